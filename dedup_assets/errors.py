@@ -1,0 +1,37 @@
+"""Errors whose message is one line, written for the user."""
+
+
+class DedupError(Exception):
+    """The job cannot be done. The command line prints the message and exits with 1."""
+
+
+class UsageError(DedupError):
+    """A wrong call, path or setting. The command line exits with 2."""
+
+
+class NotFoundError(UsageError):
+    """No document, delivery or review has the given id."""
+
+
+class FeedError(DedupError):
+    """A feed cannot be listed now. Other feeds go on, and the next run tries again."""
+
+
+class FetchError(DedupError):
+    """One item cannot be fetched now. Later runs try again."""
+
+
+class RefusedError(DedupError):
+    """One item will never be fetched as it stands: it is skipped, with this reason."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(detail)
+        self.reason = reason
+
+
+class UnreadableError(DedupError):
+    """A file cannot be read. It is kept, and its document is flagged `unreadable` and with the cause."""
+
+    def __init__(self, cause: str, detail: str) -> None:
+        super().__init__(detail)
+        self.cause = cause

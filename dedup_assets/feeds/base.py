@@ -1,0 +1,36 @@
+"""What a feed is: the one protocol that built-in feeds and users' own implement."""
+
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+from msgspec import Struct
+
+from dedup_assets.records import Item
+
+
+class Download(Struct):
+    chunks: Iterable[bytes]
+    """Raises FetchError if the bytes turn out not to be the whole file."""
+    validator: str | None = None
+    """Handed back to `fetch` next time, to ask whether anything has changed."""
+
+
+class Cursor(Struct):
+    """A feed's own note of how far it has come. What it sets is stored along with the items listed before."""
+
+    value: str | None = None
+
+
+class Feed(Protocol):
+    """Made as `Class(feed: FeedSettings, settings: Settings)`. It may also have `close()`."""
+
+    def items(self, cursor: Cursor) -> Iterator[Item]:
+        """Lists the feed. Ending without an error says that the listing is complete."""
+        ...
+
+    def fetch(self, item: Item, validator: str | None) -> Download | None:
+        """The item's bytes, or None if they are still those of `validator`.
+
+        It may be called from several threads, and in a later run than `items`.
+        """
+        ...

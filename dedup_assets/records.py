@@ -1,0 +1,160 @@
+"""The small typed records that pass between feeds, formats, stages and the store."""
+
+from datetime import date
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+NO_OWNER = ""
+"""Stands for an unknown owner. It is not NULL, because NULLs pass every unique index."""
+
+Box = tuple[int, int, int, int]
+"""Left, top, right and bottom, in points from the top left corner of the page as it is shown."""
+
+
+class Outcome(StrEnum):
+    PENDING = "pending"
+    NEW = "new"
+    DUPLICATE = "duplicate"
+    UNPACKED = "unpacked"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+
+
+class Proof(StrEnum):
+    SAME_BYTES = "same_bytes"
+    SAME_TEXT = "same_text"
+    SAME_INVOICE = "same_invoice"
+    REVIEWER = "reviewer"
+
+
+class State(StrEnum):
+    LIVE = "live"
+    DELETED = "deleted"
+    RETIRED = "retired"
+    SUPERSEDED = "superseded"
+    MERGED = "merged"
+
+
+class Scope(Struct, frozen=True):
+    """The deliveries that a stage may work on: those of some days, those named, or else all."""
+
+    days: tuple[date, ...] | None = None
+    deliveries: tuple[int, ...] | None = None
+    """Row ids. What is unpacked from these deliveries belongs to the scope too."""
+
+
+class Item(Struct, kw_only=True):
+    """One thing that a feed lists."""
+
+    source_id: str
+    location: str
+    """A path or link, shown to users and stored: never with a credential in it."""
+    owner: str | None = None
+    """None takes the feed's owner; NO_OWNER says that it is unknown."""
+    day: date | None = None
+    """The day that the feed states, if it states one."""
+    stamp: str | None = None
+    """Changes whenever the bytes may have (stat fields, an ETag). None where the listing cannot tell."""
+    recheck: bool = False
+    """Ask for the bytes on every run, with a conditional request, although nothing listed has changed."""
+    data: bytes | None = None
+    """The bytes themselves, where the listing holds them."""
+    size: int | None = None
+    modified: float | None = None
+    """Seconds since the epoch; used only to wait for files that are still being written."""
+    sha256: str | None = None
+    source_url: str | None = None
+    metadata: dict[str, Any] = {}
+    skip: tuple[str, str] | None = None
+    """A reason and a sentence, for an item that the feed lists but will not give (a bad row, a link out)."""
+    flags: tuple[str, ...] = ()
+
+
+class Kind(StrEnum):
+    PARAGRAPH = "paragraph"
+    HEADING = "heading"
+    LIST_ITEM = "list_item"
+    CODE = "code"
+    TABLE_ROW = "table_row"
+    """A row known from geometry alone: each line of the block's text is one cell."""
+    CELL = "cell"
+    """A cell known from markup; `Block.cell` says where. Empty cells need no block."""
+    HEADER = "header"
+    FOOTER = "footer"
+    NAVIGATION = "navigation"
+    NOTE = "note"
+    COMMENT = "comment"
+    FIELD = "field"
+    """A form's value, or a mail's sender, recipients, subject or date."""
+    INSERTED = "inserted"
+    DELETED = "deleted"
+
+
+class Block(Struct, array_like=True, gc=False):
+    """One paragraph, heading, cell or the like, in reading order."""
+
+    kind: Kind
+    text: str
+    """As it was read, with a newline at each line break."""
+    page: int = 0
+    """Counted from 1; 0 in formats without pages."""
+    boxes: tuple[Box, ...] = ()
+    """One for each line of `text`, where the format has geometry."""
+    headings: tuple[str, ...] = ()
+    cell: tuple[int, int, int] | None = None
+    """Table, row and column, each counted from 0."""
+    confidences: tuple[float, ...] = ()
+    """One for each line, from 0 to 1, where the text was read by OCR; else empty."""
+
+
+class Member(Struct, array_like=True):
+    """A file inside a mail or an archive. It becomes a delivery of its own."""
+
+    name: str
+    """Unique within its container."""
+    data: bytes = b""
+    skip: tuple[str, str] | None = None
+    """A reason and a sentence, for a member that is no document (a signature logo)."""
+
+
+class Structure(Struct, kw_only=True):
+    """All that extraction learns from one file."""
+
+    media_type: str
+    blocks: list[Block] = []
+    title: str = ""
+    page_sizes: list[tuple[int, int]] = []
+    ocr_pages: list[int] = []
+    flags: list[str] = []
+    """`ocr`, or `unreadable` with its cause (`locked`, `damaged`, `too_many_pages`, ...)."""
+    problem: str = ""
+    """A sentence on why the file, or a part of it, could not be read."""
+    partial: bool = False
+    """Some of the text could not be read, so what was read proves nothing."""
+    plain: bool = True
+    """The text and `unseen` are all that the file says, so there is nothing more to look at."""
+    unseen: list[str] = []
+    """What a reader could act on but is no text: digests of attached files, addresses of pictures."""
+    picture_hash: int | None = None
+    """A signed 64-bit perceptual hash, for a picture without text."""
+    embedded_xml: list[bytes] = []
+    """The file itself if it is XML, or the XML files attached to a PDF: where e-invoices are found."""
+    members: list[Member] = []
+    container: bool = False
+    """The file is nothing but its members (an archive, a mailbox), and makes no document."""
+
+
+class Normalised(Struct, array_like=True):
+    """A file's text in one spelling."""
+
+    text: str
+    """Paragraphs in reading order, parted by a blank line; no paragraph holds one."""
+    furniture: list[int] = []
+    """The paragraphs, by position, that markup or running heads show to be boilerplate."""
+    text_hash: bytes | None = None
+    """None where the text proves nothing: it is empty, junk, partial or read by OCR."""
+
+    def paragraphs(self) -> list[str]:
+        return self.text.split("\n\n") if self.text else []

@@ -1,0 +1,1 @@
+"""Pure text algorithms: normalising, boilerplate and MinHash."""
