@@ -1,0 +1,136 @@
+"""Puts lines that are known only by their place into columns, rows and paragraphs."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+from dedup_assets.records import Block, Box, Kind
+
+MIN_COLUMN_LINES = 4
+MIN_PROSE_SHARE = 0.6
+PROSE_WIDTH = 9
+"""In line heights. Labels, figures and addresses are shorter, and are read across the page, row by row."""
+
+
+class Line(NamedTuple):
+    text: str
+    confidence: float
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    @property
+    def is_prose(self) -> bool:
+        return self.right - self.left >= PROSE_WIDTH * self.height
+
+
+def blocks_in_order(lines: list[Line], page: int) -> list[Block]:
+    """Columns of running text are read one after the other; all else is read row by row."""
+    blocks = []
+    for region in _regions(sorted(lines, key=lambda line: line.middle)):
+        for is_table, rows in groupby(_rows(region), key=lambda row: len(row) > 1):
+            if is_table:
+                blocks += [_block(Kind.TABLE_ROW, row, page) for row in rows]
+            else:
+                blocks += [_block(Kind.PARAGRAPH, part, page) for part in _paragraphs([row[0] for row in rows])]
+    return blocks
+
+
+def _regions(lines: list[Line]) -> list[list[Line]]:
+    """Cuts at the gutter with most prose on both sides: what is above it, its left, its right, what is below."""
+    best_score, best_parts = MIN_COLUMN_LINES - 1, None
+    for gutter in sorted({round((line.left + line.height / 2) / 3) * 3 for line in lines if line.is_prose}):
+        start = 0
+        for crosses, run in groupby(lines, key=lambda line: _crosses(line, gutter)):
+            beside = list(run)
+            if not crosses:
+                left = [line for line in beside if line.left + line.right < 2 * gutter]
+                right = [line for line in beside if line.left + line.right >= 2 * gutter]
+                score = min(_prose_beside(left, right), _prose_beside(right, left))
+                if score > best_score:
+                    best_score, best_parts = score, [lines[:start], left, right, lines[start + len(beside) :]]
+            start += len(beside)
+    return [region for part in best_parts for region in _regions(part)] if best_parts else [lines]
+
+
+def _crosses(line: Line, gutter: float) -> bool:
+    return line.left + line.height < gutter < line.right
+
+
+def _prose_beside(column: list[Line], other: list[Line]) -> int:
+    """How many lines of running text a column has at the height of another; 0 if it is mostly something else."""
+    if not other:
+        return 0
+    level = [line for line in column if other[0].top <= line.middle <= other[-1].bottom]
+    prose = sum(line.is_prose for line in level)
+    return prose if prose >= MIN_PROSE_SHARE * len(level) else 0
+
+
+def _rows(lines: list[Line]) -> list[list[Line]]:
+    rows: list[list[Line]] = []
+    for line in lines:
+        if rows and _fits_row(line, rows[-1]):
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+    return [_joined(sorted(row, key=lambda line: line.left)) for row in rows]
+
+
+def _fits_row(line: Line, row: list[Line]) -> bool:
+    nearest = min(row, key=lambda other: max(other.left - line.right, line.left - other.right))
+    height = min(line.height, nearest.height)
+    overlap = min(line.right, nearest.right) - max(line.left, nearest.left)
+    return abs(line.middle - nearest.middle) < height / 2 and overlap < 1.5 * height
+
+
+def _joined(row: list[Line]) -> list[Line]:
+    """Pieces that are no more than a space apart are one line."""
+    cells = row[:1]
+    for piece in row[1:]:
+        last = cells[-1]
+        if piece.left - last.right < 0.3 * min(piece.height, last.height):
+            cells[-1] = Line(
+                f"{last.text} {piece.text}",
+                min(last.confidence, piece.confidence),
+                last.left,
+                min(last.top, piece.top),
+                max(last.right, piece.right),
+                max(last.bottom, piece.bottom),
+            )
+        else:
+            cells.append(piece)
+    return cells
+
+
+def _paragraphs(lines: list[Line]) -> list[list[Line]]:
+    paragraphs = [lines[:1]]
+    for line in lines[1:]:
+        above = paragraphs[-1][-1]
+        close = line.top - above.bottom < 0.6 * min(line.height, above.height)
+        if close and line.left < above.right and above.left < line.right:
+            paragraphs[-1].append(line)
+        else:
+            paragraphs.append([line])
+    return paragraphs
+
+
+def _block(kind: Kind, lines: list[Line], page: int) -> Block:
+    return Block(
+        kind,
+        "\n".join(line.text for line in lines),
+        page,
+        boxes=tuple(_box(line) for line in lines),
+        confidences=tuple(line.confidence for line in lines),
+    )
+
+
+def _box(line: Line) -> Box:
+    return max(0, round(line.left)), max(0, round(line.top)), max(0, round(line.right)), max(0, round(line.bottom))

@@ -1,0 +1,37 @@
+"""The pages of a PDF that are pictures, or whose text is junk."""
+
+import math
+
+import pymupdf
+from PIL import Image
+
+from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.image import MAX_PIXELS
+from dedup_assets.formats.picture_hash import perceptual_hash
+from dedup_assets.records import Block
+
+DPI = 250
+HASHED_PIXELS = 65_000
+
+
+def read_pdf_page(document: pymupdf.Document, index: int, options: ReadOptions) -> list[Block]:
+    """All the text that the page shows, read by OCR; nothing if OCR is off or the page is blank."""
+    if not options.reading.ocr:
+        return []
+    from dedup_assets.formats import ocr
+
+    page = document[index]
+    picture = _rendered(page, min(MAX_PIXELS, options.limits.pixels, page.rect.get_area() * (DPI / 72) ** 2))
+    return ocr.read_picture(picture, index + 1, page.rect.width / picture.width).blocks
+
+
+def picture_hash_of_pdf(document: pymupdf.Document) -> int | None:
+    """The perceptual hash of the first page that is not blank, among the first three."""
+    hashes = (perceptual_hash(_rendered(page, HASHED_PIXELS)) for page in document.pages(0, min(3, len(document))))
+    return next((each for each in hashes if each is not None), None)
+
+
+def _rendered(page: pymupdf.Page, pixels: float) -> Image.Image:
+    zoom = math.sqrt(pixels / max(page.rect.get_area(), 1))
+    pixmap = page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom), colorspace=pymupdf.csRGB, alpha=False)
+    return Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples)
