@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from dedup_assets.records import Item
 
+CHUNK_SIZE = 1 << 20
+
 
 class Download(Struct):
     chunks: Iterable[bytes]

@@ -1,0 +1,59 @@
+"""Local files: their stamps, their names and their bytes."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote_to_bytes
+
+from dedup_assets.errors import FetchError, RefusedError
+from dedup_assets.feeds.base import CHUNK_SIZE
+from dedup_assets.feeds.locations import scheme_of
+
+NOT_A_FILE = ("not_a_file", "It is a folder, pipe, socket or device, not a file.")
+
+
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+
+
+def printable(path: str) -> str:
+    """The path with bytes that are not UTF-8 written as `\\xe9`. No two paths give the same result."""
+    if "\\x" not in path and _is_unicode(path):
+        return path
+    return os.fsencode(path).replace(b"\\", b"\\\\").decode(errors="backslashreplace")
+
+
+def location_of(path: str) -> str:
+    """An absolute path as it can be stored: itself, or a `file:` link if its bytes are not UTF-8."""
+    return path if _is_unicode(path) else Path(path).as_uri()
+
+
+def path_at(location: str) -> str:
+    if scheme_of(location) != "file":
+        return location
+    return os.fsdecode(unquote_to_bytes(location[len("file://") :].removeprefix("localhost")))
+
+
+def read_file(path: str) -> Iterator[bytes]:
+    """Streams a regular file, and raises FetchError at the end if it changed meanwhile."""
+    try:
+        # Without O_NONBLOCK, opening a named pipe would wait for a writer.
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            before = os.fstat(descriptor)
+            if not stat.S_ISREG(before.st_mode):
+                raise RefusedError(*NOT_A_FILE)
+            while chunk := os.read(descriptor, min(CHUNK_SIZE, before.st_size + 4096)):
+                yield chunk
+            after = os.fstat(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        raise FetchError(f"{printable(path)}: {error.strerror}") from error
+    if stamp_of(before) != stamp_of(after):
+        raise FetchError(f"{printable(path)}: it changed while it was being read")
+
+
+def _is_unicode(path: str) -> bool:
+    return path.isascii() or not any("\ud800" <= character <= "\udfff" for character in path)

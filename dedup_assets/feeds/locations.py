@@ -1,0 +1,61 @@
+"""What a location says: the kind of place that it names, and the path within its feed."""
+
+import re
+from collections.abc import Callable
+from enum import Enum, auto
+from urllib.parse import unquote
+
+from dedup_assets.feeds.credentials import redact
+from dedup_assets.records import Item
+from dedup_assets.settings import FeedSettings
+
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]{1,30})://")
+_LINK_PATH = re.compile(r"[^/]*//[^/?#]*/?([^?#]*)")
+
+
+class Place(Enum):
+    DISK = auto()
+    WEB = auto()
+    BUCKET = auto()
+    MAILBOX = auto()
+
+
+_PLACES = {"": Place.DISK, "file": Place.DISK, "http": Place.WEB, "https": Place.WEB}
+_PLACES |= {"imap": Place.MAILBOX, "imaps": Place.MAILBOX}
+
+
+def scheme_of(location: str) -> str:
+    match = _SCHEME.match(location)
+    return match[1].lower() if match else ""
+
+
+def place_of(location: str) -> Place:
+    return _PLACES.get(scheme_of(location), Place.BUCKET)
+
+
+def link_path(link: str) -> str:
+    """A link's path, decoded and without its first slash."""
+    match = _LINK_PATH.match(link)
+    return unquote(match[1]) if match else link
+
+
+def path_finder(feed: FeedSettings) -> Callable[[Item], str | None]:
+    """Gives the path that patterns and filters go by; None for a mail or a row that is no file.
+
+    It uses only what the ledger keeps of an item, so that a day can be replayed.
+    """
+    if feed.kind == "auto" and place_of(feed.location) is Place.MAILBOX:
+        return lambda item: None
+    public = redact(feed.location)
+    folder = public.partition("?")[0].rpartition("/")[0] + "/"
+
+    def path_of(item: Item) -> str | None:
+        location = item.location
+        if location.startswith(f"{public}#"):
+            return None
+        if place_of(location) is Place.WEB:
+            return link_path(location)
+        return location.removeprefix(folder)
+
+    by_location = feed.kind == "manifest" or (feed.kind == "auto" and place_of(feed.location) is Place.WEB)
+    return path_of if by_location else lambda item: item.source_id

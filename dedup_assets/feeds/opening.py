@@ -1,0 +1,51 @@
+"""Chooses the class that serves a feed's settings. Each is imported only when it is needed."""
+
+from collections.abc import Iterable
+
+from dedup_assets.errors import UsageError
+from dedup_assets.feeds.base import Feed
+from dedup_assets.feeds.credentials import public_form
+from dedup_assets.feeds.locations import Place, place_of
+from dedup_assets.feeds.patterns import date_regex, owner_regex
+from dedup_assets.plugins import load_plugin
+from dedup_assets.records import Item
+from dedup_assets.settings import FeedSettings, Settings
+
+MANIFEST = "dedup_assets.feeds.manifest:ManifestFeed"
+BY_PLACE = {
+    Place.DISK: "dedup_assets.feeds.folder:FolderFeed",
+    Place.WEB: "dedup_assets.feeds.link:LinkFeed",
+    Place.BUCKET: "dedup_assets.feeds.bucket:BucketFeed",
+    Place.MAILBOX: "dedup_assets.feeds.mailbox:MailboxFeed",
+}
+
+
+def open_feed(feed: FeedSettings, settings: Settings) -> Feed:
+    """Checks a feed's settings, without reaching for its source.
+
+    A feed in its public form gets its credentials back if `settings.feeds` has the original.
+    """
+    feed = next((real for real in settings.feeds if public_form(real) == feed), feed)
+    if feed.kind not in ("auto", "manifest") and ":" not in feed.kind:
+        raise UsageError(f"{feed.kind!r} is no kind of feed: use auto, manifest or package.module:Class")
+    if feed.owner_pattern:
+        owner_regex(feed.owner_pattern)
+    if feed.date_pattern:
+        date_regex(feed.date_pattern)
+    built_in = {"auto": BY_PLACE[place_of(feed.location)], "manifest": MANIFEST}
+    opened: Feed = load_plugin(built_in.get(feed.kind, feed.kind))(feed, settings)
+    return opened
+
+
+def close_feed(feed: Feed) -> None:
+    if close := getattr(feed, "close", None):
+        close()
+
+
+def is_remote(item: Item) -> bool:
+    return item.data is None and place_of(item.location) is not Place.DISK
+
+
+def concurrency(feed: Feed, items: Iterable[Item]) -> int:
+    """The number of threads worth using to fetch these items. Local files gain nothing from more than one."""
+    return getattr(feed, "concurrency", 1) if any(map(is_remote, items)) else 1

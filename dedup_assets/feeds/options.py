@@ -1,0 +1,30 @@
+"""Checks the `options` table of a feed."""
+
+from typing import TypeVar
+
+import msgspec
+
+from dedup_assets.errors import UsageError
+from dedup_assets.feeds.credentials import redact
+from dedup_assets.settings import FeedSettings
+
+
+class Options(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    """The base of each kind's options; by itself, it allows none."""
+
+
+Checked = TypeVar("Checked", bound=Options)
+
+
+def read_options(feed: FeedSettings, schema: type[Checked]) -> Checked:
+    if unknown := sorted(set(feed.options) - set(schema.__struct_fields__)):
+        known = ", ".join(schema.__struct_fields__) or "none"
+        raise wrong_setting(feed, f"options.{unknown[0]}: no such option (this kind of feed has {known})")
+    try:
+        return msgspec.convert(feed.options, schema)
+    except msgspec.ValidationError as error:
+        raise wrong_setting(feed, f"options: {error}") from error
+
+
+def wrong_setting(feed: FeedSettings, message: str) -> UsageError:
+    return UsageError(f"feed {redact(feed.name or feed.location)}: {message}")
