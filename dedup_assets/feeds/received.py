@@ -102,7 +102,7 @@ def _parse(text: str) -> datetime:
     text = re.sub(r"(GMT|UTC)(?=[+-]\d)", "", text)
     zones = {name: hours * 3600 for name, hours in _HOURS_FROM_UTC.items()}
     # dateutil takes a missing part from the default, so a whole date is one that comes out the same under two.
-    one, other = (parser.parse(text, datetime(2000 + n, n, n), tzinfos=zones) for n in (1, 3))
+    one, other = (parser.parse(text, default=datetime(2000 + n, n, n), tzinfos=zones) for n in (1, 3))
     if one.date() != other.date() or re.fullmatch(r"\d{1,7}", text):
         raise UnclearDateError("is not a whole date: write it as YYYY-MM-DD")
     return one
