@@ -1,0 +1,25 @@
+"""Invoices: their fields, read from the file alone, and the rules that tell a copy from another obligation.
+
+Importing this package is cheap. The readers load only once a document looks like an invoice.
+"""
+
+from dedup_assets.invoices.given import with_fields
+from dedup_assets.invoices.invoice import FIELDS, Invoice, InvoiceKind, Origin, Place
+from dedup_assets.invoices.matching import Comparison, Matcher, Verdict
+from dedup_assets.invoices.reading import Extractor, read_invoice, stack_pages, version
+
+__all__ = [
+    "FIELDS",
+    "Comparison",
+    "Extractor",
+    "Invoice",
+    "InvoiceKind",
+    "Matcher",
+    "Origin",
+    "Place",
+    "Verdict",
+    "read_invoice",
+    "stack_pages",
+    "version",
+    "with_fields",
+]

@@ -1,0 +1,63 @@
+"""Currencies: their minor units, the signs that stand for them, and the countries that use them."""
+
+import re
+from collections.abc import Iterator
+
+from iso4217 import Currency
+
+_DECIMALS = {currency.code: currency.exponent for currency in Currency if currency.exponent is not None}
+# Replaced currencies still turn up in archives.
+_DECIMALS |= {"BGN": 2, "HRK": 2}
+
+_COUNTRIES = """
+EUR:AT,BE,CY,DE,EE,ES,FI,FR,GR,HR,IE,IT,LT,LU,LV,MC,MT,NL,PT,SI,SK GBP:GB USD:US,PR CAD:CA AUD:AU NZD:NZ SGD:SG
+HKD:HK MXN:MX ARS:AR CLP:CL COP:CO BRL:BR PEN:PE CHF:CH,LI SEK:SE NOK:NO DKK:DK ISK:IS PLN:PL CZK:CZ HUF:HU RON:RO
+TRY:TR INR:IN PKR:PK LKR:LK MYR:MY IDR:ID PHP:PH THB:TH VND:VN JPY:JP CNY:CN KRW:KR TWD:TW ZAR:ZA NGN:NG KES:KE
+EGP:EG MAD:MA TND:TN AED:AE SAR:SA QAR:QA KWD:KW BHD:BH OMR:OM JOD:JO ILS:IL UAH:UA RUB:RU
+"""
+OF_COUNTRY = {country: entry[:3] for entry in _COUNTRIES.split() for country in entry[4:].split(",")}
+
+_SIGN_TABLE = """
+€:EUR euro:EUR euros:EUR eur:EUR £:GBP ₤:GBP sterling:GBP $:USD,CAD,AUD,NZD,SGD,HKD,MXN,ARS,CLP,COP,TWD us$:USD $us:USD
+u$s:USD ca$:CAD c$:CAD can$:CAD $ca:CAD a$:AUD au$:AUD nz$:NZD s$:SGD sg$:SGD hk$:HKD mx$:MXN nt$:TWD r$:BRL
+¥:JPY,CNY ￥:JPY,CNY 円:JPY yen:JPY 元:CNY,TWD rmb:CNY ₩:KRW 원:KRW ₹:INR rs:INR,PKR,LKR rupees:INR,PKR,LKR rm:MYR
+ringgit:MYR rp:IDR ₱:PHP ฿:THB ₫:VND ₺:TRY ₪:ILS ₦:NGN ₽:RUB ₴:UAH zł:PLN kč:CZK lei:RON sfr:CHF kr:SEK,NOK,DKK,ISK
+usd:USD gbp:GBP chf:CHF kd:KWD ksh:KES
+"""
+SIGNS = {sign: tuple(codes.split(",")) for sign, codes in (entry.split(":") for entry in _SIGN_TABLE.split())}
+_LETTER = r"[^\W\d_]"
+_MENTION = re.compile(rf"(?<!{_LETTER})(?:[A-Za-z]{{1,3}}\$|\$(?:US|CA)\b|{_LETTER}{{2,8}}(?!{_LETTER}))|[^\x00-#%-~]")
+
+
+def is_currency(code: str) -> bool:
+    return code in _DECIMALS
+
+
+def decimals_of(currency: str | None) -> int:
+    return _DECIMALS.get(currency or "", 2)
+
+
+def find_currencies(text: str) -> Iterator[tuple[int, int, tuple[str, ...]]]:
+    """The span of each code or sign, and the currencies that it can stand for. Some codes are words too (`ALL`)."""
+    for match in _MENTION.finditer(text):
+        word = match[0]
+        codes = (word,) if word in _DECIMALS else SIGNS.get(word.lower()) or SIGNS.get(word[-1])
+        if codes:
+            yield match.start(), match.end(), codes
+
+
+def settle_currency(codes: tuple[str, ...], country: str | None) -> str | None:
+    """The only one of `codes`, or the one that the country uses."""
+    if len(codes) == 1:
+        return codes[0]
+    local = OF_COUNTRY.get(country or "")
+    return local if local in codes else None
+
+
+def country_of_locale(locale: str | None) -> str | None:
+    """`GB` for `en_GB`, `en-gb` or `en_GB.UTF-8`. A language alone names a country only if it has one main one."""
+    language, *rest = re.split(r"[-_.@]", (locale or "").strip().upper())
+    region = next((part for part in rest if len(part) == 2), None)
+    by_language = {"SV": "SE", "DA": "DK", "NB": "NO", "CS": "CZ", "JA": "JP", "KO": "KR", "ZH": "CN"}
+    own = language if language in ("DE", "FR", "ES", "IT", "NL", "PT", "PL", "FI", "NO", "HU", "RO", "TR") else None
+    return region or by_language.get(language, own)

@@ -1,0 +1,63 @@
+"""From a file's structure to its invoice."""
+
+from collections.abc import Mapping
+from functools import cache
+from hashlib import blake2b
+from typing import TYPE_CHECKING, Any, Protocol
+
+from dedup_assets.errors import UsageError
+from dedup_assets.invoices import suppliers
+from dedup_assets.invoices.given import with_fields
+from dedup_assets.invoices.invoice import Invoice, Origin
+from dedup_assets.plugins import load_plugin
+from dedup_assets.records import Structure
+
+if TYPE_CHECKING:
+    from dedup_assets.settings import Settings
+
+VERSION = 1
+"""Raise it when the same structure gives another invoice, or the same invoice other keys."""
+
+
+class Extractor(Protocol):
+    """A user's own reader of invoice fields. It is made without arguments, once in each process."""
+
+    version: str
+    """Raise it when `extract` gives other fields for the same structure."""
+
+    def extract(self, structure: Structure) -> Mapping[str, Any] | None:
+        """The fields that it knows, named and spelled like manifest columns, or None to leave the file to us."""
+        ...
+
+
+def version(settings: "Settings") -> str:
+    """Changes with all that shapes invoices and their keys. Vendor ids do not."""
+    named = settings.invoices.extractor
+    aliases = [(entry.owner, entry.name, entry.aliases) for entry in settings.invoices.suppliers if entry.aliases]
+    own = (named, _extractor(named).version) if named else None
+    return f"{VERSION}.{suppliers.VERSION}.{blake2b(repr((aliases, own)).encode(), digest_size=4).hexdigest()}"
+
+
+def read_invoice(structure: Structure, locale: str | None = None, extractor: str | None = None) -> Invoice | None:
+    """The file's invoice, or None for any other document. `locale` settles what the file leaves ambiguous."""
+    invoice = _read(structure, locale)
+    if extractor and (fields := _extractor(extractor).extract(structure)):
+        return with_fields(invoice, fields, origin=Origin.EXTRACTOR, locale=locale)
+    return invoice
+
+
+def stack_pages(structure: Structure) -> list[tuple[int, int]]:
+    """The first and last page of each invoice in a stack. Empty if the file is none, or its pages do not part them."""
+    return []
+
+
+def _read(structure: Structure, locale: str | None) -> Invoice | None:
+    return None
+
+
+@cache
+def _extractor(name: str) -> Extractor:
+    extractor: Extractor = load_plugin(name)()
+    if not (hasattr(extractor, "version") and hasattr(extractor, "extract")):
+        raise UsageError(f"{name} is no invoice extractor: it needs `version` and `extract`")
+    return extractor
