@@ -1,5 +1,6 @@
 """The small typed records that pass between feeds, formats, stages and the store."""
 
+from collections import Counter
 from datetime import date
 from enum import StrEnum
 from typing import Any
@@ -11,6 +12,9 @@ NO_OWNER = ""
 
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in points from the top left corner of the page as it is shown."""
+
+Report = Counter[str]
+"""What a stage did, as counts by name."""
 
 
 class Outcome(StrEnum):

@@ -1,0 +1,89 @@
+"""A home: the ledger, the file store and the workers that one set of settings names."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+from dedup_assets.errors import UsageError
+from dedup_assets.feeds import open_feed
+from dedup_assets.feeds.base import Feed
+from dedup_assets.settings import FeedSettings, Settings
+from dedup_assets.store import origins
+from dedup_assets.store.files import FileStore, LocalStorage, ObjectStorage, Storage
+from dedup_assets.store.ledger import Ledger
+from dedup_assets.workers import Workers
+
+Progress = Callable[[str, int, int | None], None]
+"""Is told a stage's name, how much of its work is done, and how much there is if that is known."""
+
+
+class Home:
+    """What every stage works on. It may be shared between threads."""
+
+    def __init__(self, settings: Settings, progress: Progress = lambda stage, done, total: None) -> None:
+        self.settings = settings
+        self.progress = progress
+        try:
+            settings.home.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise UsageError(f"{settings.home} cannot be the home: {error.strerror}") from error
+        self.cache = settings.home / "cache"
+        """For what can be rebuilt from the ledger."""
+        self.storage: Storage = (
+            ObjectStorage(settings.storage_url) if settings.storage_url else LocalStorage(str(settings.home))
+        )
+        self.files = FileStore(self.storage)
+        self.ledger = Ledger(settings.home, settings.database_url.get_secret_value() if settings.database_url else None)
+        self.workers = Workers(settings)
+        self._settings_of_origin: dict[str, FeedSettings] = {}
+        self._feeds: dict[str, Feed] = {}
+        for feed in settings.feeds:
+            self.use_feed(feed)
+
+    @classmethod
+    @contextmanager
+    def scratch(cls, settings: Settings) -> Iterator[Self]:
+        """An empty, local home with the same rules, which hands nothing on and leaves nothing behind."""
+        local = dict.fromkeys(("database_url", "storage_url", "dask_scheduler", "alert_url"))
+        with (
+            TemporaryDirectory(prefix="dedup-assets-") as folder,
+            cls(settings.model_copy(update={**local, "home": Path(folder), "consumers": ()})) as home,
+        ):
+            yield home
+
+    def use_feed(self, feed: FeedSettings) -> str:
+        """Puts these settings before the stored ones, which lack credentials. Returns the feed's origin."""
+        origin = origins.origin_of(feed)
+        if self._settings_of_origin.get(origin) != feed:
+            self._settings_of_origin[origin] = feed
+            self.close_feed(origin)
+        return origin
+
+    def feed_settings(self, origin: str) -> FeedSettings:
+        if origin not in self._settings_of_origin:
+            with self.ledger.read() as connection:
+                self._settings_of_origin[origin] = origins.load_settings(connection, origin)
+        return self._settings_of_origin[origin]
+
+    def feed(self, origin: str) -> Feed:
+        if origin not in self._feeds:
+            self._feeds[origin] = open_feed(self.feed_settings(origin), self.settings)
+        return self._feeds[origin]
+
+    def close_feed(self, origin: str) -> None:
+        if close := getattr(self._feeds.pop(origin, None), "close", None):
+            close()
+
+    def close(self) -> None:
+        for origin in list(self._feeds):
+            self.close_feed(origin)
+        self.workers.close()
+        self.ledger.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,33 @@
+"""Ids. Each follows from what it names, so a re-run, a race and a rebuilt home all give the same ones."""
+
+from hashlib import blake2b
+
+
+def digest(*parts: str) -> str:
+    """96 bits, in hexadecimal, of the parts and the borders between them."""
+    framed = "".join([f"{len(part)}:{part}" for part in parts])
+    return blake2b(framed.encode("utf-8", "surrogatepass"), digest_size=12).hexdigest()
+
+
+def delivery_id(item: str, revision: int) -> str:
+    return f"dlv_{item}_{revision}"
+
+
+def item_and_revision(delivery: str) -> tuple[str, int] | None:
+    """The parts of a delivery's id, or None if it is no such id."""
+    match delivery.split("_"):
+        case ["dlv", item, revision] if revision.isdecimal() and len(revision) < 10:
+            return item, int(revision)
+    return None
+
+
+def document_id(first_delivery: str) -> str:
+    return f"doc_{digest(first_delivery)}"
+
+
+def group_id(principal: str) -> str:
+    return f"grp_{principal.removeprefix('doc_')}"
+
+
+def review_id(*subjects: str) -> str:
+    return f"rev_{digest(*sorted(subjects))}"

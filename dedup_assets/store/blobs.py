@@ -1,0 +1,61 @@
+"""Large values of a content: inline bytes, structure and text, each compressed."""
+
+import threading
+from collections.abc import Collection, Sequence
+
+import msgspec
+import zstandard
+from sqlalchemy import Connection, Table, select
+
+from dedup_assets.records import Normalised, Structure
+from dedup_assets.store import bulk
+from dedup_assets.store.schema.intake import inline_bytes, structures, texts
+
+_SELECT = {
+    table: select(table).where(table.c.content.in_(bulk.KEYS)) for table in (inline_bytes, structures, texts)
+}
+_STRUCTURE = msgspec.msgpack.Decoder(Structure)
+_TEXT = msgspec.msgpack.Decoder(Normalised)
+
+
+class _Codecs(threading.local):
+    """Costly to make for each value, and not to be shared between threads."""
+
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(level=1).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_codecs = _Codecs()
+
+
+def pack(value: bytes | Structure | Normalised) -> bytes:
+    return _codecs.compress(value if isinstance(value, bytes) else msgspec.msgpack.encode(value))
+
+
+def unpack_bytes(packed: bytes) -> bytes:
+    return _codecs.decompress(packed)
+
+
+def unpack_structure(packed: bytes) -> Structure:
+    return _STRUCTURE.decode(unpack_bytes(packed))
+
+
+def unpack_text(packed: bytes) -> Normalised:
+    return _TEXT.decode(unpack_bytes(packed))
+
+
+def load_packed(connection: Connection, table: Table, contents: Collection[int]) -> dict[int, bytes]:
+    return dict(bulk.for_keys(connection, _SELECT[table], contents))
+
+
+def save_packed(connection: Connection, table: Table, values: Sequence[tuple[int, bytes]]) -> None:
+    bulk.insert(connection, table, ("content", "data"), values, on_conflict="update")
+
+
+def load_structures(connection: Connection, contents: Collection[int]) -> dict[int, Structure]:
+    return {key: unpack_structure(packed) for key, packed in load_packed(connection, structures, contents).items()}
+
+
+def load_texts(connection: Connection, contents: Collection[int]) -> dict[int, Normalised]:
+    return {key: unpack_text(packed) for key, packed in load_packed(connection, texts, contents).items()}

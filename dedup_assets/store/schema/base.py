@@ -1,0 +1,30 @@
+"""What all tables share.
+
+Columns are of the drivers' own types, so that bulk writes need no conversion: a day is ISO text, a time is
+seconds since the epoch, flags are words parted by spaces, and JSON is text.
+"""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Index, Integer, MetaData, Table, Text, text
+
+metadata = MetaData()
+
+RowId = BigInteger().with_variant(Integer, "sqlite")
+"""SQLite makes a primary key the row's address only if it is spelled INTEGER."""
+
+
+def row_id(name: str = "id") -> Column[int]:
+    return Column(name, RowId, primary_key=True, autoincrement=False)
+
+
+def required(name: str, kind: Any, default: str | None = None) -> Column[Any]:
+    return Column(name, kind, nullable=False, server_default=None if default is None else text(default))
+
+
+def partial_index(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+
+
+counters = Table("counters", metadata, Column("name", Text, primary_key=True), required("value", BigInteger))
+"""The last row id given out for each table. Ids are never reused."""

@@ -1,0 +1,102 @@
+"""Tables of what is decided: documents, claims, reviews and people's decisions."""
+
+from sqlalchemy import Boolean, Column, Float, Index, Integer, LargeBinary, Table, Text
+
+from dedup_assets.store.schema.base import RowId, metadata, partial_index, required, row_id
+
+documents = Table(
+    "documents",
+    metadata,
+    # The row id of its first delivery.
+    row_id(),
+    required("document_id", Text),
+    required("owner", Text),
+    required("day", Text),
+    required("content", RowId),
+    required("state", Text),
+    Column("successor", RowId),
+    required("flags", Text),
+    # Its deliveries' distinct invoice readings, the best first.
+    Column("invoices", LargeBinary),
+    # A person has let it go to payables although it is incomplete, ownerless or the like.
+    required("released", Boolean, "false"),
+    # The rules that it was judged under: NULL unless it is live, AGAIN or UNCHECKED if it awaits judging.
+    Column("judged", Text),
+    # The versions that it was grouped under: NULL if it is new, or its state or text has changed.
+    Column("grouped", Text),
+    Column("principal", RowId),
+    Column("similarity", Float),
+    # `published` is what consumers were last told, and `dirty` says that this may no longer be so.
+    required("dirty", Boolean, "true"),
+    Column("published", Text),
+    required("changes", Integer, "0"),
+    Index("documents_by_id", "document_id", unique=True),
+    Index("documents_by_day", "day"),
+    Index("documents_by_owner", "owner"),
+    Index("documents_by_judged", "judged"),
+    Index("documents_by_grouped", "grouped"),
+    partial_index("documents_by_principal", "principal", where="principal IS NOT NULL"),
+    partial_index("documents_by_successor", "successor", where="successor IS NOT NULL"),
+    partial_index("documents_dirty", "id", where="dirty"),
+)
+
+AGAIN = "again"
+UNCHECKED = "unchecked"
+
+claims = Table(
+    "claims",
+    metadata,
+    # The key comes first, so that one lookup serves a batch of any number of owners.
+    Column("key", LargeBinary, primary_key=True),
+    Column("owner", Text, primary_key=True),
+    Column("proof", Text, primary_key=True),
+    Column("version", Text, primary_key=True),
+    required("document", RowId),
+    Index("claims_by_document", "document"),
+    sqlite_with_rowid=False,
+)
+"""The one definition of "already stored"."""
+
+leads = Table(
+    "leads",
+    metadata,
+    Column("lead", LargeBinary, primary_key=True),
+    Column("document", RowId, primary_key=True),
+    Index("leads_by_document", "document"),
+    sqlite_with_rowid=False,
+)
+"""Parts of invoices' identities, each mixed with owner and version, by which related invoices find each other."""
+
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("review_id", Text, primary_key=True),
+    required("owner", Text),
+    required("kind", Text),
+    required("first", RowId),
+    Column("second", RowId),
+    required("detail", Text),
+    required("opened_at", Float),
+    # NULL while it is open.
+    Column("decision", RowId),
+    Index("reviews_by_first", "first"),
+    Index("reviews_by_second", "second"),
+    Index("reviews_by_decision", "decision", "opened_at"),
+)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    row_id(),
+    required("owner", Text),
+    required("kind", Text),
+    required("first", RowId),
+    Column("second", RowId),
+    required("particulars", Text),
+    required("made_by", Text),
+    required("made_at", Float),
+    Column("undone_by", Text),
+    Column("undone_at", Float),
+    Index("decisions_by_first", "first"),
+    Index("decisions_by_second", "second"),
+)

@@ -1,0 +1,135 @@
+"""Tables of what arrives: feeds, deliveries and their contents."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Float, Index, Integer, LargeBinary, Table, Text
+
+from dedup_assets.store.schema.base import RowId, metadata, partial_index, required, row_id
+
+origins = Table(
+    "origins",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("feed", Text),
+    required("settings", Text),
+    Column("cursor", Text),
+    Column("listed_at", Float),
+    Column("problem", Text),
+)
+"""One row for each location of a feed. A feed has several only if `--feed` gave several sources one name."""
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    row_id(),
+    required("delivery_id", Text),
+    required("item", Text),
+    required("revision", Integer),
+    required("feed", Text),
+    required("origin", Text),
+    required("owner", Text),
+    required("source_id", Text),
+    required("location", Text),
+    required("day", Text),
+    required("seen_at", Float),
+    Column("stamp", Text),
+    Column("stated_sha256", Text),
+    Column("source_url", Text),
+    required("metadata", Text),
+    required("flags", Text),
+    required("outcome", Text),
+    Column("reason", Text),
+    Column("detail", Text),
+    Column("content", RowId),
+    Column("document", RowId),
+    # Fetching. A failed delivery without `retry_at` has been given up.
+    Column("validator", Text),
+    required("attempts", Integer, "0"),
+    Column("failing_since", Float),
+    Column("retry_at", Float),
+    # Mails and archives. `root` is the outermost one.
+    Column("parent", RowId),
+    Column("root", RowId),
+    required("depth", Integer, "0"),
+    required("unpacked", Boolean, "false"),
+    # Mirrors. A delivery stops being `current` when its item changes or goes, and is `leaving` until its
+    # document has been looked at.
+    required("current", Boolean, "true"),
+    required("leaving", Boolean, "false"),
+    # A reviewer's word that this is the same document as another delivery.
+    Column("same_as", RowId),
+    Index("deliveries_by_item", "item", "revision", unique=True),
+    Index("deliveries_by_outcome", "outcome", "day"),
+    Index("deliveries_by_day", "day", "feed"),
+    Index("deliveries_by_location", "location"),
+    partial_index("deliveries_by_content", "content", where="content IS NOT NULL"),
+    partial_index("deliveries_by_document", "document", where="document IS NOT NULL"),
+    partial_index("deliveries_by_root", "root", where="root IS NOT NULL"),
+    partial_index("deliveries_leaving", "id", where="leaving"),
+)
+
+sightings = Table(
+    "sightings",
+    metadata,
+    Column("key", Text, primary_key=True),
+    required("delivery", RowId),
+    Column("stamp", Text),
+    required("entry", Text),
+    Index("sightings_by_delivery", "delivery"),
+    sqlite_with_rowid=False,
+)
+"""What a listing last said of an item at one location, so that an unchanged one costs one lookup."""
+
+contents = Table(
+    "contents",
+    metadata,
+    row_id(),
+    required("owner", Text),
+    required("sha256", LargeBinary),
+    required("size", BigInteger),
+    # Set by extraction.
+    Column("reader", Text),
+    Column("media_type", Text),
+    required("title", Text, "''"),
+    required("flags", Text, "''"),
+    required("problem", Text, "''"),
+    required("pages", Integer, "0"),
+    required("seconds", Float, "0"),
+    required("plain", Boolean, "true"),
+    required("container", Boolean, "false"),
+    required("members", Integer, "0"),
+    Column("picture_hash", BigInteger),
+    # Set by normalising.
+    Column("normaliser", Text),
+    required("length", BigInteger, "0"),
+    Column("text_hash", LargeBinary),
+    Column("invoice", LargeBinary),
+    # Set by judging. A variant is numbered after the first content that had its look, so no number is ever reused.
+    Column("variant", RowId),
+    Column("look", LargeBinary),
+    # A reviewer's invoice fields.
+    Column("corrections", Text),
+    Index("contents_by_sha256", "sha256", "owner", unique=True),
+    partial_index("contents_by_text", "text_hash", where="text_hash IS NOT NULL"),
+)
+"""One row for each owner's distinct bytes."""
+
+members = Table(
+    "members",
+    metadata,
+    Column("container", RowId, primary_key=True),
+    Column("name", Text, primary_key=True),
+    required("position", Integer),
+    Column("content", RowId),
+    Column("reason", Text),
+    Column("detail", Text),
+)
+"""What each mail or archive holds, so that another delivery of it is unpacked without being read."""
+
+
+def _blobs(name: str) -> Table:
+    return Table(name, metadata, row_id("content"), required("data", LargeBinary))
+
+
+inline_bytes = _blobs("inline_bytes")
+"""Small contents that came without a file, such as a manifest's `text`."""
+structures = _blobs("structures")
+texts = _blobs("texts")
