@@ -1,0 +1,53 @@
+"""Applies a boilerplate model: the text of a document without what its source repeats."""
+
+from collections.abc import Mapping
+from itertools import groupby
+
+from dedup_assets.records import Normalised
+
+Model = Mapping[str, int]
+"""The paragraphs that a source repeats, each with the number of sampled documents that held it."""
+
+SHORTEST_INNER_RUN = 40
+"""In characters. Less than this in mid-text is a heading or a value, however many documents have it too."""
+TOO_LITTLE = 60
+"""In characters. So short a body says too little about what a document is."""
+
+
+def body(normalised: Normalised, model: Model) -> str:
+    """The text without furniture and learned boilerplate. A document that is nothing else keeps them."""
+    return _first_long_enough(normalised, model, 1)
+
+
+def compared_text(normalised: Normalised, model: Model) -> str:
+    """What a document is fingerprinted on: its body, unless that is too little."""
+    return _first_long_enough(normalised, model, TOO_LITTLE)
+
+
+def own_paragraphs(normalised: Normalised) -> list[str]:
+    """Those that neither markup nor running heads give away."""
+    if not normalised.furniture:
+        return normalised.paragraphs()
+    furniture = set(normalised.furniture)
+    return [paragraph for at, paragraph in enumerate(normalised.paragraphs()) if at not in furniture]
+
+
+def _first_long_enough(normalised: Normalised, model: Model, least: int) -> str:
+    if not model and not normalised.furniture:
+        return normalised.text
+    paragraphs = own_paragraphs(normalised)
+    for kept in (_without(paragraphs, model), paragraphs):
+        if len(text := "\n\n".join(kept)) >= least:
+            return text
+    return normalised.text
+
+
+def _without(paragraphs: list[str], model: Model) -> list[str]:
+    if model.keys().isdisjoint(paragraphs):
+        return paragraphs
+    runs = [(learned, list(run)) for learned, run in groupby(paragraphs, model.__contains__)]
+    kept = []
+    for at, (learned, run) in enumerate(runs):
+        if not learned or (0 < at < len(runs) - 1 and sum(map(len, run)) < SHORTEST_INNER_RUN):
+            kept += run
+    return kept

@@ -1,0 +1,79 @@
+"""What is kept of a document so that later ones can find it: band keys, and a sketch of its signature."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest, xxh32_intdigest
+
+from dedup_assets.text import lsh
+from dedup_assets.text.minhash import PERMUTATIONS, Hashes, Signed, sign
+
+NAME_KEYS = 2
+LENGTH_TOLERANCE = 0.05
+PICTURE_DISTANCE = 8
+"""The most bits, of 64, in which the perceptual hashes of near-duplicate pictures differ."""
+SKETCH_MARGIN = 0.2
+"""Over four standard errors of a similarity that is estimated from the signature."""
+
+
+class Subject(Struct, array_like=True, gc=False):
+    """A document as grouping sees it."""
+
+    owner: str
+    text: str
+    threshold: float
+    name: str = ""
+    """Name stem, type and title. Documents that share them and a length are compared, whatever their bands."""
+    picture_hash: int | None = None
+
+
+class Fingerprints(Struct):
+    """Of some subjects, in their order."""
+
+    signed: Signed
+    keys: Hashes
+    """The band keys, then NAME_KEYS."""
+    sketches: NDArray[np.uint8]
+    """The lowest byte of each value of the signature."""
+    comparable: lsh.Numbers
+    """The positions of the subjects that have words or a picture. The others are like nothing."""
+
+    def buckets(self) -> lsh.Buckets:
+        return lsh.buckets(self.keys[self.comparable], self.comparable)
+
+
+def width(rows: int) -> int:
+    """The number of keys in a fingerprint."""
+    return PERMUTATIONS // rows + NAME_KEYS
+
+
+def fingerprint(subjects: Sequence[Subject], rows: int) -> Fingerprints:
+    """`rows` is the length of a band. Every key is salted with the owner, so all owners can share one index."""
+    signed = sign([subject.text for subject in subjects])
+    salts = np.array([xxh3_64_intdigest(subject.owner.encode()) for subject in subjects], np.uint64)
+    bands = lsh.band_keys(signed.signatures, rows, salts)
+    # A subject without a name repeats two bands in their place, which nominates nobody new.
+    keys = np.hstack((bands, bands[:, :NAME_KEYS]))
+    comparable = np.diff(signed.offsets) > 0
+    for at, subject in enumerate(subjects):
+        if subject.picture_hash is not None and not subject.text:
+            keys[at] = lsh.picture_keys(subject.picture_hash, keys.shape[1], salts[at])
+            comparable[at] = True
+        elif subject.name:
+            keys[at, -NAME_KEYS:] = _name_keys(subject)
+    return Fingerprints(signed, keys, signed.signatures.astype(np.uint8), np.flatnonzero(comparable))
+
+
+def plausible(ones: NDArray[np.uint8], others: NDArray[np.uint8], threshold: float) -> NDArray[np.bool_]:
+    """Which pairs of sketches could reach the threshold. The rest met by chance, and their text is not read."""
+    return np.asarray(np.count_nonzero(ones == others, axis=1) >= (threshold - SKETCH_MARGIN) * PERMUTATIONS)
+
+
+def _name_keys(subject: Subject) -> list[int]:
+    """Lengths fall into two staggered series of classes, so that two within the tolerance share one."""
+    step = math.log1p(len(subject.text)) / -math.log1p(-LENGTH_TOLERANCE)
+    name = f"{subject.owner}\0{subject.name}".encode(errors="replace")
+    return [xxh32_intdigest(name, int(step + shift) // NAME_KEYS) for shift in range(NAME_KEYS)]

@@ -1,0 +1,99 @@
+"""Verifies candidates and forms groups. A group is a star: each member is similar to its principal."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from dedup_assets.text import lsh
+from dedup_assets.text.fingerprints import PICTURE_DISTANCE, Fingerprints, Subject, fingerprint, plausible
+from dedup_assets.text.minhash import Hashes, jaccard, sign
+
+
+class Peer(Struct, gc=False):
+    """A document that is ready to be compared."""
+
+    id: int
+    subject: Subject
+    shingles: Hashes
+    members: int = 0
+    """0 unless it is a principal."""
+
+
+class Membership(Struct, gc=False):
+    principal: int
+    similarity: float
+
+
+def peers(ids: Sequence[int], subjects: Sequence[Subject]) -> list[Peer]:
+    signed = sign([subject.text for subject in subjects])
+    return [Peer(ids[at], subject, signed.shingle_set(at)) for at, subject in enumerate(subjects)]
+
+
+def similarity(one: Peer, other: Peer) -> float | None:
+    """The exact Jaccard similarity, or the share of equal bits for pictures; None if they are no near-duplicates.
+
+    Where two types have different thresholds, the stricter holds.
+    """
+    first, second = one.subject, other.subject
+    if first.owner != second.owner:
+        return None
+    if first.picture_hash is not None and second.picture_hash is not None and not (first.text or second.text):
+        distance = ((first.picture_hash ^ second.picture_hash) % 2**64).bit_count()
+        return 1 - distance / 64 if distance <= PICTURE_DISTANCE else None
+    alike = jaccard(one.shingles, other.shingles)
+    return alike if alike >= max(first.threshold, second.threshold) else None
+
+
+def group(
+    ids: Sequence[int], subjects: Sequence[Subject], prints: Fingerprints, stored: Mapping[int, Sequence[Peer]]
+) -> dict[int, Membership]:
+    """Takes newcomers in order, and returns the membership of each document that has become a member.
+
+    `stored` gives, by a newcomer's position, the earlier principals and lone documents that it may be near to.
+    """
+    earlier = _candidates_within(subjects, prints)
+    known: dict[int, Peer] = {}
+    joined: dict[int, Membership] = {}
+
+    def peer(at: int) -> Peer:
+        if ids[at] not in known:
+            known[ids[at]] = Peer(ids[at], subjects[at], prints.signed.shingle_set(at))
+        return known[ids[at]]
+
+    for at in sorted(earlier.keys() | stored.keys()):
+        candidates = [known.setdefault(each.id, each) for each in stored.get(at, ())]
+        candidates += map(peer, earlier.get(at, ()))
+        leaders = dict.fromkeys(joined[each.id].principal if each.id in joined else each.id for each in candidates)
+        _place(peer(at), [known[leader] for leader in leaders], joined)
+    return joined
+
+
+def group_in_memory(subjects: Sequence[Subject]) -> dict[int, Membership]:
+    """Groups subjects among themselves, with their positions as ids."""
+    rows = lsh.rows_per_band(min((subject.threshold for subject in subjects), default=1))
+    return group(range(len(subjects)), subjects, fingerprint(subjects, rows), {})
+
+
+def warm_up() -> None:
+    """Loads the kernels, or compiles them the first time, so that this can overlap other work."""
+    group_in_memory([Subject("", "warm", 1.0)] * 2)
+
+
+def _candidates_within(subjects: Sequence[Subject], prints: Fingerprints) -> dict[int, list[int]]:
+    found = defaultdict(list)
+    if len(subjects) > 1:
+        later, earlier = lsh.candidates_within(prints.buckets())
+        kept = plausible(prints.sketches[later], prints.sketches[earlier], min(each.threshold for each in subjects))
+        for at, candidate in zip(later[kept].tolist(), earlier[kept].tolist(), strict=True):
+            found[at].append(candidate)
+    return found
+
+
+def _place(newcomer: Peer, leaders: list[Peer], joined: dict[int, Membership]) -> None:
+    """The newcomer joins the most similar leader, the earliest among equals."""
+    matches = [(alike, leader) for leader in leaders if (alike := similarity(newcomer, leader)) is not None]
+    if matches:
+        alike, leader = max(matches, key=lambda match: (match[0], -match[1].id))
+        joined[newcomer.id] = Membership(leader.id, alike)
+        leader.members += 1

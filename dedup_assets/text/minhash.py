@@ -1,0 +1,181 @@
+"""Text to shingles and MinHash signatures, in one compiled pass, and the exact Jaccard similarity of shingles.
+
+A shingle is three words, or five characters of a script without spaces. Punctuation and layout do not count;
+digits do. A text of one or two words is one shingle. Signatures equal those of datasketch's `affine32` scheme
+over the same shingle hashes. Those have 32 bits, so similarities read high beyond some ten million words.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec import Struct
+from numba import njit
+from numpy import uint32, uint64
+from numpy.typing import NDArray
+
+from dedup_assets.text import alphabet
+from dedup_assets.text.alphabet import LETTER, MULTIPLIER, SPACELESS
+
+if TYPE_CHECKING:
+    from datasketch import LeanMinHash
+
+PERMUTATIONS = 128
+SEED = 1
+
+Hashes = NDArray[uint32]
+
+
+class Signed(Struct):
+    """The shingles and signatures of some texts, in their order."""
+
+    shingles: Hashes
+    """Text after text, in reading order and with repeats."""
+    offsets: NDArray[np.int64]
+    signatures: Hashes
+
+    def shingle_set(self, position: int) -> Hashes:
+        """One text's shingles, sorted and each once."""
+        ordered = self.shingles[self.offsets[position] : self.offsets[position + 1]].copy()
+        ordered.sort()
+        return ordered[: _drop_repeats(ordered)]
+
+
+def sign(texts: Sequence[str]) -> Signed:
+    encoded = [text.encode("utf-8", "replace") for text in texts]
+    ends = np.cumsum([len(each) for each in encoded], dtype=np.int64)
+    data = np.frombuffer(b"".join(encoded), np.uint8)
+    # A token takes two bytes or more, but for a text's last. Pages that are never written cost no memory.
+    shingles = np.empty(len(data) // 2 + len(texts) + 1, uint32)
+    offsets = np.zeros(len(texts) + 1, np.int64)
+    signatures = np.empty((len(texts), PERMUTATIONS), uint32)
+    _sign(data, ends, alphabet.table(), permutations(), shingles, offsets, signatures)
+    return Signed(shingles[: offsets[-1]], offsets, signatures)
+
+
+def lean_minhash(text: str) -> "LeanMinHash":
+    """The text's signature, for use with datasketch. It is comparable only with others made here."""
+    from datasketch import LeanMinHash
+
+    return LeanMinHash(seed=SEED, hashvalues=sign([text]).signatures[0], scheme="affine32")
+
+
+@cache
+def permutations() -> Hashes:
+    """datasketch's, kept in a file because importing it takes a second."""
+    lines = files(__package__).joinpath("permutations.txt").read_text().splitlines()[1:]
+    return np.array([line.split() for line in lines], uint32).T.copy()
+
+
+@njit(cache=True, nogil=True)
+def jaccard(one: Hashes, other: Hashes) -> float:
+    """Of two shingle sets. Empty sets are like nothing."""
+    i = j = shared = 0
+    while i < len(one) and j < len(other):
+        left, right = one[uint64(i)], other[uint64(j)]
+        shared += left == right
+        i += left <= right
+        j += left >= right
+    return shared / (len(one) + len(other) - shared) if shared else 0.0
+
+
+@njit(cache=True, nogil=True)
+def _drop_repeats(ordered: Hashes) -> int:
+    kept = 0
+    for value in ordered:
+        if kept == 0 or value != ordered[kept - 1]:
+            ordered[kept] = value
+            kept += 1
+    return kept
+
+
+@njit(cache=True, nogil=True)
+def _sign(
+    data: NDArray[np.uint8],
+    ends: NDArray[np.int64],
+    characters: Hashes,
+    affine: Hashes,
+    shingles: Hashes,
+    offsets: NDArray[np.int64],
+    signatures: Hashes,
+) -> None:
+    start = 0
+    for text in range(len(ends)):
+        free = shingles[offsets[text] :]
+        count = _shingle(free, _tokenise(data[start : ends[text]], characters, free))
+        _minimise(free[:count], affine, signatures[text])
+        offsets[text + 1] = offsets[text] + count
+        start = ends[text]
+
+
+# The casts below keep numba from widening to 64 bits or checking for negative indices, which would halve the speed.
+
+
+@njit(nogil=True)
+def _tokenise(data: NDArray[np.uint8], characters: Hashes, tokens: Hashes) -> int:
+    """Hashes each word of valid UTF-8; in a script without spaces, each character with the two before it."""
+    at = count = run_end = 0
+    word = inside = last = before_last = uint32(0)
+    while at < len(data):
+        point = uint32(data[uint64(at)])
+        at += 1
+        if point >= 0x80:
+            more = 1 + (point >= 0xE0) + (point >= 0xF0)
+            point = uint32(point & (0x3F >> more))
+            for _ in range(more):
+                point = uint32(point << 6 | data[at] & 0x3F)
+                at += 1
+            if point > 0xFFFF or characters[point, 0] == SPACELESS:
+                tokens[count] = word
+                count += int(inside)
+                if count != run_end:
+                    last = before_last = uint32(0)
+                point = point if point > 0xFFFF else characters[point, 2]
+                tokens[count] = uint32(uint32(before_last * MULTIPLIER + last) * MULTIPLIER + point)
+                before_last, last = last, point
+                run_end = count = count + 1
+                word = inside = uint32(0)
+                continue
+        # No branch at the end of a word: the processor could not predict it.
+        letter = uint32(characters[point, 0] == LETTER)
+        tokens[uint64(count)] = word
+        count += inside > letter
+        word = uint32(word * characters[point, 1] + characters[point, 2])
+        inside = letter
+    tokens[count] = word
+    return count + int(inside)
+
+
+@njit(nogil=True)
+def _shingle(tokens: Hashes, count: int) -> int:
+    """Replaces tokens by the hashes of their 3-grams, mixed as datasketch mixes its input."""
+    first = second = uint32(0)
+    made = 0
+    for at in range(count):
+        third = tokens[uint64(at)]
+        if at >= 2 or at == count - 1:
+            mixed = uint32(first * uint32(0x2C1B3C6D) + second * uint32(0x297A2D39) + third)
+            mixed = uint32(uint32(mixed ^ mixed >> uint32(16)) * uint32(0x85EBCA6B))
+            mixed = uint32(uint32(mixed ^ mixed >> uint32(13)) * uint32(0xC2B2AE35))
+            tokens[uint64(made)] = mixed ^ mixed >> uint32(16)
+            made += 1
+        first, second = second, third
+    return made
+
+
+@njit(nogil=True)
+def _minimise(shingles: Hashes, affine: Hashes, signature: Hashes) -> None:
+    """Four permutations a pass, so that a shingle is loaded once for four multiplications."""
+    for k in range(0, len(signature), 4):
+        a0, a1, a2, a3 = affine[0, k], affine[0, k + 1], affine[0, k + 2], affine[0, k + 3]
+        b0, b1, b2, b3 = affine[1, k], affine[1, k + 1], affine[1, k + 2], affine[1, k + 3]
+        least0 = least1 = least2 = least3 = uint32(0xFFFFFFFF)
+        for at in range(len(shingles)):
+            shingle = shingles[at]
+            least0 = min(least0, uint32(a0 * shingle + b0))
+            least1 = min(least1, uint32(a1 * shingle + b1))
+            least2 = min(least2, uint32(a2 * shingle + b2))
+            least3 = min(least3, uint32(a3 * shingle + b3))
+        signature[k], signature[k + 1], signature[k + 2], signature[k + 3] = least0, least1, least2, least3
