@@ -1,0 +1,135 @@
+"""What a web page says other than by its words: it is written into the page's text, or listed as unseen."""
+
+import re
+from collections.abc import Iterator
+from hashlib import sha256
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from dedup_assets.formats.inline import link_target, struck_out, subscript, superscript
+
+LINE_BREAK = "\u2028"
+PICTURE = "\ufdd0"
+"""Stands in the text where a picture was. It is a noncharacter, which Unicode sets aside for such use."""
+
+_PICTURES = "img, svg, canvas, iframe, frame, embed, object, video, audio, source, i:empty[class], span:empty[class]"
+_SOURCES = ("src", "srcset", "data-src", "data", "srcdoc", "poster", "alt")
+_TINY = {"0", "1", "0px", "1px"}
+_MAX_STYLE_RULES = 500
+_STYLE_COMMENT = re.compile(r"/\*(?:(?!\*/).)*+(?:\*/)?", re.DOTALL)
+_STYLES = {
+    "s": re.compile(r"line-through", re.IGNORECASE),
+    "sup": re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE),
+    "sub": re.compile(r"vertical-align\s*:\s*sub", re.IGNORECASE),
+    "hidden": re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE),
+    "drawn": re.compile(r"(?:(?<![\w-])content\s*:\s*[\"'][^\"']|background[\w-]{0,9}\s*:[^;:]{0,99}url\()[^}]*"),
+}
+_RESPELT = {"sup": superscript, "sub": subscript, "s": struck_out, "del": struck_out, "strike": struck_out}
+
+
+def digest(text: str) -> str:
+    return sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def spell_out(page: LexborHTMLParser) -> list[str]:
+    """Rewrites the page so that its text nodes say what it shows, and returns what no text can say."""
+    styled = list(_styled(page))
+    unseen = [f"drawn {digest(rule)}" for effect, _, rule in styled if effect == "drawn"]
+    for node in page.css("script, style, template, noscript, datalist"):
+        node.decompose(recursive=False)
+    for node in page.css("a[href]"):
+        unseen += link_target(node.text(), node.attrs.sget("href"))
+    hidden = page.css("[hidden]") + [node for effect, node, _ in styled if effect == "hidden"]
+    unseen += [f"hidden {digest(words)}" for node in hidden if (words := " ".join(node.text().split()))]
+    for node in page.css(_PICTURES):
+        if picture := _picture(node):
+            unseen.append(f"picture {digest(picture)}")
+            node.insert_before(PICTURE)
+    for node in page.css("input, select, progress, meter"):
+        node.insert_before(_value(node))
+        node.decompose(recursive=False)
+    for node in page.css("br"):
+        node.insert_before(LINE_BREAK)
+    for items in page.css("ol"):
+        _number(items)
+    for effect, node, _ in styled:
+        _respell(node, effect)
+    for node in page.css(", ".join(_RESPELT)):
+        _respell(node, node.tag or "")
+    return unseen
+
+
+def _styled(page: LexborHTMLParser) -> Iterator[tuple[str, LexborNode, str]]:
+    """Each effect, the element that has it and the style that gives it. Linked style sheets are not fetched."""
+    for node in page.css("[style]"):
+        for effect, pattern in _STYLES.items():
+            if found := pattern.search(node.attrs.sget("style")):
+                yield effect, node, found[0]
+    sheets = _STYLE_COMMENT.sub("", "".join(node.text() for node in page.css("style")))
+    rules = [
+        (effect, before.rpartition("{")[2], found[0])
+        for before, _, style in (rule.rpartition("{") for rule in sheets.split("}"))
+        for effect, pattern in _STYLES.items()
+        if (found := pattern.search(style))
+    ]
+    if len(rules) > _MAX_STYLE_RULES and page.root:
+        yield "drawn", page.root, sheets
+    for effect, selector, style in rules[:_MAX_STYLE_RULES]:
+        try:
+            nodes = page.css(re.sub("::?(?:before|after)", "", selector))
+        except SelectolaxError:  # A browser, too, skips a rule that it does not understand.
+            continue
+        yield from ((effect, node, style) for node in nodes)
+
+
+def _respell(node: LexborNode, effect: str) -> None:
+    if effect in _RESPELT:
+        for piece in [each for each in node.traverse(include_text=True) if each.is_text_node]:
+            piece.replace_with(_RESPELT[effect](piece.text()))
+
+
+def _picture(node: LexborNode) -> str:
+    attributes = node.attrs
+    if node.tag == "svg":
+        return node.html or ""
+    if node.tag in ("i", "span"):  # An icon font draws into an empty element.
+        return attributes.sget("class")
+    if attributes.sget("width") in _TINY and attributes.sget("height") in _TINY:  # It only counts visitors.
+        return ""
+    return " ".join(attributes.sget(name) or "" for name in _SOURCES)
+
+
+def _value(control: LexborNode) -> str:
+    attributes = control.attrs
+    if control.tag == "select":
+        options = [f"{_tick('selected' in each.attrs)}{each.text()}" for each in control.css("option")]
+        return "".join(options) + " "
+    kind = (attributes.sget("type") or "").lower()
+    if kind in ("checkbox", "radio"):
+        return _tick("checked" in attributes)
+    value = attributes.sget("value")
+    return "" if kind == "hidden" else f" [{value or ' '}] "
+
+
+def _tick(checked: bool) -> str:
+    return " [x] " if checked else " [ ] "
+
+
+def _number(items: LexborNode) -> None:
+    """Other text refers to list items by number."""
+    children = [child for child in items.iter() if child.tag == "li"]
+    step = -1 if "reversed" in items.attrs else 1
+    number = whole_number(items, "start", len(children) if step < 0 else 1)
+    for item in children:
+        number = whole_number(item, "value", number)
+        first = next(
+            (each for each in item.traverse(include_text=True) if each.is_text_node and each.text().strip()), None
+        )
+        if first:
+            first.insert_before(f"{number}. ")
+        number += step
+
+
+def whole_number(node: LexborNode, attribute: str, default: int) -> int:
+    value = (node.attrs.sget(attribute) or "").strip()
+    return int(value) if value.isdecimal() and len(value) < 10 else default

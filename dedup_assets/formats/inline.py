@@ -1,0 +1,38 @@
+"""One spelling, for all formats, of what is set apart within a line."""
+
+import re
+
+_RAISED = dict(zip("0123456789+-−=()ni", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ⁿⁱ", strict=True))
+_LOWERED = dict(zip("0123456789+-−=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎", strict=True))
+_NEVER_AN_EXPONENT = {"st", "nd", "rd", "th", "®", "™", "©", "*", "†", "‡"}
+_TRACKING = re.compile(r"[?&](?:utm_\w+|fbclid|gclid)=[^&#]*")
+
+
+def superscript(text: str) -> str:
+    """`2` gives `²`; what Unicode cannot raise gives `^(text)`."""
+    return text if text.strip() in _NEVER_AN_EXPONENT else _shifted(text, _RAISED, "^")
+
+
+def subscript(text: str) -> str:
+    return _shifted(text, _LOWERED, "_")
+
+
+def struck_out(text: str) -> str:
+    return f"[deleted: {text}]" if text.strip() else text
+
+
+def link_target(label: str, address: str) -> list[str]:
+    """The entry for `Structure.unseen`; none for a link within the page, or one that shows its address."""
+    address = _TRACKING.sub("", address.strip())
+    label = " ".join(label.split())
+    if not address or address.startswith("#") or address.removeprefix("mailto:").rstrip("/") == label.rstrip("/"):
+        return []
+    return [f"link {label} {address}"]
+
+
+def _shifted(text: str, forms: dict[str, str], sign: str) -> str:
+    core = text.strip()
+    if not core:
+        return text
+    shifted = "".join(forms[each] for each in core) if forms.keys() >= set(core) else f"{sign}({core})"
+    return text.replace(core, shifted, 1)

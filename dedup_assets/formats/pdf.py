@@ -1,0 +1,138 @@
+"""PDF files. Pages that are pictures, or whose text is junk, go to OCR; no other page pays for that."""
+
+import re
+from importlib import import_module
+
+import pymupdf
+from pymupdf import mupdf
+
+from dedup_assets.errors import UnreadableError
+from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.pdf_extras import Extras, has_annotations
+from dedup_assets.formats.pdf_layout import Layout
+from dedup_assets.records import Block, Kind, Structure
+
+STAMP_CHARACTERS = 200
+"""A page with less text than this may be a scan under a stamp or a fax header."""
+SCAN_COVER = 0.7
+"""The share of such a page that pictures cover if it is a scan."""
+BARE_SCAN_COVER = 0.25
+"""The same for a page with no text at all, such as a receipt pasted on a sheet."""
+OUTLINED_SHAPES = 20
+"""A page with no text and this many filled shapes may have its text drawn as outlines."""
+JUNK_SHARE = 0.5
+
+_UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_LOST_CONTENT = re.compile(r"zlib error|read error|premature end|cannot load object|cannot find XObject|not a stream")
+
+pymupdf.TOOLS.mupdf_display_errors(False)
+
+
+def open_pdf(data: bytes, options: ReadOptions) -> pymupdf.Document:
+    """The unlocked document. Raises UnreadableError."""
+    try:
+        document = pymupdf.open(stream=data, filetype="pdf")
+    except RuntimeError as error:
+        raise UnreadableError("damaged", "The PDF is damaged or cut off.") from error
+    if document.needs_pass and not any(document.authenticate(password) for password in options.passwords):
+        raise UnreadableError("locked", "The PDF needs a password; give it in the feed's passwords_env.")
+    if not document.is_pdf or not document.page_count:
+        raise UnreadableError("damaged", "The PDF has no pages; it is damaged or cut off.")
+    if document.page_count > options.limits.pages:
+        raise UnreadableError("too_many_pages", f"The PDF has more than {options.limits.pages} pages (limits.pages).")
+    return document
+
+
+def read(data: bytes, options: ReadOptions) -> Structure:
+    pymupdf.TOOLS.reset_mupdf_warnings()
+    with open_pdf(data, options) as document:
+        # Finding out whether a PDF is plain costs as much as reading it, so that is left to the look.
+        structure = Structure(media_type="application/pdf", title=document.metadata.get("title") or "", plain=False)
+        layout, extras = Layout(), Extras(document, structure, options)
+        pages = [_read_page(document, index, layout, extras, structure) for index in range(document.page_count)]
+        extras.add_whole_document()
+        _note_damage(document, data, structure)
+        _read_scans(document, pages, structure, options)
+        structure.blocks = [block for blocks in pages for block in blocks]
+        layout.mark_headings(structure.blocks)
+        if not structure.blocks:
+            structure.picture_hash = import_module(f"{__package__}.scans").picture_hash_of_pdf(document)
+    return structure
+
+
+def _read_page(
+    document: pymupdf.Document, index: int, layout: Layout, extras: Extras, structure: Structure
+) -> list[Block]:
+    size = (0, 0)
+    try:
+        page = mupdf.fz_load_page(document.this, index)
+        bounds = mupdf.fz_bound_page(page)
+        size = (round(bounds.x1 - bounds.x0), round(bounds.y1 - bounds.y0))
+        blocks = layout.blocks_of(page, bounds, index + 1)
+        if has_annotations(page):
+            blocks += extras.annotations_of(index)
+    except (mupdf.FzErrorBase, RuntimeError):
+        _flag_partial(structure, ["unreadable", "damaged"], f"Page {index + 1} of the PDF is damaged.")
+        blocks = []
+    structure.page_sizes.append(size)
+    return blocks
+
+
+def _note_damage(document: pymupdf.Document, data: bytes, structure: Structure) -> None:
+    """MuPDF reads what it can of a broken file, and two different files may have lost just what parted them."""
+    if _LOST_CONTENT.search(pymupdf.TOOLS.mupdf_warnings()):
+        _flag_partial(structure, ["unreadable", "damaged"], "A part of the PDF is damaged.")
+    elif b"%%EOF" not in data.rstrip(b"\0 \r\n")[-1024:] and document.is_repaired:
+        _flag_partial(structure, ["unreadable", "damaged"], "The PDF is cut off; only its beginning was read.")
+    elif document.is_repaired:
+        _flag_partial(structure, ["repaired"], "The PDF had to be repaired, so a part of it may be missing.")
+
+
+def _read_scans(
+    document: pymupdf.Document, pages: list[list[Block]], structure: Structure, options: ReadOptions
+) -> None:
+    texts = ["".join([block.text for block in blocks]) for blocks in pages]
+    has_text = any(texts)
+    for index, text in enumerate(texts):
+        junk = _is_junk(text)
+        if not junk and not (len(text) < STAMP_CHARACTERS and _is_picture(document, index, bool(text), has_text)):
+            continue
+        if not options.reading.ocr:
+            _flag_partial(structure, ["needs_ocr"], "Some pages are pictures or have junk for text, and OCR is off.")
+        elif found := import_module(f"{__package__}.scans").read_pdf_page(document, index, options):
+            pages[index] = found + [block for block in pages[index] if block.kind in (Kind.FIELD, Kind.COMMENT)]
+            structure.ocr_pages.append(index + 1)
+    if structure.ocr_pages:
+        structure.flags.append("ocr")
+
+
+def _is_junk(text: str) -> bool:
+    """A sample from the middle of the page tells, and spares ordinary pages the search."""
+    middle = max(len(text) // 2 - 40, 0)
+    if not _UNMAPPED.search(text, middle, middle + 80):
+        return False
+    return len(_UNMAPPED.findall(text)) > JUNK_SHARE * len("".join(text.split()))
+
+
+def _is_picture(document: pymupdf.Document, index: int, page_has_text: bool, document_has_text: bool) -> bool:
+    try:
+        page = document[index]
+        if page_has_text and not page.get_images():
+            return False
+        marks = page.get_bboxlog()
+    except (mupdf.FzErrorBase, RuntimeError):  # The page is flagged already.
+        return False
+    sheet = page.rect * page.derotation_matrix
+    covered = sum((sheet & area).get_area() for kind, area in marks if kind in ("fill-image", "fill-imgmask"))
+    if page_has_text:
+        return bool(covered >= SCAN_COVER * sheet.get_area())
+    shapes = sum(kind == "fill-path" for kind, _ in marks)
+    if not document_has_text:
+        return bool(covered or shapes)
+    return bool(covered >= BARE_SCAN_COVER * sheet.get_area() or shapes >= OUTLINED_SHAPES)
+
+
+def _flag_partial(structure: Structure, flags: list[str], problem: str) -> None:
+    structure.partial = True
+    structure.flags += [flag for flag in flags if flag not in structure.flags]
+    structure.problem = structure.problem or problem

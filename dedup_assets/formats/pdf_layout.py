@@ -1,0 +1,161 @@
+"""A PDF page's lines, as MuPDF groups them, made into paragraphs, headings and table rows.
+
+This runs for every line of every PDF, so it reads MuPDF's JSON straight into structs and makes no page objects.
+"""
+
+import re
+from collections import Counter
+
+from msgspec import Struct
+from msgspec.json import Decoder
+from pymupdf import mupdf
+
+from dedup_assets.formats.base import MAX_HEADING, Outline
+from dedup_assets.records import Block, Box, Kind
+
+CELL_GAP = 1.5
+"""Text further apart on a line than this many times its size is in two cells. Justified prose stays below it."""
+HEADING_SIZE = 1.15
+"""A heading is at least this much larger than the body text."""
+
+_LIST_MARK = re.compile(r"[^\w\s]|\(?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,4})[.)]")
+
+
+class _Area(Struct, gc=False):
+    x: int
+    y: int
+    w: int
+    h: int
+
+
+class _Font(Struct, gc=False):
+    size: int
+
+
+class _Line(Struct, gc=False):
+    bbox: _Area
+    font: _Font
+    y: int
+    """The baseline."""
+    text: str
+
+
+class _Group(Struct, gc=False):
+    lines: list[_Line] = []
+
+
+class _Page(Struct, gc=False):
+    blocks: list[_Group]
+
+
+_decode_page = Decoder(_Page).decode
+
+
+class Layout:
+    """Collects the blocks of one document."""
+
+    def __init__(self) -> None:
+        self._options = mupdf.FzStextOptions(mupdf.FZ_STEXT_CLIP | mupdf.FZ_STEXT_PRESERVE_WHITESPACE)
+        self._identity = mupdf.FzMatrix()
+        self._cookie = mupdf.FzCookie()
+        self._lines_by_size: Counter[int] = Counter()
+        self._short: list[tuple[Block, int]] = []
+
+    def blocks_of(self, page: mupdf.FzPage, bounds: mupdf.FzRect, number: int) -> list[Block]:
+        """The page's text, with what its form fields and annotations show."""
+        blocks: list[Block] = []
+        for group in self._extract(page, bounds).blocks:
+            lines = [line for line in group.lines if line.text and not line.text.isspace()]
+            if not lines:
+                continue
+            size = lines[0].font.size
+            self._lines_by_size[size] += len(lines)
+            boxes = [((box := line.bbox).x, box.y, box.x + box.w, box.y + box.h) for line in lines]
+            if len(lines) > 1 and _side_by_side(lines):
+                blocks += _rows_and_paragraphs(lines, boxes, number)
+                continue
+            block = Block(Kind.PARAGRAPH, "\n".join([line.text for line in lines]), number, tuple(boxes))
+            blocks.append(block)
+            if len(lines) < 3:
+                self._short.append((block, size))
+        return blocks
+
+    def mark_headings(self, blocks: list[Block]) -> None:
+        """Once all pages are read, and the size of the body text is known."""
+        if not self._lines_by_size:
+            return
+        smallest = self._lines_by_size.most_common(1)[0][0] * HEADING_SIZE
+        sizes = {
+            id(block): size for block, size in self._short if size >= smallest and 2 < len(block.text) < MAX_HEADING
+        }
+        outline = Outline()
+        for block in blocks:
+            if id(block) in sizes:
+                block.kind = Kind.HEADING
+                outline.enter(-sizes[id(block)], block.text)
+            block.headings = outline.path
+
+    def _extract(self, page: mupdf.FzPage, bounds: mupdf.FzRect) -> _Page:
+        text_page = mupdf.FzStextPage(bounds)
+        device = mupdf.fz_new_stext_device(text_page, self._options)
+        mupdf.fz_run_page(page, device, self._identity, self._cookie)
+        mupdf.fz_close_device(device)
+        buffer = mupdf.fz_new_buffer(16_384)
+        output = mupdf.FzOutput(buffer)
+        mupdf.fz_print_stext_page_as_json(output, text_page, 1)
+        mupdf.fz_close_output(output)
+        encoded = buffer.fz_buffer_extract()
+        try:
+            return _decode_page(encoded)
+        except ValueError:  # A font may map its glyphs to lone surrogates.
+            return _decode_page(encoded.decode(errors="replace"))
+
+
+def _side_by_side(lines: list[_Line]) -> bool:
+    above = -(10**9)
+    for line in lines:
+        if -3 < line.y - above < 3:
+            return True
+        above = line.y
+    return False
+
+
+def _rows_and_paragraphs(lines: list[_Line], boxes: list[Box], page: int) -> list[Block]:
+    blocks = []
+    prose: list[tuple[str, Box]] = []
+    for row in _rows(lines, boxes):
+        if len(row) == 1:
+            prose += row
+            continue
+        if prose:
+            blocks.append(_block(Kind.PARAGRAPH, prose, page))
+            prose = []
+        blocks.append(_block(Kind.TABLE_ROW, row, page))
+    if prose:
+        blocks.append(_block(Kind.PARAGRAPH, prose, page))
+    return blocks
+
+
+def _rows(lines: list[_Line], boxes: list[Box]) -> list[list[tuple[str, Box]]]:
+    """The cells on each baseline. MuPDF also ends a line at a wide space between words; that is mended here."""
+    rows: list[list[tuple[str, Box]]] = []
+    baseline = -(10**9)
+    for line, box in zip(lines, boxes, strict=True):
+        if not -3 < line.y - baseline < 3:
+            rows.append([(line.text, box)])
+            baseline = line.y
+            continue
+        row = rows[-1]
+        text, last = row[-1]
+        gap = max(box[0] - last[2], last[0] - box[2])
+        if gap < CELL_GAP * line.font.size or (len(row) == 1 and gap < 36 and _LIST_MARK.fullmatch(text.strip())):
+            both = (min(last[0], box[0]), min(last[1], box[1]), max(last[2], box[2]), max(last[3], box[3]))
+            row[-1] = (f"{text.rstrip()} {line.text}", both)
+        else:
+            row.append((line.text, box))
+    return rows
+
+
+def _block(kind: Kind, lines: list[tuple[str, Box]], page: int) -> Block:
+    texts, boxes = zip(*lines, strict=True)
+    return Block(kind, "\n".join(texts), page, boxes)

@@ -1,0 +1,109 @@
+"""The built-in formats, and how a file's content tells which one it is in."""
+
+import re
+from importlib import import_module
+from typing import NamedTuple
+
+import filetype
+
+from dedup_assets.errors import UnreadableError
+from dedup_assets.formats import csv, markdown
+from dedup_assets.formats.decoding import decode
+
+PDF = "application/pdf"
+HTML = "text/html"
+TEXT = "text/plain"
+MARKDOWN = "text/markdown"
+CSV = "text/csv"
+XML = "application/xml"
+JSON = "application/json"
+UNKNOWN = "application/octet-stream"
+_OFFICE = "application/vnd.openxmlformats-officedocument."
+
+RECOGNITION_VERSION = "1"
+"""Raise it when files may be recognised as another format, as when a format is added."""
+
+
+class Reader(NamedTuple):
+    name: str
+    """The document type that settings and reports use."""
+    module: str
+    """In this package. It is imported when the first such file is met."""
+    version: str
+    """Raise it when the module gives another result for the same bytes."""
+    uses_ocr: bool = False
+    takes_text: bool = False
+    """The module has `read_text(text)` in place of `read(data, options)`."""
+
+
+_IMAGE = Reader("image", "image", "1", uses_ocr=True)
+READERS = {
+    PDF: Reader("pdf", "pdf", "1", uses_ocr=True),
+    HTML: Reader("html", "html", "1", takes_text=True),
+    TEXT: Reader("text", "plain", "1", takes_text=True),
+    MARKDOWN: Reader("markdown", "markdown", "1", takes_text=True),
+    CSV: Reader("csv", "csv", "1", takes_text=True),
+    XML: Reader("xml", "xml", "1"),
+    JSON: Reader("json", "json", "1"),
+    _OFFICE + "wordprocessingml.document": Reader("docx", "docx", "1"),
+    _OFFICE + "presentationml.presentation": Reader("pptx", "pptx", "1"),
+    _OFFICE + "spreadsheetml.sheet": Reader("xlsx", "xlsx", "1"),
+    "application/zip": Reader("archive", "archive", "1"),
+    "application/mbox": Reader("mbox", "mbox", "1"),
+    "message/rfc822": Reader("mail", "mail", "1"),
+    "application/vnd.ms-outlook": Reader("mail", "msg", "1"),
+} | {f"image/{name}": _IMAGE for name in ("jpeg", "png", "apng", "tiff", "heic", "heif", "gif", "bmp", "webp")}
+
+_HEAD = 1024
+_CONTAINER = re.compile(rb"PK\x03\x04|PK\x05\x06|\xd0\xcf\x11\xe0|(?:\xef\xbb\xbf)?\s*(?:From |[!-9;-~]{1,76}:)")
+_PDF_AFTER_JUNK = re.compile(rb"%PDF-\d\.\d[^\r\n]*[\r\n]+(?:%[^\r\n]*[\r\n]+)*\s*\d+ \d+ obj")
+_TEXT_BYTES = bytes([*b"\t\n\v\f\r\x1b", *range(0x20, 0x100)])
+_WIDE_TEXT_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+_PROLOG = r"(?:\s|<\?[^>]*+>|<!--(?:(?!-->).)*+-->)*+"
+_HTML_START = re.compile(
+    _PROLOG + r"<(?:!doctype\s+html|html|head|body|meta|title|link|script|style|div|p|h[1-6]|table|ul|ol|a|b|br|span"
+    r"|img|font|center|pre|form|iframe|nav|main|article|section)[\s>/]",
+    re.IGNORECASE | re.DOTALL,
+)
+_XML_START = re.compile(r"<(?:[?!]|[^\W\d][\w:.-]*+[\s>/])")
+_JSON_START = re.compile(r'\{\s*["}]|\[\s*(?:["{\[\]]|-?\d[\d.]*\s*,)')
+
+
+class Recognised(NamedTuple):
+    media_type: str
+    text: str = ""
+    """The decoded file, where it had to be decoded to be recognised."""
+
+
+def recognise(data: bytes) -> Recognised:
+    """Goes by content alone. The media type may be one that has no reader."""
+    head = data[:_HEAD]
+    if head.startswith(b"%PDF-"):
+        return Recognised(PDF)
+    if _CONTAINER.match(head) and (found := import_module(f"{__package__}.containers").media_type_of(data)):
+        return Recognised(found)
+    if b"%PDF-" in head and _PDF_AFTER_JUNK.search(head):
+        return Recognised(PDF)
+    # Some signatures are two or three letters, with which a text may well begin: "BM", "ID3", "MZ".
+    binary = head.translate(None, _TEXT_BYTES) and not head.startswith(_WIDE_TEXT_MARKS)
+    if binary and (found := filetype.guess_mime(data)):
+        return Recognised(found)
+    try:
+        text = decode(data).removeprefix("\ufeff")
+    except UnreadableError:
+        return Recognised(UNKNOWN)
+    return Recognised(_kind_of_text(text), text)
+
+
+def _kind_of_text(text: str) -> str:
+    start = text[: 16 * _HEAD].lstrip()
+    if start.startswith("<"):
+        if _HTML_START.match(start):
+            return HTML
+        if _XML_START.match(start) and text.rstrip().endswith(">"):
+            return XML
+    if _JSON_START.match(start) and text.rstrip().endswith(("}", "]")):
+        return JSON
+    if csv.delimiter_of(text):
+        return CSV
+    return MARKDOWN if markdown.recognises(text) else TEXT
