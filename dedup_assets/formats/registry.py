@@ -52,10 +52,13 @@ READERS = {
     "application/mbox": Reader("mbox", "mbox", "1"),
     "message/rfc822": Reader("mail", "mail", "1"),
     "application/vnd.ms-outlook": Reader("mail", "msg", "1"),
-} | {f"image/{name}": _IMAGE for name in ("jpeg", "png", "apng", "tiff", "heic", "heif", "gif", "bmp", "webp")}
+} | {f"image/{name}": _IMAGE for name in ("jpeg", "png", "apng", "tiff", "heic", "heif", "avif", "jp2", "jpx", "gif", "bmp", "webp")}
 
 _HEAD = 1024
-_CONTAINER = re.compile(rb"PK\x03\x04|PK\x05\x06|\xd0\xcf\x11\xe0|(?:\xef\xbb\xbf)?\s*(?:From |[!-9;-~]{1,76}:)")
+_CONTAINER = re.compile(
+    rb"PK\x03\x04|PK\x05\x06|\xd0\xcf\x11\xe0|(?:\xef\xbb\xbf)?\s*(?:From |[!-9;-~]{1,76}:)"
+    rb"|(?:\xff\xfe|\xfe\xff)?\0?(?:[!-9;-~]\0){1,76}:"  # a mail in UTF-16
+)
 _PDF_AFTER_JUNK = re.compile(rb"%PDF-\d\.\d[^\r\n]*[\r\n]+(?:%[^\r\n]*[\r\n]+)*\s*\d+ \d+ obj")
 _TEXT_BYTES = bytes([*b"\t\n\v\f\r\x1b", *range(0x20, 0x100)])
 _WIDE_TEXT_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")

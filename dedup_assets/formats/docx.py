@@ -1,0 +1,206 @@
+"""Word files: body, tables, text boxes, headers, footers, notes, comments and tracked changes."""
+
+import re
+from itertools import groupby
+from typing import NamedTuple
+
+from dedup_assets.formats.base import Outline, ReadOptions
+from dedup_assets.formats.docx_styles import Numbering, Styles
+from dedup_assets.formats.inline import link_target
+from dedup_assets.formats.members import digest
+from dedup_assets.formats.ooxml import Element, Package, attribute, children, is_on, number, setting
+from dedup_assets.formats.runs import Run, text_of_runs
+from dedup_assets.records import Block, Kind, Structure
+
+MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+
+_CHANGES = {"ins": Kind.INSERTED, "moveTo": Kind.INSERTED, "del": Kind.DELETED, "moveFrom": Kind.DELETED}
+_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_DRAWINGS = ("drawing", "pict", "object", "contentPart", "oMath")
+_NOTES = {"footnotes": Kind.NOTE, "endnotes": Kind.NOTE, "comments": Kind.COMMENT}
+_LINK_FIELD = re.compile(r'HYPERLINK\s+"([^"]*)"')
+
+
+class _Place(NamedTuple):
+    """What the elements around a piece of text say about it."""
+
+    part: str
+    kind: Kind = Kind.PARAGRAPH
+    cell: tuple[int, int, int] | None = None
+
+
+class _Paragraph:
+    def __init__(self, element: Element, place: _Place) -> None:
+        self.place = place
+        self.style = setting(element, "pPr", "pStyle")
+        self.runs: list[tuple[Kind | None, Run]] = []
+        """Each with the tracked change that it belongs to."""
+        self.text_boxes: list[Element] = []
+        self.instructions: list[str] = []
+        self.length = 0
+
+    def add(self, change: Kind | None, run: Run) -> None:
+        self.runs.append((change, run))
+        self.length += len(run.text)
+
+
+def read(data: bytes, options: ReadOptions) -> Structure:
+    package = Package(data, options.limits)
+    _Reader(package).read()
+    return package.structure(MEDIA_TYPE)
+
+
+class _Reader:
+    def __init__(self, package: Package) -> None:
+        self._package = package
+        self._styles = Styles(package)
+        self._numbering = Numbering(package)
+        self._outline = Outline()
+        self._note_numbers: dict[tuple[str, str | None], int] = {}
+
+    def read(self) -> None:
+        main = self._package.main
+        document = self._package.xml(main)
+        self._margins(document, "headerReference", Kind.HEADER)
+        self._content(document, _Place(main))
+        self._outline = Outline()
+        for relation, kind in _NOTES.items():
+            for part in self._package.related(main, relation):
+                self._content(self._package.xml(part), _Place(part, kind))
+        self._margins(document, "footerReference", Kind.FOOTER)
+
+    def _margins(self, document: Element, name: str, kind: Kind) -> None:
+        """Headers or footers, in the order of the sections that use them."""
+        uses = (self._package.referred_to(self._package.main, each) for each in document.iter(f"{{*}}{name}"))
+        for part in dict.fromkeys(relation.target for relations in uses for relation in relations):
+            self._content(self._package.xml(part), _Place(part, kind))
+
+    def _content(self, parent: Element, place: _Place) -> None:
+        for name, element in children(parent):
+            if name == "p":
+                self._paragraph(element, place)
+            elif name == "tbl":
+                self._table(element, place)
+            elif name == "altChunk":
+                self._chunk(element, place)
+            elif name in _DRAWINGS:
+                self._package.note_drawing(place.part, element)
+            elif not name.endswith("Pr"):
+                self._content(element, place._replace(kind=_CHANGES.get(name, place.kind)))
+
+    def _table(self, table: Element, place: _Place) -> None:
+        table_number = self._package.new_table()
+        for row_number, row in enumerate(_nearest(table, "tr")):
+            column = max(0, number(setting(row, "trPr", "gridBefore")))
+            changes = (kind for name, kind in _CHANGES.items() if setting(row, "trPr", name))
+            kind = next(changes, Kind.CELL if place.kind is Kind.PARAGRAPH else place.kind)
+            for cell in _nearest(row, "tc"):
+                self._content(cell, _Place(place.part, kind, (table_number, row_number, column)))
+                column += max(1, number(setting(cell, "tcPr", "gridSpan")))
+
+    def _chunk(self, element: Element, place: _Place) -> None:
+        """A whole file pasted into the document, as report generators do. Only HTML is read as text."""
+        from dedup_assets.formats import html
+        from dedup_assets.formats.decoding import decode
+
+        self._package.note_references(place.part, element)
+        for relation in self._package.referred_to(place.part, element):
+            if not relation.external and relation.target.lower().endswith(("htm", "html")):
+                self._package.blocks += html.blocks_of(decode(self._package.content(relation.target)))
+
+    def _paragraph(self, element: Element, place: _Place) -> None:
+        paragraph = _Paragraph(element, place)
+        list_id = self._styles.of_paragraph(element, "numPr", "numId") or "0"
+        label = self._numbering.next_label(list_id, number(self._styles.of_paragraph(element, "numPr", "ilvl")))
+        paragraph.add(None, Run(f"{label} " if label else ""))
+        self._inline(element, paragraph, None)
+        for address in _LINK_FIELD.findall("".join(paragraph.instructions)):
+            self._package.unseen += link_target("", address)
+        kind = place.kind
+        if kind is Kind.PARAGRAPH:
+            level = self._styles.heading_level(element)
+            heading = "".join(run.text for change, run in paragraph.runs if change is not Kind.DELETED)
+            if level is not None and heading.strip():
+                kind = Kind.HEADING
+                self._outline.enter(level, heading)
+            elif list_id != "0":
+                kind = Kind.LIST_ITEM
+        for change, runs in groupby(paragraph.runs, key=lambda each: each[0]):
+            if text := text_of_runs(run for _, run in runs).strip():
+                self._package.blocks.append(Block(change or kind, text, headings=self._outline.path, cell=place.cell))
+        for text_box in paragraph.text_boxes:
+            self._content(text_box, place)
+
+    def _inline(self, parent: Element, paragraph: _Paragraph, change: Kind | None) -> None:
+        for name, element in children(parent):
+            if name == "r":
+                self._run(element, paragraph, change)
+            elif name in _DRAWINGS:
+                self._drawing(element, paragraph)
+                paragraph.add(change, Run("".join(element.itertext("{*}t", with_tail=False))))
+            elif not name.endswith("Pr"):
+                first = len(paragraph.runs)
+                self._inline(element, paragraph, _CHANGES.get(name, change))
+                paragraph.instructions.append(attribute(element, "instr") or "")
+                for relation in self._package.referred_to(paragraph.place.part, element):
+                    label = "".join(run.text for _, run in paragraph.runs[first:])
+                    self._package.unseen += link_target(label, relation.target)
+
+    def _run(self, run: Element, paragraph: _Paragraph, change: Kind | None) -> None:
+        properties = run.find("{*}rPr")
+        shift, strike, double_strike, hidden, highlight = (
+            self._styles.of_run(properties, paragraph.style, name)
+            for name in ("vertAlign", "strike", "dstrike", "vanish", "highlight")
+        )
+        for name, element in children(run):
+            if name in _DRAWINGS:
+                self._drawing(element, paragraph)
+            elif name in ("instrText", "delInstrText"):
+                paragraph.instructions.append(element.text or "")
+            elif name == "commentReference":
+                self._note_place("comment", paragraph)
+            elif name == "ruby":
+                self._inline(element, paragraph, change)
+            elif text := self._text(name, element):
+                if is_on(hidden) or is_on(highlight):
+                    self._note_place(f"{'hidden' if is_on(hidden) else highlight} {digest(text)}", paragraph)
+                paragraph.add(change, Run(text, shift, is_on(strike) or is_on(double_strike)))
+
+    def _text(self, name: str, element: Element) -> str:
+        if name in ("t", "delText"):
+            return element.text or ""
+        if name == "sym":  # a place in a symbol font, such as a tick, which has no meaning in Unicode
+            return f"[{attribute(element, 'font')} {attribute(element, 'char')}]"
+        if name == "fldChar":
+            return _form_value(element)
+        if name in ("footnoteReference", "endnoteReference"):
+            return f"[{self._note_numbers.setdefault((name, attribute(element, 'id')), len(self._note_numbers) + 1)}]"
+        if name in ("footnoteRef", "endnoteRef"):
+            note = next(element.iterancestors("{*}footnote", "{*}endnote"), None)
+            return f"[{self._note_numbers.get((name + 'erence', attribute(note, 'id')), '')}]"
+        return _CHARACTERS.get(name, "")
+
+    def _drawing(self, element: Element, paragraph: _Paragraph) -> None:
+        self._note_place("drawing", paragraph)
+        self._package.note_drawing(paragraph.place.part, element)
+        paragraph.text_boxes += _nearest(element, "txbxContent")
+
+    def _note_place(self, what: str, paragraph: _Paragraph) -> None:
+        """A tick or a comment means nothing without its place."""
+        self._package.unseen.append(f"{what} at {len(self._package.blocks)} {paragraph.length} {paragraph.place.cell}")
+
+
+def _nearest(parent: Element, wanted: str) -> list[Element]:
+    """The descendants of this name, however they are wrapped, but not those within one of them."""
+    return [
+        each for name, child in children(parent) for each in ([child] if name == wanted else _nearest(child, wanted))
+    ]
+
+
+def _form_value(field: Element) -> str:
+    if (box := field.find("{*}ffData/{*}checkBox")) is not None:
+        return " [x] " if is_on(setting(box, "checked") or setting(box, "default")) else " [ ] "
+    if (choices := field.find("{*}ffData/{*}ddList")) is not None:
+        entries = dict(enumerate(choices.iterfind("{*}listEntry")))
+        return attribute(entries.get(number(setting(choices, "result") or setting(choices, "default")))) or ""
+    return ""

@@ -1,0 +1,47 @@
+"""JSON and JSON Lines. Layout and escapes are ignored; keys, their order, nesting and the digits of numbers count."""
+
+import json
+import re
+
+from dedup_assets.formats import plain
+from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.decoding import decode
+from dedup_assets.records import Block, Kind, Structure
+
+_SPACE = re.compile(r"[ \t\r\n]*")
+_STRING_OR_MARK = re.compile(r'"(?:[^"\\]++|\\.)*+"|\}[ \t\r\n]*+,|[,:]|[ \t\r\n]+')
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": " ↵ ", "\t": " ⇥ ", "\r": "", "\0": "␀"})
+_MARKS = {"}": "},\n", ",": ", ", ":": ": "}
+# Values are only checked, so none is built.
+_CHECKER = json.JSONDecoder(object_pairs_hook=len, parse_int=len, parse_float=len)
+
+
+def read(data: bytes, options: ReadOptions) -> Structure:
+    """A paragraph ends with each value of the file, and with each object that is followed by more.
+
+    What is not valid JSON is read as plain text.
+    """
+    source = decode(data)
+    try:
+        values = _values(source)
+    except (ValueError, RecursionError):
+        return plain.read_text(source)
+    lines = (line for value in values for line in _STRING_OR_MARK.sub(_spelled, value).split("\n"))
+    return Structure(media_type="application/json", blocks=[Block(Kind.CODE, line) for line in lines])
+
+
+def _values(source: str) -> list[str]:
+    values, end = [], 0
+    while (start := _SPACE.match(source, end).end()) < len(source):  # type: ignore[union-attr]
+        _, end = _CHECKER.raw_decode(source, start)
+        values.append(source[start:end])
+    return values
+
+
+def _spelled(match: re.Match[str]) -> str:
+    token = match[0]
+    if token[0] != '"':
+        return _MARKS.get(token[0], "")
+    if "\\" not in token:
+        return token
+    return '"' + json.loads(token).translate(_ESCAPES).encode(errors="backslashreplace").decode() + '"'
