@@ -24,8 +24,8 @@ def shingles(text: str) -> list[str]:
 
 
 def with_dedup_assets(texts: list[str]) -> int:
-    from dedup_assets.text.fingerprints import Subject
     from dedup_assets.text.groups import group_in_memory
+    from dedup_assets.text.subject import Subject
 
     return len(group_in_memory([Subject("owner", text, THRESHOLD) for text in texts]))
 

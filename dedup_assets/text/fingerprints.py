@@ -10,6 +10,7 @@ from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
 from dedup_assets.text import lsh
 from dedup_assets.text.minhash import PERMUTATIONS, Hashes, Signed, sign
+from dedup_assets.text.subject import Subject
 
 NAME_KEYS = 2
 LENGTH_TOLERANCE = 0.05
@@ -19,30 +20,21 @@ SKETCH_MARGIN = 0.2
 """Over four standard errors of a similarity that is estimated from the signature."""
 
 
-class Subject(Struct, array_like=True, gc=False):
-    """A document as grouping sees it."""
-
-    owner: str
-    text: str
-    threshold: float
-    name: str = ""
-    """Name stem, type and title. Documents that share them and a length are compared, whatever their bands."""
-    picture_hash: int | None = None
-
-
 class Fingerprints(Struct):
     """Of some subjects, in their order."""
 
     signed: Signed
     keys: Hashes
     """The band keys, then NAME_KEYS."""
-    sketches: NDArray[np.uint8]
-    """The lowest byte of each value of the signature."""
-    comparable: lsh.Numbers
-    """The positions of the subjects that have words or a picture. The others are like nothing."""
+    comparable: NDArray[np.bool_]
+    """Which subjects have words or a picture. The others are like nothing."""
+
+    def sketches(self, positions: lsh.Numbers) -> NDArray[np.uint8]:
+        """The lowest byte of each value of these subjects' signatures."""
+        return self.signed.signatures.astype(np.uint8)[positions]
 
     def buckets(self) -> lsh.Buckets:
-        return lsh.buckets(self.keys[self.comparable], self.comparable)
+        return lsh.buckets(self.keys[self.comparable], np.flatnonzero(self.comparable))
 
 
 def width(rows: int) -> int:
@@ -64,7 +56,15 @@ def fingerprint(subjects: Sequence[Subject], rows: int) -> Fingerprints:
             comparable[at] = True
         elif subject.name:
             keys[at, -NAME_KEYS:] = _name_keys(subject)
-    return Fingerprints(signed, keys, signed.signatures.astype(np.uint8), np.flatnonzero(comparable))
+    return Fingerprints(signed, keys, comparable)
+
+
+def joined(parts: Sequence[Fingerprints]) -> Fingerprints:
+    """As if the parts' subjects had been fingerprinted together."""
+    lengths = np.concatenate([[0], *(np.diff(part.signed.offsets) for part in parts)])
+    shingles = np.concatenate([part.signed.shingles for part in parts])
+    signed = Signed(shingles, np.cumsum(lengths), np.vstack([part.signed.signatures for part in parts]))
+    return Fingerprints(signed, np.vstack([part.keys for part in parts]), np.hstack([p.comparable for p in parts]))
 
 
 def plausible(ones: NDArray[np.uint8], others: NDArray[np.uint8], threshold: float) -> NDArray[np.bool_]:

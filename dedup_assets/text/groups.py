@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from dedup_assets.text import lsh
-from dedup_assets.text.fingerprints import PICTURE_DISTANCE, Fingerprints, Subject, fingerprint, plausible
+from dedup_assets.text.fingerprints import PICTURE_DISTANCE, Fingerprints, fingerprint, plausible
 from dedup_assets.text.minhash import Hashes, jaccard, sign
+from dedup_assets.text.subject import Subject
 
 
 class Peer(Struct, gc=False):
@@ -16,8 +17,8 @@ class Peer(Struct, gc=False):
     id: int
     subject: Subject
     shingles: Hashes
-    members: int = 0
-    """0 unless it is a principal."""
+    alone: bool = True
+    """It is in no group."""
 
 
 class Membership(Struct, gc=False):
@@ -26,7 +27,7 @@ class Membership(Struct, gc=False):
 
 
 def peers(ids: Sequence[int], subjects: Sequence[Subject]) -> list[Peer]:
-    signed = sign([subject.text for subject in subjects])
+    signed = sign([subject.text for subject in subjects], shingles_only=True)
     return [Peer(ids[at], subject, signed.shingle_set(at)) for at, subject in enumerate(subjects)]
 
 
@@ -83,8 +84,8 @@ def warm_up() -> None:
 def _candidates_within(subjects: Sequence[Subject], prints: Fingerprints) -> dict[int, list[int]]:
     found = defaultdict(list)
     if len(subjects) > 1:
-        later, earlier = lsh.candidates_within(prints.buckets())
-        kept = plausible(prints.sketches[later], prints.sketches[earlier], min(each.threshold for each in subjects))
+        later, earlier = lsh.likeliest(*lsh.candidates_within(prints.buckets()))
+        kept = plausible(prints.sketches(later), prints.sketches(earlier), min(each.threshold for each in subjects))
         for at, candidate in zip(later[kept].tolist(), earlier[kept].tolist(), strict=True):
             found[at].append(candidate)
     return found
@@ -96,4 +97,4 @@ def _place(newcomer: Peer, leaders: list[Peer], joined: dict[int, Membership]) -
     if matches:
         alike, leader = max(matches, key=lambda match: (match[0], -match[1].id))
         joined[newcomer.id] = Membership(leader.id, alike)
-        leader.members += 1
+        leader.alone = False

@@ -62,12 +62,18 @@ def buckets(keys: Hashes, numbers: Numbers) -> Buckets:
 
 def candidates_within(batch: Buckets) -> tuple[Numbers, Numbers]:
     """Pairs (later, earlier) of the batch that share a bucket. Its numbers must be below 2**24."""
-    return _likeliest([_votes(batch, batch, True)])
+    return _ranked([_votes(batch, batch, True)])
 
 
 def candidates_among(batch: Buckets, stored: Iterable[Buckets]) -> tuple[Numbers, Numbers]:
     """Pairs (of the batch, of the stored) that share a bucket."""
-    return _likeliest([_votes(batch, each, False) for each in stored])
+    return _ranked([_votes(batch, each, False) for each in stored])
+
+
+def likeliest(seekers: Numbers, candidates: Numbers) -> tuple[Numbers, Numbers]:
+    """The first MOST_CANDIDATES of each seeker, from pairs in the order in which the two functions above give them."""
+    kept = np.arange(len(seekers)) - np.searchsorted(seekers, seekers) < MOST_CANDIDATES
+    return seekers[kept], candidates[kept]
 
 
 def _votes(batch: Buckets, stored: Buckets, earlier_only: bool) -> NDArray[uint64]:
@@ -78,8 +84,8 @@ def _votes(batch: Buckets, stored: Buckets, earlier_only: bool) -> NDArray[uint6
     return votes[: _probe(batch, stored, earlier_only, votes)].copy()
 
 
-def _likeliest(cast: list[NDArray[uint64]]) -> tuple[Numbers, Numbers]:
-    """Each document's MOST_CANDIDATES, by the sum of their votes."""
+def _ranked(cast: list[NDArray[uint64]]) -> tuple[Numbers, Numbers]:
+    """Each pair once: by seeker, and then by falling sum of votes."""
     votes = np.concatenate([np.empty(0, uint64), *cast])
     if not len(votes):
         return np.empty(0, np.int64), np.empty(0, np.int64)
@@ -89,9 +95,7 @@ def _likeliest(cast: list[NDArray[uint64]]) -> tuple[Numbers, Numbers]:
     weights = np.add.reduceat(votes & uint64(0xFF), firsts).astype(np.int64)
     pairs = pairs[firsts]
     pairs = pairs[np.argsort((pairs >> 32 << 32) - weights, kind="stable")]
-    seekers = pairs >> 32
-    kept = np.arange(len(pairs)) - np.searchsorted(seekers, seekers) < MOST_CANDIDATES
-    return seekers[kept], pairs[kept] & 0xFFFFFFFF
+    return pairs >> 32, pairs & 0xFFFFFFFF
 
 
 @njit(cache=True, nogil=True)

@@ -36,21 +36,24 @@ class Signed(Struct):
     offsets: NDArray[np.int64]
     signatures: Hashes
 
+    def in_reading_order(self, position: int) -> Hashes:
+        return self.shingles[self.offsets[position] : self.offsets[position + 1]]
+
     def shingle_set(self, position: int) -> Hashes:
         """One text's shingles, sorted and each once."""
-        ordered = self.shingles[self.offsets[position] : self.offsets[position + 1]].copy()
+        ordered = self.in_reading_order(position).copy()
         ordered.sort()
         return ordered[: _drop_repeats(ordered)]
 
 
-def sign(texts: Sequence[str]) -> Signed:
+def sign(texts: Sequence[str], *, shingles_only: bool = False) -> Signed:
     encoded = [text.encode("utf-8", "replace") for text in texts]
     ends = np.cumsum([len(each) for each in encoded], dtype=np.int64)
     data = np.frombuffer(b"".join(encoded), np.uint8)
     # A token takes two bytes or more, but for a text's last. Pages that are never written cost no memory.
     shingles = np.empty(len(data) // 2 + len(texts) + 1, uint32)
     offsets = np.zeros(len(texts) + 1, np.int64)
-    signatures = np.empty((len(texts), PERMUTATIONS), uint32)
+    signatures = np.empty((len(texts), 0 if shingles_only else PERMUTATIONS), uint32)
     _sign(data, ends, alphabet.table(), permutations(), shingles, offsets, signatures)
     return Signed(shingles[: offsets[-1]], offsets, signatures)
 

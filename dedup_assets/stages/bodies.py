@@ -1,0 +1,95 @@
+"""The bodies of stored documents, and the boilerplate that they go without. Nothing here loads numpy or numba."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from dedup_assets.ids import digest
+from dedup_assets.records import Normalised
+from dedup_assets.store import blobs, boilerplate, bulk
+from dedup_assets.text.boilerplate import Model, body
+
+T = TypeVar("T")
+
+_NO_TEXT = Normalised("")
+
+
+class Learned(Struct):
+    """The boilerplate of one source."""
+
+    owner: str
+    source: str
+    documents: int
+    revision: int
+    paragraphs: list[tuple[str, int]]
+    """Each with the number of documents that held it when it was learned, the commonest first."""
+
+
+def source_name(feed: str, *links: str | None) -> str:
+    """The host of the first web link, else the feed."""
+    for link in links:
+        if link and link.startswith(("http://", "https://")):
+            try:
+                return (urlsplit(link).hostname or feed).removeprefix("www.")
+            except ValueError:
+                continue
+    return feed
+
+
+def source_id(owner: str, name: str) -> int:
+    return int.from_bytes(bytes.fromhex(digest(owner, name))[:8], signed=True)
+
+
+def texts_and_models(
+    connection: Connection, places: Collection[tuple[int, int | None]]
+) -> Iterator[tuple[Normalised, Model]]:
+    """For each (content, source) in turn."""
+    texts = blobs.load_packed(connection, blobs.texts, {content for content, _ in places})
+    models = boilerplate.load_models(connection, {source for _, source in places})
+    for content, source in places:
+        yield blobs.unpack_text(texts[content]) if content in texts else _NO_TEXT, models.get(source, {})
+
+
+def bodies(connection: Connection, documents: Collection[int]) -> dict[int, tuple[str, str]]:
+    """By row id, each document's text and body. All are held in memory, so ask for a page at a time."""
+    places = boilerplate.whereabouts(connection, documents)
+    found = texts_and_models(connection, places.values())
+    return {key: (text.text, body(text, model)) for key, (text, model) in zip(places, found, strict=True)}
+
+
+def bodies_changed(connection: Connection, pairs: Sequence[tuple[int, int]]) -> list[bool]:
+    """Whether each (old, new) pair of documents differs in more than boilerplate, judged under one model."""
+    changed = []
+    for batch in bulk.batched(pairs, 200):
+        places = boilerplate.whereabouts(connection, {key for pair in batch for key in pair})
+        found = dict(zip(places, texts_and_models(connection, places.values()), strict=True))
+        for old, new in batch:
+            (before, old_model), (after, new_model) = found[old], found[new]
+            model = new_model if old_model is new_model else {**old_model, **new_model}
+            changed.append(body(before, model) != body(after, model))
+    return changed
+
+
+def learned_boilerplate(connection: Connection, owner: str | None = None) -> list[Learned]:
+    """For every source, of one owner or of all, that has any."""
+    sources = boilerplate.sources_with_models(connection, owner)
+    models = boilerplate.load_models(connection, [source.id for source in sources])
+    commonest_first = {key: sorted(model.items(), key=lambda entry: -entry[1]) for key, model in models.items()}
+    return [Learned(each.owner, each.name, each.placed, each.revision, commonest_first[each.id]) for each in sources]
+
+
+def by_length(items: Iterable[T], length: Callable[[T], int], most: int, characters: int) -> Iterator[list[T]]:
+    """Batches of at most `most` items, each closed once its text reaches so many characters."""
+    batch: list[T] = []
+    total = 0
+    for item in items:
+        batch.append(item)
+        total += length(item)
+        if len(batch) >= most or total >= characters:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,69 @@
+"""Stored documents as grouping sees them, and the version that names how they are seen."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from sqlalchemy import Connection
+from xxhash import xxh3_64_intdigest
+
+from dedup_assets.formats import type_name
+from dedup_assets.ids import digest
+from dedup_assets.settings import Grouping, Settings
+from dedup_assets.stages.bodies import texts_and_models
+from dedup_assets.store.groups import Document
+from dedup_assets.text.boilerplate import compared_text
+from dedup_assets.text.subject import Subject
+
+LEARNER = "1"
+"""Raise it when text.repetition would learn other paragraphs."""
+FINGERPRINTER = "1"
+"""Raise it when the same text would get other shingles or keys, or the same documents other groups."""
+
+_AFTER_THE_STEM = re.compile(r"(?: ?\(\d{1,3}\))?(?:\.\w{1,5})?(?:\?[^?]*)?$")
+
+
+def version(settings: Settings) -> str:
+    """What `documents.grouped` holds for a document that is up to date."""
+    grouping = settings.grouping
+    if not grouping.enabled:
+        return f"{LEARNER} off"
+    return f"{LEARNER} {FINGERPRINTER} {digest(repr((grouping.threshold, sorted(grouping.thresholds.items()))))[:8]}"
+
+
+def lowest_threshold(grouping: Grouping) -> float:
+    return min([grouping.threshold, *grouping.thresholds.values()])
+
+
+def threshold_of(grouping: Grouping, media_type: str | None) -> float:
+    return grouping.thresholds.get(_type(media_type), grouping.threshold)
+
+
+def text_digest(text: str) -> int:
+    return xxh3_64_intdigest(text.encode(errors="replace")) >> 1
+
+
+def load_subjects(connection: Connection, documents: Sequence[Document], grouping: Grouping) -> list[Subject]:
+    """Under their sources' current models."""
+    texts = texts_and_models(connection, [(each.content, each.source) for each in documents])
+    return [
+        Subject(
+            each.owner,
+            compared_text(text, model),
+            threshold_of(grouping, each.media_type),
+            f"{_stem(each.location)}\0{each.media_type}\0{each.title}",
+            each.picture_hash,
+            "ocr" in each.flags.split(),
+        )
+        for each, (text, model) in zip(documents, texts, strict=True)
+    ]
+
+
+@lru_cache(256)
+def _type(media_type: str | None) -> str:
+    return type_name(media_type or "")
+
+
+def _stem(location: str) -> str:
+    """`Report (2).pdf` and `report.pdf?page=1` have the stem `report`."""
+    return _AFTER_THE_STEM.sub("", location.rpartition("/")[2], count=1).casefold()

@@ -1,0 +1,45 @@
+"""Tells revisions of one document from different documents in one frame.
+
+Both have most of their text in common. But a different document has passages of its own, where a revision has
+changed words, filled-in blanks or a short rider.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dedup_assets.text.minhash import Hashes, sign
+
+PASSAGE = 6
+"""In shingles. A changed word alters only three."""
+MOST_PASSAGES = 128
+"""A longer text is judged by this many, evenly spread."""
+LEAST_OWN_SHARE, AMPLE_OWN_SHARE = 0.04, 0.25
+OWN_WORDS, OWN_WORDS_OF_A_WEB_PAGE = 66, 18
+"""What sets a document apart between those shares. Web pages are known for large frames around little text."""
+
+
+def family_sizes(texts: Sequence[str], web_pages: Sequence[bool]) -> list[int]:
+    """For each text, how many of them are revisions of it, itself included: how many share its rarest passages."""
+    signed = sign(texts, shingles_only=True)
+    everyones = np.concatenate([signed.shingle_set(at) for at in range(len(texts))])
+    everyones.sort()
+    sizes = []
+    for at, web_page in enumerate(web_pages):
+        shingles = signed.in_reading_order(at)
+        if len(shingles) < PASSAGE:
+            sizes.append(1)
+            continue
+        passages = _passages(shingles)
+        holders = everyones.searchsorted(passages, "right") - everyones.searchsorted(passages, "left")
+        # The second most common shingle speaks for a passage, since any text has a stock phrase here and there.
+        by_rarity = np.sort(np.sort(holders, axis=1)[:, -2])
+        words = OWN_WORDS_OF_A_WEB_PAGE if web_page else OWN_WORDS
+        needed = min(max(words / len(shingles), LEAST_OWN_SHARE), AMPLE_OWN_SHARE)
+        sizes.append(int(by_rarity[int(needed * len(by_rarity))]))
+    return sizes
+
+
+def _passages(shingles: Hashes) -> Hashes:
+    whole = shingles[: len(shingles) // PASSAGE * PASSAGE].reshape(-1, PASSAGE)
+    return whole[:: -(-len(whole) // MOST_PASSAGES)]
