@@ -1,13 +1,20 @@
 """Bytes to text."""
 
-import charset_normalizer
+from contextlib import suppress
 
 from dedup_assets.errors import UnreadableError
 
 
 def decode(data: bytes) -> str:
     """The text in `data`, with no byte dropped or replaced. Raises UnreadableError if it is not text."""
-    match = charset_normalizer.from_bytes(data).best()
-    if match is None:
+    # Detection takes several times as long as all else that is done to a short text, and UTF-8 needs none.
+    # UTF-16 and ISO-2022 can pass for UTF-8, but have these bytes.
+    if b"\0" not in data and b"\x1b$" not in data:
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
+    import chardet
+
+    encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True, no_match_encoding=None)["encoding"]
+    if encoding is None:
         raise UnreadableError("unknown_format", "The file is in no known format or text encoding.")
-    return str(match)
+    return data.decode(encoding)

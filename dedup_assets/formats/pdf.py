@@ -20,6 +20,8 @@ BARE_SCAN_COVER = 0.25
 """The same for a page with no text at all, such as a receipt pasted on a sheet."""
 OUTLINED_SHAPES = 20
 """A page with no text and this many filled shapes may have its text drawn as outlines."""
+LOGO_AREA = 200 * 200
+"""In square points. A smaller page with a few shapes is a logo, not text drawn as one path."""
 JUNK_SHARE = 0.5
 
 _UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
@@ -128,7 +130,7 @@ def _is_picture(document: pymupdf.Document, index: int, page_has_text: bool, doc
         return bool(covered >= SCAN_COVER * sheet.get_area())
     shapes = sum(kind == "fill-path" for kind, _ in marks)
     if not document_has_text:
-        return bool(covered or shapes)
+        return bool(covered or shapes >= OUTLINED_SHAPES or (shapes and sheet.get_area() > LOGO_AREA))
     return bool(covered >= BARE_SCAN_COVER * sheet.get_area() or shapes >= OUTLINED_SHAPES)
 
 

@@ -52,7 +52,10 @@ READERS = {
     "application/mbox": Reader("mbox", "mbox", "1"),
     "message/rfc822": Reader("mail", "mail", "1"),
     "application/vnd.ms-outlook": Reader("mail", "msg", "1"),
-} | {f"image/{name}": _IMAGE for name in ("jpeg", "png", "apng", "tiff", "heic", "heif", "avif", "jp2", "jpx", "gif", "bmp", "webp")}
+} | {
+    f"image/{name}": _IMAGE
+    for name in ("jpeg", "png", "apng", "tiff", "heic", "heif", "avif", "jp2", "jpx", "gif", "bmp", "webp")
+}
 
 _HEAD = 1024
 _CONTAINER = re.compile(

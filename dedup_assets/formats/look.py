@@ -1,0 +1,73 @@
+"""The second half of the same-text proof: whether two files with one text hash also show the same.
+
+A look is taken only when two hashes meet. Where it is in doubt, it disagrees: that costs a duplicate, not a document.
+"""
+
+from importlib import import_module
+
+import msgspec
+from msgspec import Struct
+
+from dedup_assets.formats import hyphens, read
+from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.figures import Figure, figures_agree
+from dedup_assets.formats.hyphens import Hyphens
+from dedup_assets.formats.placement import Placement, place
+from dedup_assets.formats.registry import HTML, PDF
+
+VERSION = 1
+"""Looks of different versions never agree."""
+
+
+class Look(Struct, omit_defaults=True):
+    version: int = 0
+    hyphens: Hyphens = Hyphens()
+    title: str = ""
+    """A web page's. Most formats show none, so it counts only if both files have one."""
+    placement: Placement | None = None
+    marks: str = ""
+    """A digest of link targets, and of which letters are raised, hidden, covered, red or of unknown meaning."""
+    lettering: dict[str, str] = {}
+    """For a page whose fonts may misname their letters: a digest of its layout, and one of its pixels."""
+    figures: list[Figure] = []
+
+
+def look(data: bytes, options: ReadOptions) -> bytes:
+    """An opaque description of what the file shows besides its text; empty if there is nothing."""
+    structure = read(data, options)
+    seen = Look(hyphens=hyphens.find("\n".join(block.text for block in structure.blocks)))
+    if structure.media_type == HTML:
+        seen.title = structure.title
+    if structure.media_type == PDF:
+        seen.placement = place(structure.blocks)
+        seen.marks, seen.lettering, seen.figures = import_module(f"{__package__}.pdf_look").survey(data, options)
+    if seen == Look():
+        return b""
+    seen.version = VERSION
+    return msgspec.msgpack.encode(seen)
+
+
+def looks_agree(a: bytes, b: bytes) -> bool:
+    """Symmetric. It allows for recompression, resaving and reflow."""
+    if a == b:
+        return True
+    try:
+        one, other = (msgspec.msgpack.decode(each, type=Look) if each else Look(VERSION) for each in (a, b))
+    except msgspec.DecodeError:
+        return False
+    return (
+        one.version == other.version
+        and one.marks == other.marks
+        and one.hyphens.agree(other.hyphens)
+        and (one.title == other.title or not one.title or not other.title)
+        and all(other.lettering.get(layout, pixels) == pixels for layout, pixels in one.lettering.items())
+        and _placements_agree(one.placement, other.placement)
+        and figures_agree(one.figures, other.figures)
+    )
+
+
+def _placements_agree(one: Placement | None, other: Placement | None) -> bool:
+    if one and other:
+        return one.agrees(other)
+    known = one or other
+    return known is None or known.regular

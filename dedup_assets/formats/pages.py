@@ -1,0 +1,56 @@
+"""Pictures of pages, for people to look at."""
+
+import io
+
+import pymupdf
+from pymupdf import mupdf
+
+from dedup_assets.errors import UnreadableError
+from dedup_assets.formats import type_name
+from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.pdf import open_pdf
+from dedup_assets.formats.registry import recognise
+
+MAX_HEIGHT = 8
+"""In widths. A longer page, such as a till roll, is drawn narrower."""
+
+
+def page_picture(data: bytes, page: int, options: ReadOptions, width: int) -> bytes | None:
+    """A PNG of a page of a PDF or a picture, counted from 1; None if there is no such page or it cannot be read."""
+    kind = type_name(recognise(data).media_type)
+    try:
+        if kind == "pdf":
+            return _of_pdf(data, page, options, width)
+        if kind == "image":
+            return _of_image(data, page, options, width)
+    except (UnreadableError, mupdf.FzErrorBase, RuntimeError, OSError, EOFError, ValueError):
+        return None
+    return None
+
+
+def _of_pdf(data: bytes, page: int, options: ReadOptions, width: int) -> bytes | None:
+    with open_pdf(data, options) as document:
+        if not 1 <= page <= document.page_count:
+            return None
+        sheet = document[page - 1]
+        scale = width / max(sheet.rect.width, sheet.rect.height / MAX_HEIGHT)
+        picture: bytes = sheet.get_pixmap(matrix=pymupdf.Matrix(scale, scale)).tobytes("png")
+        return picture
+
+
+def _of_image(data: bytes, page: int, options: ReadOptions, width: int) -> bytes | None:
+    from PIL import Image, ImageOps
+
+    from dedup_assets.formats.image import FORMATS
+
+    with Image.open(io.BytesIO(data), formats=FORMATS) as file:
+        file.seek(page - 1)
+        if file.width * file.height > options.limits.pixels:
+            return None
+        file.draft(None, (width, width))
+        picture = ImageOps.exif_transpose(file).convert("RGBA")
+    scale = width / max(picture.width, picture.height / MAX_HEIGHT)
+    picture = picture.resize((max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)))
+    buffer = io.BytesIO()
+    Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).save(buffer, "PNG", compress_level=1)
+    return buffer.getvalue()
