@@ -1,7 +1,7 @@
 """Text to verified groups, in memory, on one core: `python benchmarks/grouping.py PEERS_PYTHON`.
 
-Each tool runs in a process of its own on the same texts, after a warm-up, with word 3-grams, 128 permutations and
-the same bands. The peers stop at candidate pairs, which spares them the verification that is timed for us.
+Each tool runs in a process of its own on the same texts, after a warm-up, with word 3-grams and 128 permutations.
+dedup-assets has its default settings. The peers have less to do: 32 bands for its 42, and no verification.
 """
 
 import argparse
@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-THRESHOLD = 0.6
+THRESHOLD = 0.65
 PERMUTATIONS, BANDS = 128, 32
 TARGETS = {"rensa": 2, "datasketch": 10}
 
@@ -24,10 +24,11 @@ def shingles(text: str) -> list[str]:
 
 
 def with_dedup_assets(texts: list[str]) -> int:
+    from dedup_assets.settings import Grouping
     from dedup_assets.text.groups import group_in_memory
     from dedup_assets.text.subject import Subject
 
-    return len(group_in_memory([Subject("owner", text, THRESHOLD) for text in texts]))
+    return len(group_in_memory([Subject("owner", text) for text in texts], Grouping()))
 
 
 def with_rensa(texts: list[str]) -> int:

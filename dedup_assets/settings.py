@@ -81,9 +81,11 @@ class Proofs(Section):
 
 class Grouping(Section):
     enabled: bool = True
-    threshold: Threshold = 0.6
+    threshold: Threshold = 0.65
     thresholds: dict[str, Threshold] = {}
     """By document type: `pdf`, `html`, `text`, ..."""
+    conversion_allowance: Annotated[float, Field(ge=0, le=0.2)] = 0.15
+    """Taken off the threshold for documents of two types, or read by OCR: converting alone costs similarity."""
 
 
 class Limits(Section):

@@ -89,7 +89,7 @@ def _sign(home: Home, connection: Connection, batch: list[Document]) -> _Signed 
         return None
     from dedup_assets.stages.nearby import Search
 
-    search, subjects = Search(home), load_subjects(connection, documents, home.settings.grouping)
+    search, subjects = Search(home), load_subjects(connection, documents)
     return _Signed(search, [each.id for each in documents], subjects, search.fingerprint(subjects))
 
 
@@ -99,7 +99,7 @@ def _match(connection: Connection, signed: _Signed) -> dict[int, "Membership"]:
 
     search, ids, subjects, prints = signed
     plan = fingerprints.load_plan(connection)
-    joined = group(ids, subjects, prints, search.leaders(connection, plan, prints))
+    joined = group(ids, subjects, prints, search.leaders(connection, plan, prints), search.grouping)
     fingerprints.add(connection, rows_of(ids, subjects, prints), plan)
     return joined
 

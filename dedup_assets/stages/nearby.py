@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from sqlalchemy import Connection
 
+from dedup_assets.formats import type_name
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, Normalised, Structure
 from dedup_assets.stages.band_index import KEY, BandIndex, band_index
 from dedup_assets.stages.bodies import source_id, source_name
-from dedup_assets.stages.subjects import load_subjects, lowest_threshold, text_digest, threshold_of, version
+from dedup_assets.stages.subjects import load_subjects, text_digest, version
 from dedup_assets.store import boilerplate, bulk, groups
 from dedup_assets.store.fingerprints import Segment, load_plan
 from dedup_assets.text import lsh
@@ -20,7 +21,7 @@ from dedup_assets.text.boilerplate import compared_text
 from dedup_assets.text.fingerprints import Fingerprints, fingerprint, joined, plausible, width
 from dedup_assets.text.groups import Peer, peers, similarity
 from dedup_assets.text.minhash import lean_minhash
-from dedup_assets.text.subject import Subject
+from dedup_assets.text.subject import Subject, lowest_threshold
 from dedup_assets.workers import Failure
 
 if TYPE_CHECKING:
@@ -34,9 +35,9 @@ class Search:
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._grouping = home.settings.grouping
+        self.grouping = home.settings.grouping
         self._version = version(home.settings)
-        self._threshold = lowest_threshold(self._grouping)
+        self._threshold = lowest_threshold(self.grouping)
         self._rows = lsh.rows_per_band(self._threshold)
         self.index: BandIndex = band_index(home.cache, width(self._rows))
 
@@ -61,7 +62,9 @@ class Search:
         met = self._met(connection, load_plan(connection), prints).get(0, [])
         asked = Peer(0, subject, prints.signed.shingle_set(0))
         found = self._peers(connection, {key for pair in met for key in pair})
-        near = [(key, alike) for key, peer in found.items() if (alike := similarity(asked, peer)) is not None]
+        near = [
+            (key, alike) for key, peer in found.items() if (alike := similarity(asked, peer, self.grouping)) is not None
+        ]
         return sorted(near, key=lambda each: (-each[1], each[0]))
 
     def _met(
@@ -87,7 +90,7 @@ class Search:
         documents = [each for each in groups.load(connection, ids) if each.grouped == self._version]
         if not documents:
             return {}
-        found = peers([each.id for each in documents], load_subjects(connection, documents, self._grouping))
+        found = peers([each.id for each in documents], load_subjects(connection, documents))
         for peer, document in zip(found, documents, strict=True):
             peer.alone = document.principal is None
         return {peer.id: peer for peer in found}
@@ -113,19 +116,18 @@ def near_to(
     `feed` and `link` name the source whose boilerplate the text goes without. Of a large group, only its principal
     and its likeliest members are named.
     """
-    grouping = home.settings.grouping
-    if owner == NO_OWNER or not grouping.enabled:
+    if owner == NO_OWNER or not home.settings.grouping.enabled:
         return []
     source = source_id(owner, source_name(feed, link))
-    threshold = threshold_of(grouping, structure.media_type)
+    kind = type_name(structure.media_type)
     with home.ledger.read() as connection:
         compared = compared_text(text, boilerplate.load_models(connection, [source]).get(source, {}))
-        subject = Subject(owner, compared, threshold, "", structure.picture_hash, "ocr" in structure.flags)
+        subject = Subject(owner, compared, kind, "", structure.picture_hash, "ocr" in structure.flags)
         return Search(home).near(connection, subject)
 
 
 def signature(home: Home, document: int) -> "LeanMinHash":
     """Of the text that a stored document is compared on."""
     with home.ledger.read() as connection:
-        [subject] = load_subjects(connection, groups.load(connection, [document]), home.settings.grouping)
+        [subject] = load_subjects(connection, groups.load(connection, [document]))
     return lean_minhash(subject.text)

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from sqlalchemy import Connection
 from xxhash import xxh3_64_intdigest
 
 from dedup_assets.formats import type_name
 from dedup_assets.ids import digest
-from dedup_assets.settings import Grouping, Settings
+from dedup_assets.settings import Settings
 from dedup_assets.stages.bodies import texts_and_models
 from dedup_assets.store.groups import Document
 from dedup_assets.text.boilerplate import compared_text
@@ -28,40 +27,28 @@ def version(settings: Settings) -> str:
     grouping = settings.grouping
     if not grouping.enabled:
         return f"{LEARNER} off"
-    return f"{LEARNER} {FINGERPRINTER} {digest(repr((grouping.threshold, sorted(grouping.thresholds.items()))))[:8]}"
-
-
-def lowest_threshold(grouping: Grouping) -> float:
-    return min([grouping.threshold, *grouping.thresholds.values()])
-
-
-def threshold_of(grouping: Grouping, media_type: str | None) -> float:
-    return grouping.thresholds.get(_type(media_type), grouping.threshold)
+    thresholds = grouping.threshold, sorted(grouping.thresholds.items()), grouping.conversion_allowance
+    return f"{LEARNER} {FINGERPRINTER} {digest(repr(thresholds))[:8]}"
 
 
 def text_digest(text: str) -> int:
     return xxh3_64_intdigest(text.encode(errors="replace")) >> 1
 
 
-def load_subjects(connection: Connection, documents: Sequence[Document], grouping: Grouping) -> list[Subject]:
+def load_subjects(connection: Connection, documents: Sequence[Document]) -> list[Subject]:
     """Under their sources' current models."""
     texts = texts_and_models(connection, [(each.content, each.source) for each in documents])
     return [
         Subject(
             each.owner,
             compared_text(text, model),
-            threshold_of(grouping, each.media_type),
+            type_name(each.media_type or ""),
             f"{_stem(each.location)}\0{each.media_type}\0{each.title}",
             each.picture_hash,
             "ocr" in each.flags.split(),
         )
         for each, (text, model) in zip(documents, texts, strict=True)
     ]
-
-
-@lru_cache(256)
-def _type(media_type: str | None) -> str:
-    return type_name(media_type or "")
 
 
 def _stem(location: str) -> str:

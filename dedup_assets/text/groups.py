@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
+from dedup_assets.settings import Grouping
 from dedup_assets.text import lsh
 from dedup_assets.text.fingerprints import PICTURE_DISTANCE, Fingerprints, fingerprint, plausible
 from dedup_assets.text.minhash import Hashes, jaccard, sign
-from dedup_assets.text.subject import Subject
+from dedup_assets.text.subject import Subject, lowest_threshold, threshold_between
 
 
 class Peer(Struct, gc=False):
@@ -31,11 +32,8 @@ def peers(ids: Sequence[int], subjects: Sequence[Subject]) -> list[Peer]:
     return [Peer(ids[at], subject, signed.shingle_set(at)) for at, subject in enumerate(subjects)]
 
 
-def similarity(one: Peer, other: Peer) -> float | None:
-    """The exact Jaccard similarity, or the share of equal bits for pictures; None if they are no near-duplicates.
-
-    Where two types have different thresholds, the stricter holds.
-    """
+def similarity(one: Peer, other: Peer, grouping: Grouping) -> float | None:
+    """The exact Jaccard similarity, or the share of equal bits for pictures; None if they are no near-duplicates."""
     first, second = one.subject, other.subject
     if first.owner != second.owner:
         return None
@@ -43,17 +41,21 @@ def similarity(one: Peer, other: Peer) -> float | None:
         distance = ((first.picture_hash ^ second.picture_hash) % 2**64).bit_count()
         return 1 - distance / 64 if distance <= PICTURE_DISTANCE else None
     alike = jaccard(one.shingles, other.shingles)
-    return alike if alike >= max(first.threshold, second.threshold) else None
+    return alike if alike >= threshold_between(first, second, grouping) else None
 
 
 def group(
-    ids: Sequence[int], subjects: Sequence[Subject], prints: Fingerprints, stored: Mapping[int, Sequence[Peer]]
+    ids: Sequence[int],
+    subjects: Sequence[Subject],
+    prints: Fingerprints,
+    stored: Mapping[int, Sequence[Peer]],
+    grouping: Grouping,
 ) -> dict[int, Membership]:
     """Takes newcomers in order, and returns the membership of each document that has become a member.
 
     `stored` gives, by a newcomer's position, the earlier principals and lone documents that it may be near to.
     """
-    earlier = _candidates_within(subjects, prints)
+    earlier = _candidates_within(prints, lowest_threshold(grouping))
     known: dict[int, Peer] = {}
     joined: dict[int, Membership] = {}
 
@@ -66,34 +68,34 @@ def group(
         candidates = [known.setdefault(each.id, each) for each in stored.get(at, ())]
         candidates += map(peer, earlier.get(at, ()))
         leaders = dict.fromkeys(joined[each.id].principal if each.id in joined else each.id for each in candidates)
-        _place(peer(at), [known[leader] for leader in leaders], joined)
+        _place(peer(at), [known[leader] for leader in leaders], joined, grouping)
     return joined
 
 
-def group_in_memory(subjects: Sequence[Subject]) -> dict[int, Membership]:
+def group_in_memory(subjects: Sequence[Subject], grouping: Grouping) -> dict[int, Membership]:
     """Groups subjects among themselves, with their positions as ids."""
-    rows = lsh.rows_per_band(min((subject.threshold for subject in subjects), default=1))
-    return group(range(len(subjects)), subjects, fingerprint(subjects, rows), {})
+    rows = lsh.rows_per_band(lowest_threshold(grouping))
+    return group(range(len(subjects)), subjects, fingerprint(subjects, rows), {}, grouping)
 
 
 def warm_up() -> None:
     """Loads the kernels, or compiles them the first time, so that this can overlap other work."""
-    group_in_memory([Subject("", "warm", 1.0)] * 2)
+    group_in_memory([Subject("", "warm")] * 2, Grouping())
 
 
-def _candidates_within(subjects: Sequence[Subject], prints: Fingerprints) -> dict[int, list[int]]:
+def _candidates_within(prints: Fingerprints, threshold: float) -> dict[int, list[int]]:
     found = defaultdict(list)
-    if len(subjects) > 1:
+    if len(prints.keys) > 1:
         later, earlier = lsh.likeliest(*lsh.candidates_within(prints.buckets()))
-        kept = plausible(prints.sketches(later), prints.sketches(earlier), min(each.threshold for each in subjects))
+        kept = plausible(prints.sketches(later), prints.sketches(earlier), threshold)
         for at, candidate in zip(later[kept].tolist(), earlier[kept].tolist(), strict=True):
             found[at].append(candidate)
     return found
 
 
-def _place(newcomer: Peer, leaders: list[Peer], joined: dict[int, Membership]) -> None:
+def _place(newcomer: Peer, leaders: list[Peer], joined: dict[int, Membership], grouping: Grouping) -> None:
     """The newcomer joins the most similar leader, the earliest among equals."""
-    matches = [(alike, leader) for leader in leaders if (alike := similarity(newcomer, leader)) is not None]
+    matches = [(alike, leader) for leader in leaders if (alike := similarity(newcomer, leader, grouping)) is not None]
     if matches:
         alike, leader = max(matches, key=lambda match: (match[0], -match[1].id))
         joined[newcomer.id] = Membership(leader.id, alike)

@@ -1,8 +1,8 @@
 """Learns a boilerplate model: the paragraphs that unrelated documents of one source have in common."""
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
 
 from msgspec import Struct
 
@@ -10,6 +10,8 @@ from dedup_assets.text.boilerplate import Model
 
 FEWEST_DOCUMENTS = 5
 LEAST_SHARE = 0.01
+COMMON_SHARE, LONG_RUN = 0.2, 300
+"""A rarer paragraph counts only at a document's edge, or in so many repeated characters: else it is a stock phrase."""
 
 
 class Sampled(Struct, gc=False):
@@ -25,18 +27,31 @@ def learn(sample: Sequence[Sampled], known: Model) -> dict[str, int]:
     """
     least = max(FEWEST_DOCUMENTS, LEAST_SHARE * len(sample))
     counts = Counter(chain.from_iterable(set(document.paragraphs) for document in sample))
-    repeated = {text for text, count in counts.items() if count >= least and text not in known and _has_words(text)}
-    if not repeated:
+    repeated = {text for text, count in counts.items() if count >= least}
+    common = {text for text in repeated if counts[text] >= COMMON_SHARE * len(sample)}
+    suspects = {text for text in repeated if text not in known and _has_words(text)}
+    holders = [document for document in sample if not suspects.isdisjoint(document.paragraphs)]
+    frames = [dict.fromkeys(_frame(document.paragraphs, repeated, common)) for document in holders]
+    framing = Counter(chain.from_iterable(frames))
+    votes = {text: 0.0 for text, count in framing.items() if count >= least and text in suspects}
+    if not votes:
         return {}
     from dedup_assets.text.revisions import family_sizes
 
-    holders = [document for document in sample if not repeated.isdisjoint(document.paragraphs)]
-    sizes = family_sizes(["\n".join(each.paragraphs) for each in holders], [each.web_page for each in holders])
-    votes: dict[str, float] = {}
-    for document, size in zip(holders, sizes, strict=True):
-        for text in dict.fromkeys(filter(repeated.__contains__, document.paragraphs)):
-            votes[text] = votes.get(text, 0) + 1 / size
+    voters = [(each, frame) for each, frame in zip(holders, frames, strict=True) if not votes.keys().isdisjoint(frame)]
+    sizes = family_sizes(["\n".join(each.paragraphs) for each, _ in voters], [each.web_page for each, _ in voters])
+    for (_, frame), size in zip(voters, sizes, strict=True):
+        for text in filter(votes.__contains__, frame):
+            votes[text] += 1 / size
     return {text: counts[text] for text, total in votes.items() if round(total, 6) >= least}
+
+
+def _frame(paragraphs: list[str], repeated: set[str], common: set[str]) -> Iterator[str]:
+    runs = [(is_repeated, list(run)) for is_repeated, run in groupby(paragraphs, repeated.__contains__)]
+    for at, (is_repeated, run) in enumerate(runs):
+        if is_repeated:
+            framing = at in (0, len(runs) - 1) or sum(map(len, run)) >= LONG_RUN
+            yield from run if framing else filter(common.__contains__, run)
 
 
 def _has_words(paragraph: str) -> bool:

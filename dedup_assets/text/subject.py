@@ -1,14 +1,28 @@
-"""A document as grouping sees it."""
+"""A document as grouping sees it, and how alike two must be."""
 
 from msgspec import Struct
+
+from dedup_assets.settings import Grouping
 
 
 class Subject(Struct, array_like=True, gc=False):
     owner: str
     text: str
     """Without boilerplate."""
-    threshold: float
+    type: str = "text"
     name: str = ""
     """Name stem, type and title. Documents that share them and a length are compared, whatever their bands."""
     picture_hash: int | None = None
     ocr: bool = False
+
+
+def threshold_between(one: Subject, other: Subject, grouping: Grouping) -> float:
+    """The stricter of their types' thresholds, less the allowance if either may be a conversion of the other."""
+    by_type, default = grouping.thresholds, grouping.threshold
+    stricter = max(by_type.get(one.type, default), by_type.get(other.type, default))
+    converted = one.type != other.type or one.ocr or other.ocr
+    return round(stricter - grouping.conversion_allowance, 6) if converted else stricter
+
+
+def lowest_threshold(grouping: Grouping) -> float:
+    return min([grouping.threshold, *grouping.thresholds.values()]) - grouping.conversion_allowance
