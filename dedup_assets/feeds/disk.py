@@ -17,6 +17,13 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 
+def status_of(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)  # noqa: PTH116 - a Path for every row of a manifest would double the time
+    except (OSError, ValueError):
+        return None
+
+
 def printable(path: str) -> str:
     """The path with bytes that are not UTF-8 written as `\\xe9`. No two paths give the same result."""
     if "\\x" not in path and _is_unicode(path):
@@ -37,6 +44,8 @@ def path_at(location: str) -> str:
 
 def read_file(path: str) -> Iterator[bytes]:
     """Streams a regular file, and raises FetchError at the end if it changed meanwhile."""
+    if "\0" in path:
+        raise RefusedError(*NOT_A_FILE)
     try:
         # Without O_NONBLOCK, opening a named pipe would wait for a writer.
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)

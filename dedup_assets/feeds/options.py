@@ -1,6 +1,6 @@
 """Checks the `options` table of a feed."""
 
-from typing import TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
@@ -11,6 +11,22 @@ from dedup_assets.settings import FeedSettings
 
 class Options(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     """The base of each kind's options; by itself, it allows none."""
+
+
+class StorageOptions(Options, frozen=True):
+    storage: dict[str, Any] = {}
+    """Arguments of the fsspec file system, such as `endpoint_url`."""
+    storage_env: dict[str, str] = {}
+    """More such arguments, and the variables that hold their values."""
+
+
+class ManifestOptions(StorageOptions, frozen=True):
+    hosts: tuple[str, ...] = ()
+    """The hosts that get the feed's headers, besides the manifest's own."""
+    buckets: tuple[str, ...] = ()
+    """The buckets or prefixes that a remote manifest may name, besides its own bucket."""
+    prefer: Literal["location", "text"] | None = None
+    """Which is the document in a row that has both."""
 
 
 Checked = TypeVar("Checked", bound=Options)

@@ -1,24 +1,23 @@
 """Turns a manifest's rows into items."""
 
 import logging
-import os
 import re
 import stat
 from typing import Any
-from urllib.parse import urljoin
 
 import msgspec
 from xxhash import xxh3_128_hexdigest
 
+from dedup_assets.feeds.columns import LOCATION_COLUMNS, BadRow, Row, has_invoice_fields
 from dedup_assets.feeds.credentials import redact, redact_text, redact_values
-from dedup_assets.feeds.disk import NOT_A_FILE, location_of, path_at, stamp_of
+from dedup_assets.feeds.disk import NOT_A_FILE, location_of, stamp_of, status_of
 from dedup_assets.feeds.locations import Place, place_of
+from dedup_assets.feeds.options import ManifestOptions
 from dedup_assets.feeds.received import DayReader, UnclearDateError
-from dedup_assets.feeds.tables import INVOICE_COLUMNS, LOCATION_COLUMNS, BadRow, Row
+from dedup_assets.feeds.targets import Targets
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings
 
-LOCAL_FILE = ("local_file", "A remote manifest may name a local file only if its feed sets allow_local_files.")
 _WARNINGS_SHOWN = 5
 _SHA256 = re.compile(r"(?:sha-?256[:=-])?([0-9a-f]{64})")
 _canonical = msgspec.json.Encoder(order="sorted", enc_hook=str).encode
@@ -29,61 +28,62 @@ log = logging.getLogger(__name__)
 class RowReader:
     """Reads one listing of a manifest, and gives each of its rows a source id of its own."""
 
-    def __init__(self, feed: FeedSettings, days: DayReader) -> None:
-        self._feed, self._days = feed, days
+    def __init__(
+        self, feed: FeedSettings, options: ManifestOptions, targets: Targets, days: DayReader, links: dict[str, str]
+    ) -> None:
+        """`links` is filled with the real link behind each location that had to be redacted."""
+        self._feed, self._options, self._targets, self._days, self._links = feed, options, targets, days, links
         self._name = redact(feed.location)
-        self._place = place_of(feed.location)
-        self._folder = (
-            path_at(feed.location).partition("?")[0] if self._place is Place.WEB else path_at(feed.location)
-        ).rpartition("/")[0]
         self._seen: dict[tuple[str | None, str], int] = {}
         self._warnings = 0
-        self.links: dict[str, str] = {}
-        """The real link behind each location that had to be redacted."""
+        self._told_of_text = False
 
     def item(self, line: int, row: Row | BadRow) -> Item | None:
         """None for a row in which every cell is empty."""
+        item = Item(source_id="", location="")
         if isinstance(row, BadRow):
-            item = Item(source_id="", location="")
-            self._refuse(item, line, row.problem, row.content.encode(errors="replace"))
+            self._refuse(item, line, row.problem, row.content)
         elif all(map(_is_empty, row.values())):
             return None
         else:
-            item = self._read(line, row)
+            self._read(item, line, row)
         self._make_unique(item)
         item.location = item.location or f"{self._name}#{item.source_id}"
         return item
 
-    def _read(self, line: int, row: Row) -> Item:
-        item = Item(source_id=redact(_text(row.pop("id", None))), location="")
+    def _read(self, item: Item, line: int, row: Row) -> None:
+        item.source_id = redact(_text(row.pop("id", None)))
         if "owner" in row:
             item.owner = _text(row.pop("owner"))
-        written = next((_text(row.pop(name)) for name in LOCATION_COLUMNS if not _is_empty(row.get(name))), "")
-        # With both, the text is the document, as in a crawl, and the link says where it came from.
-        text = (
-            None if _is_empty(row.get("text")) or (written and place_of(written) is not Place.WEB) else row.pop("text")
-        )
-        if row or text is not None:
-            self._describe(item, line, row, origin=written if text is not None else "")
-        if text is not None:
-            _hold(item, text if isinstance(text, bytes) else str(text).encode(errors="replace"))
-            item.source_id = item.source_id or redact(written) or f"text-{item.stamp}"
-        elif "\0" in written:
-            self._refuse(item, line, "its location holds a NUL character", _canonical(written))
-        elif written:
-            self._locate(item, written)
-        elif len(INVOICE_COLUMNS & item.metadata.keys()) > 1:
-            _hold(item, _canonical(item.metadata))
-            item.source_id = item.source_id or f"fields-{item.stamp}"
+        column = self._content_column(line, row)
+        content = row.pop(column) if column else None
+        if row:
+            self._describe(item, line, row)
+        if column == "text":
+            _hold(
+                item, "text", content if isinstance(content, bytes) else _as_written(content).encode(errors="replace")
+            )
+        elif column:
+            self._locate(item, line, _text(content))
+        elif has_invoice_fields(item.metadata):
+            _hold(item, "fields", _canonical(item.metadata))
             item.flags += ("fields_only",)
         else:
-            self._refuse(item, line, "it has neither a location nor text", _canonical(item.metadata))
-        return item
+            self._refuse(item, line, "it has neither a location nor text", item.metadata)
 
-    def _describe(self, item: Item, line: int, row: Row, origin: str) -> None:
-        if not row and not origin:
-            return
-        item.source_url = redact(_text(row.pop("source_url", None)) or origin) or None
+    def _content_column(self, line: int, row: Row) -> str | None:
+        filled = [name for name in (*LOCATION_COLUMNS, "text") if name in row and not _is_empty(row[name])]
+        if len(filled) > 1 and "text" in filled:
+            if self._options.prefer == "text":
+                return "text"
+            # The text may be no more than a link's caption, and captions that are alike would collapse.
+            if not self._options.prefer and not self._told_of_text:
+                self._told_of_text = True
+                self._warn(line, f"it has both {filled[0]} and text, and the text is not used: see options.prefer")
+        return filled[0] if filled else None
+
+    def _describe(self, item: Item, line: int, row: Row) -> None:
+        item.source_url = redact(_text(row.pop("source_url", None))) or None
         if digest := _SHA256.fullmatch(_text(row.get("sha256")).lower()):
             item.sha256 = digest[1]
             del row["sha256"]
@@ -92,58 +92,42 @@ class RowReader:
                 item.day = self._days.day(received)
                 del row["received"]
             except UnclearDateError as error:
-                problem = f"received {_text(received)[:60]!r} {error}. It is filed under the day it is first seen"
-                row["received_problem"] = problem
+                row["received_problem"] = problem = f"received {redact_text(_text(received))[:60]!r} {error}"
                 item.flags += ("unclear_date",)
-                self._warn(line, problem)
+                self._warn(line, f"{problem}. The row is taken without a day")
         item.metadata = {name: _plain(cell) for name, cell in row.items() if not _is_empty(cell)}
 
-    def _locate(self, item: Item, written: str) -> None:
-        target = self._resolve(written)
-        if place_of(target) is not Place.DISK:
-            item.location = redact(target)
-            item.source_id = item.source_id or (item.location if "://" in written or "?" in written else written)
-            item.stamp = xxh3_128_hexdigest(_canonical([item.location, item.sha256, item.day, item.metadata]))
+    def _locate(self, item: Item, line: int, cell: str) -> None:
+        try:
+            target = self._targets.resolve(cell)
+        except ValueError:
+            self._refuse(item, line, "its location is neither a path nor a link", cell)
+            return
+        is_local = place_of(target) is Place.DISK
+        item.location = location_of(target) if is_local else redact(target)
+        item.skip = self._targets.refusal(target)
+        as_written = is_local or (item.location == target and "://" not in cell)
+        item.source_id = item.source_id or (cell.replace("\\", "/").removeprefix("./") if as_written else item.location)
+        if not is_local:
+            item.stamp = _digest([item.location, item.sha256, item.day, item.metadata])
             item.recheck = self._feed.mode == "mirror"
             if item.location != target:
-                self.links[item.location] = target
-            return
-        item.source_id = item.source_id or written.replace("\\", "/").removeprefix("./")
-        item.location = location_of(target)
-        if self._place is not Place.DISK and not self._feed.allow_local_files:
-            item.skip = LOCAL_FILE
-        elif status := _status(target):
+                self._links[item.location] = target
+        elif not item.skip and (status := status_of(target)):
             item.stamp, item.size, item.modified = stamp_of(status), status.st_size, status.st_mtime
             item.skip = None if stat.S_ISREG(status.st_mode) else NOT_A_FILE
-
-    def _resolve(self, written: str) -> str:
-        """The absolute path or link that a cell names."""
-        if place_of(written) is not Place.DISK:
-            return written
-        if "://" in written:
-            return path_at(written)
-        forward = written.replace("\\", "/")
-        if self._place is Place.WEB:
-            return urljoin(self._feed.location, forward)
-        if self._place is Place.BUCKET and not forward.startswith("/"):
-            return f"{self._folder}/{forward.removeprefix('./')}"
-        as_written, with_slashes = (
-            os.path.normpath(each if each.startswith("/") else f"{self._folder}/{each}") for each in (written, forward)
-        )
-        return as_written if as_written != with_slashes and _status(as_written) else with_slashes
 
     def _make_unique(self, item: Item) -> None:
         """Rows that share an id are all delivered. The later ones are told apart by what they say, not by position."""
         if (item.owner, item.source_id) in self._seen:
-            content = _canonical([item.location or item.stamp, item.day, item.metadata])
-            item.source_id += f"#{xxh3_128_hexdigest(content)[:12]}"
+            item.source_id += f"#{_digest([item.location or item.stamp, item.day, item.metadata])[:12]}"
         key = (item.owner, item.source_id)
         self._seen[key] = count = self._seen.get(key, 0) + 1
         if count > 1:
             item.source_id += f"-{count}"
 
-    def _refuse(self, item: Item, line: int, problem: str, content: bytes) -> None:
-        item.source_id = item.source_id or f"row-{xxh3_128_hexdigest(content)[:16]}"
+    def _refuse(self, item: Item, line: int, problem: str, content: Any) -> None:
+        item.source_id = item.source_id or f"row-{_digest(content)[:16]}"
         item.skip = ("bad_row", f"Line {line} of {self._name}: {problem}.")
         self._warn(line, f"skipped, as {problem}")
 
@@ -155,15 +139,14 @@ class RowReader:
             log.warning("%s: more rows have problems; `export deliveries` shows them all", self._name)
 
 
-def _hold(item: Item, data: bytes) -> None:
+def _hold(item: Item, kind: str, data: bytes) -> None:
+    """Makes the item one that carries its bytes. Without an id, it is known by all that its row says."""
     item.data, item.size, item.stamp = data, len(data), xxh3_128_hexdigest(data)
+    item.source_id = item.source_id or f"{kind}-{_digest([item.stamp, item.day, item.source_url, item.metadata])}"
 
 
-def _status(path: str) -> os.stat_result | None:
-    try:
-        return os.stat(path)  # noqa: PTH116 - a Path for every row would double the time
-    except (OSError, ValueError):
-        return None
+def _digest(value: Any) -> str:
+    return xxh3_128_hexdigest(_canonical(value))
 
 
 def _is_empty(cell: Any) -> bool:
@@ -172,11 +155,17 @@ def _is_empty(cell: Any) -> bool:
     return cell is None or cell != cell  # pandas writes an empty cell as NaN.
 
 
+def _as_written(cell: Any) -> str:
+    return cell if isinstance(cell, str) else _canonical(cell).decode()
+
+
 def _text(cell: Any) -> str:
-    if _is_empty(cell):
-        return ""
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace").strip()
     # One empty cell makes pandas turn a column of ids into floats.
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    return "" if _is_empty(cell) else str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
 def _plain(cell: Any) -> Any:
