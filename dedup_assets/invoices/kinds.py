@@ -53,9 +53,10 @@ TITLES = {
         extracto de cuenta, rekeningoverzicht, betaalspecificatie, estratto conto""",
 }
 
-# UNTDID 1001. Every other code in an e-invoice is some sort of invoice.
+# UNTDID 1001 and FatturaPA. Every other code in an e-invoice is some sort of invoice.
 _CODES = {
     **dict.fromkeys(("81", "83", "261", "262", "296", "308", "381", "396", "420", "458", "532"), "credit_note"),
+    **dict.fromkeys(("TD04", "TD08"), "credit_note"),
     "325": "pro_forma",
     "384": "correction",
     "389": "self_billed",

@@ -5,10 +5,13 @@ from functools import cache
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, Protocol
 
+from msgspec.structs import replace
+
 from dedup_assets.errors import UsageError
 from dedup_assets.invoices import suppliers
 from dedup_assets.invoices.given import with_fields
 from dedup_assets.invoices.invoice import Invoice, Origin
+from dedup_assets.invoices.recognition import may_be_einvoice, may_be_invoice
 from dedup_assets.plugins import load_plugin
 from dedup_assets.records import Structure
 
@@ -48,11 +51,32 @@ def read_invoice(structure: Structure, locale: str | None = None, extractor: str
 
 def stack_pages(structure: Structure) -> list[tuple[int, int]]:
     """The first and last page of each invoice in a stack. Empty if the file is none, or its pages do not part them."""
-    return []
+    from dedup_assets.invoices.page.reader import page_ranges
+
+    return page_ranges(structure)
 
 
 def _read(structure: Structure, locale: str | None) -> Invoice | None:
-    return None
+    stated = _stated(structure) if structure.embedded_xml else None
+    if structure.media_type.endswith("/xml") or not may_be_invoice(structure):
+        return stated
+    from dedup_assets.invoices.hybrid import combine
+    from dedup_assets.invoices.page.reader import read_pages
+
+    printed = read_pages(structure, locale)
+    return combine(stated, printed, structure) if stated and printed else stated or printed
+
+
+def _stated(structure: Structure) -> Invoice | None:
+    """The same invoice may be attached in two syntaxes; different ones make a stack."""
+    candidates = [xml for xml in structure.embedded_xml if may_be_einvoice(xml)]
+    if not candidates:
+        return None
+    from dedup_assets.invoices.einvoice import read_einvoices
+
+    found = [invoice for xml in candidates for invoice in read_einvoices(xml)]
+    several = len({(each.number, each.issued_on, each.total_minor) for each in found}) > 1
+    return replace(found[0], stack=several or found[0].stack) if found else None
 
 
 @cache

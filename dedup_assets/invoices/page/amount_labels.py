@@ -1,0 +1,130 @@
+"""What an amount is, from the words before it. Labels of amounts vary too freely to be listed whole."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from dedup_assets.invoices.currencies import SIGNS, is_currency
+from dedup_assets.invoices.spelling import fold
+
+
+class Role(Enum):
+    GROSS = auto()
+    """A total that says it is the final one, or that it includes tax."""
+    TOTAL = auto()
+    DUE = auto()
+    NET = auto()
+    TAX = auto()
+    ROUNDING = auto()
+    PAID = auto()
+    TENDER = auto()
+    """Cash handed over, change, or a card."""
+    CARRIED = auto()
+    """A balance from earlier invoices."""
+    DISCOUNT = auto()
+    SOME_TOTAL = auto()
+    """A total of something that the vocabulary does not know."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(fold(text).replace("l", "i").split())
+
+
+_TOTAL = _words("""total totals tot ttl sum summe gesamt insgesamt totaal totale totalt totalen razem suma summa ogółem
+    yhteensä celkem összesen jumlah toplam ialt alt 合計 合计 合計金額""")
+_AMOUNT = _words("""amount amt value price charges betrag preis wert montant montante somme prix importe monto valor
+    bedrag importo kwota wartość belopp beløp beløb""")
+_INVOICE = _words("""invoice invoiced bill credit note refund rechnung rechnungs beleg gutschrift gutschrifts facture
+    avoir factura factuur fattura documento document fatura faktura faktury laskun current new""")
+_GROSS = _words("""grand final gross rounded end brutto ttc tvac général generale complessivo lordo bruto eind
+    loppusumma végösszeg ivato""")
+_WITH = _words("""incl inc including inclusive included includes with after inkl inklusive mit einschl einschließlich
+    compris comprise comprises incluse incluido incluidos con inclusief met inclusa incluso compresa com med ink""")
+_WITHOUT = _words("""excl ex exc excluding exclusive before pre without exkl ohne zzgl vor hors sin exclusief zonder
+    esclusa escluso senza sem bez ekskl eks""")
+_NET = _words("""net nett netto neto ht htva sub subtotal subtotaal subtotale sous zwischen base basis imponible
+    imponibile taxable grondslag delsumma parziale positions waren goods veroton ilíquido untaxed""")
+_TAX = _words("""vat tax taxes gst hst pst qst sst igst cgst sgst ust mwst steuer steuern umsatz mehrwert mehrwertsteuer
+    umsatzsteuer tva tps tvq taxe iva igic impuesto impuestos cuota btw imposta imposte imposto moms mva alv dph ptu
+    áfa 消費税""")
+_DUE = _words("""due payable pay balance owing outstanding zahlen zahlender zahl zahlungs fällig fälliger offen offener
+    rest überweisungs payer dû régler solde pagar pendiente betalen voldoen openstaand pagare dovuto saldo zapłaty
+    betala betale betaling maksettava úhradě fizetendő 請求金額 ご請求金額""")
+_PAID = _words("""paid payment payments deposit advance prepaid prepayment received applied bezahlt gezahlt anzahlung
+    anzahlungen erhalten erhaltene abschlagszahlung payé réglé acompte acomptes versé pagado anticipo betaald
+    aanbetaling voldaan pagato acconto pago zapłacono betalt""")
+_TENDER = _words("""cash change tendered tender card visa mastercard amex debit bar gegeben rückgeld wechselgeld karte
+    espèces rendu carte cb efectivo cambio tarjeta entregado contant wisselgeld pin contanti contante resto troco
+    gotówka""")
+_CARRIED = _words("previous prior forward brought arrears übertrag vortrag report précédent anterior vorig precedente")
+_ROUNDING = _words(
+    "rounding round rundung rundungs arrondi redondeo afronding arrotondamento avrundning öresavrundning"
+)
+_DISCOUNT = _words("""discount discounts savings saved rabatt skonto nachlass abschläge remise escompte descuento korting
+    sconto desconto rabat irpf retención ritenuta withholding""")
+_COUNT = _words("""qty quantity item items pcs pieces units weight kg hours points menge anzahl stück gewicht stunden
+    quantité articles poids cantidad artículos peso aantal quantità pezzi colli unit line page einzel unitaire unitario
+    rate no number nr id reg capital kapital capitale""")
+_FILLER = _words("""the of for this to in on now please sales order your is zu der des inkl de du la le à a da di del
+    te do att til at k i y e s en us dollars payé""")
+_CLASSES = (
+    *(_TOTAL, _AMOUNT, _INVOICE, _GROSS, _WITH, _WITHOUT, _NET, _TAX, _DUE),
+    *(_PAID, _TENDER, _CARRIED, _ROUNDING, _DISCOUNT, _COUNT, _FILLER),
+)
+_KNOWN = frozenset().union(*_CLASSES)
+_WORD = re.compile(r"(?:[a-z]\.){1,4}[a-z]\b|[^\W\d_]+")
+_MAX_WORDS = 10
+
+
+@lru_cache(maxsize=4096)
+def role_of(folded: str) -> Role | None:
+    found = [word.replace(".", "") for word in _WORD.findall(folded)]
+    found = [word for word in found if word in _KNOWN or not (word in SIGNS or is_currency(word.upper()))]
+    if not found or len(found) > _MAX_WORDS:
+        return None
+    words = {part for word in found for part in _split(word.replace("l", "i"))}
+    strange = sum(len(word) > 2 for word in words - _KNOWN)
+    if words & _COUNT or strange > 2:
+        return None
+    role = _adjustment(words) or _sum(words)
+    if role in (Role.GROSS, Role.TOTAL, Role.DUE) and strange > (role is not Role.TOTAL):
+        return Role.SOME_TOTAL if words & _TOTAL else None
+    return role
+
+
+def _adjustment(words: set[str]) -> Role | None:
+    is_sum = bool(words & (_TOTAL | _AMOUNT))
+    if words & _CARRIED:
+        return Role.CARRIED
+    if words & _ROUNDING and not (is_sum and words & _WITH):
+        return Role.ROUNDING
+    if words & _DISCOUNT and not (is_sum and words & _WITH):
+        return Role.DISCOUNT
+    if words & _TENDER:
+        return Role.TENDER
+    return Role.PAID if words & _PAID and not words & _DUE else None
+
+
+def _sum(words: set[str]) -> Role | None:
+    is_sum = bool(words & _TOTAL or (words & _AMOUNT and words & (_INVOICE | _GROSS)))
+    if words & _WITHOUT and words & _TAX:
+        return Role.NET
+    if words & _TAX:
+        return Role.GROSS if words & _WITH and words & (_TOTAL | _AMOUNT) else Role.NET if words & _NET else Role.TAX
+    if words & _GROSS and (is_sum or len(words) == 1):
+        return Role.GROSS
+    if words & _DUE:
+        return Role.DUE
+    if words & _NET:
+        return Role.NET
+    return Role.TOTAL if is_sum else None
+
+
+def _split(word: str, depth: int = 2) -> list[str]:
+    """A compound (`Bruttogesamtbetrag`), or words that OCR ran together, as the known words that make it up."""
+    if word in _KNOWN or not depth or len(word) > 40:
+        return [word]
+    for cut in range(len(word) - 3, 2, -1):
+        if word[:cut] in _KNOWN and _KNOWN.issuperset(rest := _split(word[cut:], depth - 1)):
+            return [word[:cut], *rest]
+    return [word]

@@ -1,0 +1,223 @@
+"""The invoice's number and date."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+from dedup_assets.invoices.dates import Order, WrittenDate
+from dedup_assets.invoices.invoice import InvoiceKind
+from dedup_assets.invoices.numbers import normalise_number, skeleton
+from dedup_assets.invoices.page import vocabulary
+from dedup_assets.invoices.page.labels import NEUTRAL, QUOTING, Label, Meaning, key_of
+from dedup_assets.invoices.page.layout import Line, Page, Reading, Spot
+
+NUMBER_CONFIDENCE = 0.95
+"""OCR gives one confidence for a whole line, and a single wrong digit hardly lowers it."""
+GUESS, PLAIN, NAMED, OWN = range(4)
+"""How well a label ties a value to this document: not at all, `No.`, `Document no.`, `Invoice no.`."""
+
+_PART = r"[^\W_](?:[\w/.\-‐‑–]*[^\W_])?"
+_NUMBER = re.compile(
+    rf"(?:[A-Z]{{1,5}}(?: ?[-/] ?| )(?=\S*\d))?{_PART}(?:(?: ?[-/] ?| )(?=\d){_PART})*(?: [A-Z](?!\S))?"
+)
+_DATED = {key_of(phrase) for phrase in vocabulary.DATED.split(",")}
+_TRANSLATION = re.compile(r"[/(] ?[^\d:]{2,30}(?:[:)]|$)")
+_PLACE_BEFORE = re.compile(r"[^\d:,]{2,30}, ?(?:den|le|am|il|li|a|dnia|op)? ?|(?:fait )?a [^\d:,]{2,30} le |le |\W*")
+_TIME = re.compile(r"[ ,t-]{0,3}(\d\d?:\d\d)")
+_DATE_LABELS = Meaning.ISSUE_DATE, Meaning.DATE, Meaning.SALE_DATE, Meaning.OTHER_DATE
+
+
+class FoundNumber(NamedTuple):
+    value: str | None
+    """None for a placeholder."""
+    rank: float
+    kind: InvoiceKind | None
+    line: Line
+    end: int
+
+
+class FoundDate(NamedTuple):
+    written: WrittenDate
+    rank: float
+    line: Line
+
+    @property
+    def time(self) -> str | None:
+        match = _TIME.match(self.line.folded, self.written.end)
+        return match[1].zfill(5) if match else None
+
+
+def find_numbers(page: Page, kind: InvoiceKind | None, title: Line | None) -> list[FoundNumber]:
+    """The likeliest first."""
+    found = []
+    for line, label in page.labelled(Meaning.NUMBER, Meaning.TITLE, Meaning.BARE_NUMBER):
+        rank = _number_rank(page, line, label, kind, title)
+        if rank is None:
+            continue
+        for spot in _spots(page, line, label):
+            if value := _number_at(page, spot, label):
+                found.append(
+                    FoundNumber(normalise_number(value), rank, label.kind, spot.line, spot.offset + len(value))
+                )
+                break
+    return sorted(found, key=lambda each: -each.rank)
+
+
+def read_number(found: list[FoundNumber]) -> Reading[str] | None:
+    if not found or found[0].value is None:
+        return None
+    best = found[0]
+    rivals = {skeleton(each.value or "") for each in found if each.rank == best.rank}
+    sure = best.rank >= PLAIN and len(rivals) == 1 and best.line.confident(NUMBER_CONFIDENCE)
+    return Reading(found[0].value, best.line, sure)
+
+
+def _number_rank(page: Page, line: Line, label: Label, kind: InvoiceKind | None, title: Line | None) -> float | None:
+    opens = not label.after or (label.after in NEUTRAL and label.after not in QUOTING)
+    if label.meaning is Meaning.BARE_NUMBER:
+        return _bare_rank(page, line, label, title)
+    if label.meaning is Meaning.TITLE and not (opens or line is title):
+        return None
+    if label.after in QUOTING or not (opens or line is title or ":" in line.text[label.end : label.end + 3]):
+        return GUESS if label.kind == InvoiceKind.INVOICE else None
+    if label.kind is None:
+        return NAMED if opens else None
+    if label.kind == kind or kind is None:
+        return OWN - 0.5 * label.receipt - 0.2 * (label.meaning is Meaning.TITLE)
+    # On a credit note, `Invoice no.` is its own number only if it shows no other.
+    return PLAIN if label.kind == InvoiceKind.INVOICE else None
+
+
+def _bare_rank(page: Page, line: Line, label: Label, title: Line | None) -> float | None:
+    """A lone `No.` counts near the title or the date. Elsewhere it is as likely a house, an item or a customer."""
+    word = line.folded[label.start : label.end]
+    if word in ("id", "ref", "reference") or (word == "n" and line.folded[label.end : label.end + 1] not in "°."):
+        return None
+    if line is title and label.after not in QUOTING:
+        return PLAIN + 0.5 if not label.after or any(each.kind for each in line.labels[:1]) else None
+    if label.after or line.text[: label.start].strip(" ("):
+        return None
+    near = [*page.row(line), page.above(line, 3), page.below(line)]
+    if title in near:
+        return PLAIN + 0.5
+    dated = any(each.meaning in _DATE_LABELS[:2] for other in near if other for each in other.labels)
+    return PLAIN + 0.2 if dated else None
+
+
+def _spots(page: Page, line: Line, label: Label) -> Iterator[Spot]:
+    """Passes over a translation of the label, as in `Numer / Number:`."""
+    if translation := _TRANSLATION.match(line.text, line.skip_filler(label.end)):
+        label = Label(label.meaning, label.kind, label.receipt, label.start, translation.end(), "")
+    return page.spots(line, label)
+
+
+def _number_at(page: Page, spot: Spot, label: Label) -> str | None:
+    line = spot.line
+    stops = [day.start for day in line.dates if day.start > spot.offset and line.text[day.start - 1] == " "]
+    match = _NUMBER.match(line.text[spot.offset : min(stops, default=None)])
+    if not match:
+        return None
+    value, end = match[0], spot.offset + match.end()
+    if not any(map(str.isdigit, value)):
+        return value if label.meaning is Meaning.NUMBER and value.lower() in ("n/a", "tbd", "draft") else None
+    rest = line.folded[end:].strip()
+    is_date = any(day.start == spot.offset and day.end >= end for day in line.dates)
+    if re.match(r"[,:]\d|%|[€$£]", rest) or (is_date and (label.meaning is not Meaning.NUMBER or spot.below)):
+        return None
+    if label.meaning is not Meaning.NUMBER or spot.below:
+        followed = any(end <= each.start <= end + 3 for each in line.labels) or key_of(rest.split(" ")[0]) in _DATED
+        if (rest and not followed and rest[0] not in "(-") or re.fullmatch(r"\d+\.\d\d", value):
+            return None
+    if spot.below and _heads_list(page, line):
+        return None
+    if label.meaning is Meaning.TITLE and line.labels[:1] != [label] and not re.search(r"\d\d\d", value):
+        return None
+    return value
+
+
+def _heads_list(page: Page, line: Line) -> bool:
+    """Whether like values follow below: then this is a column of items or of other invoices."""
+    following = page.below(line, gap=3)
+    return following is not None and re.sub(r"\d+", "0", following.text) == re.sub(r"\d+", "0", line.text)
+
+
+def find_issue_dates(page: Page, kind: InvoiceKind | None, number: FoundNumber | None) -> list[FoundDate]:
+    """The likeliest first."""
+    found, taken = [], set()
+    for line, label in page.labelled(*_DATE_LABELS):
+        for spot in _spots(page, line, label):
+            if written := _date_at(spot):
+                taken.add((spot.line, written.start))
+                rank = _date_rank(label, kind)
+                if rank is not None and not (spot.below and rank < NAMED and _in_item_table(page, spot.line)):
+                    found.append(FoundDate(written, rank, spot.line))
+                break
+    if number and (dated := _date_after(page, number)):
+        found.append(dated)
+    for line in page.lines:
+        for written in line.dates[:1]:
+            if (line, written.start) not in taken and _stands_alone(page, line, written):
+                found.append(FoundDate(written, PLAIN, line))
+    return sorted(found, key=lambda each: -each.rank)
+
+
+def read_date(found: list[FoundDate], order: Order | None) -> Reading[date] | None:
+    day = found[0].written.settle(order) if found else None
+    if day is None:
+        return None
+    best = found[0]
+    agreed = all(day in each.written.readings for each in found if each.rank == best.rank)
+    return Reading(day, best.line, best.rank >= PLAIN and agreed and best.line.confident())
+
+
+def _date_rank(label: Label, kind: InvoiceKind | None) -> float | None:
+    if label.meaning is Meaning.OTHER_DATE or label.after in QUOTING:
+        return None
+    if label.meaning is Meaning.SALE_DATE:
+        return GUESS
+    if label.meaning is Meaning.DATE:
+        return None if label.after else NAMED
+    if label.kind in (None, kind) or kind is None:
+        return OWN - 0.5 * label.receipt
+    return PLAIN + 0.5 if label.kind == InvoiceKind.INVOICE else None
+
+
+def _date_at(spot: Spot) -> WrittenDate | None:
+    """A weekday or a stray letter may come first."""
+    written = next((day for day in spot.line.dates if day.start >= spot.offset), None)
+    if written is None or not re.fullmatch(r"(?:[a-z]{1,10}[.,:]* ?)?", spot.line.folded[spot.offset : written.start]):
+        return None
+    between = [each for each in spot.line.labels if spot.offset <= each.start < written.start]
+    return None if any(each.meaning in _DATE_LABELS for each in between) else written
+
+
+def _date_after(page: Page, number: FoundNumber) -> FoundDate | None:
+    """As in `No. 7 of 3 April 2026`, which may run on into the next cell or line."""
+    between = ""
+    following = page.right_of(number.line)[:2] or page.column(number.line, 1)
+    for line, offset in (number.line, number.end), *((each, 0) for each in following):
+        written = next((day for day in line.dates if day.start >= offset), None)
+        between += line.folded[offset : written.start if written else None]
+        if written:
+            quoted = number.rank <= PLAIN
+            return FoundDate(written, PLAIN + 0.5 if quoted else OWN - 0.2, line) if key_of(between) in _DATED else None
+    return None
+
+
+def _in_item_table(page: Page, line: Line) -> bool:
+    row = page.row(line)
+    return _heads_list(page, line) or sum(bool(f.decimal_mark) for each in row for f in each.figures) > 1
+
+
+def _stands_alone(page: Page, line: Line, written: WrittenDate) -> bool:
+    """A date with nothing but a place before it or a time after it, as letters and till receipts have it."""
+    rest = line.folded[written.end :]
+    if len(line.dates) > 1 or not (_TIME.match(rest) or not rest.strip(" .")):
+        return False
+    if not _PLACE_BEFORE.fullmatch(line.folded[: written.start]):
+        return False
+    left = page.left_of(line)
+    if left and left[0].text.endswith(":"):
+        return False
+    return not any(figure.decimal_mark for each in page.row(line) for figure in each.figures)

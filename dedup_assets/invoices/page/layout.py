@@ -1,0 +1,225 @@
+"""Lines with places, and what stands beside and below them. Formats without geometry are laid out on a grid."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from statistics import median
+from typing import Generic, NamedTuple, TypeVar
+
+from dedup_assets.invoices.amounts import Figure, find_figures
+from dedup_assets.invoices.dates import WrittenDate, find_dates
+from dedup_assets.invoices.invoice import Origin, Place
+from dedup_assets.invoices.page.labels import Label, Meaning, find_labels
+from dedup_assets.invoices.spelling import fold
+from dedup_assets.records import Block, Kind
+
+T = TypeVar("T")
+
+CONFIDENT = 0.9
+_CELL = re.compile(r"[^\s|](?:[^\s|]| {1,2}(?=[^\s|]))*")
+_FILLER = re.compile(r"[\s:.#°=_*)：-]*")
+_MAX_LINE = 2000
+_REACH = 80
+"""How many lines around a line are searched for its neighbours, so that a huge table costs linear time."""
+_ROW, _LETTER, _COLUMN = 10, 5, 1000
+
+
+@dataclass(eq=False)
+class Line:
+    """A line of text, or one cell of it where wide gaps part it."""
+
+    text: str
+    page: int
+    left: float
+    top: float
+    right: float
+    bottom: float
+    confidence: float | None = None
+    on_grid: bool = False
+    heading: bool = False
+
+    @cached_property
+    def folded(self) -> str:
+        return fold(self.text)
+
+    @cached_property
+    def labels(self) -> list[Label]:
+        return find_labels(self.folded, self.confidence is not None)
+
+    @cached_property
+    def dates(self) -> list[WrittenDate]:
+        return find_dates(self.folded) if sum(map(str.isdigit, self.text)) > 2 else []
+
+    @cached_property
+    def figures(self) -> list[Figure]:
+        """Without the parts of dates."""
+        found = find_figures(self.folded)
+        return [each for each in found if not any(day.start <= each.start < day.end for day in self.dates)]
+
+    @property
+    def height(self) -> float:
+        return max(self.bottom - self.top, 1)
+
+    @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    @property
+    def place(self) -> Place:
+        box = round(self.left), round(self.top), round(self.right), round(self.bottom)
+        origin = Origin.PAGE if self.confidence is None else Origin.OCR
+        return Place(origin, self.page or None, None if self.on_grid else box)
+
+    def confident(self, least: float = CONFIDENT) -> bool:
+        return self.confidence is None or self.confidence >= least
+
+    def x_at(self, offset: int) -> float:
+        return self.left + (self.right - self.left) * offset / len(self.text)
+
+    def skip_filler(self, offset: int) -> int:
+        """Past the colon, dots and spaces that follow a label."""
+        return _FILLER.match(self.text, offset).end()  # type: ignore[union-attr]
+
+
+class Spot(NamedTuple):
+    """Where a value may start."""
+
+    line: Line
+    offset: int
+    below: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.line.text[self.offset :]
+
+
+@dataclass
+class Reading(Generic[T]):
+    value: T
+    line: Line
+    sure: bool = True
+
+
+class Page:
+    def __init__(self, lines: list[Line]) -> None:
+        self.lines = sorted(lines, key=lambda line: (line.middle, line.left))
+        self.number = lines[0].page
+        self.line_height = median(line.height for line in lines)
+        self._middles = [line.middle for line in self.lines]
+
+    def labelled(self, *meanings: Meaning) -> Iterator[tuple[Line, Label]]:
+        return ((line, label) for line in self.lines for label in line.labels if label.meaning in meanings)
+
+    def row(self, line: Line) -> list[Line]:
+        """The lines at its height, itself among them, from left to right."""
+        at = bisect_left(self._middles, line.middle)
+        near = self.lines[max(at - _REACH // 2, 0) : at + _REACH // 2]
+        return sorted([line, *(other for other in near if _level(line, other))], key=lambda each: each.left)
+
+    def right_of(self, line: Line) -> list[Line]:
+        return [other for other in self.row(line) if other.left > line.left and other.text.strip(":=. ")]
+
+    def left_of(self, line: Line) -> list[Line]:
+        """The nearest first."""
+        return [other for other in self.row(line) if other.left < line.left and other.text.strip(":=. ")][::-1]
+
+    def below(self, line: Line, gap: float = 1.6, span: tuple[float, float] | None = None) -> Line | None:
+        """The next line in its column, at most `gap` line heights down."""
+        at = bisect_left(self._middles, line.middle + line.height / 2)
+        return _in_column(line, self.lines[at : at + _REACH], gap, span)
+
+    def above(self, line: Line, gap: float = 1.6) -> Line | None:
+        at = bisect_left(self._middles, line.middle - line.height / 2)
+        return _in_column(line, self.lines[max(at - _REACH, 0) : at][::-1], gap, None)
+
+    def column(self, line: Line, count: int, gap: float = 1.6) -> list[Line]:
+        """Up to `count` lines that follow it downwards without a break."""
+        lines = [line]
+        while len(lines) <= count and (following := self.below(lines[-1], gap)):
+            lines.append(following)
+        return lines[1:]
+
+    def spots(self, line: Line, label: Label) -> Iterator[Spot]:
+        """Where a label's value may be: after it in its line, or else in the next cell and then below."""
+        offset = line.skip_filler(label.end)
+        following = next((each for each in line.labels if each.start == offset), None)
+        # A second label is either a translation (`Factura / Invoice`) or the head of the next column.
+        if offset < len(line.text):
+            yield Spot(line, offset)
+            if not following:
+                return
+        else:
+            for other in self.right_of(line)[:1]:
+                yield Spot(other, other.skip_filler(0))
+        if under := self.below(line, span=(line.x_at(label.start), line.x_at(label.end))):
+            yield Spot(under, under.skip_filler(0), below=True)
+
+
+def _level(a: Line, b: Line) -> bool:
+    beside = min(a.right, b.right) - max(a.left, b.left) < min(a.height, b.height, a.right - a.left, b.right - b.left)
+    return a is not b and beside and min(a.bottom, b.bottom) - max(a.top, b.top) > 0.45 * min(a.height, b.height)
+
+
+def _in_column(line: Line, others: list[Line], gap: float, span: tuple[float, float] | None) -> Line | None:
+    left, right = span or (line.left, line.right)
+    for other in others:
+        near = max(other.top - line.bottom, line.top - other.bottom) <= gap * max(line.height, other.height)
+        if near and other.left < right and left < other.right and other.height < 5 * line.height:
+            return other
+    return None
+
+
+def lay_out(blocks: Iterable[Block]) -> Iterator[Page]:
+    """Page by page, so that a reader can stop early."""
+    shown = (block for block in blocks if block.kind not in (Kind.DELETED, Kind.COMMENT))
+    for _, on_page in groupby(shown, key=lambda block: block.page):
+        if lines := _lines(on_page):
+            yield Page(lines)
+
+
+def _lines(blocks: Iterable[Block]) -> list[Line]:
+    lines: list[Line] = []
+    row_top = bottom = 0
+    last_row = None
+    for block in blocks:
+        texts = block.text.split("\n")
+        if len(block.boxes) == len(texts):
+            confidences = block.confidences or [None] * len(texts)
+            for text, box, confidence in zip(texts, block.boxes, confidences, strict=False):
+                lines += _cells(Line(text, block.page, *box, confidence))
+                bottom = max(bottom, box[3])
+            continue
+        row = block.cell[:2] if block.cell else None
+        if row is None or row != last_row:
+            row_top = bottom + (0 if row and last_row else _ROW // 2)
+        last_row = row
+        for index, text in enumerate(texts):
+            across = block.kind is Kind.TABLE_ROW
+            left = _COLUMN * (index if across else block.cell[2] if block.cell else 0)
+            top = row_top + (0 if across else _ROW * index)
+            text = text.replace("\t", "  \t").expandtabs()
+            width = min(_LETTER * len(text), _COLUMN - 1)
+            whole = Line(text, block.page, left, top, left + width, top + _ROW, None, True, block.kind is Kind.HEADING)
+            lines += _cells(whole)
+            bottom = max(bottom, top + _ROW)
+    return lines
+
+
+def _cells(line: Line) -> list[Line]:
+    return [
+        Line(
+            " ".join(cell[0].split()),
+            line.page,
+            line.x_at(cell.start()),
+            line.top,
+            line.x_at(cell.end()),
+            line.bottom,
+            line.confidence,
+            line.on_grid,
+            line.heading,
+        )
+        for cell in _CELL.finditer(line.text[:_MAX_LINE].replace("\xa0", " ").replace("\u202f", " "))
+    ]

@@ -1,0 +1,77 @@
+"""Tells the name of a firm or person from the addresses, labels and sentences around it."""
+
+import re
+
+from dedup_assets.invoices.page.amount_labels import role_of
+from dedup_assets.invoices.page.labels import NEUTRAL, Meaning, find_labels
+from dedup_assets.invoices.spelling import fold
+from dedup_assets.invoices.suppliers import LEGAL_FORMS, supplier_words
+
+SEPARATOR = re.compile(r" ?[·•●▪■∙⋅◦] ?| [-–—*/] |, |; ")
+_STREET = re.compile(
+    r"\b(?:street|st|road|rd|avenue|ave|av|avda|lane|drive|way|blvd|boulevard|suite|floor|unit|box|square|park|rue|"
+    r"chemin|route|place|allee|quai|impasse|calle|c/|carrer|plaza|paseo|avenida|via|viale|piazza|corso|rua|ul|jalan|"
+    r"jln|lot|postfach|postbus)\b|(?:strase|strasse|str|weg|platz|gasse|ring|damm|straat|laan|plein|gracht|kade|"
+    r"gatan|vagen|vej|gade|veien|gata|katu|tie)\b"
+)
+_POSTCODE = re.compile(
+    r"(?<![\d/-])\d{4,6}(?![\d/.,-])|\b[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}\b|\b\d\d-\d{3}\b|\d{4}-\d{3} "
+)
+CONTACT = re.compile(
+    r"@|www\.|https?:|\b(?:tel|telefon|telefono|telephone|phone|fon|fax|mobile|e-?mail|iban|bic|swift|vat|ust|"
+    r"steuernummer|tva|siret|siren|rcs|cif|nif|nit|kvk|btw|iva|gst|gstin|abn|nip|cvr|org|reg|hrb|hra|gln)\b"
+)
+_NO_NAME = re.compile(
+    r"\b(?:page|seite|pagina|thank|thanks|welcome|dear|please|danke|dank|willkommen|geehrte|merci|bienvenue|gracias|"
+    r"bedankt|grazie|description|beschreibung|bezeichnung|designation|descripcion|concepto|omschrijving|descrizione|"
+    r"qty|quantity|menge|price|terms|details|summary|notes?|paid|received|copy|kopie|copia|duplicate|overdue|logo|"
+    r"powered|bank|banque|banco|banca|sparkasse|address|anschrift|adresse|herrn?|frau|mr|mrs|monsieur|madame)\b"
+)
+_REGISTRATION = re.compile(r" ?\((?=[^)]*\d)[^)]*\)?$|^(?:©|\(c\)) ?(?:\d{4} )?")
+_AMBIGUOUS_FORMS = frozenset({"as", "se", "sa", "co", "spa", "ab", "eg", "ev", "kg", "sl"})
+
+
+def has_legal_form(name: str) -> bool:
+    words = supplier_words(name)
+    if len(words) < 2:
+        return False
+    inner = set(words[1:-1]) - _AMBIGUOUS_FORMS
+    return words[-1] in LEGAL_FORMS or not inner.isdisjoint(LEGAL_FORMS) or words[0] in ("sarl", "sas", "eurl", "pt")
+
+
+def is_address(folded: str) -> bool:
+    if not any(map(str.isdigit, folded)) or CONTACT.search(folded):
+        return False
+    numbered = re.fullmatch(r"[^\d:]{4,40} \d{1,4} ?[a-z]?|\d{1,4},? [^\d:]{4,40}", folded)
+    return bool(_STREET.search(folded) or numbered or (_POSTCODE.search(folded) and re.search(r"[a-z]{3}", folded)))
+
+
+def name_in(text: str) -> str | None:
+    """The name that the text is, or that opens it as in `Acme Ltd · 1 High Street · Leeds`."""
+    first, *others = SEPARATOR.split(text[:200])
+    if others and (words := supplier_words(others[0])) and LEGAL_FORMS.issuperset(words):
+        first = text[: text.index(others[0], len(first)) + len(others[0])]
+    name = _REGISTRATION.sub("", first).strip(" *=_-:,")
+    folded = fold(name)
+    letters = sum(map(str.isalpha, name))
+    if letters < 2 or len(name) > 70 or len(name.split()) > 9 or ":" in name or "@" in name or "www." in folded:
+        return None
+    legal = has_legal_form(name)
+    if name[0].islower() and len(name.split()) > (3 if legal else 1):
+        return None
+    if legal:
+        sentence = sum(word.islower() and len(word) > 1 for word in name.split()) > 2
+        return None if sentence or re.search(r"\d{4}|\d[.,]\d", name) else name
+    if letters < 0.7 * len(name.replace(" ", "")) or is_address(folded) or _is_wording(folded):
+        return None
+    return name
+
+
+def _is_wording(folded: str) -> bool:
+    if CONTACT.search(folded) or _NO_NAME.search(folded) or folded.endswith(("!", "?")):
+        return True
+    if NEUTRAL.issuperset(folded.split()) or (role_of(folded) and len(folded.split()) < 2):
+        return True
+    labels = find_labels(folded, ocr=True)
+    covered = sum(label.end - label.start for label in labels)
+    return covered > 0.6 * len(folded) or any(label.meaning in (Meaning.TITLE, Meaning.NUMBER) for label in labels)

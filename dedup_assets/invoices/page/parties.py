@@ -1,0 +1,219 @@
+"""Who issued the invoice, and to whom. Most invoices label only the buyer, so the supplier is weighed from clues."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dedup_assets.invoices.page.labels import Label, Meaning
+from dedup_assets.invoices.page.layout import Line, Page, Reading, Spot
+from dedup_assets.invoices.page.names import CONTACT, SEPARATOR, has_legal_form, is_address, name_in
+from dedup_assets.invoices.spelling import compact
+from dedup_assets.invoices.suppliers import LEGAL_FORMS, nearly_same, normalise_supplier, supplier_words
+
+_CLUES = {
+    "labelled": 7,
+    "payee": 3,
+    "domain": 3,
+    "return address": 3,
+    "legal form": 2,
+    "first": 2,
+    "letterhead": 1,
+    "large": 1,
+    "address": 1,
+    "contact": 1,
+    "repeated": 1,
+    "foot": 1,
+}
+_ENOUGH, _SURE, _MARGIN = 2, 4, 2
+_DOMAIN = re.compile(r"(?:@|www\.|https?://)([\w.-]{3,60})")
+_PARTIES = Meaning.SELLER, Meaning.BUYER, Meaning.CONSIGNEE
+_LETTERHEAD_POINTS = 110
+"""Below this, an address without a label is as likely the buyer's, placed for the envelope's window."""
+_HEAD_LINES, _FOOT_LINES = 45, 25
+
+
+class Parties(NamedTuple):
+    supplier: Reading[str] | None
+    buyer: str | None
+    buyer_lines: set[Line]
+    supplier_lines: list[Line]
+
+
+@dataclass
+class _Candidate:
+    name: str
+    line: Line
+    clues: set[str] = field(default_factory=set)
+
+    @property
+    def score(self) -> int:
+        return sum(_CLUES[clue] for clue in self.clues)
+
+
+def read_parties(page: Page) -> Parties:
+    buyers = _labelled(page, Meaning.BUYER)
+    others = buyers + _labelled(page, Meaning.CONSIGNEE)
+    buyer_lines = {line for _, first in others for line in _block(page, first)}
+    buyer = next((name for name, line in buyers if line.confident()), None)
+    taken = {normalise_supplier(name) for name, _ in others}
+    ranked = sorted(_candidates(page, buyer_lines, taken), key=lambda each: -each.score)
+    if not ranked or ranked[0].score < _ENOUGH:
+        return Parties(None, buyer, buyer_lines, [])
+    best = ranked[0]
+    rival = next((each for each in ranked if not _related(each.name, best.name)), None)
+    sure = best.score >= _SURE and best.score - (rival.score if rival else 0) >= _MARGIN and best.line.confident()
+    if buyer is None and rival and {"legal form", "address"} <= rival.clues and rival.line.confident():
+        buyer, buyer_lines = rival.name, set(_block(page, rival.line))
+    return Parties(Reading(best.name, best.line, sure), buyer, buyer_lines, _block(page, best.line))
+
+
+def _related(a: str, b: str) -> bool:
+    return nearly_same(a, b) or supplier_words(a)[:1] == supplier_words(b)[:1]
+
+
+def _block(page: Page, first: Line) -> list[Line]:
+    """A name and the address under it."""
+    lines = [first]
+    for line in page.column(first, 5, gap=0.8):
+        if any(label.meaning in _PARTIES and _is_heading(line, label) for label in line.labels):
+            break
+        lines.append(line)
+    return lines
+
+
+def _is_heading(line: Line, label: Label) -> bool:
+    """`From` and `To` are common words, so a label of a party has a colon or a cell of its own."""
+    rest = line.text[label.end :].strip()
+    translated = bool(re.fullmatch(r"[/(][^\d:]{2,30}:?", rest))
+    if label.meaning is Meaning.PAYEE or line.folded.startswith("spett"):
+        return True
+    short = label.end - label.start <= 3 and label.start > 0
+    return not label.after and not short and (not rest or rest[0] == ":" or translated)
+
+
+def _labelled(page: Page, meaning: Meaning) -> list[tuple[str, Line]]:
+    headings = ((line, label) for line, label in page.labelled(meaning) if _is_heading(line, label))
+    return [found for line, label in headings if (found := _name_after(page, line, label))]
+
+
+def _name_after(page: Page, line: Line, label: Label) -> tuple[str, Line] | None:
+    offset = line.skip_filler(label.end)
+    if offset < len(line.text) and line.text[offset] not in "/(":
+        return _name_at(page, Spot(line, offset))
+    beside = [each for each in page.right_of(line)[:1] if not _opens_with_party(each)]
+    close = [each for each in beside if each.left - line.right < 6 * line.height or line.on_grid]
+    under = page.column(line, 4)
+    if close and not (under and line.on_grid and name_in(under[0].text) and not line.text.endswith(":")):
+        under = close + under
+    for other in under:
+        if _opens_with_party(other) or (is_address(other.folded) and not other.labels and not name_in(other.text)):
+            break
+        named = other.labels[:1] and other.labels[0].meaning in (Meaning.NAME, Meaning.CONSIGNEE)
+        for spot in page.spots(other, other.labels[0]) if named and _is_heading(other, other.labels[0]) else ():
+            if found := _name_at(page, spot):
+                return found
+        if found := _name_at(page, Spot(other, 0)):
+            return found
+    return _name_at(page, Spot(beside[0], 0)) if beside and line.text.endswith(":") else None
+
+
+def _opens_with_party(line: Line) -> bool:
+    return any(label.meaning in _PARTIES[:2] and _is_heading(line, label) for label in line.labels[:1])
+
+
+def _name_at(page: Page, spot: Spot) -> tuple[str, Line] | None:
+    """A long name may be wrapped, with its legal form in the second line."""
+    line = spot.line
+    cut = next(
+        (each.start for each in line.labels if each.start > spot.offset and line.text[each.end :][:1] == ":"), None
+    )
+    name = name_in(line.text[spot.offset : cut])
+    if name is None:
+        return None
+    following = page.below(line, gap=0.5)
+    if following and name == spot.text and not has_legal_form(name):
+        ending = name_in(following.text) or following.text
+        is_tail = LEGAL_FORMS.issuperset(supplier_words(ending) or ["?"]) or name.endswith(("&", "-", " und", " and"))
+        if is_tail or (has_legal_form(ending) and _shares_label(page, line, following)):
+            return f"{name} {ending}", line
+    return name, line
+
+
+def _shares_label(page: Page, line: Line, following: Line) -> bool:
+    """A label that is centred on two lines belongs to both."""
+    left = page.left_of(line)[:1]
+    return bool(left) and left == page.left_of(following)[:1]
+
+
+def _candidates(page: Page, buyer_lines: set[Line], taken: set[str]) -> list[_Candidate]:
+    found: dict[str, _Candidate] = {}
+
+    def note(name: str, line: Line, clues: set[str]) -> None:
+        candidate = found.setdefault(normalise_supplier(name), _Candidate(name, line))
+        candidate.clues |= clues | ({"repeated"} if candidate.line is not line else set())
+
+    for name, line in _labelled(page, Meaning.SELLER):
+        note(name, line, {"labelled"})
+    foot = set(page.lines[_HEAD_LINES // 3 :][-_FOOT_LINES:])
+    first = True
+    for line in dict.fromkeys(page.lines[:_HEAD_LINES] + page.lines[-_FOOT_LINES:]):
+        named = None if line in buyer_lines or _is_value(page, line) else _name_at(page, Spot(line, 0))
+        if named and line.confident(0.8) and normalise_supplier(named[0]) not in taken:
+            clues = _clues(page, line, named[0], first)
+            note(*named, clues | ({"foot"} if line in foot and {"legal form", "contact"} <= clues else set()))
+            first = first and not clues & {"address", "legal form", "large"}
+    for name, line in _labelled(page, Meaning.PAYEE):
+        if has_legal_form(name) or normalise_supplier(name) in found:
+            note(name, line, {"payee"})
+    own_lines = (line for line in page.lines if line not in buyer_lines)
+    domains = [compact(domain) for line in own_lines for domain in _DOMAIN.findall(line.folded)][:20]
+    for candidate in found.values():
+        if has_legal_form(candidate.name):
+            candidate.clues.add("legal form")
+        if candidate.clues and _named_in(candidate.name, domains):
+            candidate.clues.add("domain")
+    return _with_full_names(list(found.values()))
+
+
+def _is_value(page: Page, line: Line) -> bool:
+    """An item with its price, or what follows a label such as `Bank:`."""
+    left = page.left_of(line)[:1]
+    if left and left[0].text.endswith(":") and line.left - left[0].right < 10 * line.height:
+        return True
+    return any(each.figures and each.figures[-1].decimal_mark and len(each.text) < 16 for each in page.right_of(line))
+
+
+def _clues(page: Page, line: Line, name: str, first: bool) -> set[str]:
+    under = page.column(line, 6, gap=1.0)
+    parts = SEPARATOR.split(line.folded)[1:]
+    on_paper = line.confidence is None and not line.on_grid
+    at_top = line.top < _LETTERHEAD_POINTS if on_paper else line in page.lines[:4]
+    holds = {
+        "first": first and at_top,
+        "letterhead": at_top,
+        "large": (line.heading or line.height >= 1.25 * page.line_height) and line in page.lines[:_HEAD_LINES],
+        "return address": any(map(is_address, parts)) and (len(parts) > 1 or has_legal_form(name)),
+        "address": any(is_address(each.folded) for each in under[:3]),
+        "contact": any(CONTACT.search(each.folded) for each in (line, *under)),
+    }
+    return {clue for clue, held in holds.items() if held}
+
+
+def _named_in(name: str, domains: list[str]) -> bool:
+    words = [word for word in supplier_words(name) if word not in LEGAL_FORMS]
+    stems = {"".join(words), "".join(words[:2]), *words[:1]}
+    return any(stem in domain for stem in stems if len(stem) > 3 for domain in domains)
+
+
+def _with_full_names(candidates: list[_Candidate]) -> list[_Candidate]:
+    """A logo's `Acme` and the foot's `Acme Tools Ltd` are one firm, which goes by its legal name."""
+    legal = sorted((each for each in candidates if "legal form" in each.clues), key=lambda each: -each.score)
+    merged = list(legal)
+    for brand in (each for each in candidates if "legal form" not in each.clues):
+        stem = normalise_supplier(brand.name)
+        owner = next((each for each in legal if len(stem) > 2 and stem in normalise_supplier(each.name)), None)
+        if owner and "labelled" not in brand.clues:
+            owner.clues |= brand.clues | {"repeated"}
+        else:
+            merged.append(brand)
+    return merged

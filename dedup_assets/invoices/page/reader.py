@@ -1,0 +1,123 @@
+"""Puts the fields of a file's pages together."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from msgspec.structs import replace
+
+from dedup_assets.invoices.amounts import to_minor
+from dedup_assets.invoices.currencies import country_of_locale, decimals_of
+from dedup_assets.invoices.invoice import Invoice, InvoiceKind
+from dedup_assets.invoices.page.evidence import gather
+from dedup_assets.invoices.page.header import read_date, read_number
+from dedup_assets.invoices.page.layout import Page, Reading, lay_out
+from dedup_assets.invoices.page.parties import Parties, read_parties
+from dedup_assets.invoices.page.parts import Sheet, split
+from dedup_assets.invoices.page.region import countries_in, date_order, read_currency
+from dedup_assets.invoices.page.totals import decimal_mark, read_total
+from dedup_assets.invoices.recognition import OPENING_PAGES, is_mail
+from dedup_assets.records import Block, Kind, Structure
+
+MAX_LINES = 50_000
+"""Of a longer file only this much is read, and its total is unsure."""
+_MAX_OPENING_LINES = 400
+_COMMA_CURRENCIES = frozenset({"TND", "LYD"})
+
+
+def read_pages(structure: Structure, locale: str | None) -> Invoice | None:
+    """The first payable document in the file, or else the first document that quotes an invoice."""
+    blocks = _shown(structure)
+    parts = _parts(structure, blocks)
+    documents = [part for part in parts if part[0].opens_document]
+    if not documents:
+        return None
+    payables = [part for part in documents if part[0].payable]
+    part = (payables or documents)[0]
+    stack = len(payables) > 1 or any(sheet.payable and sheet.holds_several() for sheet in part)
+    # Attachments are evidence too: a reminder that adds a fee to a copy of the invoice is more than that copy.
+    everything = [sheet.page for each in ([part] if stack else parts) for sheet in each]
+    invoice = _read_part(part, everything, country_of_locale(locale))
+    if structure.partial or (blocks and blocks[-1] is not structure.blocks[-1] and not is_mail(structure)):
+        invoice = replace(invoice, unsure=tuple(dict.fromkeys((*invoice.unsure, "total_minor"))))
+    return replace(invoice, stack=stack)
+
+
+def page_ranges(structure: Structure) -> list[tuple[int, int]]:
+    """Pages that are no invoice stay with the invoice before them, so that every page is in one range."""
+    parts = _parts(structure, _shown(structure))
+    starts = [part[0].page.number for part in parts if part[0].opens_document and part[0].payable]
+    if len(starts) < 2:
+        return []
+    last = max(len(structure.page_sizes), structure.blocks[-1].page)
+    return list(zip([1, *starts[1:]], [*(start - 1 for start in starts[1:]), last], strict=True))
+
+
+def _shown(structure: Structure) -> list[Block]:
+    """A mail's subject and sender are not a title and a supplier."""
+    blocks, room = [], MAX_LINES
+    for block in structure.blocks:
+        room -= block.text.count("\n") + 1
+        if room < 0:
+            break
+        if not (block.kind is Kind.FIELD and is_mail(structure)):
+            blocks.append(block)
+    return blocks
+
+
+def _parts(structure: Structure, blocks: list[Block]) -> list[list[Sheet]]:
+    """Nothing, unless a document opens within the first pages: the rest of a manual is never looked at."""
+    head = blocks if blocks and blocks[0].page else blocks[:_MAX_OPENING_LINES]
+    pages: Iterator[Page] = lay_out(head)
+    opening = [Sheet(page) for page in islice(pages, OPENING_PAGES)]
+    if not any(sheet.opens_document and (sheet.titled or not is_mail(structure)) for sheet in opening):
+        return []
+    if len(head) < len(blocks):
+        opening, pages = [], lay_out(blocks)
+    return split(chain(opening, map(Sheet, pages)))
+
+
+def _read_part(part: list[Sheet], everything: list[Page], home: str | None) -> Invoice:
+    first, pages = part[0], [sheet.page for sheet in part]
+    lines = [line for page in pages for line in page.lines]
+    parties = _parties(pages)
+    countries = (
+        countries_in(parties.supplier_lines)
+        or countries_in([line for line in lines if line not in parties.buyer_lines])
+        or countries_in(lines)
+    )
+    amounts, mark = [amount for sheet in part for amount in sheet.amounts], decimal_mark(pages)
+    # The total shows the currency, and the currency says how to read the total's figure.
+    rough = read_total(amounts, 2, mark)
+    currency = read_currency(pages, rough[1] if rough else None, countries, home)
+    code = currency.value if currency else None
+    decimals = decimals_of(code)
+    if decimals == 3:
+        mark = mark or ("," if code in _COMMA_CURRENCIES else ".")
+    total = found[0] if (found := read_total(amounts, decimals, mark)) else None
+    minor = to_minor(total.value, decimals) if total else None
+    dates = next((sheet.dates for sheet in part if sheet.dates), [])
+    readings: dict[str, Reading[Any] | None] = {
+        "supplier": parties.supplier,
+        "number": read_number(first.numbers),
+        "issued_on": read_date(dates, date_order(lines, countries, code, home)),
+        "total_minor": Reading(minor, total.line, total.sure) if total and minor is not None else None,
+        "currency": currency,
+        "kind": first.kind or Reading(InvoiceKind.INVOICE, first.page.lines[0]),
+    }
+    known = {field: reading for field, reading in readings.items() if reading}
+    time = dates[0].time if dates else None
+    return Invoice(
+        **{field: reading.value for field, reading in known.items()},
+        places={field: reading.line.place for field, reading in known.items()},
+        unsure=tuple(field for field, reading in known.items() if not reading.sure),
+        evidence=gather(everything, total.value if total else None, decimals, mark, buyer=parties.buyer, time=time),
+    )
+
+
+def _parties(pages: list[Page]) -> Parties:
+    """A supplier whose letterhead is a picture may still sign the last page."""
+    parties = read_parties(pages[0])
+    if parties.supplier is None and len(pages) > 1 and (signed := read_parties(pages[-1]).supplier):
+        return parties._replace(supplier=Reading(signed.value, signed.line, sure=False))
+    return parties

@@ -1,0 +1,175 @@
+"""Where an invoice comes from, which settles the order of its dates and what its `$` or `kr` is."""
+
+import re
+from collections import Counter
+
+from dedup_assets.invoices.currencies import OF_COUNTRY, find_currencies, settle_currency
+from dedup_assets.invoices.dates import Order, order_of_country
+from dedup_assets.invoices.page.labels import Meaning
+from dedup_assets.invoices.page.layout import Line, Page, Reading
+from dedup_assets.invoices.page.totals import Amount
+
+_STATES = """AL AK AZ AR CA CO CT DC FL GA HI ID IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ NM NY NC ND OH OK
+    OR PA RI SC SD TN TX UT VT VA WA WV WI WY"""
+_WRITTEN = {
+    "US": rf"[A-Za-z],? (?:{'|'.join(_STATES.split())}),? \d{{5}}(?!\d)|, DE \d{{5}}$|\bUSA\b|\bEIN\b",
+    "GB": r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b|\bUK\b",
+    "CA": r"\b[A-Z]\d[A-Z] \d[A-Z]\d\b|\b(?:HST|QST|TVQ)\b",
+    "AU": r"\bA[BC]N\b|\b(?:NSW|VIC|QLD|WA|SA|TAS|ACT),? \d{4}\b",
+    "IN": r"\bGSTIN\b",
+    "SG": r"\bUEN\b",
+    "MX": r"\bRFC\b",
+    "CL": r"\bR\.?U\.?T\b",
+    "AR": r"\bCUIT\b",
+    "BR": r"\bCNPJ\b",
+    "DK": r"\bCVR\b",
+    "NO": r"\bMVA\b",
+    "CH": r"\bCHE-\d{3}",
+}
+_NAMED = {
+    "US": "united states",
+    "GB": "united kingdom|england|scotland",
+    "CA": "canada",
+    "AU": "australia",
+    "NZ": "new zealand",
+    "SG": "singapore",
+    "HK": "hong kong",
+    "MY": r"malaysia|sdn\.? ?bhd|kuala lumpur|selangor|johor|jalan",
+    "IN": "india",
+    "IE": "ireland",
+    "ZA": "south africa",
+    "MX": "(?<!new )mexico",
+    "CO": "colombia",
+    "DE": "deutschland|germany|amtsgericht",
+    "AT": "osterreich|austria",
+    "CH": "schweiz|suisse|switzerland",
+    "FR": "france|siret",
+    "BE": "belgie|belgique|belgium",
+    "NL": "nederland|netherlands|kvk",
+    "ES": "espana|spain",
+    "IT": "italia|italy|partita iva",
+    "PT": "portugal",
+    "PL": "polska|poland",
+    "SE": "sverige|sweden|bankgiro|f-skatt",
+    "NO": "norge|norway",
+    "DK": "danmark|denmark",
+    "JP": "japan|tokyo|請求書|領収書",
+    "CN": "china|发票",
+}
+_DIALLED = "44GB 49DE 33FR 34ES 39IT 31NL 32BE 41CH 43AT 45DK 46SE 47NO 48PL 351PT 353IE 358FI 52MX 60MY 61AU 64NZ 65SG"
+_DIALLED += " 81JP 86CN 852HK 91IN 92PK 27ZA"
+_CODES = {entry[:-2]: entry[-2:] for entry in _DIALLED.split()}
+_BY_WRITING = re.compile("|".join(f"(?P<{country}>{pattern})" for country, pattern in _WRITTEN.items()))
+_BY_NAME = re.compile(rf"\b(?:{'|'.join(f'(?P<{country}>{pattern})' for country, pattern in _NAMED.items())})\b")
+_BY_PHONE = re.compile(rf"\+ ?\(?({'|'.join(_CODES)})[\d ()-]{{7}}")
+_BY_PREFIX = re.compile(r"\b([A-Z]{2})(?:U?\d{8,12}(?:B\d\d)?\b|\d\d ?[A-Z\d]{4} ?\d{4})")
+"""VAT numbers and IBANs."""
+_BY_DOMAIN = re.compile(r"(?:@|www\.)[\w.-]{1,60}\.([a-z]{2})\b(?![.\w])")
+_NOT_ENGLISH = re.compile(r"rechnung|datum|factu|fattur|fatur|faktur|fecha|\btva\b|\bmwst\b|\bbtw\b|\biva\b")
+_TERMS = re.compile(r"\bnet (\d\d?)\b|\b(\d\d?) days\b")
+
+
+def countries_in(lines: list[Line]) -> set[str]:
+    found: set[str | None] = set()
+    for line in lines:
+        found.update(match.lastgroup for match in _BY_WRITING.finditer(line.text))
+        found.update(match.lastgroup for match in _BY_NAME.finditer(line.folded))
+        found.update(_CODES[code] for code in _BY_PHONE.findall(line.text))
+        found.update(_BY_PREFIX.findall(line.text))
+        found.update("GB" if code == "uk" else code.upper() for code in _BY_DOMAIN.findall(line.folded) if code != "co")
+    return {country for country in found if country and country in OF_COUNTRY}
+
+
+def date_order(lines: list[Line], countries: set[str], currency: str | None, home: str | None) -> Order | None:
+    """By the other dates, the payment terms, the issuer's country, its language, its currency, and the feed's locale."""
+    if shown := {day.order for line in lines for day in line.dates if day.order}:
+        return shown.pop() if len(shown) == 1 else None
+    if fitting := _order_by_terms(lines):
+        return fitting
+    if countries:
+        orders = {order_of_country(country) for country in countries}
+        return orders.pop() if len(orders) == 1 and None not in orders else order_of_country(home)
+    foreign = any(_NOT_ENGLISH.search(line.folded) for line in lines)
+    if foreign or currency not in (None, "USD", "CAD", "PHP"):
+        return Order.DAY_FIRST
+    return order_of_country(home)
+
+
+def _order_by_terms(lines: list[Line]) -> Order | None:
+    """`Net 30` beside two dates that are thirty days apart in only one order."""
+    terms = {int(a or b) for line in lines for a, b in _TERMS.findall(line.folded)} - {0}
+    dates = [day for line in lines for day in line.dates][:20]
+    fitting = []
+    for order in Order:
+        days = {day for each in dates if (day := each.settle(order))}
+        if any((a - b).days in terms for a in days for b in days):
+            fitting.append(order)
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def read_currency(
+    pages: list[Page], total: Amount | None, countries: set[str], home: str | None
+) -> Reading[str] | None:
+    """The sign at the total, narrowed by the codes on the page and by the country."""
+    lines = [line for page in pages for line in page.lines]
+    everywhere = [(codes, line) for line in lines for codes in _mentions(line)]
+    stated = _stated(pages)
+    at_total = [(codes, line) for line in _around(pages, total) for codes in _mentions(line, beside_figure=True)]
+    counts = Counter(codes for codes, _ in everywhere)
+    commonest = sorted(everywhere, key=lambda mention: -counts[mention[0]])
+    if not (mentions := at_total or stated or commonest):
+        local = {OF_COUNTRY[country] for country in countries or {home} if country in OF_COUNTRY}
+        confirmed = local == {OF_COUNTRY.get(home or "")}
+        return Reading(local.pop(), total.line, confirmed) if len(local) == 1 and total else None
+    codes, line = mentions[0]
+    alone = bool(at_total or stated) or all(set(codes) & set(other) for other in counts)
+    named = {other[0] for other, _ in stated or everywhere if len(other) == 1}
+    for clues in (set(codes), named, {OF_COUNTRY[country] for country in countries}, {settle_currency(codes, home)}):
+        if len(fitting := set(codes) & clues) == 1:
+            return Reading(fitting.pop(), line, alone)
+    if "USD" in codes and not countries and _american_dates(lines):
+        return Reading("USD", line, sure=False)
+    return None
+
+
+def _mentions(line: Line, beside_figure: bool = False) -> list[tuple[str, ...]]:
+    """A code that is also a word (`ALL`, `TOP`, `CUP`) or a sign of letters counts only in the company of money."""
+    found = []
+    for start, end, codes in find_currencies(line.text):
+        common = codes[0] in OF_COUNTRY.values() and codes[0] not in ("PEN", "TRY", "MAD", "COP", "RON", "PHP", "RUB")
+        priced = any(
+            0 <= each.start - end <= 2 or 0 <= start - each.end <= 1 for each in line.figures if each.decimal_mark
+        )
+        sign = not line.text[start:end].isalpha()
+        marked = line.text[start - 1 : start] == "(" or len(line.text) < end - start + 3
+        if sign or (common and (priced or marked or beside_figure or line.text[start:end] == codes[0])):
+            found.append(codes)
+        elif priced and (beside_figure or len(line.text) < 20):
+            found.append(codes)
+    if re.search(r"\bu\.?s\.? dollars?\b", line.folded):
+        found.append(("USD",))
+    return found
+
+
+def _around(pages: list[Page], total: Amount | None) -> list[Line]:
+    if total is None:
+        return []
+    page = next(page for page in pages if page.number == total.line.page)
+    row = [line for line in page.row(total.line) if line.left > total.label.left and len(line.text) <= 4]
+    return [total.line, *row, total.label]
+
+
+def _stated(pages: list[Page]) -> list[tuple[tuple[str, ...], Line]]:
+    return [
+        (codes, spot.line)
+        for page in pages
+        for line, label in page.labelled(Meaning.CURRENCY)
+        for spot in page.spots(line, label)
+        for start, _, codes in find_currencies(spot.text)
+        if start <= 1
+    ]
+
+
+def _american_dates(lines: list[Line]) -> bool:
+    dates = ((line, day) for line in lines for day in line.dates)
+    return any(day.order is Order.MONTH_FIRST or line.text[day.start].isalpha() for line, day in dates)

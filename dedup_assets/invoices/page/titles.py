@@ -1,0 +1,102 @@
+"""What kind of document a page says it is. A title is weighed against the other documents that the page mentions."""
+
+import re
+from typing import NamedTuple
+
+from dedup_assets.invoices.invoice import InvoiceKind
+from dedup_assets.invoices.kinds import KIND_OF_TITLE
+from dedup_assets.invoices.page.labels import NEUTRAL, QUOTING, Label, Meaning
+from dedup_assets.invoices.page.layout import Line, Page, Reading
+from dedup_assets.invoices.spelling import compact
+
+PAPERWORK = frozenset({InvoiceKind.DELIVERY_NOTE, InvoiceKind.QUOTE, InvoiceKind.ORDER, InvoiceKind.STATEMENT})
+"""Invoices refer to these all the time, so only a real heading makes a page one of them."""
+MENTION, OPENING, ALONE, LARGE = 1, 2, 3, 2
+_PRECEDENCE = (InvoiceKind.SELF_BILLED, InvoiceKind.CORRECTION, InvoiceKind.PRO_FORMA, InvoiceKind.REMINDER)
+_WORDS = re.compile(r"[^\W\d_]+")
+
+
+class Title(NamedTuple):
+    kind: InvoiceKind
+    weight: int
+    line: Line
+
+
+def find_titles(page: Page) -> list[Title]:
+    """The weightiest first."""
+    titles = [
+        Title(label.kind, weight, line)
+        for line, label in page.labelled(Meaning.TITLE, Meaning.NUMBER)
+        if label.kind and (weight := _weight(page, line, label))
+    ]
+    for line in page.lines:
+        letter_spaced = len(line.text) < 60 and line.text.count(" ") >= max(len(line.text) // 2 - 1, 3)
+        if letter_spaced and (kind := KIND_OF_TITLE.get(compact(line.text))):
+            titles.append(Title(kind, ALONE + LARGE, line))
+    return sorted(titles, key=lambda title: (-title.weight, _rank(title.kind)))
+
+
+def read_kind(titles: list[Title]) -> Reading[InvoiceKind] | None:
+    if not titles:
+        return None
+    best = titles[0]
+    rivals = [title for title in titles if title.kind != best.kind and title.line is not best.line]
+    # `Statement` heads many a bill, and a wrong guess would leave that bill unpaid.
+    vague = compact(best.line.text) == "statement" or (best.weight == MENTION and best.kind != InvoiceKind.INVOICE)
+    contested = any(_contests(rival, best) for rival in rivals)
+    return Reading(best.kind, best.line, not vague and not contested)
+
+
+def _rank(kind: InvoiceKind) -> int:
+    """Among equals, the kind that says more than `invoice` wins, and paperwork loses."""
+    if kind in _PRECEDENCE:
+        return _PRECEDENCE.index(kind)
+    return len(_PRECEDENCE) + (kind == InvoiceKind.INVOICE) + 2 * (kind in PAPERWORK)
+
+
+def _contests(rival: Title, best: Title) -> bool:
+    if rival.kind == InvoiceKind.INVOICE:
+        return rival.weight >= ALONE and rival.weight >= best.weight and best.kind != InvoiceKind.CORRECTION
+    if rival.kind in PAPERWORK:
+        return rival.weight >= best.weight and best.weight < ALONE and rival.line.top < best.line.top
+    return rival.weight >= min(ALONE, best.weight)
+
+
+def _weight(page: Page, line: Line, label: Label) -> int:
+    before = [word for word in _WORDS.findall(line.folded[: label.start]) if word not in NEUTRAL]
+    rest = line.folded[label.end :]
+    after = [word for word in _WORDS.findall(rest) if word not in NEUTRAL]
+    if len(before) > 4 or len(after) > 9 or (before and label.after in QUOTING) or "not" in before:
+        return 0
+    row = page.row(line)
+    large = line.heading or line.height >= 1.25 * page.line_height
+    if label.meaning is Meaning.NUMBER:
+        weight = OPENING if ":" not in rest and any(map(str.isdigit, rest)) and not before else MENTION
+    elif not before and not after and ":" not in rest and not any(map(str.isdigit, rest)):
+        weight = ALONE
+    elif not before and (not after or _goes_on_as_title(line, label)):
+        weight = OPENING
+    elif len(before) + len(after) <= 4 and not rest.rstrip().endswith("."):
+        weight = MENTION
+    else:
+        return 0
+    if label.kind != InvoiceKind.INVOICE and not large:
+        priced = any(figure.decimal_mark for other in row if other.left >= line.left for figure in other.figures)
+        right = page.right_of(line)
+        is_label = weight < ALONE or len(row) > 2 or bool(right and right[0].figures and len(right[0].text) < 16)
+        if priced or (label.kind in PAPERWORK and is_label and not _heads_page(page, line, weight)):
+            return 0
+        if weight == MENTION and label.meaning is Meaning.TITLE and after:
+            return 0
+    return weight + LARGE * large
+
+
+def _goes_on_as_title(line: Line, label: Label) -> bool:
+    """As in `Invoice INV-7`, `Facture / Invoice` and `Credit note for invoice 7`, but not `Reminder: pay on time`."""
+    rest = line.folded[label.end :]
+    another = any(each.kind for each in line.labels if each.start > label.start)
+    return another or bool(re.match(r" ?[(/]|[\s:#.-]*(?:[a-z]{1,5} )?\S*\d", rest))
+
+
+def _heads_page(page: Page, line: Line, weight: int) -> bool:
+    return weight == OPENING and ":" not in line.text and len(page.row(line)) == 1

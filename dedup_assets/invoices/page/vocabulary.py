@@ -1,0 +1,78 @@
+"""The labels that invoices put before their values. Case, accents, spaces and punctuation do not count.
+
+Titles are in `kinds`, and the words around amounts in `amount_labels`.
+"""
+
+NUMBER_WORDS = "number, no, n, nr, nro, num, nbr, id, nummer, numéro, numer, núm, numero, číslo, szám, ref, reference"
+DATE_WORDS = "date, datum, fecha, data, dato, dt"
+JOINERS = ", de, de la, da, di, della, del, du, d', of"
+"""They stand between a word for number or date and a title, as in `numéro de la facture`."""
+
+OTHER_TITLES = "inv, rech, re, rg, fact, fac, fatt, fra, rcpt, laskun, faktury"
+"""Short and inflected forms. They make labels (`Inv. No.`), but are no titles by themselves."""
+DOCUMENTS = "document, doc, beleg, dokument, documento, bon, ticket, transaction, trans, slip, nota, folio, dokladu"
+
+ISSUE_DATE = """date of issue, issue date, issued, issued on, issued at, date issued, issuing date, invoiced on,
+    billing date, billed on, tax point, tax date, tax point date, ausstellungsdatum, ausgestellt am, date d'émission,
+    émise le, émis le, date de facturation, facturé le, date d'établissement, fecha de emisión, fecha emisión,
+    fecha de expedición, fecha expedición, datum van uitgifte, uitgiftedatum, data emissione, data di emissione,
+    emessa il, data de emissão, data emissão, emitida em, data wystawienia, datum vystavení, laskun päivä,
+    laskun päivämäärä, kiállítás dátuma, data emiterii, 発行日, 請求日, 开票日期"""
+DATE = f"""{DATE_WORDS}, dated, date and time, date time, datum uhrzeit, datum zeit, date et heure, fecha y hora,
+    datum en tijd, data e ora, business date, biz date, päivämäärä, päiväys, tarikh, tarih, 日付"""
+SALE_DATE = """delivery date, delv date, date of delivery, date of supply, supply date, service date, date paid,
+    paid on, payment date, date of sale, purchase date, statement date, lieferdatum, leistungsdatum, kaufdatum,
+    date de livraison, date de vente, fecha de entrega, fecha de operación, leverdatum, data consegna, data sprzedaży"""
+OTHER_DATE = """due, due date, date due, due on, due by, payment due, pay by, payable by, order date, ship date, period,
+    printed, print date, received, valid until, expiry, fällig, fällig am, fälligkeit, fälligkeitsdatum, zahlbar bis,
+    zahlungsziel, bestelldatum, auftragsdatum, druckdatum, eingegangen, échéance, date d'échéance, date limite,
+    date de commande, vencimiento, fecha de vencimiento, fecha de pedido, vervaldatum, vervaldag, orderdatum, scadenza,
+    data scadenza, data di scadenza, data ordine, vencimento, data de vencimento, termin płatności, förfallodatum,
+    forfallsdato, forfaldsdato, eräpäivä, datum splatnosti"""
+
+SELLER = """from, bill from, billed from, billed by, invoice from, issued by, sold by, seller, supplier, vendor, issuer,
+    service provider, merchant, supplier name, vendor name, seller name, supplier details, seller details, verkäufer,
+    lieferant, rechnungssteller, rechnungsersteller, rechnungsaussteller, aussteller, absender, leistungserbringer,
+    verkauft von, von, fournisseur, vendeur, émetteur, prestataire, vendu par, proveedor, emisor, vendedor, vendido por,
+    datos del emisor, datos del proveedor, leverancier, verkoper, afzender, verkocht door, van, de, da, fornitore,
+    cedente, cedente prestatore, mittente, venditore, emittente, venduto da, fornecedor, emitente, sprzedawca, wystawca,
+    säljare, leverantör, selger, sælger, leverandør, myyjä, laskuttaja, dodavatel, furnizor, eladó"""
+PAYEE = """payable to, pay to, remit to, account name, account holder, beneficiary, kontoinhaber, zahlungsempfänger,
+    titulaire, titulaire du compte, bénéficiaire, à l'ordre de, titular, beneficiario, ten name van, t.n.v.,
+    rekeninghouder, intestato a, intestatario"""
+BUYER = """to, bill to, billed to, bill to address, billing address, invoice to, invoiced to, invoice address, sold to,
+    issued to, invoice for, customer, customer name, customer details, client, client name, buyer, recipient, purchaser,
+    received from, an, rechnung an, kunde, käufer, empfänger, rechnungsempfänger, rechnungsadresse, rechnungsanschrift,
+    auftraggeber, leistungsempfänger, käufer leistungsempfänger, facturé à, facturer à, adresse de facturation,
+    destinataire, acheteur, adressé à, cliente, facturar a, facturado a, datos del cliente, receptor, destinatario,
+    dirección de facturación, comprador, para, aan, klant, factuur aan, factuuradres, debiteur, afnemer, spett.le,
+    spettabile, cessionario, committente, cessionario committente, fatturare a, indirizzo di fatturazione, adquirente,
+    exmos senhores, nabywca, odbiorca, kund, köpare, fakturaadress, kjøper, køber, asiakas, ostaja, odběratel, vevő"""
+CONSIGNEE = """ship to, shipped to, deliver to, delivered to, delivery address, shipping address, service address,
+    consignee, attn, attention, lieferadresse, lieferanschrift, warenempfänger, abweichender warenempfänger, z.hd.,
+    adresse de livraison, livré à, dirección de envío, dirección de entrega, enviar a, afleveradres, bezorgadres,
+    t.a.v., destinazione, indirizzo di spedizione, luogo di consegna, leveransadress"""
+NAME = """name, company, company name, firma, nom, société, raison sociale, nombre, razón social, empresa, naam, nome,
+    ragione sociale, denominazione, nazwa, namn, navn"""
+
+ACCOUNT = """account number, account no, account, acct no, acc no, a/c no, a/c, bank account, bank account no,
+    bank account number, sort code, routing, routing number, routing no, aba, bsb, kontonummer, konto nr, konto, kto,
+    kto nr, blz, numéro de compte, n° de compte, compte, rib, cuenta, número de cuenta, cuenta bancaria, clabe, cbu,
+    rekeningnummer, bankrekening, conto corrente, nib, numer konta, nr konta, nr rachunku, bankgiro, plusgiro,
+    tilinumero, číslo účtu, iban, iban nr"""
+ORDER = """order, order no, order number, order id, purchase order, po, po no, po number, your order, bestellung,
+    bestellnummer, bestell nr, commande, n° de commande, numéro de commande, pedido, número de pedido, ordernummer,
+    ordine, numero ordine"""
+CURRENCY = """currency, invoice currency, amounts in, prices in, währung, rechnungswährung, beträge in, devise, moneda,
+    divisa, valuta, moeda, waluta"""
+
+NEUTRAL = """copy original duplicate reprint customer your our the first second third final last st nd rd th friendly
+    urgent kopie duplikat zweitschrift ihre erste zweite dritte letzte copie duplicata votre premier deuxieme dernier er
+    ere e eme copia duplicado su tu primer segundo kopia uw eerste tweede laatste originale vostra primo secondo"""
+"""Words that may stand beside a title or label without changing what it means."""
+QUOTING = """original previous prior last related corrected credited replaces replacing cancels against for of to on re
+    ref zu zur der fur ursprungliche vorherige ersetzt bezug sur la initiale precedente de anterior rectifica op van
+    voor originele oorspronkelijke vorige rif riferimento alla della do till"""
+"""A label after one of these is about another document."""
+DATED = "vom, am, du, le, en date du, del, de, de fecha, dated, of, on, van, d.d., z dnia, em, den, il, dnia"
+"""They lead from a number to its date, as in `Nr. 7 vom 3.4.2026`."""
