@@ -14,7 +14,7 @@ from dedup_assets.formats.picture_hash import perceptual_hash
 from dedup_assets.records import Structure
 from dedup_assets.settings import Limits
 
-FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "AVIF", "WEBP", "GIF", "BMP")
+FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "AVIF", "WEBP", "GIF", "BMP", "JPEG2000")
 """Pillow knows more, but some of those start other programs."""
 PAGED_FORMATS = ("TIFF", "HEIF")
 """In the others, further frames are an animation or a preview."""

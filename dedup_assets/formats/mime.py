@@ -43,7 +43,7 @@ class _RawHeaders(Compat32):
 
 
 def parse(data: bytes) -> Part:
-    return BytesParser(Part, policy=_RawHeaders()).parsebytes(data)  # type: ignore[arg-type]
+    return BytesParser(Part, policy=_RawHeaders()).parsebytes(data)  # type: ignore[return-value]
 
 
 def text_of(data: bytes, charset: str | None) -> str:

@@ -30,7 +30,7 @@ class _EmbeddedMessage(Message):
     """A forwarded mail. Its property stream has a shorter header, which python-oxmsg does not know."""
 
     @property
-    def properties(self) -> Properties:  # type: ignore[override]
+    def properties(self) -> Properties:
         return Properties(self._storage, _EMBEDDED_HEADER_SIZE)
 
 

@@ -7,7 +7,7 @@ import io
 import posixpath
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 from lxml import etree
@@ -18,7 +18,7 @@ from dedup_assets.formats.members import check_limits, digest
 from dedup_assets.records import Block, Structure
 from dedup_assets.settings import Limits
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 _SAFELY = {"resolve_entities": False, "no_network": True, "remove_comments": True, "remove_pis": True}
 _VOLATILE = ("id", "name", "spid", "gfxdata", "anchorId", "editId", "paraId", "textId", "lang", "dirty", "err")

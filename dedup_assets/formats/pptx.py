@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import Outline, ReadOptions
 from dedup_assets.formats.drawingml import read_shapes
-from dedup_assets.formats.ooxml import Package, is_on, number
+from dedup_assets.formats.ooxml import Package, attribute, is_on, number
 from dedup_assets.records import Block, Kind, Structure
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
@@ -30,8 +30,8 @@ def read(data: bytes, options: ReadOptions) -> Structure:
             block.page, block.headings = page, outline.path
             package.blocks.append(block)
     structure = package.structure(MEDIA_TYPE)
-    size = next((each.attrib for each in presentation.iterfind("{*}sldSz")), {})
-    width, height = (number(size.get(side), 6_858_000) // EMU_PER_POINT for side in ("cx", "cy"))
+    size = presentation.find("{*}sldSz")
+    width, height = (number(attribute(size, side), 6_858_000) // EMU_PER_POINT for side in ("cx", "cy"))
     structure.page_sizes = [(width, height)] * len(slides)
     return structure
 

@@ -11,7 +11,7 @@ from dedup_assets.formats.decoding import decode
 from dedup_assets.formats.members import digest
 from dedup_assets.records import Block, Kind, Structure
 
-_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{60,}+\s*+){16,}+[A-Za-z0-9+/=]*+")
+_BASE64 = re.compile(r"(?=.{1000})(?:[A-Za-z0-9+/]{60,}+\s*+)++[A-Za-z0-9+/=]*+", re.DOTALL)
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:

@@ -1,0 +1,101 @@
+import pytest
+
+from dedup_assets.records import Kind
+from dedup_assets_tests.formats.office_files import docx, package, paragraph, proof_of, run, structure_of, text_of
+from dedup_assets_tests.makers import pdf, prose
+
+PICTURE = paragraph(run("Site photo") + '<w:r><w:drawing><a:blip r:embed="image"/></w:drawing></w:r>')
+LINK = paragraph(f'<w:hyperlink r:id="link">{run("Pay here")}</w:hyperlink>')
+ITEM = '<w:numPr><w:ilvl w:val="{}"/><w:numId w:val="1"/></w:numPr>'
+
+
+def table(*rows):
+    cells = ("".join(f"<w:tc>{paragraph(cell)}</w:tc>" for cell in row) for row in rows)
+    return "<w:tbl>" + "".join(f"<w:tr>{row}</w:tr>" for row in cells) + "</w:tbl>"
+
+
+def check_box(value):
+    box = f'<w:ffData><w:checkBox><w:checked w:val="{value}"/></w:checkBox></w:ffData>'
+    return paragraph(f"<w:r><w:fldChar>{box}</w:fldChar></w:r>{run('I agree')}")
+
+
+def test_plain_paragraphs_have_the_text_of_their_pdf():
+    text = prose(1)
+    assert proof_of(docx("".join(map(paragraph, text.split("\n\n"))))) == proof_of(pdf(text))
+
+
+def test_every_part_is_read_with_its_kind():
+    box = f"<w:txbxContent>{paragraph('Boxed')}</w:txbxContent>"
+    twice = f"<mc:Choice><w:drawing>{box}</w:drawing></mc:Choice><mc:Fallback><w:pict>{box}</w:pict></mc:Fallback>"
+    changed = f"{run('Pay')}<w:del><w:r><w:delText>10</w:delText></w:r></w:del><w:ins>{run('20')}</w:ins>"
+    data = docx(
+        paragraph("Terms", '<w:pStyle w:val="berschrift1"/>')
+        + paragraph(changed + f"<w:r><mc:AlternateContent>{twice}</mc:AlternateContent></w:r>")
+        + f"<w:sdt><w:sdtContent>{table(['', 'Net'])}</w:sdtContent></w:sdt>"
+        + '<w:sectPr><w:headerReference r:id="header"/><w:footerReference r:id="footer"/></w:sectPr>',
+        styles='<w:style w:styleId="berschrift1"><w:name w:val="heading 1"/></w:style>',
+        header=paragraph("Top"),
+        footer=paragraph("Bottom"),
+        footnotes=f"<w:footnote>{paragraph('Small print')}</w:footnote>",
+        comments=f"<w:comment>{paragraph('Too dear')}</w:comment>",
+    )
+    blocks = structure_of(data).blocks
+    assert [(block.kind, block.text) for block in blocks] == [
+        (Kind.HEADER, "Top"),
+        (Kind.HEADING, "Terms"),
+        (Kind.PARAGRAPH, "Pay"),
+        (Kind.DELETED, "10"),
+        (Kind.INSERTED, "20"),
+        (Kind.PARAGRAPH, "Boxed"),
+        (Kind.CELL, "Net"),
+        (Kind.NOTE, "Small print"),
+        (Kind.COMMENT, "Too dear"),
+        (Kind.FOOTER, "Bottom"),
+    ]
+    assert (blocks[6].cell, blocks[6].headings) == ((0, 0, 1), ("Terms",))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (docx(paragraph("102")), docx(paragraph(run("10") + run("2", '<w:vertAlign w:val="superscript"/>')))),
+        (docx(paragraph("Pay")), docx(paragraph(run("Pay", "<w:strike/>")))),
+        (docx(paragraph("Pay")), docx(paragraph(run("Pay", "<w:vanish/>")))),
+        (
+            docx(paragraph("Pay")),
+            docx(
+                paragraph(run("Pay", '<w:rStyle w:val="Void"/>')),
+                styles='<w:style w:styleId="Void"><w:rPr><w:strike/></w:rPr></w:style>',
+            ),
+        ),
+        (docx(table(["Fee", "5", ""])), docx(table(["Fee", "", "5"]))),
+        (docx(PICTURE, image=b"one"), docx(PICTURE, image=b"two")),
+        (docx(LINK, "https://example.com/1"), docx(LINK, "https://example.com/2")),
+        (docx(check_box(0)), docx(check_box(1))),
+    ],
+    ids=["raised", "struck", "hidden", "struck by style", "column", "picture", "link", "tick"],
+)
+def test_what_a_reader_could_act_on_tells_files_apart(one, other):
+    assert proof_of(one) != proof_of(other)
+
+
+def test_where_runs_are_cut_does_not_matter():
+    whole, cut = run("void", "<w:strike/>"), run("vo", "<w:strike/>") + run("id", "<w:b/><w:strike/>")
+    assert proof_of(docx(paragraph(whole))) == proof_of(docx(paragraph(cut)))
+
+
+def test_list_items_have_their_numbers():
+    levels = (
+        '<w:lvl w:ilvl="0"><w:start w:val="4"/><w:lvlText w:val="%1."/></w:lvl>'
+        '<w:lvl w:ilvl="1"><w:numFmt w:val="lowerRoman"/><w:lvlText w:val="%1(%2)"/></w:lvl>'
+    )
+    numbering = f'<w:abstractNum w:abstractNumId="7">{levels}</w:abstractNum>'
+    numbering += '<w:num w:numId="1"><w:abstractNumId w:val="7"/></w:num>'
+    data = docx("".join(paragraph("x", ITEM.format(level)) for level in (0, 1, 1, 0, 1)), numbering=numbering)
+    assert text_of(data).split("\n\n") == ["4. x", "4(i) x", "4(ii) x", "5. x", "5(i) x"]
+
+
+@pytest.mark.parametrize("part", ['<!DOCTYPE d [<!ENTITY e "x">]><d><p><r><t>&e;</t></r></p></d>', "<d><p>"])
+def test_entities_and_broken_xml_are_refused(part):
+    data = package("wordprocessingml.document", {"word/document.xml": part}, {})
+    assert structure_of(data).flags == ["unreadable", "damaged"]
