@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from dedup_assets.formats import type_name
 from dedup_assets.home import Home
-from dedup_assets.records import Report, Scope
+from dedup_assets.records import Normalised, Report, Scope
 from dedup_assets.stages.bodies import by_length, source_id, source_name, texts_and_models
 from dedup_assets.stages.subjects import LEARNER, text_digest, version
 from dedup_assets.store import boilerplate as stored
@@ -87,8 +87,7 @@ def _learn(home: Home, ids: list[int], report: Report) -> None:
             texts = texts_and_models(connection, [(each.content, each.source) for each in chain(*batch)])
             for sample in batch:
                 read = [next(texts) for _ in sample]
-                pages = [type_name(each.media_type or "") == "html" for each in sample]
-                sampled = [Sampled(own_paragraphs(text), page) for (text, _), page in zip(read, pages, strict=True)]
+                sampled = [_sampled(each, text, seen) for each, (text, _) in zip(sample, read, strict=True)]
                 entries = found.setdefault(sample[0].source, {})
                 entries |= learn(sampled, {**read[0][1], **entries})
     with home.ledger.write() as connection:
@@ -102,6 +101,11 @@ def _learn(home: Home, ids: list[int], report: Report) -> None:
             source.revision += source.id in entries_of
         stored.save_sources(connection, sources.values())
     report.update(sources=len(sources), models_changed=len(grown), paragraphs=sum(len(found[key]) for key in grown))
+
+
+def _sampled(placed: Placed, text: Normalised, sources: dict[int, Source]) -> Sampled:
+    web_page = type_name(placed.media_type or "") == "html"
+    return Sampled(own_paragraphs(text), web_page, placed.position > sources[placed.source].learned)
 
 
 def _samples(placed: list[Placed], sources: dict[int, Source]) -> Iterator[list[Placed]]:

@@ -94,9 +94,18 @@ def _candidates_within(prints: Fingerprints, threshold: float) -> dict[int, list
 
 
 def _place(newcomer: Peer, leaders: list[Peer], joined: dict[int, Membership], grouping: Grouping) -> None:
-    """The newcomer joins the most similar leader, the earliest among equals."""
+    """The newcomer joins the most similar leader, the earliest among equals.
+
+    If that is one of several lone documents, they join the newcomer instead, as they would had it come first.
+    """
     matches = [(alike, leader) for leader in leaders if (alike := similarity(newcomer, leader, grouping)) is not None]
-    if matches:
-        alike, leader = max(matches, key=lambda match: (match[0], -match[1].id))
-        joined[newcomer.id] = Membership(leader.id, alike)
-        leader.alone = False
+    if not matches:
+        return
+    alike, best = max(matches, key=lambda match: (match[0], -match[1].id))
+    lone = [match for match in matches if match[1].alone]
+    links = [(newcomer, best, alike)]
+    if best.alone and len(lone) > 1:
+        links = [(leader, newcomer, alike) for alike, leader in lone]
+    for member, principal, alike in links:
+        joined[member.id] = Membership(principal.id, alike)
+        member.alone = principal.alone = False

@@ -1,7 +1,7 @@
 """Learns a boilerplate model: the paragraphs that unrelated documents of one source have in common."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
 from msgspec import Struct
@@ -10,14 +10,18 @@ from dedup_assets.text.boilerplate import Model
 
 FEWEST_DOCUMENTS = 5
 LEAST_SHARE = 0.01
-COMMON_SHARE, LONG_RUN = 0.2, 300
-"""A rarer paragraph counts only at a document's edge, or in so many repeated characters: else it is a stock phrase."""
+COMMON_SHARE = 2 / 3
+"""Over half, so that of two alternatives ("approved", "rejected") one at most is ever taken for boilerplate."""
+EDGE_RUN, INNER_RUN = 120, 400
+"""In characters. A rarer paragraph counts only within so much repeated text, at a document's edge or inside it."""
 
 
 class Sampled(Struct, gc=False):
     paragraphs: list[str]
     """Without furniture."""
     web_page: bool = False
+    new: bool = True
+    """False for a document that only fills up the sample."""
 
 
 def learn(sample: Sequence[Sampled], known: Model) -> dict[str, int]:
@@ -26,10 +30,12 @@ def learn(sample: Sequence[Sampled], known: Model) -> dict[str, int]:
     Revisions of one document count as one between them, so their common text is not boilerplate.
     """
     least = max(FEWEST_DOCUMENTS, LEAST_SHARE * len(sample))
-    counts = Counter(chain.from_iterable(set(document.paragraphs) for document in sample))
+    counts = _holders(sample)
     repeated = {text for text, count in counts.items() if count >= least}
-    common = {text for text in repeated if counts[text] >= COMMON_SHARE * len(sample)}
     suspects = {text for text in repeated if text not in known and _has_words(text)}
+    if not suspects:
+        return {}
+    common = _common(sample, counts)
     holders = [document for document in sample if not suspects.isdisjoint(document.paragraphs)]
     frames = [dict.fromkeys(_frame(document.paragraphs, repeated, common)) for document in holders]
     framing = Counter(chain.from_iterable(frames))
@@ -46,12 +52,25 @@ def learn(sample: Sequence[Sampled], known: Model) -> dict[str, int]:
     return {text: counts[text] for text, total in votes.items() if round(total, 6) >= least}
 
 
+def _holders(documents: Iterable[Sampled]) -> Counter[str]:
+    return Counter(chain.from_iterable(set(document.paragraphs) for document in documents))
+
+
+def _common(sample: Sequence[Sampled], counts: Counter[str]) -> set[str]:
+    """What most of the new documents hold, so that a change is seen at once; if they are few, most of all."""
+    judges = [document for document in sample if document.new]
+    if FEWEST_DOCUMENTS <= len(judges) < len(sample):
+        return _common(judges, _holders(judges))
+    return {text for text, count in counts.items() if count >= COMMON_SHARE * len(sample)}
+
+
 def _frame(paragraphs: list[str], repeated: set[str], common: set[str]) -> Iterator[str]:
+    """The repeated paragraphs that are more than a stock phrase, or a row of values that others happen to have."""
     runs = [(is_repeated, list(run)) for is_repeated, run in groupby(paragraphs, repeated.__contains__)]
     for at, (is_repeated, run) in enumerate(runs):
         if is_repeated:
-            framing = at in (0, len(runs) - 1) or sum(map(len, run)) >= LONG_RUN
-            yield from run if framing else filter(common.__contains__, run)
+            long = sum(map(len, run)) >= (EDGE_RUN if at in (0, len(runs) - 1) else INNER_RUN)
+            yield from (text for text in run if text in common or (long and "\t" not in text))
 
 
 def _has_words(paragraph: str) -> bool:

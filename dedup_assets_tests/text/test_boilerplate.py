@@ -1,0 +1,73 @@
+import pytest
+
+from dedup_assets.records import Normalised
+from dedup_assets.text.boilerplate import body, compared_text
+from dedup_assets.text.repetition import Sampled, learn
+from dedup_assets_tests.makers import edited, prose
+
+FOOTER = "Copyright Harbour Timber Ltd"
+FRAME = prose("frame", 1_000)
+
+
+def learned(texts, **options):
+    return learn([Sampled(text.split("\n\n"), **options) for text in texts], {})
+
+
+def test_a_frame_far_larger_than_its_pages_is_learned():
+    model = learned(f"{FRAME}\n\n{prose(n, 100)}" for n in range(10))
+    assert model == dict.fromkeys(FRAME.split("\n\n"), 10)
+
+
+def test_web_pages_need_less_text_of_their_own():
+    pages = [f"{prose('menu', 300)}\n\n{prose(n, 40)}" for n in range(10)]
+    assert learned(pages, web_page=True)
+    assert not learned(pages)
+
+
+def test_four_documents_teach_nothing():
+    assert not learned(f"{prose(n)}\n\n{FOOTER}" for n in range(4))
+
+
+@pytest.mark.parametrize(
+    "revise",
+    [
+        lambda n: f"{FRAME}\n\n{prose(n, 24)}",
+        lambda n: edited(FRAME, n, 2),
+        lambda n: edited(FRAME, n, 25),
+        lambda n: f"Dear customer {n}, of {n * 7} Mill Lane\n\n{prose('letter', 100)}",
+    ],
+    ids=["riders", "few edits", "many edits", "form letters"],
+)
+def test_revisions_are_not_boilerplate(revise):
+    assert not learned([*map(revise, range(60)), *(prose(("other", n)) for n in range(20))])
+
+
+def test_the_footer_of_much_revised_pages_is_learned_and_their_text_is_not():
+    assert set(learned(f"{edited(prose(n % 8), n, 1)}\n\n{FOOTER}" for n in range(80))) == {FOOTER}
+
+
+def test_alternatives_and_figures_stay():
+    verdicts = ("Your claim is approved.", "Your claim is rejected.")
+    assert not learned(f"{prose(n)}\n\n{verdicts[n % 2]}\n\n1,000.00" for n in range(40))
+
+
+def test_each_site_in_a_mixed_source_is_learned():
+    model = learned(f"{prose(n)}\n\n{prose(('site', n % 10), 36)}" for n in range(100))
+    assert set(model) == {paragraph for site in range(10) for paragraph in prose(("site", site), 36).split("\n\n")}
+
+
+def test_a_new_footer_is_seen_among_many_older_pages():
+    sample = [Sampled([prose(n, 48), FOOTER if n < 6 else "Old footer"], new=n < 6) for n in range(100)]
+    assert learn(sample, {"Old footer": 94}) == {FOOTER: 6}
+
+
+def test_a_body_loses_furniture_and_edges_but_keeps_short_inner_paragraphs():
+    text = Normalised(f"Menu\n\nHome\n\nOne\n\nNotes\n\nTwo\n\n{FOOTER}", furniture=[0])
+    assert body(text, {"Home": 9, "Notes": 9, FOOTER: 9}) == "One\n\nNotes\n\nTwo"
+
+
+def test_too_little_left_is_compared_whole_and_nothing_left_keeps_its_body():
+    model = dict.fromkeys(FRAME.split("\n\n"), 9)
+    assert body(Normalised(f"{FRAME}\n\nSigned"), model) == "Signed"
+    assert compared_text(Normalised(f"{FRAME}\n\nSigned"), model) == f"{FRAME}\n\nSigned"
+    assert body(Normalised(FRAME), model) == FRAME

@@ -1,0 +1,89 @@
+import random
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dedup_assets.settings import Grouping
+from dedup_assets.text.fingerprints import PICTURE_DISTANCE, fingerprint, joined
+from dedup_assets.text.groups import group_in_memory, peers
+from dedup_assets.text.minhash import jaccard
+from dedup_assets.text.subject import Subject
+from dedup_assets_tests.makers import edited, prose
+
+WORDS = prose("chain", 2_000).split()
+
+
+def window(start):
+    return Subject("owner", " ".join(WORDS[start : start + 300]))
+
+
+def principals(subjects, **grouping):
+    return {key: each.principal for key, each in group_in_memory(subjects, Grouping(**grouping)).items()}
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(st.lists(st.integers(0, 600), max_size=30))
+def test_every_member_is_similar_to_a_principal_that_is_no_member(starts):
+    subjects = list(map(window, starts))
+    groups, found = group_in_memory(subjects, Grouping()), peers(range(len(subjects)), subjects)
+    for member, each in groups.items():
+        assert each.principal not in groups
+        assert each.similarity == jaccard(found[member].shingles, found[each.principal].shingles) >= 0.65
+    leaders = [peer for peer in found if peer.id not in groups]
+    assert all(jaccard(a.shingles, b.shingles) < 1 for a in leaders for b in leaders if a is not b)
+
+
+def test_a_newcomer_joins_the_most_similar_principal():
+    assert principals([window(0), window(1), window(90), window(91), window(50)]) == {1: 0, 3: 2, 4: 2}
+
+
+def test_an_original_gathers_the_copies_that_came_before_it():
+    assert principals([window(0), window(100), window(50)]) == {0: 2, 1: 2}
+
+
+def test_the_stricter_threshold_of_two_types_holds():
+    def pair(*types):
+        return [Subject("owner", window(at * 40).text, kind) for at, kind in enumerate(types)]
+
+    assert principals(pair("text", "text"), thresholds={"pdf": 0.95}) == {1: 0}
+    assert principals(pair("pdf", "pdf"), thresholds={"pdf": 0.95}) == {}
+    assert principals(pair("text", "pdf"), thresholds={"pdf": 0.95}) == {}
+
+
+def test_conversions_and_readings_have_an_allowance():
+    text = window(80).text
+    assert principals([window(0), Subject("owner", text)]) == {}
+    assert principals([window(0), Subject("owner", text, "pdf")]) == {1: 0}
+    assert principals([window(0), Subject("owner", text, ocr=True)]) == {1: 0}
+    assert principals([window(0), Subject("owner", text, "pdf")], conversion_allowance=0) == {}
+
+
+def test_pictures_group_by_the_distance_of_their_hashes():
+    rng = random.Random(1)
+
+    def picture(bits, flips=0):
+        flipped = bits ^ sum(1 << at for at in rng.sample(range(64), flips))
+        return Subject("owner", "", picture_hash=flipped - 2**63)
+
+    hashes = [rng.getrandbits(64) for _ in range(100)]
+    subjects = [picture(bits, flips) for flips in (0, 4, PICTURE_DISTANCE + 1) for bits in hashes]
+    found = principals(subjects[:200])
+    assert found == {at + 100: at for at in range(100)}
+    assert principals(subjects[:100] + subjects[200:]) == {}
+
+
+def test_documents_without_words_are_not_grouped():
+    assert principals([Subject("owner", text, name="scan") for text in ("", "", "...", "...")]) == {}
+
+
+def test_bills_on_one_template_form_one_group():
+    template = prose("bill", 150)
+    assert set(principals([Subject("owner", edited(template, n, 3)) for n in range(1_000)]).values()) == {0}
+
+
+def test_fingerprints_made_in_parts_equal_those_made_together():
+    subjects = [window(0), Subject("owner", ""), window(500)]
+    whole, parts = fingerprint(subjects, 3), joined([fingerprint(subjects[:2], 3), fingerprint(subjects[2:], 3)])
+    assert np.array_equal(whole.buckets(), parts.buckets())
+    assert np.array_equal(whole.signed.shingle_set(2), parts.signed.shingle_set(2))
