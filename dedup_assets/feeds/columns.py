@@ -11,6 +11,8 @@ LOCATION_COLUMNS = ("location", "path", "url")
 INVOICE_COLUMNS = frozenset({"supplier", "number", "issued_on", "total", "total_minor", "currency", "kind"})
 COLUMNS = frozenset({*LOCATION_COLUMNS, "text", "owner", "id", "received", "sha256", "source_url", *INVOICE_COLUMNS})
 NO_HEADER = "no column is called location, path, url or text, and there are no invoice fields"
+FENCE = "```"
+"""Comes along when a table is copied out of Markdown."""
 
 _BY_LETTERS = {name.replace("_", ""): name for name in COLUMNS}
 

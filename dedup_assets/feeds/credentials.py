@@ -11,8 +11,9 @@ from dedup_assets.settings import FeedSettings
 
 MARK = "REDACTED"
 
-_USERINFO = re.compile(r"^([a-z][a-z0-9+.-]*://)([^/?#]*)@", re.IGNORECASE)
-_PARAMETER = re.compile(r"(?<=[?&;#])([^=?&;#/]{1,100})=([^&#]*)")
+# A colon that is followed by no port starts a password, even if that was typed with a bare `/`, `?` or `#` in it.
+_USERINFO = re.compile(r"^([a-z][a-z0-9+.-]*://)((?:[^/?#:\[]*:(?!\d*(?:[/?#]|$))[^@]*+)?[^/?#]*)@", re.IGNORECASE)
+_PARAMETER = re.compile(r"(?<=[?&;#])([^=?&;#/]{1,100})=((?:[^&#;?]+|[;?](?![\w.-]{1,100}=))*+)")
 _LINK = re.compile(r"\b[a-z][a-z0-9]{1,10}://[^\s\"'<>]+", re.IGNORECASE)
 _PASSWORD = re.compile(r"passw(or)?d|passphrase|(^|[^a-z])(pass|pwd?)$")
 _SECRET = re.compile(
@@ -87,10 +88,12 @@ def secret_from(variable: str, error: type[DedupError]) -> str:
 
 def _public_options(options: dict[str, Any]) -> dict[str, Any]:
     def public(name: str, value: Any) -> Any:
+        name = name.lower()
+        if name.endswith("_env"):
+            return value
         if isinstance(value, dict):
             return _public_options(value)
-        name = name.lower()
-        is_secret = (_PASSWORD.search(name) or _SECRET.search(name)) and not name.endswith(("_env", "_url"))
+        is_secret = (_PASSWORD.search(name) or _SECRET.search(name)) and not name.endswith("_url")
         return MARK if is_secret and isinstance(value, str) else redact_values(value)
 
     return {name: public(name, value) for name, value in options.items()}

@@ -1,6 +1,7 @@
 """The rows of a manifest in CSV, as spreadsheets and people save it."""
 
 import csv
+import logging
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
@@ -10,13 +11,25 @@ from pathlib import Path
 from msgspec import Struct
 
 from dedup_assets.feeds.base import CHUNK_SIZE
-from dedup_assets.feeds.columns import COLUMNS, NO_HEADER, BadRow, Row, Rows, TableError, column_names, names_a_delivery
+from dedup_assets.feeds.columns import (
+    COLUMNS,
+    FENCE,
+    NO_HEADER,
+    BadRow,
+    Row,
+    Rows,
+    TableError,
+    column_names,
+    names_a_delivery,
+)
 
 _SEPARATORS = ",;\t|:~^ "
 _TITLE_LINES = 100
 # What spreadsheets save. Offered every code page, the detector takes a few accents for a rare one.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1250", "cp1251")
 _ENCODINGS_ELSEWHERE = ("cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5", "mac_roman")
+
+log = logging.getLogger(__name__)
 
 
 class Header(Struct):
@@ -26,15 +39,15 @@ class Header(Struct):
     names: tuple[str, ...]
 
 
-def csv_rows(path: Path) -> Rows:
+def csv_rows(path: Path, encoding: str | None) -> Rows:
     csv.field_size_limit(2**31 - 1)
-    with path.open(encoding=_encoding(path), errors="backslashreplace", newline="") as file:
+    with path.open(encoding=encoding or _encoding(path), errors="backslashreplace", newline="") as file:
         top = list(islice(file, _TITLE_LINES))
         header = _find_header(top)
         for line, cells in _records(chain(top[header.line :], file), header):
             if isinstance(cells, BadRow):
                 yield line, cells
-            elif cells != header.cells:  # Files that were joined repeat their header.
+            elif cells not in (header.cells, [FENCE]):  # Files that were joined repeat their header.
                 yield line, _row(cells, header)
 
 
@@ -47,7 +60,12 @@ def _encoding(path: Path) -> str:
     import chardet
 
     choices = _ENCODINGS + _ENCODINGS_ELSEWHERE
-    return chardet.detect(sample, max_bytes=len(sample), include_encodings=choices)["encoding"] or "utf-8"
+    encoding = chardet.detect(sample, max_bytes=len(sample), include_encodings=choices)["encoding"] or "utf-8"
+    if not encoding.lower().startswith("utf"):
+        log.warning(
+            "%s is read as %s, which is a guess: save it as UTF-8, or set options.encoding", path.name, encoding
+        )
+    return encoding
 
 
 def _find_header(lines: list[str]) -> Header:

@@ -9,7 +9,7 @@ from pathlib import Path
 from dedup_assets.errors import FeedError, RefusedError
 from dedup_assets.feeds.base import Cursor, Download
 from dedup_assets.feeds.disk import NOT_A_FILE, location_of, path_at, printable, read_file, stamp_of
-from dedup_assets.feeds.options import Options, read_options
+from dedup_assets.feeds.options import Options, read_options, wrong_setting
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
 
@@ -26,6 +26,8 @@ class FolderFeed:
         outputs = {
             os.path.realpath(path_at(each)) for each in (str(settings.home), *targets, settings.storage_url) if each
         }
+        if str(self._root) in outputs:
+            raise wrong_setting(feed, "the pipeline writes to this very folder: choose another home or target")
         # What the pipeline writes must not come back in as deliveries.
         self._outputs = {each for each in outputs if self._root in Path(each).parents}
         self._inside = f"{self._root}/".replace("//", "/")

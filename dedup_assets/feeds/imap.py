@@ -55,7 +55,7 @@ class Imap:
         self._failure = ""
         self._lock = threading.Lock()
 
-    def select(self, folder: str) -> int:
+    def validity(self, folder: str) -> int:
         """Looks at the folder afresh, and gives its UIDVALIDITY."""
         return self._in_folder(folder, None, lambda client: self._selected[1] if self._selected else 0)
 

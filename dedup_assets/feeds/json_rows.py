@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,8 +11,10 @@ from typing import IO, Any
 import msgspec
 
 from dedup_assets.feeds.base import CHUNK_SIZE
-from dedup_assets.feeds.columns import NO_HEADER, BadRow, Row, Rows, TableError, column_names, names_a_delivery
+from dedup_assets.feeds.columns import FENCE, NO_HEADER, BadRow, Row, Rows, TableError, column_names, names_a_delivery
 
+_COMMENTS = (b"#", b"//", FENCE.encode())
+_TRAILING_COMMA = re.compile(rb",\s*\}$")
 _HALF_PAIR = re.compile("[\ud800-\udfff]")
 
 
@@ -59,8 +62,10 @@ def _lines(path: Path, encoding: str) -> Rows:
             try:
                 yield number, _row(decode(line))
             except (ValueError, RecursionError):
-                if line.strip():
-                    yield number, _lenient_row(line)
+                # Where carriage returns alone end the lines, the whole file comes as one.
+                for offset, part in enumerate((line if is_utf8 else line.encode()).splitlines()):
+                    if (part := part.removeprefix(BOM_UTF8).strip(b" \t,")) and not part.startswith(_COMMENTS):
+                        yield number + offset, _lenient_row(part)
 
 
 def _row(value: Any) -> Row | BadRow:
@@ -71,16 +76,16 @@ def _row(value: Any) -> Row | BadRow:
     return value if names == written else dict(zip(names, value.values(), strict=True))
 
 
-def _lenient_row(line: bytes | str) -> Row | BadRow:
+def _lenient_row(line: bytes) -> Row | BadRow:
     try:
-        return _row(_lenient_loads(line))
+        return _row(_lenient_loads(_TRAILING_COMMA.sub(b"}", line)))
     except UnicodeError:
         return BadRow("it is not UTF-8: save the manifest as UTF-8", repr(line))
     except (ValueError, RecursionError) as error:
         return BadRow(f"it is not one JSON object ({getattr(error, 'msg', 'too large or too deep')})", repr(line))
 
 
-def _lenient_loads(data: bytes | str) -> Any:
-    """Takes a byte-order mark, the NaN that pandas writes, and half a surrogate pair, as scrapers leave them."""
+def _lenient_loads(data: bytes) -> Any:
+    """Takes the NaN that pandas writes, and half a surrogate pair, as scrapers leave them."""
     value = json.loads(data, parse_constant=lambda name: None, strict=False)
     return json.loads(_HALF_PAIR.sub("\ufffd", json.dumps(value, ensure_ascii=False)))

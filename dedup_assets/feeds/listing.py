@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime
+from unicodedata import normalize
 
 from dedup_assets.feeds.credentials import redact
 from dedup_assets.feeds.locations import path_finder
@@ -25,9 +26,14 @@ def listed(feed: FeedSettings, items: Iterable[Item]) -> Iterator[Item]:
         yield item
 
 
+def owner_name(written: str) -> str:
+    """macOS's accents, or a space copied from a web page, must not make two owners of one. Case does count."""
+    return written if written.isascii() else " ".join(normalize("NFC", written).split())
+
+
 def _owner_in(path: str | None, pattern: str) -> str:
     match = owner_regex(pattern).match(path or "")
-    return match["owner"] if match else NO_OWNER
+    return owner_name(match["owner"]) if match else NO_OWNER
 
 
 def _day_in(path: str | None, pattern: str) -> date | None:

@@ -38,7 +38,6 @@ class MailboxFeed:
         url = urlsplit(redact(feed.location))
         self._account = f"{url.scheme}://{url.netloc}"
         self._folders = tuple(dict.fromkeys(options.folders)) or (unquote(url.path).strip("/") or "INBOX",)
-        self._validities: dict[str, int] = {}
         self._renumbered: dict[tuple[str, int], dict[str, list[int]]] = {}
 
     def items(self, cursor: Cursor) -> Iterator[Item]:
@@ -61,7 +60,7 @@ class MailboxFeed:
         self._imap.close()
 
     def _list_folder(self, folder: str, progress: Progress, cursor: Cursor) -> Iterator[Item]:
-        validity = self._validities[folder] = self._imap.select(folder)
+        validity = self._imap.validity(folder)
         known_validity, last = progress.get(folder, (validity, 0))
         seen: Counter[str] = Counter()
         for uid, parts in self._summaries(folder, validity, after=last if known_validity == validity else 0):
@@ -109,9 +108,7 @@ class MailboxFeed:
     def _read(self, item: Item) -> Iterator[bytes]:
         folder = item.source_id.rpartition("/")[0]
         try:
-            if folder not in self._validities:
-                self._validities[folder] = self._imap.select(folder)
-            validity = self._validities[folder]
+            validity = self._imap.validity(folder)
             uid, offset = self._uid_now(item, folder, validity), 0
             while True:
                 parts = self._imap.fetch(folder, validity, [uid], [f"BODY.PEEK[]<{offset}.{PART_SIZE}>"]).get(uid, {})
@@ -124,7 +121,6 @@ class MailboxFeed:
                 if not chunk or (len(chunk) < PART_SIZE and offset == item.size):
                     return
         except FeedError as error:
-            self._validities.pop(folder, None)
             raise FetchError(f"{item.location}: {error}") from None
 
     def _uid_now(self, item: Item, folder: str, validity: int) -> int:

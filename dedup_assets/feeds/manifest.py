@@ -56,14 +56,18 @@ class ManifestFeed:
             with self._local_copy() as path:
 
                 def received() -> Iterator[Any]:
-                    return (row.get("received") for _, row in read_rows(path) if isinstance(row, dict))
+                    return (
+                        row.get("received")
+                        for _, row in read_rows(path, self._options.encoding)
+                        if isinstance(row, dict)
+                    )
 
                 days = DayReader(self._settings.timezone, self._feed.locale, received)
                 reader = RowReader(self._feed, self._options, self._targets, days, self._links)
-                for line, row in read_rows(path):
+                for line, row in read_rows(path, self._options.encoding):
                     if item := reader.item(line, row):
                         yield item
-        except TableError as error:
+        except (TableError, UnicodeError) as error:
             raise UsageError(f"{self._name}: {error}") from error
         except OSError as error:
             raise FeedError(f"{self._name}: {error.strerror or error}") from error

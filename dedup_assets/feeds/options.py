@@ -27,6 +27,14 @@ class ManifestOptions(StorageOptions, frozen=True):
     """The buckets or prefixes that a remote manifest may name, besides its own bucket."""
     prefer: Literal["location", "text"] | None = None
     """Which is the document in a row that has both."""
+    encoding: str | None = None
+    """Of a CSV file. Unset, it is detected."""
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError as error:
+            raise ValueError(str(error)) from error
 
 
 Checked = TypeVar("Checked", bound=Options)

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 _NUMERIC = re.compile(r"(?<![\d:./-])(\d\d?) ?([./-]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?!\d)")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[./年년] ?(\d\d?) ?[./月월] ?(\d\d?)[.日일]?")
 _MONTH_FIRST_REGIONS = {"US", "PH", "PR", "GU", "AS", "VI", "FM", "MH"}
+_YEAR_FIRST_LANGUAGES = {"ja", "zh", "ko", "hu", "lt", "mn", "sv"}
 _EXCEL_EPOCH = date(1899, 12, 30)
 _HOURS_FROM_UTC = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
 # English, German, French, Spanish, Dutch and Italian, as far as it takes to tell the months apart.
@@ -40,7 +41,8 @@ class DayReader:
 
     def __init__(self, timezone: ZoneInfo, locale: str | None, column: Callable[[], Iterable[Any]]) -> None:
         """`column` gives all the cells; it is called only if one of them is ambiguous."""
-        self._timezone, self._locale, self._column = timezone, locale, column
+        self._timezone, self._column = timezone, column
+        self._language, _, self._region = (locale or "en").replace("-", "_").partition("_")
         self._day_of_text = lru_cache(maxsize=4096)(self._read_text)
 
     def day(self, cell: Any) -> date:
@@ -70,6 +72,8 @@ class DayReader:
 
     def _as_iso(self, match: re.Match[str]) -> str:
         first, second, year = int(match[1]), int(match[3]), int(match[4])
+        if year < 100 and self._language in _YEAR_FIRST_LANGUAGES:
+            return date(2000 + first, second, year).isoformat()
         if first == second or max(first, second) > 12:
             day_first = first > 12
         elif self._day_first is not None:
@@ -88,10 +92,9 @@ class DayReader:
         orders = {int(each[1]) > 12 for each in matches if (int(each[1]) > 12) != (int(each[3]) > 12)}
         if len(orders) == 1:
             return orders.pop()
-        language, _, region = (self._locale or "en").replace("-", "_").partition("_")
-        if language == "en" and not region:
+        if self._language == "en" and not self._region:
             return None
-        return region[:2].upper() not in _MONTH_FIRST_REGIONS
+        return self._region[:2].upper() not in _MONTH_FIRST_REGIONS
 
 
 def _parse(text: str) -> datetime:
@@ -100,9 +103,11 @@ def _parse(text: str) -> datetime:
     text = re.sub(r"\b(de|del|le|um|uhr)\b|\(.*\)$", " ", text, flags=re.IGNORECASE)
     # To dateutil, as in POSIX, GMT+1 lies west of Greenwich.
     text = re.sub(r"(GMT|UTC)(?=[+-]\d)", "", text)
+    if not _MONTH.search(text) and not re.match(r"\D*\d{4}", text):
+        raise ValueError("nothing shows which number is the month")
     zones = {name: hours * 3600 for name, hours in _HOURS_FROM_UTC.items()}
     # dateutil takes a missing part from the default, so a whole date is one that comes out the same under two.
     one, other = (parser.parse(text, default=datetime(2000 + n, n, n), tzinfos=zones) for n in (1, 3))
-    if one.date() != other.date() or re.fullmatch(r"\d{1,7}", text):
+    if one.date() != other.date() or re.fullmatch(r"\d{4,7}", text):
         raise UnclearDateError("is not a whole date: write it as YYYY-MM-DD")
     return one

@@ -11,6 +11,7 @@ from xxhash import xxh3_128_hexdigest
 from dedup_assets.feeds.columns import LOCATION_COLUMNS, BadRow, Row, has_invoice_fields
 from dedup_assets.feeds.credentials import redact, redact_text, redact_values
 from dedup_assets.feeds.disk import NOT_A_FILE, location_of, stamp_of, status_of
+from dedup_assets.feeds.listing import owner_name
 from dedup_assets.feeds.locations import Place, place_of
 from dedup_assets.feeds.options import ManifestOptions
 from dedup_assets.feeds.received import DayReader, UnclearDateError
@@ -54,7 +55,7 @@ class RowReader:
     def _read(self, item: Item, line: int, row: Row) -> None:
         item.source_id = redact(_text(row.pop("id", None)))
         if "owner" in row:
-            item.owner = _text(row.pop("owner"))
+            item.owner = owner_name(_text(row.pop("owner")))
         column = self._content_column(line, row)
         content = row.pop(column) if column else None
         if row:

@@ -11,7 +11,7 @@ from dedup_assets.feeds.json_rows import json_array_rows, json_lines_rows
 _JSON_LINE = re.compile(r"^\s?\{ ?\"[^\"\n]+\" ?:", re.MULTILINE)
 
 
-def read_rows(path: Path) -> Rows:
+def read_rows(path: Path, csv_encoding: str | None) -> Rows:
     """The format is known by the content. An empty file has no rows."""
     with path.open("rb") as file:
         head = file.read(4096)
@@ -27,7 +27,7 @@ def read_rows(path: Path) -> Rows:
         return json_array_rows(path)
     if start.startswith("{") or (path.suffix.lower() not in (".csv", ".tsv") and _JSON_LINE.search(start)):
         return json_lines_rows(path, encoding)
-    return csv_rows(path)
+    return csv_rows(path, csv_encoding)
 
 
 def _parquet_rows(path: Path) -> Rows:

@@ -1,0 +1,63 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dedup_assets.feeds import public_form, redact
+from dedup_assets.settings import FeedSettings
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "https://user:hunter2@example.com/a",
+        "https://user:a/b#hunter2@example.com/a",
+        "https://hunter2@example.com/a",
+        "https://user:a@hunter2@example.com/a",
+        "imaps://user@example.com:hunter2@example.com",
+        "https://example.com/a?id=1&access_token=hunter2",
+        "https://example.com/a?apiKey=hunter2#top",
+        "https://example.com/a?api%5Fkey=hunter2",
+        "https://example.com/a#access_token=hunter2",
+        "https://example.com/a;jsessionid=hunter2",
+        "https://example.com/a?id=1;token=hunter2",
+        "https://example.com/a?next=https%3A%2F%2Fexample.org%2F%3Ftoken%3Dhunter2",
+        "https://example.com/a?X-Amz-Credential=hunter2&X-Amz-Signature=hunter2",
+        "https://example.com/a?sv=2024&sig=hunter2",
+    ],
+)
+def test_credentials_are_removed(link):
+    assert "hunter2" not in redact(link)
+    assert "example.com" in redact(link)
+
+
+@pytest.mark.parametrize(
+    "location",
+    ["/in/a?token=1", "https://example.com/a@b?id=7&author=x&keyword=y&design=z", "imaps://me@example.com/A"],
+)
+def test_other_locations_stay_as_they_are(location):
+    assert redact(location) == location
+
+
+def test_a_link_that_is_signed_again_is_the_same_link():
+    link = "https://example.com/a.pdf?versionId=3&X-Amz-Date={0}&X-Amz-Signature={0}"
+    assert redact(link.format(1)) == redact(link.format(2)) != redact(link.format(1).replace("=3", "=4"))
+
+
+@settings(derandomize=True)
+@given(
+    st.sampled_from(["token", "key", "sig", "id", "code", "password=x;id", "token=x&page"]),
+    st.sets(st.text("abc12%=/-", min_size=1), min_size=2),
+)
+def test_links_to_different_files_stay_different_and_redacting_twice_changes_nothing(name, values):
+    public = {redact(f"https://example.com/get?{name}={value}") for value in values}
+    assert len(public) == len(values)
+    assert set(map(redact, public)) == public
+
+
+def test_the_public_form_of_a_feed_keeps_the_names_of_variables_and_no_secret(tmp_path):
+    options = {"api_key": "hunter2", "storage": {"secret": "hunter2"}, "storage_env": {"secret": "S3_SECRET"}}
+    feed = FeedSettings(location="https://example.com/a?token=hunter2", options=options).resolved(tmp_path)
+    public = public_form(feed)
+    assert "hunter2" not in public.model_dump_json()
+    assert public.options["storage_env"] == {"secret": "S3_SECRET"}
+    assert public_form(public) == public
