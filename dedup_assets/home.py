@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Self
 
 from dedup_assets.errors import UsageError
-from dedup_assets.feeds import open_feed
+from dedup_assets.feeds import close_feed, open_feed, public_form
 from dedup_assets.feeds.base import Feed
 from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.store import origins
@@ -55,10 +55,10 @@ class Home:
 
     def use_feed(self, feed: FeedSettings) -> str:
         """Puts these settings before the stored ones, which lack credentials. Returns the feed's origin."""
-        origin = origins.origin_of(feed)
+        origin = origins.origin_of(public_form(feed))
         if self._settings_of_origin.get(origin) != feed:
             self._settings_of_origin[origin] = feed
-            self.close_feed(origin)
+            self._close_feed(origin)
         return origin
 
     def feed_settings(self, origin: str) -> FeedSettings:
@@ -67,18 +67,21 @@ class Home:
                 self._settings_of_origin[origin] = origins.load_settings(connection, origin)
         return self._settings_of_origin[origin]
 
-    def feed(self, origin: str) -> Feed:
+    def feed(self, origin: str, *, afresh: bool = False) -> Feed:
+        """It stays open, with its connections, until it is asked for `afresh` or the home closes."""
+        if afresh:
+            self._close_feed(origin)
         if origin not in self._feeds:
             self._feeds[origin] = open_feed(self.feed_settings(origin), self.settings)
         return self._feeds[origin]
 
-    def close_feed(self, origin: str) -> None:
-        if close := getattr(self._feeds.pop(origin, None), "close", None):
-            close()
+    def _close_feed(self, origin: str) -> None:
+        if opened := self._feeds.pop(origin, None):
+            close_feed(opened)
 
     def close(self) -> None:
         for origin in list(self._feeds):
-            self.close_feed(origin)
+            self._close_feed(origin)
         self.workers.close()
         self.ledger.close()
 

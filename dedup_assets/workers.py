@@ -92,7 +92,9 @@ class Workers:
         if isinstance(error, TimeoutError):
             return Failure("timed_out", f"reading it took over {limits.seconds:g} s (limits.seconds)")
         if isinstance(error, MemoryError):
-            return Failure("out_of_memory", f"reading it took over {limits.memory.human_readable(True)} (limits.memory)")
+            return Failure(
+                "out_of_memory", f"reading it took over {limits.memory.human_readable(True)} (limits.memory)"
+            )
         return None
 
 

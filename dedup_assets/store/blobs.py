@@ -11,9 +11,7 @@ from dedup_assets.records import Normalised, Structure
 from dedup_assets.store import bulk
 from dedup_assets.store.schema.intake import inline_bytes, structures, texts
 
-_SELECT = {
-    table: select(table).where(table.c.content.in_(bulk.KEYS)) for table in (inline_bytes, structures, texts)
-}
+_SELECT = {table: select(table).where(table.c.content.in_(bulk.KEYS)) for table in (inline_bytes, structures, texts)}
 _STRUCTURE = msgspec.msgpack.Decoder(Structure)
 _TEXT = msgspec.msgpack.Decoder(Normalised)
 

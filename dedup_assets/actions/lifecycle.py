@@ -1,0 +1,71 @@
+"""Deleting and restoring documents, changing their metadata, and reviving failed fetches."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from dedup_assets.errors import UsageError
+from dedup_assets.home import Home
+from dedup_assets.records import Scope, State
+from dedup_assets.reports.views import find_documents
+from dedup_assets.stages import pipeline
+from dedup_assets.stages.recording import metadata_json
+from dedup_assets.store import deliveries, documents, fetching, views
+
+
+def catch_up(home: Home) -> None:
+    """Judges, groups and loads the documents that have just been changed. If it is cut short, the next run does."""
+    pipeline.process(home, Scope(deliveries=()), start="unique_documents")
+
+
+def require_live(rows: list[Any]) -> list[Any]:
+    if ended := [row for row in rows if row.state != State.LIVE]:
+        raise UsageError(f"{ended[0].document_id} is {ended[0].state}")
+    return rows
+
+
+def delete(home: Home, document_ids: Sequence[str]) -> None:
+    """A soft delete: the documents release their claims, and keep their deliveries and bytes."""
+    with home.ledger.write() as connection:
+        rows = find_documents(connection, document_ids)
+        if merged := [row for row in rows if row.state == State.MERGED]:
+            successor = views.document_names(connection, [merged[0].successor])[merged[0].successor]
+            raise UsageError(f"{merged[0].document_id} was merged into {successor}: delete that")
+        documents.end(connection, State.DELETED, {row.id: None for row in rows})
+    catch_up(home)
+
+
+def restore(home: Home, document_ids: Sequence[str]) -> dict[str, str]:
+    """The document that each now is: itself, or the one that took its keys while it was deleted."""
+    with home.ledger.write() as connection:
+        rows = find_documents(connection, document_ids)
+        if other := [row for row in rows if row.state not in (State.DELETED, State.LIVE)]:
+            raise UsageError(f"{other[0].document_id} is {other[0].state}, not deleted")
+        documents.revive(connection, [row.id for row in rows if row.state == State.DELETED])
+    catch_up(home)
+    with home.ledger.read() as connection:
+        now = views.document_rows(connection, [row.id for row in rows])
+    return {row.document_id: row.successor_id or row.document_id for row in now.values()}
+
+
+def update_metadata(home: Home, document_id: str, metadata: Mapping[str, Any]) -> None:
+    """Sets these keys on each of the document's deliveries. None removes a key."""
+    with home.ledger.write() as connection:
+        (document,) = require_live(find_documents(connection, [document_id]))
+        described = {}
+        for row in views.delivery_rows_of(connection, [document.id]):
+            merged = msgspec.json.decode(row.metadata) | dict(metadata)
+            kept = {key: value for key, value in merged.items() if value is not None or key not in metadata}
+            described[row.id] = row.location, row.source_url, metadata_json(kept)
+        deliveries.describe(connection, described)
+    catch_up(home)
+
+
+def retry(home: Home, feed: str | None = None, delivery_ids: Sequence[str] = ()) -> int:
+    """Makes failed fetches pending again, also those that were given up. Returns how many."""
+    with home.ledger.write() as connection:
+        named = {each: views.delivery_named(connection, each) for each in delivery_ids}
+        if missing := [each for each, row_id in named.items() if row_id is None]:
+            raise UsageError(f"there is no delivery {missing[0]}")
+        return fetching.revive(connection, feed, list(filter(None, named.values())) or None)

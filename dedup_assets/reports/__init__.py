@@ -1,0 +1,1 @@
+"""Answers about what a home holds. Nothing here writes."""

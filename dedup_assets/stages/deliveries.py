@@ -1,0 +1,97 @@
+"""Stage 1: lists the feeds, and records every new or changed item as a pending delivery."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from dedup_assets.errors import DedupError, FeedError
+from dedup_assets.feeds import Cursor, public_form, redact
+from dedup_assets.feeds.listing import listed
+from dedup_assets.home import Home
+from dedup_assets.records import Item, Report
+from dedup_assets.settings import FeedSettings
+from dedup_assets.stages.recording import Intent, Recorder
+from dedup_assets.stages.threads import side_by_side
+from dedup_assets.store import deliveries, origins
+
+VERSION = "1"
+
+_BATCH_ITEMS = 5_000
+_BATCH_BYTES = 32 << 20
+
+
+@dataclass
+class Listing:
+    """What came of listing one feed."""
+
+    feed: str
+    counts: Report = field(default_factory=Report)
+    """`listed`, and of those `recorded`, `unchanged`, `skipped` or `waiting`; and `gone` from a mirror."""
+    problem: DedupError | None = None
+    """Why the listing is not complete, or why a mirror's retirements wait. What was listed is recorded."""
+
+
+def run(home: Home, feeds: Sequence[FeedSettings], intent: Intent = Intent()) -> list[Listing]:
+    # Of two copies, the one seen first founds the document. A microsecond a feed keeps the threads out of that.
+    began = time.time()
+    recorders = [Recorder(home, feed, intent, began + position * 1e-6) for position, feed in enumerate(feeds)]
+    return side_by_side(lambda recorder: _list(home, recorder), recorders)
+
+
+def _list(home: Home, recorder: Recorder) -> Listing:
+    feed = recorder.feed
+    listing = Listing(recorder.name, recorder.counts)
+    with home.ledger.write() as connection:
+        stored = origins.register(connection, public_form(feed))
+    # Only a listing from the start shows what has gone, or reaches what is to be forced.
+    cursor = Cursor(None if feed.mode == "mirror" or recorder.intent.force else stored)
+    for batch in _batches(_items(home, recorder, cursor, listing)):
+        recorder.record(batch)
+        if cursor.value != stored and not listing.counts["waiting"]:
+            with home.ledger.write() as connection:
+                origins.save_cursor(connection, recorder.origin, stored := cursor.value)
+        home.progress("deliveries", listing.counts["listed"], None)
+    if feed.mode == "mirror" and listing.problem is None:
+        _let_go_of_the_rest(home, recorder, listing)
+    with home.ledger.write() as connection:
+        origins.save_listing(connection, recorder.origin, str(listing.problem) if listing.problem else None)
+    return listing
+
+
+def _items(home: Home, recorder: Recorder, cursor: Cursor, listing: Listing) -> Iterator[Item]:
+    try:
+        yield from listed(recorder.feed, home.feed(recorder.origin, afresh=True).items(cursor))
+    except DedupError as error:
+        listing.problem = error
+    except Exception as error:  # a user's own feed may raise anything
+        listing.problem = FeedError(f"{recorder.name}: {type(error).__name__}: {redact(str(error))}")
+
+
+def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """The last batch may be empty: a feed can move its cursor after its last item."""
+    batch: list[Item] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += len(item.data or b"")
+        if len(batch) == _BATCH_ITEMS or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _let_go_of_the_rest(home: Home, recorder: Recorder, listing: Listing) -> None:
+    if recorder.unidentified:
+        listing.problem = FeedError(f"{recorder.name}: nothing is retired while a row cannot be read")
+        return
+    with home.ledger.write() as connection:
+        held = deliveries.current_of_feed(connection, recorder.name, before=recorder.seen_at)
+        gone = [row.id for row in held if row.item not in recorder.items]
+        if len(gone) > recorder.feed.max_retired_share * len(held) and not recorder.intent.confirm_retirement:
+            listing.problem = FeedError(
+                f"{recorder.name}: {len(gone)} of its {len(held)} items have gone, which is over max_retired_share; "
+                "to retire them, run again with --confirm-retirement"
+            )
+            return
+        deliveries.let_go(connection, gone)
+    listing.counts["gone"] = len(gone)

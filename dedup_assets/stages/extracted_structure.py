@@ -1,0 +1,106 @@
+"""Stage 3: reads each distinct file once into blocks. This is the costly seam, so its result is stored."""
+
+import time
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from dedup_assets import formats
+from dedup_assets.home import Home
+from dedup_assets.records import Member, Report, Scope, Structure
+from dedup_assets.stages import unpacking
+from dedup_assets.stages.jobs import FileTask, batches, file_tasks
+from dedup_assets.store import blobs, contents
+from dedup_assets.store.contents import Extraction, Job, StoredMember, Summary
+from dedup_assets.workers import Failure
+
+VERSION = "1"
+
+_SAVE_SECONDS = 5
+"""The most finished work that a killed run has to do again."""
+
+
+def run(home: Home, scope: Scope) -> Report:
+    """Members of mails and archives become deliveries, which are read in their turn."""
+    report = Report()
+    while True:
+        with home.ledger.read() as connection:
+            jobs = contents.unread(connection, scope)
+        report += extract(home, jobs)
+        parts = unpacking.unpack_pending(home, scope)
+        if not parts:
+            return report
+        report["parts"] += parts
+
+
+def extract(home: Home, jobs: Sequence[Job]) -> Report:
+    report = Report()
+    total = len({job.content for job in jobs})
+    if jobs:
+        formats.preload()
+    for batch in batches(jobs):
+        tasks = file_tasks(home, batch)
+        unsaved: dict[int, Extraction] = {}
+        saved_at = time.monotonic()
+        for task, result in home.workers.map(_extract, tasks, [task.job.size for task in tasks]):
+            if isinstance(result, Failure):
+                result = _extraction(task, _unreadable(result.cause, result.detail), 0)
+            unsaved[task.job.content] = result
+            report["extracted"] += 1
+            report["pages"] += result.summary.pages
+            report["unreadable"] += "unreadable" in result.summary.flags
+            home.progress("extracted_structure", report["extracted"], total)
+            if time.monotonic() - saved_at > _SAVE_SECONDS:
+                _save(home, unsaved)
+                unsaved, saved_at = {}, time.monotonic()
+        _save(home, unsaved)
+    return report
+
+
+def _save(home: Home, results: dict[int, Extraction]) -> None:
+    with home.ledger.write() as connection:
+        contents.save_extractions(connection, results)
+
+
+def _extract(task: FileTask) -> Extraction:
+    began = time.process_time()
+    return _extraction(task, _read(task), time.process_time() - began)
+
+
+def _read(task: FileTask) -> Structure:
+    limit = task.options.limits.file_size
+    if task.job.size > limit:
+        return _unreadable("too_large", f"it is over {limit.human_readable(True)} (limits.file_size)")
+    try:
+        data = task.read()
+    except FileNotFoundError:
+        return _unreadable("bytes_missing", "its bytes are missing from the file store")
+    return formats.read(data, task.options)
+
+
+def _unreadable(cause: str, detail: str) -> Structure:
+    return Structure(media_type="application/octet-stream", flags=["unreadable", cause], problem=detail, partial=True)
+
+
+def _extraction(task: FileTask, structure: Structure, seconds: float) -> Extraction:
+    members = [_store(task, member) for member in structure.members]
+    summary = Summary(
+        reader=formats.reader_version(structure.media_type, task.options),
+        media_type=structure.media_type,
+        title=structure.title[:300],
+        flags=" ".join(sorted(set(structure.flags))),
+        problem=structure.problem,
+        pages=len(structure.page_sizes),
+        seconds=seconds,
+        plain=structure.plain,
+        container=structure.container,
+        members=len(members),
+        picture_hash=structure.picture_hash,
+    )
+    return Extraction(summary, blobs.pack(replace(structure, members=[])), members)
+
+
+def _store(task: FileTask, member: Member) -> StoredMember:
+    if member.skip:
+        return StoredMember(member.name, None, *member.skip)
+    return StoredMember(member.name, task.files.put(task.job.owner, [member.data]), None, None)

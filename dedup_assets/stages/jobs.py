@@ -1,0 +1,62 @@
+"""Hands contents to the workers in bounded batches."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from dedup_assets.formats.base import ReadOptions
+from dedup_assets.home import Home
+from dedup_assets.settings import FeedSettings
+from dedup_assets.store import blobs
+from dedup_assets.store.contents import Job
+from dedup_assets.store.files import FileStore
+from dedup_assets.store.schema.intake import inline_bytes
+
+_BATCH_JOBS = 5_000
+_BATCH_BYTES = 256 << 20
+
+
+class FileTask(NamedTuple):
+    """All that a worker needs to open one stored file."""
+
+    job: Job
+    files: FileStore
+    inline: bytes | None
+    options: ReadOptions
+
+    def read(self) -> bytes:
+        return self.files.read(self.job.owner, self.job.sha256, self.inline)
+
+
+def batches(jobs: Iterable[Job]) -> Iterator[list[list[Job]]]:
+    """Each content once, as the list of its jobs."""
+    by_content: dict[int, list[Job]] = {}
+    for job in sorted(set(jobs)):
+        by_content.setdefault(job.content, []).append(job)
+    batch: list[list[Job]] = []
+    size = 0
+    for same in by_content.values():
+        batch.append(same)
+        size += same[0].size
+        if len(batch) == _BATCH_JOBS or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def file_tasks(home: Home, batch: list[list[Job]]) -> list[FileTask]:
+    """A file is tried with the passwords of every feed that delivered it."""
+    with home.ledger.read() as connection:
+        inline = blobs.load_packed(connection, inline_bytes, [same[0].content for same in batch])
+    origins = [tuple(job.origin for job in same) for same in batch]
+    options = {each: read_options(home, map(home.feed_settings, each)) for each in set(origins)}
+    return [
+        FileTask(same[0], home.files, inline.get(same[0].content), options[each])
+        for same, each in zip(batch, origins, strict=True)
+    ]
+
+
+def read_options(home: Home, feeds: Iterable[FeedSettings] = ()) -> ReadOptions:
+    passwords = (os.environ.get(name) for feed in feeds for name in feed.passwords_env)
+    return ReadOptions(home.settings.limits, home.settings.reading, tuple(filter(None, passwords)))

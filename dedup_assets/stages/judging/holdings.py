@@ -1,0 +1,96 @@
+"""Live documents as the judge holds them in memory, with the rules of proof 3 and of reviews."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Self
+
+import msgspec
+from msgspec import Struct
+
+from dedup_assets import ids
+from dedup_assets.invoices import Invoice, Verdict
+from dedup_assets.records import NO_OWNER
+from dedup_assets.stages.judging.rules import Rules, exempt, readings_of
+from dedup_assets.store.judging import Case
+from dedup_assets.store.reviews import Review
+
+_MOST_READINGS = 20
+_INVOICE_FLAGS = {"stack", "incomplete"}
+
+
+class Holding(Struct):
+    id: int
+    document_id: str
+    owner: str
+    flags: set[str]
+    readings: list[Invoice]
+    """Distinct, with the best first."""
+
+    @classmethod
+    def stored(cls, row: Any) -> Self:
+        return cls(row.id, row.document_id, row.owner, set(row.flags.split()), readings_of(row.invoices))
+
+    @classmethod
+    def founded(cls, case: Case, document_id: str, *, checked: bool) -> Self:
+        flags = {*case.flags.split(), *case.content_flags.split()}
+        flags.update(["no_owner"] * (case.owner == NO_OWNER), ["unchecked"] * (not checked))
+        return cls(case.id, document_id, case.owner, flags, [])
+
+    def spelled_flags(self) -> str:
+        return " ".join(sorted(self.flags))
+
+    def packed_readings(self) -> bytes | None:
+        return msgspec.msgpack.encode(self.readings) if self.readings else None
+
+    def add(self, reading: Invoice, rules: Rules) -> bool:
+        """False if the reading says nothing new."""
+        if reading in self.readings or len(self.readings) == _MOST_READINGS:
+            return False
+        self.readings.append(reading)
+        self.readings.sort(key=lambda each: rules.invoice_key(self.owner, each) is None)
+        best = self.readings[0]
+        self.flags -= _INVOICE_FLAGS
+        if best.stack:
+            self.flags.add("stack")
+        elif best.payable and not best.fields_only and rules.invoice_key(self.owner, best) is None:
+            self.flags.add("incomplete")
+        return True
+
+    def disagrees_with(self, reading: Invoice, rules: Rules) -> bool:
+        """Whether this, one of its readings, stands alone against another that is complete."""
+        key, keys = (
+            rules.invoice_key(self.owner, reading),
+            [rules.invoice_key(self.owner, own) for own in self.readings],
+        )
+        return key is not None and keys.count(key) == 1 and len(set(keys) - {None}) > 1
+
+    def verdicts(self, reading: Invoice, rules: Rules) -> set[Verdict]:
+        """How those of its readings that have the same key compare with this one."""
+        key = rules.invoice_key(self.owner, reading)
+        equal = (own for own in self.readings if key and rules.invoice_key(self.owner, own) == key)
+        return {rules.matcher.compare(self.owner, own, reading).verdict for own in equal}
+
+
+def same_invoice(reading: Invoice, related: Iterable[Holding], rules: Rules) -> Holding | None:
+    """Proof 3: the one document whose fields are equal and which nothing contradicts."""
+    same = [
+        each
+        for each in related
+        if each.verdicts(reading, rules) == {Verdict.SAME} and not exempt(each.owner, each.spelled_flags())
+    ]
+    return same[0] if len(same) == 1 else None
+
+
+def doubts(holding: Holding, reading: Invoice, related: Iterable[Holding], rules: Rules) -> Iterator[Review]:
+    """The reviews that a document's new reading calls for."""
+    for other in related:
+        comparisons = (rules.matcher.compare(holding.owner, theirs, reading) for theirs in other.readings)
+        if found := next((each for each in comparisons if each.verdict != Verdict.UNRELATED), None):
+            yield review(found.kind or "equal_fields", found.detail, holding, other)
+
+
+def review(kind: str, detail: str, holding: Holding, other: Holding | None = None) -> Review:
+    """Two documents have at most one review, whatever the reason."""
+    if other is None:
+        return Review(ids.review_id(holding.document_id, kind), holding.owner, kind, holding.id, None, detail)
+    first, second = sorted((holding.id, other.id))
+    return Review(ids.review_id(holding.document_id, other.document_id), holding.owner, kind, first, second, detail)

@@ -1,0 +1,83 @@
+"""Completes content keys. Files with one text hash are one variant only if all else that they show agrees."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import Connection
+
+from dedup_assets.home import Home
+from dedup_assets.stages.jobs import FileTask, batches, file_tasks
+from dedup_assets.stages.judging.rules import Rules
+from dedup_assets.store import contents
+from dedup_assets.store.contents import Job, Peer
+from dedup_assets.store.judging import Case
+
+
+def number_variants(connection: Connection, cases: Sequence[Case], rules: Rules) -> set[int]:
+    """Gives cases their variants, and returns the contents that must be looked at before the rest get theirs."""
+    newcomers: dict[tuple[str, bytes], dict[int, Peer]] = {}
+    for case in cases:
+        if (
+            case.variant is None
+            and case.text_hash
+            and case.normaliser == rules.normaliser
+            and rules.compares_text(case)
+        ):
+            own = Peer(case.owner, case.text_hash, case.content, case.content, case.plain, case.look)
+            newcomers.setdefault((case.owner, case.text_hash), {})[case.content] = own
+    known = contents.peers(connection, {text_hash for _, text_hash in newcomers}, rules.normaliser)
+    variants: dict[int, int] = {}
+    unseen: set[int] = set()
+    for text, arrivals in newcomers.items():
+        peers = known.get(text, [])
+        meeting = [*peers, *arrivals.values()]
+        if len(meeting) > 1:
+            unseen.update(each.id for each in meeting if not _seen(each))
+        for arrival in arrivals.values():
+            if variant := _variant(arrival, peers):
+                variants[arrival.id] = variant
+                peers += [arrival] * (variant == arrival.id)
+    contents.save_variants(connection, [(variant, content) for content, variant in variants.items()])
+    for case in cases:
+        case.variant = variants.get(case.content, case.variant)
+    return unseen
+
+
+def _seen(peer: Peer) -> bool:
+    return peer.plain or peer.look is not None
+
+
+def _variant(arrival: Peer, peers: list[Peer]) -> int | None:
+    """None while a look that might decide is missing."""
+    if not peers:
+        return arrival.id
+    if not _seen(arrival):
+        return None
+    agreeing = (peer.variant for peer in peers if _seen(peer) and _agree(arrival.look or b"", peer.look or b""))
+    return next(agreeing, arrival.id if all(map(_seen, peers)) else None)
+
+
+def _agree(a: bytes, b: bytes) -> bool:
+    if a == b:
+        return True
+    from dedup_assets.formats.look import looks_agree
+
+    return looks_agree(a, b)
+
+
+def look_at(home: Home, jobs: Iterable[Job]) -> None:
+    """A file that cannot be looked at gets no look, which leaves its document `unchecked`."""
+    for batch in batches(jobs):
+        tasks = file_tasks(home, batch)
+        results = home.workers.map(_look, tasks, [task.job.size for task in tasks])
+        looks = [(look, task.job.content) for task, look in results if isinstance(look, bytes)]
+        with home.ledger.write() as connection:
+            contents.save_looks(connection, looks)
+
+
+def _look(task: FileTask) -> bytes | None:
+    from dedup_assets.formats.look import look
+
+    try:
+        return look(task.read(), task.options)
+    except Exception:
+        return None

@@ -1,0 +1,95 @@
+"""Stage 4: makes one spelling of each file's text, with its hash, and reads the fields of invoices."""
+
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from dedup_assets import invoices
+from dedup_assets.home import Home
+from dedup_assets.records import Normalised, Report, Scope
+from dedup_assets.settings import Invoices, Settings
+from dedup_assets.stages.jobs import batches
+from dedup_assets.store import blobs, contents
+from dedup_assets.store.contents import Job, Text
+from dedup_assets.store.schema.intake import structures
+from dedup_assets.text import normalise
+from dedup_assets.workers import Failure
+
+_log = logging.getLogger(__name__)
+
+BROKEN = "broken"
+"""Stands for the version where normalising failed. It is never current, so the next run tries again."""
+
+
+class Task(NamedTuple):
+    content: int
+    structure: bytes
+    version: str
+    locale: str | None
+    extractor: str | None
+
+
+def version(settings: Settings) -> str:
+    """Aliases of suppliers are left out: they change how invoices compare, not how they are read."""
+    reading = settings.model_copy(update={"invoices": Invoices(extractor=settings.invoices.extractor)})
+    return f"{normalise.VERSION}+{invoices.version(reading)}"
+
+
+def run(home: Home, scope: Scope) -> Report:
+    with home.ledger.read() as connection:
+        jobs = contents.unnormalised(connection, scope, version(home.settings))
+    return normalise_contents(home, jobs)
+
+
+def normalise_contents(home: Home, jobs: Sequence[Job]) -> Report:
+    report = Report()
+    total = len({job.content for job in jobs})
+    for batch in batches(jobs):
+        tasks = _tasks(home, batch)
+        results = {
+            task.content: _broken("") if isinstance(result, Failure) else result
+            for task, result in home.workers.map(_normalise, tasks, [4 * len(task.structure) for task in tasks])
+        }
+        with home.ledger.write() as connection:
+            contents.save_texts(connection, results)
+        report += Report(
+            normalised=len(results),
+            characters=sum(text.length for text in results.values()),
+            without_proof=sum(text.text_hash is None for text in results.values()),
+            invoices=sum(text.invoice is not None for text in results.values()),
+        )
+        home.progress("normalised_text", report["normalised"], total)
+    return report
+
+
+def _tasks(home: Home, batch: list[list[Job]]) -> list[Task]:
+    with home.ledger.read() as connection:
+        packed = blobs.load_packed(connection, structures, [same[0].content for same in batch])
+    current, extractor = version(home.settings), home.settings.invoices.extractor
+    return [Task(same[0].content, packed[same[0].content], current, _locale(home, same), extractor) for same in batch]
+
+
+def _locale(home: Home, jobs: list[Job]) -> str | None:
+    """Feeds that state different locales settle nothing."""
+    stated = {home.feed_settings(job.origin).locale for job in jobs} - {None}
+    return stated.pop() if len(stated) == 1 else None
+
+
+def _normalise(task: Task) -> Text:
+    """Fails open: whatever breaks, the document is loaded with the text that there is, and flagged."""
+    text = Normalised("")
+    try:
+        structure = blobs.unpack_structure(task.structure)
+        text = normalise.normalise(structure)
+        invoice = invoices.read_invoice(structure, task.locale, task.extractor)
+    except Exception:
+        _log.exception("A text could not be normalised; its document will be flagged `unchecked`.")
+        return _broken(text.text)
+    fields = msgspec.msgpack.encode(invoice) if invoice else None
+    return Text(task.version, len(text.text), text.text_hash, fields, blobs.pack(text))
+
+
+def _broken(text: str) -> Text:
+    return Text(BROKEN, len(text), None, None, blobs.pack(Normalised(text)))

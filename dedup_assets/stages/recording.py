@@ -1,0 +1,231 @@
+"""Turns listed items into deliveries: settles their ids and days, and passes over what has not changed."""
+
+import hashlib
+import time
+from collections.abc import Iterable, Sequence
+from datetime import date
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from dedup_assets import ids
+from dedup_assets.feeds import public_form
+from dedup_assets.feeds.filters import Filter, filters_for
+from dedup_assets.home import Home
+from dedup_assets.records import NO_OWNER, Item, Outcome, Report
+from dedup_assets.settings import FeedSettings
+from dedup_assets.stages.revisions import Arrival, settle
+from dedup_assets.store import blobs, contents, deliveries, fetching
+from dedup_assets.store.deliveries import NewDelivery, Sighting
+from dedup_assets.store.files import Stored
+from dedup_assets.store.schema.intake import inline_bytes
+
+FIRST_DAY = date(2000, 1, 1)
+
+_INLINE_BYTES = 256 << 10
+"""Up to this size, bytes that came without a file are kept in the ledger: a file each would cost far more."""
+
+_JSON = msgspec.json.Encoder(enc_hook=str, order="sorted")
+
+
+class Intent(Struct, frozen=True):
+    """What the caller asks of a listing. Unlike a feed's settings, it holds for this listing alone."""
+
+    force: bool = False
+    baseline: bool = False
+    confirm_retirement: bool = False
+    wait_for_writers: bool = False
+
+
+class Entry(Struct, gc=False):
+    """A listed item, with all that follows from the listing alone."""
+
+    item: Item
+    owner: str
+    item_key: str
+    key: str
+    """Of the item at this location, on this stated day."""
+    digest: str
+    """Of all else that the listing says of it, but for the stamp."""
+    day: date
+    metadata: str
+    skip: tuple[str, str] | None
+    stored: Stored | None = None
+
+
+def first_refusal(filters: Iterable[Filter], item: Item, day: date) -> tuple[str, str] | None:
+    for each in filters:
+        if not each.passes(item, day):
+            return each.name, each.why
+    return None
+
+
+def metadata_json(metadata: dict[str, Any]) -> str:
+    return _JSON.encode(metadata).decode()
+
+
+class Recorder:
+    """Records one listing of one feed."""
+
+    def __init__(self, home: Home, feed: FeedSettings, intent: Intent, seen_at: float) -> None:
+        self.feed, self.intent, self.seen_at = feed, intent, seen_at
+        self.name = public_form(feed).name
+        self.origin = home.use_feed(feed)
+        self.counts = Report()
+        self.items: set[str] = set()
+        """The items that a mirror has listed."""
+        self.unidentified = False
+        """Some row could not be read, so any item that seems to have gone may be that one."""
+        self._home = home
+        self._filters = filters_for(feed)
+        self._today = home.settings.today()
+        self._flags = ("forced",) * intent.force + ("baseline",) * intent.baseline
+
+    def record(self, items: Sequence[Item]) -> list[str]:
+        """Returns the key of each item's sighting."""
+        listed = [self._entry(item) for item in items]
+        self.counts["listed"] += len(listed)
+        if self.feed.mode == "mirror":
+            self.items.update(entry.item_key for entry in listed)
+            self.unidentified |= any(item.skip and item.skip[0] == "bad_row" for item in items)
+        entries = {entry.key: entry for entry in listed if not self._still_written(entry.item)}
+        # Most listings hold no news, and need not wait for their turn to write.
+        with self._home.ledger.read() as connection:
+            known = deliveries.find_sightings(connection, entries)
+        news = [entry for key, entry in entries.items() if self.intent.force or _is_news(entry, known.get(key))]
+        self.counts["unchanged"] += len(entries) - len(news)
+        if news:
+            packed = self._store_bytes(news)
+            with self._home.ledger.write() as connection:
+                self._write(connection, news, packed)
+        return [entry.key for entry in listed]
+
+    def _entry(self, item: Item) -> Entry:
+        owner = item.owner or NO_OWNER
+        day = item.day if item.day and FIRST_DAY <= item.day <= self._today else self._today
+        skip = item.skip or first_refusal(self._filters, item, item.day or day)
+        metadata = metadata_json(item.metadata)
+        item_key = ids.digest(self.name, owner, item.source_id)
+        if item.data is not None and not skip:
+            stored = Stored(owner, hashlib.sha256(item.data).digest(), len(item.data))
+            item.stamp = stored.sha256[:12].hex()
+        else:
+            stored = None
+        key = ids.digest(item_key, item.location, str(item.day))
+        digest = ids.digest(metadata, item.source_url or "", item.sha256 or "", skip[0] if skip else "")
+        return Entry(item, owner, item_key, key, digest, day, metadata, skip, stored)
+
+    def _still_written(self, item: Item) -> bool:
+        if not self.intent.wait_for_writers or item.modified is None:
+            return False
+        waiting = abs(time.time() - item.modified) < self._home.settings.fetching.settle_seconds
+        self.counts["waiting"] += waiting
+        return waiting
+
+    def _store_bytes(self, entries: list[Entry]) -> dict[Stored, bytes]:
+        """Puts large bytes that came with the listing into the file store, and packs the small for the ledger."""
+        packed = {}
+        for entry in entries:
+            if entry.stored and (data := entry.item.data) is not None:
+                if len(data) <= _INLINE_BYTES:
+                    packed[entry.stored] = blobs.pack(data)
+                else:
+                    self._home.files.put(entry.owner, [data])
+        return packed
+
+    def _write(self, connection: Connection, entries: list[Entry], packed: dict[Stored, bytes]) -> None:
+        known = deliveries.find_sightings(connection, [entry.key for entry in entries])
+        same: list[tuple[Entry, Sighting]] = []
+        unfetched: list[tuple[Entry, Sighting]] = []
+        fresh: list[Entry] = []
+        for entry in entries:
+            sighting = known.get(entry.key)
+            if sighting is None or not sighting.current:
+                fresh.append(entry)
+            elif sighting.content is None:
+                unfetched.append((entry, sighting))
+            elif entry.skip or not _may_have_new_bytes(entry, sighting):
+                same.append((entry, sighting))
+            else:
+                fresh.append(entry)
+
+        revisions = deliveries.last_revisions(connection, {entry.item_key for entry in fresh})
+        content_of, new = contents.record(connection, [entry.stored for entry in entries if entry.stored])
+        blobs.save_packed(
+            connection, inline_bytes, [(content_of[each], packed[each]) for each in new if each in packed]
+        )
+        added = []
+        for entry, row_id in zip(fresh, deliveries.allocate(connection, len(fresh)), strict=True):
+            revision = revisions[entry.item_key] = revisions.get(entry.item_key, 0) + 1
+            # A later revision gets its bytes from `settle`, which drops it if they are those of the one before.
+            content = content_of[entry.stored] if entry.stored and revision == 1 else None
+            added.append(self._row(entry, row_id, revision, content))
+        replaced = [self._row(entry, known.delivery, known.revision, None) for entry, known in unfetched]
+        deliveries.add(connection, added)
+        deliveries.replace_unfetched(connection, replaced)
+        written = list(zip([*fresh, *(entry for entry, _ in unfetched)], [*added, *replaced], strict=True))
+        self.counts.update("skipped" if entry.skip else "recorded" for entry, _ in written)
+
+        described = {
+            known.delivery: (e.item.location, e.item.source_url, e.metadata) for e, known in same if not e.skip
+        }
+        deliveries.describe(connection, described)
+        if self.intent.force:
+            deliveries.force(connection, described)
+        deliveries.save_sightings(
+            connection,
+            [(entry.key, row.id, entry.item.stamp, entry.digest) for entry, row in written]
+            + [(entry.key, known.delivery, known.stamp, entry.digest) for entry, known in same],
+        )
+        waiting = {row.id: content_of[entry.stored] for entry, row in written if entry.stored and row.content is None}
+        arrivals = [Arrival(row, waiting[row.id]) for row in fetching.unfetched(connection, waiting)]
+        settle(connection, arrivals, mirror=self.feed.mode == "mirror")
+
+    def _row(self, entry: Entry, row_id: int, revision: int, content: int | None) -> NewDelivery:
+        item = entry.item
+        flags = self._flags + item.flags + ("date_out_of_range",) * (item.day not in (None, entry.day))
+        reason, detail = entry.skip or (None, None)
+        return NewDelivery(
+            id=row_id,
+            delivery_id=ids.delivery_id(entry.item_key, revision),
+            item=entry.item_key,
+            revision=revision,
+            feed=self.name,
+            origin=self.origin,
+            owner=entry.owner,
+            source_id=item.source_id,
+            location=item.location,
+            day=entry.day.isoformat(),
+            seen_at=self.seen_at,
+            metadata=entry.metadata,
+            flags=" ".join(sorted(flags)),
+            outcome=Outcome.SKIPPED if entry.skip else Outcome.PENDING,
+            reason=reason,
+            detail=detail,
+            content=content,
+            stamp=item.stamp,
+            stated_sha256=item.sha256,
+            source_url=item.source_url,
+        )
+
+
+def _is_news(entry: Entry, sighting: Sighting | None) -> bool:
+    if sighting is None or not sighting.current or entry.digest != sighting.entry:
+        return True
+    if entry.skip:
+        return False
+    if sighting.content is None:
+        # It is on its way, or being retried at its own pace.
+        return entry.item.stamp not in (None, sighting.stamp)
+    return _may_have_new_bytes(entry, sighting)
+
+
+def _may_have_new_bytes(entry: Entry, sighting: Sighting) -> bool:
+    """A file that has been moved away since it was fetched has no stamp, and is not asked for again."""
+    item = entry.item
+    never_stamped = item.stamp is None and sighting.stamp is None
+    return (
+        item.recheck or item.stamp not in (None, sighting.stamp) or (never_stamped and entry.digest != sighting.entry)
+    )

@@ -1,0 +1,49 @@
+"""Gives deliveries their bytes. An item's revision rises only if they differ from those before."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from dedup_assets.store import deliveries, fetching
+from dedup_assets.store.fetching import Revision, Unfetched
+
+
+class Arrival(NamedTuple):
+    delivery: Unfetched
+    content: int
+    validator: str | None = None
+
+
+def settle(connection: Connection, arrivals: Sequence[Arrival], *, mirror: bool) -> int:
+    """Returns how many arrivals were dropped, since they only repeat their item's previous delivery."""
+    history = fetching.revisions(connection, {each.delivery.item for each in arrivals if each.delivery.revision > 1})
+    fetched, folds, replaced, returned = [], [], [], []
+    for row, content, validator in arrivals:
+        earlier = [each for each in history.get(row.item, ()) if each.revision < row.revision]
+        previous = next((each for each in reversed(earlier) if each.content is not None), None)
+        if previous and previous.content == content:
+            folds.append((row, validator, previous.id))
+            returned += [] if previous.current else [previous.id]
+            holder = previous.id
+        else:
+            fetched.append((content, validator, row.id))
+            _note(history, Revision(row.id, row.item, row.revision, content, current=True))
+            holder = row.id
+        if mirror:
+            replaced += [each.id for each in earlier if each.current and each.id != holder]
+
+    fetching.save_fetched(connection, fetched)
+    fetching.fold(connection, folds)
+    deliveries.describe(connection, {into: (row.location, row.source_url, row.metadata) for row, _, into in folds})
+    if forced := [into for row, _, into in folds if "forced" in row.flags.split()]:
+        deliveries.force(connection, forced)
+    deliveries.take_back(connection, returned)
+    deliveries.let_go(connection, replaced)
+    return len(folds)
+
+
+def _note(history: dict[str, list[Revision]], fetched: Revision) -> None:
+    """A later revision of the same item may be in this batch too."""
+    if fetched.item in history:
+        history[fetched.item] = [fetched if each.id == fetched.id else each for each in history[fetched.item]]

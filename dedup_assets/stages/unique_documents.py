@@ -1,0 +1,101 @@
+"""Stage 5: makes each delivery a new document, or a pointer to the document that it provably is."""
+
+import logging
+from collections.abc import Callable, Collection, Sequence
+
+from sqlalchemy import Connection
+
+from dedup_assets.home import Home
+from dedup_assets.records import Report, Scope, State
+from dedup_assets.stages import normalised_text
+from dedup_assets.stages.judging.judgement import Judgement
+from dedup_assets.stages.judging.rules import Rules
+from dedup_assets.stages.judging.variants import look_at, number_variants
+from dedup_assets.store import contents, documents, judging
+from dedup_assets.store.bulk import batched
+from dedup_assets.store.judging import Case
+from dedup_assets.store.schema.documents import AGAIN, UNCHECKED
+
+_log = logging.getLogger(__name__)
+
+_BATCH = 5_000
+
+Load = Callable[[Connection, Sequence[int]], list[Case]]
+
+
+def run(home: Home, scope: Scope) -> Report:
+    rules = Rules(home.settings)
+    with home.ledger.read() as connection:
+        ready = judging.ready(connection, scope)
+        stale = judging.stale(connection, rules.version)
+    # Keys of different versions are never compared, so an owner's are refreshed before its deliveries are judged.
+    owners = set(ready.values())
+    marked = (AGAIN,) if scope.deliveries is not None else (AGAIN, UNCHECKED)
+    due = [row.id for row in stale if row.judged in marked or (row.owner in owners and row.judged != UNCHECKED)]
+    report = judge_again(home, due)
+    for done, batch in enumerate(batched(ready, _BATCH)):
+        report += _judge(home, rules, judging.pending_cases, batch)
+        home.progress("unique_documents", done * _BATCH + len(batch), len(ready))
+    return report + _end_what_mirrors_let_go(home)
+
+
+def judge_again(home: Home, ids: Collection[int]) -> Report:
+    """Judges the deliveries of these documents as if they had just arrived. A document that stands keeps its id."""
+    batches = batched(sorted(ids), _BATCH)
+    return sum((_judge(home, Rules(home.settings), judging.cases_of, batch) for batch in batches), Report())
+
+
+def _judge(home: Home, rules: Rules, load: Load, ids: Sequence[int]) -> Report:
+    """Fails open: what breaks the judgement is narrowed down, and loaded `unchecked`.
+
+    If it is the ledger that cannot be written, that last attempt fails too, and the run with it.
+    """
+    try:
+        return _prepare_and_judge(home, rules, load, ids)
+    except Exception as error:
+        if half := len(ids) // 2:
+            return _judge(home, rules, load, ids[:half]) + _judge(home, rules, load, ids[half:])
+        with home.ledger.write() as connection:
+            report = Judgement(connection, rules, home.feed_settings, load(connection, ids), blind=True).carry_out()
+        _log.warning("A document is loaded unchecked, since judging it failed: %r", error)
+        return report + Report(unchecked=1)
+
+
+def _prepare_and_judge(home: Home, rules: Rules, load: Load, ids: Sequence[int]) -> Report:
+    """Costly work that the batch turns out to need is done between transactions, and tried once."""
+    normalised: set[int] = set()
+    looked_at: set[int] = set()
+    while True:
+        with home.ledger.write() as connection:
+            cases = load(connection, ids)
+            stale = {case.content for case in cases if case.normaliser != rules.normaliser} - normalised
+            unseen = set() if stale else number_variants(connection, cases, rules) - looked_at
+            if not stale and not unseen:
+                return Judgement(connection, rules, home.feed_settings, cases).carry_out()
+            jobs = contents.origins_of(connection, stale | unseen)
+        if stale:
+            normalised_text.normalise_contents(home, jobs)
+        else:
+            look_at(home, jobs)
+        normalised |= stale
+        looked_at |= unseen
+
+
+def _end_what_mirrors_let_go(home: Home) -> Report:
+    """A document that no delivery holds any more is superseded by its item's next one, or else retired."""
+    with home.ledger.read() as connection:
+        if not judging.leaving(connection):
+            return Report()
+    with home.ledger.write() as connection:
+        leaving = judging.leaving(connection)
+        left = {row.document for row in leaving if row.document}
+        live = {row.id for row in documents.rows(connection, left).values() if row.state == State.LIVE}
+        unheld = live - judging.still_held(connection, live)
+        heirs = judging.current_documents(connection, {row.item for row in leaving})
+        superseded = {row.document: heirs[row.item] for row in leaving if row.document in unheld and row.item in heirs}
+        retired = dict.fromkeys(unheld - superseded.keys())
+        documents.end(connection, State.SUPERSEDED, superseded)
+        documents.end(connection, State.RETIRED, retired)
+        documents.touch(connection, live)
+        judging.save_left(connection, [row.id for row in leaving])
+    return Report(superseded=len(superseded), retired=len(retired))

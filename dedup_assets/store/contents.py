@@ -1,0 +1,168 @@
+"""Contents: each owner's distinct bytes, and what extraction and normalising make of them."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, select
+
+from dedup_assets.records import Outcome, Scope
+from dedup_assets.store import blobs, bulk, documents
+from dedup_assets.store.bulk import KEYS, for_keys
+from dedup_assets.store.files import Stored
+from dedup_assets.store.schema.intake import contents, deliveries, members, structures, texts
+from dedup_assets.store.scope import rows_in
+
+
+class Job(NamedTuple):
+    """A content to work on, with a feed that delivered it: the feed's settings give passwords and the locale."""
+
+    content: int
+    owner: str
+    sha256: bytes
+    size: int
+    origin: str
+
+
+class Summary(NamedTuple):
+    """What the ledger knows of a structure without opening it."""
+
+    reader: str
+    media_type: str
+    title: str
+    flags: str
+    problem: str
+    pages: int
+    seconds: float
+    plain: bool
+    container: bool
+    members: int
+    picture_hash: int | None
+
+
+class StoredMember(NamedTuple):
+    name: str
+    stored: Stored | None
+    reason: str | None
+    detail: str | None
+
+
+class Extraction(NamedTuple):
+    summary: Summary
+    packed: bytes
+    members: list[StoredMember]
+
+
+class Text(NamedTuple):
+    normaliser: str
+    length: int
+    text_hash: bytes | None
+    invoice: bytes | None
+    packed: bytes
+
+
+JOBS = select(*contents.c["id", "owner", "sha256", "size"], deliveries.c.origin).join_from(
+    deliveries, contents, contents.c.id == deliveries.c.content
+)
+_PENDING = JOBS.where(deliveries.c.outcome == Outcome.PENDING)
+_UNREAD = _PENDING.where(contents.c.reader.is_(None))
+_UNNORMALISED = _PENDING.where(
+    contents.c.reader.is_not(None), contents.c.normaliser.is_distinct_from(bindparam("version"))
+)
+_BY_SHA256 = select(*contents.c["owner", "sha256", "id"]).where(contents.c.sha256.in_(KEYS))
+_DOCUMENTS = select(deliveries.c.document).where(deliveries.c.content.in_(KEYS), deliveries.c.document.is_not(None))
+_FORGET_MEMBERS = delete(members).where(members.c.container.in_(KEYS))
+
+
+def find(connection: Connection, hashes: Collection[bytes]) -> dict[tuple[str, bytes], int]:
+    """By owner and SHA-256."""
+    return {(owner, sha256): content for owner, sha256, content in for_keys(connection, _BY_SHA256, hashes)}
+
+
+def record(connection: Connection, files: Collection[Stored]) -> tuple[dict[Stored, int], list[Stored]]:
+    """The content of each file, and the files that were not known before."""
+    known = find(connection, {file.sha256 for file in files})
+    ids = {file: known.get(file[:2], 0) for file in files}
+    new = [file for file, content in ids.items() if not content]
+    ids.update(zip(new, bulk.allocate(connection, contents, len(new)), strict=True))
+    bulk.insert(connection, contents, ("id", *Stored._fields), [(ids[file], *file) for file in new])
+    return ids, new
+
+
+def unread(connection: Connection, scope: Scope) -> list[Job]:
+    """One job for each pending delivery, so a content may have several."""
+    return [Job(*row) for row in rows_in(connection, _UNREAD, scope)]
+
+
+def unnormalised(connection: Connection, scope: Scope, version: str) -> list[Job]:
+    return [Job(*row) for row in rows_in(connection, _UNNORMALISED, scope, version=version)]
+
+
+def save_extractions(connection: Connection, results: dict[int, Extraction]) -> None:
+    rows = [(*result.summary, None, content) for content, result in results.items()]
+    bulk.update(connection, contents, (*Summary._fields, "normaliser"), rows)
+    blobs.save_packed(connection, structures, [(content, result.packed) for content, result in results.items()])
+    if containers := {content: result.members for content, result in results.items() if result.members}:
+        _save_members(connection, containers)
+    documents.reopen(connection, _documents_of(connection, results))
+
+
+def save_texts(connection: Connection, results: dict[int, Text]) -> None:
+    rows = [(*result[:-1], None, None, content) for content, result in results.items()]
+    bulk.update(connection, contents, (*Text._fields[:-1], "variant", "look"), rows)
+    blobs.save_packed(connection, texts, [(content, result.packed) for content, result in results.items()])
+    documents.reopen(connection, _documents_of(connection, results), regroup=True)
+
+
+def _documents_of(connection: Connection, ids: Collection[int]) -> set[int]:
+    return {document for (document,) in for_keys(connection, _DOCUMENTS, ids)}
+
+
+def _save_members(connection: Connection, containers: dict[int, list[StoredMember]]) -> None:
+    ids, _ = record(connection, [member.stored for held in containers.values() for member in held if member.stored])
+    rows = [
+        (container, member.name, position, ids[member.stored] if member.stored else None, member.reason, member.detail)
+        for container, held in containers.items()
+        for position, member in enumerate(held)
+    ]
+    for_keys(connection, _FORGET_MEMBERS, containers)
+    bulk.insert(connection, members, members.c.keys(), rows)
+
+
+def save_looks(connection: Connection, looks: Sequence[tuple[bytes, int]]) -> None:
+    bulk.update(connection, contents, ("look",), looks)
+
+
+def save_variants(connection: Connection, variants: Sequence[tuple[int, int]]) -> None:
+    bulk.update(connection, contents, ("variant",), variants)
+
+
+class Peer(NamedTuple):
+    """A content with a variant, against which a newcomer with the same text is compared."""
+
+    owner: str
+    text_hash: bytes
+    variant: int
+    id: int
+    plain: bool
+    look: bytes | None
+
+
+_PEERS = select(*contents.c[Peer._fields]).where(
+    contents.c.text_hash.in_(KEYS), contents.c.variant.is_not(None), contents.c.normaliser == bindparam("version")
+)
+
+
+def peers(connection: Connection, hashes: Collection[bytes], version: str) -> dict[tuple[str, bytes], list[Peer]]:
+    """By owner and text hash: the earliest content of each variant."""
+    found: dict[tuple[str, bytes], dict[int, Peer]] = {}
+    for row in sorted(for_keys(connection, _PEERS, hashes, version=version), key=lambda row: row.id):
+        found.setdefault((row.owner, row.text_hash), {}).setdefault(row.variant, Peer(*row))
+    return {key: list(variants.values()) for key, variants in found.items()}
+
+
+def origins_of(connection: Connection, ids: Collection[int]) -> list[Job]:
+    """A job for each feed that has delivered one of these contents."""
+    return [Job(*row) for row in for_keys(connection, _ORIGINS, ids)]
+
+
+_ORIGINS = JOBS.where(deliveries.c.content.in_(KEYS)).distinct()

@@ -1,0 +1,39 @@
+"""Feeds as stored: their settings, cursors and last listing."""
+
+import time
+
+from sqlalchemy import Connection, bindparam, select
+
+from dedup_assets.ids import digest
+from dedup_assets.settings import FeedSettings
+from dedup_assets.store import bulk
+from dedup_assets.store.schema.intake import origins
+
+_ONE = select(origins).where(origins.c.id == bindparam("origin"))
+
+
+def origin_of(feed: FeedSettings) -> str:
+    return digest(feed.name, feed.location, feed.kind, feed.owner)[:16]
+
+
+def register(connection: Connection, feed: FeedSettings) -> str | None:
+    """Stores a feed's public form. Returns its cursor, which holds only as long as its settings stay the same."""
+    origin, settings = origin_of(feed), feed.model_dump_json(exclude_defaults=True)
+    stored = connection.execute(_ONE, {"origin": origin}).first()
+    if stored and stored.settings == settings:
+        return stored.cursor
+    columns = ("id", "feed", "settings", "cursor")
+    bulk.insert(connection, origins, columns, [(origin, feed.name, settings, None)], on_conflict="update")
+    return None
+
+
+def load_settings(connection: Connection, origin: str) -> FeedSettings:
+    return FeedSettings.model_validate_json(connection.execute(_ONE, {"origin": origin}).one().settings)
+
+
+def save_cursor(connection: Connection, origin: str, cursor: str | None) -> None:
+    bulk.update(connection, origins, ("cursor",), [(cursor, origin)])
+
+
+def save_listing(connection: Connection, origin: str, problem: str | None) -> None:
+    bulk.update(connection, origins, ("listed_at", "problem"), [(time.time(), problem, origin)])

@@ -1,0 +1,56 @@
+"""Which Parquet files lag behind the ledger. A day's documents are published in parts of bounded size."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, delete, select
+
+from dedup_assets.store import bulk
+from dedup_assets.store.documents import LIVE
+from dedup_assets.store.schema.documents import documents
+from dedup_assets.store.schema.intake import contents
+from dedup_assets.store.schema.outbox import stale_parts
+
+ROWS = 10_000
+FOLDER = "published"
+
+
+class Part(NamedTuple):
+    day: str
+    part: int
+
+    @classmethod
+    def of(cls, day: str, document: int) -> "Part":
+        return cls(day, document // ROWS)
+
+    @property
+    def path(self) -> str:
+        return f"{FOLDER}/day={self.day}/part-{self.part:06}.parquet"
+
+
+def mark_stale(connection: Connection, parts: Collection[Part]) -> None:
+    if parts:
+        (since,) = bulk.allocate(connection, stale_parts, 1)
+        bulk.insert(
+            connection, stale_parts, stale_parts.c.keys(), [(*part, since) for part in parts], on_conflict="update"
+        )
+
+
+def stale(connection: Connection) -> dict[Part, int]:
+    return {Part(day, part): since for day, part, since in connection.execute(select(stale_parts))}
+
+
+def mark_written(connection: Connection, part: Part, since: int) -> None:
+    """A part that has changed again meanwhile stays stale."""
+    connection.execute(delete(stale_parts).filter_by(day=part.day, part=part.part, since=since))
+
+
+def documents_in(connection: Connection, part: Part) -> list[Any]:
+    statement = (
+        select(*documents.c["document_id", "owner", "content", "flags"], *contents.c["media_type", "title", "length"])
+        .join(contents, contents.c.id == documents.c.content)
+        .where(documents.c.day == part.day, documents.c.id.between(part.part * ROWS, (part.part + 1) * ROWS - 1))
+        .where(LIVE, documents.c.published.is_not(None))
+        .order_by(documents.c.id)
+    )
+    return list(connection.execute(statement))

@@ -1,0 +1,83 @@
+"""Drives the stages on a home of its own, without Dagster, and looks results up by source id."""
+
+import csv
+
+from dedup_assets.home import Home
+from dedup_assets.reports import views
+from dedup_assets.settings import FeedSettings, Settings
+from dedup_assets.stages import deliveries, pipeline
+from dedup_assets.stages.recording import Intent
+from dedup_assets.store import outbox
+from dedup_assets.store import views as stored
+
+
+class Harness:
+    def __init__(self, root, **settings):
+        self.root = root
+        self.inbox = root / "inbox"
+        self.inbox.mkdir(parents=True, exist_ok=True)
+        self._settings = {"home": root / "home", "workers": 2} | settings
+        self.home = Home(Settings(**self._settings))
+
+    def reopen(self, **settings):
+        """The same home in a new process, as it were, with some settings changed."""
+        self.home.close()
+        self._settings |= settings
+        self.home = Home(Settings(**self._settings))
+
+    def put(self, name, content):
+        path = self.inbox / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def feed(self, location=None, **settings):
+        return FeedSettings(location=str(location or self.inbox), **settings).resolved(self.root)
+
+    def manifest(self, rows, file="feed.csv", **settings):
+        with (self.root / file).open("w", newline="", encoding="utf-8") as opened:
+            writer = csv.DictWriter(opened, list(dict.fromkeys(key for row in rows for key in row)))
+            writer.writeheader()
+            writer.writerows(rows)
+        return self.feed(self.root / file, kind="manifest", **settings)
+
+    def list(self, *feeds, **intent):
+        return deliveries.run(self.home, feeds or [self.feed()], Intent(**intent))
+
+    def run(self, *feeds, **intent):
+        """Lists the feeds, by default the inbox, and returns the report of each later stage."""
+        self.listings = self.list(*feeds, **intent)
+        return pipeline.process(self.home)
+
+    def deliveries(self):
+        return [each for page in views.delivery_pages(self.home) for each in page]
+
+    def documents(self):
+        return [each for page in views.document_pages(self.home) for each in page]
+
+    def reviews(self):
+        return views.open_reviews(self.home)
+
+    def delivery(self, source_id):
+        """The latest one."""
+        return [each for each in self.deliveries() if each.source_id == source_id][-1]
+
+    def document(self, source_id):
+        """Live or not."""
+        with self.home.ledger.read() as connection:
+            (row,) = views.find_documents(connection, [self.delivery(source_id).document_id])
+            return views.documents_at(self.home, connection, [row.id])[row.id]
+
+    def id(self, source_id):
+        return self.delivery(source_id).document_id
+
+    def copies(self):
+        """The source ids of each live document."""
+        return {frozenset(each.source_id for each in document.sources) for document in self.documents()}
+
+    def changes(self, after=0):
+        """Each change's kind and document id."""
+        with self.home.ledger.read() as connection:
+            rows = outbox.changes_after(connection, after, 1_000_000)
+            names = stored.document_names(connection, {row.document for row in rows})
+        return [(row.kind, names[row.document]) for row in rows]
