@@ -46,6 +46,6 @@ def _unlearn(connection: Connection, documents: Collection[int]) -> None:
                 del shrunk.setdefault(source, models[source])[paragraph]
     boilerplate.save_models(connection, shrunk)
     sources = boilerplate.load_sources(connection, shrunk).values()
-    for source in sources:
-        source.learned, source.revision, source.due = 0, source.revision + 1, True
+    for each in sources:
+        each.learned, each.revision, each.due = 0, each.revision + 1, True
     boilerplate.save_sources(connection, sources)

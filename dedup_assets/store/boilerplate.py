@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, bindparam, delete, or_, select, text
+from sqlalchemy import Connection, bindparam, delete, select, text, true
 
 from dedup_assets.records import NO_OWNER, State
 from dedup_assets.store import bulk
@@ -112,7 +112,7 @@ def due_sources(connection: Connection) -> list[int]:
 
 
 def sources_with_models(connection: Connection, owner: str | None) -> list[Source]:
-    of_owner = or_(owner is None, sources.c.owner == owner)
+    of_owner = true() if owner is None else sources.c.owner == owner
     found = _SOURCE.where(sources.c.model.is_not(None), of_owner).order_by(sources.c.owner, sources.c.name)
     return [Source(*row) for row in connection.execute(found)]
 

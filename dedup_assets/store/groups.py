@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, and_, bindparam, or_, select, union_all, update
+from sqlalchemy import ColumnElement, Connection, Text, and_, bindparam, or_, select, union_all, update
 
 from dedup_assets.records import Scope, State
 from dedup_assets.store import bulk
@@ -38,7 +38,7 @@ class Document(NamedTuple):
     revision: int | None
 
 
-_grouped, _version = documents.c.grouped, bindparam("version")
+_grouped, _version = documents.c.grouped, bindparam("version", type_=Text)
 # One index range each. Asked with OR or !=, the databases may read the whole table.
 _UNSETTLED = union_all(
     *(
@@ -78,7 +78,7 @@ def waiting(connection: Connection, version: str, scope: Scope) -> list[int]:
     first = connection.execute(_FIRST_UNSETTLED, {"version": version}).all()
     if len(first) <= _BACKLOG and all(grouped in (None, AGAIN) for _, grouped in first):
         return sorted(key for key, _ in first)
-    fresh = _grouped.is_(None)
+    fresh: ColumnElement[bool] = _grouped.is_(None)
     if scope.deliveries is not None and sum(grouped is None for _, grouped in first) > _BACKLOG:
         fresh &= or_(documents_in(scope), documents.c.state != State.LIVE.value)
     ids = set(connection.scalars(select(documents.c.id).where(fresh)))

@@ -17,7 +17,7 @@ RECALL = 0.985
 MOST_ROWS = 8
 BUCKET_ENDS = 4
 """A crowded bucket offers only this many of its earliest entries, and as many of its latest."""
-MOST_CANDIDATES = 16
+MOST_CANDIDATES = 8
 
 Buckets = NDArray[uint64]
 """A sorted row for each band. An entry is a key in the upper 32 bits and a document's number in the lower."""

@@ -144,7 +144,7 @@ def _tokenise(data: NDArray[np.uint8], characters: Hashes, tokens: Hashes) -> in
         # No branch at the end of a word: the processor could not predict it.
         letter = uint32(characters[point, 0] == LETTER)
         tokens[uint64(count)] = word
-        count += inside > letter
+        count += int(inside > letter)
         word = uint32(word * characters[point, 1] + characters[point, 2])
         inside = letter
     tokens[count] = word
