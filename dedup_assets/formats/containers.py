@@ -58,6 +58,8 @@ def as_8_bit(mail: bytes, errors: str = "strict") -> bytes:
         mail = mail.decode("utf-16", errors).encode()
     elif 0 in mail[:2]:
         mail = mail.decode("utf-16-le" if mail[0] else "utf-16-be", errors).encode()
+    if b"\n" not in mail[:_HEAD]:  # the line ends of the classic Mac OS
+        mail = mail.replace(b"\r", b"\n")
     return mail.removeprefix(b"\xef\xbb\xbf").lstrip()
 
 

@@ -1,6 +1,7 @@
 """Scans and photos: JPEG, PNG, TIFF, HEIC, AVIF, WebP, GIF and BMP."""
 
 import io
+import logging
 import math
 import warnings
 
@@ -25,6 +26,7 @@ PAGE_AREA = 595 * 842
 LITTLE_TEXT = 60
 """In characters. A sign in a photo does not say which photo it is."""
 
+logging.getLogger("PIL").addHandler(logging.NullHandler())
 pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # `limits.pixels` takes its place
 

@@ -8,9 +8,12 @@ from email.message import Message
 from email.parser import BytesParser
 from email.policy import Compat32
 
+from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.decoding import decode
 
 ATTACHED_MAIL = "application/x-attached-mail"
+MAX_PARAMETERS = 4_000
+"""In characters. The standard library takes quadratic time to split them."""
 
 _WORD = r"=\?[^?\s]{1,40}\?[bBqQ]\?[^?]{0,2000}\?="
 _ENCODED_WORDS = re.compile(rf"{_WORD}(?:\s*{_WORD}){{0,100}}")
@@ -39,6 +42,8 @@ class _RawHeaders(Compat32):
     """The modern policy raises on many real headers, and is slow on long ones."""
 
     def header_fetch_parse(self, name: str, value: str) -> str:
+        if name.lower() in ("content-type", "content-disposition"):
+            value = value[:MAX_PARAMETERS].replace("\0", "")
         return value if value.isascii() else text_of(value.encode(errors="surrogateescape"), "utf-8")
 
 
@@ -51,7 +56,10 @@ def text_of(data: bytes, charset: str | None) -> str:
     if charset:
         with suppress(LookupError, ValueError):
             return data.decode(charset).encode(errors="replace").decode()
-    return decode(data)
+    try:
+        return decode(data)
+    except (UnreadableError, UnicodeError):  # a garbled body must not cost a mail its attachments
+        return data.decode("latin-1")
 
 
 def header_text(value: str) -> str:

@@ -89,11 +89,19 @@ def _find_lines(pixels: np.ndarray) -> np.ndarray:
     scale = min(2.0, math.sqrt(FINDING_PIXELS / area))
     corners = _find_at(pixels, scale)
     if len(corners):
-        line_height = float(np.median(_sides(corners).min(axis=1)))
+        line_height = _line_height(corners)
         larger = min(2.0, math.sqrt(MAX_FINDING_PIXELS / area), 1.5 * MIN_LINE_HEIGHT / max(line_height, 1))
         if line_height * scale < MIN_LINE_HEIGHT and larger > 1.2 * scale:
             return _find_at(pixels, larger)
     return corners
+
+
+def _line_height(corners: np.ndarray) -> float:
+    """In small print the boxes come out too tall and overlap, so the step to the next line counts too."""
+    sample = corners[:: len(corners) // 100 + 1]
+    distances = np.linalg.norm(sample[:, None] - corners[None], axis=3).min(axis=2)
+    steps = np.where(distances > 0, distances, np.inf).min(axis=1)
+    return float(min(np.median(steps), np.median(_sides(corners).min(axis=1))))
 
 
 def _find_at(pixels: np.ndarray, scale: float) -> np.ndarray:

@@ -55,9 +55,10 @@ def test_a_mail_says_who_wrote_to_whom_and_when(encoding):
     ]
 
 
-def test_the_way_a_mail_took_does_not_change_its_text():
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r"])
+def test_the_way_a_mail_took_does_not_change_its_text(line_end):
     data = message().as_bytes()
-    assert proof_of(b"Received: by relay\r\n" + data.replace(b"\n", b"\r\n")) == proof_of(data)
+    assert proof_of((b"Received: by relay\n" + data).replace(b"\n", line_end)) == proof_of(data)
 
 
 def test_mails_that_differ_only_in_an_attachment_or_a_link_differ():
@@ -157,3 +158,11 @@ def test_an_outlook_body_in_rich_text_alone_is_read():
     data = compound_file(outlook_message("Bill", {0x1009: body}))
     assert text_of(data).endswith("Please pay 5 €.")
     assert structure_of(data[:700]).flags == ["unreadable", "damaged"]
+
+
+@pytest.mark.parametrize("parameters", [b"charset=x-unknown", b"name*=ut\0f-8''", b'a="' + b";" * 200_000], ids=len)
+def test_a_garbled_body_does_not_cost_the_attachments(parameters):
+    body = b"--b\nContent-Type: text/plain; %s\n\n%s\n" % (parameters, bytes(range(256)) * 4)
+    bill = b"--b\nContent-Type: application/pdf\n\nbill\n--b--\n"
+    data = HEADERS + b"Content-Type: multipart/mixed; boundary=b\n\n" + body + bill
+    assert files_in(data) == [("attachment.pdf", b"bill")]
