@@ -4,6 +4,8 @@ from sqlalchemy import Boolean, Column, Float, Index, Integer, LargeBinary, Tabl
 
 from dedup_assets.store.schema.base import RowId, metadata, partial_index, required, row_id
 
+HELD_WITHOUT_REVIEW = """published LIKE '%"held":[%' AND published NOT LIKE '%"held":["review"%'"""
+
 documents = Table(
     "documents",
     metadata,
@@ -38,6 +40,7 @@ documents = Table(
     partial_index("documents_by_principal", "principal", where="principal IS NOT NULL"),
     partial_index("documents_by_successor", "successor", where="successor IS NOT NULL"),
     partial_index("documents_dirty", "id", where="dirty"),
+    partial_index("documents_held", "owner", "id", where=HELD_WITHOUT_REVIEW),
 )
 
 AGAIN = "again"
