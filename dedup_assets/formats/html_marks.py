@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from hashlib import sha256
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -16,6 +17,8 @@ _PICTURES = "img, svg, canvas, iframe, frame, embed, object, video, audio, sourc
 _SOURCES = ("src", "srcset", "data-src", "data", "srcdoc", "poster", "alt")
 _TINY = {"0", "1", "0px", "1px"}
 _MAX_STYLE_RULES = 500
+_MAX_STYLED = 50_000
+"""Past either limit, styles are not followed further; the markup itself must then agree."""
 _STYLE_COMMENT = re.compile(r"/\*(?:(?!\*/).)*+(?:\*/)?", re.DOTALL)
 _STYLES = {
     "s": re.compile(r"line-through", re.IGNORECASE),
@@ -33,12 +36,16 @@ def digest(text: str) -> str:
 
 def spell_out(page: LexborHTMLParser) -> list[str]:
     """Rewrites the page so that its text nodes say what it shows, and returns what no text can say."""
-    styled = list(_styled(page))
+    styled = list(islice(_styled(page), _MAX_STYLED))
     unseen = [f"drawn {digest(rule)}" for effect, _, rule in styled if effect == "drawn"]
+    if len(styled) == _MAX_STYLED:
+        unseen.append(f"markup {digest(page.html or '')}")
     for node in page.css("script, style, template, noscript, datalist"):
         node.decompose(recursive=False)
     for node in page.css("a[href]"):
         unseen += link_target(node.text(), node.attrs.sget("href"))
+    for node in page.css("area[href], base[href], form[action]"):
+        unseen += link_target("", node.attrs.sget("href") or node.attrs.sget("action"))
     hidden = page.css("[hidden]") + [node for effect, node, _ in styled if effect == "hidden"]
     unseen += [f"hidden {digest(words)}" for node in hidden if (words := " ".join(node.text().split()))]
     for node in page.css(_PICTURES):
@@ -52,10 +59,10 @@ def spell_out(page: LexborHTMLParser) -> list[str]:
         node.insert_before(LINE_BREAK)
     for items in page.css("ol"):
         _number(items)
-    for effect, node, _ in styled:
-        _respell(node, effect)
-    for node in page.css(", ".join(_RESPELT)):
-        _respell(node, node.tag or "")
+    effects = [(effect, node) for effect, node, _ in styled if effect in _RESPELT]
+    effects += [(node.tag or "", node) for node in page.css(", ".join(_RESPELT))]
+    if not _respell(effects):
+        unseen.append(f"markup {digest(page.html or '')}")
     return unseen
 
 
@@ -82,10 +89,17 @@ def _styled(page: LexborHTMLParser) -> Iterator[tuple[str, LexborNode, str]]:
         yield from ((effect, node, style) for node in nodes)
 
 
-def _respell(node: LexborNode, effect: str) -> None:
-    if effect in _RESPELT:
-        for piece in [each for each in node.traverse(include_text=True) if each.is_text_node]:
+def _respell(effects: list[tuple[str, LexborNode]]) -> bool:
+    """False if it gave up: each level of nesting goes through all the text below it again."""
+    left = _MAX_STYLED
+    for effect, node in effects:
+        pieces = [each for each in node.traverse(include_text=True) if each.is_text_node]
+        left -= len(pieces) + 1
+        if left < 0:
+            return False
+        for piece in pieces:
             piece.replace_with(_RESPELT[effect](piece.text()))
+    return True
 
 
 def _picture(node: LexborNode) -> str:

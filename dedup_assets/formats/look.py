@@ -28,13 +28,14 @@ class Look(Struct, omit_defaults=True):
     marks: str = ""
     """A digest of link targets, and of which letters are raised, hidden, covered, red or of unknown meaning."""
     lettering: dict[str, str] = {}
-    """For a page whose fonts may misname their letters: a digest of its layout, and one of its pixels."""
+    """For a page whose fonts may misname their letters: a digest of its layout, and one of its letters' pixels."""
     figures: list[Figure] = []
 
 
 def look(data: bytes, options: ReadOptions) -> bytes:
     """An opaque description of what the file shows besides its text; empty if there is nothing."""
-    structure = read(data, options)
+    # Text from OCR has no hash to meet another, so there is nothing that OCR could add.
+    structure = read(data, msgspec.structs.replace(options, reading=options.reading.model_copy(update={"ocr": False})))
     seen = Look(hyphens=hyphens.find("\n".join(block.text for block in structure.blocks)))
     if structure.media_type == HTML:
         seen.title = structure.title

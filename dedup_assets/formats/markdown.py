@@ -12,10 +12,10 @@ from dedup_assets.formats.base import Outline, with_unix_line_ends
 from dedup_assets.formats.inline import link_target, struck_out
 from dedup_assets.records import Block, Kind, Structure
 
-_HEADING = re.compile(r"(#{1,6}) +([^\n=;{}]+)(?:\n\n|\n?\Z|\n(?=[-*] |[A-Z][a-z]+ [a-z]))")
+_HEADING = re.compile(r"(#{1,6}) ++([^\n=;{}]++)(?:\n\n|\n?\Z|\n(?=[-*] |[A-Z][a-z]+ [a-z]))")
 _UNDERLINED = re.compile(r"([^\n]+)\n(={3,}|-{3,}) *")
 _FENCED = re.compile(r"^```[\w+-]* *\n((?:(?!```).*\n)*+)``` *$", re.MULTILINE)
-_TABLE_RULE = re.compile(r"\|? *:?-+:? *(?:\| *:?-+:? *)+\|? *")
+_TABLE_RULE = re.compile(r"\|? *+:?-++:? *+(?:\| *+:?-++:? *+)++\|? *+")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 # Before a figure or a currency sign, a dash may be a minus.
 _BULLET = re.compile(r"^ *[-*] +(?=[^\W\d]|[\[*`\"])(?![A-Z]{3} ?\d)", re.MULTILINE)
@@ -25,13 +25,19 @@ _INLINE = re.compile(
     r"|~(?<!\S~)~(?P<struck>[^~]{1,500})~~"
     r"|\*(?<![^\s(]\*)(?P<more>\*{0,2})(?P<stressed>\w[^*]{0,500}?)(?<=[\w.:!?])\*(?P=more)(?![\w*])"
 )
-_SIGNS = re.compile(r"\n(?:```|\|? *:?-{3,}:? *\||={3,}\n|[-*] [^\W\d])|\]\(|\*\*\w")
+_SIGNS = {
+    "`": re.compile(r"^```", re.MULTILINE),
+    "|": re.compile(r"-- ?:? ?\| ?:?--"),
+    "]": re.compile(r"\]\((?:https?:|[./])"),
+    "*": re.compile(r"\*\*(?<![^\s]\*\*)\w[^*]{0,200}\*\*"),
+}
 
 
 def recognises(text: str) -> bool:
-    if "# " in text and any(_heading_at(block.text) for block in plain.blocks_of(text)):
+    """Bullets and underlined headings do not tell: plain text has them too, and keeps them when it is printed."""
+    if "#" in text and any(_heading_at(block.text) for block in plain.blocks_of(text)):
         return True
-    return any(sign in text for sign in "`|=*[-") and bool(_SIGNS.search("\n" + text))
+    return any(character in text and sign.search(text) for character, sign in _SIGNS.items())
 
 
 def read_text(text: str) -> Structure:

@@ -18,6 +18,8 @@ SCAN_COVER = 0.7
 """The share of such a page that pictures cover if it is a scan."""
 BARE_SCAN_COVER = 0.25
 """The same for a page with no text at all, such as a receipt pasted on a sheet."""
+MANUAL_BARE_SHARE = 0.2
+"""Where a smaller share of the pages has no text, those are covers and figures, unless they are scans."""
 OUTLINED_SHAPES = 20
 """A page with no text and this many filled shapes may have its text drawn as outlines."""
 LOGO_AREA = 200 * 200
@@ -25,6 +27,9 @@ LOGO_AREA = 200 * 200
 JUNK_SHARE = 0.5
 
 _UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_NUMBERED_GLYPH = re.compile(r"[!-+]")
+"""A font without a Unicode map may number its glyphs as it meets them, which gives `!"#$` for any word."""
+_WORD = re.compile(r"[^\W\d_A-Z]{3}")
 _LOST_CONTENT = re.compile(r"zlib error|read error|premature end|cannot load object|cannot find XObject|not a stream")
 
 pymupdf.TOOLS.mupdf_display_errors(False)
@@ -94,16 +99,18 @@ def _read_scans(
     document: pymupdf.Document, pages: list[list[Block]], structure: Structure, options: ReadOptions
 ) -> None:
     texts = ["".join([block.text for block in blocks]) for blocks in pages]
-    has_text = any(texts)
+    bare_share = texts.count("") / len(texts)
     for index, text in enumerate(texts):
         junk = _is_junk(text)
-        if not junk and not (len(text) < STAMP_CHARACTERS and _is_picture(document, index, bool(text), has_text)):
+        if not junk and not (len(text) < STAMP_CHARACTERS and _is_picture(document, index, bool(text), bare_share)):
             continue
         if not options.reading.ocr:
             _flag_partial(structure, ["needs_ocr"], "Some pages are pictures or have junk for text, and OCR is off.")
         elif found := import_module(f"{__package__}.scans").read_pdf_page(document, index, options):
             pages[index] = found + [block for block in pages[index] if block.kind in (Kind.FIELD, Kind.COMMENT)]
             structure.ocr_pages.append(index + 1)
+        elif junk:
+            _flag_partial(structure, ["unreadable", "junk_text"], f"The fonts of page {index + 1} name no letters.")
     if structure.ocr_pages:
         structure.flags.append("ocr")
 
@@ -111,27 +118,33 @@ def _read_scans(
 def _is_junk(text: str) -> bool:
     """A sample from the middle of the page tells, and spares ordinary pages the search."""
     middle = max(len(text) // 2 - 40, 0)
-    if not _UNMAPPED.search(text, middle, middle + 80):
+    sample = text[middle : middle + 80]
+    if _UNMAPPED.search(sample):
+        return len(_UNMAPPED.findall(text)) > JUNK_SHARE * len("".join(text.split()))
+    if _WORD.search(sample) or _WORD.search(text):
         return False
-    return len(_UNMAPPED.findall(text)) > JUNK_SHARE * len("".join(text.split()))
+    numbered = _NUMBERED_GLYPH.findall(text)
+    amounts = set(numbered) <= set("$%()*+")
+    return not amounts and len(set(numbered)) > 2 and len(numbered) > JUNK_SHARE * len("".join(text.split())) / 2
 
 
-def _is_picture(document: pymupdf.Document, index: int, page_has_text: bool, document_has_text: bool) -> bool:
+def _is_picture(document: pymupdf.Document, index: int, has_text: bool, bare_share: float) -> bool:
+    """`bare_share` is that of the document's pages that have no text."""
     try:
         page = document[index]
-        if page_has_text and not page.get_images():
-            return False
         marks = page.get_bboxlog()
     except (mupdf.FzErrorBase, RuntimeError):  # The page is flagged already.
         return False
     sheet = page.rect * page.derotation_matrix
     covered = sum((sheet & area).get_area() for kind, area in marks if kind in ("fill-image", "fill-imgmask"))
-    if page_has_text:
-        return bool(covered >= SCAN_COVER * sheet.get_area())
     shapes = sum(kind == "fill-path" for kind, _ in marks)
-    if not document_has_text:
-        return bool(covered or shapes >= OUTLINED_SHAPES or (shapes and sheet.get_area() > LOGO_AREA))
-    return bool(covered >= BARE_SCAN_COVER * sheet.get_area() or shapes >= OUTLINED_SHAPES)
+    if covered >= SCAN_COVER * sheet.get_area():
+        return True
+    if has_text or bare_share < MANUAL_BARE_SHARE:
+        return False
+    if shapes >= OUTLINED_SHAPES or covered >= BARE_SCAN_COVER * sheet.get_area():
+        return True
+    return bare_share == 1 and bool(covered or (shapes and sheet.get_area() > LOGO_AREA))
 
 
 def _flag_partial(structure: Structure, flags: list[str], problem: str) -> None:

@@ -41,15 +41,16 @@ class Extras:
 
     def add_whole_document(self) -> None:
         document = self._document
-        root = mupdf.pdf_dict_gets(mupdf.pdf_trailer(mupdf.pdf_specifics(document.this)), "Root")
-        for stream in _attached_streams(root):
+        pdf = mupdf.pdf_specifics(document.this)
+        root = mupdf.pdf_dict_gets(mupdf.pdf_trailer(pdf), "Root")
+        for stream in _attached_streams(pdf, root):
             self._attach(_bytes_of(stream))
         # The pages of a dynamic XFA form only ask for another viewer; the form itself is in these streams.
         form = mupdf.pdf_dict_getp(root, "AcroForm/XFA")
         for stream in filter(mupdf.pdf_is_stream, [form, *_items(form)]):
             self._note("form", _bytes_of(stream))
         if _items(mupdf.pdf_dict_getp(root, "OCProperties/D/OFF")):
-            self._note("layers", b"".join(sha256(page.read_contents()).digest() for page in document))
+            self._note("layers", b"".join(sha256(page.read_contents()).digest() for page in document.pages()))
 
     def _value_of(self, widget: pymupdf.Widget) -> str:
         if widget.field_type == pymupdf.PDF_WIDGET_TYPE_SIGNATURE:
@@ -77,8 +78,8 @@ class Extras:
             self._structure.unseen.append(entry)
 
 
-def _attached_streams(root: mupdf.PdfObj) -> Iterator[mupdf.PdfObj]:
-    names = mupdf.pdf_load_name_tree(mupdf.pdf_get_bound_document(root), mupdf.pdf_new_name("EmbeddedFiles"))
+def _attached_streams(pdf: mupdf.PdfDocument, root: mupdf.PdfObj) -> Iterator[mupdf.PdfObj]:
+    names = mupdf.pdf_load_name_tree(pdf, mupdf.pdf_new_name("EmbeddedFiles"))
     named = [mupdf.pdf_dict_get_val(names, n) for n in range(mupdf.pdf_dict_len(names))]
     for description in named + _items(mupdf.pdf_dict_gets(root, "AF")):
         streams = (mupdf.pdf_dict_getp(description, key) for key in ("EF/F", "EF/UF"))

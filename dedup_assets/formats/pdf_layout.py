@@ -104,7 +104,8 @@ class Layout:
         output = mupdf.FzOutput(buffer)
         mupdf.fz_print_stext_page_as_json(output, text_page, 1)
         mupdf.fz_close_output(output)
-        encoded = buffer.fz_buffer_extract()
+        # A soft hyphen that was drawn is there to be seen, and some fonts give that code to their minus sign.
+        encoded = buffer.fz_buffer_extract().replace(b"\xc2\xad", b"-")
         try:
             return _decode_page(encoded)
         except ValueError:  # A font may map its glyphs to lone surrogates.
@@ -141,7 +142,8 @@ def _rows(lines: list[_Line], boxes: list[Box]) -> list[list[tuple[str, Box]]]:
     rows: list[list[tuple[str, Box]]] = []
     baseline = -(10**9)
     for line, box in zip(lines, boxes, strict=True):
-        if not -3 < line.y - baseline < 3:
+        runs_up_or_down = line.bbox.h > 2 * line.bbox.w and len(line.text) > 3
+        if runs_up_or_down or not -3 < line.y - baseline < 3:
             rows.append([(line.text, box)])
             baseline = line.y
             continue

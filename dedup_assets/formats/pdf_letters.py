@@ -1,5 +1,6 @@
 """Each letter on a PDF page, and what sets some of them apart although their text is the same."""
 
+from collections.abc import Sequence
 from hashlib import sha256
 
 import numpy as np
@@ -58,12 +59,16 @@ class Letters:
         return bool(((codes < 0x20) | (codes == 0xFFFD) | ((codes >= 0xE000) & (codes <= 0xF8FF))).any())
 
     def may_be_misnamed(self) -> bool:
-        """A font that numbers its letters as it meets them gives text that is mostly punctuation."""
-        alphabetic = sum(chr(code).isalpha() for code in self._codes.clip(0, 0x10FFFF).tolist())
-        return alphabetic < 0.6 * len(self._codes) or any("Type3" in span["font"] for span in self._spans)
+        """A font that numbers its glyphs as it meets them begins at `!`, so its text is much punctuation."""
+        numbered = (self._codes >= ord("!")) & (self._codes <= ord("+"))
+        fonts = {name: number for number, name in enumerate({span["font"] for span in self._spans})}
+        font_of = self._by_span([fonts[span["font"]] for span in self._spans]).astype(int)
+        suspect = np.bincount(font_of, numbered) > np.bincount(font_of) / 3
+        return bool(suspect.any()) or any("Type3" in name for name in fonts)
 
     def layout(self) -> str:
-        return sha256(np.round(self.origins).tobytes() + self.numbers.tobytes()).hexdigest()[:32]
+        """Equal for two pages that have the same letters on the same lines."""
+        return sha256(np.round(self.origins[:, 1]).tobytes() + self.numbers.tobytes()).hexdigest()[:32]
 
     def _steps(self) -> np.ndarray:
         """How far each letter's baseline lies below that of the letter just before it on its line; else 0."""
@@ -77,7 +82,7 @@ class Letters:
         steps[1:] = np.where(on_line, across, 0)
         return steps
 
-    def _by_span(self, values: list[float] | list[bool]) -> np.ndarray:
+    def _by_span(self, values: Sequence[float]) -> np.ndarray:
         spread: np.ndarray = np.array(values, dtype=float)[self._span_of]
         return spread
 

@@ -17,7 +17,10 @@ from dedup_assets.formats.pdf_letters import Letters
 PIXEL_BYTES = 3_000_000
 """For one document. Figures past it keep only a digest, and so do not allow for recompression."""
 
-_DRAWING_SCALE = 3.0
+_TEXT = ("fill_text", "stroke_text")
+_PICTURES = ("fill_image",)
+"""Operations of a MuPDF device. It skips those that are unset."""
+_DRAWING_SCALE = 2.0
 _MAX_SIDE = 2 * pixels.MAX_SIDE
 _MIN_PICTURE_SIDE = 128
 _MAX_PATCHES = 300
@@ -44,9 +47,9 @@ def survey(data: bytes, options: ReadOptions) -> tuple[str, dict[str, str], list
             marks += [f"{how} {number}" for how, mask in apart.items() for number in letters.numbers[mask].tolist()]
             marks += _links(page)
             if letters.have_unknown_meanings():
-                marks.append(_digest_of_page(page))
-            elif letters.may_be_misnamed() and not drawn.has_pictures:
-                lettering[letters.layout()] = _digest_of_page(page)
+                marks.append(_digest_of_text(page))
+            elif letters.may_be_misnamed():
+                lettering[letters.layout()] = _digest_of_text(page)
             for figure, picture in drawn.figures():
                 if bytes_left > 0:
                     figure.pixels = pixels.packed(picture)
@@ -63,11 +66,10 @@ class _Drawn:
         self._letters = letters
         log = [(at, kind, box) for at, (kind, box) in enumerate(page.get_bboxlog()) if not kind.endswith("-text")]
         boxes = np.array([box for _, _, box in log], dtype=float).reshape(-1, 4).clip(0, [*page.rect[2:]] * 2)
-        shown = (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
+        shown = np.flatnonzero((boxes[:, 2:] > boxes[:, :2]).all(axis=1))
         self._boxes = boxes[shown]
-        self._log = [(at, kind) for (at, kind, _), keep in zip(log, shown, strict=True) if keep]
-        self.has_pictures = any("-im" in kind for _, kind in self._log)
-        self._pictures = page.get_image_info() if self.has_pictures else []
+        self._log = [log[position][:2] for position in shown]
+        self._pictures = page.get_image_info() if any("-im" in kind for _, kind in self._log) else []
 
     def covered(self) -> np.ndarray:
         """The letters over which something was drawn later, if only a white patch."""
@@ -83,12 +85,12 @@ class _Drawn:
             return
         drawing = self._page.get_displaylist()
         for box in _patches(self._boxes):
-            picture = _render_without_text(drawing, box, self._scale(box))
+            picture = _render(drawing, box, self._scale(box), without=_TEXT)
             if min(low for low, _ in picture.getextrema()) < 255:  # type: ignore[misc]
                 yield self._figure(box, picture), picture
 
     def _scale(self, box: np.ndarray) -> float:
-        """Pixels a point: a picture's own, so that halving it takes out the noise of its compression."""
+        """Pixels a point: a picture's own, so that no detail is lost and none made up."""
         longest = float((box[2:] - box[:2]).max())
         return min(self._pixels_across(box) / longest or _DRAWING_SCALE, _MAX_SIDE / longest)
 
@@ -148,7 +150,7 @@ def _around(boxes: np.ndarray) -> np.ndarray:
     return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
 
 
-def _render_without_text(drawing: pymupdf.DisplayList, box: np.ndarray, scale: float) -> Image.Image:
+def _render(drawing: pymupdf.DisplayList, box: np.ndarray, scale: float, without: tuple[str, ...]) -> Image.Image:
     """The box fills the picture exactly, so that its place on the page does not change the pixels."""
     left, top, right, bottom = box.tolist()
     width, height = max(round((right - left) * scale), 2), max(round((bottom - top) * scale), 2)
@@ -156,7 +158,8 @@ def _render_without_text(drawing: pymupdf.DisplayList, box: np.ndarray, scale: f
     canvas = pymupdf.Pixmap(pymupdf.csRGB, (0, 0, width, height), False)
     canvas.clear_with(255)
     device = mupdf.fz_new_draw_device(mupdf.FzMatrix(), canvas.this)
-    device.m_internal.fill_text = device.m_internal.stroke_text = None
+    for operation in without:
+        setattr(device.m_internal, operation, None)
     area = mupdf.FzRect(0, 0, width, height)
     mupdf.fz_run_display_list(drawing.this, device, mupdf.FzMatrix(*matrix), area, mupdf.FzCookie())
     mupdf.fz_close_device(device)
@@ -172,9 +175,9 @@ def _links(page: pymupdf.Page) -> Iterator[str]:
             yield f"link {position} {address!a}"
 
 
-def _digest_of_page(page: pymupdf.Page) -> str:
+def _digest_of_text(page: pymupdf.Page) -> str:
     scale = min(1.5, _MAX_SIDE / max(page.rect.width, page.rect.height))
-    return _digest(page.get_pixmap(matrix=pymupdf.Matrix(scale, scale), colorspace=pymupdf.csGRAY).samples)
+    return _digest(_render(page.get_displaylist(), np.array(page.rect), scale, without=_PICTURES).tobytes())
 
 
 def _digest(data: bytes) -> str:

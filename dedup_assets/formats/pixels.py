@@ -10,17 +10,18 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 MAX_SIDE = 1200
-MAX_ENLARGEMENT = 2.1
-"""A copy with less resolution than this may have lost the very detail that differs."""
 
-_BRIGHTNESS_LIMITS = ((0, 44), (1, 22), (4, 9))
+_BRIGHTNESS_LIMITS = ((0, 90), (1, 26), (4, 10))
 """Radius of a blur in pixels, and the difference that may remain after it, of 255."""
 _COLOUR_LIMITS = ((2, 40), (8, 14))
+_TILE = 8
+_EDGE = 60
+_LEAST_CHANGE = 8
+_NOISE_SPREAD = 2
 
 
 def packed(picture: Image.Image) -> bytes:
-    """Halving a picture takes out most of JPEG's noise."""
-    scale = min(0.5, MAX_SIDE / max(picture.size))
+    scale = min(1, MAX_SIDE / max(picture.size))
     size = (max(round(picture.width * scale), 1), max(round(picture.height * scale), 1))
     buffer = io.BytesIO()
     picture.resize(size, Image.Resampling.BOX).save(buffer, "JPEG", quality=93, subsampling=0)
@@ -29,13 +30,27 @@ def packed(picture: Image.Image) -> bytes:
 
 def alike(a: bytes, b: bytes) -> bool:
     one, other = (Image.open(io.BytesIO(each)).convert("YCbCr") for each in (a, b))
-    size = (min(one.width, other.width), min(one.height, other.height))
-    if max(one.width, other.width) > MAX_ENLARGEMENT * size[0]:
+    # A copy with less resolution may have lost the very detail that differs.
+    if one.size != other.size:
         return False
-    first, second = (np.asarray(each.resize(size, Image.Resampling.LANCZOS), np.int16) for each in (one, other))
+    first, second = np.asarray(one, np.int16), np.asarray(other, np.int16)
     brightness, blue, red = np.moveaxis(first - second, 2, 0)
+    if _stands_out(np.abs(brightness), first[..., 0] + second[..., 0]):
+        return False
     planes = ((brightness, _BRIGHTNESS_LIMITS), (blue, _COLOUR_LIMITS), (red, _COLOUR_LIMITS))
     return all(_worst(plane, radius) <= limit for plane, limits in planes for radius, limit in limits)
+
+
+def _stands_out(difference: np.ndarray, brightness: np.ndarray) -> bool:
+    """Whether one place differs far more than compression has made the picture's other edges differ."""
+    errors, levels = _tiles(difference).max(axis=(1, 3)), _tiles(brightness)
+    at_edges = errors[np.ptp(levels, axis=(1, 3)) > _EDGE]
+    return bool(at_edges.size and errors.max() > _LEAST_CHANGE + _NOISE_SPREAD * np.percentile(at_edges, 75))
+
+
+def _tiles(plane: np.ndarray) -> np.ndarray:
+    padded = np.pad(plane, [(0, -side % _TILE) for side in plane.shape], mode="edge")
+    return padded.reshape(len(padded) // _TILE, _TILE, -1, _TILE)
 
 
 def _worst(difference: np.ndarray, radius: int) -> int:

@@ -67,10 +67,11 @@ _TEXT_BYTES = bytes([*b"\t\n\v\f\r\x1b", *range(0x20, 0x100)])
 _WIDE_TEXT_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 _PROLOG = r"(?:\s|<\?[^>]*+>|<!--(?:(?!-->).)*+-->)*+"
 _HTML_START = re.compile(
-    _PROLOG + r"<(?:!doctype\s+html|html|head|body|meta|title|link|script|style|div|p|h[1-6]|table|ul|ol|a|b|br|span"
-    r"|img|font|center|pre|form|iframe|nav|main|article|section)[\s>/]",
+    _PROLOG + r"<(?:(?P<whole>!doctype\s+html|html|head|body|meta)|title|link|script|style|div|p|h[1-6]|table|ul|ol"
+    r"|a|b|br|span|img|font|center|pre|form|iframe|nav|header|main|article|section)[\s>/]",
     re.IGNORECASE | re.DOTALL,
 )
+_MORE_HTML = re.compile(r"</[a-z]|<(?:br|p|li|td)\b", re.IGNORECASE)
 _XML_START = re.compile(r"<(?:[?!]|[^\W\d][\w:.-]*+[\s>/])")
 _JSON_START = re.compile(r'\{\s*["}]|\[\s*(?:["{\[\]]|-?\d[\d.]*\s*,)')
 
@@ -104,7 +105,7 @@ def recognise(data: bytes) -> Recognised:
 def _kind_of_text(text: str) -> str:
     start = text[: 16 * _HEAD].lstrip()
     if start.startswith("<"):
-        if _HTML_START.match(start):
+        if (tag := _HTML_START.match(start)) and (tag["whole"] or _MORE_HTML.search(text)):
             return HTML
         if _XML_START.match(start) and text.rstrip().endswith(">"):
             return XML

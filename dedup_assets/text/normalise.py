@@ -27,7 +27,8 @@ def normalise(structure: Structure) -> Normalised:
     """Paragraphs have single spaces and no line breaks. A table row is one paragraph, with tabs between cells."""
     blocks = structure.blocks
     # Readers give no NUL, so it can part the blocks while all are respelt in one go.
-    texts = dehyphenated(respelt("\0".join([block.text for block in blocks]))).split("\0") if blocks else []
+    joined = "\0".join([_with_tabs(block.text) if block.kind is Kind.TABLE_ROW else block.text for block in blocks])
+    texts = dehyphenated(respelt(joined)).split("\0") if blocks else []
     writer = _Writer(blocks)
     heads = running_heads(structure)
     for position, (block, text) in enumerate(zip(blocks, texts, strict=True)):
@@ -59,7 +60,7 @@ class _Writer:
         if self._cell:
             self._end_row()
         if block.kind is Kind.TABLE_ROW:
-            self._add_row("\t".join([" ".join(cell.split()) for cell in text.split("\n")]).rstrip(), furniture)
+            self._add_row("\t".join([" ".join(cell.split()) for cell in text.split("\t")]).rstrip(), furniture)
         elif self._columns.may_be_in(text):
             self._add_lines(text, furniture)
         else:
@@ -113,6 +114,11 @@ class _Writer:
             self._paragraphs[-1] += "".join(self._row)
             self._row.clear()
         self._cell = None
+
+
+def _with_tabs(row: str) -> str:
+    """Its lines are cells, so a hyphen at the end of one breaks no word."""
+    return row.replace("\t", " ").replace("\n", "\t")
 
 
 def _tabs(columns: int) -> str:

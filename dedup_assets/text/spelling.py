@@ -43,8 +43,6 @@ def dehyphenated(text: str) -> str:
 
     def joint(found: re.Match[str]) -> str:
         head, tail = text[max(found.start() - 2, 0) : found.start() + 1], found[1]
-        if tail in ("and", "or") and head[-2].isalpha():
-            return "- "
         return "" if head[-2].islower() and tail[0].islower() and (head, tail) not in compounds else "-"
 
     return _LINE_END_HYPHEN.sub(joint, text)

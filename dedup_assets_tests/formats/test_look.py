@@ -1,0 +1,121 @@
+"""PDFs with the same words, which do or do not show the same."""
+
+import pymupdf
+import pytest
+
+from dedup_assets.formats.look import look, looks_agree
+from dedup_assets_tests.formats.sameness import NO_OCR, same
+from dedup_assets_tests.makers import pdf, photo, prose, resaved
+
+TEXT = prose("look", 100)
+AREA = (60, 380, 540, 740)
+
+
+def drawn(*steps, **layout):
+    return pdf(TEXT, touch=lambda page: [step(page) for step in steps], **layout)
+
+
+def picture(data, area=AREA):
+    return lambda page: page.insert_image(area, stream=data)
+
+
+def words(text, x, y, **style):
+    return lambda page: page.insert_text((x, y), text, **style)
+
+
+def box(*area, **style):
+    return lambda page: page.draw_rect(area, **style)
+
+
+def line(*ends):
+    return lambda page: page.draw_line(ends[:2], ends[2:])
+
+
+def tick(x):
+    return lambda page: page.draw_polyline([(x + 2, 505), (x + 4, 508), (x + 8, 502)], width=0.7)
+
+
+def link(address):
+    return lambda page: page.insert_link({"kind": 2, "from": pymupdf.Rect(56, 60, 90, 75), "uri": address})
+
+
+def field(kind, value):
+    def add(page):
+        widget = pymupdf.Widget()
+        widget.field_type, widget.field_name, widget.field_value = kind, "answer", value
+        widget.rect = pymupdf.Rect(60, 500, 160, 515)
+        page.add_widget(widget)
+
+    return add
+
+
+def receipt(amount, quality=90, dpi=150, size=9):
+    """A JPEG with small print in it."""
+    sheet = pymupdf.open().new_page(width=480, height=360)
+    sheet.insert_text((20, 30), [prose(n, 10) for n in range(20)] + [f"Total {amount}"], fontsize=size)
+    return sheet.get_pixmap(dpi=dpi).tobytes("jpeg", jpg_quality=quality)
+
+
+BOXES = (box(100, 500, 110, 510), box(200, 500, 210, 510))
+HEADS = (words("Item", 60, 500), words("Debit", 300, 500), words("Credit", 400, 500), words("Rent", 60, 515))
+LABELS = (words("Approved", 60, 500), words("Refused", 60, 530))
+CHECKBOX = pymupdf.PDF_WIDGET_TYPE_CHECKBOX
+
+SAME = {
+    "reflowed": lambda: (drawn(), drawn(width=55, font="tiro")),
+    "recompressed": lambda: (drawn(picture(photo(1))), drawn(picture(photo(1, 40)))),
+    "recompressed print": lambda: (drawn(picture(receipt(38))), drawn(picture(receipt(38, 40)))),
+    "recompressed coarse print": lambda: (drawn(picture(receipt(38, dpi=72))), drawn(picture(receipt(38, 50, 72)))),
+    "reflowed around a photo": lambda: (drawn(picture(photo(1))), drawn(picture(photo(1)), width=60)),
+    "resaved drawing": lambda: (drawn(*BOXES, tick(100)), resaved(drawn(*BOXES, tick(100)))),
+    "resaved table": lambda: (drawn(*HEADS), resaved(drawn(*HEADS))),
+    "a rule and plain text": lambda: (drawn(line(56, 40, 540, 40)), TEXT),
+    "white background": lambda: (drawn(box(0, 0, 595, 842, color=None, fill=(1, 1, 1), overlay=False)), TEXT),
+}
+
+DIFFERENT = {
+    "photo": lambda: (drawn(picture(photo(1))), drawn(picture(photo(2)))),
+    "photo and plain text": lambda: (drawn(picture(photo(1))), TEXT),
+    "figure in a picture": lambda: (drawn(picture(receipt(38))), drawn(picture(receipt(88)))),
+    "figure in a coarse picture": lambda: (drawn(picture(receipt(38, dpi=72))), drawn(picture(receipt(88, dpi=72)))),
+    "figure in a fine picture": lambda: tuple(drawn(picture(receipt(n, dpi=400, size=6))) for n in (86, 88)),
+    "like figure in a coarse picture": lambda: tuple(drawn(picture(receipt(n, dpi=72, size=8))) for n in (6, 8)),
+    "point in a picture": lambda: (drawn(picture(receipt("1.500"))), drawn(picture(receipt("1 500")))),
+    "mark on a photo": lambda: (drawn(picture(photo(1)), tick(100)), drawn(picture(photo(1)), tick(200))),
+    "tick": lambda: (drawn(*BOXES), drawn(*BOXES, tick(100))),
+    "tick in another box": lambda: (drawn(*BOXES, tick(100)), drawn(*BOXES, tick(200))),
+    "tick in a framed page": lambda: tuple(drawn(box(9, 9, 586, 833), *BOXES, tick(x)) for x in (100, 200)),
+    "bar height": lambda: tuple(drawn(line(60, 700, 400, 700), box(90, y, 120, 700, fill=0)) for y in (600, 602)),
+    "colour": lambda: (drawn(box(*AREA, fill=(0.8, 0.2, 0.2))), drawn(box(*AREA, fill=(0.2, 0.55, 0.2)))),
+    "struck out": lambda: (drawn(line(56, 69, 400, 69)), TEXT),
+    "other words struck out": lambda: (drawn(line(56, 69, 90, 69)), drawn(line(100, 69, 134, 69))),
+    "blacked out": lambda: (drawn(), drawn(box(56, 62, 120, 75, fill=0))),
+    "whited out": lambda: (drawn(), drawn(box(56, 62, 120, 75, color=None, fill=(1, 1, 1)))),
+    "ink": lambda: (drawn(), drawn(lambda page: page.add_ink_annot([[(60, 700), (90, 680), (120, 710)]]))),
+    "highlight": lambda: (drawn(), drawn(lambda page: page.add_highlight_annot((56, 62, 120, 75)))),
+    "invisible words": lambda: (drawn(words("Paid", 56, 500)), drawn(words("Paid", 56, 500, render_mode=3))),
+    "red amount": lambda: (drawn(words("90", 56, 500)), drawn(words("90", 56, 500, color=(1, 0, 0)))),
+    "raised": lambda: (drawn(words("102", 56, 500)), drawn(words("10", 56, 500), words("2", 68.3, 496, fontsize=7))),
+    "column": lambda: (drawn(*HEADS, words("90", 300, 515)), drawn(*HEADS, words("90", 400, 515))),
+    "column of a lone value": lambda: tuple(drawn(*HEADS[1:3], words("90", x, 515)) for x in (300, 400)),
+    "cross in another row": lambda: (drawn(*LABELS, words("X", 200, 500)), drawn(*LABELS, words("X", 200, 530))),
+    "link": lambda: (drawn(link("https://example.org/1")), drawn(link("https://example.org/2"))),
+    "checkbox": lambda: (drawn(field(CHECKBOX, True)), drawn(field(CHECKBOX, False))),
+    "comment": lambda: tuple(drawn(lambda page, n=n: page.add_text_annot((9, 9), n)) for n in ("yes", "no")),
+    "attachment": lambda: tuple(drawn(lambda page, n=n: page.parent.embfile_add("a", n)) for n in (b"1", b"2")),
+    "pinned file": lambda: tuple(drawn(lambda page, n=n: page.add_file_annot((9, 9), n, "a")) for n in (b"1", b"2")),
+}
+
+
+@pytest.mark.parametrize("case", SAME)
+def test_same(case):
+    assert same(*SAME[case]())
+
+
+@pytest.mark.parametrize("case", DIFFERENT)
+def test_different(case):
+    assert not same(*DIFFERENT[case]())
+
+
+def test_a_look_that_cannot_be_decoded_agrees_with_nothing():
+    assert not looks_agree(b"\xc1", look(drawn(), NO_OCR))

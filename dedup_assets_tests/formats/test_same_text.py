@@ -1,0 +1,108 @@
+"""Pairs of texts, pages and tables that are one document, and pairs that only nearly are."""
+
+import unicodedata
+
+import pytest
+
+from dedup_assets_tests.formats.sameness import same
+from dedup_assets_tests.makers import html, pdf, prose
+
+TEXT = prose("same", 100)
+FRENCH = "Le dossier a été envoyé à la société. Nous vous prions d'agréer nos salutations très distinguées."
+LEDGER = "Item        Debit    Credit\nStamps      12\n"
+
+
+def page(markup):
+    return html(TEXT, after=markup)
+
+
+def table(*rows):
+    return "<table>" + "".join("<tr>" + "".join(f"<td>{cell}" for cell in row) for row in rows) + "</table>"
+
+
+SAME = {
+    "composition": (FRENCH, unicodedata.normalize("NFD", FRENCH)),
+    "utf-16": (FRENCH, FRENCH.encode("utf-16")),
+    "windows-1252": (FRENCH, FRENCH.encode("cp1252")),
+    "invisible characters": ("a fine offer", "\ufeffa\u00a0\ufb01ne of\u00ad\nf\u200ber\r\n"),
+    "doubled spaces": (TEXT.replace(". ", ".\n"), TEXT.replace(". ", ".\n").replace(" ", "  ")),
+    "two spaces after a sentence": (TEXT, TEXT.replace(". ", ".  ")),
+    "tabs for spaces": (TEXT, TEXT.replace(" ", "\t", 7)),
+    "indented": (TEXT, "\t" + TEXT.replace("\n\n", "\n\n\t")),
+    "broken word": ("a long exam-\nple of it", "a long example of it"),
+    "broken compound": ("a well-\nknown case", "a well-known case"),
+    "broken compound in a pdf": (pdf("a long-\nterm case"), "a long-term case"),
+    "broken range": ("pages 10-\n20", "pages 10-20"),
+    "japanese line break": ("これは日本語の\n文章です。", "これは日本語の文章です。"),
+    "pdf and web page": (pdf(TEXT), html(TEXT)),
+    "title on one side": (TEXT, html(TEXT, head="<title>Report</title>")),
+    "scripts and counters": (page(""), page("<script>n=4</script><img src=/c?9 width=1 height=1><!-- x -->")),
+    "session token": (page("<input type=hidden value=1>"), page("<input type=hidden value=2>")),
+    "tracked link": (page("<a href=/a>Pay</a>"), page("<a href='/a?utm_source=mail'>Pay</a>")),
+    "raised by markup": (page("10<sup>2</sup>"), TEXT + " 10²"),
+    "separators": ("name,sum\nAda,5\n,7\n", 'name;sum\r\n"Ada";5\r\n;7\r\n'),
+    "excel's hint": ("name\tsum\nAda\t5", "sep=;\nname;sum\nAda;5"),
+    "csv and html": ("name,sum\nAda,5\n,7\n", table(["name", "sum"], ["Ada", 5], ["", 7])),
+    "wider columns": (LEDGER + "Rent                 90", (LEDGER + "Rent                 90").replace("  ", "   ")),
+    "markdown and its rendering": (
+        "# Plan\n\nSee **this** `code` [here](/a).\n\n- one\n- two\n\n1. first\n\n| a | b |\n|---|---|\n|   | 2 |",
+        "<h1>Plan</h1><p>See <b>this</b> <code>code</code> <a href=/a>here</a>.<ul><li>one<li>two</ul>"
+        "<ol><li>first</ol>" + table("ab", ["", 2]),
+    ),
+}
+
+DIFFERENT = {
+    "case": ("5 mW", "5 MW"),
+    "hyphen in a word": ("I will re-sign today", "I will resign today"),
+    "hyphen in another place": ("re-sign and resign", "resign and re-sign"),
+    "minus at a line's end": ("Balance-\n100", "Balance100"),
+    "range at a line's end": ("10-\n20", "1020"),
+    "fraction": ("1½", "11/2"),
+    "spaced columns": (LEDGER + "Rent        90", LEDGER + "Rent                 90"),
+    "spaced columns after a gap": (LEDGER + "\nRent        90", LEDGER + "\nRent                 90"),
+    "lone value in a column": ("Debit    Credit\n90", "Debit    Credit\n         90"),
+    "tabbed columns": (f"{TEXT}\n\nItem\tIn\tOut\nRent\t90", f"{TEXT}\n\nItem\tIn\tOut\nRent\t\t90"),
+    "csv columns": ("in,out\n90,", "in,out\n,90"),
+    "csv cell borders": ("a,b\n1 2,3", "a,b\n1,2 3"),
+    "amounts are no table": ("Net 1,070\nTax 2,140", "Net 1;070\nTax 2;140"),
+    "html row borders": (table("ab", "c"), table("a", "bc")),
+    "spanned column": (table("abc") + "<table><td colspan=2>x<td>9", table("abc") + "<table><td>x<td>9"),
+    "spanned row": ("<table><td rowspan=2>a<td>b<tr><td>9", "<table><td>a<td>b<tr><td>9"),
+    "raised": (page("10<sup>2</sup>"), page("102")),
+    "raised by style": (page("10<span style='vertical-align: super'>2</span>"), page("102")),
+    "struck out": (page("<del>90</del> 80"), page("90 <del>80</del>")),
+    "struck out by class": (
+        page("<style>.old{text-decoration:line-through}</style><b class=old>90</b>"),
+        page("<style>.old{text-decoration:line-through}</style><b>90</b>"),
+    ),
+    "hidden": (page("<p hidden>Paid"), page("<p>Paid")),
+    "field": (page("<input value=North>"), page("<input value=South>")),
+    "box": (page("<input type=checkbox checked>Yes"), page("<input type=checkbox>Yes")),
+    "choice": (page("<select><option selected>A<option>B"), page("<select><option>A<option selected>B")),
+    "list numbers": (page("<ol><li>Pay"), page("<ol start=4><li>Pay")),
+    "link": (page("<a href=/pay/1>Pay</a>"), page("<a href=/pay/2>Pay</a>")),
+    "picture": (page("<img src=1.png>"), page("<img src=2.png>")),
+    "picture's column": (page(table("ab", ["<img src=t>", ""])), page(table("ab", ["", "<img src=t>"]))),
+    "icon": (page("<i class=tick></i>"), page("<i class=cross></i>")),
+    "drawing": (page("<svg><rect height='4'/></svg>"), page("<svg><rect height='9'/></svg>")),
+    "frame": (page("<iframe src=/1></iframe>"), page("<iframe src=/2></iframe>")),
+    "shell": ("<p>Loading<script>load(1)</script>", "<p>Loading<script>load(2)</script>"),
+    "shell with a long frame": tuple(page(f"<div id=root></div><script>load({n})</script>") for n in (1, 2)),
+    "title": (html(TEXT, head="<title>May</title>"), html(TEXT, head="<title>June</title>")),
+    "product in markdown": ("# Sum\n\n2*3*4", "# Sum\n\n234"),
+    "minus in markdown": ("# Sum\n\n- 100", "# Sum\n\n100"),
+    "commented setting": ("# Server\n\n# Debug = true", "# Server\n\nDebug = true"),
+    "diff": ("# Fix\n\n- old\n+ new", "# Fix\n\nold\n+ new"),
+    "tags in plain text": ("Write to <ada@example.org> now", "Write to <bo@example.org> now"),
+    "text that begins like a tag": ("<a note> on <x>", "<a note> on <y>"),
+}
+
+
+@pytest.mark.parametrize("case", SAME)
+def test_same(case):
+    assert same(*SAME[case])
+
+
+@pytest.mark.parametrize("case", DIFFERENT)
+def test_different(case):
+    assert not same(*DIFFERENT[case])
