@@ -1,0 +1,17 @@
+# Dagster's instance. dedup-assets writes the home's copy from this file, and adds PostgreSQL storage to it
+# when `database_url` is set.
+
+telemetry:
+  enabled: false
+
+# Runs hold the home's lock, so a second one would only wait in a process of its own.
+concurrency:
+  runs:
+    max_concurrent_runs: 1
+
+retention:
+  sensor:
+    purge_after_days:
+      skipped: 2
+      failure: 30
+      success: 30

@@ -1,0 +1,91 @@
+"""No two live documents share a key, but for the exemptions: forced, split, ownerless, unchecked, or under review."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import Connection
+
+from dedup_assets.checks.finding import Finding
+from dedup_assets.home import Home
+from dedup_assets.records import Scope
+from dedup_assets.stages.judging.rules import Rules, exempt, readings_of
+from dedup_assets.store import audit, claims, reviews, views
+from dedup_assets.store.claims import Key
+
+_MOST_RELATED = 5
+
+
+def unique_bytes(home: Home, scope: Scope) -> Finding:
+    """No two live documents of one owner have the same bytes."""
+    with home.ledger.read() as connection:
+        return _finding(connection, audit.sharing_bytes(connection, scope), "bytes")
+
+
+def unique_text(home: Home, scope: Scope) -> Finding:
+    """No two live documents of one owner have the same content key."""
+    rules = Rules(home.settings)
+    if not rules.proofs.same_text:
+        return Finding("proofs.same_text is off")
+    with home.ledger.read() as connection:
+        return _finding(connection, audit.sharing_text(connection, scope, rules.version, rules.normaliser), "text")
+
+
+def unique_invoices(home: Home, scope: Scope) -> Finding:
+    """No two live documents of one owner are the same invoice, unless a review joins them."""
+    rules = Rules(home.settings)
+    if not rules.proofs.same_invoice:
+        return Finding("proofs.same_invoice is off")
+    with home.ledger.read() as connection:
+        rows = audit.invoices_in(connection, scope, rules.version)
+        holders = _by_key(rows, rules)
+        if scope != Scope():
+            others = _related(connection, rows, holders, rules) - {row.id for row in rows}
+            for key, ids in _by_key(audit.invoices_at(connection, others, rules.version), rules).items():
+                holders.get(key, set()).update(ids)
+        crowds = [ids for ids in holders.values() if len(ids) > 1]
+        return _finding(connection, crowds, "invoice fields", open_reviews_excuse=True)
+
+
+def _by_key(rows: Iterable[Any], rules: Rules) -> dict[Key, set[int]]:
+    found: dict[Key, set[int]] = {}
+    for row in rows:
+        for reading in () if exempt(row.owner, row.flags) else readings_of(row.invoices):
+            if key := rules.invoice_key(row.owner, reading):
+                found.setdefault(key, set()).add(row.id)
+    return found
+
+
+def _related(connection: Connection, rows: list[Any], keys: Iterable[Key], rules: Rules) -> set[int]:
+    """Documents of other days that may have these keys, by two indexes, either of which may be the broken one."""
+    probes = {probe for row in rows for each in readings_of(row.invoices) for probe in rules.probes(row.owner, each)}
+    filed = claims.filed_under(connection, probes, _MOST_RELATED)
+    return set(claims.holders(connection, list(keys)).values()).union(*filed.values())
+
+
+def _finding(connection: Connection, crowds: list[set[int]], what: str, open_reviews_excuse: bool = False) -> Finding:
+    linked = _Links()
+    for review in reviews.on(connection, set().union(*crowds)):
+        if review.second and (open_reviews_excuse or review.decision is not None):
+            linked.join(review.first, review.second)
+    offenders = set().union(*(crowd for crowd in crowds if len({linked.root(each) for each in crowd}) > 1))
+    return Finding.of(
+        sorted(views.document_names(connection, offenders).values()),
+        f"live documents share their {what} with another of the same owner",
+        f"no two live documents share their {what}",
+    )
+
+
+class _Links:
+    """Which documents are joined by a chain of reviews."""
+
+    def __init__(self) -> None:
+        self._parents: dict[int, int] = {}
+
+    def root(self, document: int) -> int:
+        while (parent := self._parents.get(document, document)) != document:
+            self._parents[document] = self._parents.get(parent, parent)
+            document = parent
+        return document
+
+    def join(self, one: int, other: int) -> None:
+        self._parents[self.root(one)] = self.root(other)

@@ -1,0 +1,44 @@
+"""Days as partitions, and how a run names the days that it takes.
+
+Dagster gives a run one unbroken range of partitions, and charges for each, empty or not. Days with work may lie
+years apart, or before a calendar that was loaded earlier. So such a run is launched for the latest stretch of
+them, is tagged to take all the others too, and reports each as a partition of its own.
+"""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+import dagster as dg
+
+from dedup_assets.home import Home
+from dedup_assets.settings import Settings
+from dedup_assets.store import work
+
+TAKES = "dedup_assets/takes"
+ALL_WORK = "all_work"
+"""Every day that has work once the feeds are listed."""
+
+
+def first_day(home: Home) -> date:
+    with home.ledger.read() as connection:
+        earliest = work.earliest_day(connection)
+    return min(date.fromisoformat(earliest or str(date.max)), home.settings.today())
+
+
+def daily_partitions(settings: Settings, first: date) -> dg.DailyPartitionsDefinition:
+    """Today is a partition."""
+    return dg.DailyPartitionsDefinition(start_date=first.isoformat(), timezone=settings.timezone.key, end_offset=1)
+
+
+def latest_stretch(days: Sequence[date]) -> tuple[date, date]:
+    known = set(days)
+    first = last = max(known)
+    while first - timedelta(1) in known:
+        first -= timedelta(1)
+    return first, last
+
+
+def partition_tags(first: date, last: date) -> dict[str, str]:
+    if first == last:
+        return {"dagster/partition": str(first)}
+    return {"dagster/asset_partition_range_start": str(first), "dagster/asset_partition_range_end": str(last)}

@@ -1,0 +1,29 @@
+"""Each stage's version, with the settings that shape its output. Dagster shows them as code versions."""
+
+from dedup_assets.formats.registry import READERS, RECOGNITION_VERSION
+from dedup_assets.ids import digest
+from dedup_assets.settings import Settings
+from dedup_assets.stages import (
+    deliveries,
+    extracted_structure,
+    fetched_files,
+    loaded_documents,
+    normalised_text,
+    subjects,
+)
+from dedup_assets.stages.judging.rules import Rules
+
+
+def versions(settings: Settings) -> dict[str, str]:
+    readers = sorted({f"{reader.module}:{reader.version}" for reader in READERS.values()})
+    reading = digest(RECOGNITION_VERSION, *readers, settings.reading.model_dump_json())
+    return {
+        "deliveries": deliveries.VERSION,
+        "fetched_files": fetched_files.VERSION,
+        "extracted_structure": f"{extracted_structure.VERSION} {reading[:8]}",
+        "normalised_text": normalised_text.version(settings),
+        "unique_documents": Rules(settings).version,
+        "boilerplate": subjects.LEARNER,
+        "near_duplicate_groups": subjects.version(settings),
+        "loaded_documents": loaded_documents.VERSION,
+    }

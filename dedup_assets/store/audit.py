@@ -1,0 +1,213 @@
+"""What the checks ask of the ledger. None of it trusts the claims, which are what is being checked."""
+
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, and_, case, func, or_, select
+
+from dedup_assets.records import NO_OWNER, Outcome, Proof, Scope, State
+from dedup_assets.store.bulk import KEYS, for_keys
+from dedup_assets.store.outbox import ChangeKind
+from dedup_assets.store.schema.documents import AGAIN, UNCHECKED, documents, reviews
+from dedup_assets.store.schema.intake import contents, deliveries, inline_bytes
+from dedup_assets.store.schema.outbox import changes
+from dedup_assets.store.scope import deliveries_in, documents_in
+
+_LIVE = documents.c.state == State.LIVE.value
+# Joining an empty string keeps the planner from entering by an index that would read every document.
+_JUDGED = documents.c.judged.concat("")
+_OF_CONTENT = contents.c.id == deliveries.c.content
+_OF_DOCUMENT = documents.c.id == deliveries.c.document
+
+
+def _flagged(flags: ColumnElement[str], flag: str) -> ColumnElement[bool]:
+    return (" " + flags + " ").contains(f" {flag} ")
+
+
+_CLAIMING = and_(
+    _LIVE,
+    _JUDGED.not_in((AGAIN, UNCHECKED)),
+    deliveries.c.owner != NO_OWNER,
+    deliveries.c.same_as.is_(None),
+    ~_flagged(deliveries.c.flags, "forced"),
+    ~_flagged(deliveries.c.flags, "split"),
+)
+
+
+def sharing_bytes(connection: Connection, scope: Scope) -> list[set[int]]:
+    """Each set holds live documents whose deliveries have one owner and one SHA-256."""
+    statement = select(deliveries.c.content).join(documents, _OF_DOCUMENT).where(_CLAIMING)
+    if scope != Scope():
+        in_scope = select(deliveries.c.content).where(deliveries_in(scope)).correlate(None)
+        statement = statement.where(deliveries.c.content.in_(in_scope))
+    return _crowds(connection, statement)
+
+
+def sharing_text(connection: Connection, scope: Scope, rules: str, normaliser: str) -> list[set[int]]:
+    """Likewise for the content key. Keys of other versions are not comparable, and are left out."""
+    statement = (
+        select(contents.c.text_hash, contents.c.variant, contents.c.owner)
+        .join_from(contents, deliveries, _OF_CONTENT)
+        .join(documents, _OF_DOCUMENT)
+        .where(_CLAIMING, rules == _JUDGED, contents.c.normaliser == normaliser)
+        .where(contents.c.text_hash.is_not(None), contents.c.variant.is_not(None))
+    )
+    if scope != Scope():
+        in_scope = select(contents.c.text_hash).join_from(deliveries, contents, _OF_CONTENT).where(deliveries_in(scope))
+        statement = statement.where(contents.c.text_hash.in_(in_scope.correlate(None)))
+    return _crowds(connection, statement)
+
+
+def _crowds(connection: Connection, keys: Select[*tuple[Any, ...]]) -> list[set[int]]:
+    document = deliveries.c.document
+    crowded = (
+        keys.with_only_columns(func.aggregate_strings(document.cast(deliveries.c.day.type), " "))
+        .group_by(*keys.selected_columns)
+        .having(func.min(document) != func.max(document))
+    )
+    return [set(map(int, ids.split())) for ids in connection.scalars(crowded)]
+
+
+_INVOICES = select(*documents.c["id", "owner", "flags", "invoices"]).where(_LIVE, documents.c.invoices.is_not(None))
+
+
+def invoices_in(connection: Connection, scope: Scope, rules: str) -> list[Any]:
+    """Live documents with invoice fields that a delivery in scope points to."""
+    statement = _INVOICES.where(rules == _JUDGED)
+    if scope != Scope():
+        statement = statement.where(documents.c.id.in_(select(deliveries.c.document).where(deliveries_in(scope))))
+    return list(connection.execute(statement))
+
+
+def invoices_at(connection: Connection, ids: Collection[int], rules: str) -> list[Any]:
+    return for_keys(connection, _INVOICES.where(rules == _JUDGED, documents.c.id.in_(KEYS)), ids)
+
+
+def unaccounted_deliveries(connection: Connection, scope: Scope) -> list[str]:
+    outcome, reason = deliveries.c.outcome.concat(""), func.coalesce(deliveries.c.reason, "")
+    points = and_(
+        documents.c.owner == deliveries.c.owner,
+        contents.c.owner == deliveries.c.owner,
+        documents.c.state != State.MERGED.value,
+    )
+    no_pointer = deliveries.c.document.is_(None)
+    sound = or_(
+        outcome == Outcome.PENDING.value,
+        and_(outcome == Outcome.NEW.value, points, deliveries.c.document == deliveries.c.id),
+        and_(
+            outcome == Outcome.DUPLICATE.value,
+            points,
+            deliveries.c.document != deliveries.c.id,
+            reason.in_([proof.value for proof in Proof]),
+        ),
+        and_(outcome == Outcome.UNPACKED.value, no_pointer, contents.c.owner == deliveries.c.owner),
+        and_(outcome.in_((Outcome.SKIPPED.value, Outcome.FAILED.value)), no_pointer, reason != ""),
+    )
+    statement = (
+        select(deliveries.c.delivery_id)
+        .outerjoin(documents, _OF_DOCUMENT)
+        .outerjoin(contents, _OF_CONTENT)
+        .where(deliveries_in(scope), sound.is_not(True))
+    )
+    return list(connection.scalars(statement))
+
+
+def unaccounted_documents(connection: Connection, scope: Scope) -> list[str]:
+    """Those that their first delivery has lost, or whose successor or principal is not a document of their owner."""
+    successor, principal = documents.alias("successor"), documents.alias("principal")
+    sound = and_(
+        or_(~_LIVE, _JUDGED == AGAIN, deliveries.c.document == documents.c.id),
+        or_(documents.c.successor.is_(None), successor.c.owner == documents.c.owner),
+        or_(documents.c.principal.is_(None), _regrouping(), principal.c.owner == documents.c.owner),
+    )
+    statement = (
+        select(documents.c.document_id)
+        .outerjoin(deliveries, deliveries.c.id == documents.c.id)
+        .outerjoin(successor, successor.c.id == documents.c.successor)
+        .outerjoin(principal, principal.c.id == documents.c.principal)
+        .where(documents_in(scope), sound.is_not(True))
+    )
+    return list(connection.scalars(statement))
+
+
+def _regrouping() -> ColumnElement[bool]:
+    return func.coalesce(documents.c.grouped, AGAIN) == AGAIN
+
+
+def misreported(connection: Connection, scope: Scope) -> list[str]:
+    """Settled documents whose changes in the outbox have a gap, or do not add up to the document's state."""
+    endings = [kind.value for kind in (ChangeKind.SUPERSEDED, ChangeKind.MERGED, ChangeKind.RETIRED)]
+    step = case((changes.c.kind == ChangeKind.ADDED.value, 1), (changes.c.kind.in_(endings), -1), else_=0)
+    excess = func.coalesce(func.sum(step), 0) - case((_LIVE, 1), else_=0)
+    sound = and_(
+        func.count(changes.c.number) == documents.c.changes,
+        func.coalesce(func.max(changes.c.number), 0) == documents.c.changes,
+        # The user had a baseline's documents already, so they were never added.
+        or_(excess == 0, and_(excess == -1, _flagged(documents.c.flags, "baseline"))),
+        or_(~_LIVE, documents.c.published.is_not(None)),
+    )
+    statement = (
+        select(documents.c.document_id)
+        .outerjoin(changes, changes.c.document == documents.c.id)
+        .where(documents_in(scope), ~documents.c.dirty)
+        .group_by(documents.c.day, documents.c.id)
+        .having(~sound)
+    )
+    return list(connection.scalars(statement))
+
+
+def document_days(connection: Connection, scope: Scope) -> list[str]:
+    return list(connection.scalars(select(documents.c.day).where(documents_in(scope)).distinct()))
+
+
+def loaded_on(connection: Connection, day: str) -> list[Any]:
+    """The `id`, `document_id` and `dirty` of the day's documents that are live, or about to be loaded again."""
+    statement = select(*documents.c["id", "document_id", "dirty"]).where(documents.c.day == day)
+    return list(connection.execute(statement.where(_LIVE | documents.c.dirty)))
+
+
+def unchecked(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(documents.c.document_id).where(documents.c.judged == UNCHECKED)))
+
+
+def of_other_version(connection: Connection, column: str, version: str, most: int) -> list[str]:
+    """Live documents whose `judged` or `grouped` names another version. Two ranges use the index."""
+    marked = documents.c[column]
+    statement = select(documents.c.document_id).where(_LIVE, marked.not_in((AGAIN, UNCHECKED))).limit(most)
+    return [name for side in (marked < version, marked > version) for name in connection.scalars(statement.where(side))]
+
+
+def readers(connection: Connection, scope: Scope) -> list[Any]:
+    """Each `media_type` and `reader` of live documents, with one `document_id`."""
+    statement = (
+        select(*contents.c["media_type", "reader"], func.min(documents.c.document_id).label("document_id"))
+        .join_from(documents, contents, contents.c.id == documents.c.content)
+        .where(documents_in(scope), _LIVE, contents.c.reader.is_not(None))
+        .group_by(contents.c.media_type, contents.c.reader)
+    )
+    return list(connection.execute(statement))
+
+
+def similarities(connection: Connection, scope: Scope) -> list[Any]:
+    """The `document_id` and `similarity` of each group's members."""
+    statement = select(*documents.c["document_id", "similarity"]).where(documents.c.similarity.is_not(None))
+    return list(connection.execute(statement.where(documents_in(scope), _LIVE)))
+
+
+def open_reviews(connection: Connection) -> list[Any]:
+    """The `review_id` and `opened_at` of each, the oldest first."""
+    statement = select(*reviews.c["review_id", "opened_at"]).where(reviews.c.decision.is_(None))
+    return list(connection.execute(statement.order_by(reviews.c.opened_at)))
+
+
+def stored_bytes(connection: Connection, scope: Scope, after: int, limit: int) -> list[Any]:
+    """A page of contents: `id`, `owner`, `sha256`, the `inline` bytes if any, and one `delivery_id`."""
+    named = select(deliveries.c.delivery_id).where(_OF_CONTENT, deliveries_in(scope)).limit(1).scalar_subquery()
+    statement = (
+        select(*contents.c["id", "owner", "sha256"], inline_bytes.c.data.label("inline"), named.label("delivery_id"))
+        .outerjoin(inline_bytes, inline_bytes.c.content == contents.c.id)
+        .where(contents.c.id > after, named.is_not(None))
+        .order_by(contents.c.id)
+        .limit(limit)
+    )
+    return list(connection.execute(statement))
