@@ -25,7 +25,7 @@ def contradictions(a: Invoice, b: Invoice) -> Iterator[tuple[str, str]]:
         yield "other_buyer", "they are addressed to different buyers"
     spell = skeleton if one.ocr or other.ocr else compact
     for name in sorted(one.references.keys() & other.references.keys()):
-        if spell(one.references[name]) != spell(other.references[name]):
+        if set(map(spell, one.references[name])).isdisjoint(map(spell, other.references[name])):
             yield "other_reference", f"the {name} differs"
 
 

@@ -115,7 +115,7 @@ def _read(element: etree._Element) -> Invoice | None:
         accounts=tuple(sorted({compact(text).upper() for text in _texts(element, syntax.accounts)})),
         line_amounts=tuple(sorted(abs(amount) for amount in lines if amount)),
         buyer=first(syntax.buyer) or None,
-        references={"order number": order} if order else {},
+        references={"order number": (order,)} if order else {},
     )
     places = {field: Place(Origin.XML) for field, value in fields.items() if value is not None}
     stack = len(_texts(element, syntax.number)) > 1

@@ -55,8 +55,8 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
     printed_amounts: tuple[int, ...] = ()
     """The distinct amounts on the pages, in hundredths, unsigned and sorted."""
     buyer: str | None = None
-    references: dict[str, str] = {}
-    """The `customer number`, `order number` and `time of sale`, where they are stated."""
+    references: dict[str, tuple[str, ...]] = {}
+    """Other codes by their label, such as `order number`, `customer no` or `time of sale`."""
     ocr: bool = False
     """The evidence was read by OCR, so parts of it may be missing or slightly wrong."""
 

@@ -1,5 +1,6 @@
 """One spelling for words that differ only in case and accents."""
 
+import re
 import unicodedata
 
 # Letters that Unicode does not build from a base and an accent, and marks that fonts swap freely.
@@ -26,6 +27,12 @@ _FOLDING = _Folding()
 def fold(text: str) -> str:
     """Lower case without accents. The length stays, so a match in the result is a span of `text` too."""
     return text.translate(_FOLDING)
+
+
+def with_letters(folded: str) -> str:
+    """Undoes OCR's `bi11` and `t0tal`, at the same length. It spoils codes, so it serves only to find labels."""
+    pattern = r"(?<=[a-z])[01]{1,3}(?=[a-z#: ]|$)|(?<![\w.,/-])[01](?=[a-z]{4})"
+    return re.sub(pattern, lambda match: match[0].replace("0", "o").replace("1", "l"), folded)
 
 
 def compact(text: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import islice
 
 from dedup_assets.invoices.amounts import Figure
 from dedup_assets.invoices.currencies import find_currencies
@@ -25,22 +26,22 @@ _STAMPS = re.compile(
 _MAX_REFERENCES = 40
 
 
-def gather(pages: list[Page], total: Decimal | None, decimals: int, mark: str | None, **known: str | None) -> Evidence:
-    """`known` may give the `buyer` and the `time` of the sale."""
+def gather(
+    pages: list[Page], total: Decimal | None, decimals: int, mark: str | None, buyer: str | None, time: str | None
+) -> Evidence:
     lines = [line for page in pages for line in page.lines]
     values = (each.value(decimals, mark) for line in lines if line.confident() for each in _money(line))
     # A `PAID` stamp repeats the total and leaves a balance of nothing, so those two amounts say nothing.
     amounts = {int(abs(value) * 100) for value in values if value and abs(value) != abs(total or 0)}
-    references = {name: value for page in reversed(pages) for name, value in _references(page)}
-    references = dict(sorted(references.items())[:_MAX_REFERENCES])
-    if time := known.get("time"):
-        references["time of sale"] = time
+    references: dict[str, set[str]] = {"time of sale": {time}} if time else {}
+    for name, code in islice((each for page in pages for each in _references(page)), _MAX_REFERENCES):
+        references.setdefault(name, set()).add(code)
     return Evidence(
         accounts=_accounts(pages),
         printed_amounts=tuple(sorted({*amounts, int(abs(total or 0) * 100)})),
-        buyer=known.get("buyer"),
-        references=references,
-        ocr=any(line.confidence is not None for line in lines),
+        buyer=buyer,
+        references={name: tuple(sorted(codes)) for name, codes in references.items()},
+        ocr=any(line.scanned for line in lines),
     )
 
 
@@ -76,8 +77,10 @@ def _ibans(page: Page, line: Line) -> Iterator[str]:
 
 def _references(page: Page) -> Iterator[tuple[str, str]]:
     """Each `label: code` but those of stamps. The same label with another code shows another sale."""
-    for line in reversed(page.lines):
-        text, beside = line.text[:200], page.right_of(line)[:1] if line.labels or line.text.endswith(":") else []
+    for line in page.lines:
+        text = line.text[:200]
+        is_label = text.endswith(":") or any(len(text) - (label.end - label.start) < 3 for label in line.labels)
+        beside = [each for each in page.right_of(line)[:1] if is_label or each.text.startswith(":")]
         if beside and not any(map(str.isdigit, text)):
             text = f"{text.rstrip(':')}: {beside[0].text[:100]}"
         if not all(each.confident(NUMBER_CONFIDENCE) and not each.dates for each in (line, *beside)):

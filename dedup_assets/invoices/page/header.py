@@ -56,6 +56,8 @@ def find_numbers(page: Page, kind: InvoiceKind | None, title: Line | None) -> li
         if rank is None:
             continue
         for spot in _spots(page, line, label):
+            if spot.below and label.meaning is Meaning.TITLE and page.above(spot.line) is not line:
+                continue
             if value := _number_at(page, spot, label):
                 found.append(
                     FoundNumber(normalise_number(value), rank, label.kind, spot.line, spot.offset + len(value))
@@ -82,7 +84,7 @@ def _number_rank(page: Page, line: Line, label: Label, kind: InvoiceKind | None,
     if label.after in QUOTING or not (opens or line is title or ":" in line.text[label.end : label.end + 3]):
         return GUESS if label.kind == InvoiceKind.INVOICE else None
     if label.kind is None:
-        return NAMED if opens else None
+        return NAMED - 0.5 * label.receipt if opens else None
     if label.kind == kind or kind is None:
         return OWN - 0.5 * label.receipt - 0.2 * (label.meaning is Meaning.TITLE)
     # On a credit note, `Invoice no.` is its own number only if it shows no other.
@@ -92,7 +94,9 @@ def _number_rank(page: Page, line: Line, label: Label, kind: InvoiceKind | None,
 def _bare_rank(page: Page, line: Line, label: Label, title: Line | None) -> float | None:
     """A lone `No.` counts near the title or the date. Elsewhere it is as likely a house, an item or a customer."""
     word = line.folded[label.start : label.end]
-    if word in ("id", "ref", "reference") or (word == "n" and line.folded[label.end : label.end + 1] not in "°."):
+    if word in ("ref", "reference"):
+        return PLAIN if label.start == 0 and title and page.above(line) is title else None
+    if word == "id" or (word == "n" and line.folded[label.end : label.end + 1] not in "°."):
         return None
     if line is title and label.after not in QUOTING:
         return PLAIN + 0.5 if not label.after or any(each.kind for each in line.labels[:1]) else None
@@ -114,7 +118,11 @@ def _spots(page: Page, line: Line, label: Label) -> Iterator[Spot]:
 
 def _number_at(page: Page, spot: Spot, label: Label) -> str | None:
     line = spot.line
-    stops = [day.start for day in line.dates if day.start > spot.offset and line.text[day.start - 1] == " "]
+    relabelled = any(each.start == spot.offset and each.meaning is Meaning.BARE_NUMBER for each in line.labels)
+    if relabelled and label.meaning is Meaning.TITLE:
+        return None
+    # A date after the number ends it, but `FV 12/06/2026` is a number.
+    stops = [day.start for day in line.dates if re.search(r"\d.* $|[a-z]\.? $", line.text[spot.offset : day.start])]
     match = _NUMBER.match(line.text[spot.offset : min(stops, default=None)])
     if not match:
         return None
@@ -151,7 +159,9 @@ def find_issue_dates(page: Page, kind: InvoiceKind | None, number: FoundNumber |
                 taken.add((spot.line, written.start))
                 rank = _date_rank(label, kind)
                 if rank is not None and not (spot.below and rank < NAMED and _in_item_table(page, spot.line)):
-                    found.append(FoundDate(written, rank, spot.line))
+                    # Of two dates with the same label, the invoice's stands next to its number.
+                    near = number is not None and abs(number.line.middle - spot.line.middle) < 1.6 * line.height
+                    found.append(FoundDate(written, rank + 0.1 * near, spot.line))
                 break
     if number and (dated := _date_after(page, number)):
         found.append(dated)
@@ -207,7 +217,9 @@ def _date_after(page: Page, number: FoundNumber) -> FoundDate | None:
 
 def _in_item_table(page: Page, line: Line) -> bool:
     row = page.row(line)
-    return _heads_list(page, line) or sum(bool(f.decimal_mark) for each in row for f in each.figures) > 1
+    priced = sum(bool(figure.decimal_mark) for each in row for figure in each.figures)
+    described = any(len(each.text) > 8 and not each.figures and not each.dates for each in row)
+    return _heads_list(page, line) or priced > 1 or (priced == 1 and described)
 
 
 def _stands_alone(page: Page, line: Line, written: WrittenDate) -> bool:

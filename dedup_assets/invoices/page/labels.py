@@ -9,11 +9,9 @@ from msgspec import Struct
 from dedup_assets.invoices.invoice import InvoiceKind
 from dedup_assets.invoices.kinds import RECEIPTS, TITLES
 from dedup_assets.invoices.page import vocabulary as words
-from dedup_assets.invoices.spelling import fold
+from dedup_assets.invoices.spelling import fold, with_letters
 
-_WORD = re.compile(r"[^\W\d_]+|[#№]")
-_DIGIT_IN_WORD = re.compile(r"(?<=[a-z])[01]{1,3}(?=[a-z#: ]|$)|(?<![\w.,/-])[01](?=[a-z]{4})")
-_AS_LETTERS = str.maketrans("01", "oi")
+_WORD = re.compile(r"(?<![^\W\d])(?>[^\W\d_]+)(?!_+[^\W_])|[#№]")
 _WORD_BEFORE = re.compile(r"(?<![\w/-])([^\W\d_]+)\.?[ '/-]{0,2}$")
 _COMPOUND = re.compile(r"\w{3,}(?<!be)(?<!um)(?<!ver)(?<!an)(rechnung|factuur|faktura)$")
 _MAX_WORDS = 6
@@ -36,6 +34,9 @@ class Meaning(Enum):
     ACCOUNT = auto()
     ORDER = auto()
     CURRENCY = auto()
+
+
+_LISTED = [meaning for meaning in Meaning if hasattr(words, meaning.name)]
 
 
 class Sense(Struct, frozen=True):
@@ -65,6 +66,7 @@ def _keys(phrases: str) -> list[str]:
 
 
 def _lexicon() -> dict[str, Sense]:
+    """Labels for number and date are built from each title, in either order: `Invoice no.`, `N° de facture`."""
     receipts = set(_keys(RECEIPTS))
     titles = {key: kind for kind, phrases in TITLES.items() for key in _keys(phrases)}
     named = dict.fromkeys(_keys(words.DOCUMENTS)) | dict.fromkeys(_keys(words.OTHER_TITLES), InvoiceKind.INVOICE)
@@ -75,9 +77,12 @@ def _lexicon() -> dict[str, Sense]:
         trailing = [link + noun for link, noun in product(("", "s"), nouns)]
         for title, kind in (named | titles).items():
             phrases = [each + title for each in leading] + [title + each for each in trailing]
-            lexicon |= dict.fromkeys((p for p in phrases if len(p) > 4), Sense(meaning, kind, title in receipts))
+            lexicon |= dict.fromkeys(
+                (p for p in phrases if len(p) > 4 or p.endswith("nr")), Sense(meaning, kind, title in receipts)
+            )
     lexicon |= dict.fromkeys(_keys(words.NUMBER_WORDS), Sense(Meaning.BARE_NUMBER))
-    for meaning in list(Meaning)[3:]:
+    lexicon |= dict.fromkeys(_keys(words.TILL_NUMBER), Sense(Meaning.NUMBER, receipt=True))
+    for meaning in _LISTED:
         lexicon |= dict.fromkeys(_keys(getattr(words, meaning.name)), Sense(meaning))
     return lexicon | {key: Sense(Meaning.TITLE, kind, key in receipts) for key, kind in titles.items()}
 
@@ -88,7 +93,7 @@ QUOTING = frozenset(words.QUOTING.split())
 
 
 def find_labels(folded: str, ocr: bool) -> list[Label]:
-    text = _DIGIT_IN_WORD.sub(lambda match: match[0].translate(_AS_LETTERS), folded) if ocr else folded
+    text = with_letters(folded) if ocr else folded
     found = list(_WORD.finditer(text))
     keys = [_word_key(word[0]) for word in found]
     labels, at = [], 0
@@ -112,7 +117,7 @@ def _longest(text: str, found: list[re.Match[str]], keys: list[str]) -> tuple[Se
     best: tuple[Sense | None, int] = None, 1
     phrase = ""
     for count, (word, key) in enumerate(zip(found, keys, strict=True)):
-        if count and text[found[count - 1].end() : word.start()].strip(" .-/'°&"):
+        if count and text[found[count - 1].end() : word.start()].strip(" .-/'°&("):
             break
         phrase += key
         # In `Invoice INV-7` and `Invoice NO2026`, the last word is the start of the number.

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 CONFIDENT = 0.9
 _CELL = re.compile(r"[^\s|](?:[^\s|]| {1,2}(?=[^\s|]))*")
-_FILLER = re.compile(r"[\s:.#°=_*)：-]*")
+_FILLER = re.compile(r"[\s:.#°º=_*)：-]*")
 _MAX_LINE = 2000
 _REACH = 80
 """How many lines around a line are searched for its neighbours, so that a huge table costs linear time."""
@@ -47,7 +47,7 @@ class Line:
 
     @cached_property
     def labels(self) -> list[Label]:
-        return find_labels(self.folded, self.confidence is not None)
+        return find_labels(self.folded, self.scanned)
 
     @cached_property
     def dates(self) -> list[WrittenDate]:
@@ -70,8 +70,12 @@ class Line:
     @property
     def place(self) -> Place:
         box = round(self.left), round(self.top), round(self.right), round(self.bottom)
-        origin = Origin.PAGE if self.confidence is None else Origin.OCR
+        origin = Origin.OCR if self.scanned else Origin.PAGE
         return Place(origin, self.page or None, None if self.on_grid else box)
+
+    @property
+    def scanned(self) -> bool:
+        return self.confidence is not None
 
     def confident(self, least: float = CONFIDENT) -> bool:
         return self.confidence is None or self.confidence >= least
@@ -154,7 +158,8 @@ class Page:
         else:
             for other in self.right_of(line)[:1]:
                 yield Spot(other, other.skip_filler(0))
-        if under := self.below(line, span=(line.x_at(label.start), line.x_at(label.end))):
+        under = self.below(line, span=(line.x_at(label.start), line.x_at(label.end)))
+        if under:
             yield Spot(under, under.skip_filler(0), below=True)
 
 
@@ -165,11 +170,16 @@ def _level(a: Line, b: Line) -> bool:
 
 def _in_column(line: Line, others: list[Line], gap: float, span: tuple[float, float] | None) -> Line | None:
     left, right = span or (line.left, line.right)
-    for other in others:
-        near = max(other.top - line.bottom, line.top - other.bottom) <= gap * max(line.height, other.height)
-        if near and other.left < right and left < other.right and other.height < 5 * line.height:
-            return other
-    return None
+    found = [
+        other
+        for other in others
+        if other.left < right
+        and left < other.right
+        and max(other.top - line.bottom, line.top - other.bottom) <= gap * max(line.height, other.height)
+        and other.height < 5 * line.height
+    ]
+    nearest = [other for other in found if abs(other.middle - found[0].middle) < other.height / 2]
+    return max(nearest, key=lambda other: min(right, other.right) - max(left, other.left), default=None)
 
 
 def lay_out(blocks: Iterable[Block]) -> Iterator[Page]:

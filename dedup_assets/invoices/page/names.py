@@ -2,16 +2,17 @@
 
 import re
 
+from dedup_assets.invoices.kinds import KIND_OF_TITLE
 from dedup_assets.invoices.page.amount_labels import role_of
-from dedup_assets.invoices.page.labels import NEUTRAL, Meaning, find_labels
-from dedup_assets.invoices.spelling import fold
+from dedup_assets.invoices.page.labels import NEUTRAL, find_labels
+from dedup_assets.invoices.spelling import compact, fold
 from dedup_assets.invoices.suppliers import LEGAL_FORMS, supplier_words
 
 SEPARATOR = re.compile(r" ?[·•●▪■∙⋅◦] ?| [-–—*/] |, |; ")
 _STREET = re.compile(
     r"\b(?:street|st|road|rd|avenue|ave|av|avda|lane|drive|way|blvd|boulevard|suite|floor|unit|box|square|park|rue|"
-    r"chemin|route|place|allee|quai|impasse|calle|c/|carrer|plaza|paseo|avenida|via|viale|piazza|corso|rua|ul|jalan|"
-    r"jln|lot|postfach|postbus)\b|(?:strase|strasse|str|weg|platz|gasse|ring|damm|straat|laan|plein|gracht|kade|"
+    r"chemin|route|place|allee|quai|impasse|calle|carrer|plaza|paseo|avenida|via|viale|piazza|corso|rua|ul|jalan|"
+    r"jln|lot|postfach|postbus)\b|\bc/|(?:strase|strasse|str|weg|platz|gasse|ring|damm|straat|laan|plein|gracht|kade|"
     r"gatan|vagen|vej|gade|veien|gata|katu|tie)\b"
 )
 _POSTCODE = re.compile(
@@ -51,7 +52,9 @@ def name_in(text: str) -> str | None:
     first, *others = SEPARATOR.split(text[:200])
     if others and (words := supplier_words(others[0])) and LEGAL_FORMS.issuperset(words):
         first = text[: text.index(others[0], len(first)) + len(others[0])]
-    name = _REGISTRATION.sub("", first).strip(" *=_-:,")
+    name = _REGISTRATION.sub("", _before_sentence(first)).strip(" *=_-,&")
+    if not name[:1].isalnum():
+        return None
     folded = fold(name)
     letters = sum(map(str.isalpha, name))
     if letters < 2 or len(name) > 70 or len(name.split()) > 9 or ":" in name or "@" in name or "www." in folded:
@@ -67,11 +70,29 @@ def name_in(text: str) -> str | None:
     return name
 
 
+def _before_sentence(text: str) -> str:
+    """`Acme Ltd` from `Acme Ltd is registered in England`."""
+    words = text.split()
+    for count in range(2, min(len(words), 7)):
+        goes_on = (
+            (words[count].islower() or words[count] in ("All", "Alle", "Tous", "Registered"))
+            and len(words[count]) > 1
+            and not words[count - 1].islower()
+        )
+        if goes_on and LEGAL_FORMS.issuperset(supplier_words(words[count - 1]) or ["?"]):
+            return " ".join(words[:count]) if words[count] not in ("und", "and", "de") else text
+    return text
+
+
 def _is_wording(folded: str) -> bool:
     if CONTACT.search(folded) or _NO_NAME.search(folded) or folded.endswith(("!", "?")):
         return True
     if NEUTRAL.issuperset(folded.split()) or (role_of(folded) and len(folded.split()) < 2):
         return True
+    if compact(folded) in KIND_OF_TITLE:
+        return True
     labels = find_labels(folded, ocr=True)
     covered = sum(label.end - label.start for label in labels)
-    return covered > 0.6 * len(folded) or any(label.meaning in (Meaning.TITLE, Meaning.NUMBER) for label in labels)
+    return covered > 0.6 * len(folded) or any(
+        label.kind and folded[label.start : label.end] != "bill" for label in labels
+    )

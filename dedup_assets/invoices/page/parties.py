@@ -16,7 +16,7 @@ _CLUES = {
     "domain": 3,
     "return address": 3,
     "legal form": 2,
-    "first": 2,
+    "first": 3,
     "letterhead": 1,
     "large": 1,
     "address": 1,
@@ -24,7 +24,7 @@ _CLUES = {
     "repeated": 1,
     "foot": 1,
 }
-_ENOUGH, _SURE, _MARGIN = 2, 4, 2
+_ENOUGH, _SURE, _MARGIN = 3, 5, 2
 _DOMAIN = re.compile(r"(?:@|www\.|https?://)([\w.-]{3,60})")
 _PARTIES = Meaning.SELLER, Meaning.BUYER, Meaning.CONSIGNEE
 _LETTERHEAD_POINTS = 110
@@ -60,11 +60,12 @@ def read_parties(page: Page) -> Parties:
     if not ranked or ranked[0].score < _ENOUGH:
         return Parties(None, buyer, buyer_lines, [])
     best = ranked[0]
-    rival = next((each for each in ranked if not _related(each.name, best.name)), None)
+    block = _block(page, best.line)
+    rival = next((each for each in ranked if not _related(each.name, best.name) and each.line not in block), None)
     sure = best.score >= _SURE and best.score - (rival.score if rival else 0) >= _MARGIN and best.line.confident()
     if buyer is None and rival and {"legal form", "address"} <= rival.clues and rival.line.confident():
         buyer, buyer_lines = rival.name, set(_block(page, rival.line))
-    return Parties(Reading(best.name, best.line, sure), buyer, buyer_lines, _block(page, best.line))
+    return Parties(Reading(best.name, best.line, sure), buyer, buyer_lines, block)
 
 
 def _related(a: str, b: str) -> bool:
@@ -87,8 +88,11 @@ def _is_heading(line: Line, label: Label) -> bool:
     translated = bool(re.fullmatch(r"[/(][^\d:]{2,30}:?", rest))
     if label.meaning is Meaning.PAYEE or line.folded.startswith("spett"):
         return True
+    if label.meaning is Meaning.SELLER and any(each.kind and each.end + 1 == label.start for each in line.labels):
+        return line.folded[label.start : label.end] in ("from", "von", "van") and rest[:1].isalpha()
     short = label.end - label.start <= 3 and label.start > 0
-    return not label.after and not short and (not rest or rest[0] == ":" or translated)
+    phrase = label.start == 0 and " " in line.text[: label.end] and rest[:1].isupper()
+    return not label.after and not short and (rest in ("", ")") or rest[0] == ":" or translated or phrase)
 
 
 def _labelled(page: Page, meaning: Meaning) -> list[tuple[str, Line]]:
@@ -112,9 +116,16 @@ def _name_after(page: Page, line: Line, label: Label) -> tuple[str, Line] | None
         for spot in page.spots(other, other.labels[0]) if named and _is_heading(other, other.labels[0]) else ():
             if found := _name_at(page, spot):
                 return found
-        if found := _name_at(page, Spot(other, 0)):
-            return found
+        if not _is_label(page, other) and (found := _name_at(page, Spot(other, 0))):
+            # A department or the start of a wrapped name may come before the line with the legal form.
+            firms = (_name_at(page, Spot(each, 0)) for each in page.column(other, 1, gap=0.6))
+            firm = next((each for each in firms if each and has_legal_form(each[0])), None)
+            return firm if firm and not has_legal_form(found[0]) else found
     return _name_at(page, Spot(beside[0], 0)) if beside and line.text.endswith(":") else None
+
+
+def _is_label(page: Page, line: Line) -> bool:
+    return any(each.text.startswith(":") for each in page.right_of(line)[:1])
 
 
 def _opens_with_party(line: Line) -> bool:
@@ -124,9 +135,8 @@ def _opens_with_party(line: Line) -> bool:
 def _name_at(page: Page, spot: Spot) -> tuple[str, Line] | None:
     """A long name may be wrapped, with its legal form in the second line."""
     line = spot.line
-    cut = next(
-        (each.start for each in line.labels if each.start > spot.offset and line.text[each.end :][:1] == ":"), None
-    )
+    later = (each for each in line.labels if each.start > spot.offset and each.meaning is not Meaning.BARE_NUMBER)
+    cut = next((each.start for each in later if line.text[each.end :][:1] == ":"), None)
     name = name_in(line.text[spot.offset : cut])
     if name is None:
         return None
@@ -161,7 +171,7 @@ def _candidates(page: Page, buyer_lines: set[Line], taken: set[str]) -> list[_Ca
         if named and line.confident(0.8) and normalise_supplier(named[0]) not in taken:
             clues = _clues(page, line, named[0], first)
             note(*named, clues | ({"foot"} if line in foot and {"legal form", "contact"} <= clues else set()))
-            first = first and not clues & {"address", "legal form", "large"}
+            first = first and not clues & {"address", "return address", "contact", "large"}
     for name, line in _labelled(page, Meaning.PAYEE):
         if has_legal_form(name) or normalise_supplier(name) in found:
             note(name, line, {"payee"})
@@ -178,6 +188,8 @@ def _candidates(page: Page, buyer_lines: set[Line], taken: set[str]) -> list[_Ca
 def _is_value(page: Page, line: Line) -> bool:
     """An item with its price, or what follows a label such as `Bank:`."""
     left = page.left_of(line)[:1]
+    if _is_label(page, line) or any(_is_heading(line, each) for each in line.labels[:2] if each.meaning in _PARTIES):
+        return True
     if left and left[0].text.endswith(":") and line.left - left[0].right < 10 * line.height:
         return True
     return any(each.figures and each.figures[-1].decimal_mark and len(each.text) < 16 for each in page.right_of(line))
@@ -186,7 +198,7 @@ def _is_value(page: Page, line: Line) -> bool:
 def _clues(page: Page, line: Line, name: str, first: bool) -> set[str]:
     under = page.column(line, 6, gap=1.0)
     parts = SEPARATOR.split(line.folded)[1:]
-    on_paper = line.confidence is None and not line.on_grid
+    on_paper = not (line.scanned or line.on_grid)
     at_top = line.top < _LETTERHEAD_POINTS if on_paper else line in page.lines[:4]
     holds = {
         "first": first and at_top,

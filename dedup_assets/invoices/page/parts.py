@@ -1,17 +1,19 @@
 """Parts a file into the documents that it holds: an invoice, its delivery note, the next invoice of a stack."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 
 from dedup_assets.invoices.invoice import PAYABLE, InvoiceKind
 from dedup_assets.invoices.numbers import skeleton
 from dedup_assets.invoices.page.amount_labels import Role
-from dedup_assets.invoices.page.header import NAMED, PLAIN, find_issue_dates, find_numbers
+from dedup_assets.invoices.page.header import NAMED, OWN, PLAIN, find_issue_dates, find_numbers
 from dedup_assets.invoices.page.layout import Page
 from dedup_assets.invoices.page.titles import ALONE, OPENING, PAPERWORK, find_titles, read_kind
 from dedup_assets.invoices.page.totals import Amount, find_amounts
 
 _SUMS = Role.GROSS, Role.TOTAL, Role.DUE
+_TIME = re.compile(r"\b\d\d?:\d\d\b")
 _MAX_PROSE_BEFORE = 900
 """Characters of running text above the title. An invoice comes to the point; a manual that shows one does not."""
 _MAX_UNNUMBERED_LINES = 250
@@ -52,8 +54,12 @@ class Sheet:
         priced = any(amount.figure.decimal_mark or amount.role in _SUMS for amount in self.amounts)
         if self.number:
             shown = (self.titled and (priced or bool(self.dates))) or (priced and bool(self.dates))
+            # The total of a long invoice is pages away.
+            shown = shown or (self.number.rank >= OWN and any(each.rank >= OWN for each in self.dates))
         elif self.titled and len(self.page.lines) < _MAX_UNNUMBERED_LINES:
-            shown = bool(self.totals) and (bool(self.dates) or self.titles[0].weight >= ALONE)
+            alone = self.titles[0].weight >= ALONE
+            money = any(figure.decimal_mark for line in self.page.lines for figure in line.figures)
+            shown = sum(map(bool, (self.totals, self.dates, alone and money))) >= 2
         else:
             shown = self._is_till_receipt()
         return shown and self._comes_to_the_point()
@@ -62,7 +68,7 @@ class Sheet:
         """It needs no title: a total, the money handed over and a time of day say enough."""
         if not (self.dates and len(self.page.lines) < _MAX_UNNUMBERED_LINES):
             return False
-        timed = any(":" in line.text and line.dates for line in self.page.lines) or self.number is not None
+        timed = any(_TIME.search(line.text) for line in self.page.lines) or self.number is not None
         tendered = any(amount.role is Role.TENDER and amount.figure.decimal_mark for amount in self.amounts)
         return timed and tendered and bool(self.totals) and self._comes_to_the_point()
 

@@ -30,7 +30,7 @@ def read_pages(structure: Structure, locale: str | None) -> Invoice | None:
     blocks = _shown(structure)
     parts = _parts(structure, blocks)
     documents = [part for part in parts if part[0].opens_document]
-    if not documents:
+    if not any(sheet.titled or sheet.amounts for part in documents for sheet in part):
         return None
     payables = [part for part in documents if part[0].payable]
     part = (payables or documents)[0]
@@ -111,7 +111,7 @@ def _read_part(part: list[Sheet], everything: list[Page], home: str | None) -> I
         **{field: reading.value for field, reading in known.items()},
         places={field: reading.line.place for field, reading in known.items()},
         unsure=tuple(field for field, reading in known.items() if not reading.sure),
-        evidence=gather(everything, total.value if total else None, decimals, mark, buyer=parties.buyer, time=time),
+        evidence=gather(everything, total.value if total else None, decimals, mark, parties.buyer, time),
     )
 
 

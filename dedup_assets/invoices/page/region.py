@@ -62,10 +62,13 @@ _CODES = {entry[:-2]: entry[-2:] for entry in _DIALLED.split()}
 _BY_WRITING = re.compile("|".join(f"(?P<{country}>{pattern})" for country, pattern in _WRITTEN.items()))
 _BY_NAME = re.compile(rf"\b(?:{'|'.join(f'(?P<{country}>{pattern})' for country, pattern in _NAMED.items())})\b")
 _BY_PHONE = re.compile(rf"\+ ?\(?({'|'.join(_CODES)})[\d ()-]{{7}}")
-_BY_PREFIX = re.compile(r"\b([A-Z]{2})(?:U?\d{8,12}(?:B\d\d)?\b|\d\d ?[A-Z\d]{4} ?\d{4})")
+_BY_PREFIX = re.compile(r"\b([A-Z]{2})(?: ?U?\d{8,12}(?:B\d\d)?\b|\d\d ?[A-Z\d]{4} ?\d{4})")
 """VAT numbers and IBANs."""
 _BY_DOMAIN = re.compile(r"(?:@|www\.)[\w.-]{1,60}\.([a-z]{2})\b(?![.\w])")
 _NOT_ENGLISH = re.compile(r"rechnung|datum|factu|fattur|fatur|faktur|fecha|\btva\b|\bmwst\b|\bbtw\b|\biva\b")
+_NEVER_WORDS = frozenset(
+    {"EUR", "USD", "GBP", "EURO", "EUROS", "CHF", "CAD", "AUD", "NZD", "SGD", "SEK", "NOK", "DKK", "PLN", "MXN"}
+)
 _TERMS = re.compile(r"\bnet (\d\d?)\b|\b(\d\d?) days\b")
 
 
@@ -118,9 +121,7 @@ def read_currency(
     counts = Counter(codes for codes, _ in everywhere)
     commonest = sorted(everywhere, key=lambda mention: -counts[mention[0]])
     if not (mentions := at_total or stated or commonest):
-        local = {OF_COUNTRY[country] for country in countries or {home} if country in OF_COUNTRY}
-        confirmed = local == {OF_COUNTRY.get(home or "")}
-        return Reading(local.pop(), total.line, confirmed) if len(local) == 1 and total else None
+        return _domestic(lines, total.line, countries, home) if total else None
     codes, line = mentions[0]
     alone = bool(at_total or stated) or all(set(codes) & set(other) for other in counts)
     named = {other[0] for other, _ in stated or everywhere if len(other) == 1}
@@ -132,17 +133,25 @@ def read_currency(
     return None
 
 
+def _domestic(lines: list[Line], total: Line, countries: set[str], home: str | None) -> Reading[str] | None:
+    """An invoice that stays within one currency's area may not name it at all."""
+    issuer = {OF_COUNTRY[country] for country in countries or {home} if country in OF_COUNTRY}
+    anyone = {OF_COUNTRY[country] for country in countries_in(lines) | {home} if country in OF_COUNTRY}
+    return Reading(min(issuer), total, issuer == anyone) if len(issuer) == 1 else None
+
+
 def _mentions(line: Line, beside_figure: bool = False) -> list[tuple[str, ...]]:
     """A code that is also a word (`ALL`, `TOP`, `CUP`) or a sign of letters counts only in the company of money."""
     found = []
     for start, end, codes in find_currencies(line.text):
-        common = codes[0] in OF_COUNTRY.values() and codes[0] not in ("PEN", "TRY", "MAD", "COP", "RON", "PHP", "RUB")
+        common = codes[0] in OF_COUNTRY.values()
         priced = any(
             0 <= each.start - end <= 2 or 0 <= start - each.end <= 1 for each in line.figures if each.decimal_mark
         )
         sign = not line.text[start:end].isalpha()
         marked = line.text[start - 1 : start] == "(" or len(line.text) < end - start + 3
-        if sign or (common and (priced or marked or beside_figure or line.text[start:end] == codes[0])):
+        plain = line.text[start:end].upper() in _NEVER_WORDS
+        if sign or plain or (common and (priced or marked or beside_figure)):
             found.append(codes)
         elif priced and (beside_figure or len(line.text) < 20):
             found.append(codes)

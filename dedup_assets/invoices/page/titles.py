@@ -63,10 +63,13 @@ def _contests(rival: Title, best: Title) -> bool:
 
 
 def _weight(page: Page, line: Line, label: Label) -> int:
-    before = [word for word in _WORDS.findall(line.folded[: label.start]) if word not in NEUTRAL]
+    uncoded = re.sub(r"\b[a-z]+\d+\b", "", line.folded[: label.start])
+    before = [word for word in _WORDS.findall(uncoded) if word not in NEUTRAL]
     rest = line.folded[label.end :]
     after = [word for word in _WORDS.findall(rest) if word not in NEUTRAL]
     if len(before) > 4 or len(after) > 9 or (before and label.after in QUOTING) or "not" in before:
+        return 0
+    if before and label.kind in PAPERWORK:
         return 0
     row = page.row(line)
     large = line.heading or line.height >= 1.25 * page.line_height
@@ -94,7 +97,7 @@ def _weight(page: Page, line: Line, label: Label) -> int:
 def _goes_on_as_title(line: Line, label: Label) -> bool:
     """As in `Invoice INV-7`, `Facture / Invoice` and `Credit note for invoice 7`, but not `Reminder: pay on time`."""
     rest = line.folded[label.end :]
-    another = any(each.kind for each in line.labels if each.start > label.start)
+    another = any(each.kind or each.meaning is Meaning.SELLER for each in line.labels if each.start > label.start)
     return another or bool(re.match(r" ?[(/]|[\s:#.-]*(?:[a-z]{1,5} )?\S*\d", rest))
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import combinations
+from itertools import combinations, takewhile
 from typing import NamedTuple
 
 from dedup_assets.invoices.amounts import Figure
@@ -14,6 +14,9 @@ from dedup_assets.invoices.page.layout import Line, Page, Reading
 
 _SUMS = Role.GROSS, Role.TOTAL, Role.DUE
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
+_SUFFIX = re.compile(
+    r" \(?(?:ttc|ht|brutto|netto|(?:in|ex)[ck]l?\.? ?(?:vat|gst|tax|mwst|ust|btw|moms)|iva incl\w*)[.)]*$"
+)
 _NEARBY = 12
 """How many of the amounts before a total are tried as its parts."""
 
@@ -47,7 +50,7 @@ def read_total(amounts: list[Amount], decimals: int, mark: str | None) -> tuple[
     best = _stated(sums) or _implied(sums)
     if best is None:
         return None
-    best = _finished(best, sums)
+    best, sums = _finished(best, sums)
     same = [each for each in sums if each.value == best.value]
     legible = any(each.amount.line.confident() for each in same)
     sure = legible and not best.amount.figure.dashed and _undisputed(best, sums)
@@ -68,9 +71,12 @@ def _implied(sums: list[_Sum]) -> _Sum | None:
     return max(reversed(named), key=lambda each: abs(each.value), default=None)
 
 
-def _finished(best: _Sum, sums: list[_Sum]) -> _Sum:
-    """Follows a total down to a later one that adds tax or charges to it, takes a discount off, or rounds it."""
-    start = sums.index(best)
+def _finished(best: _Sum, sums: list[_Sum]) -> tuple[_Sum, list[_Sum]]:
+    """Follows a total down to a later one that adds tax or charges to it, takes a discount off, or rounds it.
+
+    The later one inherits the role, and the earlier one turns out to be a subtotal.
+    """
+    start, sums = sums.index(best), list(sums)
     for at in range(start + 1, min(start + _NEARBY, len(sums))):
         later, between = sums[at], sums[start + 1 : at]
         if later.role not in (*_SUMS, Role.NET) or later.value == best.value:
@@ -80,11 +86,13 @@ def _finished(best: _Sum, sums: list[_Sum]) -> _Sum:
         if roles & {Role.PAID, Role.CARRIED, Role.TENDER}:
             break
         rounded = abs(change) < 1 and (Role.ROUNDING in roles or "round" in later.amount.label.folded)
-        taxed = best.role is not Role.GROSS and change > 0 and later.role in _SUMS and Role.TAX in roles
+        taxed = best.role is not Role.GROSS and change > 0 and later.role in _SUMS and roles & {Role.TAX, Role.CHARGE}
         discounted = best.role is Role.TOTAL and later.role is not Role.NET and _discounted(-change, between)
         if rounded or taxed or discounted:
-            best, start = later, at
-    return best
+            sums[start] = best._replace(role=Role.NET)
+            sums[at] = later._replace(role=best.role)
+            best, start = sums[at], at
+    return best, sums
 
 
 def _discounted(change: Decimal, between: list[_Sum]) -> bool:
@@ -96,9 +104,12 @@ def _discounted(change: Decimal, between: list[_Sum]) -> bool:
 def _undisputed(best: _Sum, sums: list[_Sum]) -> bool:
     roles = {each.role for each in sums if each.value}
     if _adds_up(best, sums):
-        return not any(each.role is Role.GROSS and abs(each.value) > abs(best.value) + 1 for each in sums)
+        later = sums[sums.index(best) :]
+        return not any(each.role is Role.GROSS and abs(each.value) > abs(best.value) + 1 for each in later)
     if best.role not in _SUMS:
-        return best.role is Role.PAID and not roles & {Role.NET, Role.TAX, Role.SOME_TOTAL}
+        settled = {each.role for each in sums if each.value == best.value}
+        only_sum = best.role is Role.PAID and roles <= {Role.PAID, Role.TAX, Role.TENDER}
+        return only_sum or (len(settled) > 1 and not settled.isdisjoint({Role.PAID, Role.TENDER}))
     if best.role is Role.DUE and roles & {Role.PAID, Role.CARRIED}:
         return False
     last = max(at for at, each in enumerate(sums) if each.value == best.value)
@@ -115,7 +126,7 @@ def _adds_up(best: _Sum, sums: list[_Sum]) -> bool:
     """Whether it is a net amount plus taxes, as the page gives them."""
     at = sums.index(best)
     near = sums[max(at - _NEARBY, 0) : at + _NEARBY]
-    taxes = [abs(each.value) for each in near if each.role is Role.TAX and each.value][-6:]
+    taxes = [abs(each.value) for each in near if each.role in (Role.TAX, Role.CHARGE) and each.value][-6:]
     rounding = max((abs(each.value) for each in near if each.role is Role.ROUNDING), default=0)
     nets = {abs(each.value) for each in near if each.role in (Role.NET, Role.TOTAL)}
     added = {sum(some) for count in (1, 2, 3) for some in combinations(taxes, count)}
@@ -128,7 +139,7 @@ def _amounts_of(page: Page, line: Line) -> Iterator[Amount]:
         return
     start, role, beside = 0, None, _beside(page, line)
     for figure in line.figures:
-        if _is_money(line, figure) and (role := role_of(line.folded[start : figure.start])):
+        if _is_money(line, figure) and (role := role_of(_wording(line, start, figure.start), line.scanned)):
             # In `VAT on 112.90   16.94`, the figure within the label is not the amount.
             if not (beside and figure is line.figures[-1] and role is Role.TAX):
                 yield Amount(role, figure, line, line)
@@ -137,38 +148,67 @@ def _amounts_of(page: Page, line: Line) -> Iterator[Amount]:
             start = figure.end
     if start and not line.folded[start:].strip(" .:)").endswith(tuple("abcdefghijklmnopqrstuvwxyz%")):
         return
-    role = role_of(line.folded[start:])
+    suffix = _SUFFIX.search(beside[-1].folded) if beside else None
+    role = role_of(_wording(line, start, len(line.text)) + (suffix[0] if suffix else ""), line.scanned)
     if role is None or (start and not beside):
         return
     role = _with_line_above(page, line, role)
     if beside:
-        yield Amount(role, beside.figures[-1], beside, line)
-    elif (under := page.below(line, gap=1.2)) and _is_amount_cell(under) and not _in_item_row(page, line, under):
-        yield Amount(role, under.figures[-1], under, line)
+        sizes = [abs(each.figures[-1].value() or 0) for each in beside]
+        # The foot of a tax table ends with the tax, which is less than the amount before it.
+        partial = role is Role.TOTAL and sizes[-1] < max(sizes) and beside[-2].figures[-1].decimal_mark
+        yield Amount(Role.SOME_TOTAL if partial else role, beside[-1].figures[-1], beside[-1], line)
+    elif (under := page.below(line, gap=1.2)) and _is_priced(under):
+        if not _in_item_row(page, line, under):
+            yield Amount(role, under.figures[-1], under, line)
+        elif role is Role.GROSS and (foot := _foot_of_column(page, line)):
+            yield Amount(role, foot.figures[-1], foot, line)
+
+
+def _wording(line: Line, start: int, end: int) -> str:
+    """A label without the date in it (`Amount due by 3 May 2026`), but with an `incl. VAT` after its amount."""
+    text = line.folded[:end]
+    for day in line.dates:
+        text = text[: day.start].ljust(day.end) + text[day.end :] if day.end <= end else text
+    suffix = _SUFFIX.search(line.folded, end)
+    return text[start:] + (suffix[0] if suffix else "")
+
+
+def _foot_of_column(page: Page, head: Line) -> Line | None:
+    """The last amount under a heading, if it is the sum of the others, as in a table of tax rates."""
+    cells = list(takewhile(_is_priced, page.column(head, _NEARBY, gap=2.5)))
+    values = [cell.figures[-1].value() or 0 for cell in cells]
+    return cells[-1] if len(cells) > 1 and values[-1] == sum(values[:-1]) else None
 
 
 def _with_line_above(page: Page, line: Line, role: Role) -> Role:
     """A label may be wrapped, as `Sub` over `Total`."""
     above = page.above(line, gap=0.2)
-    if role is Role.TOTAL and above and above.folded in ("sub", "sub-", "net", "vat", "tax"):
-        return role_of(f"{above.folded} {line.folded}") or role
+    if role is Role.TOTAL and above and above.folded in ("sub", "sub-") and not _beside(page, above):
+        return Role.NET
     return role
 
 
-def _beside(page: Page, line: Line) -> Line | None:
-    last = None
+def _beside(page: Page, line: Line) -> list[Line]:
+    """The amounts to its right, up to the next label. A quantity with its unit is no label."""
+    cells = []
     for other in page.right_of(line):
         if _is_amount_cell(other):
-            last = other
-        elif _has_words(other):
+            cells.append(other)
+        elif _has_words(other) and not (other.text[0].isdigit() and len(other.text) < 12):
             break
-    return last
+    return cells
+
+
+def _is_priced(line: Line) -> bool:
+    return _is_amount_cell(line) and (not line.figures[-1].digits.isdigit() or any(find_currencies(line.text)))
 
 
 def _has_words(line: Line) -> bool:
     """Other than currencies and the short tax codes of till receipts."""
     currencies = {start for start, _, _ in find_currencies(line.text)}
-    return any(len(word[0]) > 2 and word.start() not in currencies for word in _LETTERS.finditer(line.text))
+    words = _LETTERS.finditer(_SUFFIX.sub("", line.folded) if line.figures else line.text)
+    return any(len(word[0]) > 2 and word.start() not in currencies for word in words)
 
 
 def _is_amount_cell(line: Line) -> bool:
@@ -179,6 +219,8 @@ def _is_money(line: Line, figure: Figure) -> bool:
     """A whole number is money only beside a currency, with grouped digits, or at the end of its cell."""
     before, after = line.text[: figure.start], line.text[figure.end :]
     if re.search(r"\w[-/]$", before[-2:]) and not figure.negative or re.match(r"[-/]\w", after):
+        return False
+    if re.search(r"[.,]\d{4}$", figure.digits):
         return False
     if figure.decimal_mark or figure.whole:
         return True
