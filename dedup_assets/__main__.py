@@ -1,0 +1,3 @@
+from dedup_assets.cli import main
+
+main()

@@ -1,0 +1,109 @@
+"""The feeds that a call names, and a look at a feed that stores nothing."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from datetime import date
+from itertools import islice
+from pathlib import Path
+
+from msgspec import Struct
+
+from dedup_assets import feeds
+from dedup_assets.errors import DedupError, UsageError
+from dedup_assets.feeds.filters import filters_for
+from dedup_assets.feeds.listing import listed, owner_name
+from dedup_assets.feeds.locations import Place, place_of
+from dedup_assets.records import Item
+from dedup_assets.settings import FeedSettings, Settings
+from dedup_assets.stages.recording import first_refusal
+
+
+class Glimpse(Struct):
+    source_id: str
+    owner: str | None
+    day: date | None
+    skipped: str | None
+    """Why a run would skip it."""
+
+
+class Trial(Struct):
+    feed: str
+    items: list[Glimpse] = []
+    problem: str | None = None
+
+
+def standing_feeds(settings: Settings, names: Sequence[str] = ()) -> list[FeedSettings]:
+    """Those with these names, or all."""
+    known = {feed.name: feed for feed in settings.feeds}
+    if unknown := [name for name in names if name not in known]:
+        others = f"the settings have {', '.join(map(feeds.redact, known))}" if known else "the settings have none"
+        raise UsageError(f"there is no standing feed {feeds.redact(unknown[0])!r}: {others}")
+    return [known[name] for name in dict.fromkeys(names) or known]
+
+
+def given_feeds(
+    settings: Settings, sources: Sequence[str], manifests: Sequence[str], name: str | None, owner: str | None
+) -> list[FeedSettings]:
+    """A feed for each. Under a standing feed's name they take its settings, but are never mirrors."""
+    if owner is not None and not owner.strip():
+        raise UsageError("--owner is empty")
+    if "" in (*sources, *manifests):
+        raise UsageError("a SOURCE or manifest is empty: name a folder, file or link")
+    standing = next((feed for feed in settings.feeds if feed.name == name), None)
+    given = [(each, "auto") for each in sources] + [(each, "manifest") for each in manifests]
+    made = [FeedSettings(name=name or "", location=each, kind=kind).resolved(Path.cwd()) for each, kind in given]
+    made = [_like(standing, feed) for feed in made] if standing else made
+    if owner is not None:
+        made = [feed.model_copy(update={"owner": owner_name(owner), "owner_pattern": None}) for feed in made]
+    return list({(feed.location, feed.kind): feed for feed in made}.values())
+
+
+def _like(standing: FeedSettings, given: FeedSettings) -> FeedSettings:
+    changed: dict[str, object] = {"location": given.location, "kind": given.kind, "mode": "inbox"}
+    if (standing.kind, _server(standing.location)) != (given.kind, _server(given.location)):
+        # Options belong to one kind of feed, and credentials to one server.
+        changed |= {"options": {}, "headers_env": {}}
+    return standing.model_copy(update=changed)
+
+
+def _server(location: str) -> list[str]:
+    return [] if place_of(location) is Place.DISK else location.split("/")[:3]
+
+
+def require_listable(settings: Settings, feed: FeedSettings) -> None:
+    """A source that the caller has just named, and that cannot be listed at all, is a wrong call."""
+    if problem := try_feed(settings, feed, 1, fetch=False).problem:
+        raise UsageError(problem)
+
+
+def require_valid(settings: Settings, feed: FeedSettings) -> None:
+    feeds.close_feed(feeds.open_feed(feed, settings))
+
+
+def try_feed(settings: Settings, feed: FeedSettings, count: int, *, fetch: bool = True) -> Trial:
+    """Lists the first items, and starts to fetch one of them: a feed may be listed and still refuse its files."""
+    trial, filters = Trial(feeds.redact(feed.name)), filters_for(feed)
+    try:
+        with ExitStack() as stack:
+            opened = feeds.open_feed(feed, settings)
+            stack.callback(feeds.close_feed, opened)
+            items = list(islice(listed(feed, opened.items(feeds.Cursor())), count))
+            skips = [item.skip or first_refusal(filters, item, item.day or settings.today()) for item in items]
+            trial.items = [
+                Glimpse(feeds.redact(item.source_id), item.owner or None, item.day, skip[1] if skip else None)
+                for item, skip in zip(items, skips, strict=True)
+            ]
+            wanted = [item for item, skip in zip(items, skips, strict=True) if not skip and item.data is None]
+            if fetch and wanted:
+                _start_fetching(opened, wanted[0])
+    except Exception as error:  # a user's own feed may raise anything
+        line = str(error) if isinstance(error, DedupError) else f"{type(error).__name__}: {error}"
+        trial.problem = feeds.redact_text(line)
+    return trial
+
+
+def _start_fetching(feed: feeds.Feed, item: Item) -> None:
+    if download := feed.fetch(item, None):
+        next(iter(download.chunks), None)
+        if close := getattr(download.chunks, "close", None):
+            close()

@@ -1,0 +1,15 @@
+"""The command line. Commands import what they need when they run, so that `--help` answers at once."""
+
+import gc
+import sys
+from typing import NoReturn
+
+
+def main() -> NoReturn:
+    # Imports make millions of objects and no garbage, and nothing needs collecting on the way out.
+    gc.set_threshold(50_000)
+    from dedup_assets.cli.app import execute
+
+    status = execute(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -1,0 +1,72 @@
+"""The commands that change documents: delete, restore and split."""
+
+from typing import Annotated
+
+import typer
+
+from dedup_assets.cli import terminal
+from dedup_assets.cli.invocation import Invocation, JsonOption, opened, selected
+from dedup_assets.cli.running import hand_off, process
+from dedup_assets.cli.status import Status
+from dedup_assets.errors import UsageError
+
+
+def delete(
+    invocation: Invocation,
+    document_ids: Annotated[list[str] | None, typer.Argument(metavar="DOCUMENT_ID...", show_default=False)] = None,
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Erase bytes, text and all else. This cannot be undone.")
+    ] = False,
+    owner: Annotated[str | None, typer.Option(metavar="NAME", help="With --purge: all that this owner has.")] = None,
+) -> None:
+    """Delete documents; `restore` undoes it."""
+    from dedup_assets.actions import lifecycle
+
+    named = list(dict.fromkeys(document_ids or ()))
+    if owner is not None and not purge:
+        raise UsageError("--owner goes with --purge; to delete softly, name the documents")
+    if bool(named) == bool(owner):
+        raise UsageError("name the documents, or give --purge --owner NAME, but not both")
+    settings = invocation.settings()
+    with opened(settings) as home:
+        if purge:
+            from dedup_assets.actions import purge as purging
+
+            purging.purge(home, named, selected(settings, owner or None, None, None, None).owner)
+            terminal.say(f"Erased {terminal.counted(len(named), 'document') if named else f'all that {owner} had'}.")
+        else:
+            lifecycle.delete(home, named)
+            terminal.say(f"Deleted {terminal.counted(len(named), 'document')}; `dedup-assets restore` undoes it.")
+        hand_off(home)
+
+
+def restore(
+    invocation: Invocation, document_ids: Annotated[list[str], typer.Argument(metavar="DOCUMENT_ID...")]
+) -> None:
+    """Bring deleted documents back."""
+    from dedup_assets.actions import lifecycle
+
+    with opened(invocation.settings()) as home:
+        for named, now in lifecycle.restore(home, document_ids).items():
+            terminal.say(f"Restored {named}" + ("." if named == now else f", and merged it into its copy {now}."))
+        hand_off(home)
+
+
+def split(
+    invocation: Invocation,
+    document_id: Annotated[str, typer.Argument(metavar="ID", help="The stack's document or delivery.")],
+    pages: Annotated[str, typer.Option(metavar="RANGES", help="Each part's pages, as in 1-2,3,4-6; or `each`.")],
+    json: JsonOption = False,
+) -> Status:
+    """Split a scanned stack of invoices into its parts.
+
+    Every page has to be in exactly one part. The parts go through the pipeline, and the stack is retired.
+    """
+    from dedup_assets.actions.stacks import split_pages
+    from dedup_assets.reports import receipt
+    from dedup_assets.store.views import Selection
+
+    with opened(invocation.settings()) as home:
+        began = receipt.mark(home)
+        split_pages(home, document_id, pages)
+        return process(invocation, home, began, Selection(), json=json)

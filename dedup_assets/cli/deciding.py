@@ -1,0 +1,161 @@
+"""The decisions of the review page, as commands."""
+
+import getpass
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dedup_assets.cli import terminal
+from dedup_assets.cli.invocation import DocumentArgument, Invocation, JsonOption, OwnerOption, add_commands, opened
+from dedup_assets.cli.running import hand_off
+from dedup_assets.errors import UsageError
+
+if TYPE_CHECKING:
+    from dedup_assets.actions.decisions import Decision
+
+ByOption = Annotated[str | None, typer.Option("--by", metavar="NAME", help="Who decides. [default: the login name]")]
+
+
+def same(
+    invocation: Invocation,
+    kept: Annotated[str, typer.Argument(metavar="KEPT_ID")],
+    copy: Annotated[str, typer.Argument(metavar="COPY_ID")],
+    by: ByOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Two documents are one: the copy is merged into the other."""
+    from dedup_assets.actions import decisions
+
+    _decide(invocation, by, json, decisions.same, kept, copy)
+
+
+def both_stand(
+    invocation: Invocation,
+    one: DocumentArgument,
+    other: Annotated[str, typer.Argument(metavar="OTHER_ID")],
+    by: ByOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Two documents are both real."""
+    from dedup_assets.actions import decisions
+
+    _decide(invocation, by, json, decisions.both_stand, one, other)
+
+
+def supersedes(
+    invocation: Invocation,
+    newer: Annotated[str, typer.Argument(metavar="NEWER_ID")],
+    older: Annotated[str, typer.Argument(metavar="OLDER_ID")],
+    by: ByOption = None,
+    json: JsonOption = False,
+) -> None:
+    """The first document takes the place of the second."""
+    from dedup_assets.actions import decisions
+
+    _decide(invocation, by, json, decisions.supersedes, newer, older)
+
+
+def split(
+    invocation: Invocation,
+    delivery_id: Annotated[str, typer.Argument(metavar="DELIVERY_ID")],
+    by: ByOption = None,
+    json: JsonOption = False,
+) -> None:
+    """A duplicate is none, and becomes a document of its own."""
+    from dedup_assets.actions import decisions
+
+    _decide(invocation, by, json, decisions.split, delivery_id)
+
+
+def correct(
+    invocation: Invocation,
+    document_id: DocumentArgument,
+    fields: Annotated[list[str], typer.Argument(metavar="FIELD=VALUE...", help="Such as number=A-17 total=120.50")],
+    by: ByOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Set invoice fields that were misread."""
+    from dedup_assets.actions import decisions
+    from dedup_assets.feeds.columns import INVOICE_COLUMNS
+
+    values = {name: value for name, _, value in (field.partition("=") for field in fields)}
+    if wrong := [name for name, value in values.items() if name not in INVOICE_COLUMNS or not value.strip()]:
+        raise UsageError(f"{wrong[0]}: write FIELD=VALUE, with one of {', '.join(sorted(INVOICE_COLUMNS))}")
+    _decide(invocation, by, json, decisions.correct, document_id, values)
+
+
+def release(
+    invocation: Invocation, document_id: DocumentArgument, by: ByOption = None, json: JsonOption = False
+) -> None:
+    """A held document is right as it stands."""
+    from dedup_assets.actions import decisions
+
+    _decide(invocation, by, json, decisions.release, document_id)
+
+
+def undo(
+    invocation: Invocation,
+    decision_id: Annotated[int, typer.Argument(metavar="DECISION", min=1, max=2**63 - 1)],
+    by: ByOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Take a decision back."""
+    from dedup_assets.actions import decisions
+
+    _decide(invocation, by, json, decisions.undo, decision_id)
+
+
+def list_(
+    invocation: Invocation,
+    document_ids: Annotated[list[str] | None, typer.Argument(metavar="[DOCUMENT_ID]...", show_default=False)] = None,
+    owner: OwnerOption = None,
+    limit: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="At most so many.")] = 50,
+    json: JsonOption = False,
+) -> None:
+    """Show decisions, the newest first."""
+    from dedup_assets.actions import decisions
+
+    with opened(invocation.settings()) as home:
+        made = decisions.history(home, owner=owner, document_ids=document_ids or None, limit=limit)
+    if json:
+        terminal.print_json(made)
+    elif made:
+        rows = [
+            (each.decision_id, _said(each), each.made_by, f"{each.made_at:%Y-%m-%d %H:%M} UTC", each.undone_by)
+            for each in made
+        ]
+        terminal.table(rows, ("", "decision", "by", "at", "undone by"))
+    else:
+        terminal.say("There are no decisions.")
+
+
+def _decide(
+    invocation: Invocation, by: str | None, json: bool, action: Callable[..., "Decision"], *subjects: object
+) -> None:
+    with opened(invocation.settings()) as home:
+        made = action(home, *subjects, by=by or _login_name())
+        if json:
+            terminal.print_json(made)
+        elif made.undone_at:
+            terminal.say(f"Undid decision {made.decision_id}: {_said(made)}")
+        else:
+            terminal.say(f"Decision {made.decision_id}: {_said(made)}")
+            terminal.say(f"To take it back: {invocation.command('decide', 'undo', str(made.decision_id))}")
+        hand_off(home)
+
+
+def _said(decision: "Decision") -> str:
+    fields = [f"{name}={value}" for name, value in (decision.fields or {}).items()]
+    return " ".join([decision.kind.replace("_", "-"), *decision.document_ids, *fields])
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        raise UsageError("this account has no login name: say who decides, with --by NAME") from None
+
+
+app = typer.Typer(help="Decide on documents, or undo a decision.")
+add_commands(app, same, both_stand, supersedes, split, correct, release, undo, list_)

@@ -1,0 +1,93 @@
+"""The export command."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import IO, Annotated
+
+import typer
+
+from dedup_assets.cli import terminal
+from dedup_assets.cli.invocation import DayOption, FromOption, Invocation, OwnerOption, ToOption, opened, selected
+from dedup_assets.errors import UsageError
+
+
+class Table(StrEnum):
+    DELIVERIES = auto()
+    DOCUMENTS = auto()
+    REVIEWS = auto()
+    BLOCKS = auto()
+    CHANGES = auto()
+
+
+class Format(StrEnum):
+    JSONL = auto()
+    CSV = auto()
+    PARQUET = auto()
+
+
+def export(
+    invocation: Invocation,
+    table: Annotated[Table, typer.Argument(metavar="TABLE", help=", ".join(Table), case_sensitive=False)],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="[default: standard output]")
+    ] = None,
+    file_format: Annotated[
+        Format | None, typer.Option("--format", case_sensitive=False, help="[default: by FILE's ending, else jsonl]")
+    ] = None,
+    owner: OwnerOption = None,
+    day: DayOption = None,
+    first: FromOption = None,
+    last: ToOption = None,
+    one_per_group: Annotated[
+        bool, typer.Option("--one-per-group", help="Only the earliest document of each group.")
+    ] = False,
+    after: Annotated[int, typer.Option(metavar="CURSOR", min=0, max=2**63 - 1, help="Only later changes.")] = 0,
+) -> None:
+    """Write a table as JSON Lines, CSV or Parquet."""
+    from dedup_assets.reports import tables
+
+    settings = invocation.settings()
+    query = tables.Query(table, selected(settings, owner, day, first, last), one_per_group, after)
+    output = None if output == Path("-") else output
+    file_format = file_format or _format_of(output)
+    if file_format == Format.PARQUET and output is None and sys.stdout.isatty():
+        raise UsageError("Parquet is not for a terminal: give --output FILE")
+    with opened(settings) as home:
+        if output is None:
+            tables.write(home, query, file_format, sys.stdout.buffer)
+            return
+        with replacing(output) as file:
+            written = tables.write(home, query, file_format, file)
+    terminal.note(f"{terminal.counted(written, 'row')} written to {output}")
+
+
+def _format_of(output: Path | None) -> Format:
+    ending = output.suffix.lower().removeprefix(".") if output else ""
+    if ending in ("xlsx", "xls", "tsv", "gz", "zip", "zst"):
+        raise UsageError(f"{output}: an export is .jsonl, .csv or .parquet")
+    return Format(ending) if ending in list(Format) else Format.JSONL
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all, and an earlier one lasts until then."""
+    if path.exists() and not path.is_file():
+        with path.open("wb") as device:
+            yield device
+        return
+    path = path.resolve()
+    if not path.parent.is_dir():
+        raise UsageError(f"there is no folder {path.parent}")
+    unfinished = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        with unfinished.open("wb") as file:
+            if path.exists():
+                unfinished.chmod(path.stat().st_mode)
+            yield file
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)

@@ -1,0 +1,221 @@
+"""The commands that set the pipeline to work: run, retry, reprocess and handoff."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dedup_assets.cli import terminal
+from dedup_assets.cli.invocation import (
+    DayOption,
+    FromOption,
+    Invocation,
+    JsonOption,
+    OwnerOption,
+    ToOption,
+    home_exists,
+    opened,
+    selected,
+)
+from dedup_assets.cli.status import Status
+from dedup_assets.errors import UsageError
+
+if TYPE_CHECKING:
+    from dedup_assets.home import Home
+    from dedup_assets.reports.receipt import Mark
+    from dedup_assets.settings import FeedSettings, Settings
+    from dedup_assets.stages.deliveries import Listing
+    from dedup_assets.store.views import Selection
+
+
+def run(
+    invocation: Invocation,
+    sources: Annotated[
+        list[str] | None, typer.Argument(metavar="[SOURCE]...", help="A folder, file or URL.", show_default=False)
+    ] = None,
+    manifest: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="A CSV, JSON Lines or Parquet list of documents.")
+    ] = None,
+    owner: Annotated[str | None, typer.Option(metavar="NAME", help="Whose they are. [default: default]")] = None,
+    feed: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The feed that they belong to; alone, the standing feed to run.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Make each delivery a document of its own, once.")] = False,
+    baseline: Annotated[
+        bool, typer.Option("--baseline", help="Adopt what you have already: match against it, and do not hand it on.")
+    ] = False,
+    confirm_retirement: Annotated[
+        bool, typer.Option("--confirm-retirement", help="Let a mirror retire more than its max_retired_share.")
+    ] = False,
+    day: DayOption = None,
+    first: FromOption = None,
+    last: ToOption = None,
+    json: JsonOption = False,
+) -> Status:
+    """Take in documents, and hand each on once.
+
+    Without a SOURCE or a manifest, it takes the standing feeds. All that is listed is recorded; --day, --from and
+    --to limit what is processed now.
+    """
+    from dedup_assets.reports import receipt
+    from dedup_assets.stages import deliveries
+    from dedup_assets.stages.recording import Intent
+
+    settings = invocation.settings()
+    selection = selected(settings, None, day, first, last)
+    if force and baseline:
+        raise UsageError("give --force or --baseline, but not both: a forced document is never matched against")
+    if force and not (sources or manifest or feed):
+        raise UsageError("--force needs a SOURCE, --manifest or --feed, to say what is to be forced")
+    feeds = _feeds(settings, sources or [], manifest or [], feed, owner)
+    with opened(settings, create=True) as home:
+        began = receipt.mark(home)
+        listings = deliveries.run(home, feeds, Intent(force, baseline, confirm_retirement))
+        return process(invocation, home, began, selection, listings, json=json)
+
+
+def _feeds(
+    settings: "Settings", sources: list[str], manifests: list[str], name: str | None, owner: str | None
+) -> list["FeedSettings"]:
+    """Whatever is wrong with the call is found here, before anything is written."""
+    from dedup_assets.actions.sources import given_feeds, require_listable, require_valid, standing_feeds
+
+    exists = home_exists(settings)
+    if sources or manifests:
+        feeds, check = given_feeds(settings, sources, manifests, name, owner), require_listable
+    elif owner is not None:
+        raise UsageError("--owner goes with a SOURCE or --manifest; a standing feed's owner is in its settings")
+    else:
+        feeds, check = standing_feeds(settings, [] if name is None else [name]), require_valid
+    if not feeds and not exists:
+        raise UsageError("name a folder, file or URL to take in, or list standing feeds in dedup.toml (see `init`)")
+    for feed in feeds:
+        check(settings, feed)
+    return feeds
+
+
+def process(
+    invocation: Invocation,
+    home: "Home",
+    began: "Mark",
+    selection: "Selection",
+    listings: Sequence["Listing"] = (),
+    *,
+    json: bool = False,
+) -> Status:
+    """Runs the selected days that have work, and says what came of it."""
+    from dedup_assets.cli import summary
+    from dedup_assets.reports import receipt
+    from dedup_assets.stages.pipeline import days_with_work
+
+    began = receipt.with_unsettled(home, began, selection)
+    first, last = selection.first_day or date.min, selection.last_day or date.max
+    days = [day for day in days_with_work(home) if first <= day <= last]
+    error = _run_days(home, days) if days else None
+    made = receipt.receipt(home, began, selection)
+    summary.show(invocation, made, listings, json=json)
+    problems = [each.problem for each in listings if each.problem]
+    for problem in filter(None, (*problems, error)):
+        terminal.complain(str(problem))
+    if not days:
+        hand_off(home)
+    if error:
+        return Status.FAILED
+    if any(isinstance(problem, UsageError) for problem in problems):
+        return Status.WRONG_CALL
+    return Status.WILL_RETRY if problems or made.being_retried else Status.DONE
+
+
+def _run_days(home: "Home", days: list[date]) -> str | None:
+    """One Dagster run, which hands off too. Returns why it failed, if it did."""
+    from dedup_assets.orchestration.launch import run_days
+
+    result = run_days(home, days)
+    for check in result.failed_checks:
+        offenders = f" ({', '.join(check.offenders[:3])})" if check.blocking and check.offenders else ""
+        terminal.note(f"{'error' if check.blocking else 'warning'}: {check.name}: {check.message}{offenders}")
+    for line in result.warnings:
+        terminal.note(f"warning: {line}")
+    return result.error
+
+
+def hand_off(home: "Home") -> None:
+    """A consumer that is down loses nothing, so it fails no other command."""
+    if home.settings.consumers:
+        from dedup_assets.actions import handoff
+
+        for outcome in handoff.hand_off(home):
+            if outcome.problem:
+                waiting = terminal.counted(outcome.waiting, "change waits", "changes wait")
+                terminal.note(f"warning: {waiting} for {outcome.consumer}: {outcome.problem}")
+
+
+def retry(
+    invocation: Invocation,
+    delivery_ids: Annotated[list[str] | None, typer.Argument(metavar="[DELIVERY_ID]...", show_default=False)] = None,
+    feed: Annotated[str | None, typer.Option(metavar="NAME", help="Only this feed's.")] = None,
+    json: JsonOption = False,
+) -> Status:
+    """Try failed fetches again now, also those given up."""
+    from dedup_assets.actions import lifecycle
+    from dedup_assets.reports import receipt
+    from dedup_assets.store.views import Selection
+
+    with opened(invocation.settings()) as home:
+        began = receipt.mark(home)
+        if not lifecycle.retry(home, feed, delivery_ids or ()) and not json:
+            terminal.say("No failed fetch matches." if feed or delivery_ids else "No fetch has failed.")
+            return Status.DONE
+        return process(invocation, home, began, Selection(), json=json)
+
+
+def reprocess(
+    invocation: Invocation,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what is stale.")] = False,
+    owner: OwnerOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Show and redo what is stale. Ids survive.
+
+    Files are read again from their stored bytes after a change of reader, limits, OCR or passwords, or a crash;
+    texts, proofs and groups are redone after a change of version or settings.
+    """
+    from dedup_assets.actions import reprocess as action
+
+    with opened(invocation.settings()) as home:
+        stale = action.find_stale(home, owner)
+        if not json:
+            terminal.say("Stale:" if stale.counts() else "Nothing is stale.")
+            terminal.table((count, what) for what, count in stale.counts().items())
+        done = {} if dry_run else action.reprocess(home, stale)
+        if json:
+            terminal.print_json({"stale": stale.counts(), "done": done})
+        elif done:
+            terminal.say("Done:")
+            terminal.table((count, what.replace("_", " ")) for what, count in done.items())
+        if not dry_run:
+            hand_off(home)
+
+
+def handoff(
+    invocation: Invocation,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the backlog.")] = False,
+    json: JsonOption = False,
+) -> Status:
+    """Send waiting changes to the consumers now."""
+    from dedup_assets.actions import handoff as action
+
+    with opened(invocation.settings()) as home:
+        if dry_run:
+            rows = [(consumer, 0, waiting, None) for consumer, waiting in action.backlog(home).items()]
+        else:
+            rows = [(each.consumer, each.sent, each.waiting, each.problem) for each in action.hand_off(home)]
+    header = "consumer", "sent", "waiting", "problem"
+    if json:
+        terminal.print_json([dict(zip(header, row, strict=True)) for row in rows])
+    elif rows:
+        terminal.table(rows, header)
+    else:
+        terminal.say("The settings name no consumer.")
+    return Status.WILL_RETRY if any(problem for *_, problem in rows) else Status.DONE

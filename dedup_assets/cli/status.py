@@ -1,0 +1,57 @@
+"""Exit statuses, and the one line that stands for each error."""
+
+import os
+import sys
+from enum import IntEnum
+
+from dedup_assets.cli import terminal
+from dedup_assets.errors import DedupError, UsageError
+
+_WRONG_PATH = FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError
+
+
+class Status(IntEnum):
+    DONE = 0
+    FAILED = 1
+    WRONG_CALL = 2
+    WILL_RETRY = 3
+    INTERRUPTED = 130
+    PIPE_CLOSED = 141
+
+
+def reported(error: BaseException) -> Status:
+    if os.environ.get("DEDUP_ASSETS_DEBUG"):
+        raise error
+    if isinstance(error, OSError):
+        _abandon_output()
+    if isinstance(error, BrokenPipeError):
+        return Status.PIPE_CLOSED
+    status, line = _meaning(error)
+    terminal.complain(line)
+    return status
+
+
+def _meaning(error: BaseException) -> tuple[Status, str]:
+    if isinstance(error, KeyboardInterrupt):
+        return Status.INTERRUPTED, "interrupted; nothing is lost, and the next run takes up what is left"
+    if isinstance(error, DedupError):
+        return Status.WRONG_CALL if isinstance(error, UsageError) else Status.FAILED, str(error)
+    if isinstance(error, OSError) and error.strerror:
+        line = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        return Status.WRONG_CALL if isinstance(error, _WRONG_PATH) else Status.FAILED, line
+
+    from sqlalchemy.exc import DBAPIError
+
+    from dedup_assets.feeds import redact_text
+
+    if isinstance(error, DBAPIError):
+        return Status.FAILED, f"the ledger's database: {str(error.orig).strip().partition(chr(10))[0]}"
+    return Status.FAILED, f"{type(error).__name__}: {redact_text(str(error))} (DEDUP_ASSETS_DEBUG=1 shows where)"
+
+
+def _abandon_output() -> None:
+    """What cannot be written now would fail again as Python exits, with a traceback."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

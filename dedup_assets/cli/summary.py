@@ -1,0 +1,65 @@
+"""The table that ends a run."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import asdict
+
+from dedup_assets.cli import terminal
+from dedup_assets.cli.invocation import Invocation
+from dedup_assets.records import Outcome, Report
+from dedup_assets.reports.receipt import Receipt
+from dedup_assets.stages.deliveries import Listing
+
+
+def show(invocation: Invocation, receipt: Receipt, listings: Sequence[Listing], *, json: bool) -> None:
+    listed = sum((listing.counts for listing in listings), Report())
+    if json:
+        problems = {listing.feed: str(listing.problem) for listing in listings if listing.problem}
+        terminal.print_json({"listed": listed["listed"], "gone": listed["gone"], **asdict(receipt), "feeds": problems})
+        return
+    if receipt.delivered:
+        terminal.table(_rows(receipt))
+    else:
+        terminal.say(f"Nothing new among {terminal.counted(listed['listed'], 'item')} listed.")
+    if listed["gone"]:
+        terminal.say(f"{terminal.counted(listed['gone'], 'item')} left a mirror.")
+    if receipt.troubles:
+        terminal.say()
+    for trouble in receipt.troubles:
+        terminal.say(f"  {trouble.kind}: {trouble.location}: {trouble.cause}", "yellow")
+    if steps := _next_steps(invocation, receipt):
+        terminal.heading("Next")
+        terminal.table(steps)
+
+
+def itemised(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in Report(counts).most_common())
+
+
+def _rows(receipt: Receipt) -> list[tuple[str, int, str]]:
+    outcomes = receipt.outcomes
+    seldom = [
+        ("unpacked", outcomes[Outcome.UNPACKED], "archives, whose members count above"),
+        ("pending", outcomes[Outcome.PENDING], "left for a later run"),
+    ]
+    return [
+        ("delivered", receipt.delivered, ""),
+        ("new", outcomes[Outcome.NEW], ""),
+        ("duplicates", outcomes[Outcome.DUPLICATE], itemised(receipt.duplicates)),
+        ("grouped", receipt.grouped, "new, and near to another document" * bool(receipt.grouped)),
+        ("flagged", receipt.flagged, itemised(receipt.flags)),
+        ("failed", outcomes[Outcome.FAILED], ""),
+        ("skipped", outcomes[Outcome.SKIPPED], itemised(receipt.skipped)),
+        *(row for row in seldom if row[1]),
+    ]
+
+
+def _next_steps(invocation: Invocation, receipt: Receipt) -> list[tuple[str, str]]:
+    failed = terminal.counted(receipt.being_retried, "failed fetch", "failed fetches")
+    steps = [
+        (receipt.being_retried, ["retry"], f"try {failed} now; later runs do so too"),
+        (receipt.delivered, ["export", "documents"], "each document once"),
+        (receipt.delivered, ["explain", "FILE"], "what became of a file, and why"),
+        (receipt.delivered, ["review"], "compare near-duplicates, and decide reviews"),
+    ]
+    return [(invocation.command(*words), purpose) for applies, words, purpose in steps if applies]

@@ -1,0 +1,32 @@
+"""Records as CSV that is safe to open in a spreadsheet."""
+
+import codecs
+import csv
+from collections.abc import Iterable
+from typing import IO, Any
+
+import msgspec
+from msgspec import Struct
+
+from dedup_assets.invoices import FIELDS
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def write(record: type[Struct], pages: Iterable[list[Any]], file: IO[bytes]) -> None:
+    """An invoice's fields get a column each; other lists and objects are JSON. The BOM tells Excel the encoding."""
+    names = [name for name in record.__struct_fields__ if name != "invoice"]
+    invoice_fields = FIELDS if "invoice" in record.__struct_fields__ else ()
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(file))
+    writer.writerow([*names, *(f"invoice_{name}" for name in invoice_fields)])
+    for page in pages:
+        for row in msgspec.to_builtins(page):
+            invoice = row.get("invoice") or {}
+            writer.writerow(map(cell, [*map(row.get, names), *map(invoice.get, invoice_fields)]))
+
+
+def cell(value: Any) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    if isinstance(value, str):
+        return f"'{value}" if value.startswith(("\t", "\r")) or value.lstrip().startswith(_FORMULA_STARTS) else value
+    return "" if value is None else msgspec.json.encode(value).decode()

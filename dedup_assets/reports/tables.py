@@ -1,0 +1,159 @@
+"""The five tables that a home gives out, as pages of records, as Arrow, or written to a file."""
+
+from collections.abc import Iterator
+from typing import IO, TYPE_CHECKING, Any
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection
+
+from dedup_assets import records
+from dedup_assets.errors import UsageError
+from dedup_assets.home import Home
+from dedup_assets.reports import csv_file, views
+from dedup_assets.store import blobs
+from dedup_assets.store import views as stored
+from dedup_assets.store.views import Selection
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_PAGE_CHARACTERS = 4_000_000
+
+
+class Block(Struct, kw_only=True):
+    """A block of a live document's structure, as it was extracted."""
+
+    document_id: str
+    owner: str | None
+    position: int
+    kind: records.Kind
+    text: str
+    page: int | None
+    headings: tuple[str, ...]
+    table: int | None
+    row: int | None
+    column: int | None
+    boxes: tuple[records.Box, ...]
+    """One for each line."""
+    ocr: bool
+
+
+class Query(Struct, frozen=True):
+    """Which rows of `deliveries`, `documents`, `reviews`, `blocks` or `changes`."""
+
+    table: str
+    selection: Selection = Selection()
+    one_per_group: bool = False
+    after: int = 0
+    """A change's cursor."""
+
+    def __post_init__(self) -> None:
+        record_type(self.table)
+        if self.one_per_group and self.table not in ("documents", "blocks"):
+            raise UsageError(f"one per group applies to documents and blocks, not to {self.table}")
+        if self.after and self.table != "changes":
+            raise UsageError(f"a cursor applies to changes, not to {self.table}")
+        if self.table == "changes" and (self.selection.first_day or self.selection.last_day):
+            raise UsageError("changes are chosen by cursor, not by day: any day's run can change any document")
+
+
+def record_type(table: str) -> type[Struct]:
+    if table == "changes":
+        from dedup_assets.reports.changes import Change
+
+        return Change
+    known = {"deliveries": views.Delivery, "documents": views.Document, "reviews": views.Review, "blocks": Block}
+    if table not in known:
+        raise UsageError(f"there is no table {table!r}: choose from {', '.join(known)} and changes")
+    return known[table]
+
+
+def pages(home: Home, query: Query) -> Iterator[list[Any]]:
+    """From one snapshot, in pages that are bounded in size and so differ in length."""
+    if query.table == "deliveries":
+        yield from views.delivery_pages(home, query.selection)
+    elif query.table == "reviews":
+        yield views.open_reviews(home, query.selection)
+    elif query.table == "changes":
+        from dedup_assets.reports.changes import change_pages
+
+        yield from change_pages(home, query.after, query.selection.owner, size=100)
+    else:
+        with home.ledger.read() as connection:
+            for rows in _document_rows(connection, query):
+                if query.table == "blocks":
+                    yield _blocks(connection, rows)
+                else:
+                    yield list(views.documents_at(home, connection, [row.id for row in rows]).values())
+
+
+def arrow_table(home: Home, query: Query) -> "pa.Table":
+    """All rows, in memory. Metadata and other values of no fixed shape are JSON text."""
+    from dedup_assets.reports import arrow
+
+    return arrow.table(record_type(query.table), pages(home, query))
+
+
+def write(home: Home, query: Query, file_format: str, file: IO[bytes]) -> int:
+    """Streams the rows as `jsonl`, `csv` or `parquet`, and returns their number."""
+    written = 0
+
+    def counted() -> Iterator[list[Any]]:
+        nonlocal written
+        for page in pages(home, query):
+            written += len(page)
+            yield page
+
+    if file_format == "parquet":
+        from dedup_assets.reports import arrow
+
+        arrow.write_parquet(record_type(query.table), counted(), file)
+    elif file_format == "csv":
+        csv_file.write(record_type(query.table), counted(), file)
+    else:
+        file.writelines(map(msgspec.json.Encoder().encode_lines, counted()))
+    return written
+
+
+def _document_rows(connection: Connection, query: Query) -> Iterator[list[Any]]:
+    page = [0]
+    while page := stored.document_page(
+        connection, query.selection, page[-1], views.PAGE, one_per_group=query.one_per_group
+    ):
+        found = stored.document_rows(connection, page)
+        rows: list[Any] = []
+        size = 0
+        for row in map(found.__getitem__, page):
+            rows.append(row)
+            size += row.length
+            if size >= _PAGE_CHARACTERS or row.id == page[-1]:
+                yield rows
+                rows, size = [], 0
+
+
+def _blocks(connection: Connection, rows: list[Any]) -> list[Block]:
+    structures = blobs.load_structures(connection, {row.content for row in rows})
+    made = []
+    for row in rows:
+        structure = structures[row.content]
+        scanned = set(structure.ocr_pages)
+        for position, block in enumerate(structure.blocks):
+            table, table_row, column = block.cell or (None, None, None)
+            made.append(
+                Block(
+                    document_id=row.document_id,
+                    owner=row.owner or None,
+                    position=position,
+                    kind=block.kind,
+                    text=block.text,
+                    page=block.page or None,
+                    headings=block.headings,
+                    table=table,
+                    row=table_row,
+                    column=column,
+                    boxes=block.boxes,
+                    ocr=block.page in scanned,
+                )
+            )
+    return made
