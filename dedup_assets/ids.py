@@ -31,3 +31,7 @@ def group_id(principal: str) -> str:
 
 def review_id(*subjects: str) -> str:
     return f"rev_{digest(*sorted(subjects))}"
+
+
+def idempotency_key(consumer: str, version: str, document: str, change_number: int) -> str:
+    return f"chg_{digest(consumer, version, document, str(change_number))}"

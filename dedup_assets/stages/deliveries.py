@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from dedup_assets.errors import DedupError, FeedError
-from dedup_assets.feeds import Cursor, public_form, redact
+from dedup_assets.feeds import Cursor, public_form, redact_text
 from dedup_assets.feeds.listing import listed
 from dedup_assets.home import Home
 from dedup_assets.records import Item, Report
@@ -64,7 +64,7 @@ def _items(home: Home, recorder: Recorder, cursor: Cursor, listing: Listing) -> 
     except DedupError as error:
         listing.problem = error
     except Exception as error:  # a user's own feed may raise anything
-        listing.problem = FeedError(f"{recorder.name}: {type(error).__name__}: {redact(str(error))}")
+        listing.problem = FeedError(f"{recorder.name}: {type(error).__name__}: {redact_text(str(error))}")
 
 
 def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:

@@ -1,11 +1,12 @@
 """Stage 3: reads each distinct file once into blocks. This is the costly seam, so its result is stored."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
 from dedup_assets import formats
+from dedup_assets.formats.base import ReadOptions
 from dedup_assets.home import Home
 from dedup_assets.records import Member, Report, Scope, Structure
 from dedup_assets.stages import unpacking
@@ -64,18 +65,19 @@ def _save(home: Home, results: dict[int, Extraction]) -> None:
 
 def _extract(task: FileTask) -> Extraction:
     began = time.process_time()
-    return _extraction(task, _read(task), time.process_time() - began)
+    structure = read_within_limits(task.job.size, task.read, task.options)
+    return _extraction(task, structure, time.process_time() - began)
 
 
-def _read(task: FileTask) -> Structure:
-    limit = task.options.limits.file_size
-    if task.job.size > limit:
+def read_within_limits(size: int, read: Callable[[], bytes], options: ReadOptions) -> Structure:
+    limit = options.limits.file_size
+    if size > limit:
         return _unreadable("too_large", f"it is over {limit.human_readable(True)} (limits.file_size)")
     try:
-        data = task.read()
+        data = read()
     except FileNotFoundError:
         return _unreadable("bytes_missing", "its bytes are missing from the file store")
-    return formats.read(data, task.options)
+    return formats.read(data, options)
 
 
 def _unreadable(cause: str, detail: str) -> Structure:

@@ -11,6 +11,7 @@ from dedup_assets.errors import DedupError, FetchError, RefusedError
 from dedup_assets.home import Home
 from dedup_assets.records import Item, Outcome, Report, Scope
 from dedup_assets.settings import Settings
+from dedup_assets.stages.pauses import pause_after
 from dedup_assets.stages.revisions import Arrival, settle
 from dedup_assets.stages.threads import side_by_side
 from dedup_assets.store import contents, fetching
@@ -21,9 +22,6 @@ from dedup_assets.store.files import Stored
 VERSION = "1"
 
 _BATCH = 1_000
-_PROMPT_RETRIES = 3
-_FIRST_PAUSE = 60
-_LONGEST_PAUSE = 6 * 3_600
 
 
 class Fetched(NamedTuple):
@@ -117,7 +115,9 @@ def _checked(download: feeds.Download, settings: Settings) -> Iterator[bytes]:
 def _as_failure(error: Exception) -> DedupError:
     if isinstance(error, RefusedError):
         return RefusedError(error.reason, str(error))
-    return FetchError(str(error) if isinstance(error, DedupError) else feeds.redact(f"{type(error).__name__}: {error}"))
+    return FetchError(
+        str(error) if isinstance(error, DedupError) else feeds.redact_text(f"{type(error).__name__}: {error}")
+    )
 
 
 def _record(home: Home, results: dict[int, Fetched | DedupError], *, mirror: bool) -> Report:
@@ -146,13 +146,10 @@ def _record(home: Home, results: dict[int, Fetched | DedupError], *, mirror: boo
 
 
 def _miss(row: Unfetched, error: DedupError, settings: Settings) -> Miss:
-    """The next few runs try again at once. Then the pauses double, until the period of retries is over."""
     now, attempts = time.time(), row.attempts + 1
     if isinstance(error, RefusedError):
         return Miss(Outcome.SKIPPED, error.reason, str(error), attempts, None, None, row.id)
     since = row.failing_since or now
     if now - since >= settings.fetching.retry_days * 86_400:
         return Miss(Outcome.FAILED, "given_up", str(error), attempts, since, None, row.id)
-    doublings = attempts - _PROMPT_RETRIES - 1
-    pause = 0 if doublings < 0 else min(_FIRST_PAUSE << doublings, _LONGEST_PAUSE)
-    return Miss(Outcome.FAILED, "fetch_failed", str(error), attempts, since, now + pause, row.id)
+    return Miss(Outcome.FAILED, "fetch_failed", str(error), attempts, since, now + pause_after(attempts), row.id)

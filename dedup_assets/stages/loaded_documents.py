@@ -24,7 +24,7 @@ VERSION = "1"
 _BATCH = 5_000
 _HOLDING_FLAGS = ("incomplete", "unchecked", "no_owner", "stack")
 _ENDINGS = {State.SUPERSEDED: ChangeKind.SUPERSEDED, State.MERGED: ChangeKind.MERGED}
-_SHOWN_IN_PARQUET = {ChangeKind.ADDED, ChangeKind.UPDATED, ChangeKind.RETIRED, *_ENDINGS.values()}
+_SHOWN_IN_PARQUET = {ChangeKind.ADDED, ChangeKind.UPDATED, *outbox.ENDINGS}
 
 
 def run(home: Home, scope: Scope) -> Report:

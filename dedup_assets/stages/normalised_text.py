@@ -50,7 +50,7 @@ def normalise_contents(home: Home, jobs: Sequence[Job]) -> Report:
         tasks = _tasks(home, batch)
         results = {
             task.content: _broken("") if isinstance(result, Failure) else result
-            for task, result in home.workers.map(_normalise, tasks, [4 * len(task.structure) for task in tasks])
+            for task, result in home.workers.map(text_of, tasks, [4 * len(task.structure) for task in tasks])
         }
         with home.ledger.write() as connection:
             contents.save_texts(connection, results)
@@ -77,7 +77,7 @@ def _locale(home: Home, jobs: list[Job]) -> str | None:
     return stated.pop() if len(stated) == 1 else None
 
 
-def _normalise(task: Task) -> Text:
+def text_of(task: Task) -> Text:
     """Fails open: whatever breaks, the document is loaded with the text that there is, and flagged."""
     text = Normalised("")
     try:

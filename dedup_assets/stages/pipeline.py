@@ -30,9 +30,11 @@ AFTER_LISTING: dict[str, Stage] = {
 }
 
 
-def process(home: Home, scope: Scope = Scope(), *, start: str = "fetched_files") -> dict[str, Report]:
+def process(
+    home: Home, scope: Scope = Scope(), *, start: str = "fetched_files", end: str = "loaded_documents"
+) -> dict[str, Report]:
     names = list(AFTER_LISTING)
-    return {name: AFTER_LISTING[name](home, scope) for name in names[names.index(start) :]}
+    return {name: AFTER_LISTING[name](home, scope) for name in names[names.index(start) : names.index(end) + 1]}
 
 
 def days_with_work(home: Home, *, unchecked: bool = True) -> list[date]:

@@ -102,20 +102,25 @@ class Recorder:
                 self._write(connection, news, packed)
         return [entry.key for entry in listed]
 
+    def key_of(self, item: Item) -> str:
+        return _sighting_key(self._item_key(item), item)
+
+    def _item_key(self, item: Item) -> str:
+        return ids.digest(self.name, item.owner or NO_OWNER, item.source_id)
+
     def _entry(self, item: Item) -> Entry:
         owner = item.owner or NO_OWNER
         day = item.day if item.day and FIRST_DAY <= item.day <= self._today else self._today
         skip = item.skip or first_refusal(self._filters, item, item.day or day)
         metadata = metadata_json(item.metadata)
-        item_key = ids.digest(self.name, owner, item.source_id)
+        item_key = self._item_key(item)
         if item.data is not None and not skip:
             stored = Stored(owner, hashlib.sha256(item.data).digest(), len(item.data))
             item.stamp = stored.sha256[:12].hex()
         else:
             stored = None
-        key = ids.digest(item_key, item.location, str(item.day))
         digest = ids.digest(metadata, item.source_url or "", item.sha256 or "", skip[0] if skip else "")
-        return Entry(item, owner, item_key, key, digest, day, metadata, skip, stored)
+        return Entry(item, owner, item_key, _sighting_key(item_key, item), digest, day, metadata, skip, stored)
 
     def _still_written(self, item: Item) -> bool:
         if not self.intent.wait_for_writers or item.modified is None:
@@ -209,6 +214,10 @@ class Recorder:
             stated_sha256=item.sha256,
             source_url=item.source_url,
         )
+
+
+def _sighting_key(item_key: str, item: Item) -> str:
+    return ids.digest(item_key, item.location, str(item.day))
 
 
 def _is_news(entry: Entry, sighting: Sighting | None) -> bool:

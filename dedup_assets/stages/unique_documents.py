@@ -10,7 +10,7 @@ from dedup_assets.records import Report, Scope, State
 from dedup_assets.stages import normalised_text
 from dedup_assets.stages.judging.judgement import Judgement
 from dedup_assets.stages.judging.rules import Rules
-from dedup_assets.stages.judging.variants import look_at, number_variants
+from dedup_assets.stages.judging.variants import looks_at, number_variants
 from dedup_assets.store import contents, documents, judging
 from dedup_assets.store.bulk import batched
 from dedup_assets.store.judging import Case
@@ -76,7 +76,9 @@ def _prepare_and_judge(home: Home, rules: Rules, load: Load, ids: Sequence[int])
         if stale:
             normalised_text.normalise_contents(home, jobs)
         else:
-            look_at(home, jobs)
+            looks = looks_at(home, jobs)
+            with home.ledger.write() as connection:
+                contents.save_looks(connection, looks)
         normalised |= stale
         looked_at |= unseen
 

@@ -128,8 +128,8 @@ def _save_members(connection: Connection, containers: dict[int, list[StoredMembe
     bulk.insert(connection, members, members.c.keys(), rows)
 
 
-def save_looks(connection: Connection, looks: Sequence[tuple[bytes, int]]) -> None:
-    bulk.update(connection, contents, ("look",), looks)
+def save_looks(connection: Connection, looks: dict[int, bytes]) -> None:
+    bulk.update(connection, contents, ("look",), [(look, content) for content, look in looks.items()])
 
 
 def save_variants(connection: Connection, variants: Sequence[tuple[int, int]]) -> None:

@@ -31,6 +31,9 @@ class ChangeKind(StrEnum):
     """It has been deleted, or has left its mirror; its state says which."""
 
 
+ENDINGS = frozenset({ChangeKind.SUPERSEDED, ChangeKind.MERGED, ChangeKind.RETIRED})
+
+
 class Published(Struct, omit_defaults=True):
     """A document as consumers were last told of it. Other documents are named by row id."""
 
@@ -80,6 +83,7 @@ _LOADABLE = (
 _SOURCES = select(
     *deliveries.c["document", "feed", "source_id", "location", "source_url", "metadata", "current"]
 ).where(deliveries.c.document.in_(KEYS))
+_AT = select(changes).where(changes.c.cursor.in_(KEYS))
 _SUPERSEDED = select(*documents.c["successor", "id", "state", "published"]).where(documents.c.successor.in_(KEYS))
 
 
@@ -125,6 +129,10 @@ def publish(connection: Connection, publications: Sequence[Publication]) -> None
         ]
     bulk.update(connection, documents, ("published", "changes", "dirty"), states)
     bulk.insert(connection, changes, changes.c.keys(), rows)
+
+
+def changes_at(connection: Connection, cursors: Collection[int]) -> dict[int, Any]:
+    return {row.cursor: row for row in for_keys(connection, _AT, cursors)}
 
 
 def changes_after(connection: Connection, cursor: int, limit: int, owner: str | None = None) -> list[Any]:

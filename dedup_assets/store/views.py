@@ -11,7 +11,7 @@ from dedup_assets import ids
 from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import documents, reviews
-from dedup_assets.store.schema.intake import contents, deliveries
+from dedup_assets.store.schema.intake import contents, deliveries, sightings
 
 
 class Selection(Struct, frozen=True):
@@ -39,13 +39,36 @@ _DELIVERIES = (
 )
 _DELIVERIES_BY_ID = _DELIVERIES.where(deliveries.c.id.in_(KEYS))
 _DELIVERIES_OF = _DELIVERIES.where(deliveries.c.document.in_(KEYS))
+_FATES = (
+    select(
+        *deliveries.c["id", "delivery_id", "outcome", "reason", "detail", "flags", "unpacked"],
+        *documents.c["document_id", "state", "principal", "similarity"],
+        documents.c.flags.label("document_flags"),
+        _principal.c.document_id.label("principal_id"),
+        contents.c.problem,
+    )
+    .select_from(deliveries)
+    .outerjoin(documents, documents.c.id == deliveries.c.document)
+    .outerjoin(_principal, _principal.c.id == documents.c.principal)
+    .outerjoin(contents, contents.c.id == deliveries.c.content)
+)
+_SIGHTED = _FATES.where(
+    deliveries.c.id == select(sightings.c.delivery).filter_by(key=bindparam("key")).scalar_subquery()
+)
+_PARTS = _FATES.where(deliveries.c.root == bindparam("root"))
+_MATES = (
+    select(documents.c.document_id, documents.c.similarity)
+    .where(documents.c.principal == bindparam("principal"), documents.c.id != documents.c.principal)
+    .order_by(documents.c.id.desc())
+    .limit(bindparam("most"))
+)
 _DELIVERY_NAMED = select(deliveries.c.id).filter_by(item=bindparam("item"), revision=bindparam("revision"))
 _DOCUMENTS = (
     select(
         documents,
         _principal.c.document_id.label("principal_id"),
         _successor.c.document_id.label("successor_id"),
-        *contents.c["media_type", "title", "pages", "problem", "length"],
+        *contents.c["media_type", "title", "pages", "problem", "length", "sha256"],
     )
     .join(contents, contents.c.id == documents.c.content)
     .outerjoin(_principal, _principal.c.id == documents.c.principal)
@@ -86,6 +109,21 @@ def members(connection: Connection, principals: Collection[int]) -> dict[int, li
     for row in sorted(for_keys(connection, _MEMBERS, principals), key=lambda row: (row.day, row.id)):
         found.setdefault(row.principal, []).append(row)
     return found
+
+
+def group_mates(connection: Connection, principal: int, most: int) -> list[Any]:
+    """The `document_id` and `similarity` of a group's latest members, without its principal."""
+    return list(connection.execute(_MATES, {"principal": principal, "most": most}))
+
+
+def sighted(connection: Connection, key: str) -> Any:
+    """What has become of the delivery that a sighting names, if there is one."""
+    return connection.execute(_SIGHTED, {"key": key}).first()
+
+
+def parts_of(connection: Connection, root: int) -> list[Any]:
+    """What has become of each delivery that was unpacked from this one."""
+    return sorted(connection.execute(_PARTS, {"root": root}), key=lambda row: row.id)
 
 
 def delivery_page(connection: Connection, selection: Selection, after: int, size: int) -> list[int]:

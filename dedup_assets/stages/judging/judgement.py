@@ -41,6 +41,10 @@ class Judgement:
         self._unchecked = {case.document for case in cases if case.document and not self._can_check(case)}
         self._cases = {case.id: case for case in self._in_order(cases) if case.document not in self._unchecked}
         self._again = {case.document for case in self._cases.values() if case.document}
+        self._keys = {case.id: rules.keys(case) for case in self._cases.values()}
+        earlier = reviews.on(connection, self._again)
+        self._open = [row for row in earlier if row.decision is None]
+        self._both_stand = {frozenset((row.first, row.second)) for row in earlier if row.decision is not None}
         self._holdings: dict[int, Holding] = {}
         self._holders: dict[Key, int] = {}
         self._filed: dict[bytes, list[int]] = {}
@@ -55,10 +59,6 @@ class Judgement:
 
     def carry_out(self) -> Report:
         claims.release(self._connection, self._again | self._unchecked)
-        earlier = reviews.on(self._connection, self._again)
-        self._open = [row for row in earlier if row.decision is None]
-        self._both_stand = {frozenset((row.first, row.second)) for row in earlier if row.decision is not None}
-        self._keys = {case.id: self._rules.keys(case) for case in self._cases.values()}
         self._document_ids = self._name_documents()
         if not self._blind:
             self._look_up()
@@ -67,6 +67,11 @@ class Judgement:
         self._save()
         pending = (self._settled[case.id][1] for case in self._cases.values() if case.document is None)
         return Report(proof.value if proof else "new" for proof in pending) + Report(judged_again=len(self._again))
+
+    def foresee(self, case: Case) -> tuple[Holding | None, Proof | None]:
+        """The document that a case would be a duplicate of, and the proof. It writes nothing."""
+        self._look_up()
+        return self._match(case, self._readings.get(case.id))
 
     def _can_check(self, case: Case) -> bool:
         return not self._blind and self._rules.can_check(case)

@@ -28,7 +28,7 @@ def exempt(owner: str, flags: str) -> bool:
 
 
 def text_key(text_hash: bytes, variant: int) -> bytes:
-    return text_hash + variant.to_bytes(6, "big")
+    return text_hash + variant.to_bytes(6, "big", signed=True)
 
 
 class Rules:

@@ -1,9 +1,10 @@
 """Completes content keys. Files with one text hash are one variant only if all else that they show agrees."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from sqlalchemy import Connection
 
+from dedup_assets.formats.base import ReadOptions
 from dedup_assets.home import Home
 from dedup_assets.stages.jobs import FileTask, batches, file_tasks
 from dedup_assets.stages.judging.rules import Rules
@@ -31,9 +32,9 @@ def number_variants(connection: Connection, cases: Sequence[Case], rules: Rules)
         peers = known.get(text, [])
         meeting = [*peers, *arrivals.values()]
         if len(meeting) > 1:
-            unseen.update(each.id for each in meeting if not _seen(each))
+            unseen.update(each.id for each in meeting if not seen(each))
         for arrival in arrivals.values():
-            if variant := _variant(arrival, peers):
+            if variant := variant_among(arrival, peers):
                 variants[arrival.id] = variant
                 peers += [arrival] * (variant == arrival.id)
     contents.save_variants(connection, [(variant, content) for content, variant in variants.items()])
@@ -42,18 +43,18 @@ def number_variants(connection: Connection, cases: Sequence[Case], rules: Rules)
     return unseen
 
 
-def _seen(peer: Peer) -> bool:
+def seen(peer: Peer) -> bool:
     return peer.plain or peer.look is not None
 
 
-def _variant(arrival: Peer, peers: list[Peer]) -> int | None:
+def variant_among(arrival: Peer, peers: list[Peer]) -> int | None:
     """None while a look that might decide is missing."""
     if not peers:
         return arrival.id
-    if not _seen(arrival):
+    if not seen(arrival):
         return None
-    agreeing = (peer.variant for peer in peers if _seen(peer) and _agree(arrival.look or b"", peer.look or b""))
-    return next(agreeing, arrival.id if all(map(_seen, peers)) else None)
+    agreeing = (peer.variant for peer in peers if seen(peer) and _agree(arrival.look or b"", peer.look or b""))
+    return next(agreeing, arrival.id if all(map(seen, peers)) else None)
 
 
 def _agree(a: bytes, b: bytes) -> bool:
@@ -64,20 +65,24 @@ def _agree(a: bytes, b: bytes) -> bool:
     return looks_agree(a, b)
 
 
-def look_at(home: Home, jobs: Iterable[Job]) -> None:
-    """A file that cannot be looked at gets no look, which leaves its document `unchecked`."""
+def looks_at(home: Home, jobs: Iterable[Job]) -> dict[int, bytes]:
+    """By content. A file that cannot be looked at gets no look, which leaves its document `unchecked`."""
+    looks = {}
     for batch in batches(jobs):
         tasks = file_tasks(home, batch)
         results = home.workers.map(_look, tasks, [task.job.size for task in tasks])
-        looks = [(look, task.job.content) for task, look in results if isinstance(look, bytes)]
-        with home.ledger.write() as connection:
-            contents.save_looks(connection, looks)
+        looks |= {task.job.content: look for task, look in results if isinstance(look, bytes)}
+    return looks
 
 
 def _look(task: FileTask) -> bytes | None:
+    return look_of(task.read, task.options)
+
+
+def look_of(read: Callable[[], bytes], options: ReadOptions) -> bytes | None:
     from dedup_assets.formats.look import look
 
     try:
-        return look(task.read(), task.options)
+        return look(read(), options)
     except Exception:
         return None

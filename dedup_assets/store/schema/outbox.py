@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Float, Index, Integer, Table, Text
 
-from dedup_assets.store.schema.base import RowId, metadata, required, row_id
+from dedup_assets.store.schema.base import RowId, metadata, partial_index, required, row_id
 
 changes = Table(
     "changes",
@@ -27,3 +27,34 @@ stale_parts = Table(
     required("since", RowId),
 )
 """Parquet files that lag behind the ledger. `since` rises with each change to one."""
+
+consumers = Table(
+    "consumers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("version", Text),
+    # The last change that has been turned into a message for it, or passed over.
+    required("cursor", RowId),
+    Column("problem", Text),
+)
+
+messages = Table(
+    "messages",
+    metadata,
+    row_id(),
+    required("consumer", Text),
+    required("cursor", RowId),
+    required("document", RowId),
+    required("kind", Text),
+    required("key", Text),
+    Column("replaces", Text),
+    # It repeats a document under the consumer's new version.
+    required("repeat", Boolean),
+    required("attempts", Integer, "0"),
+    required("retry_at", Float, "0"),
+    Column("sent_at", Float),
+    Index("messages_by_document", "document", "consumer"),
+    Index("messages_by_cursor", "consumer", "cursor"),
+    partial_index("messages_unsent", "consumer", "id", where="sent_at IS NULL"),
+)
+"""A change as one consumer gets it. It is written before it is sent, so a resend carries the same key."""

@@ -1,0 +1,182 @@
+"""Takes files that a program hands over through the stages at once, and says what became of each."""
+
+import hashlib
+import os
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from itertools import count
+from typing import Any, cast
+
+from msgspec import Struct
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
+from dedup_assets import ids
+from dedup_assets.actions import decisions
+from dedup_assets.feeds import given
+from dedup_assets.home import Home
+from dedup_assets.records import NO_OWNER, Item, Outcome, Proof, Scope, State
+from dedup_assets.reports.views import find_documents
+from dedup_assets.settings import FeedSettings
+from dedup_assets.stages import pipeline
+from dedup_assets.stages.recording import Intent, Recorder, metadata_json
+from dedup_assets.store import deliveries, fetching, origins, views
+
+Source = str | os.PathLike[str] | bytes
+
+_MOST_NEAR = 100
+
+
+class Upload(Struct, frozen=True):
+    """A file for `Corpus.add_many`, with what it does not share with the others."""
+
+    source: Source
+    owner: str | None = "default"
+    metadata: Mapping[str, Any] | None = None
+    name: str | None = None
+    """Its source id; by default its path or link, or a digest of its bytes and metadata."""
+
+
+class Near(Struct, frozen=True):
+    document_id: str
+    similarity: float | None
+    """None between two members of a group: each was compared with the principal, not with the other."""
+
+
+class Verdict(Struct, frozen=True, kw_only=True):
+    document_id: str | None = None
+    """The document that the file is. None for an archive, a file that was not taken, or a lookup of a new one."""
+    duplicate: bool = False
+    """The document was there before."""
+    proof: Proof | None = None
+    near: list[Near] = []
+    flags: list[str] = []
+    outcome: Outcome = Outcome.NEW
+    problem: str | None = None
+    delivery_id: str | None = None
+    parts: list["Verdict"] = []
+    """Of a mail's attachments or an archive's members, at every depth."""
+
+
+class Adder:
+    """One feed of handed-over files. It may be shared between threads."""
+
+    def __init__(self, home: Home, name: str) -> None:
+        self._home = home
+        self._settings = FeedSettings(name=name, location=name, kind=given.KIND)
+        self._feed = cast(given.GivenFeed, home.feed(home.use_feed(self._settings)))
+        self._registered = False
+        self._recording = threading.Lock()
+
+    def add(self, uploads: Sequence[Upload], *, force: bool = False, supersedes: str | None = None) -> list[Verdict]:
+        """`supersedes` names a document that the first upload replaces."""
+        items = [self._item(upload) for upload in uploads]
+        with self._recording:
+            keys, earlier, recorded = self._record(items, force=force)
+        scope = Scope(deliveries=tuple(set(recorded)))
+        if supersedes:
+            # Consumers must hear of the new document and of what it replaces in one load.
+            pipeline.process(self._home, scope, end="near_duplicate_groups")
+            self._supersede(supersedes, by=self._verdicts(keys, earlier)[0].document_id)
+        if recorded:
+            pipeline.process(self._home, scope)
+        return self._verdicts(keys, earlier)
+
+    def read(self, source: Source) -> bytes:
+        if isinstance(source, bytes):
+            return source
+        download = self._feed.fetch(self._feed.item_for(source), None)
+        return b"".join(download.chunks) if download else b""
+
+    def _supersede(self, older: str, *, by: str | None) -> None:
+        with self._home.ledger.read() as connection:
+            (row,) = find_documents(connection, [older])
+        if by and by != older and row.state == State.LIVE:
+            decisions.supersedes(self._home, by, older, by=self._settings.name)
+
+    def _item(self, upload: Upload) -> Item:
+        metadata = dict(upload.metadata or {})
+        if isinstance(upload.source, bytes):
+            name = upload.name or ids.digest(hashlib.sha256(upload.source).hexdigest(), metadata_json(metadata))
+            item = Item(source_id=name, location=f"{self._settings.name}:{name}", data=upload.source)
+        else:
+            item = self._feed.item_for(upload.source)
+        return replace(item, source_id=upload.name or item.source_id, owner=upload.owner or NO_OWNER, metadata=metadata)
+
+    def _record(self, items: list[Item], *, force: bool) -> tuple[list[str], list[int | None], list[int]]:
+        """Each item's sighting, the settled delivery that it had before if any, and the deliveries with work left."""
+        home = self._home
+        if not self._registered:
+            with home.ledger.write() as connection:
+                origins.register(connection, self._settings)
+            self._registered = True
+        recorder = Recorder(home, self._settings, Intent(force=force), time.time())
+        with home.ledger.read() as connection:
+            named = [self._named_afresh(connection, recorder, item, force=force) for item in items]
+        keys = recorder.record([item for item, _ in named])
+        earlier = [row.id if row and row.outcome not in (Outcome.PENDING, Outcome.FAILED) else None for _, row in named]
+        if recorder.counts["unchanged"] == len(items) and None not in earlier:
+            return keys, earlier, []
+        with home.ledger.read() as connection:
+            recorded = [each.delivery for each in deliveries.find_sightings(connection, keys).values()]
+        if failed := [row.id for _, row in named if row and row.outcome == Outcome.FAILED]:
+            with home.ledger.write() as connection:
+                fetching.revive(connection, ids=failed)
+        return keys, earlier, recorded
+
+    def _named_afresh(self, connection: Connection, recorder: Recorder, item: Item, *, force: bool) -> tuple[Item, Any]:
+        """The item, and the delivery that it repeats.
+
+        A feed that lists a file again is saying nothing new, but a caller that adds it again is. So where the earlier
+        delivery's document has ended, or is to get a forced twin, this is another item: `name#2`.
+        """
+        name = item.source_id
+        for number in count(2):
+            row = views.sighted(connection, recorder.key_of(item))
+            ended = row is not None and row.state not in (None, State.LIVE)
+            if not ended and not (force and row and row.outcome == Outcome.NEW and "forced" not in row.flags):
+                break
+            item = replace(item, source_id=f"{name}#{number}")
+        return item, row
+
+    def _verdicts(self, keys: list[str], earlier: list[int | None]) -> list[Verdict]:
+        verdicts = []
+        with self._home.ledger.read() as connection:
+            told: set[int] = set()
+            for key, before in zip(keys, earlier, strict=True):
+                row = views.sighted(connection, key)
+                again = row.id == before or row.id in told
+                told.add(row.id)
+                parts = views.parts_of(connection, row.id) if row.unpacked else []
+                verdict = _verdict(connection, row, again=again)
+                verdicts.append(replace(verdict, parts=[_verdict(connection, part, again=again) for part in parts]))
+        return verdicts
+
+
+def _verdict(connection: Connection, row: Any, *, again: bool) -> Verdict:
+    """`again`: this very delivery had been made before the call."""
+    repeated = again and row.outcome == Outcome.NEW
+    proof = Proof.SAME_BYTES if repeated else Proof(row.reason) if row.outcome == Outcome.DUPLICATE else None
+    return Verdict(
+        document_id=row.document_id,
+        duplicate=proof is not None,
+        proof=proof,
+        near=near_of(connection, row),
+        flags=(row.document_flags or "").split(),
+        outcome=Outcome.DUPLICATE if repeated else Outcome(row.outcome),
+        problem=row.detail or row.problem or None,
+        delivery_id=row.delivery_id,
+    )
+
+
+def near_of(connection: Connection, row: Any) -> list[Near]:
+    """The rest of a document's group: its principal, then its latest members."""
+    if row.principal is None:
+        return []
+    leads = row.principal_id == row.document_id
+    mates = (
+        each for each in views.group_mates(connection, row.principal, _MOST_NEAR) if each.document_id != row.document_id
+    )
+    principal = [] if leads else [Near(row.principal_id, row.similarity)]
+    return principal + [Near(each.document_id, each.similarity if leads else None) for each in mates]

@@ -1,0 +1,84 @@
+"""A folder for an ERP's import: for each owner, the original files and a CSV of changes."""
+
+import csv
+import io
+import mimetypes
+import os
+import re
+from decimal import Decimal
+from pathlib import Path
+
+from dedup_assets import ids
+from dedup_assets.home import Home
+from dedup_assets.invoices.currencies import decimals_of
+from dedup_assets.reports.changes import Change
+from dedup_assets.reports.originals import original_bytes
+from dedup_assets.reports.spreadsheet import as_text
+from dedup_assets.reports.views import Document
+from dedup_assets.store.files import LocalStorage
+from dedup_assets.store.outbox import ENDINGS
+
+_INVOICE = ("supplier", "vendor_id", "number", "issued_on", "total_minor", "currency", "kind")
+COLUMNS = ("idempotency_key", "replaces", "change", "document_id", "owner", "file", "held", *_INVOICE, "total")
+
+
+class Folder:
+    def __init__(self, home: Home, target: str) -> None:
+        self._home, self._root = home, Path(target)
+        self._written: dict[Path, set[str]] = {}
+
+    def write(self, change: Change) -> None:
+        """The file is in place before its row, and a row that a killed run has written is not written again."""
+        folder = _safe(change.owner or "no-owner")
+        table = self._root / folder / "changes.csv"
+        table.parent.mkdir(parents=True, exist_ok=True)
+        if table not in self._written:
+            self._written[table] = _keys_in(table)
+        if change.idempotency_key in self._written[table]:
+            return
+        document = change.document
+        name = self._put(folder, document) if document and change.body_changed and change.kind not in ENDINGS else None
+        invoice = (document.invoice if document else None) or {}
+        row = [change.idempotency_key, change.replaces, change.kind, change.document_id, change.owner, name]
+        row += [" ".join(document.held if document else ()), *map(invoice.get, _INVOICE)]
+        # One row is one line, which is what lets `_keys_in` find a torn one.
+        cells = [as_text(" ".join(cell.splitlines())) if isinstance(cell, str) else cell for cell in row]
+        _append(table, [*cells, _total(invoice.get("total_minor"), invoice.get("currency"))])
+
+    def _put(self, folder: str, document: Document) -> str:
+        name = _safe(document.document_id) + (mimetypes.guess_extension(document.media_type) or ".bin")
+        with LocalStorage(str(self._root)).create(f"{folder}/{name}") as file:
+            file.write(original_bytes(self._home, document.document_id))
+            # Another program, often another user's, is to read it.
+            os.fchmod(file.fileno(), (self._root / folder).stat().st_mode & 0o666)
+        return name
+
+
+def _total(minor: int | None, currency: str | None) -> Decimal | None:
+    return None if minor is None else Decimal(minor).scaleb(-decimals_of(currency))
+
+
+def _safe(name: str) -> str:
+    """A file name that leads nowhere else, and that no other name gives, even where case is ignored."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name) and name != "unfinished":
+        return name
+    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:48]}.{ids.digest(name)[:10]}"
+
+
+def _keys_in(table: Path) -> set[str]:
+    if not table.exists():
+        return set()
+    with table.open("rb+") as file:
+        lines = file.readlines()
+        if lines and not lines[-1].endswith(b"\n"):
+            file.truncate(file.tell() - len(lines.pop()))
+    return {line.partition(b",")[0].decode(errors="replace") for line in lines}
+
+
+def _append(table: Path, row: list[object]) -> None:
+    with table.open("ab") as file:
+        text = io.StringIO()
+        csv.writer(text).writerows([row] if file.tell() else [COLUMNS, row])
+        file.write(text.getvalue().encode())
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,0 +1,95 @@
+"""Decides which changes a consumer gets, and writes each as a message before anything is sent."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from dedup_assets import ids
+from dedup_assets.records import State
+from dedup_assets.settings import ConsumerSettings
+from dedup_assets.store import documents, messages, outbox
+from dedup_assets.store.bulk import batched
+from dedup_assets.store.messages import Message
+from dedup_assets.store.outbox import ENDINGS, ChangeKind, Published
+
+BATCH = 200
+
+_OF_NO_USE_TO_PAYABLES = {ChangeKind.SOURCES_CHANGED, ChangeKind.REGROUPED}
+
+
+def plan(connection: Connection, consumer: ConsumerSettings) -> bool:
+    """Takes the next batch of changes. False if there was nothing to take."""
+    place = messages.place(connection, consumer.name)
+    new_version = place is not None and place.version != consumer.version
+    if new_version:
+        _repeat_all(connection, consumer)
+    cursor = place.cursor if place else 0
+    changes = outbox.changes_after(connection, cursor, BATCH)
+    messages.add(connection, consumer.name, _messages(connection, consumer, changes))
+    messages.save_place(connection, consumer.name, consumer.version, changes[-1].cursor if changes else cursor)
+    return new_version or bool(changes)
+
+
+def _messages(connection: Connection, consumer: ConsumerSettings, changes: list[Any]) -> list[Message]:
+    rows = documents.rows(connection, {change.document for change in changes})
+    earlier = messages.predecessors(connection, rows)
+    latest = messages.latest(connection, consumer.name, {*rows, *(each.id for old in earlier.values() for each in old)})
+    planned = []
+    for change in changes:
+        row, old = rows[change.document], earlier.get(change.document, [])
+        if consumer.owner not in (None, row.owner):
+            continue
+        last = latest.get(row.id)
+        kind: ChangeKind | None = ChangeKind(change.kind)
+        if consumer.view == "payables":
+            # The user has a baseline's invoices already, and so any document that one of them was merged into.
+            adopted = any(
+                "baseline" in each.flags.split() for each in (row, *(o for o in old if o.state == State.MERGED))
+            )
+            out = last.kind not in ENDINGS if last else adopted
+            kind = _for_payables(
+                ChangeKind(change.kind), outbox.parse(change.published), outbox.parse(row.published), out
+            )
+        if kind:
+            replaced = last or max((latest[each.id] for each in old if each.id in latest), default=None)
+            key = ids.idempotency_key(consumer.name, consumer.version, row.document_id, change.number)
+            latest[row.id] = Message(change.cursor, row.id, kind, key, replaced.key if replaced else None)
+            planned.append(latest[row.id])
+    return planned
+
+
+def _for_payables(kind: ChangeKind, then: Published, now: Published, out: bool) -> ChangeKind | None:
+    """Fails closed: an invoice goes out only if it was fit to be paid at this change, and still is."""
+    if not out:
+        return ChangeKind.ADDED if _fit(then) and _fit(now) else None
+    if kind in ENDINGS:
+        return kind
+    if not then.payable:
+        return ChangeKind.RETIRED if kind == ChangeKind.UPDATED else None
+    return None if kind in _OF_NO_USE_TO_PAYABLES else kind
+
+
+def _fit(published: Published) -> bool:
+    return published.state == State.LIVE and published.payable and not published.held
+
+
+def _repeat_all(connection: Connection, consumer: ConsumerSettings) -> None:
+    """A consumer's new version gets each document that it has once more, naming the message that it replaces."""
+    for batch in batched(messages.documents_told(connection, consumer.name), 5_000):
+        standing = [
+            each for each in messages.latest(connection, consumer.name, batch).values() if each.kind not in ENDINGS
+        ]
+        changes = outbox.changes_at(connection, [each.cursor for each in standing])
+        rows = documents.rows(connection, batch)
+        repeats = [
+            last._replace(
+                kind=ChangeKind.UPDATED,
+                key=ids.idempotency_key(
+                    consumer.name, consumer.version, rows[last.document].document_id, changes[last.cursor].number
+                ),
+                replaces=last.key,
+                repeat=True,
+            )
+            for last in standing
+        ]
+        messages.add(connection, consumer.name, repeats)

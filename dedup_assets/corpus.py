@@ -1,0 +1,167 @@
+"""The Python API. It runs the same stage functions as the assets, without Dagster."""
+
+import os
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from dedup_assets.actions import handoff, lifecycle
+from dedup_assets.actions.adding import Adder, Near, Source, Upload, Verdict, near_of
+from dedup_assets.errors import FetchError, UsageError
+from dedup_assets.home import Home
+from dedup_assets.records import NO_OWNER, Outcome
+from dedup_assets.reports import views
+from dedup_assets.reports.changes import Change, change_pages
+from dedup_assets.reports.lookup import lookup
+from dedup_assets.reports.originals import original_bytes
+from dedup_assets.reports.views import PAGE, Delivery, Document, Review
+from dedup_assets.settings import Settings, load_settings
+from dedup_assets.store import views as stored
+from dedup_assets.store.bulk import batched
+from dedup_assets.store.views import Selection
+
+if TYPE_CHECKING:
+    from datasketch import LeanMinHash
+
+_BATCH = 2_000
+
+
+class Corpus:
+    """One home. It may be shared between threads, and used beside a running pipeline."""
+
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        config: str | os.PathLike[str] | None = None,
+        settings: Settings | None = None,
+        feed: str = "python",
+    ) -> None:
+        """Settings are found as on the command line, unless they are given. What is added arrives through `feed`."""
+        folder = Path(home).expanduser().resolve() if home else None
+        settings = settings or load_settings(folder, Path(config) if config else None)
+        self._home = Home(settings.model_copy(update={"home": folder}) if folder else settings)
+        self._close = weakref.finalize(self, self._home.close)
+        self._feed = feed
+        self._adder = Adder(self._home, feed)
+
+    def add(
+        self,
+        source: Source,
+        *,
+        owner: str | None = "default",
+        metadata: Mapping[str, Any] | None = None,
+        name: str | None = None,
+        force: bool = False,
+        supersedes: str | None = None,
+    ) -> Verdict:
+        """Stores a path, a web link or bytes. An owner of None is unknown: such a file is matched with nothing.
+
+        Raises FetchError if the bytes cannot be had; the delivery stays, and later runs retry it.
+        """
+        if supersedes:
+            with self._home.ledger.read() as connection:
+                (older,) = views.find_documents(connection, [supersedes])
+            if older.owner != (owner or NO_OWNER):
+                raise UsageError(f"{supersedes} has another owner")
+        (verdict,) = self._adder.add([Upload(source, owner, metadata, name)], force=force, supersedes=supersedes)
+        if verdict.outcome == Outcome.FAILED:
+            raise FetchError(verdict.problem)
+        return verdict
+
+    def add_many(
+        self,
+        sources: Iterable[Source | Upload],
+        *,
+        owner: str | None = "default",
+        metadata: Mapping[str, Any] | None = None,
+        force: bool = False,
+    ) -> list[Verdict]:
+        """A verdict for each source, in order. One that cannot be fetched has the outcome `failed`."""
+        if isinstance(sources, str | bytes):
+            raise UsageError("add_many takes several sources; use add for one")
+        uploads = (each if isinstance(each, Upload) else Upload(each, owner, metadata) for each in sources)
+        return [verdict for batch in batched(uploads, _BATCH) for verdict in self._adder.add(batch, force=force)]
+
+    def lookup(self, source: Source, *, owner: str | None = "default") -> Verdict:
+        """What `add` would say, without storing anything. Archives and attachments are not looked into."""
+        match = lookup(self._home, self._adder.read(source), owner or NO_OWNER, self._feed)
+        with self._home.ledger.read() as connection:
+            if match.document is None:
+                names = stored.document_names(connection, [document for document, _ in match.near])
+                near = [Near(names[document], similarity) for document, similarity in match.near]
+                return Verdict(near=near, flags=match.flags, problem=match.problem)
+            row = stored.document_rows(connection, [match.document])[match.document]
+            return Verdict(
+                document_id=row.document_id,
+                duplicate=True,
+                proof=match.proof,
+                near=near_of(connection, row),
+                flags=row.flags.split(),
+                outcome=Outcome.DUPLICATE,
+            )
+
+    def document(self, document_id: str) -> Document:
+        """Live or not."""
+        with self._home.ledger.read() as connection:
+            (row,) = views.find_documents(connection, [document_id])
+            if found := views.documents_at(self._home, connection, [row.id]):
+                return found[row.id]
+        raise UsageError(f"{document_id} has been purged")
+
+    def original(self, document_id: str) -> bytes:
+        return original_bytes(self._home, document_id)
+
+    def signature(self, document_id: str) -> "LeanMinHash":
+        """The MinHash of the text that the document is compared on."""
+        from dedup_assets.stages.nearby import signature
+
+        with self._home.ledger.read() as connection:
+            (row,) = views.find_documents(connection, [document_id])
+        return signature(self._home, row.id)
+
+    def update_metadata(self, document_id: str, metadata: Mapping[str, Any]) -> None:
+        """Sets these keys on each of the document's deliveries. None removes a key."""
+        lifecycle.update_metadata(self._home, document_id, metadata)
+
+    def delete(self, *document_ids: str) -> None:
+        """A soft delete, which `restore` undoes."""
+        lifecycle.delete(self._home, document_ids)
+
+    def restore(self, document_id: str) -> str:
+        """Returns its id, or that of the document which took its place meanwhile and into which it is merged."""
+        return lifecycle.restore(self._home, [document_id])[document_id]
+
+    def reviews(self, *, owner: str | None = None) -> list[Review]:
+        return views.open_reviews(self._home, Selection(owner))
+
+    def document_pages(
+        self, *, owner: str | None = None, size: int = PAGE, one_per_group: bool = False
+    ) -> Iterator[list[Document]]:
+        """Each live document once, and every page full but the last, whatever is added or deleted meanwhile."""
+        return views.document_pages(self._home, Selection(owner), size, one_per_group=one_per_group)
+
+    def delivery_pages(self, *, owner: str | None = None, size: int = PAGE) -> Iterator[list[Delivery]]:
+        return views.delivery_pages(self._home, Selection(owner), size)
+
+    def changes(
+        self, after: int = 0, *, owner: str | None = None, view: Literal["index", "payables"] = "index"
+    ) -> Iterator[Change]:
+        """In commit order. Keep the `cursor` of the last one handled, and pass it as `after` next time."""
+        pages = handoff.payable_pages if view == "payables" else change_pages
+        return chain.from_iterable(pages(self._home, after, owner))
+
+    def hand_off(self) -> list[handoff.Outcome]:
+        """Sends the configured consumers their changes now, rather than with the next run."""
+        return handoff.hand_off(self._home)
+
+    def close(self) -> None:
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

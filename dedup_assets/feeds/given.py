@@ -1,0 +1,57 @@
+"""The feed behind `Corpus.add`: it lists nothing, and fetches the paths and links that it is given."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dedup_assets.errors import UsageError
+from dedup_assets.feeds.base import Cursor, Download
+from dedup_assets.feeds.credentials import redact
+from dedup_assets.feeds.disk import location_of, path_at, printable, read_file, stamp_of, status_of
+from dedup_assets.feeds.locations import Place, place_of
+from dedup_assets.records import Item
+from dedup_assets.settings import FeedSettings, Settings
+
+if TYPE_CHECKING:
+    from dedup_assets.feeds.web import Web
+
+KIND = f"{__name__}:GivenFeed"
+
+
+class GivenFeed:
+    def __init__(self, feed: FeedSettings, settings: Settings) -> None:
+        self._feed, self._settings = feed, settings
+        self._web: Web | None = None
+        self._secret_links: dict[str, str] = {}
+        self.concurrency = settings.fetching.connections_per_host
+
+    def item_for(self, source: str | os.PathLike[str]) -> Item:
+        given = os.fspath(source)
+        place = place_of(given)
+        if place is Place.DISK:
+            path = str(Path(path_at(given)).expanduser().absolute())
+            status = status_of(path)
+            return Item(source_id=printable(path), location=location_of(path), stamp=status and stamp_of(status))
+        public = redact(given)
+        if place is not Place.WEB:
+            raise UsageError(f"{public} is neither a path nor a web link: make it a feed")
+        if public != given:
+            self._secret_links[public] = given
+        return Item(source_id=public, location=public, source_url=public, recheck=True)
+
+    def items(self, cursor: Cursor) -> Iterator[Item]:
+        return iter(())
+
+    def fetch(self, item: Item, validator: str | None) -> Download | None:
+        if place_of(item.location) is Place.DISK:
+            return Download(read_file(path_at(item.location)))
+        if self._web is None:
+            from dedup_assets.feeds.web import Web
+
+            self._web = Web(self._feed, self._settings, ())
+        return self._web.get(self._secret_links.pop(item.location, item.location), validator)
+
+    def close(self) -> None:
+        if self._web:
+            self._web.close()
