@@ -11,13 +11,13 @@ from PIL import Image, ImageFilter
 
 MAX_SIDE = 1200
 
-_BRIGHTNESS_LIMITS = ((0, 90), (1, 26), (4, 10))
+_BRIGHTNESS_LIMITS = ((1, 28), (4, 12))
 """Radius of a blur in pixels, and the difference that may remain after it, of 255."""
-_COLOUR_LIMITS = ((2, 40), (8, 14))
+_COLOUR_LIMITS = ((2, 48), (8, 18))
 _TILE = 8
 _EDGE = 60
-_LEAST_CHANGE = 8
-_NOISE_SPREAD = 2
+_MARGIN = 38
+"""By how much the worst place may exceed the noise at edges; by less where there is hardly any noise."""
 
 
 def packed(picture: Image.Image) -> bytes:
@@ -45,7 +45,8 @@ def _stands_out(difference: np.ndarray, brightness: np.ndarray) -> bool:
     """Whether one place differs far more than compression has made the picture's other edges differ."""
     errors, levels = _tiles(difference).max(axis=(1, 3)), _tiles(brightness)
     at_edges = errors[np.ptp(levels, axis=(1, 3)) > _EDGE]
-    return bool(at_edges.size and errors.max() > _LEAST_CHANGE + _NOISE_SPREAD * np.percentile(at_edges, 75))
+    noise = float(np.percentile(at_edges, 90)) if at_edges.size else float(np.percentile(errors, 90))
+    return bool(errors.max() > noise + min(_MARGIN, 8 + 3 * noise))
 
 
 def _tiles(plane: np.ndarray) -> np.ndarray:

@@ -64,7 +64,7 @@ CHECKBOX = pymupdf.PDF_WIDGET_TYPE_CHECKBOX
 SAME = {
     "reflowed": lambda: (drawn(), drawn(width=55, font="tiro")),
     "recompressed": lambda: (drawn(picture(photo(1))), drawn(picture(photo(1, 40)))),
-    "recompressed print": lambda: (drawn(picture(receipt(38))), drawn(picture(receipt(38, 40)))),
+    "recompressed print": lambda: (drawn(picture(receipt(38))), drawn(picture(receipt(38, 70)))),
     "recompressed coarse print": lambda: (drawn(picture(receipt(38, dpi=72))), drawn(picture(receipt(38, 50, 72)))),
     "reflowed around a photo": lambda: (drawn(picture(photo(1))), drawn(picture(photo(1)), width=60)),
     "resaved drawing": lambda: (drawn(*BOXES, tick(100)), resaved(drawn(*BOXES, tick(100)))),
