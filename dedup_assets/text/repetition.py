@@ -14,6 +14,8 @@ COMMON_SHARE = 2 / 3
 """Over half, so that of two alternatives ("approved", "rejected") one at most is ever taken for boilerplate."""
 EDGE_RUN, INNER_RUN = 120, 400
 """In characters. A rarer paragraph counts only within so much repeated text, at a document's edge or inside it."""
+ENDS = 150
+"""In paragraphs. A long document's frame lies this near to its ends, but a web page's menu can be any length."""
 
 
 class Sampled(Struct, gc=False):
@@ -22,6 +24,10 @@ class Sampled(Struct, gc=False):
     web_page: bool = False
     new: bool = True
     """False for a document that only fills up the sample."""
+
+    def __post_init__(self) -> None:
+        if not self.web_page and len(self.paragraphs) > 2 * ENDS:
+            self.paragraphs = self.paragraphs[:ENDS] + self.paragraphs[-ENDS:]
 
 
 def learn(sample: Sequence[Sampled], known: Model) -> dict[str, int]:

@@ -71,3 +71,12 @@ def test_too_little_left_is_compared_whole_and_nothing_left_keeps_its_body():
     assert body(Normalised(f"{FRAME}\n\nSigned"), model) == "Signed"
     assert compared_text(Normalised(f"{FRAME}\n\nSigned"), model) == f"{FRAME}\n\nSigned"
     assert body(Normalised(FRAME), model) == FRAME
+
+
+def test_long_documents_are_read_at_their_ends_and_web_pages_whole():
+    def lines(number):
+        return [f"Line {at} of report {number}" for at in range(400)]
+
+    texts = ["\n\n".join([*lines(n), "Middle", *lines(n + 10), FOOTER]) for n in range(5)]
+    assert set(learned(texts)) == {FOOTER}
+    assert set(learned(texts, web_page=True)) == {"Middle", FOOTER}
