@@ -75,7 +75,7 @@ def test_too_little_left_is_compared_whole_and_nothing_left_keeps_its_body():
 
 def test_long_documents_are_read_at_their_ends_and_web_pages_whole():
     def lines(number):
-        return [f"Line {at} of report {number}" for at in range(400)]
+        return [prose((number, at), 5) for at in range(400)]
 
     texts = ["\n\n".join([*lines(n), "Middle", *lines(n + 10), FOOTER]) for n in range(5)]
     assert set(learned(texts)) == {FOOTER}
