@@ -97,6 +97,11 @@ def pending_cases(connection: Connection, ids: Sequence[int]) -> list[Case]:
     return [found[each] for each in ids if each in found and found[each].outcome == Outcome.PENDING]
 
 
+def cases_at(connection: Connection, ids: Collection[int]) -> list[Case]:
+    """Those of the deliveries that have bytes, whatever their outcome."""
+    return [Case(*row) for row in for_keys(connection, _CASES_BY_ID, ids)]
+
+
 def cases_of(connection: Connection, ids: Collection[int]) -> list[Case]:
     """The deliveries of those of the documents that are live, in any order."""
     return [Case(*row) for row in for_keys(connection, _CASES_BY_DOCUMENT, ids)]
