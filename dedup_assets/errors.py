@@ -13,6 +13,10 @@ class NotFoundError(UsageError):
     """No document, delivery or review has the given id."""
 
 
+class LedgerError(DedupError):
+    """The ledger cannot be reached, read or written. The run fails, and the next one does the work."""
+
+
 class FeedError(DedupError):
     """A feed cannot be listed now. Other feeds go on, and the next run tries again."""
 

@@ -11,7 +11,7 @@ from dedup_assets.feeds import close_feed, open_feed, public_form
 from dedup_assets.feeds.base import Feed
 from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.store import origins
-from dedup_assets.store.files import FileStore, LocalStorage, ObjectStorage, Storage
+from dedup_assets.store.files import FileStore, open_storage
 from dedup_assets.store.ledger import Ledger
 from dedup_assets.workers import Workers
 
@@ -31,12 +31,10 @@ class Home:
             raise UsageError(f"{settings.home} cannot be the home: {error.strerror}") from error
         self.cache = settings.home / "cache"
         """For what can be rebuilt from the ledger."""
-        self.storage: Storage = (
-            ObjectStorage(settings.storage_url) if settings.storage_url else LocalStorage(str(settings.home))
-        )
+        self.storage = open_storage(settings.home, settings.storage_url)
         self.files = FileStore(self.storage)
         self.ledger = Ledger(settings.home, settings.database_url.get_secret_value() if settings.database_url else None)
-        self.workers = Workers(settings)
+        self.workers = Workers(settings, self.storage)
         self._settings_of_origin: dict[str, FeedSettings] = {}
         self._feeds: dict[str, Feed] = {}
         for feed in settings.feeds:

@@ -3,6 +3,26 @@ import os
 import pytest
 
 from dedup_assets_tests.harness import Harness
+from dedup_assets_tests.postgresql_server import INITDB, postgresql_server
+
+DATABASES = ("sqlite", "postgresql")
+IN_CI = os.environ.get("CI", "").lower() in ("true", "1")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--database",
+        choices=(*DATABASES, "both"),
+        default="both" if IN_CI else "sqlite",
+        help="where `harness` keeps its ledger (in CI: both); tests that ask for `database_url` always run on both",
+    )
+
+
+def pytest_generate_tests(metafunc):
+    if "database" in metafunc.fixturenames:
+        chosen = "both" if "database_url" in metafunc.fixturenames else metafunc.config.getoption("database")
+        if chosen != "sqlite":
+            metafunc.parametrize("database", DATABASES if chosen == "both" else [chosen])
 
 
 @pytest.fixture(autouse=True)
@@ -11,8 +31,36 @@ def no_settings_from_outside(monkeypatch):
         monkeypatch.delenv(name)
 
 
+@pytest.fixture(scope="session")
+def postgresql():
+    """One server for each process of the test run."""
+    if not INITDB:
+        (pytest.fail if IN_CI else pytest.skip)("needs PostgreSQL (Debian: postgresql)")
+    with postgresql_server() as server:
+        yield server
+
+
 @pytest.fixture
-def harness(tmp_path):
-    harness = Harness(tmp_path)
+def postgresql_url(postgresql):
+    """An empty database."""
+    yield (url := postgresql.new_database())
+    postgresql.drop_database(url)
+
+
+@pytest.fixture
+def database():
+    return "sqlite"
+
+
+@pytest.fixture
+def database_url(database, request):
+    """The setting of that name, once for each database: None, and then the URL of an empty one."""
+    return request.getfixturevalue("postgresql_url") if database == "postgresql" else None
+
+
+@pytest.fixture
+def harness(tmp_path, database, request):
+    url = request.getfixturevalue("postgresql_url") if database == "postgresql" else None
+    harness = Harness(tmp_path, database_url=url)
     yield harness
     harness.home.close()

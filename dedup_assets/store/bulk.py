@@ -1,20 +1,24 @@
-"""Batched reads and writes. Rows go to the driver as tuples, which is several times faster than as dicts."""
+"""Batched reads and writes. SQLite's driver takes the rows as tuples, and PostgreSQL each column as one array."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from typing import Any, Literal, TypeVar
 
-from sqlalchemy import BindParameter, Connection, Executable, Table, bindparam
+from sqlalchemy import Connection, Executable, LargeBinary, Table
 
+from dedup_assets.store.keys import KEYS, as_json
 from dedup_assets.store.schema.base import counters
+from dedup_assets.store.storable import storable
+
+__all__ = ["KEYS", "allocate", "batched", "for_keys", "insert", "update"]
 
 T = TypeVar("T")
-
-KEYS: BindParameter[Any] = bindparam("keys", expanding=True)
-"""Stands for a batch of values in `column.in_(KEYS)`; see `for_keys`."""
+Rows = Sequence[tuple[Any, ...]]
 
 _KEYS_A_QUERY = 5_000
+_ROWS_A_STATEMENT = 2_500
+_ARRAY_OF = {int: "bigint[]", float: "float8[]", bool: "boolean[]", str: "text[]", bytes: "bytea[]"}
 
 
 def batched(values: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -37,56 +41,93 @@ def insert(
     connection: Connection,
     table: Table,
     columns: Sequence[str],
-    rows: Sequence[tuple[Any, ...]],
+    rows: Rows,
     *,
     on_conflict: Literal["fail", "ignore", "update"] = "fail",
 ) -> None:
     """With `update`, a row that has the same primary key takes the given columns."""
-    _execute_many(connection, _insert_sql(table, tuple(columns), on_conflict), rows)
+    if rows:
+        sql = _insert_sql(table, tuple(columns), on_conflict, connection.dialect.name)
+        _execute(connection, sql, table, columns, rows, overwrites=on_conflict == "update")
 
 
-def update(connection: Connection, table: Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
-    """Each row holds the columns' values, and then its primary key."""
-    _execute_many(connection, _update_sql(table, tuple(columns)), rows)
+def update(connection: Connection, table: Table, columns: Sequence[str], rows: Rows) -> None:
+    """Each row holds the columns' values, and then its primary key. Of two for one key, the later wins."""
+    if rows:
+        sql = _update_sql(table, tuple(columns), connection.dialect.name)
+        _execute(connection, sql, table, (*columns, *_key_of(table)), rows, overwrites=True)
 
 
 def allocate(connection: Connection, table: Table, count: int) -> range:
     """Row ids that no row of the table has ever had."""
     if not count:
         return range(0)
+    mark = "?" if connection.dialect.name == "sqlite" else "%s"
     sql = (
-        f"INSERT INTO {counters.name} VALUES (?, ?) "
+        f"INSERT INTO {counters.name} VALUES ({mark}, {mark}) "
         f"ON CONFLICT (name) DO UPDATE SET value = {counters.name}.value + excluded.value RETURNING value"
     )
-    last = connection.exec_driver_sql(_in_dialect(connection, sql), (table.name, count)).scalar_one()
+    last = connection.exec_driver_sql(sql, (table.name, count)).scalar_one()
     return range(last - count + 1, last + 1)
 
 
 @cache
-def _insert_sql(table: Table, columns: tuple[str, ...], on_conflict: str) -> str:
-    sql = f"INSERT INTO {table.name} ({_listed(columns)}) VALUES ({_listed(columns, '?')})"
+def _insert_sql(table: Table, columns: tuple[str, ...], on_conflict: str, dialect: str) -> str:
+    source = f"VALUES ({_listed(columns, '?')})" if dialect == "sqlite" else f"SELECT * FROM {_unnest(table, columns)}"
+    sql = f"INSERT INTO {table.name} ({_listed(columns)}) {source}"
     if on_conflict == "update":
-        keys = table.primary_key.columns.keys()
+        keys = _key_of(table)
         others = [name for name in columns if name not in keys]
         return f"{sql} ON CONFLICT ({_listed(keys)}) DO UPDATE SET " + _listed(others, '"{0}" = excluded."{0}"')
     return f"{sql} ON CONFLICT DO NOTHING" if on_conflict == "ignore" else sql
 
 
 @cache
-def _update_sql(table: Table, columns: tuple[str, ...]) -> str:
-    assignment = '"{0}" = ?'
-    condition = _listed(table.primary_key.columns.keys(), assignment, " AND ")
-    return f"UPDATE {table.name} SET {_listed(columns, assignment)} WHERE {condition}"
+def _update_sql(table: Table, columns: tuple[str, ...], dialect: str) -> str:
+    keys = _key_of(table)
+    assignment = '"{0}" = ?' if dialect == "sqlite" else '"{0}" = given."{0}"'
+    source = "" if dialect == "sqlite" else f"FROM {_unnest(table, (*columns, *keys))}"
+    condition = _listed(keys, f"{table.name}.{assignment}", " AND ")
+    return f"UPDATE {table.name} SET {_listed(columns, assignment)} {source} WHERE {condition}"
+
+
+@cache
+def _key_of(table: Table) -> tuple[str, ...]:
+    return tuple(table.primary_key.columns.keys())
 
 
 def _listed(names: Iterable[str], form: str = '"{0}"', separator: str = ", ") -> str:
     return separator.join(form.format(name) for name in names)
 
 
-def _in_dialect(connection: Connection, sql: str) -> str:
-    return sql if connection.dialect.name == "sqlite" else sql.replace("?", "%s")
+def _unnest(table: Table, columns: Sequence[str]) -> str:
+    arrays = (_ARRAY_OF[table.c[name].type.python_type] for name in columns)
+    return f"unnest({_listed(arrays, '%s::{0}')}) AS given({_listed(columns)})"
 
 
-def _execute_many(connection: Connection, sql: str, rows: Sequence[tuple[Any, ...]]) -> None:
-    if rows:
-        connection.exec_driver_sql(_in_dialect(connection, sql), list(rows))
+def _execute(
+    connection: Connection, sql: str, table: Table, columns: Sequence[str], rows: Rows, *, overwrites: bool
+) -> None:
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql(sql, list(rows))
+        return
+    if overwrites:
+        # One statement may touch a row only once.
+        places = [list(columns).index(name) for name in _key_of(table)]
+        rows = list({tuple([row[place] for place in places]): row for row in rows}.values())
+    binary = [isinstance(table.c[name].type, LargeBinary) for name in columns]
+    for batch in batched(rows, _ROWS_A_STATEMENT):
+        connection.exec_driver_sql(sql, tuple(map(_array, zip(*batch, strict=True), binary)))
+
+
+def _array(values: Sequence[Any], binary: bool) -> str:
+    """An array as PostgreSQL spells it. But for its brackets that is JSON, as long as nothing is escaped."""
+    if binary:
+        inner = ",".join(["null" if value is None else rf'"\\x{value.hex()}"' for value in values])
+    elif "\\" in (inner := as_json(values)[1:-1]):
+        inner = ",".join(["null" if value is None else _quoted(storable(value)) for value in values])
+    return f"{{{inner}}}"
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -1,21 +1,24 @@
 """Stored files: each owner's bytes under their SHA-256, in the home or in an object store."""
 
+import fcntl
 import hashlib
+import io
 import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import NamedTemporaryFile, SpooledTemporaryFile
+from tempfile import NamedTemporaryFile, SpooledTemporaryFile, TemporaryFile
 from typing import IO, Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
-from dedup_assets.errors import UsageError
+from dedup_assets.errors import DedupError, UsageError
 from dedup_assets.ids import digest
 from dedup_assets.store.blobs import unpack_bytes
 
 _IN_MEMORY = 4 << 20
+_UNFINISHED = "unfinished"
 
 
 class Storage(Protocol):
@@ -32,6 +35,9 @@ class Storage(Protocol):
 
     def remove(self, path: str) -> None: ...
 
+    def sweep(self) -> None:
+        """Removes what killed writers have left, unless some writer is at work."""
+
 
 class LocalStorage(Struct, frozen=True):
     root: str
@@ -41,10 +47,10 @@ class LocalStorage(Struct, frozen=True):
 
     @contextmanager
     def create(self, path: str) -> Iterator[IO[bytes]]:
-        target, unfinished = Path(self.root, path), Path(self.root, "unfinished")
+        target, unfinished = Path(self.root, path), Path(self.root, _UNFINISHED)
         for folder in (unfinished, target.parent):
             folder.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=unfinished, delete=False) as file:
+        with _locked(unfinished, fcntl.LOCK_SH), NamedTemporaryFile(dir=unfinished, delete=False) as file:
             try:
                 yield file
                 file.flush()
@@ -67,45 +73,79 @@ class LocalStorage(Struct, frozen=True):
     def remove(self, path: str) -> None:
         Path(self.root, path).unlink(missing_ok=True)
 
+    def sweep(self) -> None:
+        unfinished = Path(self.root, _UNFINISHED)
+        with suppress(OSError), _locked(unfinished, fcntl.LOCK_EX | fcntl.LOCK_NB):
+            for path in unfinished.iterdir():
+                path.unlink()
+
+
+@contextmanager
+def _locked(folder: Path, how: int) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, how)
+        yield
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+    finally:
+        os.close(descriptor)
+
 
 class ObjectStorage(Struct, frozen=True):
     url: str
 
     def open(self, path: str) -> IO[bytes]:
-        system, root = self._system()
-        return system.open(f"{root}/{path}", "rb")
+        """Reads it whole, in one request."""
+        with self._at(path) as (system, name):
+            return io.BytesIO(system.cat_file(name))
 
     @contextmanager
     def create(self, path: str) -> Iterator[IO[bytes]]:
-        system, root = self._system()
-        with NamedTemporaryFile() as file:
+        # It has no name, so a kill leaves nothing behind.
+        with TemporaryFile() as file:
             yield file
-            file.flush()
-            system.put_file(file.name, f"{root}/{path}")
+            file.seek(0)
+            with self._at(path, may_be_missing=False) as (system, name):
+                system.put_file(f"/dev/fd/{file.fileno()}", name)
 
     def size(self, path: str) -> int | None:
-        system, root = self._system()
-        with suppress(FileNotFoundError):
-            return system.size(f"{root}/{path}")
+        with suppress(FileNotFoundError), self._at(path) as (system, name):
+            return system.size(name)
         return None
 
     def find(self, folder: str) -> list[str]:
-        system, root = self._system()
-        return sorted(name.removeprefix(f"{root}/") for name in system.find(f"{root}/{folder}"))
+        with self._at(folder) as (system, name):
+            return sorted(folder + found.removeprefix(name) for found in system.find(name))
 
     def remove(self, path: str) -> None:
-        system, root = self._system()
-        with suppress(FileNotFoundError):
-            system.rm_file(f"{root}/{path}")
+        with suppress(FileNotFoundError), self._at(path) as (system, name):
+            system.rm_file(name)
 
-    def _system(self) -> tuple[Any, str]:
+    def sweep(self) -> None:
+        """An upload that is cut short leaves no object."""
+
+    @contextmanager
+    def _at(self, path: str, *, may_be_missing: bool = True) -> Iterator[tuple[Any, str]]:
+        """fsspec keeps one file system for each process and thread, so a forked worker gets its own."""
         import fsspec
 
         try:
             system, root = fsspec.url_to_fs(self.url, use_listings_cache=False)
         except (ImportError, ValueError) as error:
             raise UsageError(f"storage_url: {error} (for S3: pip install 'dedup-assets[s3]')") from error
-        return system, root.rstrip("/")
+        try:
+            yield system, f"{root.rstrip('/')}/{path}"
+        except Exception as error:  # each store's client has errors of its own
+            if isinstance(error, MemoryError) or (may_be_missing and isinstance(error, FileNotFoundError)):
+                raise
+            raise DedupError(f"storage_url cannot be used: {' '.join(str(error).split())}") from error
+
+
+def open_storage(home: Path, url: str | None) -> Storage:
+    """`url` may also be the path of a folder, such as a volume that several machines mount."""
+    if url and "://" in url and not url.startswith("file://"):
+        return ObjectStorage(url)
+    return LocalStorage(str(Path(url.removeprefix("file://") if url else home).absolute()))
 
 
 class Stored(NamedTuple):

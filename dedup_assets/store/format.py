@@ -1,43 +1,73 @@
-"""The ledger's format version: a new ledger is created, and a newer one is refused."""
+"""The ledger's format: a new ledger is created, an older one is migrated, and a newer one is refused.
 
+Each happens in one transaction, on the writer's turn. So a kill leaves the old format whole, and of several
+processes that open a ledger at once, one does the work. Alembic is imported only if there is something to migrate.
+"""
+
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select
 
 from dedup_assets.errors import UsageError
+from dedup_assets.store.engines import SCHEMA
 from dedup_assets.store.schema import metadata
 
 if TYPE_CHECKING:
     from dedup_assets.store.ledger import Ledger
 
 FORMAT = "0001"
+"""The latest revision in `migrations/versions`. Revisions are numbered, so that their order needs no Alembic."""
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+_version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 def bring_up_to_date(ledger: "Ledger") -> None:
     with ledger.read() as connection:
-        if _stored_format(connection) == FORMAT:
+        if _known_format(connection) == FORMAT:
             return
     with ledger.lock("format"):
         if ledger.on_sqlite:
-            with ledger.engine.connect() as connection:
+            with ledger.outside_transactions() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         with ledger.write() as connection:
-            stored = _stored_format(connection)
+            stored = _known_format(connection)
             if stored is None:
                 _create(connection)
             elif stored != FORMAT:
-                raise UsageError(f"the ledger has format {stored}, and this release reads up to {FORMAT}: upgrade it")
+                migrate(connection)
 
 
-def _stored_format(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
+def migrate(connection: Connection) -> None:
+    """Applies the revisions that the ledger lacks, within the connection's transaction."""
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, FORMAT)
+
+
+def _known_format(connection: Connection) -> str | None:
+    if not inspect(connection).has_table(_version.name):
         return None
-    return connection.scalar(text("SELECT version_num FROM alembic_version"))
+    stored = connection.execute(select(_version)).scalar_one()
+    if stored > FORMAT:
+        raise UsageError(
+            f"the ledger has format {stored}, and this release knows formats up to {FORMAT}: "
+            "install a newer release of dedup-assets"
+        )
+    return stored
 
 
 def _create(connection: Connection) -> None:
     if connection.dialect.name == "postgresql":
-        connection.exec_driver_sql("CREATE SCHEMA IF NOT EXISTS dedup_assets")
+        if (encoding := connection.exec_driver_sql("SHOW server_encoding").scalar()) not in ("UTF8", "SQL_ASCII"):
+            raise UsageError(f"database_url: the database's encoding is {encoding}, and documents need UTF8")
+        # A role that was given the schema may not be allowed to create one, even IF NOT EXISTS.
+        if not inspect(connection).has_schema(SCHEMA):
+            connection.exec_driver_sql(f"CREATE SCHEMA {SCHEMA}")
     metadata.create_all(connection, checkfirst=False)
-    connection.exec_driver_sql("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
-    connection.execute(text("INSERT INTO alembic_version VALUES (:format)"), {"format": FORMAT})
+    _version.create(connection)
+    connection.execute(insert(_version).values(version_num=FORMAT))

@@ -8,10 +8,11 @@ import pytest
 from dedup_assets.errors import FeedError, FetchError, UsageError
 from dedup_assets.feeds import mailbox as mailbox_module
 from dedup_assets.records import NO_OWNER
+from dedup_assets_tests.conftest import IN_CI
 from dedup_assets_tests.feeds.imap_server import DOVECOT, PASSWORD, imap_server, mail
 from dedup_assets_tests.feeds.web_server import Reply
 
-pytestmark = pytest.mark.skipif(not DOVECOT, reason="needs Dovecot (Debian: dovecot-imapd)")
+pytestmark = pytest.mark.skipif(not DOVECOT and not IN_CI, reason="needs Dovecot (Debian: dovecot-imapd)")
 
 
 @pytest.fixture(scope="module")

@@ -75,7 +75,7 @@ def test_force_makes_a_known_duplicate_a_document_of_its_own_once(harness):
     harness.run(*map(harness.feed, paths))
     for _ in range(2):
         harness.run(harness.feed(paths[1]), force=True)
-    assert [each.flags for each in harness.documents()] == [[], ["forced"]]
+    assert sorted(each.flags for each in harness.documents()) == [[], ["forced"]]
     harness.run(harness.feed(harness.put("c", prose(1))))
     assert harness.id("c") == harness.id("a")
 

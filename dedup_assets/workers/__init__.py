@@ -1,0 +1,6 @@
+"""Runs per-file work in other processes, where a crash, a hang or a runaway costs that one file and no more."""
+
+from dedup_assets.workers.dispatch import Workers
+from dedup_assets.workers.pool import Failure
+
+__all__ = ["Failure", "Workers"]

@@ -1,0 +1,109 @@
+"""Sends requests to a Dask cluster. Each Dask worker passes them to a pool of its own, so no file can take it down."""
+
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import version
+from typing import NamedTuple
+
+from dedup_assets.errors import DedupError, UsageError
+from dedup_assets.settings import Limits, Settings
+from dedup_assets.store.files import Storage
+from dedup_assets.workers.dispatch import Submit
+from dedup_assets.workers.pool import Failure, Pool
+
+try:
+    from distributed import Client, KilledWorker
+except ImportError as error:
+    raise UsageError("dask_scheduler needs a package: pip install 'dedup-assets[dask]'") from error
+
+CONNECT_SECONDS = 10
+WAIT_FOR_WORKERS_SECONDS = 120
+_TOKEN = "storage-token"
+_starting = threading.Lock()
+
+
+class Terms(NamedTuple):
+    """What a Dask worker must have in common with the run."""
+
+    release: str
+    storage: Storage
+    token: bytes
+    limits: Limits
+
+
+class Cluster:
+    def __init__(self, settings: Settings, storage: Storage) -> None:
+        self._address = settings.dask_scheduler
+        self._terms = Terms(version("dedup-assets"), storage, _token_of(storage), settings.limits)
+        try:
+            self._client = Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except OSError as error:
+            raise DedupError(f"the Dask scheduler at {self._address} cannot be reached") from error
+        except (ValueError, RuntimeError) as error:
+            raise UsageError(f"dask_scheduler: {error}") from error
+        self._executor = self._client.get_executor(pure=False)
+        self._threads, self._counted_at = 0, 0.0
+
+    def processes(self) -> int:
+        if time.monotonic() - self._counted_at > 1:
+            try:
+                self._client.wait_for_workers(1, timeout=WAIT_FOR_WORKERS_SECONDS)
+                self._threads = max(sum(self._client.nthreads().values()), 1)
+            except TimeoutError as error:
+                raise DedupError(f"the Dask scheduler at {self._address} has no workers") from error
+            except (OSError, RuntimeError) as error:
+                raise DedupError(f"the Dask scheduler at {self._address} was lost") from error
+            self._counted_at = time.monotonic()
+        return self._threads
+
+    @contextmanager
+    def session(self) -> Iterator[Submit]:
+        """Dask gives a lost worker's requests to another. If it gives up, the run fails and no file is blamed."""
+        try:
+            yield lambda request: self._executor.submit(read_files, self._terms, request)
+        except (CancelledError, KilledWorker) as error:
+            raise DedupError(f"the Dask cluster at {self._address} lost its scheduler or too many workers") from error
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def read_files(terms: Terms, request: bytes) -> bytes | Failure:
+    """Runs on a Dask worker, whose dashboard shows this name."""
+    with _starting:
+        _check(terms.release, terms.storage, terms.token)
+        pool = _pool(terms.limits)
+    return pool.call(request)
+
+
+_pool = cache(Pool)
+
+
+@cache
+def _check(release: str, storage: Storage, token: bytes) -> None:
+    """Without it, a worker that looks at another disk would report every file as missing."""
+    if release != (own := version("dedup-assets")):
+        raise UsageError(f"a Dask worker has dedup-assets {own}, and the run has {release}: install the same")
+    if _stored_token(storage) != token:
+        raise UsageError(
+            "a Dask worker cannot see the stored files: set storage_url, or mount the home at the same path there"
+        )
+
+
+def _token_of(storage: Storage) -> bytes:
+    if (token := _stored_token(storage)) is None:
+        with storage.create(_TOKEN) as file:
+            file.write(token := secrets.token_hex(16).encode())
+    return token
+
+
+def _stored_token(storage: Storage) -> bytes | None:
+    if storage.size(_TOKEN) is None:
+        return None
+    with storage.open(_TOKEN) as file:
+        return file.read()
