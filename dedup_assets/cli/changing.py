@@ -32,7 +32,7 @@ def delete(
         if purge:
             from dedup_assets.actions import purge as purging
 
-            purging.purge(home, named, selected(settings, owner or None, None, None, None).owner)
+            purging.purge(home, named, selected(settings, owner or None).owner)
             terminal.say(f"Erased {terminal.counted(len(named), 'document') if named else f'all that {owner} had'}.")
         else:
             lifecycle.delete(home, named)

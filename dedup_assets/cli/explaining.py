@@ -1,9 +1,123 @@
-from dedup_assets.cli.invocation import Invocation
+"""The commands that answer questions: explain and stats."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dedup_assets.cli import terminal
+from dedup_assets.cli.invocation import (
+    DayOption,
+    FromOption,
+    Invocation,
+    JsonOption,
+    OwnerOption,
+    ToOption,
+    opened,
+    selected,
+)
+
+if TYPE_CHECKING:
+    from dedup_assets.reports.stats import FeedPair, Stats
+    from dedup_assets.reports.views import Document
+
+_ROWS_SHOWN = 15
 
 
-def explain(invocation: Invocation) -> None:
-    """Say what became of a file."""
+def explain(
+    invocation: Invocation,
+    subject: Annotated[str, typer.Argument(metavar="FILE|URL|ID")],
+    owner: OwnerOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Say what became of a file, and why.
+
+    It takes a file, delivered or not; a link; any id; or part of a name, a supplier or an invoice number.
+    """
+    from dedup_assets.reports import explain as report
+
+    settings = invocation.settings()
+    with opened(settings) as home:
+        found = report.explain(home, report.subject_named(subject), selected(settings, owner).owner)
+    if json:
+        terminal.print_json(found)
+        return
+    terminal.say(found.verdict, "bold")
+    for trail in found.trails:
+        terminal.heading(f"{trail.delivery.delivery_id}  {trail.delivery.location}")
+        terminal.table((step.stage, step.text) for step in trail.steps)
+    if found.more:
+        terminal.say("There are more; `export deliveries` lists them all.")
+    for document in found.documents:
+        _show_document(document)
+    if found.near:
+        terminal.heading("Near to")
+        terminal.table((each.document_id, f"{each.similarity:.1%}") for each in found.near)
 
 
-def stats(invocation: Invocation) -> None:
-    """Count."""
+def _show_document(document: "Document") -> None:
+    from dedup_assets.invoices import FIELDS
+
+    terminal.heading("  ".join([document.document_id, document.state, *document.flags, document.title]).rstrip())
+    if invoice := document.invoice:
+        terminal.say(
+            "  " + ", ".join(f"{name}: {'unknown' if invoice[name] is None else invoice[name]}" for name in FIELDS)
+        )
+    terminal.table((each.day, each.reason or each.outcome, each.location) for each in document.sources[:_ROWS_SHOWN])
+    _show_rest(len(document.sources))
+
+
+def stats(
+    invocation: Invocation,
+    owner: OwnerOption = None,
+    day: DayOption = None,
+    first: FromOption = None,
+    last: ToOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Count deliveries and duplicates, and compare the feeds."""
+    from dedup_assets.reports import stats as report
+
+    settings = invocation.settings()
+    selection = selected(settings, owner, day, first, last)
+    with opened(settings) as home:
+        counted = report.stats(home, selection)
+    if json:
+        terminal.print_json(counted)
+        return
+    terminal.table(_totals(counted))
+    if counted.feed_pairs:
+        terminal.heading("Matches between feeds")
+        rows = [(*pair.feeds, pair.matches, _agreement(pair)) for pair in counted.feed_pairs[:_ROWS_SHOWN]]
+        terminal.table(rows, ("feed", "and feed", "matches", "metadata agrees" * any(row[3] for row in rows)))
+        _show_rest(len(counted.feed_pairs))
+    if counted.slowest:
+        terminal.heading("Slowest to read")
+        slow = [(f"{each.seconds:.2f} s", each.pages or None, each.location) for each in counted.slowest]
+        terminal.table(slow, ("time", "pages", "file"))
+
+
+def _totals(counted: "Stats") -> list[tuple[str, object, str]]:
+    from rich.filesize import decimal
+
+    outcomes, itemised = counted.outcomes, terminal.itemised
+    ended = {state: count for state, count in counted.documents.items() if state != "live"}
+    return [
+        ("attempts", counted.attempts, itemised(outcomes)),
+        ("duplicates", outcomes["duplicate"], itemised(counted.duplicates)),
+        ("rate", f"{counted.rate:.1%}", "of those judged were duplicates"),
+        ("skipped", outcomes["skipped"], itemised(counted.skipped)),
+        ("documents", counted.documents["live"], f"besides {itemised(ended)}" if ended else ""),
+        ("open reviews", counted.open_reviews, ""),
+        ("extractions saved", counted.extractions_saved, ""),
+        ("bytes saved", decimal(counted.bytes_saved), ""),
+    ]
+
+
+def _agreement(pair: "FeedPair") -> str:
+    keys = sorted(pair.metadata.items(), key=lambda each: (-each[1].compared, each[0]))
+    return ", ".join(f"{key} {each.agreed:,} of {each.compared:,}" for key, each in keys)
+
+
+def _show_rest(count: int) -> None:
+    if count > _ROWS_SHOWN:
+        terminal.say(f"  and {count - _ROWS_SHOWN:,} more, which --json lists")

@@ -1,11 +1,12 @@
 """The table that ends a run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import asdict
 
 from dedup_assets.cli import terminal
 from dedup_assets.cli.invocation import Invocation
+from dedup_assets.cli.terminal import itemised
 from dedup_assets.records import Outcome, Report
 from dedup_assets.reports.receipt import Receipt
 from dedup_assets.stages.deliveries import Listing
@@ -30,10 +31,6 @@ def show(invocation: Invocation, receipt: Receipt, listings: Sequence[Listing], 
     if steps := _next_steps(invocation, receipt):
         terminal.heading("Next")
         terminal.table(steps)
-
-
-def itemised(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in Report(counts).most_common())
 
 
 def _rows(receipt: Receipt) -> list[tuple[str, int, str]]:

@@ -7,7 +7,7 @@ import logging
 import re
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 
@@ -21,6 +21,11 @@ def printable(value: object) -> str:
 
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def itemised(counts: Mapping[str, int]) -> str:
+    largest_first = sorted(counts.items(), key=lambda each: -each[1])
+    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in largest_first if count)
 
 
 def say(line: str = "", style: str = "") -> None:
@@ -56,7 +61,7 @@ def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
         return
     grid = Table(box=None, show_header=bool(header), header_style="dim", pad_edge=False)
     for position, column in enumerate(zip(*cells, strict=True)):
-        numeric = all(re.fullmatch(r"[\d,.]*( ?%| s| [kMGT]?B)?", cell) for cell in column)
+        numeric = all(re.fullmatch(r"[\d,.]*(%| s| [kMGT]?B| bytes?)?", cell) for cell in column)
         grid.add_column(header[position] if header else "", justify="right" if numeric else "left", overflow="fold")
     for row in cells:
         grid.add_row(*row)

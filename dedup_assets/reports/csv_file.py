@@ -9,8 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from dedup_assets.invoices import FIELDS
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+from dedup_assets.reports.spreadsheet import as_text
 
 
 def write(record: type[Struct], pages: Iterable[list[Any]], file: IO[bytes]) -> None:
@@ -22,11 +21,10 @@ def write(record: type[Struct], pages: Iterable[list[Any]], file: IO[bytes]) -> 
     for page in pages:
         for row in msgspec.to_builtins(page):
             invoice = row.get("invoice") or {}
-            writer.writerow(map(cell, [*map(row.get, names), *map(invoice.get, invoice_fields)]))
+            writer.writerow(map(_cell, [*map(row.get, names), *map(invoice.get, invoice_fields)]))
 
 
-def cell(value: Any) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+def _cell(value: Any) -> str:
     if isinstance(value, str):
-        return f"'{value}" if value.startswith(("\t", "\r")) or value.lstrip().startswith(_FORMULA_STARTS) else value
+        return as_text(value)
     return "" if value is None else msgspec.json.encode(value).decode()

@@ -11,6 +11,7 @@ from dedup_assets import records
 from dedup_assets.errors import UsageError
 from dedup_assets.home import Home
 from dedup_assets.reports import csv_file, views
+from dedup_assets.reports.changes import Change, change_pages
 from dedup_assets.store import blobs
 from dedup_assets.store import views as stored
 from dedup_assets.store.views import Selection
@@ -39,6 +40,15 @@ class Block(Struct, kw_only=True):
     ocr: bool
 
 
+RECORDS: dict[str, type[Struct]] = {
+    "deliveries": views.Delivery,
+    "documents": views.Document,
+    "reviews": views.Review,
+    "blocks": Block,
+    "changes": Change,
+}
+
+
 class Query(Struct, frozen=True):
     """Which rows of `deliveries`, `documents`, `reviews`, `blocks` or `changes`."""
 
@@ -49,24 +59,14 @@ class Query(Struct, frozen=True):
     """A change's cursor."""
 
     def __post_init__(self) -> None:
-        record_type(self.table)
+        if self.table not in RECORDS:
+            raise UsageError(f"there is no table {self.table!r}: choose from {', '.join(RECORDS)}")
         if self.one_per_group and self.table not in ("documents", "blocks"):
             raise UsageError(f"one per group applies to documents and blocks, not to {self.table}")
         if self.after and self.table != "changes":
             raise UsageError(f"a cursor applies to changes, not to {self.table}")
         if self.table == "changes" and (self.selection.first_day or self.selection.last_day):
             raise UsageError("changes are chosen by cursor, not by day: any day's run can change any document")
-
-
-def record_type(table: str) -> type[Struct]:
-    if table == "changes":
-        from dedup_assets.reports.changes import Change
-
-        return Change
-    known = {"deliveries": views.Delivery, "documents": views.Document, "reviews": views.Review, "blocks": Block}
-    if table not in known:
-        raise UsageError(f"there is no table {table!r}: choose from {', '.join(known)} and changes")
-    return known[table]
 
 
 def pages(home: Home, query: Query) -> Iterator[list[Any]]:
@@ -76,8 +76,6 @@ def pages(home: Home, query: Query) -> Iterator[list[Any]]:
     elif query.table == "reviews":
         yield views.open_reviews(home, query.selection)
     elif query.table == "changes":
-        from dedup_assets.reports.changes import change_pages
-
         yield from change_pages(home, query.after, query.selection.owner, size=100)
     else:
         with home.ledger.read() as connection:
@@ -92,7 +90,7 @@ def arrow_table(home: Home, query: Query) -> "pa.Table":
     """All rows, in memory. Metadata and other values of no fixed shape are JSON text."""
     from dedup_assets.reports import arrow
 
-    return arrow.table(record_type(query.table), pages(home, query))
+    return arrow.table(RECORDS[query.table], pages(home, query))
 
 
 def write(home: Home, query: Query, file_format: str, file: IO[bytes]) -> int:
@@ -108,9 +106,9 @@ def write(home: Home, query: Query, file_format: str, file: IO[bytes]) -> int:
     if file_format == "parquet":
         from dedup_assets.reports import arrow
 
-        arrow.write_parquet(record_type(query.table), counted(), file)
+        arrow.write_parquet(RECORDS[query.table], counted(), file)
     elif file_format == "csv":
-        csv_file.write(record_type(query.table), counted(), file)
+        csv_file.write(RECORDS[query.table], counted(), file)
     else:
         file.writelines(map(msgspec.json.Encoder().encode_lines, counted()))
     return written

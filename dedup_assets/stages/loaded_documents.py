@@ -15,7 +15,7 @@ from dedup_assets.invoices import FIELDS, Matcher
 from dedup_assets.records import Report, Scope, State
 from dedup_assets.stages.bodies import bodies_changed
 from dedup_assets.stages.judging.rules import readings_of
-from dedup_assets.store import outbox, parts, reviews
+from dedup_assets.store import outbox, parts, reviews, tallies
 from dedup_assets.store.bulk import batched
 from dedup_assets.store.outbox import ChangeKind, Publication, Published
 
@@ -37,7 +37,10 @@ def run(home: Home, scope: Scope) -> Report:
             report += _load(connection, batch, Matcher(home.settings.invoices))
         home.progress("loaded_documents", done * _BATCH + len(batch), len(dirty))
     # Rewriting a file for each single delivery would cost more than all else, so that waits for the next run.
-    return report if scope.deliveries is not None else report + write_parquet(home)
+    if scope.deliveries is not None:
+        return report
+    tallies.keep_up(home.ledger)
+    return report + write_parquet(home)
 
 
 def write_parquet(home: Home) -> Report:

@@ -1,0 +1,74 @@
+"""What only reports need: tallies of deliveries, and the indexes behind `explain`, search and `stats`."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Connection, Index, Table, Text, event, text
+
+from dedup_assets.store.schema.base import RowId, metadata, partial_index, required
+from dedup_assets.store.schema.documents import documents
+from dedup_assets.store.schema.intake import contents, deliveries
+
+BLOCK = 4_096
+"""Deliveries are tallied in blocks of this many row ids."""
+
+tallies = Table(
+    "tallies",
+    metadata,
+    required("block", RowId),
+    # NULL in the rows that count all owners together.
+    Column("owner", Text),
+    required("topic", Text),
+    required("day", Text),
+    required("feed", Text),
+    required("subject", Text),
+    required("detail", Text),
+    required("count", BigInteger),
+    required("amount", BigInteger),
+    Index("tallies_by_block", "block"),
+    Index("tallies_by_owner", "owner", "topic"),
+)
+"""A cache. Triggers drop a block's rows when anything that they count changes, so no writer has to know of it."""
+
+SLOW = "seconds >= 0.05"
+INVOICE_WORDS = {
+    "sqlite": "coalesce(json_extract(published, '$.invoice.supplier'), '') || ' ' || "
+    "coalesce(json_extract(published, '$.invoice.number'), '')",
+    "postgresql": """substring(published from '"invoice":[{]"supplier":(.*?),"issued_on"')""",
+}
+
+Index("deliveries_by_source", deliveries.c.source_id)
+deliveries.append_constraint(partial_index("deliveries_by_link", "source_url", where="source_url IS NOT NULL"))
+contents.append_constraint(partial_index("contents_slow", "seconds", "owner", where=SLOW))
+
+_OWN_BLOCK = f"DELETE FROM tallies WHERE block = OLD.id / {BLOCK}"
+_BLOCKS_OF_COPIES = f"DELETE FROM tallies WHERE block IN (SELECT id / {BLOCK} FROM deliveries WHERE document = OLD.id)"
+_TRIGGERS = (
+    # Name, table, the columns whose change sets it off (none: a row's deletion), and what it does.
+    ("changed", deliveries, ("outcome", "reason", "document", "day", "metadata"), _OWN_BLOCK),
+    ("described", deliveries, ("metadata",), _BLOCKS_OF_COPIES),
+    ("deleted", deliveries, (), _OWN_BLOCK),
+    ("changed", documents, ("state",), _OWN_BLOCK),
+    ("deleted", documents, (), _OWN_BLOCK),
+)
+
+
+@event.listens_for(metadata, "after_create")
+def create_the_rest(_metadata: Any, connection: Connection, **_: Any) -> None:
+    """What SQLAlchemy cannot spell for both databases."""
+    on_sqlite = connection.dialect.name == "sqlite"
+    if on_sqlite:
+        words = INVOICE_WORDS["sqlite"]
+        connection.execute(text(f"CREATE INDEX documents_by_invoice ON documents ({words}) WHERE invoices IS NOT NULL"))
+    for name, table, columns, action in _TRIGGERS:
+        name, differs = f"{table.name}_{name}", "IS NOT" if on_sqlite else "IS DISTINCT FROM"
+        cause = f"UPDATE OF {', '.join(columns)}" if columns else "DELETE"
+        changed = " OR ".join(f"OLD.{column} {differs} NEW.{column}" for column in columns) or "true"
+        trigger = f"CREATE TRIGGER {name} AFTER {cause} ON {table.name} FOR EACH ROW WHEN ({changed})"
+        if on_sqlite:
+            connection.execute(text(f"{trigger} BEGIN {action}; END"))
+        else:
+            function = (
+                f"CREATE OR REPLACE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT"
+            )
+            connection.execute(text(f"{function} AS 'BEGIN {action}; RETURN NULL; END'"))
+            connection.execute(text(f"{trigger} EXECUTE FUNCTION {name}()"))
