@@ -1,4 +1,4 @@
-"""Text to verified groups, in memory, on one core: `python benchmarks/grouping.py PEERS_PYTHON`.
+"""Text to verified groups, in memory, on one core: `python -m benchmarks.grouping PEERS_PYTHON`.
 
 Each tool runs in a process of its own on the same texts, after a warm-up, with word 3-grams and 128 permutations.
 dedup-assets has its default settings. The peers have less to do: 32 bands for its 42, and no verification.
@@ -71,7 +71,7 @@ def time_tool(tool: str, path: Path, repeats: int) -> dict[str, float]:
 
 def measure(peers_python: str, size: float = 100, repeats: int = 3) -> dict[str, dict[str, float]]:
     """For each tool: wall and CPU seconds, and the documents that it found near to an earlier one."""
-    from inputs import megabytes
+    from benchmarks.inputs import megabytes
 
     results = {}
     with tempfile.TemporaryDirectory() as scratch:

@@ -24,7 +24,7 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
-    """Each name is imported when it is asked for, so that the command line starts fast and `Corpus` loads no Dagster."""
+    """Names are imported on need, so that the command line starts fast and `Corpus` loads no Dagster."""
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

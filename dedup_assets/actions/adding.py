@@ -9,6 +9,7 @@ from itertools import count
 from typing import Any, cast
 
 from msgspec import Struct
+from msgspec.json import decode
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
@@ -138,7 +139,8 @@ class Adder:
             if not ended and not (force and row and row.outcome == Outcome.NEW and "forced" not in row.flags):
                 break
             item = replace(item, source_id=f"{name}#{number}")
-        return item, row
+        # Saying nothing of the metadata does not erase it.
+        return replace(item, metadata=decode(row.metadata)) if row and not item.metadata else item, row
 
     def _verdicts(self, keys: list[str], earlier: list[int | None]) -> list[Verdict]:
         verdicts = []

@@ -13,10 +13,7 @@ from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.figures import Figure, figures_agree
 from dedup_assets.formats.hyphens import Hyphens
 from dedup_assets.formats.placement import Placement, place
-from dedup_assets.formats.registry import HTML, PDF
-
-VERSION = 1
-"""Looks of different versions never agree."""
+from dedup_assets.formats.registry import HTML, LOOK_VERSION, PDF
 
 
 class Look(Struct, omit_defaults=True):
@@ -44,7 +41,7 @@ def look(data: bytes, options: ReadOptions) -> bytes:
         seen.marks, seen.lettering, seen.figures = import_module(f"{__package__}.pdf_look").survey(data, options)
     if seen == Look():
         return b""
-    seen.version = VERSION
+    seen.version = LOOK_VERSION
     return msgspec.msgpack.encode(seen)
 
 
@@ -53,7 +50,7 @@ def looks_agree(a: bytes, b: bytes) -> bool:
     if a == b:
         return True
     try:
-        one, other = (msgspec.msgpack.decode(each, type=Look) if each else Look(VERSION) for each in (a, b))
+        one, other = (msgspec.msgpack.decode(each, type=Look) if each else Look(LOOK_VERSION) for each in (a, b))
     except msgspec.DecodeError:
         return False
     return (

@@ -20,6 +20,9 @@ JSON = "application/json"
 UNKNOWN = "application/octet-stream"
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 
+LOOK_VERSION = 1
+"""Looks of different versions never agree."""
+
 RECOGNITION_VERSION = "1"
 """Raise it when files may be recognised as another format, as when a format is added."""
 

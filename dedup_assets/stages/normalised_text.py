@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from dedup_assets import invoices
+from dedup_assets.formats.registry import LOOK_VERSION
 from dedup_assets.home import Home
 from dedup_assets.records import Normalised, Report, Scope
 from dedup_assets.settings import Invoices, Settings
@@ -34,7 +35,7 @@ class Task(NamedTuple):
 def version(settings: Settings) -> str:
     """Aliases of suppliers are left out: they change how invoices compare, not how they are read."""
     reading = settings.model_copy(update={"invoices": Invoices(extractor=settings.invoices.extractor)})
-    return f"{normalise.VERSION}+{invoices.version(reading)}"
+    return f"{normalise.VERSION}.{LOOK_VERSION}+{invoices.version(reading)}"
 
 
 def run(home: Home, scope: Scope) -> Report:

@@ -41,7 +41,7 @@ _DELIVERIES_BY_ID = _DELIVERIES.where(deliveries.c.id.in_(KEYS))
 _DELIVERIES_OF = _DELIVERIES.where(deliveries.c.document.in_(KEYS))
 _FATES = (
     select(
-        *deliveries.c["id", "delivery_id", "outcome", "reason", "detail", "flags", "unpacked"],
+        *deliveries.c["id", "delivery_id", "outcome", "reason", "detail", "flags", "metadata", "unpacked"],
         *documents.c["document_id", "state", "principal", "similarity"],
         documents.c.flags.label("document_flags"),
         _principal.c.document_id.label("principal_id"),

@@ -83,7 +83,10 @@ def test_an_invoice_already_paid_never_goes_out_whichever_side_is_kept(harness, 
     harness.run(harness.manifest([invoice("paid", text="", number="N-a-1")], "paid.csv"), baseline=True)
     payables(invoice("a"))
     decisions.same(harness.home, harness.id("a"), "paid", by="clerk")
-    assert "added" not in {kind for kind, _ in sent(harness)}
+    hand_off(harness.home)
+    assert [(each.kind, each.document_id) for each in RECEIVED if each.kind not in ("held", "released")] == [
+        ("merged", "paid")
+    ]
 
 
 def test_a_new_version_repeats_each_document_under_a_new_key_that_names_the_old(harness, payables):

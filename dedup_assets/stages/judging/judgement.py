@@ -131,6 +131,8 @@ class Judgement:
         if "unchecked" not in holding.flags:
             for key in self._keys[case.id]:
                 self._claim(key, holding)
+                if (rival := self._holdings[self._holders[key]]) is not holding:
+                    self._doubt(review("shared_copy", "One holds a copy of the other, by a decision.", holding, rival))
         if reading and holding.add(reading, self._rules):
             self._relate(case, holding, reading)
         elif not holding.readings and not case.members and self._feeds(case.origin).expects == "invoices":

@@ -1,0 +1,44 @@
+"""Runs the benchmarks, all of them or those named, and exits with 1 if a target is missed. Use a quiet machine."""
+
+import argparse
+from pathlib import Path
+
+from benchmarks import interactive, links, pdfs, scale, text
+from benchmarks.bench import Bench
+
+BENCHMARKS = {
+    "grouping": text.in_memory,
+    "pdfs": pdfs.measure,
+    "text": text.whole_command,
+    "links": links.measure,
+    "interactive": interactive.measure,
+    "backfill": scale.backfill,
+    "crowds": scale.crowds,
+    "million": scale.million,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="for inputs, homes and the peers")
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark {min(unknown)}")
+    bench, missed = Bench(arguments.work, arguments.repeats), False
+    for name in arguments.names or BENCHMARKS:
+        print(f"\n{name}", flush=True)
+        for figure in BENCHMARKS[name](bench):
+            target = f"at least {figure.at_least:g}" if figure.at_least else ""
+            target += f"at most {figure.at_most:g}" if figure.at_most is not None else ""
+            print(
+                f"  {figure.what:48}{figure.value:10.2f} {figure.unit:3} {target}{' MISSED' * figure.missed}",
+                flush=True,
+            )
+            missed |= figure.missed
+    return int(missed)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
