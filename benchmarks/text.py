@@ -1,4 +1,4 @@
-"""100 MB of 2 KB texts: in memory beside rensa and datasketch, and the whole command beside text-dedup and datatrove."""
+"""100 MB of 2 KB texts: in memory beside rensa and datasketch, and as a command beside text-dedup and datatrove."""
 
 import os
 from collections.abc import Iterator

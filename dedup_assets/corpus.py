@@ -14,16 +14,23 @@ from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, Outcome
 from dedup_assets.reports import views
 from dedup_assets.reports.changes import Change, change_pages
+from dedup_assets.reports.explain import Explanation, explain, subject_named
 from dedup_assets.reports.lookup import lookup
 from dedup_assets.reports.originals import original_bytes
-from dedup_assets.reports.views import PAGE, Delivery, Document, Review
+from dedup_assets.reports.stats import Stats, stats
+from dedup_assets.reports.tables import Query, arrow_table, pages
+from dedup_assets.reports.views import PAGE, Document, Review
 from dedup_assets.settings import Settings, load_settings
 from dedup_assets.store import views as stored
 from dedup_assets.store.bulk import batched
 from dedup_assets.store.views import Selection
 
 if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
     from datasketch import LeanMinHash
+
+TableName = Literal["documents", "deliveries", "blocks", "reviews", "changes"]
 
 _BATCH = 2_000
 
@@ -134,17 +141,30 @@ class Corpus:
         """Returns its id, or that of the document which took its place meanwhile and into which it is merged."""
         return lifecycle.restore(self._home, [document_id])[document_id]
 
+    def explain(self, subject: Source, *, owner: str | None = None) -> Explanation:
+        """Why is this not in the system? Takes a file, its bytes, a link, a source id or any id of ours."""
+        if isinstance(subject, str):
+            return explain(self._home, subject_named(subject), owner)
+        return explain(self._home, subject if isinstance(subject, bytes) else Path(subject), owner)
+
+    def stats(self, *, owner: str | None = None) -> Stats:
+        return stats(self._home, Selection(owner))
+
+    def table(self, name: TableName, *, owner: str | None = None, one_per_group: bool = False) -> "pa.Table":
+        """All rows, in memory. Metadata and other values of no fixed shape are JSON text."""
+        return arrow_table(self._home, Query(name, Selection(owner), one_per_group))
+
+    def frame(self, name: TableName, *, owner: str | None = None, one_per_group: bool = False) -> "pd.DataFrame":
+        return self.table(name, owner=owner, one_per_group=one_per_group).to_pandas()
+
+    def pages(
+        self, name: TableName, *, owner: str | None = None, one_per_group: bool = False, size: int = PAGE
+    ) -> Iterator[list[Any]]:
+        """Records from one snapshot: each once, and every page full but the last, whatever changes meanwhile."""
+        return batched(chain.from_iterable(pages(self._home, Query(name, Selection(owner), one_per_group))), size)
+
     def reviews(self, *, owner: str | None = None) -> list[Review]:
         return views.open_reviews(self._home, Selection(owner))
-
-    def document_pages(
-        self, *, owner: str | None = None, size: int = PAGE, one_per_group: bool = False
-    ) -> Iterator[list[Document]]:
-        """Each live document once, and every page full but the last, whatever is added or deleted meanwhile."""
-        return views.document_pages(self._home, Selection(owner), size, one_per_group=one_per_group)
-
-    def delivery_pages(self, *, owner: str | None = None, size: int = PAGE) -> Iterator[list[Delivery]]:
-        return views.delivery_pages(self._home, Selection(owner), size)
 
     def changes(
         self, after: int = 0, *, owner: str | None = None, view: Literal["index", "payables"] = "index"

@@ -98,7 +98,7 @@ class Limits(Section):
     unpacked_size: ByteSize = ByteSize(1_000 * MB)
     members: PositiveInt = 50_000
     nesting: PositiveInt = 8
-    seconds: PositiveFloat = 900
+    seconds: PositiveFloat = 3_600
     memory: ByteSize = ByteSize(4_000 * MB)
 
 

@@ -97,11 +97,21 @@ def test_pages_are_full_and_hold_each_document_once_while_others_come_and_go(cor
     corpus.add_many(f"{prose(i, 24)} ".encode() for i in range(11))
     corpus.delete(ids.pop(2))
     pages = []
-    for page in corpus.document_pages(size=4):
+    for page in corpus.pages("documents", size=4):
         pages.append([each.document_id for each in page])
         corpus.delete(page[0].document_id)
         corpus.add(prose(len(pages) + 100).encode())
     assert pages == [ids[:4], ids[4:8], ids[8:]]
+
+
+def test_tables_explanations_and_stats(corpus):
+    first, _ = corpus.add_many([b"paid", b"paid "], owner="acme")
+    corpus.add(b"void", owner="globex")
+    assert corpus.frame("documents", owner="acme").text.tolist() == ["paid"]
+    assert corpus.table("deliveries").column("outcome").to_pylist() == ["new", "duplicate", "new"]
+    assert corpus.table("blocks").column("text").to_pylist() == ["paid", "void"]
+    assert [each.document_id for each in corpus.explain(b"paid ").documents] == [first.document_id]
+    assert corpus.stats(owner="acme").attempts == 2
 
 
 def test_threads_beside_a_pipeline_make_each_document_once(corpus, harness):

@@ -1,4 +1,4 @@
-"""LlamaIndex's ingestion with a stored docstore, its fastest PDF reader and no transformations: FOLDER STORE WORKERS."""
+"""LlamaIndex's ingestion with a stored docstore and its fastest PDF reader: FOLDER STORE WORKERS."""
 
 import sys
 from pathlib import Path

@@ -43,3 +43,8 @@ class Outline:
 
 def with_unix_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def has_little_text(structure: Structure) -> bool:
+    """A picture with a stray word or two is known by its looks, not by what OCR made of them."""
+    return sum(len(block.text) for block in structure.blocks) < 60

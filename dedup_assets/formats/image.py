@@ -10,7 +10,7 @@ import pillow_heif
 from PIL import Image, ImageOps
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.base import ReadOptions, has_little_text
 from dedup_assets.formats.picture_hash import perceptual_hash
 from dedup_assets.records import Structure
 from dedup_assets.settings import Limits
@@ -23,8 +23,6 @@ MAX_PIXELS = 9_000_000
 """An A4 page at 300 dpi. A larger picture is shrunk to this before it is read."""
 PAGE_AREA = 595 * 842
 """A picture has no size on paper, so it is given the area of an A4 page, in points."""
-LITTLE_TEXT = 60
-"""In characters. A sign in a photo does not say which photo it is."""
 
 logging.getLogger("PIL").addHandler(logging.NullHandler())
 pillow_heif.register_heif_opener()
@@ -77,7 +75,7 @@ def _read_pages(file: Image.Image, pages: int, options: ReadOptions) -> Structur
     if damaged:
         structure.flags += ["unreadable", "damaged"]
         structure.problem, structure.partial = f"Page {damaged[0]} is cut off or damaged.", True
-    if sum(len(block.text) for block in structure.blocks) < LITTLE_TEXT:
+    if has_little_text(structure):
         structure.picture_hash = picture_hash
     return structure
 

@@ -7,7 +7,7 @@ import pymupdf
 from pymupdf import mupdf
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.base import ReadOptions, has_little_text
 from dedup_assets.formats.pdf_extras import Extras, has_annotations
 from dedup_assets.formats.pdf_layout import Layout
 from dedup_assets.records import Block, Kind, Structure
@@ -62,7 +62,7 @@ def read(data: bytes, options: ReadOptions) -> Structure:
         _read_scans(document, pages, structure, options)
         structure.blocks = [block for blocks in pages for block in blocks]
         layout.mark_headings(structure.blocks)
-        if not structure.blocks:
+        if not structure.blocks or (structure.ocr_pages and has_little_text(structure)):
             structure.picture_hash = import_module(f"{__package__}.scans").picture_hash_of_pdf(document)
     return structure
 
