@@ -42,6 +42,10 @@ class Figure(Struct, frozen=True):
         """The mark that stands before exactly two decimals, as it does in most money."""
         return self.digits[-3] if self.digits[-3:-2] in (".", ",") else None
 
+    def touches(self, start: int, end: int) -> bool:
+        """Whether that span of its line stands next to it, allowing for a space and a sign."""
+        return 0 <= self.start - end <= 2 or 0 <= start - self.end <= 1
+
     def value(self, decimals: int = 2, mark: str | None = None) -> Decimal | None:
         """`1.284` is over a thousand, unless the currency has three `decimals`: then the writer's `mark` decides."""
         whole, last, tail = re.fullmatch(r"(.*?)([.,]?)(\d*)", self.digits).groups()  # type: ignore[union-attr]

@@ -42,9 +42,15 @@ def _amounts_differ(a: Evidence, b: Evidence) -> bool:
     if a.line_amounts and b.line_amounts:
         return a.line_amounts != b.line_amounts
     if a.printed_amounts and b.printed_amounts:
-        return _differ(set(a.printed_amounts), set(b.printed_amounts), a.ocr, b.ocr)
+        return _differ(set(a.printed_amounts), set(b.printed_amounts), _may_lack(a, b), _may_lack(b, a))
     lines, printed = a.line_amounts or b.line_amounts, a.printed_amounts or b.printed_amounts
     return bool(printed) and not set(lines) <= set(printed)
+
+
+def _may_lack(scan: Evidence, other: Evidence) -> bool:
+    """OCR misses an amount here and there, but not a third of them, nor a page."""
+    most = 3 * (len(scan.printed_amounts) + 1) >= 2 * len(other.printed_amounts)
+    return scan.ocr and most and scan.priced_pages >= other.priced_pages
 
 
 def _differ(a: set[str] | set[int], b: set[str] | set[int], a_may_lack: bool, b_may_lack: bool) -> bool:

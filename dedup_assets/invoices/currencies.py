@@ -16,6 +16,8 @@ TRY:TR INR:IN PKR:PK LKR:LK MYR:MY IDR:ID PHP:PH THB:TH VND:VN JPY:JP CNY:CN KRW
 EGP:EG MAD:MA TND:TN AED:AE SAR:SA QAR:QA KWD:KW BHD:BH OMR:OM JOD:JO ILS:IL UAH:UA RUB:RU
 """
 OF_COUNTRY = {country: entry[:3] for entry in _COUNTRIES.split() for country in entry[4:].split(",")}
+IN_USE = frozenset(OF_COUNTRY.values())
+"""Rarer codes, such as `ALL` and `TOP`, are more often words."""
 
 _SIGN_TABLE = """
 €:EUR euro:EUR euros:EUR eur:EUR £:GBP ₤:GBP sterling:GBP $:USD,CAD,AUD,NZD,SGD,HKD,MXN,ARS,CLP,COP,TWD us$:USD $us:USD

@@ -28,6 +28,7 @@ class _Syntax(Struct, frozen=True, kw_only=True):
     accounts: str
     line_amounts: str
     order: str
+    due: str
 
 
 _UBL = _Syntax(
@@ -43,6 +44,7 @@ _UBL = _Syntax(
     accounts="PaymentMeans/PayeeFinancialAccount/ID",
     line_amounts="InvoiceLine/LineExtensionAmount CreditNoteLine/LineExtensionAmount",
     order="OrderReference/ID",
+    due="LegalMonetaryTotal/PayableAmount",
 )
 _CII = _Syntax(
     supplier="*/*/SellerTradeParty/Name",
@@ -55,6 +57,7 @@ _CII = _Syntax(
     accounts="*/*/*/PayeePartyCreditorFinancialAccount/IBANID */*/*/PayeePartyCreditorFinancialAccount/ProprietaryID",
     line_amounts="*/IncludedSupplyChainTradeLineItem/*/*/LineTotalAmount",
     order="*/*/BuyerOrderReferencedDocument/IssuerAssignedID */*/BuyerOrderReferencedDocument/ID",
+    due="*/*/*/DuePayableAmount",
 )
 _FATTURA_PA = _Syntax(
     supplier="*/CedentePrestatore/DatiAnagrafici/Anagrafica/Denominazione "
@@ -68,6 +71,7 @@ _FATTURA_PA = _Syntax(
     accounts="*/DatiPagamento/DettaglioPagamento/IBAN",
     line_amounts="*/DatiBeniServizi/DettaglioLinee/PrezzoTotale",
     order="*/DatiGenerali/DatiOrdineAcquisto/IdDocumento",
+    due="*/DatiPagamento/DettaglioPagamento/ImportoPagamento",
 )
 _SYNTAXES = {
     "Invoice": _UBL,
@@ -110,12 +114,12 @@ def _read(element: etree._Element) -> Invoice | None:
     if fields["supplier"] is None and fields["total_minor"] is None:
         return None
     lines = (_minor(text, 2) for text in _texts(element, syntax.line_amounts))
-    order = normalise_number(first(syntax.order))
+    references = {"order number": normalise_number(first(syntax.order)), "amount due": _minor(first(syntax.due), 3)}
     evidence = Evidence(
         accounts=tuple(sorted({compact(text).upper() for text in _texts(element, syntax.accounts)})),
         line_amounts=tuple(sorted(abs(amount) for amount in lines if amount)),
         buyer=first(syntax.buyer) or None,
-        references={"order number": (order,)} if order else {},
+        references={name: (str(value),) for name, value in references.items() if value},
     )
     places = {field: Place(Origin.XML) for field, value in fields.items() if value is not None}
     stack = len(_texts(element, syntax.number)) > 1

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from dedup_assets.invoices.invoice import FIELDS, PAYABLE, Invoice, InvoiceKind
+from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, PAYABLE, Invoice, InvoiceKind
 from dedup_assets.invoices.overlay import disagreements
 from dedup_assets.invoices.spelling import compact
 from dedup_assets.records import Structure
@@ -13,13 +13,14 @@ def combine(stated: Invoice, printed: Invoice, structure: Structure) -> Invoice:
     conflicts = [field for field in disagreements(stated, printed) if _matters(field, stated, printed, structure)]
     own, shown = stated.evidence, printed.evidence
     if own.accounts and shown.accounts and not any(a in b or b in a for a in own.accounts for b in shown.accounts):
-        conflicts.append("bank account")
+        conflicts.append(BANK_ACCOUNT)
+    doubted = {"supplier" if field == BANK_ACCOUNT else field for field in conflicts}
     missing = [field for field in FIELDS if getattr(stated, field) is None and getattr(printed, field) is not None]
     return replace(
         stated,
         **{field: getattr(printed, field) for field in missing},
         places=stated.places | {field: printed.places[field] for field in missing},
-        unsure=tuple(field for field in FIELDS if field in conflicts or (field in missing and field in printed.unsure)),
+        unsure=tuple(field for field in FIELDS if field in doubted or (field in missing and field in printed.unsure)),
         evidence=replace(
             shown,
             accounts=tuple(sorted({*own.accounts, *shown.accounts})),

@@ -8,6 +8,7 @@ from msgspec import Struct
 from dedup_assets.records import Box
 
 FIELDS = ("supplier", "number", "issued_on", "total_minor", "currency", "kind")
+BANK_ACCOUNT = "bank account"
 
 
 class InvoiceKind(StrEnum):
@@ -54,6 +55,8 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The net amount of each line of an e-invoice, in hundredths, unsigned and sorted."""
     printed_amounts: tuple[int, ...] = ()
     """The distinct amounts on the pages, in hundredths, unsigned and sorted."""
+    priced_pages: int = 0
+    """How many pages show an amount."""
     buyer: str | None = None
     references: dict[str, tuple[str, ...]] = {}
     """Other codes by their label, such as `order number`, `customer no` or `time of sale`."""
@@ -76,7 +79,7 @@ class Invoice(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Fields whose value is only the likeliest reading. They are reported, but prove nothing."""
     evidence: Evidence = Evidence()
     conflicts: tuple[str, ...] = ()
-    """Fields on which the page disagrees with the XML, or with the fields that were given."""
+    """Fields, and the BANK_ACCOUNT, on which the page disagrees with the XML, or with the fields that were given."""
     printed: "Invoice | None" = None
     """The file's own fields, where there are conflicts. Copies of either reading open a review."""
     stack: bool = False

@@ -65,10 +65,13 @@ class Matcher:
         doubts = [doubt for x in _readings(a) for y in _readings(b) if (doubt := self._doubt(owner, x, y))]
         if not doubts:
             return Comparison(Verdict.UNRELATED, fields=differing)
+        if differing and (a.conflicts or b.conflicts):
+            detail = "They may be one invoice, but a page disagrees with its XML or with the given fields."
+            return Comparison(Verdict.REVIEW, "page_disagrees", detail, differing)
         if not differing and (found := list(contradictions(a, b))):
             detail = f"The fields agree, but {' and '.join(clause for _, clause in found)}."
             return Comparison(Verdict.REVIEW, found[0][0], detail)
-        if not differing and a.complete and b.complete:
+        if not differing and self.key(owner, a) and self.key(owner, b):
             return Comparison(Verdict.SAME, detail="Supplier, number, date, total, currency and kind agree.")
         kind, detail = min(doubts)
         return Comparison(Verdict.REVIEW, "already_paid" if a.fields_only or b.fields_only else kind, detail, differing)

@@ -11,7 +11,7 @@ from dedup_assets.errors import UsageError
 from dedup_assets.invoices.amounts import parse_amount, to_minor
 from dedup_assets.invoices.currencies import country_of_locale, decimals_of, find_currencies, settle_currency
 from dedup_assets.invoices.dates import order_of_country, parse_date
-from dedup_assets.invoices.invoice import FIELDS, Invoice, InvoiceKind, Origin, Place
+from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, Invoice, InvoiceKind, Origin, Place
 from dedup_assets.invoices.kinds import kind_named
 from dedup_assets.invoices.numbers import bare, normalise_number
 from dedup_assets.invoices.spelling import compact
@@ -38,7 +38,8 @@ def overlay(invoice: Invoice, given: Mapping[str, Any], origin: Origin, locale: 
             if typed is not None:
                 raise UsageError(f"{field}: cannot read {str(typed)[:80]!r}; expected {_EXPECTED[field]}")
         unsure = set(invoice.unsure) - set(values)
-        conflicts = set(invoice.conflicts) - set(values)
+        # Confirming the supplier confirms whom to pay.
+        conflicts = set(invoice.conflicts) - set(values) - ({BANK_ACCOUNT} if "supplier" in values else set())
     else:
         values = {field: value for field, value in values.items() if value is not None}
         # A `kind` column often holds the user's own categories, which cast no doubt on the page.
@@ -52,13 +53,14 @@ def overlay(invoice: Invoice, given: Mapping[str, Any], origin: Origin, locale: 
         values["kind"], places["kind"] = InvoiceKind.INVOICE, Place(origin)
     result = replace(invoice, **values)
     if origin is not Origin.REVIEWER:
-        conflicts.update(disagreements(result, invoice))
+        # Vendor lists have their own names for suppliers.
+        conflicts.update(set(disagreements(result, invoice)) - {"supplier"})
     known = [field for field in FIELDS if getattr(result, field) is not None]
     return replace(
         result,
         places={field: places[field] for field in known if field in places},
         unsure=tuple(field for field in known if field in unsure),
-        conflicts=tuple(field for field in FIELDS if field in conflicts),
+        conflicts=tuple(sorted(conflicts)),
         printed=(invoice.printed or invoice) if conflicts else None,
     )
 

@@ -4,7 +4,7 @@ from dedup_assets.records import Structure
 
 OPENING_PAGES = 3
 """An invoice starts within these, which allows for a cover letter."""
-_HEAD, _TOP = 4000, 600
+_HEAD, _TOP = 3500, 600
 _MAX_BLOCKS = 300
 _MIN_LINES = 4
 _MAX_HITS = 8
@@ -17,13 +17,14 @@ def _stems(words: str) -> list[bytes]:
     return [word.encode().translate(_SIMPLE) for word in words.split("|")]
 
 
-_COMMON_TITLES = _stems("invoi|receipt|rechnung|fact|fakt|fatt")
+_COMMON_TITLES = _stems("invoi|inv0|receipt|rechnung|factur|factuu|faktu|fattu")
 _TITLES = _COMMON_TITLES + _stems(
-    "bill|credit n|credit m|creditn|kredit|fee note|gutschrift|quittung|honorar|avoir|reçu|nota |fatur|recibo|ricevuta|"
-    "parcella|lasku|kvitt|doklad|száml|i n v|r e c h|f a c|請求|領収|发票"
+    "bill |bill\n|bill:|bill#|credit n|credit m|creditn|kredit|fee note|gutschrift|quittung|honorar|avoir|reçu|"
+    "nota d|nota cr|fatur|recibo|ricevuta|parcella|"
+    "lasku|kvitt|doklad|száml|i n v|r e c h|f a c|請求|領収|发票"
 )
 _TOTALS = _stems("tota|summe|suma")
-_NO_TITLES = tuple(_stems("facto|fact |facts|factual|billi|bills|fatty"))
+_ENDS_COMPOUNDS = frozenset(_stems("invoi|receipt|rechnung|factuu|faktu|gutschrift|summe"))
 _EINVOICE_NAMES = b"Invoice", b"CreditNote", b"CrossIndustryDocument", b"FatturaElettronica"
 
 
@@ -44,21 +45,12 @@ def may_be_invoice(structure: Structure) -> bool:
         text, stems = text[:_TOP], _COMMON_TITLES
     else:
         stems = _TITLES + _TOTALS if room > 0 and b"0:00" in text else _TITLES
-    return any(stem in text and _in_short_line(text, stem) for stem in stems) and not _covers_files(structure)
+    return any(stem in text and _in_short_line(text, stem) for stem in stems)
 
 
 def may_be_einvoice(xml: bytes) -> bool:
     head = xml[: 4 * _HEAD].replace(b"\0", b"")
     return any(name in head for name in _EINVOICE_NAMES)
-
-
-def is_mail(structure: Structure) -> bool:
-    return structure.media_type.startswith(("message/", "application/vnd.ms-outlook"))
-
-
-def _covers_files(structure: Structure) -> bool:
-    """A mail with attachments, which `unseen` lists as bare digests, is their cover note whatever it repeats."""
-    return is_mail(structure) and any(len(each) == 64 and each.isalnum() for each in structure.unseen)
 
 
 def _in_short_line(text: bytes, stem: bytes) -> bool:
@@ -67,7 +59,7 @@ def _in_short_line(text: bytes, stem: bytes) -> bool:
     for _ in range(_MAX_HITS):
         if (at := text.find(stem, at + 1)) < 0:
             return False
-        if text.startswith(_NO_TITLES, at) or text.endswith((b"manu", b"arti", b"satis"), 0, at):
+        if text[at - 1 : at].isalpha() and stem not in _ENDS_COMPOUNDS:
             continue
         start, end = text.rfind(b"\n", 0, at) + 1, text.find(b"\n", at)
         words = len(text[start : end if end >= 0 else None].split())

@@ -15,7 +15,7 @@ class _Folding(dict[int, str]):
         elif letter in _PLAIN:
             plain = _PLAIN[letter]
         else:
-            base, *marks = unicodedata.normalize("NFKD", letter)
+            base, *marks = list(unicodedata.normalize("NFKD", letter))
             plain = base.lower()[0] if base < "\u0530" and all(map(unicodedata.combining, marks)) else letter
         self[code] = plain
         return plain

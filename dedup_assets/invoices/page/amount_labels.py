@@ -35,16 +35,16 @@ def _words(text: str) -> frozenset[str]:
 
 _TOTAL = _words("""total totals tot ttl sum summe gesamt insgesamt totaal totale totalt totalen razem suma summa ogółem
     yhteensä celkem összesen jumlah toplam ialt alt 合計 合计 合計金額""")
-_AMOUNT = _words("""amount amt value price cost costs charges kosten betrag preis wert montant montante somme prix importe monto valor
-    bedrag importo kwota wartość belopp beløp beløb""")
+_AMOUNT = _words("""amount amt value price cost costs charges kosten betrag preis wert montant montante somme prix
+    importe monto valor bedrag importo kwota wartość belopp beløp beløb""")
 _INVOICE = _words("""invoice invoiced bill credit note refund rechnung rechnungs beleg gutschrift gutschrifts facture
     avoir factura factuur fattura documento document fatura faktura faktury laskun current new""")
 _GROSS = _words("""grand final gross rounded end brutto ttc tvac général generale complessivo lordo bruto eind
     loppusumma végösszeg ivato""")
 _WITH = _words("""incl inc including inclusive included includes with after inkl inklusive mit einschl einschließlich
     compris comprise comprises incluse incluido incluidos con inclusief met inclusa incluso compresa com med ink""")
-_WITHOUT = _words("""excl ex exc excluding exclusive before pre without exkl ohne zzgl zuzüglich vor hors sin exclusief zonder
-    esclusa escluso senza sem bez ekskl eks""")
+_WITHOUT = _words("""excl ex exc excluding exclusive before pre without exkl ohne zzgl zuzüglich vor hors sin exclusief
+    zonder esclusa escluso senza sem bez ekskl eks""")
 _PLUS = _words("zzgl zuzüglich")
 _NET = _words("""net nett netto neto ht htva sub subtotal subtotaal subtotale sous zwischen base basis imponible
     imponibile taxable grondslag delsumma parziale positions waren goods veroton ilíquido untaxed""")
@@ -52,8 +52,8 @@ _TAX = _words("""vat tax taxes gst hst pst qst sst igst cgst sgst ust mwst steue
     umsatzsteuer tva tps tvq taxe iva igic impuesto impuestos cuota btw imposta imposte imposto moms mva alv dph ptu
     áfa 消費税""")
 _DUE = _words("""due payable pay balance owing outstanding zahlen zahlender zahl zahlungs fällig fälliger offen offener
-    rest überweisungs überweisen überweisender payer dû régler solde pagar pendiente betalen voldoen openstaand pagare dovuto saldo zapłaty
-    betala betale betaling maksettava úhradě fizetendő 請求金額 ご請求金額""")
+    rest überweisungs überweisen überweisender payer dû régler solde pagar pendiente betalen voldoen openstaand pagare
+    dovuto saldo zapłaty betala betale betaling maksettava úhradě fizetendő 請求金額 ご請求金額""")
 _PAID = _words("""paid payment payments deposit advance prepaid prepayment received applied bezahlt gezahlt anzahlung
     anzahlungen erhalten erhaltene abschlagszahlung payé réglé acompte acomptes versé pagado anticipo betaald
     aanbetaling voldaan pagato acconto pago zapłacono betalt skonto irpf retención ritenuta withholding""")
@@ -71,8 +71,8 @@ _CHARGE = _words("""shipping freight carriage postage handling delivery fee surc
 _COUNT = _words("""qty quantity item items pcs pieces units weight kg hours points menge anzahl stück gewicht stunden
     quantité articles poids cantidad artículos peso aantal quantità pezzi colli unit line page einzel unitaire unitario
     rate no number price preis prix nr id reg capital kapital capitale""")
-_FILLER = _words("""the of for this to be in on now please sales order your is by before zu der des bis am avant voor vóór de du la le à a da di del
-    te do att til at k i y e s en us dollars payé""")
+_FILLER = _words("""the of for this to be in on now please sales order your is by before zu der des bis am avant voor
+    vóór de du la le à a da di del te do att til at k i y e s en us dollars payé""")
 _CLASSES = (
     *(_TOTAL, _AMOUNT, _INVOICE, _GROSS, _WITH, _WITHOUT, _NET, _TAX, _DUE),
     *(_PAID, _TENDER, _CARRIED, _ROUNDING, _DISCOUNT, _CHARGE, _COUNT, _FILLER),

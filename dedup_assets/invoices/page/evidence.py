@@ -6,7 +6,6 @@ from decimal import Decimal
 from itertools import islice
 
 from dedup_assets.invoices.amounts import Figure
-from dedup_assets.invoices.currencies import find_currencies
 from dedup_assets.invoices.invoice import Evidence
 from dedup_assets.invoices.page.header import NUMBER_CONFIDENCE
 from dedup_assets.invoices.page.labels import Meaning
@@ -23,6 +22,7 @@ _REFERENCE = re.compile(r"([^\W\d_](?:[^\W\d_]|[ ./-]){0,30})[:#][ :#]*(\S*\d\S*
 _STAMPS = re.compile(
     r"print|copy|copi|kopi|scan|receiv|eingang|druck|recu|imprim|stamp|page|seite|pagina|fax|post|book"
 )
+_TIME = re.compile(r"(?<![\d:])[012]?\d:[0-5]\d(?!\d)")
 _MAX_REFERENCES = 40
 
 
@@ -31,14 +31,16 @@ def gather(
 ) -> Evidence:
     lines = [line for page in pages for line in page.lines]
     values = (each.value(decimals, mark) for line in lines if line.confident() for each in _money(line))
-    # A `PAID` stamp repeats the total and leaves a balance of nothing, so those two amounts say nothing.
-    amounts = {int(abs(value) * 100) for value in values if value and abs(value) != abs(total or 0)}
-    references: dict[str, set[str]] = {"time of sale": {time}} if time else {}
+    # Zero and repeats are left out, because a `PAID` stamp repeats the total and leaves a balance of nothing.
+    amounts = {int(abs(value) * 100) for value in (*values, total) if value}
+    times = {time} if time else _times(lines)
+    references = {"time of sale": times} if times else {}
     for name, code in islice((each for page in pages for each in _references(page)), _MAX_REFERENCES):
         references.setdefault(name, set()).add(code)
     return Evidence(
         accounts=_accounts(pages),
-        printed_amounts=tuple(sorted({*amounts, int(abs(total or 0) * 100)})),
+        printed_amounts=tuple(sorted(amounts)),
+        priced_pages=len({line.page for line in lines if any(_money(line))}),
         buyer=buyer,
         references={name: tuple(sorted(codes)) for name, codes in references.items()},
         ocr=any(line.scanned for line in lines),
@@ -47,15 +49,21 @@ def gather(
 
 def _money(line: Line) -> Iterator[Figure]:
     for figure in line.figures:
-        around = line.text[max(figure.start - 4, 0) : figure.end + 4]
         grouped = not figure.digits.isdigit() and " " not in figure.digits and line.text == figure.digits
-        if figure.decimal_mark or figure.whole or grouped or any(find_currencies(around)):
+        if grouped or line.is_priced(figure):
             yield figure
+
+
+def _times(lines: list[Line]) -> set[str]:
+    """Times of day that stand apart from any date, as some tills print them."""
+    own = (line for line in lines if line.confident() and not line.dates and not _STAMPS.search(line.folded))
+    return {time.zfill(5) for line in own for time in _TIME.findall(line.text)[:1]}
 
 
 def _accounts(pages: list[Page]) -> tuple[str, ...]:
     """Check digits are not tested: an account that was misread or mistyped is still not the known one."""
-    ibans, others = set(), set()
+    ibans: set[str] = set()
+    others: set[str] = set()
     for page in pages:
         for line in page.lines:
             ibans.update(_ibans(page, line))

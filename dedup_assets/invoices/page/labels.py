@@ -71,7 +71,7 @@ def _lexicon() -> dict[str, Sense]:
     titles = {key: kind for kind, phrases in TITLES.items() for key in _keys(phrases)}
     named = dict.fromkeys(_keys(words.DOCUMENTS)) | dict.fromkeys(_keys(words.OTHER_TITLES), InvoiceKind.INVOICE)
     joiners = _keys(words.JOINERS)
-    lexicon = {}
+    lexicon: dict[str, Sense] = {}
     for meaning, nouns in (Meaning.NUMBER, _keys(words.NUMBER_WORDS)), (Meaning.ISSUE_DATE, _keys(words.DATE_WORDS)):
         leading = [noun + joiner for noun, joiner in product(nouns, joiners)]
         trailing = [link + noun for link, noun in product(("", "s"), nouns)]

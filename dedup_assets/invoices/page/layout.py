@@ -10,6 +10,7 @@ from statistics import median
 from typing import Generic, NamedTuple, TypeVar
 
 from dedup_assets.invoices.amounts import Figure, find_figures
+from dedup_assets.invoices.currencies import IN_USE, find_currencies
 from dedup_assets.invoices.dates import WrittenDate, find_dates
 from dedup_assets.invoices.invoice import Origin, Place
 from dedup_assets.invoices.page.labels import Label, Meaning, find_labels
@@ -59,7 +60,11 @@ class Line:
         found = find_figures(self.folded)
         return [each for each in found if not any(day.start <= each.start < day.end for day in self.dates)]
 
-    @property
+    @cached_property
+    def currencies(self) -> list[tuple[int, int, tuple[str, ...]]]:
+        return list(find_currencies(self.text))
+
+    @cached_property
     def height(self) -> float:
         return max(self.bottom - self.top, 1)
 
@@ -79,6 +84,11 @@ class Line:
 
     def confident(self, least: float = CONFIDENT) -> bool:
         return self.confidence is None or self.confidence >= least
+
+    def is_priced(self, figure: Figure) -> bool:
+        """Whether the figure is written as money: with two decimals, as `12,-`, or next to a currency in common use."""
+        beside = (codes for start, end, codes in self.currencies if figure.touches(start, end))
+        return bool(figure.decimal_mark) or figure.whole or any(codes[0] in IN_USE for codes in beside)
 
     def x_at(self, offset: int) -> float:
         return self.left + (self.right - self.left) * offset / len(self.text)
@@ -113,15 +123,20 @@ class Page:
         self.number = lines[0].page
         self.line_height = median(line.height for line in lines)
         self._middles = [line.middle for line in self.lines]
+        self._rows: dict[Line, list[Line]] = {}
 
     def labelled(self, *meanings: Meaning) -> Iterator[tuple[Line, Label]]:
         return ((line, label) for line in self.lines for label in line.labels if label.meaning in meanings)
 
     def row(self, line: Line) -> list[Line]:
         """The lines at its height, itself among them, from left to right."""
-        at = bisect_left(self._middles, line.middle)
-        near = self.lines[max(at - _REACH // 2, 0) : at + _REACH // 2]
-        return sorted([line, *(other for other in near if _level(line, other))], key=lambda each: each.left)
+        if line not in self._rows:
+            reach = line.height + self.line_height
+            first, at, last = (bisect_left(self._middles, line.middle + step) for step in (-reach, 0, reach))
+            near = self.lines[max(first, at - _REACH) : min(last, at + _REACH)]
+            level = [line, *(other for other in near if _level(line, other))]
+            self._rows[line] = sorted(level, key=lambda each: each.left)
+        return self._rows[line]
 
     def right_of(self, line: Line) -> list[Line]:
         return [other for other in self.row(line) if other.left > line.left and other.text.strip(":=. ")]
@@ -164,8 +179,10 @@ class Page:
 
 
 def _level(a: Line, b: Line) -> bool:
-    beside = min(a.right, b.right) - max(a.left, b.left) < min(a.height, b.height, a.right - a.left, b.right - b.left)
-    return a is not b and beside and min(a.bottom, b.bottom) - max(a.top, b.top) > 0.45 * min(a.height, b.height)
+    height = min(a.height, b.height)
+    if a is b or min(a.bottom, b.bottom) - max(a.top, b.top) <= 0.45 * height:
+        return False
+    return min(a.right, b.right) - max(a.left, b.left) < min(height, a.right - a.left, b.right - b.left)
 
 
 def _in_column(line: Line, others: list[Line], gap: float, span: tuple[float, float] | None) -> Line | None:

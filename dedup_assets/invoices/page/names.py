@@ -55,6 +55,8 @@ def name_in(text: str) -> str | None:
     name = _REGISTRATION.sub("", _before_sentence(first)).strip(" *=_-,&")
     if not name[:1].isalnum():
         return None
+    # In most typefaces OCR cannot tell the `l` of `S.r.l.` from a capital `I`.
+    name = re.sub(r"(?<= S\.r\.)I(?=\.?$)", "l", name)
     folded = fold(name)
     letters = sum(map(str.isalpha, name))
     if letters < 2 or len(name) > 70 or len(name.split()) > 9 or ":" in name or "@" in name or "www." in folded:

@@ -13,6 +13,9 @@ from dedup_assets.invoices.page.titles import ALONE, OPENING, PAPERWORK, find_ti
 from dedup_assets.invoices.page.totals import Amount, find_amounts
 
 _SUMS = Role.GROSS, Role.TOTAL, Role.DUE
+_LATER_PAGE = re.compile(
+    r"\b(?:page|seite|blatt|pagina|pag|blad|strona|sida|side)\W{0,3}(?:[2-9]|\d\d)|continued|^[2-9] ?/ ?\d$"
+)
 _TIME = re.compile(r"\b\d\d?:\d\d\b")
 _MAX_PROSE_BEFORE = 900
 """Characters of running text above the title. An invoice comes to the point; a manual that shows one does not."""
@@ -25,7 +28,7 @@ class Sheet:
     def __init__(self, page: Page) -> None:
         self.page = page
         self.titles = find_titles(page)
-        self.kind = read_kind(self.titles)
+        self.kind = read_kind(page, self.titles)
         kind = self.kind.value if self.kind else None
         self.numbers = find_numbers(page, kind, self.kind.line if self.kind else None)
         self.number = self.numbers[0] if self.numbers and self.numbers[0].rank >= PLAIN else None
@@ -44,6 +47,12 @@ class Sheet:
     def payable(self) -> bool:
         return self.kind is None or self.kind.value in PAYABLE or not self.kind.sure
 
+    @property
+    def continues(self) -> bool:
+        """Whether it says that it is a later page."""
+        carried = any(amount.role is Role.CARRIED for amount in self.amounts)
+        return carried or any(_LATER_PAGE.search(line.folded) for line in self.page.lines)
+
     @cached_property
     def opens_document(self) -> bool:
         """Whether an invoice, or a document that could be taken for one, starts on this page."""
@@ -59,7 +68,9 @@ class Sheet:
         elif self.titled and len(self.page.lines) < _MAX_UNNUMBERED_LINES:
             alone = self.titles[0].weight >= ALONE
             money = any(figure.decimal_mark for line in self.page.lines for figure in line.figures)
-            shown = sum(map(bool, (self.totals, self.dates, alone and money))) >= 2
+            # In a contract, `Invoices` heads a late section.
+            on_top = all(self.titles[0].line.top < amount.line.top for amount in self.amounts)
+            shown = on_top and sum(map(bool, (self.totals, self.dates, alone and money))) >= 2
         else:
             shown = self._is_till_receipt()
         return shown and self._comes_to_the_point()
@@ -109,9 +120,11 @@ def _starts_another(part: list[Sheet], sheet: Sheet) -> bool:
         if not sheet.titled:
             return False
     # Without numbers to go by, a fresh heading after a total starts a document if its date, kind or total is new.
-    if not (part[-1].totals and sheet.totals and sheet.dates and first.dates):
+    if not (sheet.totals and sheet.dates and first.dates):
+        return False
+    earlier = next((each.totals for each in reversed(part) if each.totals), None)
+    if earlier is None:
         return False
     other_kind = sheet.titled and first.kind and sheet.kind and first.kind.value != sheet.kind.value
     other_day = not first.dates[0].written.readings & sheet.dates[0].written.readings
-    numbered = first.number and sheet.number and first.number.value
-    return bool(other_kind or other_day or (not numbered and part[-1].totals != sheet.totals))
+    return bool(other_kind or other_day or (earlier.isdisjoint(sheet.totals) and not sheet.continues))

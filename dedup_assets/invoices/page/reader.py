@@ -1,5 +1,6 @@
 """Puts the fields of a file's pages together."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
@@ -15,13 +16,15 @@ from dedup_assets.invoices.page.layout import Page, Reading, lay_out
 from dedup_assets.invoices.page.parties import Parties, read_parties
 from dedup_assets.invoices.page.parts import Sheet, split
 from dedup_assets.invoices.page.region import countries_in, date_order, read_currency
+from dedup_assets.invoices.page.titles import ALONE
 from dedup_assets.invoices.page.totals import decimal_mark, read_total
-from dedup_assets.invoices.recognition import OPENING_PAGES, is_mail
+from dedup_assets.invoices.recognition import OPENING_PAGES
 from dedup_assets.records import Block, Kind, Structure
 
-MAX_LINES = 50_000
-"""Of a longer file only this much is read, and its total is unsure."""
+MAX_LINES = 20_000
+"""A line counts once more for each 200 characters. Of a longer file only this much is read, and its total is unsure."""
 _MAX_OPENING_LINES = 400
+_ATTACHED = re.compile(r"attach|enclosed|anbei|anhang|anlage|ci-joint|piece jointe|adjunt|bijlage|bijgevoegd|allegat")
 _COMMA_CURRENCIES = frozenset({"TND", "LYD"})
 
 
@@ -38,7 +41,7 @@ def read_pages(structure: Structure, locale: str | None) -> Invoice | None:
     # Attachments are evidence too: a reminder that adds a fee to a copy of the invoice is more than that copy.
     everything = [sheet.page for each in ([part] if stack else parts) for sheet in each]
     invoice = _read_part(part, everything, country_of_locale(locale))
-    if structure.partial or (blocks and blocks[-1] is not structure.blocks[-1] and not is_mail(structure)):
+    if structure.partial or (blocks and blocks[-1] is not structure.blocks[-1] and not _is_mail(structure)):
         invoice = replace(invoice, unsure=tuple(dict.fromkeys((*invoice.unsure, "total_minor"))))
     return replace(invoice, stack=stack)
 
@@ -57,10 +60,10 @@ def _shown(structure: Structure) -> list[Block]:
     """A mail's subject and sender are not a title and a supplier."""
     blocks, room = [], MAX_LINES
     for block in structure.blocks:
-        room -= block.text.count("\n") + 1
+        room -= block.text.count("\n") + 1 + len(block.text) // 200
         if room < 0:
             break
-        if not (block.kind is Kind.FIELD and is_mail(structure)):
+        if not (block.kind is Kind.FIELD and _is_mail(structure)):
             blocks.append(block)
     return blocks
 
@@ -70,11 +73,21 @@ def _parts(structure: Structure, blocks: list[Block]) -> list[list[Sheet]]:
     head = blocks if blocks and blocks[0].page else blocks[:_MAX_OPENING_LINES]
     pages: Iterator[Page] = lay_out(head)
     opening = [Sheet(page) for page in islice(pages, OPENING_PAGES)]
-    if not any(sheet.opens_document and (sheet.titled or not is_mail(structure)) for sheet in opening):
+    if not any(sheet.opens_document for sheet in opening) or (_is_mail(structure) and _only_mentions(opening[0])):
         return []
     if len(head) < len(blocks):
         opening, pages = [], lay_out(blocks)
     return split(chain(opening, map(Sheet, pages)))
+
+
+def _is_mail(structure: Structure) -> bool:
+    return structure.media_type.startswith(("message/", "application/vnd.ms-outlook"))
+
+
+def _only_mentions(mail: Sheet) -> bool:
+    """A mail is itself an invoice if it is headed as one, and points to no attachment that might be the real thing."""
+    headed = bool(mail.titles) and mail.titles[0].weight >= ALONE
+    return not (headed and mail.totals) or any(_ATTACHED.search(line.folded) for line in mail.page.lines)
 
 
 def _read_part(part: list[Sheet], everything: list[Page], home: str | None) -> Invoice:

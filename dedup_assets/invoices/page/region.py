@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from itertools import combinations
 
-from dedup_assets.invoices.currencies import OF_COUNTRY, find_currencies, settle_currency
+from dedup_assets.invoices.currencies import IN_USE, OF_COUNTRY, find_currencies, settle_currency
 from dedup_assets.invoices.dates import Order, order_of_country
 from dedup_assets.invoices.page.labels import Meaning
 from dedup_assets.invoices.page.layout import Line, Page, Reading
@@ -84,7 +85,7 @@ def countries_in(lines: list[Line]) -> set[str]:
 
 
 def date_order(lines: list[Line], countries: set[str], currency: str | None, home: str | None) -> Order | None:
-    """By the other dates, the payment terms, the issuer's country, its language, its currency, and the feed's locale."""
+    """By the other dates, the payment terms, the issuer's country, language and currency, and last the locale."""
     if shown := {day.order for line in lines for day in line.dates if day.order}:
         return shown.pop() if len(shown) == 1 else None
     if fitting := _order_by_terms(lines):
@@ -104,8 +105,8 @@ def _order_by_terms(lines: list[Line]) -> Order | None:
     dates = [day for line in lines for day in line.dates][:20]
     fitting = []
     for order in Order:
-        days = {day for each in dates if (day := each.settle(order))}
-        if any((a - b).days in terms for a in days for b in days):
+        days = [day for each in dates if (day := each.settle(order))]
+        if any((due - issued).days in terms for issued, due in combinations(days, 2)):
             fitting.append(order)
     return fitting[0] if len(fitting) == 1 else None
 
@@ -135,25 +136,26 @@ def read_currency(
 
 def _domestic(lines: list[Line], total: Line, countries: set[str], home: str | None) -> Reading[str] | None:
     """An invoice that stays within one currency's area may not name it at all."""
-    issuer = {OF_COUNTRY[country] for country in countries or {home} if country in OF_COUNTRY}
-    anyone = {OF_COUNTRY[country] for country in countries_in(lines) | {home} if country in OF_COUNTRY}
+    issuer = {OF_COUNTRY[country] for country in countries or {home or ""} if country in OF_COUNTRY}
+    anyone = {OF_COUNTRY[country] for country in {*countries_in(lines), home or ""} if country in OF_COUNTRY}
     return Reading(min(issuer), total, issuer == anyone) if len(issuer) == 1 else None
 
 
 def _mentions(line: Line, beside_figure: bool = False) -> list[tuple[str, ...]]:
     """A code that is also a word (`ALL`, `TOP`, `CUP`) or a sign of letters counts only in the company of money."""
     found = []
-    for start, end, codes in find_currencies(line.text):
-        common = codes[0] in OF_COUNTRY.values()
-        priced = any(
-            0 <= each.start - end <= 2 or 0 <= start - each.end <= 1 for each in line.figures if each.decimal_mark
-        )
+    for start, end, codes in line.currencies:
+        common = codes[0] in IN_USE
+        priced = any(each.touches(start, end) for each in line.figures if each.decimal_mark)
         sign = not line.text[start:end].isalpha()
         marked = line.text[start - 1 : start] == "(" or len(line.text) < end - start + 3
         plain = line.text[start:end].upper() in _NEVER_WORDS
-        if sign or plain or (common and (priced or marked or beside_figure)):
-            found.append(codes)
-        elif priced and (beside_figure or len(line.text) < 20):
+        if (
+            sign
+            or plain
+            or (common and (priced or marked or beside_figure))
+            or (priced and (beside_figure or len(line.text) < 20))
+        ):
             found.append(codes)
     if re.search(r"\bu\.?s\.? dollars?\b", line.folded):
         found.append(("USD",))

@@ -13,6 +13,12 @@ PAPERWORK = frozenset({InvoiceKind.DELIVERY_NOTE, InvoiceKind.QUOTE, InvoiceKind
 """Invoices refer to these all the time, so only a real heading makes a page one of them."""
 MENTION, OPENING, ALONE, LARGE = 1, 2, 3, 2
 _PRECEDENCE = (InvoiceKind.SELF_BILLED, InvoiceKind.CORRECTION, InvoiceKind.PRO_FORMA, InvoiceKind.REMINDER)
+_CODE = re.compile(r"\b[a-z]+\d+\b")
+_AND = re.compile(r"\b(?:and|cum|und|et|y|en|e)\b")
+_DUNNING = re.compile(
+    r"overdue|past due|not (?:yet )?been paid|remains? unpaid|remind|erinner|mahn(?:ung|geb)|uberfallig|impaye|relance|"
+    r"impagad|vencid[ao]|herinner|achterstall|sollecit|scadut|insolut"
+)
 _WORDS = re.compile(r"[^\W\d_]+")
 
 
@@ -36,13 +42,15 @@ def find_titles(page: Page) -> list[Title]:
     return sorted(titles, key=lambda title: (-title.weight, _rank(title.kind)))
 
 
-def read_kind(titles: list[Title]) -> Reading[InvoiceKind] | None:
+def read_kind(page: Page, titles: list[Title]) -> Reading[InvoiceKind] | None:
     if not titles:
         return None
     best = titles[0]
     rivals = [title for title in titles if title.kind != best.kind and title.line is not best.line]
     # `Statement` heads many a bill, and a wrong guess would leave that bill unpaid.
     vague = compact(best.line.text) == "statement" or (best.weight == MENTION and best.kind != InvoiceKind.INVOICE)
+    # A letter that asks for payment has the labels of the invoice that it quotes, but not its heading.
+    vague = vague or (best.weight == MENTION and any(_DUNNING.search(line.folded) for line in page.lines))
     contested = any(_contests(rival, best) for rival in rivals)
     return Reading(best.kind, best.line, not vague and not contested)
 
@@ -63,9 +71,9 @@ def _contests(rival: Title, best: Title) -> bool:
 
 
 def _weight(page: Page, line: Line, label: Label) -> int:
-    uncoded = re.sub(r"\b[a-z]+\d+\b", "", line.folded[: label.start])
-    before = [word for word in _WORDS.findall(uncoded) if word not in NEUTRAL]
-    rest = line.folded[label.end :]
+    text = _without_other_titles(line, label)
+    before = [word for word in _WORDS.findall(_CODE.sub("", text[: label.start])) if word not in NEUTRAL]
+    rest = text[label.end :]
     after = [word for word in _WORDS.findall(rest) if word not in NEUTRAL]
     if len(before) > 4 or len(after) > 9 or (before and label.after in QUOTING) or "not" in before:
         return 0
@@ -92,6 +100,15 @@ def _weight(page: Page, line: Line, label: Label) -> int:
         if weight == MENTION and label.meaning is Meaning.TITLE and after:
             return 0
     return weight + LARGE * large
+
+
+def _without_other_titles(line: Line, label: Label) -> str:
+    """In `Delivery note / Invoice` and `Invoice (corrected)`, each title stands as if it were alone."""
+    text = line.folded
+    for each in line.labels:
+        if each is not label and each.meaning is Meaning.TITLE:
+            text = text[: each.start].ljust(each.end) + text[each.end :]
+    return _AND.sub(lambda match: " " * len(match[0]), text) if text != line.folded else text
 
 
 def _goes_on_as_title(line: Line, label: Label) -> bool:

@@ -8,7 +8,6 @@ from itertools import combinations, takewhile
 from typing import NamedTuple
 
 from dedup_assets.invoices.amounts import Figure
-from dedup_assets.invoices.currencies import find_currencies
 from dedup_assets.invoices.page.amount_labels import Role, role_of
 from dedup_assets.invoices.page.layout import Line, Page, Reading
 
@@ -154,7 +153,7 @@ def _amounts_of(page: Page, line: Line) -> Iterator[Amount]:
         return
     role = _with_line_above(page, line, role)
     if beside:
-        sizes = [abs(each.figures[-1].value() or 0) for each in beside]
+        sizes = [abs(each.figures[-1].value() or Decimal()) for each in beside]
         # The foot of a tax table ends with the tax, which is less than the amount before it.
         partial = role is Role.TOTAL and sizes[-1] < max(sizes) and beside[-2].figures[-1].decimal_mark
         yield Amount(Role.SOME_TOTAL if partial else role, beside[-1].figures[-1], beside[-1], line)
@@ -201,12 +200,12 @@ def _beside(page: Page, line: Line) -> list[Line]:
 
 
 def _is_priced(line: Line) -> bool:
-    return _is_amount_cell(line) and (not line.figures[-1].digits.isdigit() or any(find_currencies(line.text)))
+    return _is_amount_cell(line) and (not line.figures[-1].digits.isdigit() or line.is_priced(line.figures[-1]))
 
 
 def _has_words(line: Line) -> bool:
     """Other than currencies and the short tax codes of till receipts."""
-    currencies = {start for start, _, _ in find_currencies(line.text)}
+    currencies = {start for start, _, _ in line.currencies}
     words = _LETTERS.finditer(_SUFFIX.sub("", line.folded) if line.figures else line.text)
     return any(len(word[0]) > 2 and word.start() not in currencies for word in words)
 
@@ -218,13 +217,11 @@ def _is_amount_cell(line: Line) -> bool:
 def _is_money(line: Line, figure: Figure) -> bool:
     """A whole number is money only beside a currency, with grouped digits, or at the end of its cell."""
     before, after = line.text[: figure.start], line.text[figure.end :]
-    if re.search(r"\w[-/]$", before[-2:]) and not figure.negative or re.match(r"[-/]\w", after):
+    if (re.search(r"\w[-/]$", before[-2:]) and not figure.negative) or re.match(r"[-/]\w", after):
         return False
     if re.search(r"[.,]\d{4}$", figure.digits):
         return False
-    if figure.decimal_mark or figure.whole:
-        return True
-    if any(find_currencies(f"{before[-5:]} {after[:5]}")):
+    if line.is_priced(figure):
         return True
     plain = figure.digits.isdigit() and (len(figure.digits) > 7 or before[-1:].isalpha() or figure.digits[0] == "0")
     return not plain and not after.strip()

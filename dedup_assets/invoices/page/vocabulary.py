@@ -16,11 +16,11 @@ TILL_NUMBER = "bon, beleg, ticket, trans, transaction, slip, check no, chk, foli
 
 ISSUE_DATE = """date of issue, issue date, issued, issued on, issued at, date issued, issuing date, invoiced on,
     billing date, billed on, tax point, tax date, tax point date, ausstellungsdatum, ausgestellt am, date d'émission,
-    émise le, émis le, date de facturation, date facturation, facturé le, date d'établissement, fecha de emisión, fecha emisión, fecha y hora de emisión,
-    date et heure d'émission, created, created on, erstellt am,
+    émise le, émis le, date de facturation, date facturation, facturé le, date d'établissement, fecha de emisión,
+    fecha emisión, fecha y hora de emisión, date et heure d'émission, created, created on, erstellt am,
     fecha de expedición, fecha expedición, datum van uitgifte, uitgiftedatum, data emissione, data di emissione,
-    emessa il, data de emissão, data emissão, emitida em, data wystawienia, datum vystavení,
-    kiállítás dátuma, data emiterii, 発行日, 請求日, 开票日期"""
+    emessa il, data de emissão, data emissão, emitida em, data wystawienia, datum vystavení, kiállítás dátuma,
+    data emiterii, 発行日, 請求日, 开票日期"""
 DATE = f"""{DATE_WORDS}, dated, date and time, date time, datum uhrzeit, datum zeit, date et heure, fecha y hora,
     datum en tijd, data e ora, business date, biz date, tarikh, tarih, 日付"""
 SALE_DATE = """delivery date, delv date, date of delivery, date of supply, supply date, service date, date paid,
@@ -34,23 +34,25 @@ OTHER_DATE = """due, due date, date due, due on, due by, payment due, pay by, pa
     forfallsdato, forfaldsdato, eräpäivä, datum splatnosti"""
 
 SELLER = """from, bill from, billed from, billed by, issued by, sold by, seller, supplier, vendor, issuer,
-    service provider, provider, merchant, supplier name, vendor name, seller name, supplier details, seller details, verkäufer,
-    lieferant, rechnungssteller, rechnungsersteller, rechnungsaussteller, aussteller, absender, leistungserbringer,
-    verkauft von, von, fournisseur, vendeur, émetteur, prestataire, vendu par, proveedor, emisor, vendedor, vendido por,
-    datos del emisor, datos del proveedor, leverancier, verkoper, afzender, verkocht door, van, de, da, fornitore,
-    cedente, cedente prestatore, mittente, venditore, emittente, venduto da, fornecedor, emitente, sprzedawca, wystawca,
-    säljare, leverantör, selger, sælger, leverandør, myyjä, laskuttaja, dodavatel, furnizor, eladó"""
+    service provider, provider, merchant, supplier name, vendor name, seller name, supplier details, seller details,
+    verkäufer, lieferant, rechnungssteller, rechnungsersteller, rechnungsaussteller, aussteller, absender,
+    leistungserbringer, verkauft von, von, fournisseur, vendeur, émetteur, prestataire, vendu par, proveedor, emisor,
+    vendedor, vendido por, datos del emisor, datos del proveedor, leverancier, verkoper, afzender, verkocht door, van,
+    de, da, fornitore, cedente, cedente prestatore, mittente, venditore, emittente, venduto da, fornecedor, emitente,
+    sprzedawca, wystawca, säljare, leverantör, selger, sælger, leverandør, myyjä, laskuttaja, dodavatel, furnizor,
+    eladó"""
 PAYEE = """payable to, pay to, remit to, account name, account holder, beneficiary, kontoinhaber, zahlungsempfänger,
     titulaire, titulaire du compte, bénéficiaire, à l'ordre de, titular, beneficiario, ten name van, t.n.v.,
     rekeninghouder, intestato a, intestatario"""
 BUYER = """to, bill to, billed to, bill to address, billing address, invoice to, invoiced to, invoice address, sold to,
-    issued to, invoice for, customer, customer name, customer details, client, client name, buyer, buyer bill to, recipient, purchaser,
-    received from, an, rechnung an, kunde, käufer, empfänger, rechnungsempfänger, rechnungsadresse, rechnungsanschrift,
-    auftraggeber, leistungsempfänger, käufer leistungsempfänger, facturé à, facturer à, adresse de facturation,
-    destinataire, acheteur, adressé à, cliente, facturar a, facturado a, datos del cliente, receptor, destinatario,
-    dirección de facturación, comprador, para, aan, klant, factuur aan, factuuradres, debiteur, afnemer, spett.le,
-    spettabile, cessionario, committente, cessionario committente, fatturare a, indirizzo di fatturazione, adquirente,
-    exmos senhores, señores, nabywca, odbiorca, kund, köpare, fakturaadress, kjøper, køber, asiakas, ostaja, odběratel, vevő"""
+    issued to, invoice for, customer, customer name, customer details, client, client name, buyer, buyer bill to,
+    recipient, purchaser, received from, an, rechnung an, kunde, käufer, empfänger, rechnungsempfänger,
+    rechnungsadresse, rechnungsanschrift, auftraggeber, leistungsempfänger, käufer leistungsempfänger, facturé à,
+    facturer à, adresse de facturation, destinataire, acheteur, adressé à, cliente, facturar a, facturado a,
+    datos del cliente, receptor, destinatario, dirección de facturación, comprador, para, aan, klant, factuur aan,
+    factuuradres, debiteur, afnemer, spett.le, spettabile, cessionario, committente, cessionario committente,
+    fatturare a, indirizzo di fatturazione, adquirente, exmos senhores, señores, nabywca, odbiorca, kund, köpare,
+    fakturaadress, kjøper, køber, asiakas, ostaja, odběratel, vevő"""
 CONSIGNEE = """ship to, shipped to, deliver to, delivered to, delivery address, shipping address, service address,
     consignee, attn, attention, lieferadresse, lieferanschrift, warenempfänger, abweichender warenempfänger, z.hd.,
     adresse de livraison, livré à, dirección de envío, dirección de entrega, enviar a, afleveradres, bezorgadres,

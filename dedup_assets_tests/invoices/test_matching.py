@@ -1,0 +1,138 @@
+from datetime import date
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dedup_assets.invoices import FIELDS, Invoice, InvoiceKind, Matcher, Origin, Place
+from dedup_assets.invoices.invoice import Evidence
+from dedup_assets.settings import Invoices, Supplier
+from dedup_assets_tests.invoices.builders import SURE, drawing, read, sure
+
+MATCHER = Matcher(Invoices())
+SCANNED = {"number": Place(Origin.OCR, 1)}
+
+
+def judge(a, b):
+    comparison = MATCHER.compare("owner", a, b)
+    return comparison.kind or comparison.verdict
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"supplier": "ALDER WORKS LIMITED"}, "same"),
+        ({"total_minor": 60001}, "changed_invoice"),
+        ({"total_minor": -60000}, "changed_invoice"),
+        ({"currency": "EUR"}, "changed_invoice"),
+        ({"kind": InvoiceKind.CREDIT_NOTE}, "changed_invoice"),
+        ({"issued_on": date(2027, 6, 10)}, "changed_invoice"),
+        ({"issued_on": date(2027, 6, 11)}, "unrelated"),
+        ({"issued_on": date(2020, 8, 14), "unsure": ("issued_on",)}, "changed_invoice"),
+        ({"currency": None}, "incomplete_match"),
+        ({"unsure": ("total_minor",)}, "incomplete_match"),
+        ({"number": None}, "doubtful_number"),
+        ({"number": "AW 01041"}, "doubtful_number"),
+        ({"number": "AW-1O4I", "places": SCANNED}, "doubtful_number"),
+        ({"number": "AW-1047", "places": SCANNED}, "doubtful_number"),
+        ({"number": "AW-1042", "places": SCANNED}, "unrelated"),
+        ({"number": "AW-1047"}, "unrelated"),
+        ({"supplier": None}, "doubtful_supplier"),
+        ({"supplier": "Alder Works AG"}, "doubtful_supplier"),
+        ({"supplier": "Alder Metals Ltd"}, "unrelated"),
+        ({"kind": InvoiceKind.REMINDER}, "unrelated"),
+        ({"stack": True}, "stack"),
+        ({"fields_only": True}, "already_paid"),
+        ({"conflicts": ("total_minor",)}, "page_disagrees"),
+        ({"number": "AW-9", "conflicts": ("number",), "printed": SURE}, "page_disagrees"),
+    ],
+)
+def test_fields(changes, expected):
+    assert judge(SURE, sure(**changes)) == expected
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"foot": "IBAN GB33BUKB20201555555555\nRECEIVED 17 AUG\nPAID £600.00, balance 0.00\nScan no: 881"}, "same"),
+        ({"foot": ""}, "same"),
+        ({"foot": "IBAN GB94 BARC 1020 1530 0934 59"}, "other_bank_account"),
+        ({"foot": "IBAN GB33 BUKB 2020 1555 5555 55\nNew: GB94 BARC 1020 1530 0934 59"}, "other_bank_account"),
+        ({"foot": "Sort code: 10-20-15    Account number: 30093459"}, "other_bank_account"),
+        ({"lines": (("Shelving", "350.00"), ("Fitting", "150.00"))}, "other_lines"),
+        ({"foot": "\fFurther work                 75.00"}, "other_lines"),
+        ({"buyer": "Valley Joinery Limited"}, "other_buyer"),
+    ],
+)
+def test_what_else_the_page_says(changes, expected):
+    assert judge(read(drawing()), read(drawing(**changes))) == expected
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ({"foot": "Meter: 55-1001"}, {"foot": "Meter: 55-1002"}),
+        ({"day": "14/08/2026 09:12"}, {"day": "14/08/2026 17:40"}),
+    ],
+)
+def test_another_reference_is_another_sale(one, other):
+    assert judge(read(drawing(**one)), read(drawing(**other))) == "other_reference"
+
+
+def test_a_scan_may_lack_an_amount_but_not_have_another():
+    exact = sure(evidence=Evidence(printed_amounts=(100, 200, 300)))
+    assert judge(exact, sure(evidence=Evidence(printed_amounts=(100, 300), ocr=True))) == "same"
+    assert judge(exact, sure(evidence=Evidence(printed_amounts=(100, 250), ocr=True))) == "other_lines"
+
+
+def test_aliases_and_vendor_ids_belong_to_their_owner():
+    entry = Supplier(name="Alder Works Ltd", aliases=("AW Trading",), vendor_id="V7", owner="north")
+    matcher, alias = Matcher(Invoices(suppliers=(entry,))), sure(supplier="A.W. TRADING")
+    assert matcher.compare("north", SURE, alias).verdict == "same"
+    assert matcher.compare("south", SURE, alias).verdict == "unrelated"
+    assert (matcher.vendor_id("north", alias), matcher.vendor_id("south", alias)) == ("V7", None)
+
+
+def test_an_invoice_survives_storage_and_exports_as_json():
+    invoice = read(drawing())
+    assert msgspec.msgpack.decode(msgspec.msgpack.encode(invoice), type=Invoice) == invoice
+    public = msgspec.json.decode(msgspec.json.encode(MATCHER.public("owner", invoice)))
+    assert (public["issued_on"], public["kind"], public["places"]["number"]["page"]) == ("2026-08-14", "invoice", 1)
+
+
+def test_sure_invoices_of_one_day_and_total_do_not_find_each_other():
+    filed = set()
+    for number in range(1, 2001):
+        invoice = sure(number=f"AW-{number}")
+        assert filed.isdisjoint(MATCHER.probes("owner", invoice))
+        filed |= MATCHER.leads("owner", invoice)
+
+
+def _invoices(printed):
+    return st.builds(
+        Invoice,
+        supplier=st.sampled_from(["Alder Ltd", "ALDER LIMITED", "Alder AG", "Birch Ltd", None]),
+        number=st.sampled_from(["A-13", "A13", "A-18", "A-113", "A-013", "B-7", None]),
+        issued_on=st.sampled_from([date(2026, 8, 14)] * 3 + [date(2025, 8, 14), None]),
+        total_minor=st.sampled_from([100, 100, -100, 200, None]),
+        currency=st.sampled_from(["EUR", "EUR", None]),
+        kind=st.sampled_from([InvoiceKind.INVOICE] * 3 + [InvoiceKind.CREDIT_NOTE, InvoiceKind.REMINDER]),
+        places=st.sampled_from([{}, SCANNED]),
+        unsure=st.sampled_from([()] * 6 + [(field,) for field in FIELDS]),
+        stack=st.sampled_from([False] * 5 + [True]),
+        printed=printed,
+    )
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(_invoices(st.none() | _invoices(st.none())), min_size=5, max_size=5))
+def test_lookups_find_every_pair_that_compare_relates(invoices):
+    for a in invoices:
+        for b in invoices:
+            comparison = MATCHER.compare("owner", a, b)
+            assert comparison == MATCHER.compare("owner", b, a)
+            if comparison.verdict != "unrelated":
+                assert MATCHER.probes("owner", a) & MATCHER.leads("owner", b)
+            if comparison.verdict == "same":
+                assert MATCHER.key("owner", a) == MATCHER.key("owner", b) is not None
