@@ -1,0 +1,133 @@
+"""How long each page of the review site takes to answer, and the diff of two 200-page documents.
+
+python -m benchmarks.review_pages HOME [--documents 100000]     builds the home first if it is not there
+"""
+
+import argparse
+import json
+import time
+from collections.abc import Callable
+from datetime import date, timedelta
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from benchmarks.inputs import texts
+from dedup_assets.home import Home
+from dedup_assets.settings import FeedSettings, Settings
+from dedup_assets.stages import deliveries, pipeline
+from dedup_assets.store import browsing, queue, views
+
+WORDS_IN_200_PAGES = 100_000
+FEEDS = ("portal", "mail", "scanner", "archive")
+DAYS = 30
+REPEATS = 5
+
+
+def build(folder: Path, documents: int = 100_000) -> None:
+    """Three owners and four feeds over 30 days, with copies, near-duplicates, reviews and held invoices."""
+    with TemporaryDirectory() as scratch:
+        rows: dict[str, list[dict[str, str]]] = {feed: [] for feed in FEEDS}
+        for number, text in enumerate(texts(documents, words=80)):
+            row = {"id": f"file-{number}.txt", "text": text, "owner": f"owner-{number // 5_000 % 3}"}
+            row["received"] = str(date(2026, 1, 1) + timedelta(number * DAYS // documents))
+            if number % 100 < 3:
+                row |= {"supplier": f"Supplier {number // 1_000} Ltd", "total": f"{number}.50", "currency": "EUR"}
+                row |= {"number": f"N-{number // 2}"} | ({"issued_on": row["received"]} if number % 100 < 2 else {})
+            rows[FEEDS[number % 4]].append(row)
+            if number % 5 == 0:
+                rows[FEEDS[(number + 1) % 4]].append(row)
+        _load(folder, Path(scratch), rows)
+
+
+def measure(home_folder: Path, clock: Callable[[], float] = time.perf_counter) -> dict[str, float]:
+    """Seconds by page, each the median of five warm requests. The home is only read."""
+    with Home(Settings(home=Path(home_folder))) as home:
+        seconds = _time(home, _addresses(home), clock)
+    with TemporaryDirectory() as scratch:
+        pairs = _long_pairs()
+        sides = [
+            {"id": f"{name} {side}", "text": text} for name, pair in pairs.items() for side, text in enumerate(pair)
+        ]
+        _load(Path(scratch, "home"), Path(scratch), {"long": sides})
+        with Home(Settings(home=Path(scratch, "home"))) as home:
+            with home.ledger.read() as connection:
+                ids = {row.source_id: row.document_id for row in views.delivery_rows(connection, range(len(sides) + 1))}
+            addresses = {name: f"/compare/{ids[f'{name} 0']}/{ids[f'{name} 1']}" for name in pairs}
+            return seconds | _time(home, addresses, clock)
+
+
+def _load(folder: Path, scratch: Path, rows: dict[str, list[dict[str, str]]]) -> None:
+    feeds = []
+    for name, listed in rows.items():
+        manifest = scratch / f"{name}.jsonl"
+        manifest.write_text("".join(f"{json.dumps(row)}\n" for row in listed), "utf-8")
+        feeds.append(FeedSettings(name=name, location=str(manifest), kind="manifest"))
+    with Home(Settings(home=folder)) as home:
+        deliveries.run(home, feeds)
+        pipeline.process(home)
+
+
+def _long_pairs() -> dict[str, tuple[str, str]]:
+    def long_text(seed: int) -> str:
+        return "\n\n".join(texts(200, words=WORDS_IN_200_PAGES // 200, near_share=0, seed=seed))
+
+    def edited(text: str) -> str:
+        return " ".join(str(at) if at % 400 == 7 else word for at, word in enumerate(text.split(" ")))
+
+    repetitive = "Item 1 of 1 at 0.00 each, as before.\n\n" * (WORDS_IN_200_PAGES // 9)
+    return {
+        "diff of 200 pages, edited": (long_text(1), edited(long_text(1))),
+        "diff of 200 pages, wholly different": (long_text(2), long_text(3)),
+        "diff of 200 pages, repetitive": (repetitive, edited(repetitive)),
+    }
+
+
+def _addresses(home: Home) -> dict[str, str]:
+    with home.ledger.read() as connection:
+        principals = browsing.principals(connection, None, 0, 1)
+        waiting = queue.page(connection, None, 0, 1)
+        (row,) = views.delivery_rows(connection, principals or views.document_page(connection, views.Selection(), 0, 1))
+    addresses = {
+        "overview": "/",
+        "overview of one owner": f"/?owner={row.owner}",
+        "queue": "/reviews",
+        "queue of one owner": f"/reviews?owner={row.owner}",
+        "groups": "/groups",
+        "groups of one owner": f"/groups?owner={row.owner}",
+        "document": f"/documents/{row.document_id}",
+        "day": f"/days/{row.day}",
+        "boilerplate": "/boilerplate",
+        "decisions": "/decisions",
+        "search by file name": f"/search?q={row.source_id}",
+        "search by id": f"/search?q={row.document_id}",
+        "search by supplier": "/search?q=Supplier 7 Ltd",
+        "search that finds nothing": "/search?q=no-such-thing",
+    }
+    addresses |= {"group": f"/groups/{row.document_id}"} if principals else {}
+    return addresses | ({"side by side": "/reviews/at/0"} if waiting else {})
+
+
+def _time(home: Home, addresses: dict[str, str], clock: Callable[[], float]) -> dict[str, float]:
+    from starlette.testclient import TestClient
+
+    from dedup_assets.review import create_app
+
+    def once(address: str) -> float:
+        began = clock()
+        client.get(address).raise_for_status()
+        return clock() - began
+
+    with TestClient(create_app(home, tokens=()), base_url="http://127.0.0.1") as client:
+        return {name: median([once(each) for _ in range(1 + REPEATS)][1:]) for name, each in addresses.items()}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("home", type=Path)
+    parser.add_argument("--documents", type=int, default=100_000)
+    arguments = parser.parse_args()
+    if not arguments.home.exists():
+        build(arguments.home, arguments.documents)
+    for name, took in measure(arguments.home).items():
+        print(f"{name:40}{took * 1000:8.0f} ms")

@@ -1,0 +1,137 @@
+"""One request as a page sees it: who asks, for which owner, and the only ways to a document and to a response."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from sqlalchemy import Connection
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from dedup_assets.errors import NotFoundError
+from dedup_assets.home import Home
+from dedup_assets.reports.views import find_documents
+from dedup_assets.review import paths, wording
+from dedup_assets.review.access import Visitor, same_secret
+from dedup_assets.review.notices import notice_of
+from dedup_assets.store import browsing, queue
+
+PAGE = 50
+FORM_BYTES = 100_000
+
+_OWNERS_LISTED = 200
+
+TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+TEMPLATES.filters.update(wording.FILTERS, path=paths.path_of, segment=paths.segment)
+
+
+class Visit:
+    def __init__(self, request: Request, form: Mapping[str, Any] = {}) -> None:
+        self.request, self.form = request, form
+        self.home: Home = request.app.state.home
+        self.visitor: Visitor = request.state.visitor
+        self._chosen_owner = request.query_params.get("owner") if self.visitor.owner is None else None
+        self.owner = self._chosen_owner if self.visitor.owner is None else self.visitor.owner
+        """Whose things lists show: the token's owner, else the one chosen, else None for everyone's."""
+
+    def may_see(self, owner: str | None) -> bool:
+        return self.visitor.owner in (None, owner)
+
+    def document(self, connection: Connection, document_id: str) -> Any:
+        """Its row. Another owner's document is missing in just the way that an unknown one is."""
+        (row,) = find_documents(connection, [document_id])
+        if not self.may_see(row.owner):
+            raise NotFoundError(f"there is no document {document_id}")
+        return row
+
+    def named(self, connection: Connection, parameter: str = "document_id") -> Any:
+        """The row of the document that the path names."""
+        return self.document(connection, paths.document_id(self.path(parameter)))
+
+    def path(self, name: str) -> Any:
+        return self.request.path_params[name]
+
+    def query(self, name: str) -> str:
+        return self.request.query_params.get(name, "")
+
+    def field(self, name: str) -> str:
+        return str(self.form.get(name, ""))
+
+    def number(self, name: str) -> int | None:
+        return whole_number(self.query(name))
+
+    @property
+    def page_number(self) -> int:
+        return self.number("page") or 1
+
+    @property
+    def window(self) -> tuple[int, int]:
+        """Offset and size of a list's page. The one row too many shows that another page follows."""
+        return (self.page_number - 1) * PAGE, PAGE + 1
+
+    def link(self, path: str, **query: object) -> str:
+        """An address on this site that keeps the chosen owner."""
+        given = {name: value for name, value in ({"owner": self._chosen_owner} | query).items() if value is not None}
+        return f"{path}?{urlencode(given)}" if given else path
+
+    def render(self, template: str, status: int = 200, **values: Any) -> Response:
+        with self.home.ledger.read() as connection:
+            owners = browsing.owners(connection, _OWNERS_LISTED) if self.visitor.owner is None else []
+            frame = {"owners": owners, "waiting": queue.length(connection, self.owner)}
+        frame |= {"visit": self, "link": self.link, "notice": notice_of(self), "PAGE": PAGE}
+        return HTMLResponse(TEMPLATES.get_template(template).render(frame | values), status)
+
+    def go_on(self, address: str) -> Response:
+        """After a form. The page's script asks for JSON, so that it can show a refusal beside what was typed."""
+        return JSONResponse({"then": address}) if wants_json(self.request) else RedirectResponse(address, 303)
+
+
+Handler = Callable[[Visit], Response]
+
+
+def page(path: str, handler: Handler) -> Route:
+    def endpoint(request: Request) -> Response:
+        return handler(Visit(request))
+
+    return Route(path, endpoint, name=handler.__name__)
+
+
+def form(path: str, handler: Handler, max_bytes: int = FORM_BYTES) -> Route:
+    return Route(path, _posted(handler), methods=["POST"], name=handler.__name__, max_body_size=max_bytes)
+
+
+def _posted(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        async with request.form(max_files=1, max_fields=50) as fields:
+            visit = Visit(request, fields)
+            if visit.visitor.csrf is not None and not same_secret(visit.field("csrf"), visit.visitor.csrf):
+                raise HTTPException(403, "This page is out of date. Reload it and try again.")
+            return await run_in_threadpool(handler, visit)
+
+    return endpoint
+
+
+def wants_json(request: Request) -> bool:
+    return request.headers.get("accept") == "application/json"
+
+
+def whole_number(text: str) -> int | None:
+    return int(text) if text.isdecimal() and len(text) < 10 else None
+
+
+def on_this_site(address: str) -> str:
+    """The address if it is a path here, else the front page."""
+    local = address.startswith("/") and not address.startswith(("//", "/\\")) and address.isprintable()
+    return address if local else "/"

@@ -1,0 +1,92 @@
+"""How the site spells codes, amounts, times and names for people."""
+
+from collections.abc import Callable
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import Any
+
+from dedup_assets.invoices.currencies import decimals_of
+
+DECISIONS = {
+    "same": "Same document",
+    "both_stand": "Both stand",
+    "supersedes": "One supersedes the other",
+    "split": "Split off",
+    "correct": "Fields corrected",
+    "release": "Released",
+}
+HOLDS = {
+    "review": "It is in a review.",
+    "incomplete": "A field is missing, or was not read with confidence.",
+    "stack": "The file holds several invoices.",
+    "no_owner": "Its owner is unknown, so it was compared with nothing.",
+    "unchecked": "Checking it for copies failed. The next run tries again.",
+}
+_LABELS = {
+    "issued_on": "Date",
+    "total_minor": "Total",
+    "stack": "Stack of invoices",
+    "ocr": "Read by OCR",
+    "xml": "XML",
+    "reviewer": "By a reviewer",
+}
+
+
+def label(code: str) -> str:
+    return _LABELS.get(code) or code.replace("_", " ").capitalize()
+
+
+def sentence(text: str) -> str:
+    """Messages elsewhere are written for a terminal, and name fields as exports do."""
+    text = text.replace("issued_on", "date").replace("total_minor", "total")
+    if not text or text.startswith(("doc_", "dlv_")):
+        return text
+    return text[0].upper() + text[1:] + "." * (text[-1] not in ".?!")
+
+
+def counted(count: int, one: str, several: str = "") -> str:
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
+def amount(minor: int, currency: str | None) -> Decimal:
+    return Decimal(minor).scaleb(-decimals_of(currency))
+
+
+def file_name(source_id: str) -> str:
+    return source_id.rstrip("/").rpartition("/")[2] or source_id
+
+
+def day(value: date | str) -> str:
+    when = date.fromisoformat(value) if isinstance(value, str) else value
+    return f"{when.day} {when:%b %Y}"
+
+
+def age(since: float) -> str:
+    seconds = datetime.now(UTC).timestamp() - since
+    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if seconds >= length:
+            return counted(int(seconds // length), unit)
+    return "under a minute"
+
+
+def percent(share: float) -> str:
+    """Never rounds up to all, or down to none."""
+    if 0.995 <= share < 1:
+        return "over 99%"
+    return "under 1%" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "age": age,
+    "amount": amount,
+    "counted": counted,
+    "day": day,
+    "decision": DECISIONS.get,
+    "file_name": file_name,
+    "hold": lambda code: HOLDS.get(code, ""),
+    "label": label,
+    "number": "{:,}".format,
+    "owner": lambda owner: owner or "No owner",
+    "percent": percent,
+    "sentence": sentence,
+}

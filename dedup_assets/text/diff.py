@@ -1,0 +1,201 @@
+"""What differs between two texts, word by word, laid out in rows for two columns.
+
+Paragraph breaks are layout and no difference, so a PDF can be compared with its own plain text.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from enum import StrEnum
+from itertools import groupby, pairwise
+
+from msgspec import Struct
+
+from dedup_assets.records import Normalised
+from dedup_assets.text.alignment import Match, matches
+from dedup_assets.text.boilerplate import Model, body
+
+MAX_CHARACTERS = 2_000_000
+"""Of each text, about 600 pages. The rest is not compared, and `Diff.cut` says so."""
+CONTEXT = 24
+"""The most unchanged words of its paragraph that are shown on either side of a change."""
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff01-\uff0f\uff1a-\uff1f"
+_STOPS = ".,;:!?"
+# Two tabs are an empty cell, which moves a value to another column.
+_WORD = re.compile(rf"([{_UNSPACED}]|[^\s{_UNSPACED}]*[^\s{_UNSPACED}{_STOPS}]|[{_STOPS}]+|\t\t+)")
+_DIGIT = re.compile(r"\d")
+_LETTER = re.compile(r"\w")
+
+
+class Mark(StrEnum):
+    SAME = "same"
+    FIGURE = "figure"
+    WORD = "word"
+    SIGN = "sign"
+
+
+class Tally(Struct):
+    """A word that is replaced by another counts once."""
+
+    figures: int = 0
+    words: int = 0
+    signs: int = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.figures or self.words or self.signs)
+
+    def __str__(self) -> str:
+        """Such as `2 figures and 1 word`. Punctuation is named only if no word differs."""
+        counts = {"figure": self.figures, "word": self.words, "sign": 0 if self.words else self.signs}
+        return " and ".join(f"{count:,} {name}{'s' * (count != 1)}" for name, count in counts.items() if count)
+
+    def add(self, removed: list[Mark], added: list[Mark]) -> None:
+        def most(*marks: Mark) -> int:
+            return max(sum(map(side.count, marks)) for side in (removed, added))
+
+        self.figures += most(Mark.FIGURE)
+        self.words += most(Mark.FIGURE, Mark.WORD) - most(Mark.FIGURE)
+        self.signs += most(Mark.SIGN)
+
+
+Span = tuple[Mark, str]
+
+
+class Row(Struct):
+    """The same stretch of both texts."""
+
+    left: list[Span]
+    right: list[Span]
+    words: int
+    changed: bool
+    boilerplate: bool
+    """All that changed in it is boilerplate; or, if nothing did, all of it is."""
+
+
+class Section(Struct):
+    rows: list[Row]
+    folded: bool
+
+
+class Diff(Struct):
+    sections: list[Section]
+    in_body: Tally
+    in_boilerplate: Tally
+    cut: bool
+
+
+class _Side:
+    def __init__(self, normalised: Normalised, model: Model) -> None:
+        kept = set(body(normalised, model).split("\n\n"))
+        self.words: list[str] = []
+        self.spaces: list[str] = []
+        """What stands before each word."""
+        self.starts = [0]
+        self.own = bytearray()
+        """1 for each word that is not boilerplate."""
+        for paragraph in normalised.text[:MAX_CHARACTERS].split("\n\n"):
+            pieces = _WORD.split(f"\n{paragraph}")
+            self.spaces += pieces[:-1:2]
+            self.words += pieces[1::2]
+            self.starts.append(len(self.words))
+            self.own += bytes([paragraph in kept or len(normalised.text) > MAX_CHARACTERS]) * (len(pieces) // 2)
+
+    def text(self, start: int, end: int) -> str:
+        return "".join(map(str.__add__, self.spaces[start:end], self.words[start:end]))
+
+    def spans(self, start: int, marks: list[Mark]) -> Iterator[Span]:
+        for mark, run in groupby(marks):
+            end = start + len(list(run))
+            yield Mark.SAME, self.spaces[start]
+            yield mark, self.words[start] + self.text(start + 1, end)
+            start = end
+
+    def to_paragraph_end(self, at: int) -> int:
+        return self.starts[bisect_left(self.starts, at)] - at
+
+    def from_paragraph_start(self, at: int) -> int:
+        return at - self.starts[bisect_right(self.starts, at) - 1]
+
+
+class _Layout:
+    """Is given the changes and the unchanged runs in turn, and makes rows of them."""
+
+    def __init__(self, left: _Side, right: _Side) -> None:
+        self._left, self._right = left, right
+        self.rows: list[Row] = []
+        self.in_body, self.in_boilerplate = Tally(), Tally()
+        self._row = Row([], [], 0, False, True)
+
+    def change(self, left: range, right: range) -> None:
+        sides = (self._left, left), (self._right, right)
+        removed, added = ([_mark(word) for word in side.words[at.start : at.stop]] for side, at in sides)
+        own = any(any(side.own[at.start : at.stop]) for side, at in sides)
+        (self.in_body if own else self.in_boilerplate).add(removed, added)
+        self._row.left += self._left.spans(left.start, removed)
+        self._row.right += self._right.spans(right.start, added)
+        self._row.words += max(len(left), len(right))
+        self._row.changed = True
+        self._row.boilerplate &= not own
+
+    def unchanged(self, match: Match, *, change_follows: bool) -> None:
+        """Its two ends stay with the changes beside them, as far as their paragraphs go."""
+        i, j, length = match
+        after = max(self._left.to_paragraph_end(i), self._right.to_paragraph_end(j))
+        before = max(self._left.from_paragraph_start(i + length), self._right.from_paragraph_start(j + length))
+        head = min(after, CONTEXT, length) if self._row.changed else 0
+        tail = length - (min(before, CONTEXT) if change_follows else 0)
+        if tail < head:
+            self._keep(match, 0, length)
+            return
+        self._keep(match, 0, head)
+        self.end_row()
+        self._keep(match, head, tail)
+        self._row.boilerplate = not any(self._left.own[i + head : i + tail])
+        self.end_row()
+        self._keep(match, tail, length)
+
+    def end_row(self) -> None:
+        if self._row.words:
+            self._row.left, self._row.right = _tidied(self._row.left), _tidied(self._row.right)
+            self.rows.append(self._row)
+        self._row = Row([], [], 0, False, True)
+
+    def _keep(self, match: Match, start: int, end: int) -> None:
+        self._row.left.append((Mark.SAME, self._left.text(match.left + start, match.left + end)))
+        self._row.right.append((Mark.SAME, self._right.text(match.right + start, match.right + end)))
+        self._row.words += end - start
+
+
+def diff(left: Normalised, right: Normalised, left_model: Model, right_model: Model) -> Diff:
+    """Each model is the boilerplate learned for that text's source."""
+    a, b = _Side(left, left_model), _Side(right, right_model)
+    layout = _Layout(a, b)
+    end = Match(len(a.words), len(b.words), 0)
+    for match, following in pairwise([Match(0, 0, 0), *matches(a.words, b.words), end]):
+        removed = range(match.left + match.length, following.left)
+        added = range(match.right + match.length, following.right)
+        layout.unchanged(match, change_follows=bool(removed or added))
+        if removed or added:
+            layout.change(removed, added)
+    layout.end_row()
+    cut = max(len(left.text), len(right.text)) > MAX_CHARACTERS
+    return Diff(list(_sections(layout.rows)), layout.in_body, layout.in_boilerplate, cut)
+
+
+def _mark(word: str) -> Mark:
+    if word.isalpha():
+        return Mark.WORD
+    return Mark.FIGURE if _DIGIT.search(word) else Mark.WORD if _LETTER.search(word) else Mark.SIGN
+
+
+def _tidied(spans: list[Span]) -> list[Span]:
+    joined = [(mark, "".join([text for _, text in run])) for mark, run in groupby(spans, lambda span: span[0])]
+    return [(mark, shown) for at, (mark, text) in enumerate(joined) if (shown := text if at else text.lstrip("\n "))]
+
+
+def _sections(rows: list[Row]) -> Iterator[Section]:
+    for quiet, run in groupby(rows, lambda row: row.boilerplate or not row.changed):
+        together = list(run)
+        worth_folding = sum(row.words for row in together) > CONTEXT // 2 or any(row.boilerplate for row in together)
+        yield Section(together, quiet and worth_folding)
