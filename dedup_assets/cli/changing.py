@@ -55,7 +55,9 @@ def restore(
 def split(
     invocation: Invocation,
     document_id: Annotated[str, typer.Argument(metavar="ID", help="The stack's document or delivery.")],
-    pages: Annotated[str, typer.Option(metavar="RANGES", help="Each part's pages, as in 1-2,3,4-6; or `each`.")],
+    pages: Annotated[
+        str | None, typer.Option(metavar="RANGES", help="Each part's pages, as in 1-2,3,4-6; or `each`.")
+    ] = None,
     json: JsonOption = False,
 ) -> Status:
     """Split a scanned stack of invoices into its parts.

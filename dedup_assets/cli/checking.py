@@ -1,7 +1,7 @@
 """The commands that test a home: check and trace."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
@@ -10,7 +10,11 @@ from dedup_assets.cli.exporting import replacing
 from dedup_assets.cli.invocation import Invocation, JsonOption, day_named, opened
 from dedup_assets.cli.status import Status
 
-_OFFENDERS_SHOWN = 20
+if TYPE_CHECKING:
+    from dedup_assets.actions.replay import Ending, Replay
+    from dedup_assets.reports.trace import Step, Trace
+
+_SHOWN = 20
 
 
 def check(
@@ -37,12 +41,91 @@ def check(
     for result in () if json else results:
         verdict, style = ("ok", "") if result.passed else ("FAIL", "red") if result.blocking else ("warn", "yellow")
         terminal.say(f"{verdict:<5} {result.name}: {result.message}", style)
-        for offender in () if result.passed else result.offenders[:_OFFENDERS_SHOWN]:
-            terminal.say(f"        {offender}")
-        if not result.passed and result.offenders[_OFFENDERS_SHOWN:]:
-            terminal.say("        and more, which --json lists")
+        if not result.passed:
+            for offender in result.offenders[:_SHOWN]:
+                terminal.say(f"        {offender}")
+            terminal.rest(len(result.offenders) - _SHOWN)
     return Status.FAILED if any(each.blocking and not each.passed for each in results) else Status.DONE
 
 
-def trace(invocation: Invocation) -> None:
-    """Follow a day."""
+def trace(
+    invocation: Invocation,
+    day: Annotated[str, typer.Argument(metavar="DAY", help="2026-03-01, today or yesterday.")],
+    other_config: Annotated[
+        Path | None,
+        typer.Option("--config", metavar="OTHER.toml", help="Replay the day under these settings, writing nothing."),
+    ] = None,
+    json: JsonOption = False,
+) -> None:
+    """Follow a day's deliveries through every filter and branch.
+
+    The home's own settings are named before the command: dedup-assets --config FILE trace DAY
+    """
+    from dedup_assets.actions.replay import replay
+    from dedup_assets.reports.trace import trace_day
+    from dedup_assets.settings import load_settings
+
+    settings = invocation.settings()
+    named = day_named(day, settings)
+    other = load_settings(settings.home, other_config) if other_config else None
+    with opened(settings) as home:
+        found = replay(home, named, other) if other else trace_day(home, named)
+    if json:
+        terminal.print_json(found)
+    elif other:
+        _show_replay(cast("Replay", found))
+    else:
+        _show_trace(cast("Trace", found))
+
+
+def _show_trace(trace: "Trace") -> None:
+    terminal.say(f"{trace.day}: {terminal.counted(trace.delivered, 'delivery', 'deliveries')}")
+    for feed in trace.feeds:
+        terminal.heading(feed.feed)
+        rows = [
+            (
+                step.name,
+                step.entered,
+                step.taken or None,
+                step.passed,
+                ", ".join(each.source_id for each in step.taken_samples),
+            )
+            for step in feed.steps
+        ]
+        terminal.table(rows, ("step", "in", "taken", "out", "such as"))
+    _show_warnings(trace)
+
+
+def _show_replay(replay: "Replay") -> None:
+    differences = replay.differences
+    terminal.say(f"{replay.day}: {terminal.counted(len(differences), 'delivery', 'deliveries')} would end otherwise")
+    before, after = ({step.name: step for step in trace.steps} for trace in (replay.before, replay.after))
+    rows = [
+        (name, *(count for side in (before, after) for count in _in_and_taken(side.get(name))))
+        for name in (after | before)
+    ]
+    terminal.table(rows, ("step", "in", "taken", "would go in", "would be taken"))
+    if differences:
+        terminal.say()
+        changes = [(each.source_id, _ending(each.before), _ending(each.after)) for each in differences[:_SHOWN]]
+        terminal.table(changes, ("delivery", "is", "would be"))
+        terminal.rest(len(differences) - _SHOWN)
+    _show_warnings(replay.after)
+
+
+def _in_and_taken(step: "Step | None") -> tuple[int | None, int | None]:
+    return (step.entered, step.taken) if step else (None, None)
+
+
+def _ending(ending: "Ending | None") -> str:
+    if ending is None:
+        return "not unpacked"
+    reason = f" ({ending.reason})" if ending.reason else ""
+    return ending.outcome + reason + (f", in the group of {ending.principal_id}" if ending.principal_id else "")
+
+
+def _show_warnings(trace: "Trace") -> None:
+    if trace.warnings:
+        terminal.say()
+    for warning in trace.warnings:
+        terminal.say(f"warning: {warning}", "yellow")

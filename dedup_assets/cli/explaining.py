@@ -63,7 +63,7 @@ def _show_document(document: "Document") -> None:
             "  " + ", ".join(f"{name}: {'unknown' if invoice[name] is None else invoice[name]}" for name in FIELDS)
         )
     terminal.table((each.day, each.reason or each.outcome, each.location) for each in document.sources[:_ROWS_SHOWN])
-    _show_rest(len(document.sources))
+    terminal.rest(len(document.sources) - _ROWS_SHOWN)
 
 
 def stats(
@@ -89,7 +89,7 @@ def stats(
         terminal.heading("Matches between feeds")
         rows = [(*pair.feeds, pair.matches, _agreement(pair)) for pair in counted.feed_pairs[:_ROWS_SHOWN]]
         terminal.table(rows, ("feed", "and feed", "matches", "metadata agrees" * any(row[3] for row in rows)))
-        _show_rest(len(counted.feed_pairs))
+        terminal.rest(len(counted.feed_pairs) - _ROWS_SHOWN)
     if counted.slowest:
         terminal.heading("Slowest to read")
         slow = [(f"{each.seconds:.2f} s", each.pages or None, each.location) for each in counted.slowest]
@@ -116,8 +116,3 @@ def _totals(counted: "Stats") -> list[tuple[str, object, str]]:
 def _agreement(pair: "FeedPair") -> str:
     keys = sorted(pair.metadata.items(), key=lambda each: (-each[1].compared, each[0]))
     return ", ".join(f"{key} {each.agreed:,} of {each.compared:,}" for key, each in keys)
-
-
-def _show_rest(count: int) -> None:
-    if count > _ROWS_SHOWN:
-        terminal.say(f"  and {count - _ROWS_SHOWN:,} more, which --json lists")

@@ -12,7 +12,6 @@ from dedup_assets.cli.invocation import (
     FromOption,
     Invocation,
     JsonOption,
-    OwnerOption,
     ToOption,
     home_exists,
     opened,
@@ -172,8 +171,10 @@ def retry(
 
 def reprocess(
     invocation: Invocation,
+    document_ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[DOCUMENT_ID]...", help="Read these again too.", show_default=False)
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what is stale.")] = False,
-    owner: OwnerOption = None,
     json: JsonOption = False,
 ) -> None:
     """Show and redo what is stale. Ids survive.
@@ -184,11 +185,11 @@ def reprocess(
     from dedup_assets.actions import reprocess as action
 
     with opened(invocation.settings()) as home:
-        stale = action.find_stale(home, owner)
+        stale = action.find_stale(home, document_ids or ())
         if not json:
             terminal.say("Stale:" if stale.counts() else "Nothing is stale.")
             terminal.table((count, what) for what, count in stale.counts().items())
-        done = {} if dry_run else action.reprocess(home, stale)
+        done: dict[str, int] = {} if dry_run else action.reprocess(home, stale)
         if json:
             terminal.print_json({"stale": stale.counts(), "done": done})
         elif done:

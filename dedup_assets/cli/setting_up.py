@@ -73,7 +73,7 @@ def review(
     """Serve the review page."""
     from dedup_assets.review import serve
 
-    serve(require_home(invocation.settings()), host, port)
+    serve(require_home(invocation.settings()), host, port, lambda url: terminal.note(f"Open {url}; Ctrl-C stops it."))
 
 
 def copy_home(

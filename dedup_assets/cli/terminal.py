@@ -41,6 +41,11 @@ def heading(line: str) -> None:
     say(line, "bold")
 
 
+def rest(left_out: int) -> None:
+    if left_out > 0:
+        say(f"  and {left_out:,} more, which --json lists")
+
+
 def note(line: str) -> None:
     Meter.clear()
     sys.stdout.flush()

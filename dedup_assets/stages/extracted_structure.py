@@ -1,7 +1,7 @@
 """Stage 3: reads each distinct file once into blocks. This is the costly seam, so its result is stored."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 
 from msgspec.structs import replace
 
@@ -34,7 +34,8 @@ def run(home: Home, scope: Scope) -> Report:
         report["parts"] += parts
 
 
-def extract(home: Home, jobs: Sequence[Job]) -> Report:
+def extract(home: Home, jobs: Sequence[Job], spare: Container[int] = ()) -> Report:
+    """A content to `spare` keeps its stored structure if it cannot be read now."""
     report = Report()
     total = len({job.content for job in jobs})
     if jobs:
@@ -46,7 +47,10 @@ def extract(home: Home, jobs: Sequence[Job]) -> Report:
         for task, result in home.workers.map(_extract, tasks, [task.job.size for task in tasks]):
             if isinstance(result, Failure):
                 result = _extraction(task, _unreadable(result.cause, result.detail), 0)
-            unsaved[task.job.content] = result
+            if task.job.content in spare and "unreadable" in result.summary.flags:
+                report["spared"] += 1
+            else:
+                unsaved[task.job.content] = result
             report["extracted"] += 1
             report["pages"] += result.summary.pages
             report["unreadable"] += "unreadable" in result.summary.flags

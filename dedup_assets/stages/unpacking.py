@@ -30,11 +30,13 @@ def unpack(home: Home, packed: Collection[int]) -> int:
     made = 0
     for batch in batched(packed, _BATCH):
         with home.ledger.write() as connection:
-            made += _unpack(home, connection, unpacking.parents(connection, batch))
+            made += unpack_within(home, connection, batch)
     return made
 
 
-def _unpack(home: Home, connection: Connection, parents: list[Any]) -> int:
+def unpack_within(home: Home, connection: Connection, packed: Collection[int]) -> int:
+    """Inside the caller's write transaction."""
+    parents = unpacking.parents(connection, packed)
     members = unpacking.members_of(connection, {parent.content for parent in parents})
     totals = unpacking.totals(connection, {parent.root or parent.id for parent in parents})
     filters = {origin: _member_filters(home.feed_settings(origin)) for origin in {parent.origin for parent in parents}}

@@ -128,6 +128,13 @@ def _save_members(connection: Connection, containers: dict[int, list[StoredMembe
     bulk.insert(connection, members, members.c.keys(), rows)
 
 
+def save_as_containers(connection: Connection, ids: Collection[int], held: list[StoredMember], flag: str) -> None:
+    """From now on these contents are nothing but those members, as an archive is."""
+    rows = [(True, len(held), flag, content) for content in ids]
+    bulk.update(connection, contents, ("container", "members", "flags"), rows)
+    _save_members(connection, dict.fromkeys(ids, held))
+
+
 def save_looks(connection: Connection, looks: dict[int, bytes]) -> None:
     bulk.update(connection, contents, ("look",), [(look, content) for content, look in looks.items()])
 

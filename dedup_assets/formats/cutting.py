@@ -1,0 +1,39 @@
+"""Cuts a PDF or a picture of several pages into files of some pages each."""
+
+import io
+from collections.abc import Sequence
+
+import pymupdf
+
+from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.pdf import open_pdf
+
+
+def cut_pdf(data: bytes, parts: Sequence[range], options: ReadOptions) -> list[bytes]:
+    """Pages count from 1. Files attached to the whole go into no part. Raises UnreadableError."""
+    made = []
+    with open_pdf(data, options) as whole:
+        for pages in parts:
+            with pymupdf.open() as part:
+                part.insert_pdf(whole, from_page=pages[0] - 1, to_page=pages[-1] - 1)
+                made.append(part.tobytes(garbage=3, deflate=True, no_new_id=True))
+    return made
+
+
+def cut_picture(data: bytes, parts: Sequence[range], options: ReadOptions) -> list[bytes]:
+    """Each part is a TIFF, compressed without loss."""
+    from PIL import Image, ImageOps
+
+    from dedup_assets.formats.image import FORMATS
+
+    made = []
+    with Image.open(io.BytesIO(data), formats=FORMATS) as whole:
+        for pages in parts:
+            frames = []
+            for page in pages:
+                whole.seek(page - 1)
+                frames.append(ImageOps.exif_transpose(whole))
+            buffer = io.BytesIO()
+            frames[0].save(buffer, "TIFF", save_all=True, append_images=frames[1:], compression="tiff_adobe_deflate")
+            made.append(buffer.getvalue())
+    return made

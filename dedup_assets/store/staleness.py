@@ -1,0 +1,65 @@
+"""What `reprocess` has to redo."""
+
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import Connection, func, select, update
+
+from dedup_assets.records import Outcome
+from dedup_assets.store import bulk, documents
+from dedup_assets.store.bulk import KEYS, for_keys
+from dedup_assets.store.schema.documents import documents as documents_table
+from dedup_assets.store.schema.intake import contents, deliveries
+
+_KIND = contents.c["reader", "media_type", "flags"]
+_STANDING = (deliveries.c.outcome == Outcome.UNPACKED) | (
+    select(documents_table.c.id).where(documents_table.c.id == deliveries.c.document, documents.LIVE).exists()
+)
+_HOLDS_MEMBERS = deliveries.c.content.in_(select(contents.c.id).where(contents.c.members > 0))
+
+
+def kinds_read(connection: Connection) -> list[Any]:
+    """Each combination of `reader`, `media_type` and `flags` that some content has."""
+    return list(connection.execute(select(*_KIND).where(contents.c.reader.is_not(None)).distinct()))
+
+
+def contents_of_kind(connection: Connection, kind: Any) -> dict[int, int]:
+    """Their sizes."""
+    statement = select(contents.c.id, contents.c.size).filter_by(**kind._mapping)
+    return {content: size for content, size in connection.execute(statement)}
+
+
+def readable(connection: Connection, ids: Collection[int]) -> set[int]:
+    statement = select(contents.c.id).where(contents.c.id.in_(KEYS), ~contents.c.flags.contains("unreadable"))
+    return {content for (content,) in for_keys(connection, statement, ids)}
+
+
+def contents_of(connection: Connection, document_rows: Collection[int]) -> set[int]:
+    statement = select(deliveries.c.content).where(deliveries.c.document.in_(KEYS))
+    return {content for (content,) in for_keys(connection, statement, document_rows)}
+
+
+def still_packed(connection: Connection) -> list[Any]:
+    """Mails and archives that were judged without their members: a limit refused them, or none was found then."""
+    packed = ~deliveries.c.unpacked | deliveries.c.flags.contains("unreadable")
+    statement = select(*deliveries.c["id", "flags", "document"]).where(_HOLDS_MEMBERS, packed, _STANDING)
+    return list(connection.execute(statement.order_by(deliveries.c.id)))
+
+
+def pack_again(connection: Connection, content_ids: Collection[int]) -> None:
+    """Has the deliveries of these contents count as still packed, since a new reader may find further members."""
+    named = deliveries.c.content.in_(KEYS), deliveries.c.unpacked, _STANDING
+    for_keys(connection, update(deliveries).where(*named).values(unpacked=False), content_ids)
+
+
+def forget_refusals(connection: Connection, rows: Collection[Any], refusals: Collection[str]) -> None:
+    cleared = [
+        (" ".join(flag for flag in row.flags.split() if flag not in refusals), None, False, row.id) for row in rows
+    ]
+    bulk.update(connection, deliveries, ("flags", "detail", "unpacked"), cleared)
+    documents.reopen(connection, {row.document for row in rows if row.document})
+
+
+def grouped_otherwise(connection: Connection, version: str) -> int:
+    stale = documents.LIVE, documents_table.c.grouped.is_distinct_from(version)
+    return connection.execute(select(func.count()).where(*stale)).scalar_one()
