@@ -15,3 +15,11 @@ retention:
       skipped: 2
       failure: 30
       success: 30
+
+# Fails a run whose process never came up.
+run_monitoring:
+  enabled: true
+  start_timeout_seconds: 600
+
+nux:
+  enabled: false

@@ -116,6 +116,8 @@ class Fetching(Section):
     retry_days: PositiveFloat = 7
     settle_seconds: Annotated[float, Field(ge=0)] = 60
     """The sensor leaves a file alone until it has been still for this long."""
+    poll_seconds: PositiveInt = 120
+    """How often the sensor lists the standing feeds."""
 
 
 class Supplier(Section):

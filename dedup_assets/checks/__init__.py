@@ -5,11 +5,11 @@ Work that another process has yet to finish is never a fault.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from dedup_assets.checks import accounting, symptoms, uniqueness
+from dedup_assets.checks import accounting, pairs, symptoms, uniqueness
 from dedup_assets.checks.finding import Finding
 from dedup_assets.home import Home
 from dedup_assets.records import Scope
@@ -20,7 +20,7 @@ MOST_OFFENDERS = 1_000
 class Result(Struct):
     name: str
     blocking: bool
-    """A failure stops the run, and fails `dedup-assets check`. Any other is a warning."""
+    """A failure fails `dedup-assets check`. Any other is a warning."""
     passed: bool
     message: str
     offenders: list[str]
@@ -31,30 +31,38 @@ class Check(NamedTuple):
     find: Callable[[Home, Scope], Finding]
     asset: str
     """The asset after which it runs."""
-    blocking: bool
+    level: Literal["blocking", "error", "warning"]
+    """An error fails `dedup-assets check`, but holds no document back."""
 
     @property
     def name(self) -> str:
         return self.find.__name__
 
     def run(self, home: Home, scope: Scope) -> Result:
-        found = self.find(home, scope)
+        try:
+            found = self.find(home, scope)
+        except Exception as error:
+            if self.level == "blocking":
+                raise
+            found = Finding(f"the check itself broke: {error!r}", [self.name])
         offenders = list(found.offenders[:MOST_OFFENDERS])
-        return Result(self.name, self.blocking, not offenders, found.message, offenders)
+        return Result(self.name, self.level != "warning", not offenders, found.message, offenders)
 
 
 CHECKS = (
-    Check(uniqueness.unique_bytes, "unique_documents", blocking=True),
-    Check(uniqueness.unique_text, "unique_documents", blocking=True),
-    Check(uniqueness.unique_invoices, "unique_documents", blocking=True),
-    Check(accounting.deliveries_accounted_for, "unique_documents", blocking=True),
-    Check(symptoms.none_unchecked, "unique_documents", blocking=False),
-    Check(symptoms.open_reviews, "unique_documents", blocking=False),
-    Check(accounting.published_once, "loaded_documents", blocking=True),
-    Check(symptoms.versions_current, "loaded_documents", blocking=False),
-    Check(symptoms.similarities_spread, "loaded_documents", blocking=False),
+    Check(uniqueness.unique_bytes, "unique_documents", "blocking"),
+    Check(uniqueness.unique_text, "unique_documents", "blocking"),
+    Check(uniqueness.unique_invoices, "unique_documents", "blocking"),
+    Check(accounting.deliveries_accounted_for, "unique_documents", "blocking"),
+    Check(symptoms.none_unchecked, "unique_documents", "warning"),
+    Check(symptoms.open_reviews, "unique_documents", "warning"),
+    Check(accounting.published_once, "loaded_documents", "blocking"),
+    Check(pairs.known_pairs, "loaded_documents", "error"),
+    Check(symptoms.feeds_listed, "loaded_documents", "warning"),
+    Check(symptoms.versions_current, "loaded_documents", "warning"),
+    Check(symptoms.similarities_spread, "loaded_documents", "warning"),
 )
-DEEP_CHECKS = (Check(accounting.stored_bytes_intact, "fetched_files", blocking=True),)
+DEEP_CHECKS = (Check(accounting.stored_bytes_intact, "fetched_files", "blocking"),)
 
 
 def run_checks(home: Home, scope: Scope = Scope(), deep: bool = False) -> list[Result]:

@@ -4,11 +4,13 @@ import time
 
 from dedup_assets import formats
 from dedup_assets.checks.finding import Finding
+from dedup_assets.feeds import public_form
 from dedup_assets.home import Home
 from dedup_assets.records import Scope
 from dedup_assets.stages import subjects
 from dedup_assets.stages.judging.rules import Rules
 from dedup_assets.store import audit
+from dedup_assets.store.origins import origin_of
 
 REVIEW_DAYS = 7
 """A review that has been open for longer is overdue."""
@@ -36,6 +38,13 @@ def versions_current(home: Home, scope: Scope) -> Finding:
             sorted(set().union(*stale.values())),
         )
     return Finding("nothing is stale")
+
+
+def feeds_listed(home: Home, scope: Scope) -> Finding:
+    """The last listing of each standing feed was complete."""
+    with home.ledger.read() as connection:
+        problems = audit.listing_problems(connection, [origin_of(public_form(feed)) for feed in home.settings.feeds])
+    return Finding("; ".join(problems.values()) or "every standing feed could be listed", sorted(problems))
 
 
 def none_unchecked(home: Home, scope: Scope) -> Finding:

@@ -19,7 +19,9 @@ def build_checks(wiring: Wiring) -> list[dg.AssetChecksDefinition]:
 
 def _step(wiring: Wiring, asset: str, checks: list[Check]) -> dg.AssetChecksDefinition:
     specs = [
-        dg.AssetCheckSpec(check.name, asset=wiring.key(asset), description=check.find.__doc__, blocking=check.blocking)
+        dg.AssetCheckSpec(
+            check.name, asset=wiring.key(asset), description=check.find.__doc__, blocking=check.level == "blocking"
+        )
         for check in checks
     ]
 
@@ -39,7 +41,7 @@ def _step(wiring: Wiring, asset: str, checks: list[Check]) -> dg.AssetChecksDefi
                     asset_key=spec.asset_key,
                     check_name=check.name,
                     passed=result.passed,
-                    severity=dg.AssetCheckSeverity.ERROR if check.blocking else dg.AssetCheckSeverity.WARN,
+                    severity=dg.AssetCheckSeverity.ERROR if result.blocking else dg.AssetCheckSeverity.WARN,
                     description=result.message,
                     metadata={"offenders": dg.MetadataValue.json(result.offenders[:_SHOWN])}
                     if result.offenders

@@ -30,15 +30,13 @@ def daily_partitions(settings: Settings, first: date) -> dg.DailyPartitionsDefin
     return dg.DailyPartitionsDefinition(start_date=first.isoformat(), timezone=settings.timezone.key, end_offset=1)
 
 
-def latest_stretch(days: Sequence[date]) -> tuple[date, date]:
-    known = set(days)
+def partition_tags(settings: Settings, days: Sequence[date], calendar_start: date = date.min) -> dict[str, str]:
+    """Names the latest unbroken stretch of these days that is in the calendar, or else today."""
+    today = settings.today()
+    known = {day for day in days if calendar_start <= day <= today} or {today}
     first = last = max(known)
     while first - timedelta(1) in known:
         first -= timedelta(1)
-    return first, last
-
-
-def partition_tags(first: date, last: date) -> dict[str, str]:
     if first == last:
         return {"dagster/partition": str(first)}
     return {"dagster/asset_partition_range_start": str(first), "dagster/asset_partition_range_end": str(last)}

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from dedup_assets.checks import Result
 from dedup_assets.home import Home
+from dedup_assets.orchestration.head_start import head_start, importing
 from dedup_assets.orchestration.session import Session
 from dedup_assets.records import Report
 
@@ -26,9 +27,9 @@ class RunResult(Struct):
 
 def run_days(home: Home, days: Sequence[date]) -> RunResult:
     """One Dagster run in this process. The caller has listed the feeds. It waits for any other run on this home."""
-    from dedup_assets.orchestration.in_process import execute
-
     session = Session(home, sorted(set(days)), listed=True)
-    with home.ledger.lock("run"):
+    with home.ledger.lock("run"), head_start(session):
+        with importing():
+            from dedup_assets.orchestration.in_process import execute
         run_id, error = execute(session)
     return RunResult(run_id, error is None, error, session.reports, session.failed_checks, session.warnings)

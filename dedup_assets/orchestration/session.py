@@ -1,6 +1,6 @@
 """What the steps of one run share. It knows nothing of Dagster, so work can begin before that is imported."""
 
-from concurrent.futures import Future
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -20,8 +20,10 @@ class Session:
     unattended: bool = False
     """Nobody has said that the files are ready, so those that are still being written are left for later."""
     warnings: list[str] = field(default_factory=list)
-    begun: dict[str, Future[Report]] = field(default_factory=dict)
-    """Stages that were started ahead of their steps."""
+    logged: int = 0
+    """How many of the warnings are in the run's log."""
+    begun: dict[str, Callable[[], Report]] = field(default_factory=dict)
+    """Stages that were started ahead of their steps. Calling one waits for its report."""
     reports: dict[str, Report] = field(default_factory=dict)
     failed_checks: list[Result] = field(default_factory=list)
 
@@ -31,7 +33,7 @@ class Session:
 
     def run(self, stage: str) -> Report:
         begun = self.begun.pop(stage, None)
-        self.reports[stage] = begun.result() if begun else pipeline.AFTER_LISTING[stage](self.home, self.scope)
+        self.reports[stage] = begun() if begun else pipeline.AFTER_LISTING[stage](self.home, self.scope)
         return self.reports[stage]
 
     def list_feeds(self) -> Report:

@@ -8,6 +8,7 @@ from datetime import date
 import dagster as dg
 
 from dedup_assets.orchestration import calendar
+from dedup_assets.orchestration.metadata import describe
 from dedup_assets.orchestration.session import Session
 from dedup_assets.records import Report
 from dedup_assets.settings import Settings
@@ -37,6 +38,11 @@ class Wiring:
     @property
     def resource(self) -> str:
         return self.name("dedup_session")
+
+    @property
+    def lock_tag(self) -> str:
+        """Every run that works on this home has it, whatever its job."""
+        return f"dedup_assets/{self.name('lock')}"
 
     def session(self, context: dg.AssetExecutionContext | dg.AssetCheckExecutionContext) -> Session:
         return getattr(context.resources, self.resource)
@@ -81,9 +87,11 @@ def settle_days(session: Session, context: dg.OpExecutionContext) -> None:
 
 
 def _report_days(context: dg.AssetExecutionContext, session: Session, report: Report, version: str) -> None:
+    for warning in session.warnings[session.logged :]:
+        context.log.warning(warning)
+    session.logged = len(session.warnings)
     own = set(context.partition_keys)
-    for day in map(str, session.days or ()):
-        metadata = dict(report)
+    for day, metadata in describe(session, context.asset_key.path[-1], report).items():
         if day in own:
             context.add_asset_metadata(metadata, partition_key=day)
         else:

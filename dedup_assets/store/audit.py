@@ -9,7 +9,7 @@ from dedup_assets.records import NO_OWNER, Outcome, Proof, Scope, State
 from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.outbox import ChangeKind
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED, documents, reviews
-from dedup_assets.store.schema.intake import contents, deliveries, inline_bytes
+from dedup_assets.store.schema.intake import contents, deliveries, inline_bytes, origins
 from dedup_assets.store.schema.outbox import changes
 from dedup_assets.store.scope import deliveries_in, documents_in
 
@@ -164,6 +164,12 @@ def loaded_on(connection: Connection, day: str) -> list[Any]:
     """The `id`, `document_id` and `dirty` of the day's documents that are live, or about to be loaded again."""
     statement = select(*documents.c["id", "document_id", "dirty"]).where(documents.c.day == day)
     return list(connection.execute(statement.where(_LIVE | documents.c.dirty)))
+
+
+def listing_problems(connection: Connection, ids: Collection[str]) -> dict[str, str]:
+    """By feed, for those of these origins that have one."""
+    statement = select(*origins.c["feed", "problem"]).where(origins.c.id.in_(KEYS), origins.c.problem.is_not(None))
+    return dict(for_keys(connection, statement, ids))
 
 
 def unchecked(connection: Connection) -> list[str]:

@@ -12,8 +12,9 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, inspect, select
 from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
+from sqlalchemy.schema import CreateSchema
 
 from dedup_assets.errors import LedgerError
 from dedup_assets.store.engines import SCHEMA, postgresql_engine, postgresql_url, sqlite_engine
@@ -77,6 +78,12 @@ class Ledger:
         with self._attempts_at(name) as attempt:
             yield attempt()
 
+    def make_schema(self, name: str) -> None:
+        """Room for another program's tables in the same PostgreSQL database."""
+        with self.write() as connection:
+            if not inspect(connection).has_schema(name):
+                connection.execute(CreateSchema(name))
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -124,6 +131,7 @@ def _file_lock(path: Path) -> Iterator[Callable[[], bool]]:
             return False
         return True
 
+    path.parent.mkdir(exist_ok=True)
     with path.open("ab") as file:
         try:
             yield attempt

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Column, Connection, delete, select, update
+from sqlalchemy import Column, Connection, delete, select, true, update
 
 from dedup_assets.records import Outcome, State
 from dedup_assets.store import bulk
@@ -37,13 +37,13 @@ class Standing(NamedTuple):
     principal_id: str | None
 
 
-def standings(connection: Connection, day: str) -> dict[int, Standing]:
+def standings(connection: Connection, day: str | None = None) -> dict[int, Standing]:
     principal = documents.alias("principal")
     statement = (
         select(*deliveries.c[Standing._fields[:-2]], documents.c.document_id, principal.c.document_id)
         .outerjoin(documents, documents.c.id == deliveries.c.document)
         .outerjoin(principal, principal.c.id == documents.c.principal)
-        .where(deliveries.c.day == day)
+        .where(true() if day is None else deliveries.c.day == day)
         .order_by(deliveries.c.id)
     )
     return {row.id: Standing(*row) for row in connection.execute(statement)}

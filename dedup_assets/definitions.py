@@ -1,0 +1,9 @@
+"""What Dagster loads: the pipeline for the home and the dedup.toml that the environment names."""
+
+import dagster as dg
+
+from dedup_assets.orchestration import build_definitions
+from dedup_assets.settings import load_settings
+
+# The executor applies to what is materialised from the asset graph, outside the job.
+defs = dg.Definitions.merge(build_definitions(load_settings()), dg.Definitions(executor=dg.in_process_executor))
