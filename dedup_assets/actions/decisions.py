@@ -31,6 +31,7 @@ class DecisionKind(StrEnum):
     SPLIT = "split"
     CORRECT = "correct"
     RELEASE = "release"
+    DELETE = "delete"
 
 
 class Decision(Struct, kw_only=True):
@@ -132,6 +133,15 @@ def release(home: Home, document_id: str, *, by: str) -> Decision:
     return decision(home, made)
 
 
+def delete(home: Home, document_id: str, *, by: str) -> Decision:
+    """A soft delete that is recorded, and undone, like any other decision."""
+    with _deciding(home) as connection:
+        (row,) = require_live(find_documents(connection, [document_id]))
+        made = _record(connection, DecisionKind.DELETE, [row], {}, by)
+        documents.end(connection, State.DELETED, {row.id: None})
+    return decision(home, made)
+
+
 def undo(home: Home, decision_id: int, *, by: str) -> Decision:
     """Later decisions on the same documents build on it, so they have to be undone first."""
     with _deciding(home) as connection:
@@ -149,6 +159,8 @@ def undo(home: Home, decision_id: int, *, by: str) -> Decision:
             decisions.save_released(connection, row.first, before["released"])
         if row.kind == DecisionKind.SUPERSEDES:
             documents.revive_unless_deleted(connection, [row.second])
+        if row.kind == DecisionKind.DELETE and documents.rows(connection, sides)[row.first].state == State.DELETED:
+            documents.revive(connection, sides)
         decisions.mark_undone(connection, decision_id, by)
         documents.reopen(connection, set(filter(None, judging.documents_of(connection, sides).values())))
     return decision(home, decision_id)
