@@ -73,6 +73,7 @@ def test_what_else_the_page_says(changes, expected):
     ("one", "other"),
     [
         ({"foot": "Meter: 55-1001"}, {"foot": "Meter: 55-1002"}),
+        ({"foot": "Time: 09:12"}, {"foot": "Time: 17:40"}),
         ({"day": "14/08/2026 09:12"}, {"day": "14/08/2026 17:40"}),
     ],
 )
@@ -84,6 +85,12 @@ def test_a_scan_may_lack_an_amount_but_not_have_another():
     exact = sure(evidence=Evidence(printed_amounts=(100, 200, 300)))
     assert judge(exact, sure(evidence=Evidence(printed_amounts=(100, 300), ocr=True))) == "same"
     assert judge(exact, sure(evidence=Evidence(printed_amounts=(100, 250), ocr=True))) == "other_lines"
+
+
+def test_a_scan_may_not_lack_a_page():
+    one = sure(evidence=Evidence(printed_amounts=(100, 300), priced_pages=1, ocr=True))
+    two = sure(evidence=Evidence(printed_amounts=(100, 200, 300), priced_pages=2, ocr=True))
+    assert judge(one, two) == "other_lines"
 
 
 def test_aliases_and_vendor_ids_belong_to_their_owner():

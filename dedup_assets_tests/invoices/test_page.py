@@ -113,6 +113,8 @@ def test_ambiguity_is_settled_by_the_document_then_the_locale_or_left(address, f
         ((("Total", "£600.00"), ("Discount", "-60.00"), ("Total", "540.00")), 54000),
         ((("Total incl. VAT", "£600.02"), ("Rounding", "-0.02"), ("Total", "600.00")), 60000),
         ((("Tax", "100.00"), ("Total", "£600.00"), ("Total weight", "900.00")), 60000),
+        ((("Total", "£600.00"), ("Total includes VAT of", "100.00")), 60000),
+        ((("Total bruto", "£500.00"), ("IVA 20%", "100.00"), ("Total factura", "600.00")), 60000),
         ((("Total", "£600.00 CR"),), -60000),
     ],
 )

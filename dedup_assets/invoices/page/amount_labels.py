@@ -29,6 +29,10 @@ class Role(Enum):
     """A total of something that the vocabulary does not know."""
 
 
+SUMS = Role.GROSS, Role.TOTAL, Role.DUE
+"""What may be the total, the likeliest first."""
+
+
 def _words(text: str) -> frozenset[str]:
     return frozenset(fold(text).replace("l", "i").split())
 
@@ -62,7 +66,7 @@ _TENDER = _words("""cash change tendered tender card visa mastercard amex debit 
     gotówka""")
 _CARRIED = _words("previous prior forward brought arrears übertrag vortrag report précédent anterior vorig precedente")
 _ROUNDING = _words(
-    "rounding round rundung rundungs arrondi redondeo afronding arrotondamento avrundning öresavrundning"
+    "rounding round adj rundung rundungs arrondi redondeo afronding arrotondamento avrundning öresavrundning"
 )
 _DISCOUNT = _words("""discount discounts savings saved rabatt nachlass abschläge remise escompte descuento korting
     sconto desconto rabat""")
@@ -96,7 +100,7 @@ def role_of(folded: str, ocr: bool = False) -> Role | None:
     if words & _COUNT - (_AMOUNT if words & _TOTAL else set()) or strange > 2:
         return None
     role = _adjustment(words) or _sum(words)
-    if role in (Role.GROSS, Role.TOTAL, Role.DUE) and strange > (role is not Role.TOTAL):
+    if role in SUMS and strange > (role is not Role.TOTAL):
         return Role.SOME_TOTAL if words & _TOTAL else None
     return role
 

@@ -70,7 +70,8 @@ def _accounts(pages: list[Page]) -> tuple[str, ...]:
         for line, label in page.labelled(Meaning.ACCOUNT):
             matches = (_ACCOUNT.match(spot.text) for spot in page.spots(line, label))
             others.update([compact(match[0]).upper() for match in matches if match][:1])
-    return tuple(sorted(ibans | {each for each in others if not any(each in iban for iban in ibans)}))
+    known = " ".join(ibans)
+    return tuple(sorted(ibans | {each for each in others if each not in known}))
 
 
 def _ibans(page: Page, line: Line) -> Iterator[str]:

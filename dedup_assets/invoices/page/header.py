@@ -9,7 +9,7 @@ from dedup_assets.invoices.dates import Order, WrittenDate
 from dedup_assets.invoices.invoice import InvoiceKind
 from dedup_assets.invoices.numbers import normalise_number, skeleton
 from dedup_assets.invoices.page import vocabulary
-from dedup_assets.invoices.page.labels import NEUTRAL, QUOTING, Label, Meaning, key_of
+from dedup_assets.invoices.page.labels import NEUTRAL, PARTIES, QUOTING, Label, Meaning, key_of
 from dedup_assets.invoices.page.layout import Line, Page, Reading, Spot
 
 NUMBER_CONFIDENCE = 0.95
@@ -83,6 +83,8 @@ def _number_rank(page: Page, line: Line, label: Label, kind: InvoiceKind | None,
         return None
     if label.after in QUOTING or not (opens or line is title or ":" in line.text[label.end : label.end + 3]):
         return GUESS if label.kind == InvoiceKind.INVOICE else None
+    if re.match(r"(?:inv|rcpt)[ /-]?\d", line.folded[label.start :]):
+        return None  # `INV 1041` is a number with its prefix
     if label.kind is None:
         return NAMED - 0.5 * label.receipt if opens else None
     if label.kind == kind or kind is None:
@@ -92,7 +94,7 @@ def _number_rank(page: Page, line: Line, label: Label, kind: InvoiceKind | None,
 
 
 def _bare_rank(page: Page, line: Line, label: Label, title: Line | None) -> float | None:
-    """A lone `No.` counts near the title or the date. Elsewhere it is as likely a house, an item or a customer."""
+    """A lone `No.` counts near the title or the date; elsewhere it may be a house's. `Number` counts anywhere."""
     word = line.folded[label.start : label.end]
     if word in ("ref", "reference"):
         return PLAIN if label.start == 0 and title and page.above(line) is title else None
@@ -102,11 +104,15 @@ def _bare_rank(page: Page, line: Line, label: Label, title: Line | None) -> floa
         return PLAIN + 0.5 if not label.after or any(each.kind for each in line.labels[:1]) else None
     if label.after or line.text[: label.start].strip(" ("):
         return None
-    near = [*page.row(line), page.above(line, 3), page.below(line)]
+    above = page.above(line, 3)
+    near = [*page.row(line), above, page.below(line)]
     if title in near:
         return PLAIN + 0.5
     dated = any(each.meaning in _DATE_LABELS[:2] for other in near if other for each in other.labels)
-    return PLAIN + 0.2 if dated else None
+    if dated:
+        return PLAIN + 0.2
+    of_party = above and any(each.meaning in PARTIES for each in above.labels)
+    return PLAIN if title and len(word) > 4 and not of_party else None
 
 
 def _spots(page: Page, line: Line, label: Label) -> Iterator[Spot]:

@@ -36,6 +36,7 @@ class Meaning(Enum):
     CURRENCY = auto()
 
 
+PARTIES = Meaning.SELLER, Meaning.BUYER, Meaning.CONSIGNEE
 _LISTED = [meaning for meaning in Meaning if hasattr(words, meaning.name)]
 
 

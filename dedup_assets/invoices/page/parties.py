@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
-from dedup_assets.invoices.page.labels import Label, Meaning
+from dedup_assets.invoices.page.labels import PARTIES, Label, Meaning
 from dedup_assets.invoices.page.layout import Line, Page, Reading, Spot
 from dedup_assets.invoices.page.names import CONTACT, SEPARATOR, has_legal_form, is_address, name_in
 from dedup_assets.invoices.spelling import compact
@@ -26,10 +27,10 @@ _CLUES = {
 }
 _ENOUGH, _SURE, _MARGIN = 3, 5, 2
 _DOMAIN = re.compile(r"(?:@|www\.|https?://)([\w.-]{3,60})")
-_PARTIES = Meaning.SELLER, Meaning.BUYER, Meaning.CONSIGNEE
 _LETTERHEAD_POINTS = 110
 """Below this, an address without a label is as likely the buyer's, placed for the envelope's window."""
 _HEAD_LINES, _FOOT_LINES = 45, 25
+_MAX_HEADINGS = 10
 
 
 class Parties(NamedTuple):
@@ -76,7 +77,7 @@ def _block(page: Page, first: Line) -> list[Line]:
     """A name and the address under it."""
     lines = [first]
     for line in page.column(first, 5, gap=0.8):
-        if any(label.meaning in _PARTIES and _is_heading(line, label) for label in line.labels):
+        if any(label.meaning in PARTIES and _is_heading(line, label) for label in line.labels):
             break
         lines.append(line)
     return lines
@@ -97,7 +98,7 @@ def _is_heading(line: Line, label: Label) -> bool:
 
 def _labelled(page: Page, meaning: Meaning) -> list[tuple[str, Line]]:
     headings = ((line, label) for line, label in page.labelled(meaning) if _is_heading(line, label))
-    return [found for line, label in headings if (found := _name_after(page, line, label))]
+    return [found for line, label in islice(headings, _MAX_HEADINGS) if (found := _name_after(page, line, label))]
 
 
 def _name_after(page: Page, line: Line, label: Label) -> tuple[str, Line] | None:
@@ -129,7 +130,7 @@ def _is_label(page: Page, line: Line) -> bool:
 
 
 def _opens_with_party(line: Line) -> bool:
-    return any(label.meaning in _PARTIES[:2] and _is_heading(line, label) for label in line.labels[:1])
+    return any(label.meaning in PARTIES[:2] and _is_heading(line, label) for label in line.labels[:1])
 
 
 def _name_at(page: Page, spot: Spot) -> tuple[str, Line] | None:
@@ -188,7 +189,7 @@ def _candidates(page: Page, buyer_lines: set[Line], taken: set[str]) -> list[_Ca
 def _is_value(page: Page, line: Line) -> bool:
     """An item with its price, or what follows a label such as `Bank:`."""
     left = page.left_of(line)[:1]
-    if _is_label(page, line) or any(_is_heading(line, each) for each in line.labels[:2] if each.meaning in _PARTIES):
+    if _is_label(page, line) or any(_is_heading(line, each) for each in line.labels[:2] if each.meaning in PARTIES):
         return True
     if left and left[0].text.endswith(":") and line.left - left[0].right < 10 * line.height:
         return True

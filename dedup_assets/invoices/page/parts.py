@@ -6,13 +6,12 @@ from functools import cached_property
 
 from dedup_assets.invoices.invoice import PAYABLE, InvoiceKind
 from dedup_assets.invoices.numbers import skeleton
-from dedup_assets.invoices.page.amount_labels import Role
+from dedup_assets.invoices.page.amount_labels import SUMS, Role
 from dedup_assets.invoices.page.header import NAMED, OWN, PLAIN, find_issue_dates, find_numbers
 from dedup_assets.invoices.page.layout import Page
+from dedup_assets.invoices.page.sums import Amount, find_amounts
 from dedup_assets.invoices.page.titles import ALONE, OPENING, PAPERWORK, find_titles, read_kind
-from dedup_assets.invoices.page.totals import Amount, find_amounts
 
-_SUMS = Role.GROSS, Role.TOTAL, Role.DUE
 _LATER_PAGE = re.compile(
     r"\b(?:page|seite|blatt|pagina|pag|blad|strona|sida|side)\W{0,3}(?:[2-9]|\d\d)|continued|^[2-9] ?/ ?\d$"
 )
@@ -41,7 +40,7 @@ class Sheet:
 
     @property
     def totals(self) -> set[str]:
-        return {amount.figure.digits for amount in self.amounts if amount.role in _SUMS}
+        return {amount.figure.digits for amount in self.amounts if amount.role in SUMS}
 
     @property
     def payable(self) -> bool:
@@ -60,7 +59,7 @@ class Sheet:
             return self._is_till_receipt()
         if self.kind.value in PAPERWORK:
             return any(each.kind == InvoiceKind.INVOICE for each in self.numbers) and self._comes_to_the_point()
-        priced = any(amount.figure.decimal_mark or amount.role in _SUMS for amount in self.amounts)
+        priced = any(amount.figure.decimal_mark or amount.role in SUMS for amount in self.amounts)
         if self.number:
             shown = (self.titled and (priced or bool(self.dates))) or (priced and bool(self.dates))
             # The total of a long invoice is pages away.
@@ -92,7 +91,7 @@ class Sheet:
     def holds_several(self) -> bool:
         """Whether it shows invoices side by side or one under the other, each with its own number and total."""
         own = [each for each in self.numbers if each.rank >= NAMED and each.rank == self.numbers[0].rank]
-        sums = [amount for amount in self.amounts if amount.role in _SUMS]
+        sums = [amount for amount in self.amounts if amount.role in SUMS]
         return len({skeleton(each.value or "") for each in own}) > 1 and len(sums) > 1
 
 

@@ -16,8 +16,9 @@ from dedup_assets.invoices.page.layout import Page, Reading, lay_out
 from dedup_assets.invoices.page.parties import Parties, read_parties
 from dedup_assets.invoices.page.parts import Sheet, split
 from dedup_assets.invoices.page.region import countries_in, date_order, read_currency
+from dedup_assets.invoices.page.sums import decimal_mark
 from dedup_assets.invoices.page.titles import ALONE
-from dedup_assets.invoices.page.totals import decimal_mark, read_total
+from dedup_assets.invoices.page.totals import read_total
 from dedup_assets.invoices.recognition import OPENING_PAGES
 from dedup_assets.records import Block, Kind, Structure
 
@@ -41,7 +42,8 @@ def read_pages(structure: Structure, locale: str | None) -> Invoice | None:
     # Attachments are evidence too: a reminder that adds a fee to a copy of the invoice is more than that copy.
     everything = [sheet.page for each in ([part] if stack else parts) for sheet in each]
     invoice = _read_part(part, everything, country_of_locale(locale))
-    if structure.partial or (blocks and blocks[-1] is not structure.blocks[-1] and not _is_mail(structure)):
+    cut_short = blocks[-1] is not structure.blocks[-1] and not _is_mail(structure)
+    if (structure.partial or cut_short) and invoice.total_minor is not None:
         invoice = replace(invoice, unsure=tuple(dict.fromkeys((*invoice.unsure, "total_minor"))))
     return replace(invoice, stack=stack)
 

@@ -8,7 +8,7 @@ from dedup_assets.invoices.currencies import IN_USE, OF_COUNTRY, find_currencies
 from dedup_assets.invoices.dates import Order, order_of_country
 from dedup_assets.invoices.page.labels import Meaning
 from dedup_assets.invoices.page.layout import Line, Page, Reading
-from dedup_assets.invoices.page.totals import Amount
+from dedup_assets.invoices.page.sums import Amount
 
 _STATES = """AL AK AZ AR CA CO CT DC FL GA HI ID IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ NM NY NC ND OH OK
     OR PA RI SC SD TN TX UT VT VA WA WV WI WY"""
