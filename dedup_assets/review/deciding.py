@@ -5,14 +5,15 @@ from urllib.parse import urlencode
 
 from starlette.responses import Response
 
-from dedup_assets.actions import decisions, lifecycle
+from dedup_assets.actions import decisions, lifecycle, stacks
 from dedup_assets.actions.decisions import Decision, DecisionKind
 from dedup_assets.errors import UsageError
 from dedup_assets.invoices import FIELDS
-from dedup_assets.review.documents import own_delivery
-from dedup_assets.review.notices import own_decision
+from dedup_assets.records import Scope
 from dedup_assets.review.paths import document_id, path_of
 from dedup_assets.review.visit import Visit, form, on_this_site
+from dedup_assets.stages import pipeline
+from dedup_assets.store import views
 
 _ON_A_PAIR: dict[str, Callable[..., Decision]] = {
     DecisionKind.SAME: decisions.same,
@@ -31,7 +32,7 @@ def decide_on_pair(visit: Visit) -> Response:
 
 
 def correct(visit: Visit) -> Response:
-    """A field counts unless it is as the form showed it. The form leaves out `was_` for an unsure one, to confirm it."""
+    """Only changed fields count. An unsure one has no `was_` in the form, so saving confirms it."""
     name = _named(visit)
     typed = {field: visit.field(field).strip() for field in FIELDS if field in visit.form}
     changed = {field: value for field, value in typed.items() if value != visit.form.get(f"was_{field}")}
@@ -51,8 +52,8 @@ def release(visit: Visit) -> Response:
 
 def delete(visit: Visit) -> Response:
     name = _named(visit)
-    lifecycle.delete(visit.home, [name])
-    return _done(visit, path_of(name), deleted=name)
+    made = decisions.delete(visit.home, name, by=visit.visitor.name)
+    return _done(visit, path_of(name), decided=made.decision_id)
 
 
 def restore(visit: Visit) -> Response:
@@ -62,13 +63,23 @@ def restore(visit: Visit) -> Response:
 
 def split(visit: Visit) -> Response:
     with visit.home.ledger.read() as connection:
-        delivery = own_delivery(visit, connection)
+        delivery = visit.delivery(connection)
     made = decisions.split(visit.home, delivery.delivery_id, by=visit.visitor.name)
     return _done(visit, path_of(*made.document_ids), decided=made.decision_id)
 
 
+def split_stack(visit: Visit) -> Response:
+    """The parts are read and judged at once, and the search page shows what became of each."""
+    with visit.home.ledger.read() as connection:
+        stack = visit.named(connection)
+        copies = views.delivery_rows_of(connection, [stack.id])
+    stacks.split_pages(visit.home, stack.document_id, visit.field("pages"))
+    pipeline.process(visit.home, Scope(deliveries=tuple({copy.root or copy.id for copy in copies})))
+    return _done(visit, "/search", q=copies[0].delivery_id)
+
+
 def undo(visit: Visit) -> Response:
-    made = own_decision(visit, min(visit.path("decision_id"), 2**62))
+    made = visit.decision(min(visit.path("decision_id"), 2**62))
     decisions.undo(visit.home, made.decision_id, by=visit.visitor.name)
     return _done(visit, path_of(*made.document_ids), at=visit.number("at"), decided=made.decision_id)
 
@@ -99,5 +110,6 @@ ROUTES = [
     form("/documents/{document_id}/release", release),
     form("/documents/{document_id}/delete", delete),
     form("/documents/{document_id}/restore", restore),
+    form("/documents/{document_id}/parts", split_stack),
     form("/deliveries/{delivery_id}/split", split),
 ]

@@ -104,18 +104,10 @@ def _draw(number: int, task: jobs.FileTask) -> bytes | None:
         return None
 
 
-def own_delivery(visit: Visit, connection: Connection) -> Any:
-    delivery_id = visit.path("delivery_id")
-    for row in views.delivery_rows(connection, [views.delivery_named(connection, delivery_id) or 0]):
-        if visit.may_see(row.owner):
-            return row
-    raise NotFoundError(f"there is no delivery {delivery_id}")
-
-
 def send_file(visit: Visit) -> Response:
     """Always as a download of no known type, so that a browser never shows or runs it."""
     with visit.home.ledger.read() as connection:
-        delivery = own_delivery(visit, connection)
+        delivery = visit.delivery(connection)
         task = _file_task(visit, connection, delivery.content)
     name = quote(wording.file_name(delivery.source_id)[-150:], safe="", errors="replace")
     headers = {

@@ -9,7 +9,7 @@ from starlette.responses import RedirectResponse, Response
 
 from dedup_assets.actions import decisions
 from dedup_assets.errors import NotFoundError
-from dedup_assets.review import notices, paths
+from dedup_assets.review import paths
 from dedup_assets.review.visit import Visit, page
 from dedup_assets.store import browsing, outbox, queue, views
 from dedup_assets.store import decisions as stored_decisions
@@ -40,13 +40,13 @@ def show_queue(visit: Visit) -> Response:
 
 def go_to_position(visit: Visit) -> Response:
     """A decided item leaves the queue and the next takes its position, so a decision returns to the same one."""
-    carried = {name: visit.query(name) or None for name in notices.PARAMETERS}
+    decided = visit.number("decided")
     with visit.home.ledger.read() as connection:
         for position in (visit.path("position"), 0):
             for item in queue.page(connection, visit.owner, min(position, 2**31), 1):
                 address = _address(connection, item.first, item.second)
-                return RedirectResponse(visit.link(address, at=position, **carried), 303)
-    return RedirectResponse(visit.link("/reviews", **carried), 303)
+                return RedirectResponse(visit.link(address, at=position, decided=decided), 303)
+    return RedirectResponse(visit.link("/reviews", decided=decided), 303)
 
 
 def go_to_review(visit: Visit) -> Response:

@@ -13,13 +13,13 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from dedup_assets.actions import decisions
 from dedup_assets.errors import NotFoundError
 from dedup_assets.home import Home
 from dedup_assets.reports.views import find_documents
 from dedup_assets.review import paths, wording
 from dedup_assets.review.access import Visitor, same_secret
-from dedup_assets.review.notices import notice_of
-from dedup_assets.store import browsing, queue
+from dedup_assets.store import browsing, queue, views
 
 PAGE = 50
 FORM_BYTES = 100_000
@@ -49,6 +49,14 @@ class Visit:
     def may_see(self, owner: str | None) -> bool:
         return self.visitor.owner in (None, owner)
 
+    def delivery(self, connection: Connection) -> Any:
+        """The row of the delivery that the path names."""
+        delivery_id = self.path("delivery_id")
+        for row in views.delivery_rows(connection, [views.delivery_named(connection, delivery_id) or 0]):
+            if self.may_see(row.owner):
+                return row
+        raise NotFoundError(f"there is no delivery {delivery_id}")
+
     def document(self, connection: Connection, document_id: str) -> Any:
         """Its row. Another owner's document is missing in just the way that an unknown one is."""
         (row,) = find_documents(connection, [document_id])
@@ -59,6 +67,12 @@ class Visit:
     def named(self, connection: Connection, parameter: str = "document_id") -> Any:
         """The row of the document that the path names."""
         return self.document(connection, paths.document_id(self.path(parameter)))
+
+    def decision(self, decision_id: int) -> decisions.Decision:
+        made = decisions.decision(self.home, decision_id)
+        if not self.may_see(made.owner):
+            raise NotFoundError(f"there is no decision {decision_id}")
+        return made
 
     def path(self, name: str) -> Any:
         return self.request.path_params[name]
@@ -90,12 +104,19 @@ class Visit:
         with self.home.ledger.read() as connection:
             owners = browsing.owners(connection, _OWNERS_LISTED) if self.visitor.owner is None else []
             frame = {"owners": owners, "waiting": queue.length(connection, self.owner)}
-        frame |= {"visit": self, "link": self.link, "notice": notice_of(self), "PAGE": PAGE}
+        frame |= {"visit": self, "link": self.link, "decided": self._just_decided(), "PAGE": PAGE}
         return HTMLResponse(TEMPLATES.get_template(template).render(frame | values), status)
 
     def go_on(self, address: str) -> Response:
         """After a form. The page's script asks for JSON, so that it can show a refusal beside what was typed."""
         return JSONResponse({"then": address}) if wants_json(self.request) else RedirectResponse(address, 303)
+
+    def _just_decided(self) -> decisions.Decision | None:
+        """An address names it by id alone, so no link can put words on the page."""
+        try:
+            return self.decision(decision_id) if (decision_id := self.number("decided")) else None
+        except NotFoundError:
+            return None
 
 
 Handler = Callable[[Visit], Response]

@@ -1,6 +1,7 @@
 """How the site spells codes, amounts, times and names for people."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
@@ -14,6 +15,7 @@ DECISIONS = {
     "split": "Split off",
     "correct": "Fields corrected",
     "release": "Released",
+    "delete": "Deleted",
 }
 HOLDS = {
     "review": "It is in a review.",
@@ -42,6 +44,15 @@ def sentence(text: str) -> str:
     if not text or text.startswith(("doc_", "dlv_")):
         return text
     return text[0].upper() + text[1:] + "." * (text[-1] not in ".?!")
+
+
+def with_names(text: str, documents: Mapping[str, Any]) -> str:
+    """Puts file names for the ids of those documents that are at hand."""
+
+    def name(found: re.Match[str]) -> str:
+        return f"“{file_name(documents[found[0]].brief.source_id)}”" if found[0] in documents else found[0]
+
+    return re.sub(r"doc_[0-9a-f]+", name, text)
 
 
 def counted(count: int, one: str, several: str = "") -> str:
@@ -89,4 +100,5 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "owner": lambda owner: owner or "No owner",
     "percent": percent,
     "sentence": sentence,
+    "with_names": with_names,
 }

@@ -1,7 +1,5 @@
 """A small office's documents, all made up: something for every page of the site."""
 
-from html import escape
-
 import pymupdf
 
 from dedup_assets_tests.makers import html, pdf, prose, resaved
@@ -52,7 +50,7 @@ def stock(harness, owner, tag=""):
         "LT-2041.pdf": first,
         "LT-2041 copy.pdf": resaved(first),
         "LT-2041 reissued.pdf": invoice(
-            f"{tag}Larch Timber Ltd", "LT-2041", "2 March 2026", [("Oak boards", 860), ("Express delivery", 260)]
+            f"{tag}Larch Timber Ltd", "LT-2041", "2 March 2026", [("Oak boards", 860), ("Delivery overnight", 260)]
         ),
         "QP-77.pdf": invoice(f"{tag}Quill Paper Ltd", "QP-77", "3 March 2026", [("Labels", 45)]),
         "QP-77 again.pdf": invoice(f"{tag}Quill Paper Ltd", "QP-77", "9 March 2026", [("Labels", 45)]),
@@ -61,7 +59,7 @@ def stock(harness, owner, tag=""):
         "agreement v2.pdf": pdf(tag + TERMS.format(fee="1,350.00", days=14, may="must")),
         "agreement v3.txt": tag + TERMS.format(fee="1,400.00", days=30, may="may"),
     }
-    files |= {f"note-{n}.html": html(prose(f"{tag}{n}", 100), after=f"<p>{escape(tag)}{FOOTER}</p>") for n in range(12)}
+    files |= {f"note-{n}.html": html(prose(f"{tag}{n}", 100), after=f"<p>{tag}{FOOTER}</p>") for n in range(24)}
     for name, content in files.items():
         harness.put(f"{owner}/{tag}{name}", content)
     harness.run(harness.feed(harness.inbox / owner, name=f"{tag}inbox", owner=owner))
