@@ -10,6 +10,9 @@ from msgspec import Struct
 NO_OWNER = ""
 """Stands for an unknown owner. It is not NULL, because NULLs pass every unique index."""
 
+PURGED = "purged"
+"""The reason of a purged delivery, and the flag of a purged document."""
+
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in points from the top left corner of the page as it is shown."""
 

@@ -17,7 +17,7 @@ from dedup_assets import ids
 from dedup_assets.actions import decisions
 from dedup_assets.feeds import given
 from dedup_assets.home import Home
-from dedup_assets.records import NO_OWNER, Item, Outcome, Proof, Scope, State
+from dedup_assets.records import NO_OWNER, PURGED, Item, Outcome, Proof, Scope, State
 from dedup_assets.reports.views import find_documents
 from dedup_assets.settings import FeedSettings
 from dedup_assets.stages import pipeline
@@ -135,7 +135,7 @@ class Adder:
         name = item.source_id
         for number in count(2):
             row = views.sighted(connection, recorder.key_of(item))
-            ended = row is not None and row.state not in (None, State.LIVE)
+            ended = row is not None and (row.state not in (None, State.LIVE) or row.reason == PURGED)
             if not ended and not (force and row and row.outcome == Outcome.NEW and "forced" not in row.flags):
                 break
             item = replace(item, source_id=f"{name}#{number}")

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
+from sqlalchemy import Connection
 
 from dedup_assets.errors import UsageError
 from dedup_assets.home import Home
-from dedup_assets.records import Scope, State
+from dedup_assets.records import PURGED, Scope, State
 from dedup_assets.reports.views import find_documents
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.recording import metadata_json
@@ -25,13 +26,17 @@ def require_live(rows: list[Any]) -> list[Any]:
     return rows
 
 
+def refuse_merged(connection: Connection, rows: list[Any]) -> list[Any]:
+    if merged := [row for row in rows if row.state == State.MERGED]:
+        successor = views.document_names(connection, [merged[0].successor])[merged[0].successor]
+        raise UsageError(f"{merged[0].document_id} was merged into {successor}: delete that")
+    return rows
+
+
 def delete(home: Home, document_ids: Sequence[str]) -> None:
     """A soft delete: the documents release their claims, and keep their deliveries and bytes."""
     with home.ledger.write() as connection:
-        rows = find_documents(connection, document_ids)
-        if merged := [row for row in rows if row.state == State.MERGED]:
-            successor = views.document_names(connection, [merged[0].successor])[merged[0].successor]
-            raise UsageError(f"{merged[0].document_id} was merged into {successor}: delete that")
+        rows = refuse_merged(connection, find_documents(connection, document_ids))
         documents.end(connection, State.DELETED, {row.id: None for row in rows})
     catch_up(home)
 
@@ -40,6 +45,8 @@ def restore(home: Home, document_ids: Sequence[str]) -> dict[str, str]:
     """The document that each now is: itself, or the one that took its keys while it was deleted."""
     with home.ledger.write() as connection:
         rows = find_documents(connection, document_ids)
+        if purged := [row for row in rows if PURGED in row.flags.split()]:
+            raise UsageError(f"{purged[0].document_id} has been purged")
         if other := [row for row in rows if row.state not in (State.DELETED, State.LIVE)]:
             raise UsageError(f"{other[0].document_id} is {other[0].state}, not deleted")
         documents.revive(connection, [row.id for row in rows if row.state == State.DELETED])

@@ -15,6 +15,7 @@ from dedup_assets.invoices import FIELDS, Matcher
 from dedup_assets.records import Report, Scope, State
 from dedup_assets.stages.bodies import bodies_changed
 from dedup_assets.stages.judging.rules import readings_of
+from dedup_assets.stages.tidying import tidy
 from dedup_assets.store import outbox, parts, reviews, tallies
 from dedup_assets.store.bulk import batched
 from dedup_assets.store.outbox import ChangeKind, Publication, Published
@@ -40,6 +41,7 @@ def run(home: Home, scope: Scope) -> Report:
     if scope.deliveries is not None:
         return report
     tallies.keep_up(home.ledger)
+    tidy(home)
     return report + write_parquet(home)
 
 

@@ -14,13 +14,14 @@ from dedup_assets import ids
 from dedup_assets.feeds import public_form
 from dedup_assets.feeds.filters import Filter, filters_for
 from dedup_assets.home import Home
-from dedup_assets.records import NO_OWNER, Item, Outcome, Report
+from dedup_assets.records import NO_OWNER, PURGED, Item, Outcome, Report
 from dedup_assets.settings import FeedSettings
 from dedup_assets.stages.revisions import Arrival, settle
 from dedup_assets.store import blobs, contents, deliveries, fetching
 from dedup_assets.store.deliveries import NewDelivery, Sighting
 from dedup_assets.store.files import Stored
 from dedup_assets.store.schema.intake import inline_bytes
+from dedup_assets.store.storable import storable, storable_name
 
 FIRST_DAY = date(2000, 1, 1)
 
@@ -63,7 +64,10 @@ def first_refusal(filters: Iterable[Filter], item: Item, day: date) -> tuple[str
 
 
 def metadata_json(metadata: dict[str, Any]) -> str:
-    return _JSON.encode(metadata).decode()
+    try:
+        return _JSON.encode(metadata).decode()
+    except UnicodeEncodeError:
+        return _JSON.encode(storable(metadata)).decode()
 
 
 class Recorder:
@@ -71,7 +75,7 @@ class Recorder:
 
     def __init__(self, home: Home, feed: FeedSettings, intent: Intent, seen_at: float) -> None:
         self.feed, self.intent, self.seen_at = feed, intent, seen_at
-        self.name = public_form(feed).name
+        self.name = storable_name(public_form(feed).name)
         self.origin = home.use_feed(feed)
         self.counts = Report()
         self.items: set[str] = set()
@@ -109,7 +113,7 @@ class Recorder:
         return ids.digest(self.name, item.owner or NO_OWNER, item.source_id)
 
     def _entry(self, item: Item) -> Entry:
-        owner = item.owner or NO_OWNER
+        owner = storable_name(item.owner or NO_OWNER)
         day = item.day if item.day and FIRST_DAY <= item.day <= self._today else self._today
         skip = item.skip or first_refusal(self._filters, item, item.day or day)
         metadata = metadata_json(item.metadata)
@@ -119,6 +123,7 @@ class Recorder:
             item.stamp = stored.sha256[:12].hex()
         else:
             stored = None
+        item.stamp = storable(item.stamp)
         digest = ids.digest(metadata, item.source_url or "", item.sha256 or "", skip[0] if skip else "")
         return Entry(item, owner, item_key, _sighting_key(item_key, item), digest, day, metadata, skip, stored)
 
@@ -147,9 +152,9 @@ class Recorder:
         fresh: list[Entry] = []
         for entry in entries:
             sighting = known.get(entry.key)
-            if sighting is None or not sighting.current:
+            if sighting is None or not sighting.current or (sighting.reason == PURGED and not entry.skip):
                 fresh.append(entry)
-            elif sighting.content is None:
+            elif sighting.content is None and sighting.reason != PURGED:
                 unfetched.append((entry, sighting))
             elif entry.skip or not _may_have_new_bytes(entry, sighting):
                 same.append((entry, sighting))
@@ -221,6 +226,8 @@ def _sighting_key(item_key: str, item: Item) -> str:
 
 
 def _is_news(entry: Entry, sighting: Sighting | None) -> bool:
+    if sighting and sighting.current and sighting.reason == PURGED:
+        return not entry.skip and _may_have_new_bytes(entry, sighting)
     if sighting is None or not sighting.current or entry.digest != sighting.entry:
         return True
     if entry.skip:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from dedup_assets.store import deliveries, fetching
+from dedup_assets.store import deliveries, fetching, tombstones
 from dedup_assets.store.fetching import Revision, Unfetched
 
 
@@ -18,11 +18,14 @@ class Arrival(NamedTuple):
 def settle(connection: Connection, arrivals: Sequence[Arrival], *, mirror: bool) -> int:
     """Returns how many arrivals were dropped, since they only repeat their item's previous delivery."""
     history = fetching.revisions(connection, {each.delivery.item for each in arrivals if each.delivery.revision > 1})
+    again = [each for each in arrivals if each.delivery.revision > 1 and "forced" not in each.delivery.flags.split()]
+    purged = tombstones.recognise(connection, [(each.delivery.item, each.content) for each in again])
     fetched, folds, replaced, returned = [], [], [], []
     for row, content, validator in arrivals:
         earlier = [each for each in history.get(row.item, ()) if each.revision < row.revision]
         previous = next((each for each in reversed(earlier) if each.content is not None), None)
-        if previous and previous.content == content:
+        tombstone = purged.get((row.item, content))
+        if previous and previous.content in (content, tombstone and tombstone.id):
             folds.append((row, validator, previous.id))
             returned += [] if previous.current else [previous.id]
             holder = previous.id
@@ -38,6 +41,7 @@ def settle(connection: Connection, arrivals: Sequence[Arrival], *, mirror: bool)
     deliveries.describe(connection, {into: (row.location, row.source_url, row.metadata) for row, _, into in folds})
     if forced := [into for row, _, into in folds if "forced" in row.flags.split()]:
         deliveries.force(connection, forced)
+    tombstones.erase_unused(connection, {content for _, content in purged})
     deliveries.take_back(connection, returned)
     deliveries.let_go(connection, replaced)
     return len(folds)

@@ -12,7 +12,7 @@ from dedup_assets.home import Home
 from dedup_assets.records import Item, Outcome, Scope
 from dedup_assets.settings import FeedSettings, Limits
 from dedup_assets.stages.recording import first_refusal
-from dedup_assets.store import deliveries, unpacking
+from dedup_assets.store import deliveries, tombstones, unpacking
 from dedup_assets.store.bulk import batched
 from dedup_assets.store.deliveries import NewDelivery
 
@@ -37,6 +37,7 @@ def unpack(home: Home, packed: Collection[int]) -> int:
 def unpack_within(home: Home, connection: Connection, packed: Collection[int]) -> int:
     """Inside the caller's write transaction."""
     parents = unpacking.parents(connection, packed)
+    _keep_purged_out(connection, [each for each in parents if each.revision > 1 and "forced" not in each.flags.split()])
     members = unpacking.members_of(connection, {parent.content for parent in parents})
     totals = unpacking.totals(connection, {parent.root or parent.id for parent in parents})
     filters = {origin: _member_filters(home.feed_settings(origin)) for origin in {parent.origin for parent in parents}}
@@ -56,6 +57,19 @@ def unpack_within(home: Home, connection: Connection, packed: Collection[int]) -
         unpacked.append(parent)
     unpacking.save_unpacked(connection, unpacked)
     return made
+
+
+def _keep_purged_out(connection: Connection, revised: list[Any]) -> None:
+    """A mailbox that has grown still holds the mail that was purged from it."""
+    members = unpacking.members_of(connection, {parent.content for parent in revised})
+    held = [
+        ((ids.digest(parent.item, member.name), member.content), member)
+        for parent in revised
+        for member in members[parent.content]
+    ]
+    if found := tombstones.recognise(connection, [key for key, _ in held]):
+        purged = {(member.container, member.position): found[key] for key, member in held if key in found}
+        tombstones.replace_members(connection, purged)
 
 
 def _member_filters(feed: FeedSettings) -> list[Filter]:

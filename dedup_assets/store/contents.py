@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, select
 
 from dedup_assets.records import Outcome, Scope
-from dedup_assets.store import blobs, bulk, documents
+from dedup_assets.store import blobs, bulk, documents, tombstones
 from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.files import Stored
 from dedup_assets.store.schema.intake import contents, deliveries, members, structures, texts
@@ -98,6 +98,9 @@ def unnormalised(connection: Connection, scope: Scope, version: str) -> list[Job
 
 
 def save_extractions(connection: Connection, results: dict[int, Extraction]) -> None:
+    # A mail whose bytes went with a purged attachment keeps what was read from them.
+    purged = tombstones.among(connection, results)
+    results = {content: result for content, result in results.items() if content not in purged}
     rows = [(*result.summary, None, content) for content, result in results.items()]
     bulk.update(connection, contents, (*Summary._fields, "normaliser"), rows)
     blobs.save_packed(connection, structures, [(content, result.packed) for content, result in results.items()])

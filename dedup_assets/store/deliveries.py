@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select, update
 
-from dedup_assets.records import Outcome
+from dedup_assets.records import PURGED, Outcome
 from dedup_assets.store import bulk, documents
 from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.schema.intake import deliveries, sightings
@@ -47,12 +47,13 @@ class Sighting(NamedTuple):
     revision: int
     content: int | None
     current: bool
+    reason: str | None
 
 
 _SIGHTINGS = (
     select(
         *sightings.c["key", "stamp", "entry", "delivery"],
-        *deliveries.c["revision", "content", "current"],
+        *deliveries.c["revision", "content", "current", "reason"],
     )
     .join_from(sightings, deliveries, deliveries.c.id == sightings.c.delivery)
     .where(sightings.c.key.in_(KEYS))
@@ -65,7 +66,7 @@ _LAST_REVISIONS = (
 _REVISIONS = select(deliveries.c.item, deliveries.c.revision).where(deliveries.c.item.in_(KEYS))
 _WITH_PARTS = deliveries.c.id.in_(KEYS) | deliveries.c.root.in_(KEYS)
 _DESCRIPTIONS = select(*deliveries.c["id", "document", "location", "source_url", "metadata"]).where(
-    deliveries.c.id.in_(KEYS)
+    deliveries.c.id.in_(KEYS), deliveries.c.reason.is_distinct_from(PURGED)
 )
 
 

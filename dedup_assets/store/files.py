@@ -17,6 +17,8 @@ from dedup_assets.errors import DedupError, UsageError
 from dedup_assets.ids import digest
 from dedup_assets.store.blobs import unpack_bytes
 
+FOLDER = "files"
+
 _IN_MEMORY = 4 << 20
 _UNFINISHED = "unfinished"
 
@@ -159,7 +161,7 @@ class FileStore(Struct, frozen=True):
 
     @staticmethod
     def folder(owner: str) -> str:
-        return f"files/{digest(owner)}"
+        return f"{FOLDER}/{digest(owner)}"
 
     def path(self, owner: str, sha256: bytes) -> str:
         name = sha256.hex()

@@ -8,6 +8,7 @@ from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, func, select
 
 from dedup_assets import ids
+from dedup_assets.records import PURGED
 from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import documents, reviews
@@ -73,7 +74,7 @@ _DOCUMENTS = (
     .join(contents, contents.c.id == documents.c.content)
     .outerjoin(_principal, _principal.c.id == documents.c.principal)
     .outerjoin(_successor, _successor.c.id == documents.c.successor)
-    .where(documents.c.id.in_(KEYS))
+    .where(documents.c.id.in_(KEYS), ~documents.c.flags.endswith(PURGED))
 )
 _NAMES = select(documents.c.id, documents.c.document_id).where(documents.c.id.in_(KEYS))
 _MEMBERS = select(*documents.c["principal", "day", "id", "document_id", "similarity"]).where(

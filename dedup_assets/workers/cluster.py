@@ -13,8 +13,7 @@ from typing import NamedTuple
 from dedup_assets.errors import DedupError, UsageError
 from dedup_assets.settings import Limits, Settings
 from dedup_assets.store.files import Storage
-from dedup_assets.workers.dispatch import Submit
-from dedup_assets.workers.pool import Failure, Pool
+from dedup_assets.workers.pool import Failure, Pool, Submit
 
 try:
     from distributed import Client, KilledWorker

@@ -5,18 +5,17 @@ import pickle
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager
 from typing import Any, Protocol, TypeVar
 
 from dedup_assets.settings import Settings
 from dedup_assets.store.files import Storage
-from dedup_assets.workers.pool import Failure, Pool
+from dedup_assets.workers.local import ThisMachine
+from dedup_assets.workers.pool import Failure, Submit
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-Submit = Callable[[bytes], Future[bytes | Failure]]
 
 _CHUNK_BYTES = 400_000
 _TASK_BYTES = 1_000
@@ -90,33 +89,8 @@ class Workers:
 
                     self._places[pid] = Cluster(self._settings, self._storage)
                 else:
-                    self._places[pid] = _ThisMachine(self._settings)
+                    self._places[pid] = ThisMachine(self._settings)
             return self._places[pid]
-
-
-class _ThisMachine:
-    def __init__(self, settings: Settings) -> None:
-        self._size = settings.workers
-        self._pool = Pool(settings.limits)
-        self._threads = ThreadPoolExecutor(settings.workers, "dedup-assets-worker")
-
-    def processes(self) -> int:
-        return self._size
-
-    @contextmanager
-    def session(self) -> Iterator[Submit]:
-        """What is still at work when it ends is killed."""
-        ended, caller = threading.Event(), threading.get_ident()
-        self._pool.callers.add(caller)
-        try:
-            yield lambda request: self._threads.submit(self._pool.call, request, ended.is_set)
-        finally:
-            ended.set()
-            self._pool.callers.discard(caller)
-
-    def close(self) -> None:
-        self._pool.close()
-        self._threads.shutdown(wait=False)
 
 
 def _results(answer: bytes) -> list[Any]:

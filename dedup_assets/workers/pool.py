@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import suppress
 
 from msgspec import Struct
@@ -21,13 +21,17 @@ class Failure(Struct):
     detail: str
 
 
+Submit = Callable[[bytes], Future[bytes | Failure]]
+"""Takes a pickled function with its tasks, and promises their pickled results."""
+
+
 class Pool:
     """Has as many processes as threads have called it at once."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._idle: list[Process] = []
-        self._closed = False
+        self.closed = False
         self._guard = threading.Lock()
         self.callers: set[int] = set()
         """The threads that are waiting for its results."""
@@ -52,13 +56,13 @@ class Pool:
     def close(self) -> None:
         """A call that is under way ends its own process, and raises CancelledError."""
         with self._guard:
-            idle, self._idle, self._closed = self._idle, [], True
+            idle, self._idle, self.closed = self._idle, [], True
         for process in idle:
             process.end()
 
     def _take(self) -> Process:
         with self._guard:
-            if self._closed:
+            if self.closed:
                 raise CancelledError
             while self._idle:
                 process = self._idle.pop()
@@ -69,7 +73,7 @@ class Pool:
 
     def _give_back(self, process: Process, *, sound: bool) -> int | None:
         with self._guard:
-            if sound and not self._closed:
+            if sound and not self.closed:
                 self._idle.append(process)
                 return None
         return process.end()
@@ -77,7 +81,7 @@ class Pool:
     def _await(self, process: Process, abandoned: Callable[[], bool]) -> bool:
         deadline = time.monotonic() + self._limits.seconds
         while not process.channel.poll(_GLANCE_SECONDS):
-            if self._closed or abandoned():
+            if self.closed or abandoned():
                 raise CancelledError
             if time.monotonic() > deadline:
                 return False

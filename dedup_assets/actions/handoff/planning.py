@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from dedup_assets import ids
-from dedup_assets.records import State
+from dedup_assets.records import PURGED, State
 from dedup_assets.settings import ConsumerSettings
 from dedup_assets.store import documents, messages, outbox
 from dedup_assets.store.bulk import batched
@@ -37,7 +37,7 @@ def _messages(connection: Connection, consumer: ConsumerSettings, changes: list[
     planned = []
     for change in changes:
         row, old = rows[change.document], earlier.get(change.document, [])
-        if consumer.owner not in (None, row.owner):
+        if consumer.owner not in (None, row.owner) or (row.flags.endswith(PURGED) and change.kind not in ENDINGS):
             continue
         last = latest.get(row.id)
         kind: ChangeKind | None = ChangeKind(change.kind)

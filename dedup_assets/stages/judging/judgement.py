@@ -19,6 +19,7 @@ from dedup_assets.store.claims import Key
 from dedup_assets.store.deliveries import with_flag
 from dedup_assets.store.judging import Case, Founded
 from dedup_assets.store.schema.documents import UNCHECKED
+from dedup_assets.store.storable import storable_name
 
 _MOST_RELATED = 20
 """An invoice is compared with this many of the newest under each lead, so a crowd does not cost all pairs."""
@@ -93,7 +94,7 @@ class Judgement:
             documents.rows_by_document_id(self._connection, [name for both in choices.values() for name in both])
         )
         for delivery, both in choices.items():
-            if name := next((name for name in both if name not in used), None):
+            if name := next((name for name in both if name not in used and name == storable_name(name)), None):
                 names[delivery] = name
                 used.add(name)
         return names

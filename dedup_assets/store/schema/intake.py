@@ -108,6 +108,8 @@ contents = Table(
     Column("look", LargeBinary),
     # A reviewer's invoice fields.
     Column("corrections", Text),
+    # Its bytes have been replaced by a tombstone's.
+    required("purged", Boolean, "false"),
     Index("contents_by_sha256", "sha256", "owner", unique=True),
     partial_index("contents_by_text", "text_hash", where="text_hash IS NOT NULL"),
 )
@@ -122,8 +124,14 @@ members = Table(
     Column("content", RowId),
     Column("reason", Text),
     Column("detail", Text),
+    Index("members_by_content", "content"),
 )
 """What each mail or archive holds, so that another delivery of it is unpacked without being read."""
+
+erasures = Table(
+    "erasures", metadata, Column("sha256", LargeBinary, primary_key=True), Column("owner", Text, primary_key=True)
+)
+"""Purged files that the file store may still hold."""
 
 
 def _blobs(name: str) -> Table:

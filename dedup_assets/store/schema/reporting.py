@@ -36,8 +36,10 @@ INVOICE_WORDS = {
     "postgresql": """substring(published from '"invoice":[{]"supplier":(.*?),"issued_on"')""",
 }
 
-Index("deliveries_by_source", deliveries.c.source_id)
-deliveries.append_constraint(partial_index("deliveries_by_link", "source_url", where="source_url IS NOT NULL"))
+Index("deliveries_by_source", deliveries.c.source_id, postgresql_using="spgist")
+deliveries.append_constraint(
+    partial_index("deliveries_by_link", "source_url", where="source_url IS NOT NULL", postgresql_using="spgist")
+)
 contents.append_constraint(partial_index("contents_slow", "seconds", "owner", where=SLOW))
 
 _OWN_BLOCK = f"DELETE FROM tallies WHERE block = OLD.id / {BLOCK}"

@@ -1,0 +1,58 @@
+"""Copies a SQLite home to PostgreSQL, and its files to an object store."""
+
+import shutil
+from contextlib import closing
+
+from dedup_assets.errors import DedupError, UsageError
+from dedup_assets.records import Report
+from dedup_assets.settings import Settings
+from dedup_assets.stages.threads import side_by_side
+from dedup_assets.store import copying, parts
+from dedup_assets.store.files import FOLDER, Storage, open_storage
+from dedup_assets.store.ledger import FILE_NAME, Ledger
+
+
+def copy_home(settings: Settings, database_url: str) -> Report:
+    """Counts the `rows` and `files` copied. Files and Parquet go to `storage_url`, if that is set.
+
+    The home is left as it is, and takes no writes meanwhile. The rows arrive in one transaction, after the files,
+    so a copy that is cut short can be started again.
+    """
+    if not (settings.home / FILE_NAME).is_file():
+        raise UsageError(f"{settings.home} has no SQLite ledger to copy")
+    here, there = open_storage(settings.home, None), open_storage(settings.home, settings.storage_url)
+    with (
+        closing(Ledger(settings.home)) as source,
+        closing(Ledger(settings.home, database_url)) as target,
+        source.lock("run"),
+        source.write() as old,
+    ):
+        with target.read() as new:
+            _require_empty(copying.is_empty(new), target)
+        files = _copy_files(here, there) if there != here else 0
+        with target.write() as new:
+            _require_empty(copying.is_empty(new), target)
+            rows = sum(copying.copy_rows(old, new))
+            if differing := dict(copying.counts(old).items() - copying.counts(new).items()):
+                raise DedupError(f"nothing was copied, since the rows of {', '.join(differing)} do not add up")
+    return Report(rows=rows, files=files)
+
+
+def _require_empty(empty: bool, target: Ledger) -> None:
+    if not empty:
+        raise UsageError(f"{target.name} holds a ledger already: copy into one that does not")
+
+
+def _copy_files(here: Storage, there: Storage) -> int:
+    def copy(path: str) -> None:
+        size = here.size(path)
+        # A stored file's name vouches for its bytes. A Parquet file may have changed since an earlier attempt.
+        if path.startswith(parts.FOLDER) or there.size(path) != size:
+            with here.open(path) as original, there.create(path) as file:
+                shutil.copyfileobj(original, file)
+            if there.size(path) != size:
+                raise DedupError(f"{path} did not arrive whole in storage_url")
+
+    paths = here.find(FOLDER) + here.find(parts.FOLDER)
+    side_by_side(copy, paths)
+    return len(paths)

@@ -1,0 +1,23 @@
+"""Removes the files that the ledger has let go of, and those that killed runs left unfinished."""
+
+from dedup_assets.home import Home
+from dedup_assets.stages.threads import side_by_side
+from dedup_assets.store import contents, tombstones
+from dedup_assets.store.files import LocalStorage
+
+_BATCH = 500
+
+
+def tidy(home: Home) -> None:
+    with home.ledger.read() as connection:
+        owed = tombstones.owed(connection, 1)
+    while owed:
+        # On the writer's turn, so that bytes which have been delivered anew meanwhile are seen, and spared.
+        with home.ledger.write() as connection:
+            owed = tombstones.owed(connection, _BATCH)
+            needed = contents.find(connection, [sha256 for sha256, _ in owed])
+            paths = [home.files.path(owner, sha256) for sha256, owner in owed if (owner, sha256) not in needed]
+            side_by_side(home.storage.remove, paths)
+            tombstones.settle_owed(connection, owed)
+    home.storage.sweep()
+    LocalStorage(str(home.cache)).sweep()

@@ -1,0 +1,216 @@
+"""Each secret is looked for in every byte of the home, and in all that decompresses."""
+
+import io
+import os
+import sqlite3
+import zipfile
+from email.message import EmailMessage
+
+import pyarrow.parquet as pq
+import pytest
+from sqlalchemy import select
+
+from dedup_assets.actions import decisions, lifecycle
+from dedup_assets.actions import purge as purging
+from dedup_assets.actions.handoff import hand_off
+from dedup_assets.actions.purge import purge
+from dedup_assets.checks import run_checks
+from dedup_assets.errors import DedupError, NotFoundError, UsageError
+from dedup_assets.reports.changes import change_pages
+from dedup_assets.settings import ConsumerSettings
+from dedup_assets.stages import extracted_structure
+from dedup_assets.store import blobs, contents
+from dedup_assets.store import purging as stored
+from dedup_assets.store.schema import metadata
+from dedup_assets_tests.makers import edited, html, prose
+
+SECRET = "Zanzibarquux"
+TEXT = f"{SECRET} {prose(1)}"
+BILL = {"supplier": f"{SECRET} Ltd", "number": "A-1", "issued_on": "2024-03-01", "total": "10.00", "currency": "EUR"}
+
+
+def traces(home, secret=SECRET):
+    """The files and tables in which the secret is still to be found."""
+    found = {str(path): path.read_bytes() for path in home.settings.home.rglob("*") if path.is_file()}
+    for name in [name for name in found if name.endswith(".parquet")]:
+        found[name] += repr(pq.read_table(name).to_pylist()).encode()
+    with home.ledger.read() as connection:
+        for name, table in metadata.tables.items():
+            rows = connection.execute(select(table)).all()
+            packed = [blobs.unpack_bytes(row.data) for row in rows] if "data" in table.c else []
+            found[name] = b"".join([repr([tuple(row) for row in rows]).encode(), *packed])
+    return sorted(name for name, data in found.items() if secret.lower().encode() in data.lower())
+
+
+def assert_sound(harness):
+    assert [each for each in run_checks(harness.home, deep=True) if each.blocking and not each.passed] == []
+
+
+def archive(**members):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as opened:
+        for name, content in members.items():
+            opened.writestr(zipfile.ZipInfo(f"{name}.txt"), content)
+    return buffer.getvalue()
+
+
+def letter(attachment):
+    message = EmailMessage()
+    message["From"], message["Subject"], message["Date"] = "a@example.org", "Papers", "1 Mar 2024 10:00 +0000"
+    message.set_content(prose(7))
+    message.add_attachment(attachment, filename="paper.txt", cte="8bit")
+    return message.as_bytes()
+
+
+def test_a_document_goes_with_its_copies_names_and_metadata(harness, database_url):
+    harness.put("kept.txt", edited(prose(1), 1, 3))
+    harness.put(f"{SECRET}.txt", TEXT)
+    harness.put("copy.html", html(TEXT))
+    feeds = harness.feed(), harness.manifest([{"id": SECRET, "text": TEXT, "note": SECRET}])
+    harness.run(*feeds)
+    gone, told = harness.id("copy.html"), len(harness.changes())
+    assert harness.document("kept.txt").group_id
+    assert {"deliveries", "texts", "structures"} <= set(traces(harness.home))
+
+    purge(harness.home, [gone])
+
+    assert traces(harness.home) == []
+    assert harness.copies() == {frozenset({"kept.txt"})}
+    assert harness.document("kept.txt").group_id is None
+    retired = [each for page in change_pages(harness.home, told) for each in page if each.kind == "retired"]
+    assert [(each.document_id, each.document) for each in retired] == [(gone, None)]
+    assert_sound(harness)
+    with pytest.raises(UsageError, match="has been purged"):
+        lifecycle.restore(harness.home, [gone])
+
+
+def test_it_does_not_come_back_until_it_changes_or_is_sent_anew(harness):
+    path = harness.put("a.txt", TEXT)
+    harness.run(harness.feed(), harness.manifest([{"id": "row", "text": TEXT}]))
+    purge(harness.home, [harness.id("a.txt")])
+    before = harness.deliveries()
+    os.utime(path, (1, 1))
+    for _ in range(2):
+        harness.run(harness.feed(), harness.manifest([{"id": "row", "text": TEXT, "note": SECRET}]))
+    assert harness.deliveries() == before
+    assert traces(harness.home) == []
+
+    harness.put("a.txt", prose(2))
+    harness.put("sent-again.txt", TEXT)
+    harness.run()
+    assert harness.copies() == {frozenset({"a.txt"}), frozenset({"sent-again.txt"})}
+    assert_sound(harness)
+
+
+def test_force_brings_it_back(harness):
+    harness.put("a.txt", TEXT)
+    harness.run()
+    purge(harness.home, [harness.id("a.txt")])
+    harness.run(force=True)
+    assert SECRET in harness.document("a.txt").text
+
+
+@pytest.mark.parametrize("twin", [{"owner": "other"}, {"force": True}], ids=["other owner", "forced twin"])
+def test_another_document_with_the_same_bytes_is_unharmed(harness, twin):
+    harness.run(harness.feed(harness.put("a.txt", TEXT)))
+    harness.run(harness.feed(harness.put("b.txt", TEXT), owner=twin.get("owner", "default")), force="force" in twin)
+    gone, kept = harness.id("a.txt"), harness.document("b.txt")
+    purge(harness.home, [gone])
+    assert [(each.document_id, each.text) for each in harness.documents()] == [(kept.document_id, kept.text)]
+    assert_sound(harness)
+    purge(harness.home, [kept.document_id])
+    assert traces(harness.home) == []
+
+
+def test_containers_lose_its_bytes_and_keep_the_rest(harness, database_url):
+    mail = letter(TEXT)
+    harness.put("box.zip", archive(mail=mail, other=prose(3)))
+    harness.run()
+    kept = {each.document_id: each.text for each in harness.documents() if SECRET not in each.text}
+    (gone,) = {each.document_id for each in harness.documents()} - kept.keys()
+    purge(harness.home, [gone])
+    assert traces(harness.home) == []
+
+    with harness.home.ledger.read() as connection:
+        jobs = contents.origins_of(connection, range(100))
+    extracted_structure.extract(harness.home, jobs)
+    harness.put("box.zip", archive(mail=mail, other=prose(3)))
+    harness.run()
+    assert {each.document_id: each.text for each in harness.documents()} == kept
+
+    harness.put("box.zip", archive(mail=mail, other=prose(3), added=prose(4)))
+    harness.run()
+    assert len(harness.documents()) == len(kept) + 1
+    assert [each for each in traces(harness.home) if "ledger.sqlite" not in each] == []
+    assert_sound(harness)
+
+
+def test_invoice_fields_reviews_and_corrections_go(harness, database_url):
+    rows = [{"id": "a", "text": prose(1), **BILL}, {"id": "b", "text": prose(2), **BILL, "total": "12.00"}]
+    harness.run(harness.manifest(rows))
+    decisions.correct(harness.home, harness.id("a"), {"supplier": f"{SECRET} Ltd"}, by="tester")
+    assert harness.reviews()
+    assert {"changes", "decisions", "documents", "contents"} <= set(traces(harness.home))
+    first, second = harness.id("a"), harness.id("b")
+    purge(harness.home, [first])
+    assert (harness.reviews(), harness.document("b").held) == ([], [])
+    purge(harness.home, [second])
+    assert traces(harness.home) == []
+    assert_sound(harness)
+
+
+def test_an_owner_goes_whole(harness, database_url):
+    footer = f"\n\nAll rights in this page are reserved by {SECRET} and its heirs for ever."
+    rows = [{"owner": "gone", "id": f"{SECRET}{n}", "text": prose(n) + footer} for n in range(40)]
+    rows += [{"owner": "gone", "location": f"{SECRET}-missing.txt"}, {"owner": "kept", "id": "k", "text": prose(0)}]
+    harness.put("box.zip", archive(**{SECRET: TEXT}))
+    feeds = harness.manifest(rows), harness.feed(owner="gone")
+    harness.run(*feeds)
+    harness.home.files.put("gone", [b"fetched by a run that was killed: ", SECRET.encode()])
+    assert "sources" in traces(harness.home)
+    purge(harness.home, owner="gone")
+    assert traces(harness.home) == []
+    harness.run(*feeds)
+    assert harness.copies() == {frozenset({"k"})}
+    assert traces(harness.home) == []
+    assert_sound(harness)
+    with pytest.raises(NotFoundError, match="no owner 'nobody'"):
+        purge(harness.home, owner="nobody")
+
+
+def test_a_consumer_that_lags_gets_only_the_retirement(harness):
+    harness.put("a.txt", TEXT)
+    harness.run()
+    purge(harness.home, [harness.id("a.txt")])
+    harness.reopen(consumers=[ConsumerSettings(name="index", kind="python", target=f"{__name__}:RECEIVED.append")])
+    assert [each.problem for each in hand_off(harness.home)] == [None]
+    assert [(each.kind, each.document) for each in RECEIVED] == [("retired", None)]
+
+
+RECEIVED = []
+
+
+@pytest.mark.parametrize("step", ["forget_index", "write_parquet", "tidy"])
+def test_one_that_is_cut_short_can_be_run_again(harness, monkeypatch, step):
+    harness.put("a.txt", TEXT)
+    harness.run()
+    gone = harness.id("a.txt")
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(purging, step, lambda _: 1 / 0)
+        purge(harness.home, [gone])
+    assert traces(harness.home)
+    purge(harness.home, [gone])
+    assert traces(harness.home) == []
+    assert harness.changes() == [("added", gone), ("retired", gone)]
+
+
+def test_it_says_so_if_a_reader_keeps_erased_pages(harness, monkeypatch):
+    if not harness.home.ledger.on_sqlite:
+        pytest.skip("PostgreSQL frees its pages in its own time")
+    harness.put("a.txt", TEXT)
+    harness.run()
+    monkeypatch.setattr(stored, "READERS_SECONDS", 0)
+    reader = sqlite3.connect(harness.home.ledger.name, isolation_level=None)
+    reader.executescript("BEGIN; SELECT * FROM texts")
+    with pytest.raises(DedupError, match="purge again"):
+        purge(harness.home, [harness.id("a.txt")])
+    reader.close()
