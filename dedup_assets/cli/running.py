@@ -209,14 +209,14 @@ def handoff(
 
     with opened(invocation.settings()) as home:
         if dry_run:
-            rows = [(consumer, 0, waiting, None) for consumer, waiting in action.backlog(home).items()]
+            outcomes = [action.Outcome(name, waiting=waiting) for name, waiting in action.backlog(home).items()]
         else:
-            rows = [(each.consumer, each.sent, each.waiting, each.problem) for each in action.hand_off(home)]
-    header = "consumer", "sent", "waiting", "problem"
+            outcomes = action.hand_off(home)
     if json:
-        terminal.print_json([dict(zip(header, row, strict=True)) for row in rows])
-    elif rows:
-        terminal.table(rows, header)
+        terminal.print_json(outcomes)
+    elif outcomes:
+        rows = [(each.consumer, each.sent, each.waiting, each.problem) for each in outcomes]
+        terminal.table(rows, ("consumer", "sent", "waiting", ""))
     else:
         terminal.say("The settings name no consumer.")
-    return Status.WILL_RETRY if any(problem for *_, problem in rows) else Status.DONE
+    return Status.WILL_RETRY if any(each.problem for each in outcomes) else Status.DONE

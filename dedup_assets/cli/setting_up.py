@@ -73,7 +73,7 @@ def review(
     """Serve the review page."""
     from dedup_assets.review import serve
 
-    serve(require_home(invocation.settings()), host, port, lambda url: terminal.note(f"Open {url}; Ctrl-C stops it."))
+    serve(require_home(invocation.settings()), host, port)
 
 
 def copy_home(
@@ -90,8 +90,9 @@ def copy_home(
     target = database_url or (settings.database_url and settings.database_url.get_secret_value())
     if not target:
         raise UsageError("name the database to copy to, as postgresql://user@host/database")
-    moving.copy_home(require_home(settings.model_copy(update={"database_url": None})), target)
-    terminal.say("Copied. With DEDUP_ASSETS_DATABASE_URL set to that database, every command uses the copy.")
+    copied = moving.copy_home(settings, target)
+    terminal.say(f"Copied {copied['rows']:,} rows and {terminal.counted(copied['files'], 'file')}.")
+    terminal.say("With DEDUP_ASSETS_DATABASE_URL set to that database, every command uses the copy.")
 
 
 feeds_app = typer.Typer(help="Try the standing feeds.")

@@ -11,7 +11,7 @@ from msgspec import Struct, inspect
 
 _ROW_GROUP_BYTES = 32 << 20
 
-_SCALARS = {
+_SCALARS: dict[type, pa.DataType] = {
     inspect.StrType: pa.string(),
     inspect.EnumType: pa.string(),
     inspect.LiteralType: pa.string(),

@@ -73,9 +73,15 @@ def explain(home: Home, subject: str | Path | bytes, owner: str | None = None) -
             return _explain_deliveries(home, connection, found)
         # Another link that merely starts the same way is no answer.
         if "://" not in name and (found := finding.by_words(connection, name, owner, MOST_TRAILS + 1)):
-            explained = _explain_deliveries(home, connection, found)
-            return replace(
-                explained, verdict=f"Nothing has exactly that name, but some come close. {explained.verdict}"
+            named = [row.id for row in views.delivery_rows(connection, found) if row.location.endswith(f"/{name}")]
+            explained = _explain_deliveries(home, connection, named or found)
+            return (
+                explained
+                if named
+                else replace(
+                    explained,
+                    verdict=f"No delivery has exactly that name; this is what holds those words. {explained.verdict}",
+                )
             )
         feeds = covering_feeds(home, connection, name, owner) if "/" in name else []
     unknown = "No delivery or document has that id, link or name."

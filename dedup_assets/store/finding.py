@@ -52,7 +52,7 @@ def inside(connection: Connection, row_ids: Collection[int], limit: int) -> list
 
 def by_words(connection: Connection, words: str, owner: str | None, limit: int) -> list[int]:
     """Part of a supplier, invoice number, source id, location or link, in any case. It reads whole indexes."""
-    invoice = literal_column(INVOICE_WORDS[connection.dialect.name])
+    invoice: Any = literal_column(INVOICE_WORDS[connection.dialect.name])
     searched: list[tuple[Table, Any, list[Any]]] = [
         (documents, invoice, [documents.c.invoices.is_not(None)]),
         (deliveries, deliveries.c.source_id, []),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import msgspec
 from sqlalchemy import Connection, bindparam, func, select, text
@@ -68,7 +68,7 @@ def keep_up(ledger: Ledger) -> None:
         with ledger.write() as connection:
             if connection.scalar(_COUNTED.where(tallies.c.block == block)) is None:
                 counted = list(_count(connection, block))
-                rows = [(block, owner, *tally) for owner, tally in counted]
+                rows: list[tuple[Any, ...]] = [(block, owner, *tally) for owner, tally in counted]
                 rows += [(block, None, *tally) for tally in summed(tally for _, tally in counted)]
                 rows.append((block, None, Topic.BLOCK, "", "", "", "", 0, 0))
                 bulk.insert(connection, tallies, tallies.c.keys(), rows)
@@ -83,7 +83,7 @@ def of(connection: Connection, selection: Selection) -> list[Tally]:
         .where(tallies.c.owner == selection.owner, tallies.c.topic != Topic.BLOCK.value, *days.of(tallies))
         .group_by(*kind)
     )
-    found = [Tally(*row[:5], int(row[5]), int(row[6])) for row in connection.execute(kept)]  # type: ignore[call-arg]
+    found = [Tally(*row[:5], int(row[5]), int(row[6])) for row in connection.execute(kept)]
     first, last = str(selection.first_day or ""), str(selection.last_day or "9")
     for block in _uncounted(connection):
         found += [
@@ -116,7 +116,8 @@ def _count(connection: Connection, block: int) -> Iterator[tuple[str, Tally]]:
         detail = state if outcome == Outcome.NEW else reason
         yield owner, Tally(Topic.OUTCOME, day, feed, outcome, detail or "", count, int(size or 0))
     matches: dict[tuple[str, ...], list[int]] = {}
-    for *pair, own, others in connection.execute(_MATCHES, span):
+    for row in connection.execute(_MATCHES, span):
+        *pair, own, others = cast("tuple[str, ...]", row)
         for key, agrees in (("", False), *_compared(own, others)):
             total = matches.setdefault((*pair, key), [0, 0])
             total[0] += 1

@@ -1,0 +1,136 @@
+from pathlib import Path
+
+import pytest
+
+from dedup_assets.checks import Result
+from dedup_assets.orchestration import launch
+from dedup_assets.records import Scope
+from dedup_assets.stages import pipeline
+from dedup_assets_tests.feeds.web_server import web_server
+from dedup_assets_tests.makers import edited, prose
+
+
+@pytest.fixture(autouse=True)
+def without_dagster(monkeypatch):
+    """The same stages, a second sooner. The demo's test makes the real run."""
+
+    def run_days(home, days):
+        return launch.RunResult("run", True, None, pipeline.process(home, Scope(days=tuple(days))), [])
+
+    monkeypatch.setattr(launch, "run_days", run_days)
+
+
+def test_the_table_counts_what_this_command_did(cli, harness):
+    harness.put("old.txt", prose(1))
+    cli("run", "inbox")
+    harness.put("copy.txt", prose(1))
+    harness.put("spaced.txt", prose(1).replace(" ", "  "))
+    harness.put("near.txt", edited(prose(1), 1, 3))
+    harness.put("broken.pdf", "%PDF-1.7 cut off")
+    harness.put("~$open.docx", "lock")
+    out = cli("run", "inbox").out
+    counts = [line.split()[:2] for line in out.splitlines()[:7]]
+    expected = {"delivered": 5, "new": 2, "duplicates": 2, "grouped": 1, "flagged": 1, "failed": 0, "skipped": 1}
+    assert counts == [[name, str(count)] for name, count in expected.items()]
+    assert "1 same bytes, 1 same text" in out
+    assert f"unreadable: {harness.inbox}/broken.pdf: The PDF" in out
+    assert cli("run", "inbox") == ("Nothing new among 6 items listed.\n", "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ("run . missing", "missing: No such file"),
+        ("run --manifest missing.csv", "missing.csv"),
+        ("run --manifest columns.csv", "no column is called"),
+        ("run", "name a folder"),
+        ("run --feed nobody", "no standing feed 'nobody'"),
+        ("run --owner acme", "--owner goes with"),
+        ("run --force", "--force needs"),
+        ("run . --day 1.3.2026", "is no day"),
+        ("run . --day today --to today", "not both"),
+        ("run . --from 2026-03-02 --to 2026-03-01", "is after"),
+        ("run . --config missing.toml", "missing.toml"),
+        ("run . --colour", "--colour"),
+        ("export documents", "there is no home at"),
+        ("stats", "there is no home at"),
+        ("explain x", "there is no home at"),
+        ("check", "there is no home at"),
+        ("delete doc_1", "there is no home at"),
+    ],
+)
+def test_a_wrong_call_gets_one_line_and_writes_nothing(cli, tmp_path, arguments, named):
+    Path("columns.csv").write_text("a,b\n1,2\n")
+    out, err = cli(*arguments.split(), status=2)
+    assert (out, err.count("\n")) == ("", 1)
+    assert named in err
+    assert [path.name for path in tmp_path.iterdir()] == ["columns.csv"]
+
+
+def test_a_failed_fetch_is_status_3_until_a_retry_gets_it(cli, harness):
+    harness.manifest([{"location": "inbox/late.txt"}])
+    assert "failed: " in cli("run", "--manifest", "feed.csv", status=3).out
+    harness.put("late.txt", prose(1))
+    assert cli("retry", "--json").json()["outcomes"] == {"new": 1}
+    assert cli("retry").out == "No fetch has failed.\n"
+
+
+def test_a_standing_feed_that_is_down_holds_up_no_other(cli, harness):
+    Path("dedup.toml").write_text('[[feeds]]\nlocation = "unmounted"\n[[feeds]]\nlocation = "inbox"\n')
+    harness.put("a.txt", prose(1))
+    assert "unmounted" in cli("run", status=3).err
+    assert len(harness.documents()) == 1
+
+
+def test_a_mirror_waits_for_confirmation_and_a_source_under_its_name_retires_nothing(cli, harness):
+    Path("dedup.toml").write_text('[[feeds]]\nname = "wiki"\nlocation = "inbox"\nmode = "mirror"\nowner = "acme"\n')
+    gone = harness.put("a.txt", prose(1))
+    kept = harness.put("b.txt", prose(2))
+    cli("run", "--feed", "wiki")
+    cli("run", kept, "--feed", "wiki", "--confirm-retirement")
+    assert [document.owner for document in harness.documents()] == ["acme", "acme"]
+    gone.unlink()
+    assert "--confirm-retirement" in cli("run", status=3).err
+    assert "1 item left a mirror" in cli("run", "--confirm-retirement").out
+    assert harness.copies() == {frozenset({"b.txt"})}
+
+
+def test_a_standing_feeds_headers_go_to_no_other_server(cli, monkeypatch):
+    monkeypatch.setenv("TOKEN", "open-sesame")
+    with web_server() as own, web_server() as other:
+        feed = f'name = "site"\nlocation = "{own.serve("/a", b"one")}"\nheaders_env = {{ Authorization = "TOKEN" }}'
+        Path("dedup.toml").write_text(f"[[feeds]]\n{feed}\n")
+        cli("run", own.serve("/b", b"two"), other.serve("/c", b"three"), "--feed", "site")
+    sent = [[request.headers["Authorization"] for request in server.requests] for server in (own, other)]
+    assert sent == [["open-sesame"], [None]]
+
+
+def test_days_outside_the_limit_are_recorded_and_left(cli, harness):
+    harness.manifest([{"id": day, "text": prose(day), "received": f"2026-03-0{day}"} for day in (1, 2, 3)])
+    first = cli("run", "--manifest", "feed.csv", "--from", "2026-03-02", "--json").json()
+    assert first["outcomes"] == {"new": 2, "pending": 1}
+    assert cli("run", "--json").json()["outcomes"] == {"new": 1}
+
+
+def test_forcing_an_earlier_duplicate_counts_as_this_commands_work(cli, harness):
+    harness.put("a.txt", prose(1))
+    harness.put("b.txt", prose(1))
+    cli("run", "inbox")
+    assert cli("run", "inbox", "--force", "--json").json()["flags"] == {"forced": 1}
+
+
+def test_a_failed_run_is_status_1_with_its_check(cli, harness, monkeypatch):
+    check = Result("unique_bytes", True, False, "2 share their bytes", ["doc_1", "doc_2"])
+    monkeypatch.setattr(launch, "run_days", lambda *_: launch.RunResult("run", False, "a check failed", {}, [check]))
+    harness.put("a.txt", prose(1))
+    assert "unique_bytes: 2 share their bytes (doc_1, doc_2)" in cli("run", "inbox", status=1).err
+
+
+def test_a_run_without_work_still_hands_off(cli, harness):
+    harness.put("a.txt", prose(1))
+    harness.run()
+    Path("dedup.toml").write_text('[[consumers]]\nname = "erp"\nkind = "folder"\ntarget = "out"\n')
+    assert cli("handoff", "--dry-run", "--json").json()[0]["waiting"] == 1
+    cli("run", "inbox")
+    assert harness.id("a.txt") in Path("out/default/changes.csv").read_text()
+    assert cli("handoff", "--json").json() == [{"consumer": "erp", "sent": 0, "waiting": 0, "problem": None}]

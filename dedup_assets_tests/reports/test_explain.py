@@ -1,0 +1,90 @@
+from pathlib import Path
+
+import pytest
+
+from dedup_assets.actions import lifecycle
+from dedup_assets.reports.explain import explain, search, subject_named
+from dedup_assets_tests.actions.payables import invoice
+from dedup_assets_tests.makers import edited, prose
+
+
+@pytest.fixture
+def filled(harness):
+    harness.put("a.txt", prose(1))
+    harness.put("2026/Übersicht_März.txt", prose(1).replace(" ", "  "))
+    harness.put("draft 100%.txt", prose(2))
+    harness.run(harness.feed(exclude=["draft*"]))
+    return harness
+
+
+def test_every_name_of_a_delivery_finds_it(filled):
+    copy = filled.delivery("2026/Übersicht_März.txt")
+    names = copy.delivery_id, copy.source_id, copy.location, copy.sha256, "Übersicht_März.txt", Path(copy.location)
+    for subject in (*names, Path(copy.location).read_bytes()):
+        found = explain(filled.home, subject)
+        assert [trail.delivery for trail in found.trails] == [copy]
+        assert f"duplicate of {filled.id('a.txt')}, by the same text" in found.verdict
+        assert len(found.documents[0].sources) == 2
+
+
+def test_a_new_document_passes_all_eight_stages(filled):
+    (trail,) = explain(filled.home, filled.id("a.txt")).trails
+    assert len({step.stage for step in trail.steps}) == 8
+
+
+def test_what_stopped_a_delivery_is_named(filled):
+    assert "exclude" in explain(filled.home, filled.inbox / "draft 100%.txt").verdict
+    filled.run(filled.manifest([{"id": "late", "location": "late.pdf", "source_url": "https://example.com/late"}]))
+    (trail,) = explain(filled.home, "https://example.com/late").trails
+    assert "No such file" in trail.fate
+    assert "tries again" in trail.steps[-1].text
+    lifecycle.delete(filled.home, [filled.id("a.txt")])
+    assert explain(filled.home, "a.txt").verdict.endswith("which was deleted.")
+
+
+def test_a_file_that_was_never_delivered_is_judged_and_not_stored(filled, tmp_path):
+    before, first = filled.deliveries(), filled.id("a.txt")
+    same_bytes = explain(filled.home, filled.put("new.txt", prose(1)))
+    assert all(words in same_bytes.verdict for words in ("never delivered", first, "last listed"))
+    same_text = explain(filled.home, filled.put("draft 2.txt", prose(1) + "\n"))
+    assert (same_text.proof, same_text.documents[0].document_id) == ("same_text", first)
+    assert "would skip it" in same_text.verdict
+    changed = explain(filled.home, filled.put("a.txt", edited(prose(1), 1, 2)))
+    assert (changed.known, changed.near[0].document_id) == (False, first)
+    assert "has changed since" in changed.verdict
+    (tmp_path / "outside.txt").write_text(prose(9))
+    assert "no feed's folder" in explain(filled.home, tmp_path / "outside.txt").verdict
+    assert filled.deliveries() == before
+
+
+def test_text_is_never_opened_as_a_file(filled, tmp_path):
+    (path := tmp_path / "private.txt").write_text(prose(1))
+    assert not explain(filled.home, str(path)).known
+    assert explain(filled.home, subject_named(str(path))).known
+    assert subject_named("x" * 5_000) == "x" * 5_000
+
+
+def test_another_owner_sees_nothing(filled):
+    own = filled.delivery("a.txt")
+    for subject in (own.delivery_id, own.document_id, own.location, own.sha256, "a.tx", prose(1).encode()):
+        found = explain(filled.home, subject, "other")
+        assert not found.known
+        assert str(filled.inbox) not in found.verdict
+        assert isinstance(subject, bytes) or search(filled.home, subject, "other") == []
+
+
+def test_search_by_name_supplier_number_and_id(filled):
+    bills = [
+        invoice("one", supplier="Müller Werke GmbH"),
+        invoice("two", supplier="Müller Werke GmbH", number="N-one-1", total="9"),
+    ]
+    filled.run(filled.manifest([*bills, invoice("three", total="77")]))
+
+    def found(query):
+        return sorted(each.source_id for each in search(filled.home, query))
+
+    assert found("übersicht märz") == ["2026/Übersicht_März.txt"]
+    assert found("müller") == found(filled.reviews()[0].review_id) == ["one", "two"]
+    assert found(" n-three ") == found(filled.id("three")) == ["three"]
+    assert found("%") == ["draft 100%.txt"]
+    assert found("") == found("supplier") == found("\0\ud800'\\") == []

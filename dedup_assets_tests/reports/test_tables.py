@@ -1,0 +1,73 @@
+import csv
+import io
+import json
+
+import pyarrow.parquet as pq
+import pytest
+
+from dedup_assets.errors import UsageError
+from dedup_assets.reports import tables
+from dedup_assets.reports.tables import Query
+from dedup_assets.store.views import Selection
+from dedup_assets_tests.actions.payables import invoice
+from dedup_assets_tests.makers import edited, pdf, prose
+
+
+@pytest.fixture
+def filled(harness):
+    harness.put("a.pdf", pdf(prose(1)))
+    harness.put("b.txt", edited(prose(1), 1, 2))
+    harness.put("=cmd.csv", "item,price\n@sum,-3\n")
+    bills = [invoice("one", total="-5"), invoice("two", number="N-one-1", total="9")]
+    harness.run(harness.feed(), harness.manifest(bills, owner="acme"))
+    return harness
+
+
+def written(harness, query, file_format):
+    file = io.BytesIO()
+    count = tables.write(harness.home, query, file_format, file)
+    if file_format == "parquet":
+        rows = pq.read_table(io.BytesIO(file.getvalue())).to_pylist()
+    elif file_format == "csv":
+        rows = list(csv.DictReader(io.StringIO(file.getvalue().decode("utf-8-sig"), newline="")))
+    else:
+        rows = list(map(json.loads, file.getvalue().splitlines()))
+    assert len(rows) == count
+    return rows
+
+
+def test_every_table_has_the_same_rows_in_every_format(filled, monkeypatch):
+    for table, record in tables.RECORDS.items():
+        key, whole = record.__struct_fields__[0], written(filled, Query(table), "jsonl")
+        assert whole
+        with monkeypatch.context() as patch:
+            patch.setattr(tables, "_PAGE_CHARACTERS", 1)
+            for file_format in ("jsonl", "csv", "parquet"):
+                rows = written(filled, Query(table), file_format)
+                assert [str(row[key]) for row in rows] == [str(row[key]) for row in whole]
+                assert written(filled, Query(table, Selection("nobody")), file_format) == []
+        empty = tables.arrow_table(filled.home, Query(table, Selection("nobody")))
+        assert empty.schema == tables.arrow_table(filled.home, Query(table)).schema
+
+
+def test_csv_runs_no_formula_and_keeps_negative_numbers(filled):
+    assert "'=cmd.csv" in [row["source_id"] for row in written(filled, Query("deliveries"), "csv")]
+    assert "'@sum" in [row["text"] for row in written(filled, Query("blocks"), "csv")]
+    assert written(filled, Query("documents", Selection("acme")), "csv")[0]["invoice_total_minor"].lstrip("-") == "500"
+
+
+def test_parquet_keeps_types_and_nesting(filled):
+    (first, _) = written(filled, Query("documents", Selection("acme")), "parquet")
+    assert (first["invoice"]["number"], first["day"]) == ("N-one-1", filled.home.settings.today())
+    assert json.loads(first["sources"][0]["metadata"])["currency"] == "EUR"
+    block = next(row for row in written(filled, Query("blocks"), "parquet") if row["page"])
+    assert len(block["boxes"]) == len(block["text"].splitlines())
+
+
+def test_one_per_group_and_cursor(filled):
+    assert len(written(filled, Query("documents", one_per_group=True), "jsonl")) == 4
+    cursors = [row["cursor"] for row in written(filled, Query("changes"), "jsonl")]
+    assert [row["cursor"] for row in written(filled, Query("changes", after=cursors[1]), "jsonl")] == cursors[2:]
+    for wrong in ({"table": "files"}, {"table": "reviews", "after": 1}, {"table": "changes", "one_per_group": True}):
+        with pytest.raises(UsageError):
+            Query(**wrong)
