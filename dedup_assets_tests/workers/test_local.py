@@ -1,0 +1,112 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from importlib import import_module
+
+import psutil
+import pytest
+
+from dedup_assets.settings import Limits, Settings
+from dedup_assets.store.files import LocalStorage
+from dedup_assets.workers import Failure, Workers
+from dedup_assets_tests.workers.hazards import act, eventually, hanging, has_ended
+
+SCRIPT = """
+import sys, threading
+from dedup_assets.settings import Settings
+from dedup_assets.workers import Workers
+from dedup_assets_tests.workers.hazards import act
+
+workers = Workers(Settings(workers=2), None)
+def work():
+    print([result for _, result in workers.map(act, [sys.argv[1]], [0])])
+"""
+
+
+@pytest.fixture
+def workers(tmp_path):
+    settings = Settings(workers=2, limits=Limits(seconds=2, memory="200MB"))
+    with closing(Workers(settings, LocalStorage(str(tmp_path)))) as workers:
+        yield workers
+
+
+def results(workers, function, tasks):
+    done = workers.map(function, tasks, [0] * len(tasks))
+    return {task: result.cause if isinstance(result, Failure) else result for task, result in done}
+
+
+def pid(_):
+    return os.getpid()
+
+
+def value_in(module):
+    return import_module(module).VALUE
+
+
+def test_each_failure_costs_its_own_task_alone(workers):
+    fine = {f"fine {n}": f"fine {n}" for n in range(20)}
+    failures = {"crash": "crashed", "hang": "timed_out", "swell": "out_of_memory"}
+    assert results(workers, act, [*failures, *fine]) == failures | fine
+
+
+def test_an_error_is_raised_in_the_caller(workers):
+    with pytest.raises(KeyError, match="this"):
+        results(workers, act, ["raise this"])
+    assert results(workers, act, ["fine"]) == {"fine": "fine"}
+
+
+def test_a_worker_stays_warm_and_is_replaced_if_it_is_killed(workers):
+    first = psutil.Process(results(workers, pid, [0])[0])
+    assert results(workers, pid, [0]) == {0: first.pid}
+    first.kill()
+    second = psutil.Process(results(workers, pid, [0])[0])
+    workers.close()
+    assert not first.is_running()
+    assert not second.is_running()
+
+
+def test_threads_get_their_own_results(workers):
+    with ThreadPoolExecutor(8) as threads:
+        answers = list(threads.map(lambda n: results(workers, abs, [-n]), range(200)))
+    assert answers == [{-n: n} for n in range(200)]
+
+
+def test_work_that_is_abandoned_is_killed(workers, tmp_path):
+    answers = workers.map(act, [f"hang {tmp_path / 'pids'}", "fine"], [10**6, 0])
+    assert next(answers) == ("fine", "fine")
+    worker, _ = hanging(tmp_path / "pids")
+    answers.close()
+    eventually(lambda: has_ended(worker), seconds=1.5)
+
+
+def test_it_is_not_forked_in_the_middle_of_an_import(workers, tmp_path, monkeypatch):
+    (tmp_path / "slow_module.py").write_text("import time\ntime.sleep(0.3)\nVALUE = 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    threading.Thread(target=import_module, args=["slow_module"]).start()
+    eventually(lambda: "slow_module" in sys.modules)
+    assert results(workers, value_in, ["slow_module"]) == {"slow_module": 1}
+
+
+def test_it_keeps_no_pipe_of_the_callers_open(workers):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as cat:
+        results(workers, pid, [0])
+        cat.communicate(timeout=10)
+
+
+@pytest.mark.parametrize("ending", ["work()", "threading.Timer(0.2, work).start()"])
+def test_a_script_ends_without_closing(ending):
+    ended = subprocess.run([sys.executable, "-c", SCRIPT + ending, "fine"], capture_output=True, text=True, timeout=60)
+    assert (ended.stdout, ended.stderr) == ("['fine']\n", "")
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_a_hanging_worker_ends_with_its_parent(tmp_path, how):
+    command = [sys.executable, "-c", SCRIPT + "work()", f"hang {tmp_path / 'pids'}"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as parent:
+        worker, _ = hanging(tmp_path / "pids")
+        parent.send_signal(how)
+    eventually(lambda: has_ended(worker), seconds=5)
