@@ -11,12 +11,12 @@ from datetime import date
 from pathlib import Path
 from unittest.mock import patch
 
-from dedup_assets.actions.reprocess import reprocess
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from dedup_assets.actions import decisions, lifecycle
+from dedup_assets.actions.reprocess import find_stale, reprocess
 from dedup_assets.checks import run_checks
 from dedup_assets.records import Scope
 from dedup_assets.stages import pipeline
@@ -80,6 +80,10 @@ class Pipeline(RuleBasedStateMachine):
         row = {"location": self.harness.inbox / name, "id": name, "owner": delivery.owner, "received": delivery.day}
         self.harness.list(self.harness.manifest([row]), **intent)
 
+    def stored(self, name):
+        """Its first delivery. A file that was written again has a second, until the fetch finds the same bytes."""
+        return next(each for each in self.harness.deliveries() if each.source_id == name)
+
     def documents(self):
         gone = set().union(*self.deleted.values())
         live = {name: each for name, each in self.model.items() if each.judged and name not in gone}
@@ -93,9 +97,7 @@ class Pipeline(RuleBasedStateMachine):
         return set(documents.values())
 
     def duplicates(self):
-        return [
-            name for each in self.documents() for name in each if self.harness.delivery(name).outcome == "duplicate"
-        ]
+        return [name for each in self.documents() for name in each if self.stored(name).outcome == "duplicate"]
 
     @rule(
         owner=st.sampled_from(["acme", "acme", "acme", "globex", ""]),
@@ -138,7 +140,7 @@ class Pipeline(RuleBasedStateMachine):
     @rule(number=PICK)
     def delete(self, number):
         if names := pick(self.documents(), number):
-            document_id, self.undoable = self.harness.id(min(names)), None
+            document_id, self.undoable = self.stored(min(names)).document_id, None
             lifecycle.delete(self.harness.home, [document_id])
             self.deleted[document_id] = names
 
@@ -155,7 +157,7 @@ class Pipeline(RuleBasedStateMachine):
             self.undoable = None
 
     def founder(self, names):
-        return next(name for name in names if self.harness.delivery(name).outcome == "new")
+        return next(name for name in names if self.stored(name).outcome == "new")
 
     @rule(first=PICK, second=PICK)
     def decide_same(self, first, second):
@@ -164,7 +166,9 @@ class Pipeline(RuleBasedStateMachine):
             kept = pick(owned, first)
             kept, merged = self.founder(kept), self.founder(pick(owned - {kept}, second))
             before = copy.deepcopy({merged: self.model[merged]})
-            made = decisions.same(self.harness.home, self.harness.id(kept), self.harness.id(merged), by="clerk")
+            made = decisions.same(
+                self.harness.home, *(self.stored(name).document_id for name in (kept, merged)), by="clerk"
+            )
             self.model[merged].same_as, self.undoable = kept, (made.decision_id, before)
 
     @rule(number=PICK)
@@ -178,7 +182,7 @@ class Pipeline(RuleBasedStateMachine):
                 if other == name or content[other] == content[name] != content[self.founder(names)]
             ]
             before = copy.deepcopy({other: self.model[other] for other in moving})
-            made = decisions.split(self.harness.home, self.harness.delivery(name).delivery_id, by="clerk")
+            made = decisions.split(self.harness.home, self.stored(name).delivery_id, by="clerk")
             for other in moving:
                 self.model[other].exempt, self.model[other].same_as = True, None if other == name else name
             self.undoable = made.decision_id, before
@@ -194,7 +198,7 @@ class Pipeline(RuleBasedStateMachine):
     def upgrade_and_reprocess(self):
         before = [each.document_id for each in self.harness.documents()], self.harness.changes()
         normalise.VERSION += "+"
-        reprocess(self.harness.home)
+        reprocess(self.harness.home, find_stale(self.harness.home))
         assert [each.document_id for each in self.harness.documents()] == before[0]
         assert {kind for kind, _ in self.harness.changes()[len(before[1]) :]} <= {"regrouped"}
 
@@ -214,5 +218,10 @@ class Pipeline(RuleBasedStateMachine):
 
 TestPipeline = Pipeline.TestCase
 TestPipeline.settings = settings(
-    max_examples=15, stateful_step_count=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+    max_examples=15,
+    stateful_step_count=40,
+    derandomize=True,
+    deadline=None,
+    phases=[Phase.generate],
+    suppress_health_check=list(HealthCheck),
 )
