@@ -85,13 +85,15 @@ def copy_home(
 ) -> None:
     """Copy a SQLite home to PostgreSQL."""
     from dedup_assets.actions import moving
+    from dedup_assets.orchestration.history import copy_history
 
     settings = invocation.settings()
     target = database_url or (settings.database_url and settings.database_url.get_secret_value())
     if not target:
         raise UsageError("name the database to copy to, as postgresql://user@host/database")
-    copied = moving.copy_home(settings, target)
-    terminal.say(f"Copied {copied['rows']:,} rows and {terminal.counted(copied['files'], 'file')}.")
+    copied = moving.copy_home(settings, target, copy_history)
+    rows, files, runs = (terminal.counted(copied[f"{each}s"], each) for each in ("row", "file", "run"))
+    terminal.say(f"Copied {rows}, {files} and {runs}.")
     terminal.say("With DEDUP_ASSETS_DATABASE_URL set to that database, every command uses the copy.")
 
 

@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 
 from dedup_assets.errors import UsageError
 from dedup_assets.feeds import redact
+from dedup_assets.feeds.disk import location_of
 from dedup_assets.home import Home
 from dedup_assets.records import Proof
 from dedup_assets.reports import steps
@@ -22,6 +23,8 @@ from dedup_assets.store import finding, views
 
 MOST_TRAILS = 20
 _LONGEST_NAME = 4_096
+_WHOLE_OR_NOTHING = re.compile(r"://|^(doc|dlv|grp|rev)_[0-9a-f]{24}")
+"""Another link or id that merely starts the same way is no answer."""
 _MOST_OWNERS = 3
 """A file that is new to the ledger is read once for each owner that it is tried for."""
 
@@ -71,8 +74,7 @@ def explain(home: Home, subject: str | Path | bytes, owner: str | None = None) -
     with home.ledger.read() as connection:
         if found := _exactly(connection, name, owner, MOST_TRAILS + 1):
             return _explain_deliveries(home, connection, found)
-        # Another link that merely starts the same way is no answer.
-        if "://" not in name and (found := finding.by_words(connection, name, owner, MOST_TRAILS + 1)):
+        if not _WHOLE_OR_NOTHING.search(name) and (found := finding.by_words(connection, name, owner, MOST_TRAILS + 1)):
             named = [row.id for row in views.delivery_rows(connection, found) if row.location.endswith(f"/{name}")]
             explained = _explain_deliveries(home, connection, named or found)
             return (
@@ -115,7 +117,7 @@ def _exactly(connection: Connection, name: str, owner: str | None, limit: int) -
 
 
 def _location(path: Path) -> str:
-    return _as_stored(os.path.abspath(path))  # noqa: PTH100 (resolving would look at the disk)
+    return location_of(os.path.abspath(path))  # noqa: PTH100 (resolving would look at the disk)
 
 
 def _explain_deliveries(home: Home, connection: Connection, found: Sequence[int]) -> Explanation:

@@ -26,7 +26,7 @@ def kinds_read(connection: Connection) -> list[Any]:
 def contents_of_kind(connection: Connection, kind: Any) -> dict[int, int]:
     """Their sizes."""
     statement = select(contents.c.id, contents.c.size).filter_by(**kind._mapping)
-    return dict(connection.execute(statement).tuples().all())
+    return dict(connection.execute(statement).all())
 
 
 def readable(connection: Connection, ids: Collection[int]) -> set[int]:

@@ -11,14 +11,14 @@ from dedup_assets_tests.makers import edited, prose
 @pytest.fixture
 def filled(harness):
     harness.put("a.txt", prose(1))
-    harness.put("2026/Übersicht_März.txt", prose(1).replace(" ", "  "))
+    harness.put("old/Übersicht_März.txt", prose(1).replace(" ", "  "))
     harness.put("draft 100%.txt", prose(2))
     harness.run(harness.feed(exclude=["draft*"]))
     return harness
 
 
 def test_every_name_of_a_delivery_finds_it(filled):
-    copy = filled.delivery("2026/Übersicht_März.txt")
+    copy = filled.delivery("old/Übersicht_März.txt")
     names = copy.delivery_id, copy.source_id, copy.location, copy.sha256, "Übersicht_März.txt", Path(copy.location)
     for subject in (*names, Path(copy.location).read_bytes()):
         found = explain(filled.home, subject)
@@ -83,8 +83,8 @@ def test_search_by_name_supplier_number_and_id(filled):
     def found(query):
         return sorted(each.source_id for each in search(filled.home, query))
 
-    assert found("übersicht märz") == ["2026/Übersicht_März.txt"]
+    assert found("übersicht märz") == ["old/Übersicht_März.txt"]
     assert found("müller") == found(filled.reviews()[0].review_id) == ["one", "two"]
     assert found(" n-three ") == found(filled.id("three")) == ["three"]
     assert found("%") == ["draft 100%.txt"]
-    assert found("") == found("supplier") == found("\0\ud800'\\") == []
+    assert found("") == found("issued_on") == found("\0\ud800'\\") == []

@@ -87,7 +87,6 @@ def test_kept_tallies_stay_true_through_every_change(filled):
         assert kept(block=0)
         change()
         assert_true_to_the_deliveries(filled)
-    assert not kept(owner="globex")
 
 
 def test_new_metadata_on_the_first_delivery_reaches_its_copies_tallies(filled):

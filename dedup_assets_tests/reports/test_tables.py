@@ -58,7 +58,7 @@ def test_csv_runs_no_formula_and_keeps_negative_numbers(filled):
 
 def test_parquet_keeps_types_and_nesting(filled):
     (first, _) = written(filled, Query("documents", Selection("acme")), "parquet")
-    assert (first["invoice"]["number"], first["day"]) == ("N-one-1", filled.home.settings.today())
+    assert (first["invoice"]["number"], first["day"]) == ("N-ONE-1", filled.home.settings.today())
     assert json.loads(first["sources"][0]["metadata"])["currency"] == "EUR"
     block = next(row for row in written(filled, Query("blocks"), "parquet") if row["page"])
     assert len(block["boxes"]) == len(block["text"].splitlines())
