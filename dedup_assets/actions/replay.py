@@ -20,7 +20,7 @@ from dedup_assets.home import Home
 from dedup_assets.records import Item, Outcome, Scope
 from dedup_assets.reports.trace import Trace, trace_day
 from dedup_assets.settings import FeedSettings, Settings
-from dedup_assets.stages import extracted_structure, fetched_files, normalised_text, pipeline
+from dedup_assets.stages import extracted_structure, normalised_text, pipeline
 from dedup_assets.stages.bodies import source_id, source_name
 from dedup_assets.stages.judging.rules import Rules
 from dedup_assets.stages.recording import first_refusal
@@ -103,8 +103,7 @@ def replay(home: Home, day: date, other: Settings) -> Replay:
                 replaying.copy(real, connection, before, {each.document for each in before.values() if each.document})
                 _filter_again(home, scratch, connection, day, before.values())
             _read_again(home, scratch, {each.content for each in before.values() if each.content})
-            for stage in (fetched_files, extracted_structure, normalised_text):
-                stage.run(scratch, Scope(days=(day,)))
+            pipeline.process(scratch, Scope(days=(day,)), end="normalised_text")
             # Only now does everything that would be let in have a text, by which to find the history that it meets.
             with scratch.ledger.write() as connection:
                 met = _history(home, scratch, real, connection, day)

@@ -106,9 +106,7 @@ def _faults(settings: Settings, pairs: list[Pair]) -> dict[str, str]:
     with Home.scratch(settings.model_copy(update=neutral)) as scratch:
         scratch.workers = _Here(settings, scratch.storage)
         Recorder(scratch, FeedSettings(name="pairs", location="/"), Intent(), time.time()).record(items)
-        for name, stage in pipeline.AFTER_LISTING.items():
-            if name != "loaded_documents":
-                stage(scratch, Scope())
+        pipeline.process(scratch, end="near_duplicate_groups")
         with scratch.ledger.read() as connection:
             found = {each.source_id: each for each in replaying.standings(connection).values()}
     answers = {pair: _answer(found[f"{pair.name} a"], found[f"{pair.name} b"]) for pair in pairs}

@@ -18,6 +18,9 @@ TAKES = "dedup_assets/takes"
 ALL_WORK = "all_work"
 """Every day that has work once the feeds are listed."""
 
+_LONGEST_STRETCH = 31
+"""A day in the range costs twice what another does, and more as the range grows."""
+
 
 def first_day(home: Home) -> date:
     with home.ledger.read() as connection:
@@ -35,7 +38,7 @@ def partition_tags(settings: Settings, days: Sequence[date], calendar_start: dat
     today = settings.today()
     known = {day for day in days if calendar_start <= day <= today} or {today}
     first = last = max(known)
-    while first - timedelta(1) in known:
+    while first - timedelta(1) in known and (last - first).days + 1 < _LONGEST_STRETCH:
         first -= timedelta(1)
     if first == last:
         return {"dagster/partition": str(first)}

@@ -22,6 +22,7 @@ class OpenEventLog(SqliteEventLogStorage):
 
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
         self._engines: dict[str, Engine] = {}
+        self._tables: dict[str, bool] = {}
         self._columns: bool | None = None
         super().__init__(base_dir, inst_data)
 
@@ -44,6 +45,11 @@ class OpenEventLog(SqliteEventLogStorage):
         if self._columns is None:
             self._columns = super()._has_asset_key_index_cols_on_connection(conn)
         return self._columns
+
+    def has_table(self, table_name: str) -> bool:
+        if table_name not in self._tables:
+            self._tables[table_name] = super().has_table(table_name)
+        return self._tables[table_name]
 
     def store_event(self, event: EventLogEntry) -> None:
         super().store_event(event)

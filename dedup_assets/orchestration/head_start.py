@@ -5,7 +5,6 @@ first, and their steps, when they come, wait for the result.
 """
 
 import gc
-import os
 import sys
 import threading
 from collections.abc import Iterator
@@ -18,16 +17,12 @@ from dedup_assets.checks.pairs import known_pairs
 from dedup_assets.orchestration.session import Session
 from dedup_assets.records import Report
 from dedup_assets.stages import near_duplicate_groups, pipeline
+from dedup_assets.store import daily
 
 _STAGES = ("fetched_files", "extracted_structure")
 _SWITCH_SECONDS = 0.0002
 """A thread that reads files gives up the interpreter at every call, and by default waits 5 ms to get it back."""
 _STOP_SECONDS = 2
-
-# A worker that replaces a crashed one must not be forked while a module is half imported: it would wait for ever.
-_imports = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_imports.acquire, after_in_parent=_imports.release, after_in_child=_imports.release)
 
 
 @contextmanager
@@ -36,8 +31,7 @@ def importing() -> Iterator[None]:
     collecting = gc.isenabled()
     gc.disable()
     try:
-        with _imports:
-            yield
+        yield
     finally:
         if collecting:
             gc.enable()
@@ -46,9 +40,13 @@ def importing() -> Iterator[None]:
 @contextmanager
 def head_start(session: Session) -> Iterator[None]:
     home = session.home
-    # The workers are forked now, with the readers loaded, while this process is small and has one thread.
+    with home.ledger.read() as connection:
+        needed = daily.pending(connection, session.scope, most=home.settings.workers)
+    if not needed:
+        yield
+        return
     formats.preload()
-    list(home.workers.map(int, [0], [0]))
+    home.workers.start(needed)
 
     results: dict[str, Future[Report]] = {stage: Future() for stage in _STAGES}
     session.begun = {stage: partial(_wait, session, stage, result) for stage, result in results.items()}

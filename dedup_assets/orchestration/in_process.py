@@ -24,6 +24,8 @@ def execute(session: Session) -> tuple[str, str | None]:
     job = pipeline_definitions(wiring, dg.ResourceDefinition.hardcoded_resource(session)).resolve_job_def(wiring.job)
     run_id = str(uuid.uuid4())
     tags = {**calendar.partition_tags(home.settings, days), wiring.lock_tag: liveness.HELD}
+    if len(days) > 1:
+        tags["dedup_assets/days"] = f"{len(days)} from {days[0]} to {days[-1]}"
     with open_instance(home) as instance, home.ledger.lock(liveness.lock_of(run_id)):
         liveness.fail_dead_runs(wiring, home, instance)
         try:

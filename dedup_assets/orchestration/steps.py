@@ -14,8 +14,6 @@ from dedup_assets.records import Report
 from dedup_assets.settings import Settings
 from dedup_assets.stages import pipeline
 
-warnings.filterwarnings("ignore", "Parameter `backfill_policy`", dg.BetaWarning)
-
 
 @dataclass(frozen=True)
 class Wiring:
@@ -53,16 +51,18 @@ class Wiring:
         """Makes a daily asset of a function, under its name and with its docstring."""
 
         def decorate(stage: Callable[[Session], Report]) -> dg.AssetsDefinition:
-            @dg.asset(
-                key=self.key(stage.__name__),
-                description=stage.__doc__,
-                deps=[after] if after else [],
-                code_version=version,
-                group_name=self.job,
-                partitions_def=self.partitions,
-                backfill_policy=dg.BackfillPolicy.single_run(),
-                required_resource_keys={self.resource},
-            )
+            with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):  # backfill_policy
+                as_asset = dg.asset(
+                    key=self.key(stage.__name__),
+                    description=stage.__doc__,
+                    deps=[after] if after else [],
+                    code_version=version,
+                    group_name=self.job,
+                    partitions_def=self.partitions,
+                    backfill_policy=dg.BackfillPolicy.single_run(),
+                    required_resource_keys={self.resource},
+                )
+
             def step(context: dg.AssetExecutionContext) -> None:
                 session = self.session(context)
                 if after:
@@ -71,7 +71,7 @@ class Wiring:
                 settle_days(session, context.op_execution_context)
                 _report_days(context, session, report, version)
 
-            return step
+            return as_asset(step)
 
         return decorate
 

@@ -91,6 +91,11 @@ _SAMPLES = {
 }
 
 
+def pending(connection: Connection, scope: Scope, most: int) -> int:
+    statement = select(deliveries.c.id).where(deliveries.c.outcome == Outcome.PENDING.value, deliveries_in(scope))
+    return len(connection.scalars(statement.limit(most)).all())
+
+
 def figures(connection: Connection, asset: str, scope: Scope) -> dict[str, dict[str, int]]:
     """By day and name. A day with nothing has zeros."""
     if asset in _OF_DELIVERIES:

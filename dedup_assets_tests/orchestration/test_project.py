@@ -1,0 +1,40 @@
+import runpy
+from pathlib import Path
+
+import dagster as dg
+
+from dedup_assets import Corpus, build_definitions
+from dedup_assets.settings import Settings
+from dedup_assets_tests.makers import prose
+
+EXAMPLE = Path(__file__).parents[2] / "examples/search_index/definitions.py"
+
+
+def test_one_project_holds_two_homes(tmp_path):
+    homes = (build_definitions(Settings(home=tmp_path / name), key_prefix=["docs", name]) for name in ("eu", "us-east"))
+    defs = dg.Definitions.merge(*homes)
+    dg.Definitions.validate_loadable(defs)
+    assert len(defs.resolve_all_asset_keys()) == 16
+    assert dg.AssetKey(["docs", "eu", "loaded_documents"]) in defs.resolve_all_asset_keys()
+    assert {each.default_status.value for each in (*defs.sensors, *defs.schedules)} == {"RUNNING"}
+
+
+def test_the_search_index_handles_each_change_once(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "dedup.toml").write_text('[[feeds]]\nlocation = "inbox"\n')
+    (tmp_path / "inbox").mkdir()
+    for name, word in {"a": "walrus", "copy of a": "walrus", "b": "heron"}.items():
+        (tmp_path / f"inbox/{name}.txt").write_text(f"{prose(word)} {word}")
+    example = runpy.run_path(str(EXAMPLE))
+    job, search = example["defs"].resolve_implicit_global_asset_job_def(), example["search"]
+
+    def changes_handled():
+        result = job.execute_in_process(partition_key=str(example["settings"].today()))
+        return result.asset_materializations_for_node("search_index")[0].metadata["changes"].value
+
+    assert (changes_handled(), changes_handled()) == (2, 0)
+    assert (len(search("walrus")), search("walrus", owner="other")) == (1, [])
+    with Corpus() as corpus:
+        corpus.delete(*search("walrus"))
+    assert changes_handled() == 1
+    assert (search("walrus"), len(search("heron"))) == ([], 1)
