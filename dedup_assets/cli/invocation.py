@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from dedup_assets.cli import terminal
+from dedup_assets.cli import meter
 from dedup_assets.cli.status import reported
 from dedup_assets.errors import UsageError
 
@@ -73,8 +73,11 @@ def require_home(settings: "Settings") -> "Settings":
 def opened(settings: "Settings", *, create: bool = False) -> Iterator["Home"]:
     from dedup_assets.home import Home
 
-    with terminal.Meter() as meter, Home(settings if create else require_home(settings), meter.show) as home:
-        yield home
+    try:
+        with Home(settings if create else require_home(settings), meter.show) as home:
+            yield home
+    finally:
+        meter.clear()
 
 
 def day_named(text: str, settings: "Settings") -> date:

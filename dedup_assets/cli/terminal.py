@@ -6,10 +6,11 @@ Users' text is never read as markup, and its control characters are shown instea
 import logging
 import re
 import sys
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar, Self
+from typing import Any
+
+from dedup_assets.cli import meter
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _UNLIMITED_WIDTH = 10_000
@@ -29,7 +30,7 @@ def itemised(counts: Mapping[str, int]) -> str:
 
 
 def say(line: str = "", style: str = "") -> None:
-    Meter.clear()
+    meter.clear()
     if style and sys.stdout.isatty():
         _console().print(_encodable(line), style=style, soft_wrap=True)
     else:
@@ -47,7 +48,7 @@ def rest(left_out: int) -> None:
 
 
 def note(line: str) -> None:
-    Meter.clear()
+    meter.clear()
     sys.stdout.flush()
     print(printable(line), file=sys.stderr)
 
@@ -70,7 +71,7 @@ def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
         grid.add_column(header[position] if header else "", justify="right" if numeric else "left", overflow="fold")
     for row in cells:
         grid.add_row(*row)
-    Meter.clear()
+    meter.clear()
     console = _console()
     with console.capture() as captured:
         console.print(Padding.indent(grid, 2))
@@ -80,7 +81,7 @@ def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
 def print_json(value: object) -> None:
     import msgspec
 
-    Meter.clear()
+    meter.clear()
     sys.stdout.flush()
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value, enc_hook=str)) + b"\n")
 
@@ -94,62 +95,11 @@ def _encodable(value: object) -> str:
     return printable(value).encode(encoding, "backslashreplace").decode(encoding)
 
 
-def _console(**options: Any) -> Any:
+def _console() -> Any:
     from rich.console import Console
 
-    width = None if options.get("stderr") or sys.stdout.isatty() else _UNLIMITED_WIDTH
-    return Console(markup=False, emoji=False, highlight=False, width=width, **options)
-
-
-class Meter:
-    """A bar for each stage at work, on a terminal only. It is gone before anything else is printed."""
-
-    _bars: ClassVar[Any] = None
-    _tasks: ClassVar[dict[str, Any]] = {}
-    _lock = threading.RLock()
-
-    @classmethod
-    def show(cls, stage: str, done: int, total: int | None) -> None:
-        if not sys.stderr.isatty():
-            return
-        with cls._lock:
-            if cls._bars is None:
-                cls._start()
-            if stage not in cls._tasks:
-                for earlier in cls._bars.tasks:
-                    cls._bars.update(earlier.id, total=earlier.total or earlier.completed)
-                cls._tasks[stage] = cls._bars.add_task(stage.replace("_", " "), total=total)
-            cls._bars.update(cls._tasks[stage], completed=done, total=total)
-
-    @classmethod
-    def clear(cls) -> None:
-        with cls._lock:
-            if cls._bars is not None:
-                cls._bars.stop()
-            cls._bars, cls._tasks = None, {}
-
-    @classmethod
-    def _start(cls) -> None:
-        from rich import progress
-
-        columns = progress.SpinnerColumn(), "{task.description}", progress.BarColumn(), progress.MofNCompleteColumn()
-        cls._bars = progress.Progress(
-            *columns,
-            progress.TimeElapsedColumn(),
-            console=_console(stderr=True),
-            transient=True,
-            refresh_per_second=4,
-            # Forked workers would inherit the redirection, with its lock in whatever state it was.
-            redirect_stdout=False,
-            redirect_stderr=False,
-        )
-        cls._bars.start()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.clear()
+    width = None if sys.stdout.isatty() else _UNLIMITED_WIDTH
+    return Console(markup=False, emoji=False, highlight=False, width=width)
 
 
 class _Warnings(logging.Handler):

@@ -1,18 +1,17 @@
 """Whether a ledger exists, found out without making one."""
 
-from sqlalchemy import NullPool, create_engine, inspect
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import inspect
 
-from dedup_assets.errors import UsageError
 from dedup_assets.settings import Settings
-from dedup_assets.store.ledger import SCHEMA, postgresql_url
+from dedup_assets.store.engines import SCHEMA, postgresql_engine
+from dedup_assets.store.ledger import FILE_NAME
 
 
 def ledger_exists(settings: Settings) -> bool:
     if settings.database_url is None:
-        return (settings.home / "ledger.sqlite").is_file()
+        return (settings.home / FILE_NAME).is_file()
+    engine = postgresql_engine(settings.database_url.get_secret_value())
     try:
-        url = postgresql_url(settings.database_url.get_secret_value())
-    except (ArgumentError, ValueError):
-        raise UsageError("database_url is no URL: write it as postgresql://user:password@host/database") from None
-    return inspect(create_engine(url, poolclass=NullPool)).has_table("deliveries", schema=SCHEMA)
+        return inspect(engine).has_table("deliveries", schema=SCHEMA)
+    finally:
+        engine.dispose()
