@@ -1,6 +1,7 @@
 """A document as the site lays it out: its invoice fields, and its pages with the places where they were read."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -8,6 +9,7 @@ from sqlalchemy import Connection
 from dedup_assets.formats import type_name
 from dedup_assets.home import Home
 from dedup_assets.invoices import FIELDS, Invoice, Matcher
+from dedup_assets.invoices.currencies import decimals_of
 from dedup_assets.records import Box, State
 from dedup_assets.reports.views import Document, documents_at
 from dedup_assets.review import wording
@@ -32,8 +34,10 @@ class Field(NamedTuple):
     value: str
     """As it would be typed; empty if it is unknown."""
     shown: str
-    unsure: bool
-    origin: str
+    unsure: bool = False
+    origin: str = ""
+    printed: str = ""
+    """What the page says instead, where the value comes from XML or a manifest."""
 
 
 class Sheet(NamedTuple):
@@ -91,7 +95,7 @@ def differences(home: Home, left: Sheet, right: Sheet) -> list[Difference]:
     ours, theirs = _evidence(a), _evidence(b)
     for label in ours:
         if ours[label] and theirs.get(label) and ours[label] != theirs[label]:
-            one, other = (Field("", each[label], each[label], False, "") for each in (ours, theirs))
+            one, other = (Field("", each[label], each[label]) for each in (ours, theirs))
             found.append(Difference(label, "", one, other, True))
     return found
 
@@ -99,6 +103,9 @@ def differences(home: Home, left: Sheet, right: Sheet) -> list[Difference]:
 def _evidence(invoice: Invoice) -> dict[str, str]:
     evidence = invoice.evidence
     references = {label.capitalize(): ", ".join(sorted(codes)) for label, codes in evidence.references.items()}
+    # An e-invoice's amount due is kept among the references, in thousandths.
+    if (due := references.get("Amount due", "")).removeprefix("-").isdecimal():
+        references["Amount due"] = f"{Decimal(due).scaleb(-3):,.{decimals_of(invoice.currency)}f}"
     return references | {
         "Bank account": ", ".join(sorted(evidence.accounts)),
         "Buyer": evidence.buyer or "",
@@ -109,7 +116,7 @@ def _evidence(invoice: Invoice) -> dict[str, str]:
 def _field(invoice: Invoice, name: str) -> Field:
     value = getattr(invoice, name)
     if value is None:
-        return Field(name, "", "", False, "")
+        return Field(name, "", "")
     shown = str(value)
     if name == "total_minor":
         value = wording.amount(value, invoice.currency)
@@ -119,7 +126,8 @@ def _field(invoice: Invoice, name: str) -> Field:
     elif name == "kind":
         shown = wording.label(value)
     origin = invoice.places[name].origin if name in invoice.places else ""
-    return Field(name, str(value), shown, name in invoice.unsure or name in invoice.conflicts, origin)
+    printed = _field(invoice.printed, name).shown if invoice.printed and name in invoice.conflicts else ""
+    return Field(name, str(value), shown, name in invoice.unsure or name in invoice.conflicts, origin, printed)
 
 
 def _pages(connection: Connection, content: int, document: Document, invoice: Invoice | None) -> list[Page]:

@@ -42,7 +42,8 @@ class Visit:
         self.request, self.form = request, form
         self.home: Home = request.app.state.home
         self.visitor: Visitor = request.state.visitor
-        self._chosen_owner = request.query_params.get("owner") if self.visitor.owner is None else None
+        chooses = self.visitor.owner is None and "owner" in request.query_params
+        self._chosen_owner = self.query("owner") if chooses else None
         self.owner = self._chosen_owner if self.visitor.owner is None else self.visitor.owner
         """Whose things lists show: the token's owner, else the one chosen, else None for everyone's."""
 
@@ -75,13 +76,14 @@ class Visit:
         return made
 
     def path(self, name: str) -> Any:
-        return self.request.path_params[name]
+        value = self.request.path_params[name]
+        return _storable(value) if isinstance(value, str) else value
 
     def query(self, name: str) -> str:
-        return self.request.query_params.get(name, "")
+        return _storable(self.request.query_params.get(name, ""))
 
     def field(self, name: str) -> str:
-        return str(self.form.get(name, ""))
+        return _storable(str(self.form.get(name, "")))
 
     def number(self, name: str) -> int | None:
         return whole_number(self.query(name))
@@ -142,6 +144,11 @@ def _posted(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
             return await run_in_threadpool(handler, visit)
 
     return endpoint
+
+
+def _storable(text: str) -> str:
+    """PostgreSQL raises at a NUL, even in a question."""
+    return text.replace("\0", "")
 
 
 def wants_json(request: Request) -> bool:

@@ -4,9 +4,13 @@ import re
 from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from typing import Any
+from html import escape
+from typing import Any, Literal
+
+from markupsafe import Markup
 
 from dedup_assets.invoices.currencies import decimals_of
+from dedup_assets.text.diff import Mark, Span
 
 DECISIONS = {
     "same": "Same document",
@@ -28,7 +32,7 @@ _LABELS = {
     "issued_on": "Date",
     "total_minor": "Total",
     "stack": "Stack of invoices",
-    "ocr": "Read by OCR",
+    "ocr": "OCR",
     "xml": "XML",
     "reviewer": "By a reviewer",
 }
@@ -53,6 +57,12 @@ def with_names(text: str, documents: Mapping[str, Any]) -> str:
         return f"“{file_name(documents[found[0]].brief.source_id)}”" if found[0] in documents else found[0]
 
     return re.sub(r"doc_[0-9a-f]+", name, text)
+
+
+def marked(spans: list[Span], tag: Literal["del", "ins"]) -> Markup:
+    """One side of a diff's row. A loop in the template is too slow for two long texts with nothing in common."""
+    around = {mark: (f'<{tag} class="{mark}">', f"</{tag}>") for mark in Mark} | {Mark.SAME: ("", "")}
+    return Markup("".join([escape(text).join(around[mark]) for mark, text in spans]))
 
 
 def counted(count: int, one: str, several: str = "") -> str:
@@ -96,6 +106,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "file_name": file_name,
     "hold": lambda code: HOLDS.get(code, ""),
     "label": label,
+    "marked": marked,
     "number": "{:,}".format,
     "owner": lambda owner: owner or "No owner",
     "percent": percent,

@@ -14,6 +14,7 @@ WINDOW = 4_000
 """In words. Exact alignment takes the square of this, in bits."""
 
 _PHRASE = 4
+_SWEEPS = 3
 _CHANCE = 2
 """So few words in common, amid larger changes, are an accident."""
 
@@ -38,7 +39,10 @@ def matches(left: Sequence[str], right: Sequence[str]) -> list[Match]:
         if x < len(a):
             _append(found, Match(x, y, 1))
         i, j = x + 1, y + 1
-    return _without_accidents(found, len(a), len(b))
+    # Dropping one accident widens the changes beside the next.
+    for _ in range(_SWEEPS):
+        found = _without_accidents(found, len(a), len(b))
+    return found
 
 
 def _append(found: list[Match], match: Match) -> None:
@@ -95,9 +99,12 @@ def _without_accidents(found: list[Match], a_end: int, b_end: int) -> list[Match
     def gap(before: Match, after: Match) -> int:
         return max(after.left - before.left, after.right - before.right) - before.length
 
+    def lost_between(length: int, one: int, other: int) -> bool:
+        return one > length < other and one + other > 6 * length
+
     edged = [Match(0, 0, 0), *found, Match(a_end, b_end, 0)]
     return [
         match
         for before, match, after in zip(edged, found, edged[2:], strict=False)
-        if match.length > _CHANCE or min(gap(before, match), gap(match, after)) <= 2 * match.length
+        if match.length > _CHANCE or not lost_between(match.length, gap(before, match), gap(match, after))
     ]

@@ -51,12 +51,11 @@ class Tally(Struct):
         return " and ".join(f"{count:,} {name}{'s' * (count != 1)}" for name, count in counts.items() if count)
 
     def add(self, removed: list[Mark], added: list[Mark]) -> None:
-        def most(*marks: Mark) -> int:
-            return max(sum(map(side.count, marks)) for side in (removed, added))
-
-        self.figures += most(Mark.FIGURE)
-        self.words += most(Mark.FIGURE, Mark.WORD) - most(Mark.FIGURE)
-        self.signs += most(Mark.SIGN)
+        figures = max(removed.count(Mark.FIGURE), added.count(Mark.FIGURE))
+        signs = removed.count(Mark.SIGN), added.count(Mark.SIGN)
+        self.figures += figures
+        self.words += max(len(removed) - signs[0], len(added) - signs[1]) - figures
+        self.signs += max(signs)
 
 
 Span = tuple[Mark, str]
@@ -108,7 +107,7 @@ class _Side:
         for mark, run in groupby(marks):
             end = start + len(list(run))
             yield Mark.SAME, self.spaces[start]
-            yield mark, self.words[start] + self.text(start + 1, end)
+            yield mark, self.words[start] + (self.text(start + 1, end) if end > start + 1 else "")
             start = end
 
     def to_paragraph_end(self, at: int) -> int:
@@ -190,8 +189,14 @@ def _mark(word: str) -> Mark:
 
 
 def _tidied(spans: list[Span]) -> list[Span]:
-    joined = [(mark, "".join([text for _, text in run])) for mark, run in groupby(spans, lambda span: span[0])]
-    return [(mark, shown) for at, (mark, text) in enumerate(joined) if (shown := text if at else text.lstrip("\n "))]
+    """Neighbours with one mark are joined, and the row begins with its first word."""
+    joined: list[Span] = []
+    for mark, text in spans:
+        if joined and joined[-1][0] is mark:
+            joined[-1] = mark, joined[-1][1] + text
+        elif text := text if joined else text.lstrip("\n "):
+            joined.append((mark, text))
+    return joined
 
 
 def _sections(rows: list[Row]) -> Iterator[Section]:

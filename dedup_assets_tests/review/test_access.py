@@ -178,7 +178,9 @@ def test_a_doubtful_token_is_refused_without_being_quoted(monkeypatch, value):
 def test_a_documents_content_is_only_ever_text(harness, client):
     markup = '"><b id=own>1'
     fields = {"owner": markup, "supplier": markup, "number": "A-1", "source_url": "javascript:void(0)", markup: markup}
-    rows = [{"id": f"{markup}{n}", "text": f"{prose(1)} {markup}{n}", "total": n} | fields for n in (1, 2)]
+    rows = [
+        {"id": f"{markup}{n}", "text": f"{prose(1)} <i/id=own>{n} {markup}{n}", "total": n} | fields for n in (1, 2)
+    ]
     harness.run(harness.manifest(rows, name=markup))
     first = harness.deliveries()[0]
     addresses = ["/", "/reviews", "/reviews/at/0", "/groups", f"/days/{first.day}", path_of(first.document_id)]

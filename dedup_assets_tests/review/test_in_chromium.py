@@ -23,10 +23,12 @@ expect.set_options(timeout=60_000)
 
 
 @pytest.fixture
-def page(office):
+def page(office, monkeypatch):
     """Anything on the console, such as a breach of the content policy, fails the test."""
     complaints = []
     command = [sys.executable, "-c", SERVE, str(office.home.settings.home)]
+    if url := office.home.settings.database_url:
+        monkeypatch.setenv("DEDUP_ASSETS_DATABASE_URL", url.get_secret_value())
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
         try:
             address = re.search(r"http://[\d.]+:\d+", server.stderr.readline())[0]

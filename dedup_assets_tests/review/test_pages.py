@@ -6,9 +6,10 @@ from PIL import Image
 from dedup_assets.review import documents, visit
 from dedup_assets.review.paths import path_of
 from dedup_assets.settings import Limits
+from dedup_assets_tests.harness import Harness
 from dedup_assets_tests.makers import pdf, prose, resaved
 from dedup_assets_tests.review.client import Client
-from dedup_assets_tests.review.samples import FOOTER, TERMS
+from dedup_assets_tests.review.samples import FOOTER, TERMS, invoice, stock
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +56,12 @@ def test_two_invoices_side_by_side(site):
     assert (picture.format, picture.width) == ("PNG", documents.PICTURE_WIDTH)
 
 
+def test_a_given_field_that_the_page_contradicts_is_shown_beside_the_pages(harness, client):
+    printed = invoice("Fern Ltd", "F-100", "2 May 2026", [("Post", 10)])
+    harness.run(harness.manifest([{"location": harness.put("a.pdf", printed), "invoice_total": "21.00"}]))
+    assert "21.00 Manifest the page says 12.00" in client.open(path_of(harness.documents()[0].document_id)).text()
+
+
 def test_a_group_leads_to_its_members_beside_the_principal(site, two_owners):
     page = site.open(f"/groups/{two_owners.document('agreement.pdf').group_id}").follow("agreement.pdf")
     assert page.text("h1") == "2 figures and 1 word differ"
@@ -99,6 +106,16 @@ def test_a_typed_path_is_never_opened(site, two_owners, tmp_path):
     assert "agreement" not in site.open("/search", q=str(tmp_path / "outside.pdf")).text()
 
 
+def test_every_list_is_filled_on_either_database(tmp_path, database_url):
+    harness = Harness(tmp_path, database_url=database_url)
+    stock(harness, "harbour")
+    with harness.home, Client(harness.home) as client:
+        for query in ({}, {"owner": "harbour"}):
+            lists = ("/", "/reviews", "/groups", "/boilerplate")
+            assert [len(client.open(each, **query).texts("tbody tr")) for each in lists] == [1, 3, 2, 1]
+        assert client.open("/groups").follow("agreement").follow("v3").press("Both stand").texts(".notice")
+
+
 def test_an_upload_past_the_limit_is_refused(harness):
     harness.reopen(limits=Limits(file_size=1_000))
     assert Client(harness.home).drop(b"x" * 200_000).response.status_code == 413
@@ -110,7 +127,7 @@ def test_an_upload_past_the_limit_is_refused(harness):
         "/documents/nothing",
         "/documents/%00",
         "/groups/grp_0",
-        "/reviews/rev_0",
+        "/reviews/rev_%00",
         "/days/soon",
         "/days/0001-01-01",
         "/?until=never",
@@ -119,17 +136,17 @@ def test_an_upload_past_the_limit_is_refused(harness):
         "/no/such/page",
     ],
 )
-def test_what_is_not_there_is_not_found(site, address):
-    response = site.get(address)
+def test_what_is_not_there_is_not_found(client, address):
+    response = client.get(address)
     assert (response.status_code, "Not found" in response.text) == (404, True)
 
 
 @pytest.mark.parametrize(
     "query", ["page=-1", "page=x", f"page={10**30}", "at=²", "decided=99999", "owner=%00", "q=%00"]
 )
-def test_odd_parameters_are_passed_over(site, query):
+def test_odd_parameters_are_passed_over(client, query):
     for address in ("/reviews", "/groups", "/search", f"/reviews/at/{10**30}"):
-        assert site.get(f"{address}?{query}").status_code == 200
+        assert client.get(f"{address}?{query}").status_code == 200
 
 
 def test_a_file_without_pictures_or_with_its_bytes_gone_costs_only_the_picture(harness, client):

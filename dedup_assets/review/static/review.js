@@ -51,6 +51,10 @@ const commands = {
     changes[lastChange]?.focus({ preventScroll: true });
     changes[lastChange]?.scrollIntoView({ block: "center" });
   },
+  enlarge() {
+    one(".spread").classList.toggle("enlarged");
+    one(".spread").scrollIntoView({ block: "nearest" });
+  },
   fold(button) {
     const open = all(".diff details").some((fold) => !fold.open);
     for (const fold of all(".diff details")) fold.open = open;
