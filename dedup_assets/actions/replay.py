@@ -92,6 +92,9 @@ class _Overlay(Struct, frozen=True):
     def remove(self, path: str) -> None:
         self.scratch.remove(path)
 
+    def sweep(self) -> None:
+        self.scratch.sweep()
+
 
 def replay(home: Home, day: date, other: Settings) -> Replay:
     """Writes nothing to `home`. What a filter left out before, and now lets in, is fetched from its feed."""

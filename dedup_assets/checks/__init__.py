@@ -62,7 +62,7 @@ CHECKS = (
     Check(symptoms.versions_current, "loaded_documents", "warning"),
     Check(symptoms.similarities_spread, "loaded_documents", "warning"),
 )
-DEEP_CHECKS = (Check(accounting.stored_bytes_intact, "fetched_files", "blocking"),)
+DEEP_CHECKS = (Check(accounting.stored_bytes_intact, "fetched_files", "error"),)
 
 
 def run_checks(home: Home, scope: Scope = Scope(), deep: bool = False) -> list[Result]:

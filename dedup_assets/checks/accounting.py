@@ -70,7 +70,8 @@ def _misfiled(storage: Storage, day: str, paths: list[str], rows: list[Any], sta
 
 def stored_bytes_intact(home: Home, scope: Scope) -> Finding:
     """Every stored file still has the SHA-256 that it arrived with."""
-    offenders, after, done = [], 0, 0
+    offenders: list[str] = []
+    after = done = 0
     while True:
         with home.ledger.read() as connection:
             page = audit.stored_bytes(connection, scope, after, _PAGE)
@@ -87,6 +88,6 @@ def _intact(home: Home, row: Any) -> bool:
         if row.inline is not None:
             return hashlib.sha256(home.files.read(row.owner, row.sha256, row.inline)).digest() == row.sha256
         with home.storage.open(home.files.path(row.owner, row.sha256)) as file:
-            return hashlib.file_digest(file, "sha256").digest() == row.sha256  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").digest() == row.sha256  # type: ignore[call-overload]
     except Exception:  # each store and the decompressor have errors of their own
         return False

@@ -6,7 +6,7 @@ line, and checks that do not block.
 
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Final
 
 import dagster as dg
 import httpx
@@ -20,7 +20,7 @@ from dedup_assets.orchestration.launching import PATIENCE_SECONDS
 from dedup_assets.orchestration.steps import Wiring
 
 _EVENT = dg.DagsterEventType
-_ENDINGS = (_EVENT.RUN_SUCCESS, _EVENT.RUN_FAILURE, _EVENT.RUN_CANCELED)
+_ENDINGS: Final = (_EVENT.RUN_SUCCESS, _EVENT.RUN_FAILURE, _EVENT.RUN_CANCELED)
 _RUNS_A_TICK = 50
 _TIMEOUT_SECONDS = 10
 _OLDEST_SECONDS = 7 * 86_400

@@ -17,6 +17,9 @@ from dedup_assets.settings import Settings
 
 HOST = "127.0.0.1"
 
+# `dg dev`, which Dagster now recommends instead, is another package and runs the same code.
+_QUIETLY = ("-W", "ignore:Function `dev_command`")
+_DEV = (sys.executable, *_QUIETLY, "-m", "dagster", "dev", "--host", HOST, "--log-level", "warning")
 _WATCH_SECONDS = 5
 _RELOAD = 'mutation { reloadRepositoryLocation(repositoryLocationName: "dedup_assets") { __typename } }'
 
@@ -31,21 +34,10 @@ def serve(settings: Settings, config: Path | None, port: int) -> None:
             "DEDUP_ASSETS_CONFIG": config,
         }
         environment = os.environ | {name: str(path) for name, path in named.items() if path}
-        command = [
-            sys.executable,
-            "-m",
-            "dagster",
-            "dev",
-            "--host",
-            HOST,
-            "--port",
-            str(port),
-            "--log-level",
-            "warning",
-        ]
+        command = [*_DEV, "--port", str(port), "--workspace", str(instance.shipped("workspace.yaml"))]
         print(f"Dagster is starting at http://{HOST}:{port}; Ctrl-C ends it.", file=sys.stderr)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with subprocess.Popen([*command, "-w", str(instance.shipped("workspace.yaml"))], env=environment) as dagster:
+        with subprocess.Popen(command, env=environment) as dagster:
             try:
                 _follow_calendar(home, dagster, port)
             except KeyboardInterrupt:
