@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from dedup_assets import feeds
 from dedup_assets.errors import DedupError, UsageError
+from dedup_assets.feeds.disk import location_of
 from dedup_assets.feeds.filters import filters_for
 from dedup_assets.feeds.listing import listed, owner_name
 from dedup_assets.feeds.locations import Place, place_of
@@ -51,11 +52,15 @@ def given_feeds(
         raise UsageError("a SOURCE or manifest is empty: name a folder, file or link")
     standing = next((feed for feed in settings.feeds if feed.name == name), None)
     given = [(each, "auto") for each in sources] + [(each, "manifest") for each in manifests]
-    made = [FeedSettings(name=name or "", location=each, kind=kind).resolved(Path.cwd()) for each, kind in given]
+    made = [FeedSettings(name=name or "", location=_located(each), kind=kind).resolved(Path()) for each, kind in given]
     made = [_like(standing, feed) for feed in made] if standing else made
     if owner is not None:
         made = [feed.model_copy(update={"owner": owner_name(owner), "owner_pattern": None}) for feed in made]
     return list({(feed.location, feed.kind): feed for feed in made}.values())
+
+
+def _located(source: str) -> str:
+    return source if "://" in source else location_of(str(Path(source).expanduser().resolve()))
 
 
 def _like(standing: FeedSettings, given: FeedSettings) -> FeedSettings:

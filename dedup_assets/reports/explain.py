@@ -156,11 +156,12 @@ def _explain_file(home: Home, file: Path | bytes, owner: str | None) -> Explanat
         feeds = covering_feeds(home, connection, places[0], owner) if places else []
         never = "It has changed since it was delivered. " if here else "This file was never delivered. " * bool(places)
         why = f" {why_unlisted(feeds)}" if places else ""
-        if copies := finding.by_sha256(connection, sha256, owner, MOST_TRAILS + 1):
+        # Another owner's copy would not make it a duplicate.
+        owners = [owner] if owner is not None else sorted({feed.owner for feed in feeds})
+        if copies := finding.by_sha256(connection, sha256, owners[0] if len(owners) == 1 else None, MOST_TRAILS + 1):
             explained = _explain_deliveries(home, connection, copies)
             first = explained.trails[0]
             return replace(explained, verdict=f"{never}Its bytes came as {first.delivery.location}. {first.fate}{why}")
-        owners = [owner] if owner is not None else sorted({feed.owner for feed in feeds})
         owners = owners or finding.owners(connection, _MOST_OWNERS + 1)
     if len(owners) > _MOST_OWNERS:
         return Explanation(verdict=f"{never}Its bytes are unknown; name an owner to compare its text too.{why}")

@@ -8,7 +8,7 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from dedup_assets.formats import type_name
-from dedup_assets.records import Outcome, Proof, State
+from dedup_assets.records import PURGED, Outcome, Proof, State
 from dedup_assets.reports.views import Document, reviews_of
 from dedup_assets.store import finding, reviews
 
@@ -29,6 +29,8 @@ class Step(Struct):
 
 def fate(row: Any, document: Document | None) -> str:
     """One sentence on a row of `store.views.delivery_rows`."""
+    if row.reason == PURGED:
+        return "It has been purged."
     if document is None:
         return {
             Outcome.PENDING: "It is recorded, and waits for a run.",
@@ -51,6 +53,8 @@ def _standing(document: Document) -> str:
 
 def steps(connection: Connection, row: Any, document: Document | None) -> list[Step]:
     """They end where the delivery stopped, or is waiting."""
+    if row.reason == PURGED:
+        return []
     made = list(_intake(connection, row, document))
     if document:
         made += _loading(connection, row, document)

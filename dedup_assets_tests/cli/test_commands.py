@@ -48,6 +48,15 @@ def test_delete_restore_and_purge(cli, filled):
     assert len(filled.documents()) == 2
     cli("delete", "--purge", "--owner", "default")
     assert cli("stats", "--json").json()["documents"]["live"] == 0
+    assert cli("explain", document).out.startswith("It has been purged.")
+
+
+def test_a_home_is_copied_to_the_database_that_the_settings_name(cli, filled, postgresql_url, monkeypatch):
+    before = cli("export", "documents"), cli("stats", "--json")
+    monkeypatch.setenv("DEDUP_ASSETS_DATABASE_URL", postgresql_url)
+    cli("stats", status=2)
+    cli("copy-home")
+    assert (cli("export", "documents"), cli("stats", "--json")) == before
 
 
 def test_decisions_are_signed_listed_undone_and_handed_off(cli, filled):

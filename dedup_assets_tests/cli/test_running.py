@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -110,6 +111,14 @@ def test_days_outside_the_limit_are_recorded_and_left(cli, harness):
     first = cli("run", "--manifest", "feed.csv", "--from", "2026-03-02", "--json").json()
     assert first["outcomes"] == {"new": 2, "pending": 1}
     assert cli("run", "--json").json()["outcomes"] == {"new": 1}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other file systems refuse such names")
+def test_a_source_whose_name_is_not_utf_8(cli):
+    Path("caf\udce9").mkdir()
+    Path("caf\udce9/men\udcfc.txt").write_text(prose(1))
+    assert cli("run", "caf\udce9", "--json").json()["outcomes"] == {"new": 1}
+    assert cli("explain", "caf\udce9/men\udcfc.txt").out.startswith("It is doc_")
 
 
 def test_forcing_an_earlier_duplicate_counts_as_this_commands_work(cli, harness):

@@ -57,6 +57,13 @@ def test_a_file_that_was_never_delivered_is_judged_and_not_stored(filled, tmp_pa
     assert filled.deliveries() == before
 
 
+def test_a_new_file_is_explained_as_its_feeds_owners(harness):
+    harness.put("acme/a.txt", prose(1))
+    harness.run(harness.feed(owner_pattern="{owner}/**"))
+    assert explain(harness.home, harness.put("acme/b.txt", prose(1))).known
+    assert "would be new" in explain(harness.home, harness.put("globex/a.txt", prose(1))).verdict
+
+
 def test_text_is_never_opened_as_a_file(filled, tmp_path):
     (path := tmp_path / "private.txt").write_text(prose(1))
     assert not explain(filled.home, str(path)).known
