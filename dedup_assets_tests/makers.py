@@ -1,6 +1,8 @@
 """Small seeded documents for tests. The same seed always gives the same document."""
 
+import io
 import random
+import zipfile
 from html import escape
 from textwrap import wrap
 
@@ -81,3 +83,11 @@ def html(text, before="", after="", head=""):
     """A page with one `p` for each paragraph; `before`, `after` and `head` are markup."""
     paragraphs = "\n".join(f"<p>{escape(paragraph)}</p>" for paragraph in text.split("\n\n"))
     return f"<!DOCTYPE html>\n<html><head>{head}</head>\n<body>{before}\n{paragraphs}\n{after}</body></html>"
+
+
+def archive(**members):
+    """A ZIP with a `.txt` member for each name."""
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as opened:
+        for name, content in members.items():
+            opened.writestr(zipfile.ZipInfo(f"{name}.txt"), content)
+    return buffer.getvalue()

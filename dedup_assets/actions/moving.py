@@ -1,6 +1,7 @@
 """Copies a SQLite home to PostgreSQL, and its files to an object store."""
 
 import shutil
+from collections.abc import Callable
 from contextlib import closing
 
 from dedup_assets.errors import DedupError, UsageError
@@ -12,10 +13,12 @@ from dedup_assets.store.files import FOLDER, Storage, open_storage
 from dedup_assets.store.ledger import FILE_NAME, Ledger
 
 
-def copy_home(settings: Settings, database_url: str) -> Report:
-    """Counts the `rows` and `files` copied. Files and Parquet go to `storage_url`, if that is set.
+def copy_home(
+    settings: Settings, database_url: str, copy_history: Callable[[Settings, str], int] = lambda settings, url: 0
+) -> Report:
+    """Counts the `rows`, `files` and `runs` copied. Files and Parquet go to `storage_url`, if that is set.
 
-    The home is left as it is, and takes no writes meanwhile. The rows arrive in one transaction, after the files,
+    The home is left as it is, and takes no writes meanwhile. The rows arrive in one transaction, after all else,
     so a copy that is cut short can be started again.
     """
     if not (settings.home / FILE_NAME).is_file():
@@ -30,12 +33,13 @@ def copy_home(settings: Settings, database_url: str) -> Report:
         with target.read() as new:
             _require_empty(copying.is_empty(new), target)
         files = _copy_files(here, there) if there != here else 0
+        runs = copy_history(settings, database_url)
         with target.write() as new:
             _require_empty(copying.is_empty(new), target)
             rows = sum(copying.copy_rows(old, new))
             if differing := dict(copying.counts(old).items() - copying.counts(new).items()):
                 raise DedupError(f"nothing was copied, since the rows of {', '.join(differing)} do not add up")
-    return Report(rows=rows, files=files)
+    return Report(rows=rows, files=files, runs=runs)
 
 
 def _require_empty(empty: bool, target: Ledger) -> None:

@@ -1,4 +1,4 @@
-"""Removes the files that the ledger has let go of, and those that killed runs left unfinished."""
+"""Ends a run: removes the files that the ledger has let go of, and those that killed runs left unfinished."""
 
 from dedup_assets.home import Home
 from dedup_assets.stages.threads import side_by_side
@@ -19,5 +19,6 @@ def tidy(home: Home) -> None:
             paths = [home.files.path(owner, sha256) for sha256, owner in owed if (owner, sha256) not in needed]
             side_by_side(home.storage.remove, paths)
             tombstones.settle_owed(connection, owed)
+    home.ledger.sample_at_rest()
     home.storage.sweep()
     LocalStorage(str(home.cache)).sweep()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from sqlalchemy import Connection
 
+from dedup_assets.errors import LedgerError
 from dedup_assets.home import Home
 from dedup_assets.records import Report, Scope, State
 from dedup_assets.stages import normalised_text
@@ -46,12 +47,11 @@ def judge_again(home: Home, ids: Collection[int]) -> Report:
 
 
 def _judge(home: Home, rules: Rules, load: Load, ids: Sequence[int]) -> Report:
-    """Fails open: what breaks the judgement is narrowed down, and loaded `unchecked`.
-
-    If it is the ledger that cannot be written, that last attempt fails too, and the run with it.
-    """
+    """Fails open: what breaks the judgement is narrowed down, and loaded `unchecked`."""
     try:
         return _prepare_and_judge(home, rules, load, ids)
+    except LedgerError:
+        raise  # a full disk is no document's fault, and the smaller write of an unchecked one might succeed
     except Exception as error:
         if half := len(ids) // 2:
             return _judge(home, rules, load, ids[:half]) + _judge(home, rules, load, ids[half:])

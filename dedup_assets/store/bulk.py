@@ -18,6 +18,7 @@ Rows = Sequence[tuple[Any, ...]]
 
 _KEYS_A_QUERY = 5_000
 _ROWS_A_STATEMENT = 2_500
+_ROWS_UNANALYSED = 1_000
 _ARRAY_OF = {int: "bigint[]", float: "float8[]", bool: "boolean[]", str: "text[]", bytes: "bytea[]"}
 
 
@@ -118,6 +119,15 @@ def _execute(
     binary = [isinstance(table.c[name].type, LargeBinary) for name in columns]
     for batch in batched(rows, _ROWS_A_STATEMENT):
         connection.exec_driver_sql(sql, tuple(map(_array, zip(*batch, strict=True), binary)))
+    _keep_statistics(connection, table, len(rows))
+
+
+def _keep_statistics(connection: Connection, table: Table, written: int) -> None:
+    """Autovacuum comes a minute too late for the stage after a bulk load. This samples the table at each doubling."""
+    before = connection.info.get(table, 0)
+    connection.info[table] = before + written
+    if (before // _ROWS_UNANALYSED).bit_length() < ((before + written) // _ROWS_UNANALYSED).bit_length():
+        connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {table.name}")
 
 
 def _array(values: Sequence[Any], binary: bool) -> str:

@@ -17,11 +17,13 @@ SCHEMA = "dedup_assets"
 _WAIT_SECONDS = 3_600
 _PRAGMAS = ("synchronous = NORMAL", "cache_size = -65536", "wal_autocheckpoint = 20000", "secure_delete = ON")
 _URL_DEFAULTS = {"connect_timeout": "10", "application_name": "dedup-assets"}
-# Our queries go from a batch of keys through indexes. Statistics lag behind each bulk load, and by them the
-# planner would rather read a whole table, so that a day's run would slow down as history grows.
+# Our queries go from a batch of keys through indexes. Statistics lag behind, and by them the planner would often
+# rather read a whole table, so that a day's run would slow down as history grows.
 _SESSION = (
     f"search_path = {SCHEMA}",
-    *(f"{plan} = off" for plan in ("enable_seqscan", "enable_mergejoin", "enable_hashjoin", "jit")),
+    *(f"{plan} = off" for plan in ("enable_seqscan", "enable_mergejoin", "jit")),
+    "random_page_cost = 1.1",
+    "default_statistics_target = 20",
     "max_parallel_workers_per_gather = 0",
 )
 

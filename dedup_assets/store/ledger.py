@@ -84,6 +84,12 @@ class Ledger:
             if not inspect(connection).has_schema(name):
                 connection.execute(CreateSchema(name))
 
+    def sample_at_rest(self) -> None:
+        """Statistics that PostgreSQL took in mid-run say that most rows await work, and make each later add scan."""
+        if not self.on_sqlite:
+            with self._transaction("ANALYZE (SKIP_LOCKED) deliveries, documents"):
+                pass
+
     def close(self) -> None:
         self.engine.dispose()
 

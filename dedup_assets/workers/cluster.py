@@ -60,6 +60,9 @@ class Cluster:
             self._counted_at = time.monotonic()
         return self._threads
 
+    def start(self, processes: int) -> None:
+        """Each Dask worker forks its own."""
+
     @contextmanager
     def session(self) -> Iterator[Submit]:
         """Dask gives a lost worker's requests to another. If it gives up, the run fails and no file is blamed."""

@@ -29,6 +29,8 @@ class Place(Protocol):
     def processes(self) -> int:
         """How many work at once. It raises if there is no hope of an answer."""
 
+    def start(self, processes: int) -> None: ...
+
     def session(self) -> AbstractContextManager[Submit]: ...
 
     def close(self) -> None: ...
@@ -76,6 +78,10 @@ class Workers:
             finally:
                 for future in running:
                     future.cancel()
+
+    def start(self, processes: int) -> None:
+        """Forks some now. Later, a fork would have to wait for any import that another thread is in."""
+        self._place().start(processes)
 
     def close(self) -> None:
         if place := self._places.pop(os.getpid(), None):

@@ -26,6 +26,9 @@ class ThisMachine:
             raise RuntimeError("the home has been closed")
         return self._size
 
+    def start(self, processes: int) -> None:
+        self._pool.start(min(processes, self._size))
+
     @contextmanager
     def session(self) -> Iterator[Submit]:
         """What is still at work when it ends is killed."""

@@ -36,6 +36,10 @@ class Pool:
         self.callers: set[int] = set()
         """The threads that are waiting for its results."""
 
+    def start(self, processes: int) -> None:
+        for process in [self._take() for _ in range(processes)]:
+            self._give_back(process, sound=True)
+
     def call(self, request: bytes, abandoned: Callable[[], bool] = lambda: False) -> bytes | Failure:
         process = self._take()
         answer = None
@@ -69,7 +73,7 @@ class Pool:
                 if not process.channel.poll():
                     return process
                 process.end()  # it was killed while idle, which is no fault of the next file
-        return Process(self._limits.memory, self.callers)
+        return Process(self._limits.memory, {threading.get_ident(), *self.callers})
 
     def _give_back(self, process: Process, *, sound: bool) -> int | None:
         with self._guard:

@@ -1,9 +1,7 @@
 """Each secret is looked for in every byte of the home, and in all that decompresses."""
 
-import io
 import os
 import sqlite3
-import zipfile
 from email.message import EmailMessage
 
 import pyarrow.parquet as pq
@@ -22,7 +20,7 @@ from dedup_assets.stages import extracted_structure
 from dedup_assets.store import blobs, contents
 from dedup_assets.store import purging as stored
 from dedup_assets.store.schema import metadata
-from dedup_assets_tests.makers import edited, html, prose
+from dedup_assets_tests.makers import archive, edited, html, prose
 
 SECRET = "Zanzibarquux"
 TEXT = f"{SECRET} {prose(1)}"
@@ -44,13 +42,6 @@ def traces(home, secret=SECRET):
 
 def assert_sound(harness):
     assert [each for each in run_checks(harness.home, deep=True) if each.blocking and not each.passed] == []
-
-
-def archive(**members):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as opened:
-        for name, content in members.items():
-            opened.writestr(zipfile.ZipInfo(f"{name}.txt"), content)
-    return buffer.getvalue()
 
 
 def letter(attachment):
