@@ -36,7 +36,9 @@ def serve(settings: Settings, config: Path | None, port: int) -> None:
         environment = os.environ | {name: str(path) for name, path in named.items() if path}
         command = [*_DEV, "--port", str(port), "--workspace", str(instance.shipped("workspace.yaml"))]
         print(f"Dagster is starting at http://{HOST}:{port}; Ctrl-C ends it.", file=sys.stderr)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # A shell starts a background job with SIGINT ignored. Dagster would inherit that, and ignore SIGTERM too.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
         with subprocess.Popen(command, env=environment) as dagster:
             try:
                 _follow_calendar(home, dagster, port)
