@@ -30,9 +30,9 @@ def delete(
     settings = invocation.settings()
     with opened(settings) as home:
         if purge:
-            from dedup_assets.actions import purge as purging
+            from dedup_assets.actions.purge import purge as erase
 
-            purging.purge(home, named, selected(settings, owner or None).owner)
+            erase(home, named, selected(settings, owner or None).owner)
             terminal.say(f"Erased {terminal.counted(len(named), 'document') if named else f'all that {owner} had'}.")
         else:
             lifecycle.delete(home, named)

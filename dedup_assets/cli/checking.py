@@ -1,7 +1,7 @@
 """The commands that test a home: check and trace."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +9,7 @@ from dedup_assets.cli import terminal
 from dedup_assets.cli.exporting import replacing
 from dedup_assets.cli.invocation import Invocation, JsonOption, day_named, opened
 from dedup_assets.cli.status import Status
+from dedup_assets.errors import UsageError
 
 if TYPE_CHECKING:
     from dedup_assets.actions.replay import Ending, Replay
@@ -55,6 +56,9 @@ def trace(
         Path | None,
         typer.Option("--config", metavar="OTHER.toml", help="Replay the day under these settings, writing nothing."),
     ] = None,
+    recorded: Annotated[
+        bool, typer.Option("--recorded", help="As the sensor last recorded it, not as it is now.")
+    ] = False,
     json: JsonOption = False,
 ) -> None:
     """Follow a day's deliveries through every filter and branch.
@@ -62,20 +66,24 @@ def trace(
     The home's own settings are named before the command: dedup-assets --config FILE trace DAY
     """
     from dedup_assets.actions.replay import replay
-    from dedup_assets.reports.trace import trace_day
+    from dedup_assets.reports.trace import Trace, recorded_trace, trace_day
     from dedup_assets.settings import load_settings
 
     settings = invocation.settings()
     named = day_named(day, settings)
+    if other_config and recorded:
+        raise UsageError("give --recorded or --config, but not both")
     other = load_settings(settings.home, other_config) if other_config else None
     with opened(settings) as home:
-        found = replay(home, named, other) if other else trace_day(home, named)
+        found = replay(home, named, other) if other else (recorded_trace if recorded else trace_day)(home, named)
+    if found is None:
+        raise UsageError(f"no trace of {named} has been recorded: the sensor does that while `dedup-assets ui` runs")
     if json:
         terminal.print_json(found)
-    elif other:
-        _show_replay(cast("Replay", found))
+    elif isinstance(found, Trace):
+        _show_trace(found)
     else:
-        _show_trace(cast("Trace", found))
+        _show_replay(found)
 
 
 def _show_trace(trace: "Trace") -> None:

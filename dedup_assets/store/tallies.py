@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, bindparam, func, select, text
+from sqlalchemy import Connection, Select, bindparam, func, select, text
 
 from dedup_assets.records import Outcome
 from dedup_assets.store import bulk
@@ -44,7 +44,7 @@ _IN_BLOCK = deliveries.c.id.between(bindparam("first"), bindparam("last"))
 _IS_DUPLICATE = deliveries.c.outcome.concat("") == Outcome.DUPLICATE.value
 _WHERE = deliveries.c["owner", "day", "feed"]
 _KIND = *_WHERE, deliveries.c.outcome, deliveries.c.reason, documents.c.state
-_OUTCOMES = (
+_OUTCOMES: Select[*tuple[Any, ...]] = (
     select(*_KIND, func.count(), func.sum(contents.c.size))
     .outerjoin(documents, documents.c.id == deliveries.c.id)
     .outerjoin(contents, contents.c.id == deliveries.c.content)
@@ -52,7 +52,7 @@ _OUTCOMES = (
     .group_by(*_KIND)
 )
 _first = deliveries.alias()
-_MATCHES = (
+_MATCHES: Select[*tuple[Any, ...]] = (
     select(*_WHERE, _first.c.feed, deliveries.c.metadata, _first.c.metadata)
     .join(_first, _first.c.id == deliveries.c.document)
     .where(_IN_BLOCK, _IS_DUPLICATE)
@@ -116,10 +116,9 @@ def _count(connection: Connection, block: int) -> Iterator[tuple[str, Tally]]:
         detail = state if outcome == Outcome.NEW else reason
         yield owner, Tally(Topic.OUTCOME, day, feed, outcome, detail or "", count, int(size or 0))
     matches: dict[tuple[str, ...], list[int]] = {}
-    for row in connection.execute(_MATCHES, span):
-        *pair, own, others = cast("tuple[str, ...]", row)
+    for owner, day, feed, other, own, others in connection.execute(_MATCHES, span):
         for key, agrees in (("", False), *_compared(own, others)):
-            total = matches.setdefault((*pair, key), [0, 0])
+            total = matches.setdefault((owner, day, feed, other, key), [0, 0])
             total[0] += 1
             total[1] += agrees
     for (owner, day, feed, other, key), (count, agreed) in matches.items():

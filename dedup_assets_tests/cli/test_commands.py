@@ -9,6 +9,7 @@ import pytest
 
 from dedup_assets import checks
 from dedup_assets.reports import stats
+from dedup_assets.reports.trace import record_trace
 from dedup_assets_tests.feeds.web_server import Reply, web_server
 from dedup_assets_tests.makers import edited, prose
 
@@ -93,6 +94,9 @@ def test_a_failed_check_is_status_1_and_well_formed_junit(cli, filled, monkeypat
 def test_a_config_after_trace_is_the_other_settings(cli, filled):
     Path("other.toml").write_text('[[feeds]]\nlocation = "inbox"\nexclude = ["c.*"]\n')
     assert "same_bytes" in cli("trace", "today").out
+    assert "no trace" in cli("trace", "today", "--recorded", status=2).err
+    record_trace(filled.home, filled.home.settings.today())
+    assert cli("trace", "today", "--recorded") == cli("trace", "today")
     assert "skipped (exclude)" in cli("trace", "today", "--config", "other.toml").out
     assert cli("--config", "other.toml", "trace", "today", "--json").json()["delivered"] == 3
 
