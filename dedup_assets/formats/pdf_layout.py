@@ -18,6 +18,7 @@ CELL_GAP = 1.5
 HEADING_SIZE = 1.15
 """A heading is at least this much larger than the body text."""
 
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _LIST_MARK = re.compile(r"[^\w\s]|\(?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,4})[.)]")
 
 
@@ -152,7 +153,9 @@ def _rows(lines: list[_Line], boxes: list[Box]) -> list[list[tuple[str, Box]]]:
         gap = max(box[0] - last[2], last[0] - box[2])
         if gap < CELL_GAP * line.font.size or (len(row) == 1 and gap < 36 and _LIST_MARK.fullmatch(text.strip())):
             both = (min(last[0], box[0]), min(last[1], box[1]), max(last[2], box[2]), max(last[3], box[3]))
-            row[-1] = (f"{text.rstrip()} {line.text}", both)
+            # A value is sometimes drawn before the label on its left.
+            label_last = box[0] < last[0] and not _RIGHT_TO_LEFT.search(text + line.text)
+            row[-1] = (f"{line.text.rstrip()} {text}" if label_last else f"{text.rstrip()} {line.text}", both)
         else:
             row.append((line.text, box))
     return rows
