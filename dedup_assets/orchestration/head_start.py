@@ -4,24 +4,26 @@ Loading Dagster, its instance and numba takes seconds on one core. So fetching a
 first, and their steps, when they come, wait for the result.
 """
 
+import copy
 import gc
 import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
-from functools import partial
 
 from dedup_assets import formats
 from dedup_assets.checks.pairs import known_pairs
 from dedup_assets.orchestration.session import Session
 from dedup_assets.records import Report
-from dedup_assets.stages import near_duplicate_groups, pipeline
-from dedup_assets.store import daily
+from dedup_assets.stages import extracted_structure, near_duplicate_groups, pipeline
+from dedup_assets.store import contents, daily
 
-_STAGES = ("fetched_files", "extracted_structure")
 _SWITCH_SECONDS = 0.0002
 """A thread that reads files gives up the interpreter at every call, and by default waits 5 ms to get it back."""
+_FIRST_FILES_SECONDS = 0.3
+"""Imports would slow the fetching of the first files, while the workers have nothing to do."""
 _STOP_SECONDS = 2
 
 
@@ -47,45 +49,92 @@ def head_start(session: Session) -> Iterator[None]:
         return
     formats.preload()
     home.workers.start(needed)
-
-    results: dict[str, Future[Report]] = {stage: Future() for stage in _STAGES}
-    session.begun = {stage: partial(_wait, session, stage, result) for stage, result in results.items()}
-    stopped, progress, interval = threading.Event(), home.progress, sys.getswitchinterval()
-
-    def progress_until_stopped(stage: str, done: int, total: int | None) -> None:
-        if stopped.is_set():
-            raise CancelledError
-        progress(stage, done, total)
-
-    home.progress = progress_until_stopped
+    interval = sys.getswitchinterval()
     sys.setswitchinterval(_SWITCH_SECONDS)
-    thread = threading.Thread(target=_work, args=(session, results, stopped), daemon=True)
-    thread.start()
+    ahead = _Ahead(session)
+    session.begun = {"fetched_files": ahead.fetched.result, "extracted_structure": ahead.wait_for_extraction}
     try:
+        ahead.under_way.wait(_FIRST_FILES_SECONDS)
         yield
     finally:
-        stopped.set()
-        thread.join(_STOP_SECONDS)
+        ahead.stop()
         sys.setswitchinterval(interval)
-        if not thread.is_alive():
-            home.progress = progress
 
 
-def _work(session: Session, results: dict[str, Future[Report]], stopped: threading.Event) -> None:
-    for stage, result in results.items():
-        if stopped.is_set():
-            return
+class _Ahead:
+    """Fetches, then extracts. The first files are extracted while the rest are being fetched."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._scope = session, session.scope
+        # The stages hear of a stop, and tell of their first files, through a progress of their own.
+        self._home = copy.copy(session.home)
+        self._home.progress = self._progress
+        self._stopped, self._once = threading.Event(), threading.Lock()
+        self._threads: list[threading.Thread] = []
+        # A locked file is tried with the passwords of all feeds that deliver it, so then all are fetched first.
+        self._overlaps = not any(feed.passwords_env for feed in session.home.settings.feeds)
+        self._early_contents: set[int] = set()
+        self._early: Future[Report] | None = None
+        self.under_way = threading.Event()
+        self.fetched = self._start(self._fetch)
+        self._extracted = self._start(self._extract)
+
+    def wait_for_extraction(self) -> Report:
+        if not self._extracted.done():
+            _prepare_later_steps(self._session)
+        return self._extracted.result()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        deadline = time.monotonic() + _STOP_SECONDS
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
+
+    def _start(self, work: Callable[[], Report]) -> Future[Report]:
+        """Unlike an executor's, this thread does not outlast Ctrl-C."""
+        result: Future[Report] = Future()
+
+        def run() -> None:
+            try:
+                result.set_result(work())
+            except BaseException as error:
+                result.set_exception(error)
+
+        thread = threading.Thread(target=run, daemon=True)
+        thread.start()
+        self._threads.append(thread)
+        return result
+
+    def _progress(self, stage: str, done: int, total: int | None) -> None:
+        if self._stopped.is_set():
+            raise CancelledError
+        more_to_fetch = stage == "fetched_files" and done < (total or 0)
+        if more_to_fetch and self._overlaps and self._once.acquire(blocking=False):
+            jobs = self._unread()
+            self._early_contents = {job.content for job in jobs}
+            quiet = copy.copy(self._home)
+            quiet.progress = lambda *_: self._progress("", 0, None)
+            self._early = self._start(lambda: extracted_structure.extract(quiet, jobs))
+            self.under_way.set()
+        if stage:
+            self._session.home.progress(stage, done, total)
+
+    def _unread(self) -> list[contents.Job]:
+        with self._home.ledger.read() as connection:
+            return [job for job in contents.unread(connection, self._scope) if job.content not in self._early_contents]
+
+    def _fetch(self) -> Report:
         try:
-            result.set_result(pipeline.AFTER_LISTING[stage](session.home, session.scope))
-        except BaseException as error:
-            result.set_exception(error)
-            return
+            return pipeline.AFTER_LISTING["fetched_files"](self._home, self._scope)
+        finally:
+            self.under_way.set()
 
-
-def _wait(session: Session, stage: str, result: Future[Report]) -> Report:
-    if stage == _STAGES[-1] and not result.done():
-        _prepare_later_steps(session)
-    return result.result()
+    def _extract(self) -> Report:
+        self.fetched.result()
+        report = Report()
+        if self._early:
+            report = extracted_structure.extract(self._home, self._unread()) + self._early.result()
+        return report + pipeline.AFTER_LISTING["extracted_structure"](self._home, self._scope)
 
 
 def _prepare_later_steps(session: Session) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import msgspec
@@ -22,6 +23,8 @@ from dedup_assets.store.files import Stored
 VERSION = "1"
 
 _BATCH = 1_000
+_FIRST_BATCH = 96
+"""It is small, so that a run has something to read while it fetches the rest."""
 
 
 class Fetched(NamedTuple):
@@ -37,7 +40,7 @@ def run(home: Home, scope: Scope) -> Report:
     done: list[Report] = []
 
     def fetch_from(origin: str) -> None:
-        for batch in batched(due[origin], _BATCH):
+        for batch in chain([due[origin][:_FIRST_BATCH]], batched(due[origin][_FIRST_BATCH:], _BATCH)):
             done.append(_fetch_batch(home, origin, batch))
             home.progress("fetched_files", sum(report["attempted"] for report in done), total)
 

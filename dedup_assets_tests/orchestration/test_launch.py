@@ -60,6 +60,15 @@ def test_one_run_covers_exactly_the_days_with_work(tmp_path, database_url, capfd
             assert "runs" in tables.get_table_names(instance.SCHEMA) and not tables.get_table_names("public")
 
 
+def test_files_read_while_others_are_fetched_are_read_once(harness):
+    for number in range(260):
+        harness.put(f"{number:03}.txt", prose(number % 200, 20))
+    harness.list()
+    reports = run_days(harness.home, pipeline.days_with_work(harness.home)).reports
+    assert (reports["fetched_files"]["attempted"], reports["extracted_structure"]["extracted"]) == (260, 200)
+    assert len(harness.documents()) == 200
+
+
 def test_a_blocking_check_stops_the_load(harness):
     run(harness, {"id": "a", "text": prose(1)})
     with harness.home.ledger.write() as connection:
