@@ -86,7 +86,7 @@ def make(root):
 
 
 def _anonymous(member):
-    return None if member.name.endswith(".lock") else member.replace(uid=0, gid=0, uname="", gname="", mtime=0)
+    return None if member.name.endswith(".lock") else member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
 if __name__ == "__main__":
