@@ -26,16 +26,17 @@ def execute(session: Session) -> tuple[str, str | None]:
     tags = {**calendar.partition_tags(home.settings, days), wiring.lock_tag: liveness.HELD}
     if len(days) > 1:
         tags["dedup_assets/days"] = f"{len(days)} from {days[0]} to {days[-1]}"
-    with open_instance(home) as instance, home.ledger.lock(liveness.lock_of(run_id)):
-        liveness.fail_dead_runs(wiring, home, instance)
-        try:
-            job.execute_in_process(_QUIET, instance=instance, tags=tags, run_id=run_id)
-        except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
-            if (run := instance.get_run_by_id(run_id)) and not run.is_finished:
-                instance.report_run_canceled(run)
-            raise KeyboardInterrupt from None
-        except Exception as error:
-            return run_id, _one_line(error, session)
+    try:
+        with open_instance(home) as instance, home.ledger.lock(liveness.lock_of(run_id)):
+            liveness.fail_dead_runs(wiring, home, instance)
+            try:
+                job.execute_in_process(_QUIET, instance=instance, tags=tags, run_id=run_id)
+            except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
+                if (run := instance.get_run_by_id(run_id)) and not run.is_finished:
+                    instance.report_run_failed(run, "It was interrupted.")
+                raise KeyboardInterrupt from None
+    except Exception as error:
+        return run_id, _one_line(error, session)
     return run_id, None
 
 

@@ -1,5 +1,6 @@
 """Runs the pipeline for some days, from the command line."""
 
+import logging
 from collections.abc import Sequence
 from datetime import date
 
@@ -10,6 +11,8 @@ from dedup_assets.home import Home
 from dedup_assets.orchestration.head_start import head_start, importing
 from dedup_assets.orchestration.session import Session
 from dedup_assets.records import Report
+
+_log = logging.getLogger(__name__)
 
 
 class RunResult(Struct):
@@ -28,7 +31,10 @@ class RunResult(Struct):
 def run_days(home: Home, days: Sequence[date]) -> RunResult:
     """One Dagster run in this process. The caller has listed the feeds. It waits for any other run on this home."""
     session = Session(home, sorted(set(days)), listed=True)
-    with home.ledger.lock("run"), head_start(session):
+    with (
+        home.ledger.lock("run", lambda: _log.warning("Waiting for another run on this home to end.")),
+        head_start(session),
+    ):
         with importing():
             from dedup_assets.orchestration.in_process import execute
         run_id, error = execute(session)

@@ -28,8 +28,10 @@ def test_the_search_index_handles_each_change_once(tmp_path, monkeypatch):
     example = runpy.run_path(str(EXAMPLE))
     job, search = example["defs"].resolve_implicit_global_asset_job_def(), example["search"]
 
+    dagster, today = dg.DagsterInstance.ephemeral(), str(example["settings"].today())
+
     def changes_handled():
-        result = job.execute_in_process(partition_key=str(example["settings"].today()))
+        result = job.execute_in_process(partition_key=today, instance=dagster)
         return result.asset_materializations_for_node("search_index")[0].metadata["changes"].value
 
     assert (changes_handled(), changes_handled()) == (2, 0)
@@ -38,3 +40,8 @@ def test_the_search_index_handles_each_change_once(tmp_path, monkeypatch):
         corpus.delete(*search("walrus"))
     assert changes_handled() == 1
     assert (search("walrus"), len(search("heron"))) == ([], 1)
+
+    idle = dg.evaluate_automation_conditions(example["defs"], dagster)
+    example["defs"].resolve_job_def("inbox_dedup").execute_in_process(partition_key=today, instance=dagster)
+    woken = dg.evaluate_automation_conditions(example["defs"], dagster, cursor=idle.cursor)
+    assert (idle.total_requested, woken.total_requested) == (0, 1)

@@ -25,6 +25,7 @@ from dedup_assets_tests.harness import Harness
 from dedup_assets_tests.makers import prose
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 CHECKOUT = Path(__file__).parents[2]
 CONFIG = """
 home = "home"
@@ -97,8 +98,7 @@ def test_the_daemon_works_and_the_ui_materialises(office, ui, monkeypatch):
     until(lambda: calendar(address) == days)
 
     with dg.DagsterInstance.from_config(str(instance.prepare(home))) as dagster, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(base_url=address)
-        page.route(lambda url: not url.startswith(address), lambda route: route.abort())
+        page = playwright.chromium.launch(executable_path=CHROMIUM, args=[LOOPBACK_ONLY]).new_page(base_url=address)
         page.set_default_timeout(120_000)
 
         def materialise(path, partitions):
@@ -109,6 +109,7 @@ def test_the_daemon_works_and_the_ui_materialises(office, ui, monkeypatch):
             dialog = page.get_by_role("dialog")
             dialog.get_by_role("button", name=partitions, exact=True).click()
             dialog.get_by_role("button", name="Launch").click()
+            dialog.wait_for(state="hidden")
             (run,) = until(lambda: [run for run in dagster.get_runs() if run.run_id not in known and run.is_finished])
             assert run.is_success
             records = dagster.get_records_for_run(run.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION).records
