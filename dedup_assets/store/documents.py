@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, select, update
 
-from dedup_assets.records import State
+from dedup_assets.records import PURGED, State
 from dedup_assets.store import bulk, claims
 from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.schema.documents import AGAIN, documents, reviews
@@ -19,7 +19,9 @@ _TOUCH = update(documents).where(_NAMED).values(dirty=True)
 _REOPEN = update(documents).where(_NAMED, LIVE).values(judged=AGAIN, dirty=True)
 _REGROUP = _REOPEN.values(grouped=None)
 _REVIVE = (
-    update(documents).where(_NAMED).values(state=State.LIVE, successor=None, judged=AGAIN, grouped=None, dirty=True)
+    update(documents)
+    .where(_NAMED, ~documents.c.flags.endswith(PURGED))
+    .values(state=State.LIVE, successor=None, judged=AGAIN, grouped=None, dirty=True)
 )
 _WITHDRAW_REVIEWS = (
     delete(reviews)

@@ -5,7 +5,7 @@ import hashlib
 import io
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile, SpooledTemporaryFile, TemporaryFile
@@ -23,7 +23,7 @@ _IN_MEMORY = 4 << 20
 _UNFINISHED = "unfinished"
 
 
-class Storage(Protocol):
+class Storage(Hashable, Protocol):
     """A tree of files that appear whole or not at all."""
 
     def open(self, path: str) -> IO[bytes]: ...

@@ -92,6 +92,17 @@ def test_it_does_not_come_back_until_it_changes_or_is_sent_anew(harness):
     assert_sound(harness)
 
 
+def test_undoing_its_deletion_does_not_revive_it(harness):
+    harness.put("a.txt", TEXT)
+    harness.run()
+    gone = harness.id("a.txt")
+    deleted = decisions.delete(harness.home, gone, by="tester")
+    purge(harness.home, [gone])
+    decisions.undo(harness.home, deleted.decision_id, by="tester")
+    assert harness.changes() == [("added", gone), ("retired", gone)]
+    assert_sound(harness)
+
+
 def test_force_brings_it_back(harness):
     harness.put("a.txt", TEXT)
     harness.run()
