@@ -21,7 +21,7 @@ from dedup_assets.store.schema.similarity import sources
 READERS_SECONDS = 60
 
 _UNPURGED = deliveries.c.reason.is_distinct_from(PURGED)
-_DELIVERIES = select(*deliveries.c["id", "content", "document", "parent", "outcome"]).where(_UNPURGED)
+_DELIVERIES = select(*deliveries.c["id", "content", "document", "parent", "outcome", "owner", "flags"]).where(_UNPURGED)
 _BLANK = (
     update(deliveries)
     .where(deliveries.c.id.in_(KEYS))
@@ -50,7 +50,8 @@ def extent(
         row.id: row for row in _deliveries(connection, "document", whole)
     }
     copies = _deliveries(connection, "content", {row.content for row in rows.values()})
-    rows |= {row.id: row for row in copies if row.document is None}
+    # One that is ownerless or forced is a copy of nothing.
+    rows |= {row.id: row for row in copies if row.document is None and row.owner and "forced" not in row.flags}
     containers: dict[int, Any] = {}
     level = list(rows.values())
     while level := _deliveries(connection, "id", {row.parent for row in level} - rows.keys() - containers.keys()):

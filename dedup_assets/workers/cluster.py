@@ -1,5 +1,6 @@
 """Sends requests to a Dask cluster. Each Dask worker passes them to a pool of its own, so no file can take it down."""
 
+import logging
 import secrets
 import threading
 import time
@@ -72,7 +73,13 @@ class Cluster:
             raise DedupError(f"the Dask cluster at {self._address} lost its scheduler or too many workers") from error
 
     def close(self) -> None:
-        self._client.close()
+        """A client that has lost its scheduler logs a traceback as it closes. The run has said it in one line."""
+        log = logging.getLogger("distributed.client")
+        was_disabled, log.disabled = log.disabled, True
+        try:
+            self._client.close()
+        finally:
+            log.disabled = was_disabled
 
 
 def read_files(terms: Terms, request: bytes) -> bytes | Failure:

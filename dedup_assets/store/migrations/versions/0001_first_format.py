@@ -105,227 +105,126 @@ def upgrade() -> None:
 
 
 def _tables() -> None:
-    op.create_table("counters", _key("name", TEXT), _required("value", sa.BigInteger))
     op.create_table(
-        "documents",
-        _key("id", ROW_ID),
-        _required("document_id", TEXT),
-        _required("owner", TEXT),
-        _required("day", TEXT),
-        _required("content", ROW_ID),
-        _required("state", TEXT),
-        sa.Column("successor", ROW_ID),
-        _required("flags", TEXT),
-        sa.Column("invoices", sa.LargeBinary),
-        _required("released", sa.Boolean, "false"),
-        sa.Column("judged", TEXT),
-        sa.Column("grouped", TEXT),
-        sa.Column("principal", ROW_ID),
-        sa.Column("similarity", sa.Float),
-        _required("dirty", sa.Boolean, "true"),
-        sa.Column("published", TEXT),
+        "counters", _key("name", TEXT), _required("value", sa.BigInteger),
+    )  # fmt: skip
+    op.create_table(
+        "documents", _key("id", ROW_ID), _required("document_id", TEXT), _required("owner", TEXT),
+        _required("day", TEXT), _required("content", ROW_ID), _required("state", TEXT), sa.Column("successor", ROW_ID),
+        _required("flags", TEXT), sa.Column("invoices", sa.LargeBinary), _required("released", sa.Boolean, "false"),
+        sa.Column("judged", TEXT), sa.Column("grouped", TEXT), sa.Column("principal", ROW_ID),
+        sa.Column("similarity", sa.Float), _required("dirty", sa.Boolean, "true"), sa.Column("published", TEXT),
         _required("changes", sa.Integer, "0"),
-    )
+    )  # fmt: skip
     op.create_table(
-        "claims",
-        _key("key", sa.LargeBinary),
-        _key("owner", TEXT),
-        _key("proof", TEXT),
-        _key("version", TEXT),
-        _required("document", ROW_ID),
-        sqlite_with_rowid=False,
-    )
-    op.create_table("leads", _key("lead", sa.LargeBinary), _key("document", ROW_ID), sqlite_with_rowid=False)
+        "claims", _key("key", sa.LargeBinary), _key("owner", TEXT), _key("proof", TEXT), _key("version", TEXT),
+        _required("document", ROW_ID), sqlite_with_rowid=False,
+    )  # fmt: skip
     op.create_table(
-        "reviews",
-        _key("review_id", TEXT),
-        _required("owner", TEXT),
-        _required("kind", TEXT),
-        _required("first", ROW_ID),
-        sa.Column("second", ROW_ID),
-        _required("detail", TEXT),
-        _required("opened_at", sa.Float),
-        sa.Column("decision", ROW_ID),
-    )
+        "leads", _key("lead", sa.LargeBinary), _key("document", ROW_ID), sqlite_with_rowid=False,
+    )  # fmt: skip
     op.create_table(
-        "decisions",
-        _key("id", ROW_ID),
-        _required("owner", TEXT),
-        _required("kind", TEXT),
-        _required("first", ROW_ID),
-        sa.Column("second", ROW_ID),
-        _required("particulars", TEXT),
-        _required("made_by", TEXT),
-        _required("made_at", sa.Float),
-        sa.Column("undone_by", TEXT),
-        sa.Column("undone_at", sa.Float),
-    )
+        "reviews", _key("review_id", TEXT), _required("owner", TEXT), _required("kind", TEXT),
+        _required("first", ROW_ID), sa.Column("second", ROW_ID), _required("detail", TEXT),
+        _required("opened_at", sa.Float), sa.Column("decision", ROW_ID),
+    )  # fmt: skip
     op.create_table(
-        "origins",
-        _key("id", TEXT),
-        _required("feed", TEXT),
-        _required("settings", TEXT),
-        sa.Column("cursor", TEXT),
-        sa.Column("listed_at", sa.Float),
-        sa.Column("problem", TEXT),
-    )
+        "decisions", _key("id", ROW_ID), _required("owner", TEXT), _required("kind", TEXT), _required("first", ROW_ID),
+        sa.Column("second", ROW_ID), _required("particulars", TEXT), _required("made_by", TEXT),
+        _required("made_at", sa.Float), sa.Column("undone_by", TEXT), sa.Column("undone_at", sa.Float),
+    )  # fmt: skip
     op.create_table(
-        "deliveries",
-        _key("id", ROW_ID),
-        _required("delivery_id", TEXT),
-        _required("item", TEXT),
-        _required("revision", sa.Integer),
-        _required("feed", TEXT),
-        _required("origin", TEXT),
-        _required("owner", TEXT),
-        _required("source_id", TEXT),
-        _required("location", TEXT),
-        _required("day", TEXT),
-        _required("seen_at", sa.Float),
-        sa.Column("stamp", TEXT),
-        sa.Column("stated_sha256", TEXT),
-        sa.Column("source_url", TEXT),
-        _required("metadata", TEXT),
-        _required("flags", TEXT),
-        _required("outcome", TEXT),
-        sa.Column("reason", TEXT),
-        sa.Column("detail", TEXT),
-        sa.Column("content", ROW_ID),
-        sa.Column("document", ROW_ID),
-        sa.Column("validator", TEXT),
-        _required("attempts", sa.Integer, "0"),
-        sa.Column("failing_since", sa.Float),
-        sa.Column("retry_at", sa.Float),
-        sa.Column("parent", ROW_ID),
-        sa.Column("root", ROW_ID),
-        _required("depth", sa.Integer, "0"),
-        _required("unpacked", sa.Boolean, "false"),
-        _required("current", sa.Boolean, "true"),
-        _required("leaving", sa.Boolean, "false"),
+        "origins", _key("id", TEXT), _required("feed", TEXT), _required("settings", TEXT), sa.Column("cursor", TEXT),
+        sa.Column("listed_at", sa.Float), sa.Column("problem", TEXT),
+    )  # fmt: skip
+    op.create_table(
+        "deliveries", _key("id", ROW_ID), _required("delivery_id", TEXT), _required("item", TEXT),
+        _required("revision", sa.Integer), _required("feed", TEXT), _required("origin", TEXT),
+        _required("owner", TEXT), _required("source_id", TEXT), _required("location", TEXT), _required("day", TEXT),
+        _required("seen_at", sa.Float), sa.Column("stamp", TEXT), sa.Column("stated_sha256", TEXT),
+        sa.Column("source_url", TEXT), _required("metadata", TEXT), _required("flags", TEXT),
+        _required("outcome", TEXT), sa.Column("reason", TEXT), sa.Column("detail", TEXT), sa.Column("content", ROW_ID),
+        sa.Column("document", ROW_ID), sa.Column("validator", TEXT), _required("attempts", sa.Integer, "0"),
+        sa.Column("failing_since", sa.Float), sa.Column("retry_at", sa.Float), sa.Column("parent", ROW_ID),
+        sa.Column("root", ROW_ID), _required("depth", sa.Integer, "0"), _required("unpacked", sa.Boolean, "false"),
+        _required("current", sa.Boolean, "true"), _required("leaving", sa.Boolean, "false"),
         sa.Column("same_as", ROW_ID),
-    )
+    )  # fmt: skip
     op.create_table(
-        "sightings",
-        _key("key", TEXT),
-        _required("delivery", ROW_ID),
-        sa.Column("stamp", TEXT),
-        _required("entry", TEXT),
-        sqlite_with_rowid=False,
-    )
+        "sightings", _key("key", TEXT), _required("delivery", ROW_ID), sa.Column("stamp", TEXT),
+        _required("entry", TEXT), sqlite_with_rowid=False,
+    )  # fmt: skip
     op.create_table(
-        "contents",
-        _key("id", ROW_ID),
-        _required("owner", TEXT),
-        _required("sha256", sa.LargeBinary),
-        _required("size", sa.BigInteger),
-        sa.Column("reader", TEXT),
-        sa.Column("media_type", TEXT),
-        _required("title", TEXT, "''"),
-        _required("flags", TEXT, "''"),
-        _required("problem", TEXT, "''"),
-        _required("pages", sa.Integer, "0"),
-        _required("seconds", sa.Float, "0"),
-        _required("plain", sa.Boolean, "true"),
-        _required("container", sa.Boolean, "false"),
-        _required("members", sa.Integer, "0"),
-        sa.Column("picture_hash", sa.BigInteger),
-        sa.Column("normaliser", TEXT),
-        _required("length", sa.BigInteger, "0"),
-        sa.Column("text_hash", sa.LargeBinary),
-        sa.Column("invoice", sa.LargeBinary),
-        sa.Column("variant", ROW_ID),
-        sa.Column("look", sa.LargeBinary),
-        sa.Column("corrections", TEXT),
-        _required("purged", sa.Boolean, "false"),
-    )
+        "contents", _key("id", ROW_ID), _required("owner", TEXT), _required("sha256", sa.LargeBinary),
+        _required("size", sa.BigInteger), sa.Column("reader", TEXT), sa.Column("media_type", TEXT),
+        _required("title", TEXT, "''"), _required("flags", TEXT, "''"), _required("problem", TEXT, "''"),
+        _required("pages", sa.Integer, "0"), _required("seconds", sa.Float, "0"),
+        _required("plain", sa.Boolean, "true"), _required("container", sa.Boolean, "false"),
+        _required("members", sa.Integer, "0"), sa.Column("picture_hash", sa.BigInteger), sa.Column("normaliser", TEXT),
+        _required("length", sa.BigInteger, "0"), sa.Column("text_hash", sa.LargeBinary),
+        sa.Column("invoice", sa.LargeBinary), sa.Column("variant", ROW_ID), sa.Column("look", sa.LargeBinary),
+        sa.Column("corrections", TEXT), _required("purged", sa.Boolean, "false"),
+    )  # fmt: skip
     op.create_table(
-        "members",
-        _key("container", ROW_ID),
-        _required("name", TEXT),
-        _key("position", sa.Integer),
-        sa.Column("content", ROW_ID),
-        sa.Column("reason", TEXT),
-        sa.Column("detail", TEXT),
-    )
-    op.create_table("erasures", _key("sha256", sa.LargeBinary), _key("owner", TEXT))
-    op.create_table("inline_bytes", _key("content", ROW_ID), _required("data", sa.LargeBinary))
-    op.create_table("structures", _key("content", ROW_ID), _required("data", sa.LargeBinary))
-    op.create_table("texts", _key("content", ROW_ID), _required("data", sa.LargeBinary))
+        "members", _key("container", ROW_ID), _required("name", TEXT), _key("position", sa.Integer),
+        sa.Column("content", ROW_ID), sa.Column("reason", TEXT), sa.Column("detail", TEXT),
+    )  # fmt: skip
     op.create_table(
-        "changes",
-        _key("cursor", ROW_ID),
-        _required("document", ROW_ID),
-        _required("number", sa.Integer),
-        _required("kind", TEXT),
-        _required("at", sa.Float),
-        _required("body_changed", sa.Boolean),
+        "erasures", _key("sha256", sa.LargeBinary), _key("owner", TEXT),
+    )  # fmt: skip
+    op.create_table(
+        "inline_bytes", _key("content", ROW_ID), _required("data", sa.LargeBinary),
+    )  # fmt: skip
+    op.create_table(
+        "structures", _key("content", ROW_ID), _required("data", sa.LargeBinary),
+    )  # fmt: skip
+    op.create_table(
+        "texts", _key("content", ROW_ID), _required("data", sa.LargeBinary),
+    )  # fmt: skip
+    op.create_table(
+        "changes", _key("cursor", ROW_ID), _required("document", ROW_ID), _required("number", sa.Integer),
+        _required("kind", TEXT), _required("at", sa.Float), _required("body_changed", sa.Boolean),
         _required("published", TEXT),
-    )
-    op.create_table("stale_parts", _key("day", TEXT), _key("part", sa.Integer), _required("since", ROW_ID))
+    )  # fmt: skip
     op.create_table(
-        "consumers",
-        _key("name", TEXT),
-        _required("version", TEXT),
-        _required("cursor", ROW_ID),
+        "stale_parts", _key("day", TEXT), _key("part", sa.Integer), _required("since", ROW_ID),
+    )  # fmt: skip
+    op.create_table(
+        "consumers", _key("name", TEXT), _required("version", TEXT), _required("cursor", ROW_ID),
         sa.Column("problem", TEXT),
-    )
+    )  # fmt: skip
     op.create_table(
-        "messages",
-        _key("id", ROW_ID),
-        _required("consumer", TEXT),
-        _required("cursor", ROW_ID),
-        _required("document", ROW_ID),
-        _required("kind", TEXT),
-        _required("key", TEXT),
-        sa.Column("replaces", TEXT),
-        _required("repeat", sa.Boolean),
-        _required("attempts", sa.Integer, "0"),
-        _required("retry_at", sa.Float, "0"),
+        "messages", _key("id", ROW_ID), _required("consumer", TEXT), _required("cursor", ROW_ID),
+        _required("document", ROW_ID), _required("kind", TEXT), _required("key", TEXT), sa.Column("replaces", TEXT),
+        _required("repeat", sa.Boolean), _required("attempts", sa.Integer, "0"), _required("retry_at", sa.Float, "0"),
         sa.Column("sent_at", sa.Float),
-    )
+    )  # fmt: skip
     op.create_table(
-        "tallies",
-        _required("block", ROW_ID),
-        sa.Column("owner", TEXT),
-        _required("topic", TEXT),
-        _required("day", TEXT),
-        _required("feed", TEXT),
-        _required("subject", TEXT),
-        _required("detail", TEXT),
-        _required("count", sa.BigInteger),
-        _required("amount", sa.BigInteger),
-    )
+        "tallies", _required("block", ROW_ID), sa.Column("owner", TEXT), _required("topic", TEXT),
+        _required("day", TEXT), _required("feed", TEXT), _required("subject", TEXT), _required("detail", TEXT),
+        _required("count", sa.BigInteger), _required("amount", sa.BigInteger),
+    )  # fmt: skip
     op.create_table(
-        "sources",
-        _key("id", ROW_ID),
-        _required("owner", TEXT),
-        _required("name", TEXT),
-        _required("learner", TEXT),
-        _required("placed", sa.BigInteger, "0"),
-        _required("learned", sa.BigInteger, "0"),
-        _required("due", sa.Boolean, "false"),
-        sa.Column("model", sa.LargeBinary),
-        _required("revision", sa.BigInteger, "0"),
-        _required("swept", sa.BigInteger, "0"),
+        "sources", _key("id", ROW_ID), _required("owner", TEXT), _required("name", TEXT), _required("learner", TEXT),
+        _required("placed", sa.BigInteger, "0"), _required("learned", sa.BigInteger, "0"),
+        _required("due", sa.Boolean, "false"), sa.Column("model", sa.LargeBinary),
+        _required("revision", sa.BigInteger, "0"), _required("swept", sa.BigInteger, "0"),
         sa.Column("sweep_all_at", sa.BigInteger),
-    )
+    )  # fmt: skip
     op.create_table(
-        "placements",
-        _key("document", ROW_ID),
-        _required("source", ROW_ID),
-        _required("position", sa.BigInteger),
+        "placements", _key("document", ROW_ID), _required("source", ROW_ID), _required("position", sa.BigInteger),
         _required("version", TEXT),
-    )
+    )  # fmt: skip
     op.create_table(
-        "fingerprints",
-        _key("sequence", ROW_ID),
-        _required("document", ROW_ID),
-        _required("keys", sa.LargeBinary),
-        _required("sketch", sa.LargeBinary),
-        _required("digest", sa.BigInteger),
-    )
-    op.create_table("segments", _key("first", ROW_ID), _required("last", ROW_ID), _required("token", TEXT))
-    op.create_table("traces", _key("day", TEXT), _required("trace", TEXT))
+        "fingerprints", _key("sequence", ROW_ID), _required("document", ROW_ID), _required("keys", sa.LargeBinary),
+        _required("sketch", sa.LargeBinary), _required("digest", sa.BigInteger),
+    )  # fmt: skip
+    op.create_table(
+        "segments", _key("first", ROW_ID), _required("last", ROW_ID), _required("token", TEXT),
+    )  # fmt: skip
+    op.create_table(
+        "traces", _key("day", TEXT), _required("trace", TEXT),
+    )  # fmt: skip
 
 
 def _indexes() -> None:
