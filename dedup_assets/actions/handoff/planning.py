@@ -66,7 +66,8 @@ def _for_payables(kind: ChangeKind, then: Published, now: Published, out: bool) 
         return kind
     if not then.payable:
         return ChangeKind.RETIRED if kind == ChangeKind.UPDATED else None
-    return None if kind in _OF_NO_USE_TO_PAYABLES else kind
+    # What is out already, as a baseline's invoice that was merged into this one is, must not be added again.
+    return None if kind in _OF_NO_USE_TO_PAYABLES or kind == ChangeKind.ADDED else kind
 
 
 def _fit(published: Published) -> bool:
