@@ -6,7 +6,7 @@ from importlib import import_module
 from types import ModuleType
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats import hyphens
+from dedup_assets.formats import hyphens, spacing
 from dedup_assets.formats.base import Format, ReadOptions
 from dedup_assets.formats.registry import READERS, RECOGNITION_VERSION, UNKNOWN, recognise
 from dedup_assets.plugins import load_plugin
@@ -99,7 +99,7 @@ def _finished(structure: Structure) -> Structure:
     if (not text or text.isspace()) and not structure.container and "unreadable" not in structure.flags:
         structure.flags = list(dict.fromkeys([*structure.flags, "unreadable", "no_text"]))
         structure.problem = structure.problem or "The file holds no text."
-    structure.plain = structure.plain and not hyphens.occur_in(text)
+    structure.plain = structure.plain and not hyphens.occur_in(text) and not spacing.may_matter_in(text)
     return structure
 
 

@@ -15,6 +15,7 @@ from dedup_assets.records import Block, Kind, Structure
 _SAMPLE_CHARACTERS = 20_000
 _SAMPLE_ROWS = 50
 _EXCEL_HINT = re.compile(r"sep=([,;\t|])\r?\n")
+_QUOTED = re.compile(r'"(?<![^,;\t|\n]")[^"]*+"')
 _BETWEEN_DIGITS = re.compile(r"\d,\d")
 
 csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
@@ -26,9 +27,12 @@ def delimiter_of(text: str) -> str | None:
         return hint[1]
     sample = text[:_SAMPLE_CHARACTERS]
     for delimiter in "\t;|,":
-        count = sample.count(delimiter) if delimiter in sample else 0
+        if delimiter not in sample:
+            continue
+        bare = _QUOTED.sub('""', sample) if '"' in sample else sample
+        count = bare.count(delimiter)
         # In prose, a space follows a comma or a semicolon.
-        if count > 1 and sample.count(delimiter + " ") * 2 < count and _is_table(sample, delimiter):
+        if count > 1 and bare.count(delimiter + " ") * 2 < count and _is_table(sample, delimiter):
             return delimiter
     return None
 
@@ -67,7 +71,8 @@ def _is_table(sample: str, delimiter: str) -> bool:
     width, count = widths.most_common(1)[0]
     full = [row for row in rows if len(row) == width]
     only_indented = all(sum(map(bool, row)) < 2 for row in full)
-    if count < 2 or count * 3 < len(rows) * 2 or only_indented:
+    only_sentences = delimiter == "\t" and " " not in sample and all(row[-1].endswith(".") for row in rows)
+    if count < 2 or count * 3 < len(rows) * 2 or only_indented or only_sentences:
         return False
     # "Net 1,070" above "Tax 2,140" is a list of amounts, not two columns.
     return not (delimiter == "," and width == 2 and all(_BETWEEN_DIGITS.search(",".join(row)) for row in full))

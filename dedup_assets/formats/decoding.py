@@ -17,4 +17,7 @@ def decode(data: bytes) -> str:
     encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True, no_match_encoding=None)["encoding"]
     if encoding is None:
         raise UnreadableError("unknown_format", "The file is in no known format or text encoding.")
-    return data.decode(encoding)
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise UnreadableError("damaged", f"The text is not valid {encoding}; it is damaged or cut off.") from error

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dedup_assets.formats.base import Outline, ReadOptions
 from dedup_assets.formats.docx_styles import Numbering, Styles
-from dedup_assets.formats.inline import link_target
+from dedup_assets.formats.inline import is_red, link_target
 from dedup_assets.formats.members import digest
 from dedup_assets.formats.ooxml import Element, Package, attribute, children, is_on, number, setting
 from dedup_assets.formats.runs import Run, text_of_runs
@@ -15,9 +15,11 @@ from dedup_assets.records import Block, Kind, Structure
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 
 _CHANGES = {"ins": Kind.INSERTED, "moveTo": Kind.INSERTED, "del": Kind.DELETED, "moveFrom": Kind.DELETED}
-_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": "\t", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _DRAWINGS = ("drawing", "pict", "object", "contentPart", "oMath")
 _NOTES = {"footnotes": Kind.NOTE, "endnotes": Kind.NOTE, "comments": Kind.COMMENT}
+_UNSHADED = (None, "auto", "FFFFFF", "ffffff")
+_RGB = re.compile("[0-9A-Fa-f]{6}")
 _LINK_FIELD = re.compile(r'HYPERLINK\s+"([^"]*)"')
 
 
@@ -126,7 +128,7 @@ class _Reader:
             elif list_id != "0":
                 kind = Kind.LIST_ITEM
         for change, runs in groupby(paragraph.runs, key=lambda each: each[0]):
-            if text := text_of_runs(run for _, run in runs).strip():
+            if text := text_of_runs(run for _, run in runs).rstrip().lstrip(" \n"):
                 self._package.blocks.append(Block(change or kind, text, headings=self._outline.path, cell=place.cell))
         for text_box in paragraph.text_boxes:
             self._content(text_box, place)
@@ -148,10 +150,12 @@ class _Reader:
 
     def _run(self, run: Element, paragraph: _Paragraph, change: Kind | None) -> None:
         properties = run.find("{*}rPr")
-        shift, strike, double_strike, hidden, highlight = (
+        shift, strike, double_strike, hidden, highlight, colour = (
             self._styles.of_run(properties, paragraph.style, name)
-            for name in ("vertAlign", "strike", "dstrike", "vanish", "highlight")
+            for name in ("vertAlign", "strike", "dstrike", "vanish", "highlight", "color")
         )
+        shade = None if properties is None else attribute(properties.find("{*}shd"), "fill")
+        mark = "hidden" if is_on(hidden) else highlight if is_on(highlight) else None if shade in _UNSHADED else shade
         for name, element in children(run):
             if name in _DRAWINGS:
                 self._drawing(element, paragraph)
@@ -162,8 +166,8 @@ class _Reader:
             elif name == "ruby":
                 self._inline(element, paragraph, change)
             elif text := self._text(name, element):
-                if is_on(hidden) or is_on(highlight):
-                    self._note_place(f"{'hidden' if is_on(hidden) else highlight} {digest(text)}", paragraph)
+                if how := mark or _meaning_of(colour, text, in_table=paragraph.place.cell is not None):
+                    self._note_place(f"{how} {digest(text)}", paragraph)
                 paragraph.add(change, Run(text, shift, is_on(strike) or is_on(double_strike)))
 
     def _text(self, name: str, element: Element) -> str:
@@ -188,6 +192,16 @@ class _Reader:
     def _note_place(self, what: str, paragraph: _Paragraph) -> None:
         """A tick or a comment means nothing without its place."""
         self._package.unseen.append(f"{what} at {len(self._package.blocks)} {paragraph.length} {paragraph.place.cell}")
+
+
+def _meaning_of(colour: str | None, text: str, in_table: bool) -> str | None:
+    """Colour is a matter of style, except for red figures and for white letters that are on no shaded cell."""
+    if not colour or not _RGB.fullmatch(colour) or text.isspace():
+        return None
+    parts = [part / 255 for part in bytes.fromhex(colour)]
+    if min(parts) > 0.9 and not in_table:
+        return "hidden"
+    return "red" if is_red(*parts) and any(map(str.isdigit, text)) else None
 
 
 def _nearest(parent: Element, wanted: str) -> list[Element]:

@@ -7,14 +7,18 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from dedup_assets.formats.inline import link_target, struck_out, subscript, superscript
+from dedup_assets.formats.inline import inserted, link_target, struck_out, subscript, superscript
 
 LINE_BREAK = "\u2028"
 PICTURE = "\ufdd0"
 """Stands in the text where a picture was. It is a noncharacter, which Unicode sets aside for such use."""
 
-_PICTURES = "img, svg, canvas, iframe, frame, embed, object, video, audio, source, i:empty[class], span:empty[class]"
+_PICTURES = (
+    "img, svg, math, canvas, iframe, frame, embed, object, video, audio, source, i:empty[class], span:empty[class], "
+    "[style*=background]:empty, [style*=width]:empty, [bgcolor]:empty"
+)
 _SOURCES = ("src", "srcset", "data-src", "data", "srcdoc", "poster", "alt")
+_PAINTS = ("class", "style", "bgcolor")
 _TINY = {"0", "1", "0px", "1px"}
 _MAX_STYLE_RULES = 500
 _MAX_STYLED = 50_000
@@ -25,9 +29,13 @@ _STYLES = {
     "sup": re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE),
     "sub": re.compile(r"vertical-align\s*:\s*sub", re.IGNORECASE),
     "hidden": re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE),
+    "red": re.compile(r"color(?<![\w-]color)\s*:\s*(?:red|#[a-f][0-5]{2}\b|#[a-f]\w(?:[0-5]\w){2}\b)", re.IGNORECASE),
+    "grid": re.compile(r"display\s*:\s*(?:grid|table-row)", re.IGNORECASE),
     "drawn": re.compile(r"(?:(?<![\w-])content\s*:\s*[\"'][^\"']|background[\w-]{0,9}\s*:[^;:]{0,99}url\()[^}]*"),
 }
 _RESPELT = {"sup": superscript, "sub": subscript, "s": struck_out, "del": struck_out, "strike": struck_out}
+_RESPELT["ins"] = inserted
+_DIGIT = re.compile(r"\d")
 
 
 def digest(text: str) -> str:
@@ -48,15 +56,20 @@ def spell_out(page: LexborHTMLParser) -> list[str]:
         unseen += link_target("", node.attrs.sget("href") or node.attrs.sget("action"))
     hidden = page.css("[hidden]") + [node for effect, node, _ in styled if effect == "hidden"]
     unseen += [f"hidden {digest(words)}" for node in hidden if (words := " ".join(node.text().split()))]
+    for node in _pointed_out(page, styled):
+        unseen.append(f"pointed out {digest(' '.join(node.text().split()))}")
+        node.insert_before(PICTURE)
     for node in page.css(_PICTURES):
         if picture := _picture(node):
             unseen.append(f"picture {digest(picture)}")
-            node.insert_before(PICTURE)
+            # The place of a coloured cell is that cell.
+            (node.insert_child if node.tag in ("td", "th") else node.insert_before)(PICTURE)
     for node in page.css("input, select, progress, meter"):
         node.insert_before(_value(node))
         node.decompose(recursive=False)
     for node in page.css("br"):
         node.insert_before(LINE_BREAK)
+    unseen += [f"numbered {node.attrs.sget('type')}" for node in page.css("ol[type]:not([type='1'])")]
     for items in page.css("ol"):
         _number(items)
     effects = [(effect, node) for effect, node, _ in styled if effect in _RESPELT]
@@ -89,6 +102,15 @@ def _styled(page: LexborHTMLParser) -> Iterator[tuple[str, LexborNode, str]]:
         yield from ((effect, node, style) for node in nodes)
 
 
+def _pointed_out(page: LexborHTMLParser, styled: list[tuple[str, LexborNode, str]]) -> Iterator[LexborNode]:
+    """What is highlighted or underlined, figures in red, and empty cells that move a value along in a grid."""
+    yield from page.css("mark, u:not(a *, h1 *, h2 *, h3 *)")
+    red = page.css("font[color=red i]") + [node for effect, node, _ in styled if effect == "red"]
+    yield from (node for node in red if _DIGIT.search(node.text()))
+    for grid in (node for effect, node, _ in styled if effect == "grid"):
+        yield from (cell for cell in list(grid.iter()) if cell.tag in ("div", "span") and not cell.text().strip())
+
+
 def _respell(effects: list[tuple[str, LexborNode]]) -> bool:
     """False if it gave up: each level of nesting goes through all the text below it again."""
     left = _MAX_STYLED
@@ -104,10 +126,10 @@ def _respell(effects: list[tuple[str, LexborNode]]) -> bool:
 
 def _picture(node: LexborNode) -> str:
     attributes = node.attrs
-    if node.tag == "svg":
+    if node.tag in ("svg", "math"):
         return node.html or ""
-    if node.tag in ("i", "span"):  # An icon font draws into an empty element.
-        return attributes.sget("class")
+    if not any(name in attributes for name in _SOURCES):  # An icon font or a bar draws into an empty element.
+        return " ".join(attributes.sget(name) or "" for name in _PAINTS)
     if attributes.sget("width") in _TINY and attributes.sget("height") in _TINY:  # It only counts visitors.
         return ""
     return " ".join(attributes.sget(name) or "" for name in _SOURCES)

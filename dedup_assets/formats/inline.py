@@ -21,6 +21,15 @@ def struck_out(text: str) -> str:
     return f"[deleted: {text}]" if text.strip() else text
 
 
+def inserted(text: str) -> str:
+    return f"[inserted: {text}]" if text.strip() else text
+
+
+def is_red(red: float, green: float, blue: float) -> bool:
+    """Each from 0 to 1. An amount in red is a negative one."""
+    return red > 0.6 and max(green, blue) < 0.4
+
+
 def link_target(label: str, address: str) -> list[str]:
     """The entry for `Structure.unseen`; none for a link within the page, or one that shows its address."""
     address = _TRACKING.sub("", address.strip())

@@ -8,7 +8,7 @@ from importlib import import_module
 import msgspec
 from msgspec import Struct
 
-from dedup_assets.formats import hyphens, read
+from dedup_assets.formats import hyphens, read, spacing
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.figures import Figure, figures_agree
 from dedup_assets.formats.hyphens import Hyphens
@@ -25,15 +25,17 @@ class Look(Struct, omit_defaults=True):
     marks: str = ""
     """A digest of link targets, and of which letters are raised, hidden, covered, red or of unknown meaning."""
     lettering: dict[str, str] = {}
-    """For a page whose fonts may misname their letters: a digest of its layout, and one of its letters' pixels."""
+    """By a digest of a page's layout: one of its letters' pixels, if fonts may misname them, or of their colours."""
     figures: list[Figure] = []
+    arrangements: dict[str, str] = {}
 
 
 def look(data: bytes, options: ReadOptions) -> bytes:
     """An opaque description of what the file shows besides its text; empty if there is nothing."""
     # Text from OCR has no hash to meet another, so there is nothing that OCR could add.
     structure = read(data, msgspec.structs.replace(options, reading=options.reading.model_copy(update={"ocr": False})))
-    seen = Look(hyphens=hyphens.find("\n".join(block.text for block in structure.blocks)))
+    text = "\n".join(block.text for block in structure.blocks)
+    seen = Look(hyphens=hyphens.find(text), arrangements=spacing.arrangements(text))
     if structure.media_type == HTML:
         seen.title = structure.title
     if structure.media_type == PDF:
@@ -58,10 +60,15 @@ def looks_agree(a: bytes, b: bytes) -> bool:
         and one.marks == other.marks
         and one.hyphens.agree(other.hyphens)
         and (one.title == other.title or not one.title or not other.title)
-        and all(other.lettering.get(layout, pixels) == pixels for layout, pixels in one.lettering.items())
+        and _agree_where_both_have(one.lettering, other.lettering)
+        and _agree_where_both_have(one.arrangements, other.arrangements)
         and _placements_agree(one.placement, other.placement)
         and figures_agree(one.figures, other.figures)
     )
+
+
+def _agree_where_both_have(one: dict[str, str], other: dict[str, str]) -> bool:
+    return all(other.get(key, value) == value for key, value in one.items())
 
 
 def _placements_agree(one: Placement | None, other: Placement | None) -> bool:

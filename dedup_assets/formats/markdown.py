@@ -15,6 +15,7 @@ from dedup_assets.records import Block, Kind, Structure
 _HEADING = re.compile(r"(#{1,6}) ++([^\n=;{}]++)(?:\n\n|\n?\Z|\n(?=[-*] |[A-Z][a-z]+ [a-z]))")
 _UNDERLINED = re.compile(r"([^\n]+)\n(={3,}|-{3,}) *")
 _FENCED = re.compile(r"^```[\w+-]* *\n((?:(?!```).*\n)*+)``` *$", re.MULTILINE)
+_RULE = re.compile(r"-{3,} *|\*{3,} *")
 _TABLE_RULE = re.compile(r"\|? *+:?-++:? *+(?:\| *+:?-++:? *+)++\|? *+")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 # Before a figure or a currency sign, a dash may be a minus.
@@ -23,6 +24,7 @@ _INLINE = re.compile(
     r"`(?<![\w`]`)(?P<code>[^`\n]{1,500})`(?![\w`])"
     r"|\[(?<![\w!\]]\[)(?P<label>[^\[\]]{1,500})\]\((?P<target>[^\s()]{1,2000})\)"
     r"|~(?<!\S~)~(?P<struck>[^~]{1,500})~~"
+    r"|_(?<![^\s(]_)(?P<slanted>[^\W_][^_]{0,500}?)(?<=[\w.:!?])_(?![\w(])"
     r"|\*(?<![^\s(]\*)(?P<more>\*{0,2})(?P<stressed>\w[^*]{0,500}?)(?<=[\w.:!?])\*(?P=more)(?![\w*])"
 )
 _SIGNS = {
@@ -75,7 +77,7 @@ class _Reader:
             self._tables += 1
         elif underlined := _UNDERLINED.fullmatch(paragraph):
             self._add_heading(1 if "=" in underlined[2] else 2, underlined[1])
-        else:
+        elif not _RULE.fullmatch(paragraph):
             # The lines of a diff begin with signs that are no bullets.
             lead, *items = [paragraph] if "\n+" in "\n" + paragraph else _BULLET.split(paragraph)
             for kind, text in [(Kind.PARAGRAPH, lead), *((Kind.LIST_ITEM, item) for item in items)]:
@@ -103,4 +105,4 @@ class _Reader:
             return label
         if found["struck"]:
             return struck_out(found["struck"])
-        return found["code"] or self._inline(found["stressed"])
+        return found["code"] or self._inline(found["stressed"] or found["slanted"])

@@ -5,6 +5,7 @@ Elements are matched by local name, which serves the transitional and the strict
 
 import io
 import posixpath
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
@@ -24,6 +25,9 @@ _SAFELY = {"resolve_entities": False, "no_network": True, "remove_comments": Tru
 _VOLATILE = ("id", "name", "spid", "gfxdata", "anchorId", "editId", "paraId", "textId", "lang", "dirty", "err")
 """Attributes that change on saving, and show nowhere."""
 _PICTURE_RELATIONS = ("image", "chartUserShapes", "chart", "chartEx", "diagramData", "package", "oleObject")
+_CONTENT_PART = re.compile(
+    r"/(?:media|embeddings)/[^/]+$|/(?:comments?|footnotes|endnotes|header|footer|notesslide|slide|sheet)\d*\.xml$"
+)
 
 
 class Relation(NamedTuple):
@@ -125,8 +129,18 @@ class Package:
     def structure(self, media_type: str) -> Structure:
         unseen = self.unseen + [self.digest_of(part) for part in self.related(self.main, "vbaProject")]
         unseen += ["digitally signed" for _ in self.related("", "origin")]
+        unseen += sorted(digest(self.content(part)) for part in self._stray_parts())
         titles = (self.xml(part).findtext("{*}title") for part in self.related("", "core-properties") if self.has(part))
         return Structure(media_type=media_type, blocks=self.blocks, title=next(titles, "") or "", unseen=unseen)
+
+    def _stray_parts(self) -> set[str]:
+        """Content that nothing refers to. One program ignores it and another shows it, so it has to agree."""
+        stray = {part for part in self._entries if _CONTENT_PART.search(part)}
+        for listing in self._entries:
+            if stray and listing.endswith(".rels"):
+                source = listing.replace("_rels/", "").removesuffix(".rels")
+                stray -= {_key(each.target) for each in self.relations(source).values()}
+        return stray
 
     def has(self, part: str) -> bool:
         return _key(part) in self._entries

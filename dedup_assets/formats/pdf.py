@@ -73,6 +73,8 @@ def _read_page(
     size = (0, 0)
     try:
         page = mupdf.fz_load_page(document.this, index)
+        if _is_rotated(page):
+            set_upright(document[index])
         bounds = mupdf.fz_bound_page(page)
         size = (round(bounds.x1 - bounds.x0), round(bounds.y1 - bounds.y0))
         blocks = layout.blocks_of(page, bounds, index + 1)
@@ -83,6 +85,18 @@ def _read_page(
         blocks = []
     structure.page_sizes.append(size)
     return blocks
+
+
+def _is_rotated(page: mupdf.FzPage) -> bool:
+    entry = mupdf.pdf_dict_get_inheritable(mupdf.pdf_page_from_fz_page(page).obj(), mupdf.PDF_ENUM_NAME_Rotate)
+    return bool(mupdf.pdf_to_int(entry))
+
+
+def set_upright(page: pymupdf.Page) -> None:
+    """Undoes a rotation that puts the text on its side or its head, since rows are found along level lines."""
+    level = sum(len(span["chars"]) * (1 if span["dir"][0] > 0.9 else -1) for span in page.get_texttrace())
+    if level >= STAMP_CHARACTERS or (level > 0 and not page.get_images()):
+        page.set_rotation(0)
 
 
 def _note_damage(document: pymupdf.Document, data: bytes, structure: Structure) -> None:

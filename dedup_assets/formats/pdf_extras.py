@@ -38,6 +38,8 @@ class Extras:
                 self._attach(annotation.get_file())
             if comment := annotation.info["content"].strip():
                 yield _block(Kind.COMMENT, comment, page, annotation.rect)
+                if author := annotation.info["title"]:
+                    self._note("comment by", f"{author}: {comment}".encode(errors="replace"))
 
     def add_whole_document(self) -> None:
         document = self._document

@@ -6,6 +6,8 @@ from hashlib import sha256
 import numpy as np
 import pymupdf
 
+from dedup_assets.formats.inline import is_red
+
 _INVISIBLE = 3
 """The text rendering mode of the layer that OCR programs lay over a scan."""
 _SPACES = (0x20, 0xA0, 0x09, -1)
@@ -48,11 +50,27 @@ class Letters:
             span["type"] == _INVISIBLE or span["opacity"] < 0.1 or min(colour) > 0.9
             for span, colour in zip(self._spans, colours, strict=True)
         ]
-        red = self._by_span([red > 0.6 and max(green, blue) < 0.4 for red, green, blue in colours]) > 0
+        red = self._by_span([is_red(*colour) for colour in colours]) > 0
         step = self._steps()
-        # An amount in red is a negative one.
         digits = (self._codes >= ord("0")) & (self._codes <= ord("9"))
-        return {"raised": step < 0, "lowered": step > 0, "unseen": self._by_span(unseen) > 0, "red": red & digits}
+        return {
+            "raised": step < 0,
+            "lowered": step > 0,
+            "unseen": self._by_span(unseen) > 0,
+            "red": red & digits,
+            "symbol": self._by_span(["ding" in span["font"].lower() for span in self._spans]) > 0,
+        }
+
+    def signal_colours(self) -> str:
+        """Which letters are red and which green; empty unless some are."""
+        colours = [_rgb(span["color"]) for span in self._spans]
+        signals = [is_red(red, green, blue) - (green > max(red, blue) + 0.3) for red, green, blue in colours]
+        return sha256(self._by_span(signals).tobytes()).hexdigest()[:32] if any(signals) else ""
+
+    def outside(self, box: np.ndarray) -> list[int]:
+        """The codes of the letters that the page's edge or its crop cuts off, and that its text therefore lacks."""
+        codes: list[int] = self._codes[~self.within(box)].tolist()
+        return codes
 
     def have_unknown_meanings(self) -> bool:
         codes = self._codes

@@ -26,6 +26,7 @@ _MIN_PICTURE_SIDE = 128
 _MAX_PATCHES = 300
 """A page with more is rendered as one."""
 _TOUCHING = 3.0
+_HALF_A_LINE = 6
 _LARGE = 90
 _RULE_LENGTH, _RULE_THICKNESS = 200, 5
 
@@ -46,10 +47,14 @@ def survey(data: bytes, options: ReadOptions) -> tuple[str, dict[str, str], list
             apart = letters.set_apart() | {"covered": drawn.covered()}
             marks += [f"{how} {number}" for how, mask in apart.items() for number in letters.numbers[mask].tolist()]
             marks += _links(page)
+            if cut_off := letters.outside(np.array(page.rect)):
+                marks.append(f"cut off {count} {cut_off}")
             if letters.have_unknown_meanings():
                 marks.append(_digest_of_text(page))
             elif letters.may_be_misnamed():
                 lettering[letters.layout()] = _digest_of_text(page)
+            if colours := letters.signal_colours():
+                lettering[f"colours {letters.layout()}"] = colours
             for figure, picture in drawn.figures():
                 if bytes_left > 0:
                     figure.pixels = pixels.packed(picture)
@@ -110,6 +115,9 @@ class _Drawn:
             nearest = int(distances.round(1).argmin())
             anchor, distance = int(letters.numbers[nearest]), float(distances[nearest])
             offset = tuple((box[:2] - letters.origins[nearest]).tolist())
+            in_margin = box[3] <= letters.centres[:, 1].min() - _HALF_A_LINE
+            if in_margin or box[1] >= letters.centres[:, 1].max() + _HALF_A_LINE:  # A logo stays when lines reflow.
+                distance = float("inf")
         # A stroke through a word, or just under it, is too thin to hold the middle of a letter.
         reach = np.array([0, -8, 0, 3]) if height < _RULE_THICKNESS else 0
         within = letters.within(box + reach)

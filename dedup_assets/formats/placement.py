@@ -6,7 +6,7 @@ can leave the text as it was. Lines are named by the number of characters before
 
 import unicodedata
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -15,6 +15,8 @@ from dedup_assets.records import Block, Box, Kind
 
 MAX_VALUE = 40
 """Characters. A longer line that follows the one above it is prose, and may stand anywhere."""
+PROSE_LINE = 24
+"""Characters that most lines in a column of prose exceed."""
 LEEWAY = 10
 """Points by which a line may move sideways, as another font moves it."""
 
@@ -66,8 +68,21 @@ class _Line(NamedTuple):
 def place(blocks: list[Block]) -> Placement:
     placement = Placement({}, regular=True)
     for _, lines in groupby(_lines(blocks), key=lambda line: line.page):
-        _place_page(list(lines), placement)
+        for column in _prose_columns(list(lines)):
+            _place_page(column, placement)
     return placement
+
+
+def _prose_columns(lines: list[_Line]) -> list[list[_Line]]:
+    """The columns of a page that is set like a newspaper; any other page is one column."""
+    tops = [at for at in range(1, len(lines)) if lines[at].box[3] < lines[at - 1].box[1]]
+    columns = [lines[start:end] for start, end in pairwise([0, *tops, len(lines)])]
+    beside = all(one[-1].box[2] < min(line.box[0] for line in other) for one, other in pairwise(columns))
+    return columns if beside and all(map(_is_prose, columns)) else [lines]
+
+
+def _is_prose(lines: list[_Line]) -> bool:
+    return len(lines) > 3 and sum(line.end - line.start > PROSE_LINE for line in lines) > 2 * len(lines) / 3
 
 
 def _place_page(lines: list[_Line], placement: Placement) -> None:

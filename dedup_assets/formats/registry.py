@@ -61,6 +61,7 @@ READERS = {
 }
 
 _HEAD = 1024
+_DOS_END = "\x1a"
 _CONTAINER = re.compile(
     rb"PK\x03\x04|PK\x05\x06|\xd0\xcf\x11\xe0|(?:\xef\xbb\xbf)?\s*(?:From |[!-9;-~]{1,76}:)"
     rb"|(?:\xff\xfe|\xfe\xff)?\0?(?:[!-9;-~]\0){1,76}:"  # a mail in UTF-16
@@ -75,6 +76,15 @@ _HTML_START = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _MORE_HTML = re.compile(r"</[a-z]|<(?:br|p|li|td)\b", re.IGNORECASE)
+_FOREIGN_TAG = re.compile(
+    r"<(?!(?:[abipqsu]|h[1-6r]|t[dhrt]|d[dlt]|[ou]l|li|br|em|abbr|address|article|aside|audio|big|blockquote|body|button"
+    r"|canvas|caption|center|cite|code|col|colgroup|del|details|div|fieldset|figcaption|figure|font|footer|form|head"
+    r"|header|html|iframe|img|input|ins|kbd|label|legend|link|main|mark|meta|nav|noscript|o:p|option|path|picture|pre"
+    r"|script|section|select|small|source|span|strike|strong|style|sub|summary|sup|svg|table|tbody|textarea|tfoot|thead"
+    r"|time|title|var|video|wbr)[\s>/])[a-z][\w:.-]*+[\s>/]",
+    re.IGNORECASE,
+)
+"""XML may begin with `<table>` or `<article>` too. Read as HTML, it would lose its names and attributes."""
 _XML_START = re.compile(r"<(?:[?!]|[^\W\d][\w:.-]*+[\s>/])")
 _JSON_START = re.compile(r'\{\s*["}]|\[\s*(?:["{\[\]]|-?\d[\d.]*\s*,)')
 
@@ -99,8 +109,10 @@ def recognise(data: bytes) -> Recognised:
     if binary and (found := filetype.guess_mime(data)):
         return Recognised(found)
     try:
-        text = decode(data).removeprefix("\ufeff")
-    except UnreadableError:
+        text = decode(data).removeprefix("\ufeff").removesuffix(_DOS_END)
+    except UnreadableError as error:
+        if error.cause != "unknown_format":
+            raise
         return Recognised(UNKNOWN)
     return Recognised(_kind_of_text(text), text)
 
@@ -108,7 +120,8 @@ def recognise(data: bytes) -> Recognised:
 def _kind_of_text(text: str) -> str:
     start = text[: 16 * _HEAD].lstrip()
     if start.startswith("<"):
-        if (tag := _HTML_START.match(start)) and (tag["whole"] or _MORE_HTML.search(text)):
+        tag = _HTML_START.match(start)
+        if tag and (tag["whole"] or (_MORE_HTML.search(text) and not _FOREIGN_TAG.search(text))):
             return HTML
         if _XML_START.match(start) and text.rstrip().endswith(">"):
             return XML

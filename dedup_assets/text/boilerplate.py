@@ -6,10 +6,12 @@ from itertools import groupby
 from dedup_assets.records import Normalised
 
 Model = Mapping[str, int]
-"""The paragraphs that a source repeats, each with the number of sampled documents that held it."""
+"""The paragraphs and sentences that a source repeats, each with the number of sampled documents that held it."""
 
 SHORTEST_INNER_RUN = 40
 """In characters. Less than this in mid-text is a heading or a value, however many documents have it too."""
+SHORTEST_SENTENCE = 40
+"""In characters. Only so long a sentence is taken out of a paragraph."""
 TOO_LITTLE = 60
 """In characters. So short a body says too little about what a document is."""
 
@@ -32,14 +34,29 @@ def own_paragraphs(normalised: Normalised) -> list[str]:
     return [paragraph for at, paragraph in enumerate(normalised.paragraphs()) if at not in furniture]
 
 
+def sentences(paragraph: str) -> list[str]:
+    """A row of a table is not cut."""
+    return [paragraph] if "\t" in paragraph else paragraph.replace(". ", ".\n").split("\n")
+
+
 def _first_long_enough(normalised: Normalised, model: Model, least: int) -> str:
     if not model and not normalised.furniture:
         return normalised.text
     paragraphs = own_paragraphs(normalised)
-    for kept in (_without(paragraphs, model), paragraphs):
+    for kept in (_without_sentences(_without(paragraphs, model), model), paragraphs):
         if len(text := "\n\n".join(kept)) >= least:
             return text
     return normalised.text
+
+
+def _without_sentences(paragraphs: list[str], model: Model) -> list[str]:
+    if not model or model.keys().isdisjoint(sentences("\n".join(paragraphs).replace("\t", " "))):
+        return paragraphs
+    kept = (
+        " ".join(each for each in sentences(paragraph) if len(each) < SHORTEST_SENTENCE or each not in model)
+        for paragraph in paragraphs
+    )
+    return list(filter(None, kept))
 
 
 def _without(paragraphs: list[str], model: Model) -> list[str]:

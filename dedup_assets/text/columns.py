@@ -62,7 +62,9 @@ class Columns:
     def _start_table(self, spans: list[Span], tabbed: bool) -> None:
         """A line that does not fit the columns so far may head a table of its own."""
         self._loose_lines += 1
-        if len(spans) > 1 and all(end - start <= _MAX_CELL for start, end in spans):
+        # The heading of the descriptions may be long, where a wide gap and two short ones follow it.
+        short = spans[1:] if len(spans) > 2 and spans[1][0] - spans[0][1] > 2 else spans
+        if len(spans) > 1 and all(end - start <= _MAX_CELL for start, end in short):
             # The first column often has no heading.
             unnamed = [(0, 1)] if spans[0][0] > 4 and not tabbed else []
             self._header, self._tabbed, self._loose_lines = unnamed + spans, tabbed, 0

@@ -18,6 +18,8 @@ _FURNITURE = frozenset({Kind.HEADER, Kind.FOOTER, Kind.NAVIGATION})
 _LABELLED = frozenset({Kind.COMMENT, Kind.INSERTED, Kind.DELETED})
 _MAX_TABS = 32
 _JUNK = re.compile("[\x01-\x08\x0e-\x1a\x7f-\x9f\u2400\ue000-\uf8ff\ufffd]")
+_UNNAMED_GLYPH = re.compile(r"\(cid:\d+\)")
+"""What text extractors write for a glyph without a meaning."""
 _JUNK_SAMPLE = 500
 _WORD = re.compile(r"[^\W_]")
 _BULLET = "• "
@@ -61,14 +63,21 @@ class _Writer:
             self._end_row()
         if block.kind is Kind.TABLE_ROW:
             self._add_row("\t".join([" ".join(cell.split()) for cell in text.split("\t")]).rstrip(), furniture)
-        elif self._columns.may_be_in(text):
-            self._add_lines(text, furniture)
         else:
-            self._add_paragraph(" ".join(text.split()), furniture)
+            first, *items = text.split("\n" + _BULLET)
+            self._add_prose(first, furniture)
+            for item in items:
+                self._add_prose(_BULLET + item, furniture)
 
     def finish(self) -> list[str]:
         self._end_row()
         return self._paragraphs
+
+    def _add_prose(self, text: str, furniture: bool) -> None:
+        if self._columns.may_be_in(text):
+            self._add_lines(text, furniture)
+        else:
+            self._add_paragraph(" ".join(text.split()), furniture)
 
     def _add_paragraph(self, text: str, furniture: bool) -> None:
         if text:
@@ -127,6 +136,8 @@ def _tabs(columns: int) -> str:
 
 
 def _says_something(text: str) -> bool:
+    if "(cid:" in text:
+        text = _UNNAMED_GLYPH.sub("\ufffd", text)
     if not _WORD.search(text):
         return False
     sample = text[:: len(text) // _JUNK_SAMPLE + 1]

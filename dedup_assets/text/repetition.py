@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby
+from itertools import accumulate, chain, groupby
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from dedup_assets.text.boilerplate import Model
+from dedup_assets.text.boilerplate import SHORTEST_SENTENCE, Model, sentences
 
 FEWEST_DOCUMENTS = 5
 LEAST_SHARE = 0.01
@@ -16,6 +17,8 @@ EDGE_RUN, INNER_RUN = 120, 400
 """In characters. A rarer paragraph counts only within so much repeated text, at a document's edge or inside it."""
 ENDS = 150
 """In paragraphs. A long document's frame lies this near to its ends, but a web page's menu can be any length."""
+SENTENCE_SAMPLE, SENTENCE_SAMPLE_CHARACTERS, SENTENCE_SHARE = 64, 1_000_000, 1 / 4
+"""Sentences are many, so they are counted in few documents, of which a large share must hold them."""
 
 
 class Sampled(Struct, gc=False):
@@ -35,7 +38,23 @@ def learn(sample: Sequence[Sampled], known: Model) -> dict[str, int]:
 
     Revisions of one document count as one between them, so their common text is not boilerplate.
     """
-    least = max(FEWEST_DOCUMENTS, LEAST_SHARE * len(sample))
+    found = _repeated(sample, known, LEAST_SHARE)
+    return found | _repeated_sentences(sample, {**known, **found})
+
+
+def _repeated_sentences(sample: Sequence[Sampled], known: Model) -> dict[str, int]:
+    """A page break, a date or a missing blank line makes each copy of a paragraph another one."""
+    lengths = accumulate(sum(map(len, each.paragraphs)) for each in sample[:SENTENCE_SAMPLE])
+    few = sample[: max(FEWEST_DOCUMENTS, sum(length <= SENTENCE_SAMPLE_CHARACTERS for length in lengths))]
+    cut = [replace(each, paragraphs=[s for text in each.paragraphs for s in sentences(text)]) for each in few]
+    found = _repeated(cut, known, SENTENCE_SHARE)
+    found = {text: count for text, count in found.items() if len(text) >= SHORTEST_SENTENCE}
+    unknown = (text for each in few for text in each.paragraphs if text not in known)
+    return found if found and not found.keys().isdisjoint(chain.from_iterable(map(sentences, unknown))) else {}
+
+
+def _repeated(sample: Sequence[Sampled], known: Model, share: float) -> dict[str, int]:
+    least = max(FEWEST_DOCUMENTS, share * len(sample))
     counts = _holders(sample)
     repeated = {text for text, count in counts.items() if count >= least}
     suspects = {text for text in repeated if text not in known and _has_words(text)}

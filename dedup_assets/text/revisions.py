@@ -14,7 +14,7 @@ PASSAGE = 6
 """In shingles. A changed word alters only three."""
 MOST_PASSAGES = 128
 """A longer text is judged by this many, evenly spread."""
-LEAST_OWN_SHARE, AMPLE_OWN_SHARE = 0.04, 0.25
+LEAST_OWN_SHARE, LEAST_OWN_SHARE_OF_A_WEB_PAGE, AMPLE_OWN_SHARE = 0.04, 0.02, 0.25
 OWN_WORDS, OWN_WORDS_OF_A_WEB_PAGE = 66, 18
 """What sets a document apart between those shares. Web pages are known for large frames around little text."""
 
@@ -35,7 +35,8 @@ def family_sizes(texts: Sequence[str], web_pages: Sequence[bool]) -> list[int]:
         # The second most common shingle speaks for a passage, since any text has a stock phrase here and there.
         by_rarity = np.sort(np.sort(holders, axis=1)[:, -2])
         words = OWN_WORDS_OF_A_WEB_PAGE if web_page else OWN_WORDS
-        needed = min(max(words / len(shingles), LEAST_OWN_SHARE), AMPLE_OWN_SHARE)
+        least = LEAST_OWN_SHARE_OF_A_WEB_PAGE if web_page else LEAST_OWN_SHARE
+        needed = min(max(words / len(shingles), least), AMPLE_OWN_SHARE)
         sizes.append(int(by_rarity[int(needed * len(by_rarity))]))
     return sizes
 

@@ -5,6 +5,7 @@ import unicodedata
 
 _SAME_TO_THE_EYE = {
     **dict.fromkeys("\u00ad\u034f\u061c\u180e\u200b\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0f\ufeff", ""),
+    **dict.fromkeys("\u202a\u202b\u202c\u2061\u2062\u2063\u2064\u2066\u2067\u2068\u2069", ""),
     **dict.fromkeys("\u2010\u2011\u2212", "-"),
     **{
         # Ligatures, Arabic letters in their joined forms, and radicals that PDFs give in place of ideographs.
@@ -20,7 +21,7 @@ _COMPOUND = re.compile(r"-(?<=(\w\w-))(\w+)")
 _BETWEEN_LETTERS = re.compile(r"-(?<=[^\W\d_]-) ?(?=[^\W\d_])")
 _UNSPACED = "\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f"
 _BREAK_IN_UNSPACED_SCRIPT = re.compile(rf"\n(?<=[{_UNSPACED}]\n)[^\S\n]*+(?=[{_UNSPACED}])")
-_SPACE_IN_UNSPACED_SCRIPT = re.compile(rf" (?<=[{_UNSPACED}] )(?=[{_UNSPACED}])")
+_SPACE_IN_UNSPACED_SCRIPT = re.compile(rf" (?:(?<=[{_UNSPACED}] )|(?=[{_UNSPACED}]))")
 
 
 def respelt(text: str) -> str:

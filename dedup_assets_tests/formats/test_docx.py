@@ -1,7 +1,7 @@
 import pytest
 
 from dedup_assets.records import Kind
-from dedup_assets_tests.formats.office_files import docx, package, paragraph, proof_of, run, structure_of, text_of
+from dedup_assets_tests.formats.office_files import docx, package, paragraph, proof_of, root, run, structure_of, text_of
 from dedup_assets_tests.makers import pdf, prose
 
 PICTURE = paragraph(run("Site photo") + '<w:r><w:drawing><a:blip r:embed="image"/></w:drawing></w:r>')
@@ -99,3 +99,29 @@ def test_list_items_have_their_numbers():
 def test_entities_and_broken_xml_are_refused(part):
     data = package("wordprocessingml.document", {"word/document.xml": part}, {})
     assert structure_of(data).flags == ["unreadable", "damaged"]
+
+
+@pytest.mark.parametrize("style", ['<w:color w:val="FF0000"/>', '<w:color w:val="FFFFFF"/>', '<w:shd w:fill="0"/>'])
+def test_red_white_and_shaded_figures_count(style):
+    assert proof_of(docx(paragraph(run("90", style)))) != proof_of(docx(paragraph("90")))
+
+
+def test_other_colours_are_style():
+    assert proof_of(docx(paragraph(run("90", '<w:color w:val="1F3864"/>')))) == proof_of(docx(paragraph("90")))
+
+
+def test_tabs_keep_a_value_in_its_column():
+    def ledger(tabs):
+        return docx(
+            paragraph(f"{run('In')}<w:r><w:tab/></w:r>{run('Out')}") + paragraph(f"<w:r>{tabs}</w:r>{run('9')}")
+        )
+
+    assert proof_of(ledger("")) != proof_of(ledger("<w:tab/>"))
+
+
+def test_a_picture_that_nothing_refers_to_counts():
+    def with_stray(picture):
+        parts = {"word/document.xml": root("w:document", paragraph("Site")), "word/media/1.png": picture}
+        return package("wordprocessingml.document", parts, {})
+
+    assert proof_of(with_stray(b"1")) != proof_of(with_stray(b"2"))

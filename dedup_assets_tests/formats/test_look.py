@@ -49,6 +49,13 @@ def field(kind, value):
     return add
 
 
+def in_columns(left, right):
+    page = pymupdf.open().new_page()
+    page.insert_textbox((50, 50, 280, 800), left)
+    page.insert_textbox((310, 50, 540, 800), right)
+    return page.parent.tobytes()
+
+
 def receipt(amount, quality=90, dpi=150, size=9):
     """A JPEG with small print in it."""
     sheet = pymupdf.open().new_page(width=480, height=360)
@@ -69,6 +76,10 @@ SAME = {
     "reflowed around a photo": lambda: (drawn(picture(photo(1))), drawn(picture(photo(1)), width=60)),
     "resaved drawing": lambda: (drawn(*BOXES, tick(100)), resaved(drawn(*BOXES, tick(100)))),
     "resaved table": lambda: (drawn(*HEADS), resaved(drawn(*HEADS))),
+    "turned": lambda: (drawn(), drawn(lambda page: page.set_rotation(90))),
+    "upside down": lambda: (drawn(lambda page: page.set_rotation(180)), TEXT),
+    "reflowed under a logo": lambda: tuple(drawn(picture(photo(1), (300, 9, 360, 54)), width=n) for n in (80, 60)),
+    "two columns": lambda: (in_columns(TEXT, TEXT), f"{TEXT} {TEXT}"),
     "a rule and plain text": lambda: (drawn(line(56, 40, 540, 40)), TEXT),
     "white background": lambda: (drawn(box(0, 0, 595, 842, color=None, fill=(1, 1, 1), overlay=False)), TEXT),
 }
@@ -99,6 +110,12 @@ DIFFERENT = {
     "column": lambda: (drawn(*HEADS, words("90", 300, 515)), drawn(*HEADS, words("90", 400, 515))),
     "column of a lone value": lambda: tuple(drawn(*HEADS[1:3], words("90", x, 515)) for x in (300, 400)),
     "cross in another row": lambda: (drawn(*LABELS, words("X", 200, 500)), drawn(*LABELS, words("X", 200, 530))),
+    "words past the edge": lambda: tuple(drawn(words(f"{'word ' * 30}{n}", 56, 500)) for n in (100, 900)),
+    "tick from a font": lambda: (drawn(words("4", 56, 500, fontname="zadb")), drawn(words("4", 56, 500))),
+    "red or green": lambda: tuple(drawn(words("Pump", 56, 500, color=n)) for n in ((1, 0, 0), (0, 0.6, 0))),
+    "comment's author": lambda: tuple(
+        drawn(lambda page, n=n: page.add_text_annot((9, 9), "Approved").set_info(title=n)) for n in ("Sales", "Audit")
+    ),
     "link": lambda: (drawn(link("https://example.org/1")), drawn(link("https://example.org/2"))),
     "checkbox": lambda: (drawn(field(CHECKBOX, True)), drawn(field(CHECKBOX, False))),
     "comment": lambda: tuple(drawn(lambda page, n=n: page.add_text_annot((9, 9), n)) for n in ("yes", "no")),

@@ -32,11 +32,11 @@ def test_blocks_have_kinds_boxes_and_heading_paths():
     assert normalise(structure).paragraphs()[-1] == "Rent\t90-\t10"
 
 
-def test_a_turned_page_is_measured_as_it_is_shown():
+def test_a_turned_page_is_measured_upright():
     turned = pdf(TEXT, touch=lambda page: page.set_rotation(90))
     structure = read(turned)
-    assert structure.page_sizes == [(842, 595)]
-    assert structure.blocks[0].boxes[0][0] > 700
+    assert structure.page_sizes == [(595, 842)]
+    assert structure.blocks[0].boxes == read(pdf(TEXT)).blocks[0].boxes
     assert text_of(turned) == text_of(TEXT)
 
 

@@ -4,7 +4,8 @@ import unicodedata
 
 import pytest
 
-from dedup_assets_tests.formats.sameness import same
+from dedup_assets.text.normalise import normalise
+from dedup_assets_tests.formats.sameness import read, same
 from dedup_assets_tests.makers import html, pdf, prose
 
 TEXT = prose("same", 100)
@@ -39,6 +40,13 @@ SAME = {
     "scripts and counters": (page(""), page("<script>n=4</script><img src=/c?9 width=1 height=1><!-- x -->")),
     "session token": (page("<input type=hidden value=1>"), page("<input type=hidden value=2>")),
     "tracked link": (page("<a href=/a>Pay</a>"), page("<a href='/a?utm_source=mail'>Pay</a>")),
+    "marks of direction": ("\u202a" + TEXT + "\u202c\x1a", TEXT),
+    "nothing but tabs": ("One\ttwo\tthree.\nFour\tfive\tsix.", "One two three. Four five six."),
+    "line break before a figure in chinese": ("股息\n2026年", "股息2026年"),
+    "bullets on lines": ("Bring\n• oak\n• ash", "<p>Bring<ul><li>oak<li>ash</ul>"),
+    "commas in quotes": ('a,b\nx,"1, 2, 3"\ny,"4, 5, 6"', "a;b\nx;1, 2, 3\ny;4, 5, 6"),
+    "slanted markdown and a rule": ("# Plan\n\n---\n\nSee _this_ a_b_c", "Plan See this a_b_c"),
+    "wider indents": ("if a:\n  b()\nc()", "if a:\n\tb()\nc()"),
     "raised by markup": (page("10<sup>2</sup>"), TEXT + " 10²"),
     "separators": ("name,sum\nAda,5\n,7\n", 'name;sum\r\n"Ada";5\r\n;7\r\n'),
     "excel's hint": ("name\tsum\nAda\t5", "sep=;\nname;sum\nAda;5"),
@@ -62,6 +70,21 @@ DIFFERENT = {
     "spaced columns after a gap": (LEDGER + "\nRent        90", LEDGER + "\nRent                 90"),
     "lone value in a column": ("Debit    Credit\n90", "Debit    Credit\n         90"),
     "tabbed columns": (f"{TEXT}\n\nItem\tIn\tOut\nRent\t90", f"{TEXT}\n\nItem\tIn\tOut\nRent\t\t90"),
+    "long heading": tuple(
+        "What was supplied, and where it was taken to    In    Out\nRent" + " " * n + "9" for n in (44, 50)
+    ),
+    "cell borders in text": (f"{TEXT}\n\nA\tB\n1 2\t3", f"{TEXT}\n\nA\tB\n1\t2 3"),
+    "nesting": ("if a:\n  b()\n  c()", "if a:\n  b()\nc()"),
+    "xml that begins like html": ("<table><debit>90</debit></table>", "<table><credit>90</credit></table>"),
+    "highlight": (page("<mark>Yes</mark> No"), page("Yes <mark>No</mark>")),
+    "underline": (page("<u>Yes</u> No"), page("Yes <u>No</u>")),
+    "insertion": (page("Pay <ins>less</ins>"), page("Pay less")),
+    "red figure": (page("<p style='color: #c00'>90"), page("<p>90")),
+    "bar": tuple(page(f"<div style='background: blue; width: {n}px'></div>") for n in (20, 90)),
+    "coloured cell": tuple(page(f"<table><td>Pump<td bgcolor={name}></table>") for name in ("red", "green")),
+    "grid": tuple(page(f"<p>In Out<div style='display:grid'>{n}</div>") for n in ("<div>9", "<div></div><div>9")),
+    "list letters": (page("<ol type=a><li>Pay"), page("<ol><li>Pay")),
+    "formula": (page("<math><msup><mn>10</mn><mn>2</mn></msup></math>"), page("<math><mn>102</mn></math>")),
     "csv columns": ("in,out\n90,", "in,out\n,90"),
     "csv cell borders": ("a,b\n1 2,3", "a,b\n1,2 3"),
     "amounts are no table": ("Net 1,070\nTax 2,140", "Net 1;070\nTax 2;140"),
@@ -106,3 +129,11 @@ def test_same(case):
 @pytest.mark.parametrize("case", DIFFERENT)
 def test_different(case):
     assert not same(*DIFFERENT[case])
+
+
+def test_glyph_numbers_prove_nothing():
+    assert normalise(read("(cid:3)(cid:14) " * 20)).text_hash is None
+
+
+def test_broken_utf_16_is_flagged_with_its_cause():
+    assert "not valid" in read(TEXT.encode("utf-16") + b"\0\xd8a").problem

@@ -80,3 +80,22 @@ def test_long_documents_are_read_at_their_ends_and_web_pages_whole():
     texts = ["\n\n".join([*lines(n), "Middle", *lines(n + 10), FOOTER]) for n in range(5)]
     assert set(learned(texts)) == {FOOTER}
     assert set(learned(texts, web_page=True)) == {"Middle", FOOTER}
+
+
+@pytest.mark.parametrize(
+    "framed",
+    [
+        lambda own, n: f"{own} {FRAME}".replace("\n\n", " "),
+        lambda own, n: f"{own}\n\n{FRAME}".replace(".\n\n", f". {n}\n\n"),
+    ],
+    ids=["one paragraph", "a number in each paragraph"],
+)
+def test_a_frame_whose_paragraphs_differ_is_learned_by_sentence(framed):
+    texts = [framed(prose(n, 120), n) for n in range(10)]
+    left = body(Normalised(texts[0]), learned(texts))
+    assert left.startswith(prose(0, 120)[:40])
+    assert len(left) < len(texts[0]) / 4
+
+
+def test_a_web_page_may_be_a_small_share_of_its_frame():
+    assert learned((f"{FRAME}\n\n{prose(n, 36)}" for n in range(10)), web_page=True)
