@@ -12,6 +12,7 @@ from dedup_assets.home import Home
 from dedup_assets.records import Normalised, Report, Scope
 from dedup_assets.settings import Invoices, Settings
 from dedup_assets.stages.jobs import batches
+from dedup_assets.stages.threads import one_ahead
 from dedup_assets.store import blobs, contents
 from dedup_assets.store.contents import Job, Text
 from dedup_assets.store.schema.intake import structures
@@ -47,12 +48,7 @@ def run(home: Home, scope: Scope) -> Report:
 def normalise_contents(home: Home, jobs: Sequence[Job]) -> Report:
     report = Report()
     total = len({job.content for job in jobs})
-    for batch in batches(jobs):
-        tasks = _tasks(home, batch)
-        results = {
-            task.content: _broken("") if isinstance(result, Failure) else result
-            for task, result in home.workers.map(text_of, tasks, [4 * len(task.structure) for task in tasks])
-        }
+    for results in one_ahead(lambda batch: _texts(home, batch), list(batches(jobs))):
         with home.ledger.write() as connection:
             contents.save_texts(connection, results)
         report += Report(
@@ -63,6 +59,12 @@ def normalise_contents(home: Home, jobs: Sequence[Job]) -> Report:
         )
         home.progress("normalised_text", report["normalised"], total)
     return report
+
+
+def _texts(home: Home, batch: list[list[Job]]) -> dict[int, Text]:
+    tasks = _tasks(home, batch)
+    results = home.workers.map(text_of, tasks, [4 * len(task.structure) for task in tasks])
+    return {task.content: _broken("") if isinstance(result, Failure) else result for task, result in results}
 
 
 def _tasks(home: Home, batch: list[list[Job]]) -> list[Task]:

@@ -1,6 +1,6 @@
-"""Waiting on several feeds at once, so that one that is slow or down holds up no other."""
+"""Waiting on several things at once: on feeds, so that a slow one holds up no other, and on workers while saving."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
@@ -14,3 +14,16 @@ def side_by_side(function: Callable[[T], R], values: Sequence[T], threads: int =
         return [function(value) for value in values]
     with ThreadPool(min(threads, len(values))) as pool:
         return pool.map(function, values, chunksize=1)
+
+
+def one_ahead(function: Callable[[T], R], values: Sequence[T]) -> Iterator[R]:
+    """The results in order. While the caller deals with one, a thread works out the next."""
+    if len(values) <= 1:
+        yield from map(function, values)
+        return
+    with ThreadPool(1) as pool:
+        coming = pool.apply_async(function, (values[0],))
+        for value in values[1:]:
+            result, coming = coming.get(), pool.apply_async(function, (value,))
+            yield result
+        yield coming.get()
