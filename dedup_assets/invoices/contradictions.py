@@ -7,6 +7,9 @@ from dedup_assets.invoices.numbers import skeleton
 from dedup_assets.invoices.spelling import compact
 from dedup_assets.invoices.suppliers import nearly_same
 
+_SPARE_PAGES = 2
+"""A cover letter and a page of terms. More than these may be a document in its own right."""
+
 
 def contradictions(a: Invoice, b: Invoice) -> Iterator[tuple[str, str]]:
     """A review's kind and a clause for each. Evidence that only one of the two has contradicts nothing."""
@@ -19,7 +22,9 @@ def contradictions(a: Invoice, b: Invoice) -> Iterator[tuple[str, str]]:
     one, other = a.evidence, b.evidence
     if _accounts_differ(one, other):
         yield "other_bank_account", "they name different bank accounts"
-    if _amounts_differ(one, other):
+    if one.pages and other.pages and abs(one.pages - other.pages) > _SPARE_PAGES:
+        yield "stack", "one file has several more pages"
+    if _amounts_differ(one, other) or _items_differ(one, other):
         yield "other_lines", "their line amounts differ"
     if one.buyer and other.buyer and _buyers_differ(one.buyer, other.buyer, one.ocr or other.ocr):
         yield "other_buyer", "they are addressed to different buyers"
@@ -45,6 +50,10 @@ def _amounts_differ(a: Evidence, b: Evidence) -> bool:
         return _differ(set(a.printed_amounts), set(b.printed_amounts), _may_lack(a, b), _may_lack(b, a))
     lines, printed = a.line_amounts or b.line_amounts, a.printed_amounts or b.printed_amounts
     return bool(printed) and not set(lines) <= set(printed)
+
+
+def _items_differ(a: Evidence, b: Evidence) -> bool:
+    return any(set(a.items[wording]).isdisjoint(b.items[wording]) for wording in a.items.keys() & b.items.keys())
 
 
 def _may_lack(scan: Evidence, other: Evidence) -> bool:

@@ -114,7 +114,11 @@ def _read(element: etree._Element) -> Invoice | None:
     if fields["supplier"] is None and fields["total_minor"] is None:
         return None
     lines = (_minor(text, 2) for text in _texts(element, syntax.line_amounts))
-    references = {"order number": normalise_number(first(syntax.order)), "amount due": _minor(first(syntax.due), 3)}
+    references = {
+        "order number": normalise_number(first(syntax.order)),
+        "amount due": _minor(first(syntax.due), 3),
+        "type code": first(syntax.type_code),
+    }
     evidence = Evidence(
         accounts=tuple(sorted({compact(text).upper() for text in _texts(element, syntax.accounts)})),
         line_amounts=tuple(sorted(abs(amount) for amount in lines if amount)),

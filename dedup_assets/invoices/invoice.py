@@ -57,6 +57,9 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The distinct amounts on the pages, in hundredths, unsigned and sorted."""
     priced_pages: int = 0
     """How many pages show an amount."""
+    items: dict[str, tuple[int, ...]] = {}
+    """The figures that end the rows above the sums, in hundredths, by the row's wording. None are taken from OCR."""
+    pages: int = 0
     buyer: str | None = None
     references: dict[str, tuple[str, ...]] = {}
     """Other codes by their label, such as `order number`, `customer no` or `time of sale`."""

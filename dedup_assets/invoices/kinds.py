@@ -4,6 +4,7 @@ from dedup_assets.invoices.invoice import InvoiceKind
 from dedup_assets.invoices.spelling import compact
 
 RECEIPTS = """receipt, sales receipt, cash receipt, official receipt, tax receipt, cash bill, cash sale, cash sales,
+    payment receipt,
     cash memo, quittung, kassenbon, kassenbeleg, kassenzettel, kaufbeleg, bewirtungsbeleg, reçu, ticket de caisse,
     recibo, ticket de compra, kassabon, kwitantie, ricevuta, ricevuta fiscale, scontrino, documento commerciale,
     paragon, paragon fiskalny, kvitto, kvittering, kuitti, účtenka, resit, 領収書"""
@@ -25,6 +26,7 @@ TITLES = {
         dobropis""",
     InvoiceKind.CORRECTION: """correction, corrected, revised, amended, cancelled, void, korrigiert, storniert,
         annulée, anulada, annullata, corrected invoice, corrective invoice, revised invoice, amended invoice,
+        reissued invoice, corrected version, invoice cancellation,
         replacement invoice, invoice correction, rechnungskorrektur, korrekturrechnung, korrigierte rechnung,
         berichtigte rechnung, rechnungsberichtigung, facture rectificative, facture corrigée, factura rectificativa,
         correctiefactuur, gecorrigeerde factuur, fattura rettificativa, nota di variazione, fatura retificativa,
@@ -33,6 +35,7 @@ TITLES = {
         recipient created tax invoice, gutschrift selbst ausgestellte rechnung, gutschriftanzeige, gutschriftsanzeige,
         autofacturation, autofactura, autofattura""",
     InvoiceKind.REMINDER: """reminder, payment reminder, invoice reminder, reminder notice, overdue notice,
+        second notice, letter before action,
         past due notice, final notice, final demand, dunning letter, dunning notice, mahnung, zahlungserinnerung,
         rappel, rappel de paiement, relance, lettre de relance, mise en demeure, recordatorio, recordatorio de pago,
         reclamación de pago, aviso de impago, herinnering, betalingsherinnering, aanmaning, sollecito,
@@ -42,6 +45,7 @@ TITLES = {
         pro forma rechnung, rechnungsentwurf, facture pro forma, factura pro forma, pro forma factuur, conceptfactuur,
         fattura pro forma, avviso di parcella, fatura pro forma, faktura pro forma, pro forma faktura""",
     InvoiceKind.DELIVERY_NOTE: """delivery note, delivery order, delivery slip, packing slip, packing list,
+        goods received note, return note,
         dispatch note, despatch note, lieferschein, bon de livraison, albarán, nota de entrega, pakbon, leveringsbon,
         afleverbon, documento di trasporto, bolla di consegna, guia de remessa, följesedel, følgeseddel, pakkseddel""",
     InvoiceKind.QUOTE: """quote, quotation, estimate, angebot, kostenvoranschlag, devis, presupuesto, cotización,

@@ -1,5 +1,6 @@
 """Invoice numbers: their one spelling, placeholders, and what OCR may have made of them."""
 
+import re
 import unicodedata
 from itertools import groupby
 
@@ -19,11 +20,20 @@ def normalise_number(text: str) -> str | None:
     real = (
         len(number) <= MAX_LENGTH
         and any(c.isdigit() and c != "0" for c in plain)
+        and not (len(plain) > 5 and set(plain) == {"9"})
         and not plain.startswith(_PLACEHOLDERS)
         and not plain.endswith((*_PLACEHOLDERS, "xxx"))
         and not any(mark in number for mark in ("{", "<", "??", "##", "**"))
     )
     return number if real else None
+
+
+def is_iban(text: str) -> bool:
+    """By its shape and check digits."""
+    plain = compact(text)
+    if not re.fullmatch(r"[a-z]{2}[0-9]{2}[a-z0-9]{11,30}", plain):
+        return False
+    return int("".join(str(int(c, 36)) for c in plain[4:] + plain[:4])) % 97 == 1
 
 
 def bare(number: str) -> str:

@@ -23,7 +23,7 @@ _TITLES = _COMMON_TITLES + _stems(
     "nota d|nota cr|fatur|recibo|ricevuta|parcella|"
     "lasku|kvitt|doklad|száml|i n v|r e c h|f a c|請求|領収|发票"
 )
-_TOTALS = _stems("tota|summe|suma")
+_TOTALS = _stems("tota|summe|suma|balance due|amount due")
 _ENDS_COMPOUNDS = frozenset(_stems("invoi|receipt|rechnung|factuu|faktu|gutschrift|summe"))
 _EINVOICE_NAMES = b"Invoice", b"CreditNote", b"CrossIndustryDocument", b"FatturaElettronica"
 
@@ -44,7 +44,7 @@ def may_be_invoice(structure: Structure) -> bool:
         # With neither a decimal amount nor a date in figures, only a plain title at the top earns a closer look.
         text, stems = text[:_TOP], _COMMON_TITLES
     else:
-        stems = _TITLES + _TOTALS if room > 0 and b"0:00" in text else _TITLES
+        stems = _TITLES + _TOTALS if room > 0 and (b"0:00" in text or b"0h00" in text) else _TITLES
     return any(stem in text and _in_short_line(text, stem) for stem in stems)
 
 

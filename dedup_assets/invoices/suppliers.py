@@ -37,6 +37,7 @@ _SPELLED_OUT = {
 LEGAL_FORMS = frozenset(
     {
         *("ltd", "plc", "llc", "llp", "lp", "inc", "corp", "co", "pvt", "pty", "pte", "sdn", "bhd"),
+        *("dac", "ulc", "pllc", "plt"),
         *("gmbh", "mbh", "ag", "kg", "kgaa", "ohg", "ug", "gbr", "ek", "ev", "eg", "se"),
         *("sa", "sas", "sasu", "sarl", "eurl", "snc", "sprl", "sl", "slu", "sau", "srl", "srls", "spa", "lda", "ltda"),
         *("bv", "nv", "vof", "bvba", "ab", "as", "asa", "aps", "oy", "oyj", "spzoo", "sro", "kft", "zrt", "doo"),
@@ -51,6 +52,7 @@ _TRANSCRIBED = str.maketrans(
 def supplier_words(name: str) -> list[str]:
     """The words of a name in one spelling. Initials are joined, so that `S.A.` is `sa`."""
     text = fold(unicodedata.normalize("NFKC", name).casefold().translate(_TRANSCRIBED))
+    text = f" {text}".replace(" s/b", " sdn bhd")
     text = " ".join("".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in text).split())
     text = f" {text} "
     for long, short in _SPELLED_OUT.items():

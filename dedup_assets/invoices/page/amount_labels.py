@@ -63,7 +63,7 @@ _PAID = _words("""paid payment payments deposit advance prepaid prepayment recei
     aanbetaling voldaan pagato acconto pago zapłacono betalt skonto irpf retención ritenuta withholding""")
 _TENDER = _words("""cash change tendered tender card visa mastercard amex debit bar gegeben rückgeld wechselgeld karte
     espèces rendu carte cb efectivo cambio tarjeta entregado contant wisselgeld pin contanti contante resto troco
-    gotówka""")
+    gotówka tunai baki kembali eftpos maestro girocard""")
 _CARRIED = _words("previous prior forward brought arrears übertrag vortrag report précédent anterior vorig precedente")
 _ROUNDING = _words(
     "rounding round adj rundung rundungs arrondi redondeo afronding arrotondamento avrundning öresavrundning"
@@ -100,6 +100,8 @@ def role_of(folded: str, ocr: bool = False) -> Role | None:
     if words & _COUNT - (_AMOUNT if words & _TOTAL else set()) or strange > 2:
         return None
     role = _adjustment(words) or _sum(words)
+    if role is None and words <= _AMOUNT and ":" in folded:
+        return Role.SOME_TOTAL
     if role in SUMS and strange > (role is not Role.TOTAL):
         return Role.SOME_TOTAL if words & _TOTAL else None
     return role
@@ -125,7 +127,8 @@ def _sum(words: set[str]) -> Role | None:
     if words & _WITHOUT and words & _TAX:
         return Role.TAX if words & _PLUS and not words & (_TOTAL | _AMOUNT | _NET) else Role.NET
     if words & _TAX:
-        return Role.GROSS if words & _WITH and words & (_TOTAL | _AMOUNT) else Role.NET if words & _NET else Role.TAX
+        with_tax = words & _WITH and words & (_TOTAL | _AMOUNT | _DUE)
+        return Role.GROSS if with_tax else Role.NET if words & _NET else Role.TAX
     if words & _GROSS and (is_sum or len(words) == 1):
         return Role.GROSS
     if words & _DUE or {"be", "paid"} <= words:

@@ -19,10 +19,10 @@ _IBAN_LENGTH = {entry[:2]: int(entry[2:]) for entry in _LENGTHS.split()}
 _IBAN = re.compile(r"(?=((?<![A-Z\d])(?:IBAN)?([A-Z]{2}) ?[\dO]{2}(?:[ .-]?[A-Z\d]){11,30}))")
 _ACCOUNT = re.compile(r"[A-Z]{0,2}\d(?:[ .-]?\d){4,33}")
 _REFERENCE = re.compile(r"([^\W\d_](?:[^\W\d_]|[ ./-]){0,30})[:#][ :#]*(\S*\d\S*(?: (?:/ )?\S*\d\S*){0,3})")
-_STAMPS = re.compile(
-    r"print|copy|copi|kopi|scan|receiv|eingang|druck|recu|imprim|stamp|page|seite|pagina|fax|post|book"
-)
+STAMPS = re.compile(r"print|copy|copi|kopi|scan|receiv|eingang|druck|recu|imprim|stamp|page|seite|pagina|fax|post|book")
 _TIME = re.compile(r"(?<![\d:])[012]?\d:[0-5]\d(?!\d)")
+_POSTED = re.compile(r"\b(?:posted|booked|gebucht|geboekt|ledger|nominal|gl)\b")
+"""The account in a bookkeeper's stamp is not at a bank."""
 _MAX_REFERENCES = 40
 
 
@@ -41,6 +41,7 @@ def gather(
         accounts=_accounts(pages),
         printed_amounts=tuple(sorted(amounts)),
         priced_pages=len({line.page for line in lines if any(_money(line))}),
+        pages=pages[-1].number - pages[0].number + 1 if pages[0].number else 0,
         buyer=buyer,
         references={name: tuple(sorted(codes)) for name, codes in references.items()},
         ocr=any(line.scanned for line in lines),
@@ -56,7 +57,7 @@ def _money(line: Line) -> Iterator[Figure]:
 
 def _times(lines: list[Line]) -> set[str]:
     """Times of day that stand apart from any date, as some tills print them."""
-    own = (line for line in lines if line.confident() and not line.dates and not _STAMPS.search(line.folded))
+    own = (line for line in lines if line.confident() and not line.dates and not STAMPS.search(line.folded))
     return {time.zfill(5) for line in own for time in _TIME.findall(line.text)[:1]}
 
 
@@ -68,6 +69,8 @@ def _accounts(pages: list[Page]) -> tuple[str, ...]:
         for line in page.lines:
             ibans.update(_ibans(page, line))
         for line, label in page.labelled(Meaning.ACCOUNT):
+            if _POSTED.search(line.folded):
+                continue
             matches = (_ACCOUNT.match(spot.text) for spot in page.spots(line, label))
             others.update([compact(match[0]).upper() for match in matches if match][:1])
     known = " ".join(ibans)
@@ -75,7 +78,7 @@ def _accounts(pages: list[Page]) -> tuple[str, ...]:
 
 
 def _ibans(page: Page, line: Line) -> Iterator[str]:
-    text = line.text
+    text = line.text.upper() if "iban" in line.folded else line.text
     if re.search(r"\b[A-Z]{2}\d\d(?: [A-Z\d]{4}){0,6}$", text[-40:]) and (following := page.below(line, gap=0.6)):
         text = f"{text} {following.text}"
     for written, country in _IBAN.findall(text):
@@ -96,5 +99,5 @@ def _references(page: Page) -> Iterator[tuple[str, str]]:
             continue
         ordered = any(label.meaning is Meaning.ORDER for label in line.labels[:1])
         for label, code in _REFERENCE.findall(text):
-            if not _STAMPS.search(compact(label)) and not re.search(r"[.,]\d\d\b|\d:\d|[%€$£]|\d[.,]\d{3}\b", code):
+            if not STAMPS.search(compact(label)) and not re.search(r"[.,]\d\d\b|\d:\d|[%€$£]|\d[.,]\d{3}\b", code):
                 yield "order number" if ordered and text.startswith(label) else label.strip(" .").lower(), code

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
-from dedup_assets.invoices.dates import Order, WrittenDate
+from msgspec.structs import replace
+
+from dedup_assets.invoices.dates import Order, WrittenDate, find_dates
 from dedup_assets.invoices.invoice import InvoiceKind
-from dedup_assets.invoices.numbers import normalise_number, skeleton
+from dedup_assets.invoices.numbers import is_iban, normalise_number, skeleton
 from dedup_assets.invoices.page import vocabulary
 from dedup_assets.invoices.page.labels import NEUTRAL, PARTIES, QUOTING, Label, Meaning, key_of
 from dedup_assets.invoices.page.layout import Line, Page, Reading, Spot
@@ -20,11 +22,15 @@ GUESS, PLAIN, NAMED, OWN = range(4)
 _PART = r"[^\W_](?:[\w/.\-‐‑–]*[^\W_])?"
 _NUMBER = re.compile(
     rf"(?:[A-Z]{{1,5}}(?: ?[-/] ?| )(?=\S*\d))?{_PART}(?:(?: ?[-/] ?| )(?=\d){_PART})*(?: [A-Z](?!\S))?"
+    r"(?i:,? (?:bis|ter|(?:rev|revision|version|v|part|teil|corr)\.? ?(?:\d{1,2}|[a-z])|rev)\b)?"
 )
+_RECEIPT_NUMBER = re.compile(r"\b(?:R|RC|INV|CS|SI)-?\d{6,}\b")
+_RUN_TOGETHER = re.compile(r"(20\d\d)(\d\d)(\d\d)|(\d\d) (\d\d) (20\d\d)")
+_STAMPED = re.compile(r"scan|fax|print|druck|imprim|receiv|until|from|bis")
 _DATED = {key_of(phrase) for phrase in vocabulary.DATED.split(",")}
-_TRANSLATION = re.compile(r"[/(] ?[^\d:]{2,30}(?:[:)]|$)")
+_TRANSLATION = re.compile(r"[/(] ?[^\d:]{2,30}(?:[:)]|$)|\(BT-\d+\)")
 _PLACE_BEFORE = re.compile(r"[^\d:,]{2,30}, ?(?:den|le|am|il|li|a|dnia|op)? ?|(?:fait )?a [^\d:,]{2,30} le |le |\W*")
-_TIME = re.compile(r"[ ,t-]{0,3}(\d\d?:\d\d)")
+_TIME = re.compile(r"[ ,t-]{0,3}(?:(?:a|at|um|om|ore) )?(\d\d?[:h]\d\d)")
 _DATE_LABELS = Meaning.ISSUE_DATE, Meaning.DATE, Meaning.SALE_DATE, Meaning.OTHER_DATE
 
 
@@ -45,7 +51,7 @@ class FoundDate(NamedTuple):
     @property
     def time(self) -> str | None:
         match = _TIME.match(self.line.folded, self.written.end)
-        return match[1].zfill(5) if match else None
+        return match[1].replace("h", ":").zfill(5) if match else None
 
 
 def find_numbers(page: Page, kind: InvoiceKind | None, title: Line | None) -> list[FoundNumber]:
@@ -73,6 +79,13 @@ def read_number(found: list[FoundNumber]) -> Reading[str] | None:
     rivals = {skeleton(each.value or "") for each in found if each.rank == best.rank}
     sure = best.rank >= PLAIN and len(rivals) == 1 and best.line.confident(NUMBER_CONFIDENCE)
     return Reading(found[0].value, best.line, sure)
+
+
+def number_beside(page: Page, dates: list[FoundDate]) -> list[FoundNumber]:
+    """Some tills print their number without a label, in the row of the date and time."""
+    row = page.row(dates[0].line) if dates and dates[0].time else []
+    matches = ((line, match) for line in row for match in _RECEIPT_NUMBER.finditer(line.text))
+    return [FoundNumber(normalise_number(match[0]), GUESS, None, line, match.end()) for line, match in matches]
 
 
 def _number_rank(page: Page, line: Line, label: Label, kind: InvoiceKind | None, title: Line | None) -> float | None:
@@ -130,7 +143,7 @@ def _number_at(page: Page, spot: Spot, label: Label) -> str | None:
     # A date after the number ends it, but `FV 12/06/2026` is a number.
     stops = [day.start for day in line.dates if re.search(r"\d.* $|[a-z]\.? $", line.text[spot.offset : day.start])]
     match = _NUMBER.match(line.text[spot.offset : min(stops, default=None)])
-    if not match:
+    if not match or is_iban(match[0]):
         return None
     value, end = match[0], spot.offset + match.end()
     if not any(map(str.isdigit, value)):
@@ -164,7 +177,9 @@ def find_issue_dates(page: Page, kind: InvoiceKind | None, number: FoundNumber |
             if written := _date_at(spot):
                 taken.add((spot.line, written.start))
                 rank = _date_rank(label, kind)
-                if rank is not None and not (spot.below and rank < NAMED and _in_item_table(page, spot.line)):
+                if rank is not None and rank <= NAMED and spot.below and _in_item_table(page, spot.line):
+                    rank = PLAIN + 0.2 if rank == NAMED else None
+                if rank is not None:
                     # Of two dates with the same label, the invoice's stands next to its number.
                     near = number is not None and abs(number.line.middle - spot.line.middle) < 1.6 * line.height
                     found.append(FoundDate(written, rank + 0.1 * near, spot.line))
@@ -176,6 +191,16 @@ def find_issue_dates(page: Page, kind: InvoiceKind | None, number: FoundNumber |
             if (line, written.start) not in taken and _stands_alone(page, line, written):
                 found.append(FoundDate(written, PLAIN, line))
     return sorted(found, key=lambda each: -each.rank)
+
+
+def only_date(page: Page) -> list[FoundDate]:
+    """The last resort: the page's one date that no label gives another meaning."""
+    others = Meaning.OTHER_DATE, Meaning.ORDER
+    spots = (spot for line, label in page.labelled(*others) for spot in page.spots(line, label))
+    labelled = {spot.line for spot in spots if not spot.below or any(day.start == 0 for day in spot.line.dates)}
+    free = (line for line in page.lines if line not in labelled and not _STAMPED.search(line.folded))
+    found = [FoundDate(written, GUESS, line) for line in free for written in line.dates]
+    return found if len({frozenset(each.written.readings) for each in found}) == 1 else []
 
 
 def read_date(found: list[FoundDate], order: Order | None) -> Reading[date] | None:
@@ -195,12 +220,15 @@ def _date_rank(label: Label, kind: InvoiceKind | None) -> float | None:
     if label.meaning is Meaning.DATE:
         return None if label.after else NAMED
     if label.kind in (None, kind) or kind is None:
-        return OWN - 0.5 * label.receipt
+        return OWN - 0.5 * label.receipt - 0.3 * (label.kind is None and bool(label.after))
     return PLAIN + 0.5 if label.kind == InvoiceKind.INVOICE else None
 
 
 def _date_at(spot: Spot) -> WrittenDate | None:
     """A weekday or a stray letter may come first."""
+    if digits := _RUN_TOGETHER.fullmatch(spot.text):
+        spelled = find_dates("/".join(filter(None, digits.groups())))
+        return replace(spelled[0], start=spot.offset, end=len(spot.line.text)) if spelled else None
     written = next((day for day in spot.line.dates if day.start >= spot.offset), None)
     if written is None or not re.fullmatch(r"(?:[a-z]{1,10}[.,:]* ?)?", spot.line.folded[spot.offset : written.start]):
         return None
@@ -217,7 +245,10 @@ def _date_after(page: Page, number: FoundNumber) -> FoundDate | None:
         between += line.folded[offset : written.start if written else None]
         if written:
             quoted = number.rank <= PLAIN
-            return FoundDate(written, PLAIN + 0.5 if quoted else OWN - 0.2, line) if key_of(between) in _DATED else None
+            if key_of(between) in _DATED:
+                return FoundDate(written, PLAIN + 0.5 if quoted else OWN - 0.2, line)
+            adjoins = line is number.line and not between.strip(" ,-/(")
+            return FoundDate(written, PLAIN, line) if adjoins else None
     return None
 
 
@@ -233,7 +264,10 @@ def _stands_alone(page: Page, line: Line, written: WrittenDate) -> bool:
     rest = line.folded[written.end :]
     if len(line.dates) > 1 or not (_TIME.match(rest) or not rest.strip(" .")):
         return False
-    if not _PLACE_BEFORE.fullmatch(line.folded[: written.start]):
+    before = line.folded[: written.start]
+    timed = _TIME.match(rest) or re.search(r"\d:\d\d ?(?:[ap]m)?\W+$", before)
+    after_codes = timed and re.search(r"\d ?(?:[ap]m)?\W+$", before) and not _STAMPED.search(before)
+    if not (after_codes or _PLACE_BEFORE.fullmatch(before)):
         return False
     left = page.left_of(line)
     if left and left[0].text.endswith(":"):

@@ -26,7 +26,8 @@ _NO_NAME = re.compile(
     r"\b(?:page|seite|pagina|thank|thanks|welcome|dear|please|danke|dank|willkommen|geehrte|merci|bienvenue|gracias|"
     r"bedankt|grazie|description|beschreibung|bezeichnung|designation|descripcion|concepto|omschrijving|descrizione|"
     r"qty|quantity|menge|price|terms|details|summary|notes?|paid|received|copy|kopie|copia|duplicate|overdue|logo|"
-    r"powered|bank|banque|banco|banca|sparkasse|address|anschrift|adresse|herrn?|frau|mr|mrs|monsieur|madame)\b"
+    r"powered|bank|banque|banco|banca|sparkasse|address|anschrift|adresse|herrn?|frau|mr|mrs|monsieur|madame)\b|"
+    r"^(?:mon|tue|wed|thu|fri|sat|(?:mon|tues|wednes|thurs|fri|satur|sun)day)$"
 )
 _REGISTRATION = re.compile(r" ?\((?=[^)]*\d)[^)]*\)?$|^(?:©|\(c\)) ?(?:\d{4} )?")
 _AMBIGUOUS_FORMS = frozenset({"as", "se", "sa", "co", "spa", "ab", "eg", "ev", "kg", "sl"})
@@ -65,7 +66,7 @@ def name_in(text: str) -> str | None:
     if name[0].islower() and len(name.split()) > (3 if legal else 1):
         return None
     if legal:
-        sentence = sum(word.islower() and len(word) > 1 for word in name.split()) > 2
+        sentence = sum(word.islower() and len(word) > 1 for word in name.split()) > 2 + name.islower()
         return None if sentence or re.search(r"\d{4}|\d[.,]\d", name) else name
     if letters < 0.7 * len(name.replace(" ", "")) or is_address(folded) or _is_wording(folded):
         return None
@@ -73,14 +74,16 @@ def name_in(text: str) -> str | None:
 
 
 def _before_sentence(text: str) -> str:
-    """`Acme Ltd` from `Acme Ltd is registered in England`."""
+    """`Acme Ltd` from `Acme Ltd is registered in England`, `Acme Ltd 1 High Street` and `Acme Ltd Tel. 0113`."""
     words = text.split()
     for count in range(2, min(len(words), 7)):
         goes_on = (
             (words[count].islower() or words[count] in ("All", "Alle", "Tous", "Registered"))
             and len(words[count]) > 1
-            and not words[count - 1].islower()
+            and (not words[count - 1].islower() or words[count - 1].startswith("plc"))
         )
+        details = re.match(r"\(?[A-Z]{0,2}\d", words[count]) or CONTACT.match(fold(words[count]))
+        goes_on = goes_on or bool(details and not has_legal_form(" ".join(words[count:])))
         if goes_on and LEGAL_FORMS.issuperset(supplier_words(words[count - 1]) or ["?"]):
             return " ".join(words[:count]) if words[count] not in ("und", "and", "de") else text
     return text

@@ -90,7 +90,7 @@ def _is_heading(line: Line, label: Label) -> bool:
     if label.meaning is Meaning.PAYEE or line.folded.startswith("spett"):
         return True
     if label.meaning is Meaning.SELLER and any(each.kind and each.end + 1 == label.start for each in line.labels):
-        return line.folded[label.start : label.end] in ("from", "von", "van") and rest[:1].isalpha()
+        return line.folded[label.start : label.end] in ("from", "von", "van", "issued by") and rest[:1].isalpha()
     short = label.end - label.start <= 3 and label.start > 0
     phrase = label.start == 0 and " " in line.text[: label.end] and rest[:1].isupper()
     return not label.after and not short and (rest in ("", ")") or rest[0] == ":" or translated or phrase)

@@ -9,13 +9,15 @@ from dedup_assets.invoices.numbers import skeleton
 from dedup_assets.invoices.page.amount_labels import SUMS, Role
 from dedup_assets.invoices.page.header import NAMED, OWN, PLAIN, find_issue_dates, find_numbers
 from dedup_assets.invoices.page.layout import Page
+from dedup_assets.invoices.page.parties import read_parties
 from dedup_assets.invoices.page.sums import Amount, find_amounts
 from dedup_assets.invoices.page.titles import ALONE, OPENING, PAPERWORK, find_titles, read_kind
+from dedup_assets.invoices.suppliers import nearly_same
 
 _LATER_PAGE = re.compile(
     r"\b(?:page|seite|blatt|pagina|pag|blad|strona|sida|side)\W{0,3}(?:[2-9]|\d\d)|continued|^[2-9] ?/ ?\d$"
 )
-_TIME = re.compile(r"\b\d\d?:\d\d\b")
+_TIME = re.compile(r"\b\d\d?[:h]\d\d(?!\d)")
 _MAX_PROSE_BEFORE = 900
 """Characters of running text above the title. An invoice comes to the point; a manual that shows one does not."""
 _MAX_UNNUMBERED_LINES = 250
@@ -75,12 +77,15 @@ class Sheet:
         return shown and self._comes_to_the_point()
 
     def _is_till_receipt(self) -> bool:
-        """It needs no title: a total, the money handed over and a time of day say enough."""
+        """It needs no title: a total and two of a time of day, a number and the money handed over say enough."""
         if not (self.dates and len(self.page.lines) < _MAX_UNNUMBERED_LINES):
             return False
-        timed = any(_TIME.search(line.text) for line in self.page.lines) or self.number is not None
+        timed = any(_TIME.search(line.text) for line in self.page.lines)
         tendered = any(amount.role is Role.TENDER and amount.figure.decimal_mark for amount in self.amounts)
-        return timed and tendered and bool(self.totals) and self._comes_to_the_point()
+        # A restaurant prints its numbered check before anything is paid.
+        signs = timed + tendered + (self.number is not None)
+        net = tendered and any(amount.role is Role.NET for amount in self.amounts)
+        return signs >= 2 and (net or bool(self.totals)) and self._comes_to_the_point()
 
     def _comes_to_the_point(self) -> bool:
         anchors = [each.line.top for each in (self.kind, self.number) if each]
@@ -105,6 +110,13 @@ def split(sheets: Iterable[Sheet]) -> list[list[Sheet]]:
     return parts
 
 
+def _other_issuer(first: Sheet, later: Sheet) -> bool:
+    if later.continues or not first.totals:
+        return False
+    a, b = read_parties(first.page).supplier, read_parties(later.page).supplier
+    return a is not None and b is not None and a.sure and b.sure and not nearly_same(a.value, b.value)
+
+
 def _starts_another(part: list[Sheet], sheet: Sheet) -> bool:
     first = part[0]
     if not sheet.payable and sheet.titles[0].weight >= ALONE:
@@ -113,6 +125,8 @@ def _starts_another(part: list[Sheet], sheet: Sheet) -> bool:
         return False
     if not (first.opens_document and first.payable):
         return sheet.payable and (sheet.titled or not first.opens_document)
+    if first.titled and sheet.titled and sheet.totals and _other_issuer(first, sheet):
+        return True
     if first.number and sheet.number and first.number.value and sheet.number.value:
         if skeleton(first.number.value) != skeleton(sheet.number.value):
             return sheet.titled or sheet.number.rank >= first.number.rank

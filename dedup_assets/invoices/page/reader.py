@@ -11,7 +11,7 @@ from dedup_assets.invoices.amounts import to_minor
 from dedup_assets.invoices.currencies import country_of_locale, decimals_of
 from dedup_assets.invoices.invoice import Invoice, InvoiceKind
 from dedup_assets.invoices.page.evidence import gather
-from dedup_assets.invoices.page.header import read_date, read_number
+from dedup_assets.invoices.page.header import number_beside, only_date, read_date, read_number
 from dedup_assets.invoices.page.layout import Page, Reading, lay_out
 from dedup_assets.invoices.page.parties import Parties, read_parties
 from dedup_assets.invoices.page.parts import Sheet, split
@@ -19,6 +19,7 @@ from dedup_assets.invoices.page.region import countries_in, date_order, read_cur
 from dedup_assets.invoices.page.sums import decimal_mark
 from dedup_assets.invoices.page.titles import ALONE
 from dedup_assets.invoices.page.totals import read_total
+from dedup_assets.invoices.page.wording import items, marks
 from dedup_assets.invoices.recognition import OPENING_PAGES
 from dedup_assets.records import Block, Kind, Structure
 
@@ -111,10 +112,10 @@ def _read_part(part: list[Sheet], everything: list[Page], home: str | None) -> I
         mark = mark or ("," if code in _COMMA_CURRENCIES else ".")
     total = found[0] if (found := read_total(amounts, decimals, mark)) else None
     minor = to_minor(total.value, decimals) if total else None
-    dates = next((sheet.dates for sheet in part if sheet.dates), [])
+    dates = next((sheet.dates for sheet in part if sheet.dates), None) or only_date(first.page)
     readings: dict[str, Reading[Any] | None] = {
         "supplier": parties.supplier,
-        "number": read_number(first.numbers),
+        "number": read_number(first.numbers or number_beside(first.page, dates)),
         "issued_on": read_date(dates, date_order(lines, countries, code, home)),
         "total_minor": Reading(minor, total.line, total.sure) if total and minor is not None else None,
         "currency": currency,
@@ -122,11 +123,12 @@ def _read_part(part: list[Sheet], everything: list[Page], home: str | None) -> I
     }
     known = {field: reading for field, reading in readings.items() if reading}
     time = dates[0].time if dates else None
+    evidence = gather(everything, total.value if total else None, decimals, mark, parties.buyer, time)
     return Invoice(
         **{field: reading.value for field, reading in known.items()},
         places={field: reading.line.place for field, reading in known.items()},
         unsure=tuple(field for field, reading in known.items() if not reading.sure),
-        evidence=gather(everything, total.value if total else None, decimals, mark, parties.buyer, time),
+        evidence=replace(evidence, items=items(first), references=evidence.references | marks(first, parties)),
     )
 
 

@@ -48,7 +48,7 @@ _NAMED = {
     "BE": "belgie|belgique|belgium",
     "NL": "nederland|netherlands|kvk",
     "ES": "espana|spain",
-    "IT": "italia|italy|partita iva",
+    "IT": r"italia|italy|partita iva|p\. ?iva",
     "PT": "portugal",
     "PL": "polska|poland",
     "SE": "sverige|sweden|bankgiro|f-skatt",
@@ -70,6 +70,7 @@ _NOT_ENGLISH = re.compile(r"rechnung|datum|factu|fattur|fatur|faktur|fecha|\btva
 _NEVER_WORDS = frozenset(
     {"EUR", "USD", "GBP", "EURO", "EUROS", "CHF", "CAD", "AUD", "NZD", "SGD", "SEK", "NOK", "DKK", "PLN", "MXN"}
 )
+_RECIPIENTS_STAMP = re.compile(r"(?:date )?(?:received|scanned|approved|posted|entered|eingegangen|recu)\b")
 _TERMS = re.compile(r"\bnet (\d\d?)\b|\b(\d\d?) days\b")
 
 
@@ -86,7 +87,8 @@ def countries_in(lines: list[Line]) -> set[str]:
 
 def date_order(lines: list[Line], countries: set[str], currency: str | None, home: str | None) -> Order | None:
     """By the other dates, the payment terms, the issuer's country, language and currency, and last the locale."""
-    if shown := {day.order for line in lines for day in line.dates if day.order}:
+    own = (line for line in lines if not _RECIPIENTS_STAMP.match(line.folded))
+    if shown := {day.order for line in own for day in line.dates if day.order}:
         return shown.pop() if len(shown) == 1 else None
     if fitting := _order_by_terms(lines):
         return fitting
@@ -129,6 +131,10 @@ def read_currency(
     for clues in (set(codes), named, {OF_COUNTRY[country] for country in countries}, {settle_currency(codes, home)}):
         if len(fitting := set(codes) & clues) == 1:
             return Reading(fitting.pop(), line, alone)
+    # Tills print `$` whatever they take, and cash is the local money.
+    in_cash = "USD" in codes and any(re.match(r"cash\b", each.folded) for each in lines)
+    if in_cash and total and (local := _domestic(lines, total.line, countries, home)):
+        return Reading(local.value, line, sure=False)
     if "USD" in codes and not countries and _american_dates(lines):
         return Reading("USD", line, sure=False)
     return None

@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from dedup_assets.invoices.amounts import Figure
-from dedup_assets.invoices.page.amount_labels import Role, role_of
+from dedup_assets.invoices.page.amount_labels import SUMS, Role, role_of
 from dedup_assets.invoices.page.layout import Line, Page
 
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
@@ -27,7 +27,19 @@ class Amount(NamedTuple):
 
 def find_amounts(page: Page) -> list[Amount]:
     """The amounts whose label says what they are, from the top down."""
-    return [amount for line in page.lines for amount in _amounts_of(page, line)]
+    found = [amount for line in page.lines for amount in _amounts_of(page, line)]
+    return found if any(amount.role in SUMS for amount in found) else found + _unlabelled_total(page, found)
+
+
+def _unlabelled_total(page: Page, found: list[Amount]) -> list[Amount]:
+    """The figure under the tax, if it is that tax plus a net amount."""
+    tax = next((amount for amount in reversed(found) if amount.role is Role.TAX), None)
+    cell = page.below(tax.line, gap=3, span=(tax.label.left, tax.line.right)) if tax else None
+    if not (tax and cell and _is_priced(cell)):
+        return []
+    net = (cell.figures[-1].value() or 0) - (tax.figure.value() or 0)
+    proved = any(amount.role is Role.NET and amount.figure.value() == net for amount in found)
+    return [Amount(Role.TOTAL, cell.figures[-1], cell, cell)] if proved else []
 
 
 def decimal_mark(pages: list[Page]) -> str | None:
@@ -42,8 +54,8 @@ def _amounts_of(page: Page, line: Line) -> Iterator[Amount]:
     start, beside = 0, _beside(page, line)
     for figure in line.figures:
         role = role_of(_wording(line, start, figure.start), line.scanned) if _is_money(line, figure) else None
-        if role is Role.TAX and beside and figure is line.figures[-1]:
-            continue  # In `VAT on 112.90   16.94`, the figure is part of the label.
+        if beside and figure is line.figures[-1] and (role is Role.TAX or figure.digits.isdigit()):
+            continue  # In `VAT on 112.90   16.94` and `Card 4412   16.94`, the figure is part of the label.
         if role:
             yield Amount(role, figure, line, line)
         if role or figure.decimal_mark:

@@ -45,6 +45,7 @@ def _stated(sums: list[_Sum]) -> _Sum | None:
 def _implied(sums: list[_Sum]) -> _Sum | None:
     """Receipts may name their total `Paid` or `Net total`."""
     named = [each for each in sums if each.role in (Role.SOME_TOTAL, Role.PAID, Role.NET) and each.value]
+    named = named or [each for each in sums if each.role is Role.TENDER and "total" in each.amount.label.folded]
     return max(reversed(named), key=lambda each: abs(each.value), default=None)
 
 
@@ -67,7 +68,9 @@ def _finished(best: _Sum, sums: list[_Sum]) -> tuple[_Sum, list[_Sum]]:
         # Spanish `total bruto` is before tax, so even a gross total gives way if the figures prove it.
         taxed = later.role in SUMS and added and (change == added or (change > 0 and best.role is not Role.GROSS))
         discounted = best.role is Role.TOTAL and later.role is not Role.NET and _discounted(-change, between)
-        if rounded or taxed or discounted:
+        # Goods at one tax rate may have a gross total of their own.
+        joined = later.role in SUMS and change > 0 and (Role.SOME_TOTAL, change) in {each[:2] for each in sums[:at]}
+        if rounded or taxed or discounted or joined:
             sums[start] = best._replace(role=Role.NET)
             sums[at] = later._replace(role=best.role)
             best, start = sums[at], at
@@ -86,6 +89,9 @@ def _undisputed(best: _Sum, sums: list[_Sum]) -> bool:
         later = sums[sums.index(best) :]
         return not any(each.role is Role.GROSS and abs(each.value) > abs(best.value) + 1 for each in later)
     if best.role not in SUMS:
+        tendered = {abs(each.value) for each in sums if each.role is Role.TENDER}
+        if any(change + best.value in tendered for change in tendered):
+            return True
         settled = {each.role for each in sums if each.value == best.value}
         only_sum = best.role is Role.PAID and roles <= {Role.PAID, Role.TAX, Role.TENDER}
         return only_sum or (len(settled) > 1 and not settled.isdisjoint({Role.PAID, Role.TENDER}))
@@ -93,6 +99,8 @@ def _undisputed(best: _Sum, sums: list[_Sum]) -> bool:
         return False
     last = max(at for at, each in enumerate(sums) if each.value == best.value)
     for at, each in enumerate(sums):
+        if "includes" in each.amount.label.folded and 4 * abs(each.value) < abs(best.value):
+            continue
         larger = abs(each.value) > abs(best.value) + 1
         if larger and each.role in SUMS and at > last and Role.CARRIED not in roles:
             return False

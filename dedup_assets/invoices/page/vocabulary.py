@@ -10,9 +10,8 @@ JOINERS = ", de, de la, da, di, della, del, du, d', of"
 
 OTHER_TITLES = "inv, rech, re, rg, fact, fac, fatt, fra, rcpt, laskun, faktury"
 """Short and inflected forms. They make labels (`Inv. No.`), but are no titles by themselves."""
-DOCUMENTS = (
-    "document, doc, beleg, dokument, documento, bon, ticket, transaction, trans, slip, nota, pièce, folio, dokladu"
-)
+DOCUMENTS = """document, doc, beleg, dokument, documento, bon, ticket, transaction, trans, tran, txn, trx, slip, nota,
+    pièce, folio, dokladu"""
 TILL_NUMBER = "bon, beleg, ticket, trans, transaction, slip, check no, chk, folio, serie y folio, inv, rcpt"
 """Till receipts put these alone before their number."""
 
