@@ -11,7 +11,7 @@ from dedup_assets.records import Report, Scope, State
 from dedup_assets.stages import normalised_text
 from dedup_assets.stages.judging.judgement import Judgement
 from dedup_assets.stages.judging.rules import Rules
-from dedup_assets.stages.judging.variants import looks_at, number_variants
+from dedup_assets.stages.judging.variants import looks_at, makes_of, number_variants
 from dedup_assets.store import contents, documents, judging
 from dedup_assets.store.bulk import batched
 from dedup_assets.store.judging import Case
@@ -65,22 +65,25 @@ def _prepare_and_judge(home: Home, rules: Rules, load: Load, ids: Sequence[int])
     """Costly work that the batch turns out to need is done between transactions, and tried once."""
     normalised: set[int] = set()
     looked_at: set[int] = set()
+    makes: dict[int, bytes] | None = None
     while True:
         with home.ledger.write() as connection:
             cases = load(connection, ids)
             stale = {case.content for case in cases if case.normaliser != rules.normaliser} - normalised
-            unseen = set() if stale else number_variants(connection, cases, rules) - looked_at
+            unseen = set() if stale else number_variants(connection, cases, rules, makes or {}) - looked_at
             if not stale and not unseen:
                 return Judgement(connection, rules, home.feed_settings, cases).carry_out()
             jobs = contents.origins_of(connection, stale | unseen)
         if stale:
             normalised_text.normalise_contents(home, jobs)
+        elif makes is None:
+            makes = makes_of(home, jobs)
         else:
             looks = looks_at(home, jobs)
             with home.ledger.write() as connection:
                 contents.save_looks(connection, looks)
+            looked_at |= unseen
         normalised |= stale
-        looked_at |= unseen
 
 
 def _end_what_mirrors_let_go(home: Home) -> Report:

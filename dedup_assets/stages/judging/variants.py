@@ -1,6 +1,6 @@
 """Completes content keys. Files with one text hash are one variant only if all else that they show agrees."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from sqlalchemy import Connection
 
@@ -13,8 +13,13 @@ from dedup_assets.store.contents import Job, Peer
 from dedup_assets.store.judging import Case
 
 
-def number_variants(connection: Connection, cases: Sequence[Case], rules: Rules) -> set[int]:
-    """Gives cases their variants, and returns the contents that must be looked at before the rest get theirs."""
+def number_variants(
+    connection: Connection, cases: Sequence[Case], rules: Rules, makes: Mapping[int, bytes]
+) -> set[int]:
+    """Gives cases their variants, and returns the contents that must be looked at before the rest get theirs.
+
+    Two contents with one digest in `makes` are the same without a look.
+    """
     newcomers: dict[tuple[str, bytes], dict[int, Peer]] = {}
     for case in cases:
         if (
@@ -31,12 +36,13 @@ def number_variants(connection: Connection, cases: Sequence[Case], rules: Rules)
     for text, arrivals in newcomers.items():
         peers = known.get(text, [])
         meeting = [*peers, *arrivals.values()]
-        if len(meeting) > 1:
-            unseen.update(each.id for each in meeting if not seen(each))
         for arrival in arrivals.values():
-            if variant := variant_among(arrival, peers):
+            twins = (peer.variant for peer in peers if peer.id in makes and makes[peer.id] == makes.get(arrival.id))
+            if variant := next(twins, None) or variant_among(arrival, peers):
                 variants[arrival.id] = variant
                 peers += [arrival] * (variant == arrival.id)
+        if not variants.keys() >= arrivals.keys():
+            unseen.update(each.id for each in meeting if not seen(each) and variants.get(each.id, each.id) == each.id)
     contents.save_variants(connection, [(variant, content) for content, variant in variants.items()])
     for case in cases:
         case.variant = variants.get(case.content, case.variant)
@@ -67,12 +73,31 @@ def _agree(a: bytes, b: bytes) -> bool:
 
 def looks_at(home: Home, jobs: Iterable[Job]) -> dict[int, bytes]:
     """By content. A file that cannot be looked at gets no look, which leaves its document `unchecked`."""
-    looks = {}
+    return _of_each(home, jobs, _look)
+
+
+def makes_of(home: Home, jobs: Iterable[Job]) -> dict[int, bytes]:
+    """By content, a digest of what a PDF is made of. It is far cheaper than a look, and settles many copies."""
+    return _of_each(home, jobs, _make)
+
+
+def _of_each(home: Home, jobs: Iterable[Job], work: Callable[[FileTask], bytes | None]) -> dict[int, bytes]:
+    found = {}
     for batch in batches(jobs):
         tasks = file_tasks(home, batch)
-        results = home.workers.map(_look, tasks, [task.job.size for task in tasks])
-        looks |= {task.job.content: look for task, look in results if isinstance(look, bytes)}
-    return looks
+        results = home.workers.map(work, tasks, [task.job.size for task in tasks])
+        found |= {task.job.content: result for task, result in results if isinstance(result, bytes)}
+    return found
+
+
+def _make(task: FileTask) -> bytes | None:
+    from dedup_assets.formats.pdf_objects import digest_of_objects
+
+    try:
+        data = task.read()
+        return digest_of_objects(data, task.options) if data.startswith(b"%PDF-") else None
+    except Exception:  # The look decides then.
+        return None
 
 
 def _look(task: FileTask) -> bytes | None:
