@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, bindparam, delete, select, text, true
+from sqlalchemy import Connection, Executable, bindparam, delete, select, text, true
 
 from dedup_assets.records import NO_OWNER, State
 from dedup_assets.store import bulk
@@ -129,12 +129,19 @@ def save_models(connection: Connection, models: dict[int, dict[str, int]]) -> No
 
 def unlearned(connection: Connection, ids: Collection[int], before: int) -> list[Placed]:
     """The live documents that these sources have not learned from, and those of the `before` positions ahead."""
-    return sorted(map(Placed._make, bulk.for_keys(connection, _UNLEARNED, ids, before=before)))
+    return _placed(connection, _UNLEARNED, ids, before=before)
 
 
 def latest_fingerprinted(connection: Connection, ids: Collection[int], count: int) -> list[Placed]:
     """Of each source's last `count` positions."""
-    return sorted(map(Placed._make, bulk.for_keys(connection, _LATEST, ids, count=count)))
+    return _placed(connection, _LATEST, ids, count=count)
+
+
+def _placed(connection: Connection, statement: Executable, ids: Collection[int], **values: int) -> list[Placed]:
+    if connection.dialect.name == "postgresql":
+        # It guesses that a third of a source lies past any position, and would read every document.
+        connection.exec_driver_sql("SET LOCAL enable_hashjoin = off")
+    return sorted(map(Placed._make, bulk.for_keys(connection, statement, ids, **values)))
 
 
 def erase_placements(connection: Connection, ids: Collection[int]) -> None:

@@ -40,7 +40,9 @@ class S3Server:
 def s3_server():
     import boto3
     from moto.server import ThreadedMotoServer
+    from s3fs import S3FileSystem
 
+    S3FileSystem.clear_instance_cache()  # one may still point at an earlier server
     server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
     server.start()
     try:
