@@ -15,7 +15,7 @@ PICTURE = "\ufdd0"
 
 _PICTURES = (
     "img, svg, math, canvas, iframe, frame, embed, object, video, audio, source, i:empty[class], span:empty[class], "
-    "[style*=background]:empty, [style*=width]:empty, [bgcolor]:empty"
+    "[style*=background]:empty, [class][style*=width]:empty, [bgcolor]:empty"
 )
 _SOURCES = ("src", "srcset", "data-src", "data", "srcdoc", "poster", "alt")
 _PAINTS = ("class", "style", "bgcolor")

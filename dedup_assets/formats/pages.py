@@ -8,7 +8,7 @@ from pymupdf import mupdf
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats import type_name
 from dedup_assets.formats.base import ReadOptions
-from dedup_assets.formats.pdf import open_pdf
+from dedup_assets.formats.pdf import open_pdf, set_upright
 from dedup_assets.formats.registry import recognise
 
 MAX_HEIGHT = 8
@@ -33,6 +33,8 @@ def _of_pdf(data: bytes, page: int, options: ReadOptions, width: int) -> bytes |
         if not 1 <= page <= document.page_count:
             return None
         sheet = document[page - 1]
+        if sheet.rotation:
+            set_upright(sheet)
         scale = width / max(sheet.rect.width, sheet.rect.height / MAX_HEIGHT)
         picture: bytes = sheet.get_pixmap(matrix=pymupdf.Matrix(scale, scale)).tobytes("png")
         return picture

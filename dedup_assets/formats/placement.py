@@ -46,8 +46,12 @@ class Placement(Struct, array_like=True):
     spots: dict[int, Spot]
     regular: bool
     """The text alone tells where everything is: it was drawn in reading order, and no row skips a column."""
+    abreast: dict[int, list[int]] = {}
+    """For a page of prose in columns, by its first line: how many lines each row has. They may be a table's cells."""
 
     def agrees(self, other: "Placement") -> bool:
+        if any(other.abreast.get(start, rows) != rows for start, rows in self.abreast.items()):
+            return False
         for start in self.spots.keys() | other.spots.keys():
             one, another = self.spots.get(start), other.spots.get(start)
             if one and another and one.length == another.length:
@@ -68,7 +72,11 @@ class _Line(NamedTuple):
 def place(blocks: list[Block]) -> Placement:
     placement = Placement({}, regular=True)
     for _, lines in groupby(_lines(blocks), key=lambda line: line.page):
-        for column in _prose_columns(list(lines)):
+        page = list(lines)
+        columns = _prose_columns(page)
+        if len(columns) > 1:
+            placement.abreast[page[0].start] = [len(row) for row in _rows(page)]
+        for column in columns:
             _place_page(column, placement)
     return placement
 
@@ -78,7 +86,8 @@ def _prose_columns(lines: list[_Line]) -> list[list[_Line]]:
     tops = [at for at in range(1, len(lines)) if lines[at].box[3] < lines[at - 1].box[1]]
     columns = [lines[start:end] for start, end in pairwise([0, *tops, len(lines)])]
     beside = all(one[-1].box[2] < min(line.box[0] for line in other) for one, other in pairwise(columns))
-    return columns if beside and all(map(_is_prose, columns)) else [lines]
+    level = all(abs(column[0].box[1] - lines[0].box[1]) < 4 for column in columns)
+    return columns if beside and level and all(map(_is_prose, columns)) else [lines]
 
 
 def _is_prose(lines: list[_Line]) -> bool:

@@ -52,5 +52,5 @@ def dehyphenated(text: str) -> str:
 def without_line_break_traces(text: str) -> str:
     """Takes out what another line width would have put elsewhere. For the hash only: the look checks hyphens."""
     if not text.isascii():
-        text = _SPACE_IN_UNSPACED_SCRIPT.sub("", text)
+        text = _SPACE_IN_UNSPACED_SCRIPT.sub("", text).replace("\u2014 ", "\u2014")
     return _BETWEEN_LETTERS.sub("", text) if "-" in text else text

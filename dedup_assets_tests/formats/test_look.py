@@ -8,6 +8,7 @@ from dedup_assets_tests.formats.sameness import NO_OCR, same
 from dedup_assets_tests.makers import pdf, photo, prose, resaved
 
 TEXT = prose("look", 100)
+CELL = "Paid in full on the day of delivery\n"
 AREA = (60, 380, 540, 740)
 
 
@@ -111,6 +112,7 @@ DIFFERENT = {
     "column of a lone value": lambda: tuple(drawn(*HEADS[1:3], words("90", x, 515)) for x in (300, 400)),
     "cross in another row": lambda: (drawn(*LABELS, words("X", 200, 500)), drawn(*LABELS, words("X", 200, 530))),
     "words past the edge": lambda: tuple(drawn(words(f"{'word ' * 30}{n}", 56, 500)) for n in (100, 900)),
+    "long cells in other rows": lambda: tuple(in_columns(CELL * 8, CELL * n + "\n" + CELL * (6 - n)) for n in (2, 3)),
     "tick from a font": lambda: (drawn(words("4", 56, 500, fontname="zadb")), drawn(words("4", 56, 500))),
     "red or green": lambda: tuple(drawn(words("Pump", 56, 500, color=n)) for n in ((1, 0, 0), (0, 0.6, 0))),
     "comment's author": lambda: tuple(

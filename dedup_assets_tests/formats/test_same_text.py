@@ -43,6 +43,7 @@ SAME = {
     "marks of direction": ("\u202a" + TEXT + "\u202c\x1a", TEXT),
     "nothing but tabs": ("One\ttwo\tthree.\nFour\tfive\tsix.", "One two three. Four five six."),
     "line break before a figure in chinese": ("股息\n2026年", "股息2026年"),
+    "line break after a dash": ("oak—\nnot ash", "oak—not ash"),
     "bullets on lines": ("Bring\n• oak\n• ash", "<p>Bring<ul><li>oak<li>ash</ul>"),
     "commas in quotes": ('a,b\nx,"1, 2, 3"\ny,"4, 5, 6"', "a;b\nx;1, 2, 3\ny;4, 5, 6"),
     "slanted markdown and a rule": ("# Plan\n\n---\n\nSee _this_ a_b_c", "Plan See this a_b_c"),
