@@ -58,7 +58,7 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
     priced_pages: int = 0
     """How many pages show an amount."""
     items: dict[str, tuple[int, ...]] = {}
-    """The figures that end the rows above the sums, in hundredths, by the row's wording. None are taken from OCR."""
+    """The figures that end the rows above the sums, in hundredths, by the row's wording."""
     pages: int = 0
     buyer: str | None = None
     references: dict[str, tuple[str, ...]] = {}

@@ -41,9 +41,11 @@ def items(sheet: Sheet) -> dict[str, tuple[int, ...]]:
     found: dict[str, set[int]] = {}
     for line in between:
         row = page.row(line)
-        if line is not row[-1] or line.scanned or not line.figures or any(each.dates for each in row):
+        if line is not row[-1] or not line.figures or any(each.dates for each in row):
             continue
         figure = line.figures[-1]
+        if line.scanned and not (figure.decimal_mark and line.confident()):
+            continue
         wording = compact("".join(each.text for each in row[:-1]) + line.text[: figure.start])[:80]
         value = None if compact(line.text[figure.end :]) else figure.value()
         if value and sum(map(str.isalpha, wording)) > 2 and not STAMPS.search(wording) and len(found) < _MAX_ITEMS:
