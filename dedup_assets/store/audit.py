@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, case, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, case, func, literal, or_, select
 
 from dedup_assets.records import NO_OWNER, Outcome, Proof, Scope, State
 from dedup_assets.store.bulk import KEYS, for_keys
@@ -49,7 +49,7 @@ def sharing_text(connection: Connection, scope: Scope, rules: str, normaliser: s
         select(contents.c.text_hash, contents.c.variant, contents.c.owner)
         .join_from(contents, deliveries, _OF_CONTENT)
         .join(documents, _OF_DOCUMENT)
-        .where(_CLAIMING, rules == _JUDGED, contents.c.normaliser == normaliser)
+        .where(_CLAIMING, literal(rules) == _JUDGED, contents.c.normaliser == normaliser)
         .where(contents.c.text_hash.is_not(None), contents.c.variant.is_not(None))
     )
     if scope != Scope():
@@ -73,14 +73,14 @@ _INVOICES = select(*documents.c["id", "owner", "flags", "invoices"]).where(_LIVE
 
 def invoices_in(connection: Connection, scope: Scope, rules: str) -> list[Any]:
     """Live documents with invoice fields that a delivery in scope points to."""
-    statement = _INVOICES.where(rules == _JUDGED)
+    statement = _INVOICES.where(literal(rules) == _JUDGED)
     if scope != Scope():
         statement = statement.where(documents.c.id.in_(select(deliveries.c.document).where(deliveries_in(scope))))
     return list(connection.execute(statement))
 
 
 def invoices_at(connection: Connection, ids: Collection[int], rules: str) -> list[Any]:
-    return for_keys(connection, _INVOICES.where(rules == _JUDGED, documents.c.id.in_(KEYS)), ids)
+    return for_keys(connection, _INVOICES.where(literal(rules) == _JUDGED, documents.c.id.in_(KEYS)), ids)
 
 
 def unaccounted_deliveries(connection: Connection, scope: Scope) -> list[str]:

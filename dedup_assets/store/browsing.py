@@ -93,7 +93,7 @@ def activity(connection: Connection, owner: str | None, first_day: str, last_day
         .where(deliveries.c.day.between(first_day, last_day), _of(deliveries, owner))
         .group_by(*deliveries.c["day", "feed"])
     )
-    return [Activity(*row) for row in connection.execute(statement)]
+    return list(map(Activity._make, connection.execute(statement)))
 
 
 def sources_with_boilerplate(connection: Connection, owner: str | None, offset: int, size: int) -> list[Any]:

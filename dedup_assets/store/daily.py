@@ -125,6 +125,6 @@ def similarity_bins(connection: Connection, scope: Scope) -> dict[str, dict[int,
         .subquery()
     )
     found: dict[str, dict[int, int]] = {}
-    for day, position, count in connection.execute(select(*each.c, func.count()).group_by(*each.c)):
+    for day, position, count in connection.execute(select(each.c.day, each.c.bin, func.count()).group_by(*each.c)):
         found.setdefault(day, {})[position] = count
     return found

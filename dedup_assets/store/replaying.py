@@ -46,7 +46,7 @@ def standings(connection: Connection, day: str | None = None) -> dict[int, Stand
         .where(true() if day is None else deliveries.c.day == day)
         .order_by(deliveries.c.id)
     )
-    return {row.id: Standing(*row) for row in connection.execute(statement)}
+    return {row.id: Standing._make(row) for row in connection.execute(statement)}
 
 
 def _values(connection: Connection, wanted: Column[Any], by: Column[Any], keys: Collection[Any]) -> set[Any]:

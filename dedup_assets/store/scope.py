@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, select, true
+from sqlalchemy import BindParameter, ColumnElement, Connection, Select, bindparam, select, true
 
 from dedup_assets.records import Scope
 from dedup_assets.store.schema.documents import documents
@@ -12,7 +12,7 @@ from dedup_assets.store.schema.intake import deliveries
 
 def deliveries_in(scope: Scope) -> ColumnElement[bool]:
     if scope.deliveries is not None:
-        named = bindparam("scope", list(scope.deliveries), expanding=True)
+        named: BindParameter[Any] = bindparam("scope", list(scope.deliveries), expanding=True)
         return deliveries.c.id.in_(named) | deliveries.c.root.in_(named)
     if scope.days is not None:
         return deliveries.c.day.in_(bindparam("scope", _values(scope), expanding=True))

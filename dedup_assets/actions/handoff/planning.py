@@ -42,14 +42,7 @@ def _messages(connection: Connection, consumer: ConsumerSettings, changes: list[
         last = latest.get(row.id)
         kind: ChangeKind | None = ChangeKind(change.kind)
         if consumer.view == "payables":
-            # The user has a baseline's invoices already, and so any document that one of them was merged into.
-            adopted = any(
-                "baseline" in each.flags.split() for each in (row, *(o for o in old if o.state == State.MERGED))
-            )
-            out = last.kind not in ENDINGS if last else adopted
-            kind = _for_payables(
-                ChangeKind(change.kind), outbox.parse(change.published), outbox.parse(row.published), out
-            )
+            kind = _for_payables(change, row, last, old)
         if kind:
             replaced = last or max((latest[each.id] for each in old if each.id in latest), default=None)
             key = ids.idempotency_key(consumer.name, consumer.version, row.document_id, change.number)
@@ -58,16 +51,25 @@ def _messages(connection: Connection, consumer: ConsumerSettings, changes: list[
     return planned
 
 
-def _for_payables(kind: ChangeKind, then: Published, now: Published, out: bool) -> ChangeKind | None:
+def _for_payables(change: Any, document: Any, last: Message | None, predecessors: list[Any]) -> ChangeKind | None:
     """Fails closed: an invoice goes out only if it was fit to be paid at this change, and still is."""
-    if not out:
-        return ChangeKind.ADDED if _fit(then) and _fit(now) else None
+    kind, then = ChangeKind(change.kind), outbox.parse(change.published)
+    # The user has a baseline's invoices already, and so any document that one of them was merged into.
+    absorbed = any(each.state == State.MERGED and _adopted(each) for each in predecessors)
+    if not (last.kind not in ENDINGS if last else absorbed or _adopted(document)):
+        return ChangeKind.ADDED if _fit(then) and _fit(outbox.parse(document.published)) else None
     if kind in ENDINGS:
         return kind
     if not then.payable:
         return ChangeKind.RETIRED if kind == ChangeKind.UPDATED else None
-    # What is out already, as a baseline's invoice that was merged into this one is, must not be added again.
-    return None if kind in _OF_NO_USE_TO_PAYABLES or kind == ChangeKind.ADDED else kind
+    # Neither may read as leave to pay what is out already.
+    if kind == ChangeKind.ADDED or (kind == ChangeKind.RELEASED and last is None):
+        return None
+    return None if kind in _OF_NO_USE_TO_PAYABLES else kind
+
+
+def _adopted(document: Any) -> bool:
+    return "baseline" in document.flags.split()
 
 
 def _fit(published: Published) -> bool:
