@@ -82,7 +82,7 @@ def makes_of(home: Home, jobs: Iterable[Job]) -> dict[int, bytes]:
 
 
 def _of_each(home: Home, jobs: Iterable[Job], work: Callable[[FileTask], bytes | None]) -> dict[int, bytes]:
-    found = {}
+    found: dict[int, bytes] = {}
     for batch in batches(jobs):
         tasks = file_tasks(home, batch)
         results = home.workers.map(work, tasks, [task.job.size for task in tasks])
