@@ -8,8 +8,8 @@ from pymupdf import mupdf
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.pdf import open_pdf
 
-_NOT_SHOWN = ("Metadata", "Outlines", "Dests", "Names", "StructTreeRoot")
-"""No look depends on them, and their chains can be too long to copy. Attached files count in the text hash."""
+_NOT_SHOWN = ("Metadata", "Outlines", "Dests", "StructTreeRoot")
+"""No look depends on them, and their chains can be too long to copy."""
 
 
 def digest_of_objects(data: bytes, options: ReadOptions) -> bytes:
@@ -22,6 +22,8 @@ def digest_of_objects(data: bytes, options: ReadOptions) -> bytes:
         root = mupdf.pdf_dict_gets(mupdf.pdf_trailer(source), "Root")
         for name in _NOT_SHOWN:
             mupdf.pdf_dict_dels(root, name)
+        if mupdf.pdf_is_dict(names := mupdf.pdf_dict_gets(root, "Names")):
+            mupdf.pdf_dict_dels(names, "Dests")
         mupdf.pdf_dict_puts(mupdf.pdf_trailer(target), "Root", mupdf.pdf_graft_object(target, root))
         # A program that saves a PDF may compress its streams and merge equal objects, so this does both.
         return sha256(copy.tobytes(garbage=4, deflate=True, no_new_id=True)).digest()
