@@ -73,12 +73,13 @@ def _read_page(
     size = (0, 0)
     try:
         page = mupdf.fz_load_page(document.this, index)
-        if _is_rotated(page):
+        pdf_page = mupdf.pdf_page_from_fz_page(page)
+        if _is_rotated(pdf_page):
             set_upright(document[index])
         bounds = mupdf.fz_bound_page(page)
         size = (round(bounds.x1 - bounds.x0), round(bounds.y1 - bounds.y0))
         blocks = layout.blocks_of(page, bounds, index + 1)
-        if has_annotations(page):
+        if has_annotations(pdf_page):
             blocks += extras.annotations_of(index)
     except (mupdf.FzErrorBase, RuntimeError):
         _flag_partial(structure, ["unreadable", "damaged"], f"Page {index + 1} of the PDF is damaged.")
@@ -87,8 +88,8 @@ def _read_page(
     return blocks
 
 
-def _is_rotated(page: mupdf.FzPage) -> bool:
-    entry = mupdf.pdf_dict_get_inheritable(mupdf.pdf_page_from_fz_page(page).obj(), mupdf.PDF_ENUM_NAME_Rotate)
+def _is_rotated(page: mupdf.PdfPage) -> bool:
+    entry = mupdf.pdf_dict_get_inheritable(page.obj(), mupdf.PDF_ENUM_NAME_Rotate)
     return bool(mupdf.pdf_to_int(entry))
 
 

@@ -13,10 +13,9 @@ from dedup_assets.records import Block, Box, Kind, Structure
 _TICKED = (pymupdf.PDF_WIDGET_TYPE_CHECKBOX, pymupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
 
 
-def has_annotations(page: mupdf.FzPage) -> bool:
+def has_annotations(page: mupdf.PdfPage) -> bool:
     """Links do not count. This costs far less than the page object that `annotations_of` needs."""
-    pdf_page = mupdf.pdf_page_from_fz_page(page)
-    return bool(mupdf.pdf_first_annot(pdf_page).m_internal or mupdf.pdf_first_widget(pdf_page).m_internal)
+    return bool(mupdf.pdf_first_annot(page).m_internal or mupdf.pdf_first_widget(page).m_internal)
 
 
 class Extras:

@@ -106,7 +106,8 @@ class Layout:
         mupdf.fz_print_stext_page_as_json(output, text_page, 1)
         mupdf.fz_close_output(output)
         # A soft hyphen that was drawn is there to be seen, and some fonts give that code to their minus sign.
-        encoded = buffer.fz_buffer_extract().replace(b"\xc2\xad", b"-")
+        if b"\xad" in (encoded := buffer.fz_buffer_extract()):
+            encoded = encoded.replace(b"\xc2\xad", b"-")
         try:
             return _decode_page(encoded)
         except ValueError:  # A font may map its glyphs to lone surrogates.

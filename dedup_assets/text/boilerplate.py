@@ -1,7 +1,7 @@
 """Applies a boilerplate model: the text of a document without what its source repeats."""
 
 from collections.abc import Mapping
-from itertools import groupby
+from itertools import filterfalse, groupby
 
 from dedup_assets.records import Normalised
 
@@ -50,11 +50,16 @@ def _first_long_enough(normalised: Normalised, model: Model, least: int) -> str:
 
 
 def _without_sentences(paragraphs: list[str], model: Model) -> list[str]:
-    if not model or model.keys().isdisjoint(sentences("\n".join(paragraphs).replace("\t", " "))):
+    if not model:
+        return paragraphs
+    # All are cut in one go first, since most documents hold no learned sentence.
+    prose = "\n".join([each for each in paragraphs if len(each) >= SHORTEST_SENTENCE and "\t" not in each])
+    learned = {each for each in filter(model.__contains__, sentences(prose)) if len(each) >= SHORTEST_SENTENCE}
+    if not learned:
         return paragraphs
     kept = (
-        " ".join(each for each in sentences(paragraph) if len(each) < SHORTEST_SENTENCE or each not in model)
-        for paragraph in paragraphs
+        " ".join(filterfalse(learned.__contains__, sentences(each))) if len(each) >= SHORTEST_SENTENCE else each
+        for each in paragraphs
     )
     return list(filter(None, kept))
 

@@ -23,6 +23,8 @@ OUT_OF_MEMORY = 99
 """An exit status."""
 
 _IMPORT_SECONDS = 10
+_OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
+"""A file's blocks all live until it is answered, so garbage is collected after that, when it costs next to nothing."""
 _forking = threading.Lock()
 
 
@@ -69,6 +71,7 @@ def _live(channel: Connection, lifeline: Connection, memory: int) -> None:
         # Collecting what was inherited would copy its pages, and might close the parent's connections.
         gc.freeze()
         gc.enable()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         _let_go_of_inherited(keep=(0, 1, 2, channel.fileno(), lifeline.fileno()))
@@ -77,6 +80,7 @@ def _live(channel: Connection, lifeline: Connection, memory: int) -> None:
             _limit_memory(memory)
         while True:
             channel.send_bytes(_answer(channel.recv_bytes()))
+            gc.collect(0)
     except MemoryError:
         status = OUT_OF_MEMORY
     finally:

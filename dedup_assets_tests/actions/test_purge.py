@@ -180,6 +180,7 @@ def test_an_owner_goes_whole(harness, database_url):
 
 
 def test_a_consumer_that_lags_gets_only_the_retirement(harness):
+    RECEIVED.clear()
     harness.put("a.txt", TEXT)
     harness.run()
     purge(harness.home, [harness.id("a.txt")])
