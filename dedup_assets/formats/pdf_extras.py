@@ -28,7 +28,7 @@ class Extras:
 
     def annotations_of(self, index: int) -> Iterator[Block]:
         page = self._document[index]
-        for widget in page.widgets():
+        for widget in page.widgets() if page.first_widget else ():
             if value := self._value_of(widget):
                 yield _block(Kind.FIELD, f"{widget.field_label or widget.field_name}: {value}", page, widget.rect)
         for annotation in page.annots():

@@ -4,7 +4,7 @@ This runs for every line of every PDF, so it reads MuPDF's JSON straight into st
 """
 
 import re
-from collections import Counter
+from collections import defaultdict
 
 from msgspec import Struct
 from msgspec.json import Decoder
@@ -18,6 +18,8 @@ CELL_GAP = 1.5
 HEADING_SIZE = 1.15
 """A heading is at least this much larger than the body text."""
 
+_NOWHERE = -(10**9)
+_PARAGRAPH, _TABLE_ROW = Kind.PARAGRAPH, Kind.TABLE_ROW
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _LIST_MARK = re.compile(r"[^\w\s]|\(?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,4})[.)]")
 
@@ -59,23 +61,31 @@ class Layout:
         self._options = mupdf.FzStextOptions(mupdf.FZ_STEXT_CLIP | mupdf.FZ_STEXT_PRESERVE_WHITESPACE)
         self._identity = mupdf.FzMatrix()
         self._cookie = mupdf.FzCookie()
-        self._lines_by_size: Counter[int] = Counter()
+        self._lines_by_size: defaultdict[int, int] = defaultdict(int)
         self._short: list[tuple[Block, int]] = []
 
     def blocks_of(self, page: mupdf.FzPage, bounds: mupdf.FzRect, number: int) -> list[Block]:
         """The page's text, with what its form fields and annotations show."""
         blocks: list[Block] = []
         for group in self._extract(page, bounds).blocks:
-            lines = [line for line in group.lines if line.text and not line.text.isspace()]
+            lines, texts, boxes = [], [], []
+            above, side_by_side = _NOWHERE, False
+            for line in group.lines:
+                if (text := line.text) and not text.isspace():
+                    box, baseline = line.bbox, line.y
+                    side_by_side = side_by_side or -3 < baseline - above < 3
+                    above = baseline
+                    lines.append(line)
+                    texts.append(text)
+                    boxes.append((box.x, box.y, box.x + box.w, box.y + box.h))
             if not lines:
                 continue
             size = lines[0].font.size
             self._lines_by_size[size] += len(lines)
-            boxes = [((box := line.bbox).x, box.y, box.x + box.w, box.y + box.h) for line in lines]
-            if len(lines) > 1 and _side_by_side(lines):
+            if side_by_side:
                 blocks += _rows_and_paragraphs(lines, boxes, number)
                 continue
-            block = Block(Kind.PARAGRAPH, "\n".join([line.text for line in lines]), number, tuple(boxes))
+            block = Block(_PARAGRAPH, "\n".join(texts), number, tuple(boxes))
             blocks.append(block)
             if len(lines) < 3:
                 self._short.append((block, size))
@@ -85,7 +95,7 @@ class Layout:
         """Once all pages are read, and the size of the body text is known."""
         if not self._lines_by_size:
             return
-        smallest = self._lines_by_size.most_common(1)[0][0] * HEADING_SIZE
+        smallest = max(self._lines_by_size, key=self._lines_by_size.__getitem__) * HEADING_SIZE
         sizes = {
             id(block): size for block, size in self._short if size >= smallest and 2 < len(block.text) < MAX_HEADING
         }
@@ -114,15 +124,6 @@ class Layout:
             return _decode_page(encoded.decode(errors="replace"))
 
 
-def _side_by_side(lines: list[_Line]) -> bool:
-    above = -(10**9)
-    for line in lines:
-        if -3 < line.y - above < 3:
-            return True
-        above = line.y
-    return False
-
-
 def _rows_and_paragraphs(lines: list[_Line], boxes: list[Box], page: int) -> list[Block]:
     blocks = []
     prose: list[tuple[str, Box]] = []
@@ -131,18 +132,18 @@ def _rows_and_paragraphs(lines: list[_Line], boxes: list[Box], page: int) -> lis
             prose += row
             continue
         if prose:
-            blocks.append(_block(Kind.PARAGRAPH, prose, page))
+            blocks.append(_block(_PARAGRAPH, prose, page))
             prose = []
-        blocks.append(_block(Kind.TABLE_ROW, row, page))
+        blocks.append(_block(_TABLE_ROW, row, page))
     if prose:
-        blocks.append(_block(Kind.PARAGRAPH, prose, page))
+        blocks.append(_block(_PARAGRAPH, prose, page))
     return blocks
 
 
 def _rows(lines: list[_Line], boxes: list[Box]) -> list[list[tuple[str, Box]]]:
     """The cells on each baseline. MuPDF also ends a line at a wide space between words; that is mended here."""
     rows: list[list[tuple[str, Box]]] = []
-    baseline = -(10**9)
+    baseline = _NOWHERE
     for line, box in zip(lines, boxes, strict=True):
         runs_up_or_down = line.bbox.h > 2 * line.bbox.w and len(line.text) > 3
         if runs_up_or_down or not -3 < line.y - baseline < 3:
@@ -151,7 +152,7 @@ def _rows(lines: list[_Line], boxes: list[Box]) -> list[list[tuple[str, Box]]]:
             continue
         row = rows[-1]
         text, last = row[-1]
-        gap = max(box[0] - last[2], last[0] - box[2])
+        gap = box[0] - last[2] if box[0] + box[2] > last[0] + last[2] else last[0] - box[2]
         if gap < CELL_GAP * line.font.size or (len(row) == 1 and gap < 36 and _LIST_MARK.fullmatch(text.strip())):
             both = (min(last[0], box[0]), min(last[1], box[1]), max(last[2], box[2]), max(last[3], box[3]))
             # A value is sometimes drawn before the label on its left.
@@ -163,5 +164,5 @@ def _rows(lines: list[_Line], boxes: list[Box]) -> list[list[tuple[str, Box]]]:
 
 
 def _block(kind: Kind, lines: list[tuple[str, Box]], page: int) -> Block:
-    texts, boxes = zip(*lines, strict=True)
+    texts, boxes = zip(*lines)  # noqa: B905 - the keyword triples the cost of this call
     return Block(kind, "\n".join(texts), page, boxes)

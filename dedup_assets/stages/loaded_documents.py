@@ -15,6 +15,7 @@ from dedup_assets.invoices import FIELDS, Matcher
 from dedup_assets.records import Report, Scope, State
 from dedup_assets.stages.bodies import bodies_changed
 from dedup_assets.stages.judging.rules import readings_of
+from dedup_assets.stages.threads import side_by_side
 from dedup_assets.stages.tidying import tidy
 from dedup_assets.store import outbox, parts, reviews, tallies
 from dedup_assets.store.bulk import batched
@@ -23,6 +24,8 @@ from dedup_assets.store.outbox import ChangeKind, Publication, Published
 VERSION = "1"
 
 _BATCH = 5_000
+_PARTS_AT_ONCE = 2
+"""One is compressed, outside the interpreter, while the next is read."""
 _HOLDING_FLAGS = ("incomplete", "unchecked", "no_owner", "stack")
 _ENDINGS = {State.SUPERSEDED: ChangeKind.SUPERSEDED, State.MERGED: ChangeKind.MERGED}
 _SHOWN_IN_PARQUET = {ChangeKind.ADDED, ChangeKind.UPDATED, *outbox.ENDINGS}
@@ -46,16 +49,18 @@ def run(home: Home, scope: Scope) -> Report:
 
 
 def write_parquet(home: Home) -> Report:
+    def write(part: parts.Part) -> None:
+        from dedup_assets.store.parquet import write_part
+
+        with home.ledger.read() as connection:
+            write_part(connection, home.storage, part)
+        with home.ledger.write() as connection:
+            parts.mark_written(connection, part, stale[part])
+
     with home.ledger.lock("parquet"):
         with home.ledger.read() as connection:
             stale = parts.stale(connection)
-        for part, since in stale.items():
-            from dedup_assets.store.parquet import write_part
-
-            with home.ledger.read() as connection:
-                write_part(connection, home.storage, part)
-            with home.ledger.write() as connection:
-                parts.mark_written(connection, part, since)
+        side_by_side(write, list(stale), _PARTS_AT_ONCE)
     return Report(parquet_files=len(stale))
 
 

@@ -14,6 +14,7 @@ from dedup_assets.records import NO_OWNER, Normalised, Structure
 from dedup_assets.stages.band_index import KEY, BandIndex, band_index
 from dedup_assets.stages.bodies import source_id, source_name
 from dedup_assets.stages.subjects import load_subjects, text_digest, version
+from dedup_assets.stages.threads import side_by_side
 from dedup_assets.store import boilerplate, bulk, groups
 from dedup_assets.store.fingerprints import Segment, load_plan
 from dedup_assets.text import lsh
@@ -27,7 +28,7 @@ from dedup_assets.workers import Failure
 if TYPE_CHECKING:
     from datasketch import LeanMinHash
 
-_SUBJECTS_A_TASK = 256
+_SUBJECTS_A_TASK, _SUBJECTS_A_THREAD = 256, 32
 
 
 class Search:
@@ -42,10 +43,14 @@ class Search:
         self.index: BandIndex = band_index(home.cache, width(self._rows))
 
     def fingerprint(self, subjects: list[Subject]) -> Fingerprints:
-        """On the cluster, if there is one. Sending text to a local process would cost more than signing it."""
+        """On the cluster, if there is one. Else on threads: sending text to a process costs more than signing it."""
         work = partial(fingerprint, rows=self._rows)
-        if not self._home.settings.dask_scheduler or len(subjects) < 2:
+        settings = self._home.settings
+        if len(subjects) < 2:
             return work(subjects)
+        if not settings.dask_scheduler:
+            shares = list(bulk.batched(subjects, max(_SUBJECTS_A_THREAD, -(-len(subjects) // settings.workers))))
+            return joined(side_by_side(work, shares, settings.workers))
         tasks = list(bulk.batched(subjects, _SUBJECTS_A_TASK))
         sizes = [sum(len(subject.text) for subject in task) for task in tasks]
         done = {id(task): result for task, result in self._home.workers.map(work, tasks, sizes)}

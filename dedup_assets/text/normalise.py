@@ -16,6 +16,7 @@ JUNK_SHARE = 0.2
 
 _FURNITURE = frozenset({Kind.HEADER, Kind.FOOTER, Kind.NAVIGATION})
 _LABELLED = frozenset({Kind.COMMENT, Kind.INSERTED, Kind.DELETED})
+_TABLE_ROW = Kind.TABLE_ROW
 _MAX_TABS = 32
 _JUNK = re.compile("[\x01-\x08\x0e-\x1a\x7f-\x9f\u2400\ue000-\uf8ff\ufffd]")
 _UNNAMED_GLYPH = re.compile(r"\(cid:\d+\)")
@@ -29,7 +30,7 @@ def normalise(structure: Structure) -> Normalised:
     """Paragraphs have single spaces and no line breaks. A table row is one paragraph, with tabs between cells."""
     blocks = structure.blocks
     # Readers give no NUL, so it can part the blocks while all are respelt in one go.
-    joined = "\0".join([_with_tabs(block.text) if block.kind is Kind.TABLE_ROW else block.text for block in blocks])
+    joined = "\0".join([_with_tabs(block.text) if block.kind is _TABLE_ROW else block.text for block in blocks])
     texts = dehyphenated(respelt(joined)).split("\0") if blocks else []
     writer = _Writer(blocks)
     heads = running_heads(structure)
@@ -61,8 +62,10 @@ class _Writer:
             return
         if self._cell:
             self._end_row()
-        if block.kind is Kind.TABLE_ROW:
+        if block.kind is _TABLE_ROW:
             self._add_row("\t".join([" ".join(cell.split()) for cell in text.split("\t")]).rstrip(), furniture)
+        elif _BULLET not in text:
+            self._add_prose(text, furniture)
         else:
             first, *items = text.split("\n" + _BULLET)
             self._add_prose(first, furniture)

@@ -20,6 +20,7 @@ _LINE_END_HYPHEN = re.compile(r"-(?<=\w-)[^\S\n]*+\n\s*+(?=(\w+))")
 _COMPOUND = re.compile(r"-(?<=(\w\w-))(\w+)")
 _BETWEEN_LETTERS = re.compile(r"-(?<=[^\W\d_]-) ?(?=[^\W\d_])")
 _UNSPACED = "\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f"
+_IN_UNSPACED_SCRIPT = re.compile(f"[{_UNSPACED}]")
 _BREAK_IN_UNSPACED_SCRIPT = re.compile(rf"\n(?<=[{_UNSPACED}]\n)[^\S\n]*+(?=[{_UNSPACED}])")
 _SPACE_IN_UNSPACED_SCRIPT = re.compile(rf" (?:(?<=[{_UNSPACED}] )|(?=[{_UNSPACED}]))")
 
@@ -52,5 +53,6 @@ def dehyphenated(text: str) -> str:
 def without_line_break_traces(text: str) -> str:
     """Takes out what another line width would have put elsewhere. For the hash only: the look checks hyphens."""
     if not text.isascii():
-        text = _SPACE_IN_UNSPACED_SCRIPT.sub("", text).replace("\u2014 ", "\u2014")
+        text = _SPACE_IN_UNSPACED_SCRIPT.sub("", text) if _IN_UNSPACED_SCRIPT.search(text) else text
+        text = text.replace("\u2014 ", "\u2014")
     return _BETWEEN_LETTERS.sub("", text) if "-" in text else text
