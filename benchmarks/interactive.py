@@ -1,5 +1,6 @@
 """The Python API and the review page, with 100,000 documents stored."""
 
+import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
 from statistics import median
@@ -53,6 +54,8 @@ def measure(bench: Bench) -> Iterator[Figure]:
         yield Figure("add, new, in times the bare extraction", new / bare, "x", at_most=5)
         yield Figure("add, the same path again", _milliseconds(corpus.add, paths), "ms", at_most=5)
         yield Figure("add, known bytes as a new delivery", _milliseconds(corpus.add, files[:CALLS]), "ms", at_most=5)
+        copies = [shutil.copy(path, path.with_suffix(".copy")) for path in paths]
+        yield Figure("add, a known file under another path", _milliseconds(corpus.add, copies), "ms", at_most=5)
         yield Figure("lookup, known", _milliseconds(corpus.lookup, files[:CALLS]), "ms")
         yield Figure("lookup, new", _milliseconds(corpus.lookup, files[CALLS:]), "ms")
     for page, seconds in review_pages.measure(home).items():

@@ -6,7 +6,7 @@ Importing this package is cheap. The readers load only once a document looks lik
 from dedup_assets.invoices.given import with_fields
 from dedup_assets.invoices.invoice import FIELDS, Invoice, InvoiceKind, Origin, Place
 from dedup_assets.invoices.matching import Comparison, Matcher, Verdict
-from dedup_assets.invoices.reading import Extractor, read_invoice, stack_pages, version
+from dedup_assets.invoices.reading import Extractor, is_no_invoice, read_invoice, stack_pages, version
 
 __all__ = [
     "FIELDS",
@@ -18,6 +18,7 @@ __all__ = [
     "Origin",
     "Place",
     "Verdict",
+    "is_no_invoice",
     "read_invoice",
     "stack_pages",
     "version",

@@ -49,6 +49,11 @@ def read_invoice(structure: Structure, locale: str | None = None, extractor: str
     return invoice
 
 
+def is_no_invoice(structure: Structure) -> bool:
+    """A cheap test. Where it holds, `read_invoice` finds nothing, unless an extractor of one's own does."""
+    return not (structure.embedded_xml or may_be_invoice(structure))
+
+
 def stack_pages(structure: Structure) -> list[tuple[int, int]]:
     """The first and last page of each invoice in a stack. Empty if the file is none, or its pages do not part them."""
     from dedup_assets.invoices.page.reader import page_ranges

@@ -8,9 +8,8 @@ import copy
 import gc
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 
 from dedup_assets import formats
@@ -18,6 +17,7 @@ from dedup_assets.checks.pairs import known_pairs
 from dedup_assets.orchestration.session import Session
 from dedup_assets.records import Report
 from dedup_assets.stages import extracted_structure, near_duplicate_groups, pipeline
+from dedup_assets.stages.threads import started
 from dedup_assets.store import contents, daily
 
 _SWITCH_SECONDS = 0.0002
@@ -70,7 +70,7 @@ class _Ahead:
         self._home = copy.copy(session.home)
         self._home.progress = self._progress
         self._stopped, self._once = threading.Event(), threading.Lock()
-        self._threads: list[threading.Thread] = []
+        self._work: list[Future[Report]] = []
         # A locked file is tried with the passwords of all feeds that deliver it, so then all are fetched first.
         self._overlaps = not any(feed.passwords_env for feed in session.home.settings.feeds)
         self._early_contents: set[int] = set()
@@ -86,23 +86,10 @@ class _Ahead:
 
     def stop(self) -> None:
         self._stopped.set()
-        deadline = time.monotonic() + _STOP_SECONDS
-        for thread in self._threads:
-            thread.join(max(0, deadline - time.monotonic()))
+        wait(self._work, _STOP_SECONDS)
 
     def _start(self, work: Callable[[], Report]) -> Future[Report]:
-        """Unlike an executor's, this thread does not outlast Ctrl-C."""
-        result: Future[Report] = Future()
-
-        def run() -> None:
-            try:
-                result.set_result(work())
-            except BaseException as error:
-                result.set_exception(error)
-
-        thread = threading.Thread(target=run, daemon=True)
-        thread.start()
-        self._threads.append(thread)
+        self._work.append(result := started(work))
         return result
 
     def _progress(self, stage: str, done: int, total: int | None) -> None:

@@ -1,7 +1,8 @@
 """Stage 3: reads each distinct file once into blocks. This is the costly seam, so its result is stored."""
 
 import time
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -9,15 +10,16 @@ from dedup_assets import formats
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.home import Home
 from dedup_assets.records import Member, Report, Scope, Structure
-from dedup_assets.stages import unpacking
+from dedup_assets.stages import normalised_text, unpacking
 from dedup_assets.stages.jobs import FileTask, batches, file_tasks
+from dedup_assets.stages.threads import save_behind
 from dedup_assets.store import blobs, contents
 from dedup_assets.store.contents import Extraction, Job, StoredMember, Summary
 from dedup_assets.workers import Failure
 
 VERSION = "1"
 
-_SAVE_SECONDS = 5
+_SAVE_SECONDS = 2
 """The most finished work that a killed run has to do again."""
 
 
@@ -37,14 +39,22 @@ def run(home: Home, scope: Scope) -> Report:
 def extract(home: Home, jobs: Sequence[Job], spare: Container[int] = ()) -> Report:
     """A content to `spare` keeps its stored structure if it cannot be read now."""
     report = Report()
-    total = len({job.content for job in jobs})
     if jobs:
         formats.preload()
+        save_behind(partial(_save, home), _extractions(home, jobs, spare, report))
+    return report
+
+
+def _extractions(
+    home: Home, jobs: Sequence[Job], spare: Container[int], report: Report
+) -> Iterator[dict[int, Extraction]]:
+    total = len({job.content for job in jobs})
+    normaliser = None if home.settings.invoices.extractor else normalised_text.version(home.settings)
     for batch in batches(jobs):
         tasks = file_tasks(home, batch)
         unsaved: dict[int, Extraction] = {}
         saved_at = time.monotonic()
-        for task, result in home.workers.map(_extract, tasks, [task.job.size for task in tasks]):
+        for task, result in home.workers.map(partial(_extract, normaliser), tasks, [task.job.size for task in tasks]):
             if isinstance(result, Failure):
                 result = _extraction(task, _unreadable(result.cause, result.detail), 0)
             if task.job.content in spare and "unreadable" in result.summary.flags:
@@ -56,10 +66,9 @@ def extract(home: Home, jobs: Sequence[Job], spare: Container[int] = ()) -> Repo
             report["unreadable"] += "unreadable" in result.summary.flags
             home.progress("extracted_structure", report["extracted"], total)
             if time.monotonic() - saved_at > _SAVE_SECONDS:
-                _save(home, unsaved)
+                yield unsaved
                 unsaved, saved_at = {}, time.monotonic()
-        _save(home, unsaved)
-    return report
+        yield unsaved
 
 
 def _save(home: Home, results: dict[int, Extraction]) -> None:
@@ -67,10 +76,12 @@ def _save(home: Home, results: dict[int, Extraction]) -> None:
         contents.save_extractions(connection, results)
 
 
-def _extract(task: FileTask) -> Extraction:
+def _extract(normaliser: str | None, task: FileTask) -> Extraction:
     began = time.process_time()
     structure = read_within_limits(task.job.size, task.read, task.options)
-    return _extraction(task, structure, time.process_time() - began)
+    extraction = _extraction(task, structure, time.process_time() - began)
+    extraction.text = normalised_text.text_in_passing(structure, normaliser) if normaliser else None
+    return extraction
 
 
 def read_within_limits(size: int, read: Callable[[], bytes], options: ReadOptions) -> Structure:

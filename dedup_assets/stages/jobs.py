@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.home import Home
@@ -16,7 +17,7 @@ _BATCH_JOBS = 5_000
 _BATCH_BYTES = 256 << 20
 
 
-class FileTask(NamedTuple):
+class FileTask(Struct, gc=False):
     """All that a worker needs to open one stored file."""
 
     job: Job

@@ -5,7 +5,6 @@ so a re-run sends nothing, and a document that came and went between two loads i
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 from sqlalchemy import Connection
 
@@ -19,7 +18,7 @@ from dedup_assets.stages.threads import side_by_side
 from dedup_assets.stages.tidying import tidy
 from dedup_assets.store import outbox, parts, reviews, tallies
 from dedup_assets.store.bulk import batched
-from dedup_assets.store.outbox import ChangeKind, Publication, Published
+from dedup_assets.store.outbox import ChangeKind, Loadable, Publication, Published
 
 VERSION = "1"
 
@@ -87,7 +86,7 @@ def _load(connection: Connection, batch: Sequence[int], matcher: Matcher) -> Rep
 
 
 def _describe(
-    row: Any, matcher: Matcher, sources: set[tuple[str, ...]], replaces: list[int], in_review: bool
+    row: Loadable, matcher: Matcher, sources: set[tuple[str, ...]], replaces: list[int], in_review: bool
 ) -> Published:
     flags = row.flags.split()
     invoice = next(iter(readings_of(row.invoices)), None)

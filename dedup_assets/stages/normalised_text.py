@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -9,10 +10,10 @@ import msgspec
 from dedup_assets import invoices
 from dedup_assets.formats.registry import LOOK_VERSION
 from dedup_assets.home import Home
-from dedup_assets.records import Normalised, Report, Scope
+from dedup_assets.records import Normalised, Report, Scope, Structure
 from dedup_assets.settings import Invoices, Settings
 from dedup_assets.stages.jobs import batches
-from dedup_assets.stages.threads import one_ahead
+from dedup_assets.stages.threads import save_behind
 from dedup_assets.store import blobs, contents
 from dedup_assets.store.contents import Job, Text
 from dedup_assets.store.schema.intake import structures
@@ -48,16 +49,14 @@ def run(home: Home, scope: Scope) -> Report:
 def normalise_contents(home: Home, jobs: Sequence[Job]) -> Report:
     report = Report()
     total = len({job.content for job in jobs})
-    for results in one_ahead(lambda batch: _texts(home, batch), list(batches(jobs))):
+
+    def save(results: dict[int, Text]) -> None:
         with home.ledger.write() as connection:
             contents.save_texts(connection, results)
-        report += Report(
-            normalised=len(results),
-            characters=sum(text.length for text in results.values()),
-            without_proof=sum(text.text_hash is None for text in results.values()),
-            invoices=sum(text.invoice is not None for text in results.values()),
-        )
+        report.update(normalised=len(results), invoices=sum(text.invoice is not None for text in results.values()))
         home.progress("normalised_text", report["normalised"], total)
+
+    save_behind(save, (_texts(home, batch) for batch in batches(jobs)))
     return report
 
 
@@ -90,9 +89,23 @@ def text_of(task: Task) -> Text:
     except Exception:
         _log.exception("A text could not be normalised; its document will be flagged `unchecked`.")
         return _broken(text.text)
-    fields = msgspec.msgpack.encode(invoice) if invoice else None
-    return Text(task.version, len(text.text), text.text_hash, fields, blobs.pack(text))
+    return _packed(task.version, text, msgspec.msgpack.encode(invoice) if invoice else None)
+
+
+def text_in_passing(structure: Structure, version: str) -> Text | None:
+    """For the worker that has just read a file: storing a structure only to load it again costs as much as this.
+
+    An invoice depends on its feeds' locale, so it is left to the stage, as is anything that breaks.
+    """
+    with suppress(Exception):
+        if invoices.is_no_invoice(structure):
+            return _packed(version, normalise.normalise(structure))
+    return None
+
+
+def _packed(version: str, text: Normalised, invoice: bytes | None = None) -> Text:
+    return Text(version, len(text.text), text.text_hash, invoice, blobs.pack(text))
 
 
 def _broken(text: str) -> Text:
-    return Text(BROKEN, len(text), None, None, blobs.pack(Normalised(text)))
+    return _packed(BROKEN, Normalised(text))

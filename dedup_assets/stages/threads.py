@@ -1,6 +1,9 @@
 """Waiting on several things at once: on feeds, so that a slow one holds up no other, and on workers while saving."""
 
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
+from functools import partial
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
@@ -16,14 +19,28 @@ def side_by_side(function: Callable[[T], R], values: Sequence[T], threads: int =
         return pool.map(function, values, chunksize=1)
 
 
-def one_ahead(function: Callable[[T], R], values: Sequence[T]) -> Iterator[R]:
-    """The results in order. While the caller deals with one, a thread works out the next."""
-    if len(values) <= 1:
-        yield from map(function, values)
-        return
-    with ThreadPool(1) as pool:
-        coming = pool.apply_async(function, (values[0],))
-        for value in values[1:]:
-            result, coming = coming.get(), pool.apply_async(function, (value,))
-            yield result
-        yield coming.get()
+def started(work: Callable[[], R]) -> Future[R]:
+    """Unlike an executor's, this thread does not outlast Ctrl-C."""
+    result: Future[R] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except BaseException as error:
+            result.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return result
+
+
+def save_behind(save: Callable[[T], object], results: Iterable[T]) -> None:
+    """Saves each in turn on a thread, while the workers are at the next."""
+    saving: Future[object] | None = None
+    try:
+        for result in results:
+            if saving:
+                saving.result()
+            saving = started(partial(save, result))
+    finally:
+        if saving:
+            saving.result()

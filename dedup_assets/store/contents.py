@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import astuple
 from sqlalchemy import Connection, bindparam, delete, select
 
 from dedup_assets.records import Outcome, Scope
@@ -23,7 +25,7 @@ class Job(NamedTuple):
     origin: str
 
 
-class Summary(NamedTuple):
+class Summary(Struct, gc=False):
     """What the ledger knows of a structure without opening it."""
 
     reader: str
@@ -46,19 +48,23 @@ class StoredMember(NamedTuple):
     detail: str | None
 
 
-class Extraction(NamedTuple):
-    summary: Summary
-    packed: bytes
-    members: list[StoredMember]
-
-
-class Text(NamedTuple):
+class Text(Struct, gc=False):
     normaliser: str
     length: int
     text_hash: bytes | None
     invoice: bytes | None
     packed: bytes
 
+
+class Extraction(Struct, gc=False):
+    summary: Summary
+    packed: bytes
+    members: list[StoredMember]
+    text: Text | None = None
+
+
+_NO_TEXT = Text("", 0, None, None, b"")
+_OF_TEXT = ("normaliser", "length", "text_hash", "invoice", "variant", "look")
 
 JOBS = select(*contents.c["id", "owner", "sha256", "size"], deliveries.c.origin).join_from(
     deliveries, contents, contents.c.id == deliveries.c.content
@@ -101,19 +107,26 @@ def save_extractions(connection: Connection, results: dict[int, Extraction]) -> 
     # A mail whose bytes went with a purged attachment keeps what was read from them.
     purged = tombstones.among(connection, results)
     results = {content: result for content, result in results.items() if content not in purged}
-    rows = [(*result.summary, None, content) for content, result in results.items()]
-    bulk.update(connection, contents, (*Summary._fields, "normaliser"), rows)
+    rows = [(*astuple(each.summary), *_columns_of(each.text or _NO_TEXT), content) for content, each in results.items()]
+    bulk.update(connection, contents, (*Summary.__struct_fields__, *_OF_TEXT), rows)
+    blobs.save_packed(
+        connection, texts, [(content, each.text.packed) for content, each in results.items() if each.text]
+    )
     blobs.save_packed(connection, structures, [(content, result.packed) for content, result in results.items()])
     if containers := {content: result.members for content, result in results.items() if result.members}:
         _save_members(connection, containers)
-    documents.reopen(connection, _documents_of(connection, results))
+    documents.reopen(connection, _documents_of(connection, results), regroup=True)
 
 
 def save_texts(connection: Connection, results: dict[int, Text]) -> None:
-    rows = [(*result[:-1], None, None, content) for content, result in results.items()]
-    bulk.update(connection, contents, (*Text._fields[:-1], "variant", "look"), rows)
+    bulk.update(connection, contents, _OF_TEXT, [(*_columns_of(text), content) for content, text in results.items()])
     blobs.save_packed(connection, texts, [(content, result.packed) for content, result in results.items()])
     documents.reopen(connection, _documents_of(connection, results), regroup=True)
+
+
+def _columns_of(text: Text) -> tuple[object, ...]:
+    """A new text has no variant and no look yet."""
+    return text.normaliser or None, text.length, text.text_hash, text.invoice, None, None
 
 
 def _documents_of(connection: Connection, ids: Collection[int]) -> set[int]:

@@ -70,13 +70,32 @@ class Publication(NamedTuple):
 READY = (text("dirty"), documents.c.grouped.concat("").is_not(None), documents.c.judged.is_distinct_from(AGAIN))
 """Joining an empty string keeps the planner on the small index of dirty documents."""
 
+
+class Loadable(Struct, gc=False):
+    """A dirty document, with what its content adds."""
+
+    id: int
+    owner: str
+    day: str
+    state: str
+    successor: int | None
+    flags: str
+    invoices: bytes | None
+    released: bool
+    principal: int | None
+    published: str | None
+    changes: int
+    dirty: bool
+    grouped: str | None
+    judged: str | None
+    reader: str
+    length: int
+    text_hash: bytes | None
+
+
 _DIRTY = select(documents.c.id, documents.c.state).where(*READY)
 _LOADABLE = (
-    select(
-        *documents.c["id", "owner", "day", "state", "successor", "flags", "invoices", "released"],
-        *documents.c["principal", "published", "changes", "dirty", "grouped", "judged"],
-        *contents.c["reader", "length", "text_hash"],
-    )
+    select(*documents.c[Loadable.__struct_fields__[:-3]], *contents.c[Loadable.__struct_fields__[-3:]])
     .join(contents, contents.c.id == documents.c.content)
     .where(documents.c.id.in_(KEYS))
 )
@@ -89,12 +108,12 @@ _SUPERSEDED = select(*documents.c["successor", "id", "state", "published"]).wher
 
 def dirty(connection: Connection) -> list[int]:
     """Live documents first, so that a consumer has a successor in hand before it drops what that replaces."""
-    return [row[0] for row in sorted(connection.execute(_DIRTY), key=lambda row: (row[1] != State.LIVE, row[0]))]
+    return [row[0] for row in sorted(connection.execute(_DIRTY).all(), key=lambda row: (row[1] != State.LIVE, row[0]))]
 
 
-def loadable(connection: Connection, ids: Sequence[int]) -> list[Any]:
+def loadable(connection: Connection, ids: Sequence[int]) -> list[Loadable]:
     """Those that are still dirty and ready, in the order given."""
-    found = {row.id: row for row in for_keys(connection, _LOADABLE, ids)}
+    found = {row[0]: Loadable(*row) for row in for_keys(connection, _LOADABLE, ids)}
     rows = (found[each] for each in ids if each in found)
     return [row for row in rows if row.dirty and row.grouped is not None and row.judged != AGAIN]
 

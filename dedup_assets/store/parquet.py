@@ -34,7 +34,9 @@ def write_part(connection: Connection, storage: Storage, part: parts.Part) -> No
         return
     with (
         storage.create(part.path) as file,
-        pq.ParquetWriter(file, SCHEMA, compression="zstd", use_dictionary=_FEW_VALUES, write_statistics=_FEW_VALUES) as writer,
+        pq.ParquetWriter(
+            file, SCHEMA, compression="zstd", use_dictionary=_FEW_VALUES, write_statistics=_FEW_VALUES
+        ) as writer,
     ):
         for group in _row_groups(rows):
             ids, owners, contents, flags, media_types, titles, _ = zip(*group, strict=True)

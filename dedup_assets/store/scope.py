@@ -30,7 +30,7 @@ def documents_in(scope: Scope) -> ColumnElement[bool]:
 def rows_in(connection: Connection, statement: Select[*tuple[Any, ...]], scope: Scope, **values: Any) -> list[Any]:
     """Runs a statement over `deliveries` for those in scope."""
     shape = Scope(None if scope.days is None else (), None if scope.deliveries is None else ())
-    return list(connection.execute(_narrowed(statement, shape), {"scope": _values(scope), **values}))
+    return list(connection.execute(_narrowed(statement, shape), {"scope": _values(scope), **values}).all())
 
 
 @cache

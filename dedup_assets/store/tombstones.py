@@ -130,7 +130,7 @@ def replace_members(connection: Connection, found: Mapping[tuple[int, int], Any]
 
 
 def among(connection: Connection, ids: Collection[int]) -> set[int]:
-    return {row.id for row in for_keys(connection, _ROWS, ids) if row.purged}
+    return {content for content, _, _, purged in for_keys(connection, _ROWS, ids) if purged}
 
 
 def owed(connection: Connection, limit: int) -> list[tuple[bytes, str]]:
