@@ -94,6 +94,13 @@ def release(
     _decide(invocation, by, json, decisions.release, document_id)
 
 
+def delete(invocation: Invocation, document_id: DocumentArgument, by: ByOption = None, json: JsonOption = False) -> None:
+    """A document is not wanted. This soft delete is recorded, and can be undone."""
+    from dedup_assets.actions import decisions
+
+    _decide(invocation, by, json, decisions.delete, document_id)
+
+
 def undo(
     invocation: Invocation,
     decision_id: Annotated[int, typer.Argument(metavar="DECISION", min=1, max=2**63 - 1)],
@@ -158,4 +165,4 @@ def _login_name() -> str:
 
 
 app = typer.Typer(help="Decide on documents, or undo a decision.")
-add_commands(app, same, both_stand, supersedes, split, correct, release, undo, list_)
+add_commands(app, same, both_stand, supersedes, split, correct, release, delete, undo, list_)

@@ -29,6 +29,11 @@ class Format(StrEnum):
     PARQUET = auto()
 
 
+class View(StrEnum):
+    INDEX = auto()
+    PAYABLES = auto()
+
+
 def export(
     invocation: Invocation,
     table: Annotated[Table, typer.Argument(metavar="TABLE", help=", ".join(Table), case_sensitive=False)],
@@ -46,22 +51,29 @@ def export(
         bool, typer.Option("--one-per-group", help="Only the earliest document of each group.")
     ] = False,
     after: Annotated[int, typer.Option(metavar="CURSOR", min=0, max=2**63 - 1, help="Only later changes.")] = 0,
+    view: Annotated[
+        View, typer.Option(case_sensitive=False, help="Every change, or only what may go to payables.")
+    ] = View.INDEX,
 ) -> None:
     """Write a table as JSON Lines, CSV or Parquet."""
+    from dedup_assets.actions.handoff import payable_pages
     from dedup_assets.reports import tables
 
     settings = invocation.settings()
     query = tables.Query(table, selected(settings, owner, day, first, last), one_per_group, after)
+    if view == View.PAYABLES and table != Table.CHANGES:
+        raise UsageError(f"--view applies to changes, not to {table}")
     output = None if output == Path("-") else output
     file_format = file_format or _format_of(output)
     if file_format == Format.PARQUET and output is None and sys.stdout.isatty():
         raise UsageError("Parquet is not for a terminal: give --output FILE")
     with opened(settings) as home:
+        rows = payable_pages(home, after, query.selection.owner) if view == View.PAYABLES else tables.pages(home, query)
         if output is None:
-            tables.write(home, query, file_format, sys.stdout.buffer)
+            tables.write(table, rows, file_format, sys.stdout.buffer)
             return
         with replacing(output) as file:
-            written = tables.write(home, query, file_format, file)
+            written = tables.write(table, rows, file_format, file)
     terminal.note(f"{terminal.counted(written, 'row')} written to {output}")
 
 

@@ -32,7 +32,10 @@ def build_assets(wiring: Wiring) -> list[dg.AssetsDefinition]:
 
     @wiring.asset(version["normalised_text"], after=extracted_structure)
     def normalised_text(session: Session) -> Report:
-        """One spelling of each stored file's text, with its hash, and its fields if it is an invoice."""
+        """One spelling of each stored file's text, with its hash, and its fields if it is an invoice.
+
+        The text of a new file that is no invoice has been made already, by the worker that read it.
+        """
         return session.run("normalised_text")
 
     @wiring.asset(version["unique_documents"], after=normalised_text)

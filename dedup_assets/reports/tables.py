@@ -1,6 +1,6 @@
 """The five tables that a home gives out, as pages of records, as Arrow, or written to a file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO, TYPE_CHECKING, Any
 
 import msgspec
@@ -93,22 +93,22 @@ def arrow_table(home: Home, query: Query) -> "pa.Table":
     return arrow.table(RECORDS[query.table], pages(home, query))
 
 
-def write(home: Home, query: Query, file_format: str, file: IO[bytes]) -> int:
-    """Streams the rows as `jsonl`, `csv` or `parquet`, and returns their number."""
+def write(table: str, rows: Iterable[list[Any]], file_format: str, file: IO[bytes]) -> int:
+    """Streams pages of rows as `jsonl`, `csv` or `parquet`, and returns their number."""
     written = 0
 
     def counted() -> Iterator[list[Any]]:
         nonlocal written
-        for page in pages(home, query):
+        for page in rows:
             written += len(page)
             yield page
 
     if file_format == "parquet":
         from dedup_assets.reports import arrow
 
-        arrow.write_parquet(RECORDS[query.table], counted(), file)
+        arrow.write_parquet(RECORDS[table], counted(), file)
     elif file_format == "csv":
-        csv_file.write(RECORDS[query.table], counted(), file)
+        csv_file.write(RECORDS[table], counted(), file)
     else:
         file.writelines(map(msgspec.json.Encoder().encode_lines, counted()))
     return written

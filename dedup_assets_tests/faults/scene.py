@@ -10,6 +10,7 @@ from dedup_assets_tests.makers import archive, edited, html, pdf, prose, resaved
 
 DAYS = ("2024-03-01", "2024-03-02", "2024-03-03")
 FOOTER = "\n\nThis page is one of many that end in the very same sentence, which says nothing."
+INVOICE = "Lorn Tiles Ltd\n\nInvoice\n\nInvoice number: B-7\nInvoice date: 2 March 2024\n\nTiles\n\nTotal: EUR 30.00\n"
 BILL = {"supplier": "Lorn Tiles Ltd", "number": "A-1", "issued_on": "2024-03-01", "total": "10.00", "currency": "EUR"}
 
 
@@ -22,6 +23,7 @@ def fill(harness):
         "near.html": html(edited(prose(1), 1, 3)),
         "box.zip": archive(inside=prose(2)),
         "outside.txt": prose(2),
+        "invoice.txt": INVOICE,
     }
     rows = [{"id": name, "location": harness.put(name, content)} for name, content in files.items()]
     rows += [{"id": f"page {n}", "text": prose(100 + n, 100) + FOOTER} for n in range(24)]
