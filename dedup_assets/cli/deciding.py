@@ -94,7 +94,9 @@ def release(
     _decide(invocation, by, json, decisions.release, document_id)
 
 
-def delete(invocation: Invocation, document_id: DocumentArgument, by: ByOption = None, json: JsonOption = False) -> None:
+def delete(
+    invocation: Invocation, document_id: DocumentArgument, by: ByOption = None, json: JsonOption = False
+) -> None:
     """A document is not wanted. This soft delete is recorded, and can be undone."""
     from dedup_assets.actions import decisions
 

@@ -1,7 +1,6 @@
 """The bodies of stored documents, and the boilerplate that they go without. Nothing here loads numpy or numba."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Collection, Iterator, Sequence
 from urllib.parse import urlsplit
 
 from msgspec import Struct
@@ -11,8 +10,6 @@ from dedup_assets.ids import digest
 from dedup_assets.records import Normalised
 from dedup_assets.store import blobs, boilerplate, bulk
 from dedup_assets.text.boilerplate import Model, body
-
-T = TypeVar("T")
 
 _NO_TEXT = Normalised("")
 
@@ -79,17 +76,3 @@ def learned_boilerplate(connection: Connection, owner: str | None = None) -> lis
     models = boilerplate.load_models(connection, [source.id for source in sources])
     commonest_first = {key: sorted(model.items(), key=lambda entry: -entry[1]) for key, model in models.items()}
     return [Learned(each.owner, each.name, each.placed, each.revision, commonest_first[each.id]) for each in sources]
-
-
-def by_length(items: Iterable[T], length: Callable[[T], int], most: int, characters: int) -> Iterator[list[T]]:
-    """Batches of at most `most` items, each closed once its text reaches so many characters."""
-    batch: list[T] = []
-    total = 0
-    for item in items:
-        batch.append(item)
-        total += length(item)
-        if len(batch) >= most or total >= characters:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch

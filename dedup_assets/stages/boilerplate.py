@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 from dedup_assets.formats import type_name
 from dedup_assets.home import Home
 from dedup_assets.records import Normalised, Report, Scope
-from dedup_assets.stages.bodies import by_length, source_id, source_name, texts_and_models
+from dedup_assets.stages.bodies import source_id, source_name, texts_and_models
 from dedup_assets.stages.subjects import LEARNER, text_digest, version
 from dedup_assets.store import boilerplate as stored
 from dedup_assets.store import bulk, groups
@@ -83,7 +83,7 @@ def _learn(home: Home, ids: list[int], report: Report) -> None:
         seen = stored.load_sources(connection, ids)
         samples = _samples(stored.unlearned(connection, ids, RECENT), seen)
         # Small sources share a query.
-        for batch in by_length(samples, lambda sample: sum(each.length + 1_000 for each in sample), 500, 2_000_000):
+        for batch in bulk.weighed(samples, lambda sample: sum(each.length + 1_000 for each in sample), 500, 2_000_000):
             texts = texts_and_models(connection, [(each.content, each.source) for each in chain(*batch)])
             for sample in batch:
                 read = [next(texts) for _ in sample]
@@ -113,11 +113,11 @@ def _samples(placed: list[Placed], sources: dict[int, Source]) -> Iterator[list[
     for key, rows in groupby(placed, attrgetter("source")):
         latest_first = list(rows)[::-1]
         new = [each for each in latest_first if each.position > sources[key].learned]
-        samples = list(by_length(new, attrgetter("length"), SAMPLE, SAMPLE_CHARACTERS))
+        samples = list(bulk.weighed(new, attrgetter("length"), SAMPLE, SAMPLE_CHARACTERS))
         if samples and len(samples[-1]) < RECENT:
             # What is left over after full samples is filled up with their documents.
             others = latest_first[len(new) :] or new[: -len(samples[-1])][::-1]
-            samples[-1] += next(by_length(others, attrgetter("length"), RECENT, RECENT_CHARACTERS), [])
+            samples[-1] += next(bulk.weighed(others, attrgetter("length"), RECENT, RECENT_CHARACTERS), [])
         yield from (sample for sample in samples if len(sample) >= FEWEST_DOCUMENTS)
 
 
@@ -145,7 +145,7 @@ def _sweep(home: Home, ids: list[int], report: Report) -> None:
 
 
 def _affected(connection: Connection, placed: list[Placed]) -> Iterator[int]:
-    for batch in by_length(placed, attrgetter("length"), 5_000, SAMPLE_CHARACTERS):
+    for batch in bulk.weighed(placed, attrgetter("length"), 5_000, SAMPLE_CHARACTERS):
         texts = texts_and_models(connection, [(each.content, each.source) for each in batch])
         for each, (text, model) in zip(batch, texts, strict=True):
             if text_digest(compared_text(text, model)) != each.digest:

@@ -13,6 +13,7 @@ from dedup_assets.settings import FeedSettings
 from dedup_assets.stages.recording import Intent, Recorder
 from dedup_assets.stages.threads import side_by_side
 from dedup_assets.store import deliveries, origins
+from dedup_assets.store.bulk import growing
 
 VERSION = "1"
 
@@ -68,16 +69,9 @@ def _items(home: Home, recorder: Recorder, cursor: Cursor, listing: Listing) -> 
 
 
 def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    """The last batch may be empty: a feed can move its cursor after its last item."""
-    batch: list[Item] = []
-    size = 0
-    for item in items:
-        batch.append(item)
-        size += len(item.data or b"")
-        if len(batch) == _BATCH_ITEMS or size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    yield batch
+    """The last batch is empty: a feed can move its cursor after its last item."""
+    yield from growing(items, _BATCH_ITEMS, lambda item: len(item.data or b""), _BATCH_BYTES)
+    yield []
 
 
 def _let_go_of_the_rest(home: Home, recorder: Recorder, listing: Listing) -> None:

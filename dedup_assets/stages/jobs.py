@@ -9,6 +9,7 @@ from dedup_assets.formats.base import ReadOptions
 from dedup_assets.home import Home
 from dedup_assets.settings import FeedSettings
 from dedup_assets.store import blobs
+from dedup_assets.store.bulk import growing
 from dedup_assets.store.contents import Job
 from dedup_assets.store.files import FileStore
 from dedup_assets.store.schema.intake import inline_bytes
@@ -34,16 +35,7 @@ def batches(jobs: Iterable[Job]) -> Iterator[list[list[Job]]]:
     by_content: dict[int, list[Job]] = {}
     for job in sorted(set(jobs)):
         by_content.setdefault(job.content, []).append(job)
-    batch: list[list[Job]] = []
-    size = 0
-    for same in by_content.values():
-        batch.append(same)
-        size += same[0].size
-        if len(batch) == _BATCH_JOBS or size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    return growing(by_content.values(), _BATCH_JOBS, lambda same: same[0].size, _BATCH_BYTES)
 
 
 def file_tasks(home: Home, batch: list[list[Job]]) -> list[FileTask]:

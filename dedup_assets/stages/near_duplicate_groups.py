@@ -10,7 +10,6 @@ from sqlalchemy import Connection
 
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, Report, Scope, State
-from dedup_assets.stages.bodies import by_length
 from dedup_assets.stages.subjects import load_subjects, version
 from dedup_assets.store import bulk, fingerprints, groups
 from dedup_assets.store.groups import Document
@@ -43,7 +42,7 @@ def run(home: Home, scope: Scope) -> Report:
             home.progress("near_duplicate_groups", done * BATCH, len(waiting))
             with home.ledger.read() as connection:
                 documents = _ready(connection, ids, current)
-            for batch in by_length(documents, attrgetter("length"), BATCH, BATCH_CHARACTERS):
+            for batch in bulk.weighed(documents, attrgetter("length"), BATCH, BATCH_CHARACTERS):
                 sent_back.difference_update(each.id for each in batch)
                 sent_back.update(_group(home, batch, current, report))
         waiting = sorted(sent_back)

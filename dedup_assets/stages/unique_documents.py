@@ -13,7 +13,7 @@ from dedup_assets.stages.judging.judgement import Judgement
 from dedup_assets.stages.judging.rules import Rules
 from dedup_assets.stages.judging.variants import looks_at, makes_of, number_variants
 from dedup_assets.store import contents, documents, judging
-from dedup_assets.store.bulk import batched
+from dedup_assets.store.bulk import batched, growing
 from dedup_assets.store.judging import Case
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED
 
@@ -34,9 +34,10 @@ def run(home: Home, scope: Scope) -> Report:
     marked = (AGAIN,) if scope.deliveries is not None else (AGAIN, UNCHECKED)
     due = [row.id for row in stale if row.judged in marked or (row.owner in owners and row.judged != UNCHECKED)]
     report = judge_again(home, due)
-    for done, batch in enumerate(batched(ready, _BATCH)):
+    done = 0
+    for batch in growing(ready, _BATCH):
         report += _judge(home, rules, judging.pending_cases, batch)
-        home.progress("unique_documents", done * _BATCH + len(batch), len(ready))
+        home.progress("unique_documents", done := done + len(batch), len(ready))
     return report + _end_what_mirrors_let_go(home)
 
 

@@ -1,6 +1,6 @@
 """Batched reads and writes. SQLite's driver takes the rows as tuples, and PostgreSQL each column as one array."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from typing import Any, Literal, TypeVar
@@ -11,7 +11,7 @@ from dedup_assets.store.keys import KEYS, as_json
 from dedup_assets.store.schema.base import counters
 from dedup_assets.store.storable import storable
 
-__all__ = ["KEYS", "allocate", "batched", "for_keys", "insert", "update"]
+__all__ = ["KEYS", "allocate", "batched", "for_keys", "growing", "insert", "update", "weighed"]
 
 T = TypeVar("T")
 Rows = Sequence[tuple[Any, ...]]
@@ -26,6 +26,30 @@ def batched(values: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(values)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def weighed(
+    values: Iterable[T], weight: Callable[[T], int], size: int, most: int, growth: int = 1
+) -> Iterator[list[T]]:
+    """Batches of `size` values, or of fewer that weigh `most`. Late in a long job, `size` grows by up to `growth`."""
+    batch: list[T] = []
+    full, total = size, 0
+    for done, value in enumerate(values, 1):
+        batch.append(value)
+        total += weight(value)
+        if len(batch) == full or total >= most:
+            yield batch
+            batch, full, total = [], min(max(size, done // 10), growth * size), 0
+    if batch:
+        yield batch
+
+
+def growing(
+    values: Iterable[T], size: int, weight: Callable[[T], int] = lambda _: 0, most: int = 1
+) -> Iterator[list[T]]:
+    """Batches to write. Keys are hashes, so a commit rewrites pages all over each index, and the larger those
+    become, the more a batch has to hold for that to pay."""
+    return weighed(values, weight, size, most, growth=8)
 
 
 def for_keys(connection: Connection, statement: Executable, keys: Collection[Any], **values: Any) -> list[Any]:
