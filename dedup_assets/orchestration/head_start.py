@@ -20,7 +20,7 @@ from dedup_assets.stages import extracted_structure, near_duplicate_groups, pipe
 from dedup_assets.stages.threads import started
 from dedup_assets.store import contents, daily
 
-_SWITCH_SECONDS = 0.0002
+_SWITCH_SECONDS = 0.0005
 """A thread that reads files gives up the interpreter at every call, and by default waits 5 ms to get it back."""
 _FIRST_FILES_SECONDS = 0.3
 """Imports would slow the fetching of the first files, while the workers have nothing to do."""

@@ -1,7 +1,7 @@
 """Applies a boilerplate model: the text of a document without what its source repeats."""
 
 from collections.abc import Mapping
-from itertools import filterfalse, groupby
+from itertools import filterfalse, groupby, pairwise
 
 from dedup_assets.records import Normalised
 
@@ -30,8 +30,10 @@ def own_paragraphs(normalised: Normalised) -> list[str]:
     """Those that neither markup nor running heads give away."""
     if not normalised.furniture:
         return normalised.paragraphs()
-    furniture = set(normalised.furniture)
-    return [paragraph for at, paragraph in enumerate(normalised.paragraphs()) if at not in furniture]
+    paragraphs, own = normalised.paragraphs(), []
+    for before, at in pairwise([-1, *sorted(normalised.furniture), len(paragraphs)]):
+        own += paragraphs[before + 1 : at]
+    return own
 
 
 def sentences(paragraph: str) -> list[str]:
@@ -57,10 +59,10 @@ def _without_sentences(paragraphs: list[str], model: Model) -> list[str]:
     learned = {each for each in filter(model.__contains__, sentences(prose)) if len(each) >= SHORTEST_SENTENCE}
     if not learned:
         return paragraphs
-    kept = (
-        " ".join(filterfalse(learned.__contains__, sentences(each))) if len(each) >= SHORTEST_SENTENCE else each
+    kept = [
+        " ".join(filterfalse(learned.__contains__, sentences(each))) if ". " in each or each in learned else each
         for each in paragraphs
-    )
+    ]
     return list(filter(None, kept))
 
 
