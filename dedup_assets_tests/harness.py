@@ -3,7 +3,7 @@
 import csv
 
 from dedup_assets.home import Home
-from dedup_assets.reports import views
+from dedup_assets.reports import tables, views
 from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.stages import deliveries, pipeline
 from dedup_assets.stages.recording import Intent
@@ -53,7 +53,7 @@ class Harness:
         return [each for page in views.delivery_pages(self.home) for each in page]
 
     def documents(self):
-        return [each for page in views.document_pages(self.home) for each in page]
+        return [each for page in tables.pages(self.home, tables.Query("documents")) for each in page]
 
     def reviews(self):
         return views.open_reviews(self.home)

@@ -176,16 +176,6 @@ def delivery_pages(home: Home, selection: Selection = Selection(), size: int = P
             yield deliveries_at(connection, page)
 
 
-def document_pages(
-    home: Home, selection: Selection = Selection(), size: int = PAGE, *, one_per_group: bool = False, text: bool = True
-) -> Iterator[list[Document]]:
-    """Each live document once, from one snapshot, and every page full but the last."""
-    with home.ledger.read() as connection:
-        page = [0]
-        while page := views.document_page(connection, selection, page[-1], size, one_per_group=one_per_group):
-            yield list(documents_at(home, connection, page, text=text).values())
-
-
 def open_reviews(home: Home, selection: Selection = Selection()) -> list[Review]:
     with home.ledger.read() as connection:
         return reviews_of(connection, views.open_reviews(connection, selection))
