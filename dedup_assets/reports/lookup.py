@@ -67,10 +67,33 @@ def lookup(home: Home, data: bytes, owner: str, feed: str = "") -> Match:
 
 
 def _case(owner: str, data: bytes) -> Case:
-    unknown = dict.fromkeys(Case.__struct_fields__)
-    blank = dict.fromkeys(("delivery_id", "origin", "source_id", "day", "flags", "content_flags"), "")
-    known = {"id": _UNSTORED, "owner": owner, "metadata": "{}", "outcome": Outcome.PENDING}
-    return Case(**unknown | blank | known | {"sha256": hashlib.sha256(data).digest()})  # type: ignore[arg-type]
+    """As the judge would find it before it has been read."""
+    return Case(
+        id=_UNSTORED,
+        delivery_id="",
+        origin="",
+        owner=owner,
+        source_id="",
+        day="",
+        metadata="{}",
+        flags="",
+        parent=None,
+        same_as=None,
+        outcome=Outcome.PENDING,
+        document=None,
+        content=_UNSTORED,
+        sha256=hashlib.sha256(data).digest(),
+        size=len(data),
+        content_flags="",
+        members=0,
+        plain=True,
+        normaliser=None,
+        text_hash=None,
+        variant=None,
+        look=None,
+        invoice=None,
+        corrections=None,
+    )
 
 
 def _foresee(home: Home, rules: Rules, case: Case) -> Match | None:
@@ -82,8 +105,7 @@ def _foresee(home: Home, rules: Rules, case: Case) -> Match | None:
 def _examine(file: _File) -> tuple[Structure, Text]:
     structure = read_within_limits(len(file.data), lambda: file.data, file.options)
     structure.members = []
-    task = normalised_text.Task(_UNSTORED, blobs.pack(structure), file.normaliser, None, file.extractor)
-    return structure, normalised_text.text_of(task)
+    return structure, normalised_text.text_from(structure, file.normaliser, None, file.extractor)
 
 
 def _look(file: _File) -> bytes | None:

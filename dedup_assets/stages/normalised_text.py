@@ -80,16 +80,19 @@ def _locale(home: Home, jobs: list[Job]) -> str | None:
 
 
 def text_of(task: Task) -> Text:
+    return text_from(blobs.unpack_structure(task.structure), task.version, task.locale, task.extractor)
+
+
+def text_from(structure: Structure, version: str, locale: str | None, extractor: str | None) -> Text:
     """Fails open: whatever breaks, the document is loaded with the text that there is, and flagged."""
     text = Normalised("")
     try:
-        structure = blobs.unpack_structure(task.structure)
         text = normalise.normalise(structure)
-        invoice = invoices.read_invoice(structure, task.locale, task.extractor)
+        invoice = invoices.read_invoice(structure, locale, extractor)
     except Exception:
         _log.exception("A text could not be normalised; its document will be flagged `unchecked`.")
         return _broken(text.text)
-    return _packed(task.version, text, msgspec.msgpack.encode(invoice) if invoice else None)
+    return _packed(version, text, msgspec.msgpack.encode(invoice) if invoice else None)
 
 
 def text_in_passing(structure: Structure, version: str) -> Text | None:
