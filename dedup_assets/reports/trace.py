@@ -15,7 +15,7 @@ from dedup_assets.feeds.filters import filters_for
 from dedup_assets.home import Home
 from dedup_assets.records import Outcome, Proof
 from dedup_assets.store import origins, traces
-from dedup_assets.store.traces import Fate
+from dedup_assets.store.traces import Fate, total
 
 _SAMPLES = 3
 _NEARLY_ALL, _FEWEST = 0.9, 5
@@ -53,7 +53,7 @@ class Trace(Struct, kw_only=True):
     made_at: datetime
     delivered: int
     steps: list[Step]
-    """All feeds together. None on a day without deliveries."""
+    """All feeds together. Empty on a day without deliveries."""
     feeds: list[FeedTrace]
     warnings: list[str]
 
@@ -114,7 +114,7 @@ def _trace(home: Home, connection: Connection, day: date, owner: str | None) -> 
     return Trace(
         day=day,
         made_at=datetime.now(UTC),
-        delivered=_count(fates),
+        delivered=total(fates),
         steps=_walk(connection, fates) if fates else [],
         feeds=feeds,
         warnings=warnings,
@@ -137,19 +137,15 @@ def _walk(connection: Connection, fates: list[Fate]) -> list[Step]:
     for name, kind, why, takes in (*_filters(connection, fates), *_AFTER_THE_FILTERS):
         taken = [fate for fate in fates if takes(fate)]
         passed = fates if kind == "mark" else [fate for fate in fates if not takes(fate)]
-        step = Step(name=name, kind=kind, why=why, entered=_count(fates), taken=_count(taken), passed=_count(passed))
+        step = Step(name=name, kind=kind, why=why, entered=total(fates), taken=total(taken), passed=total(passed))
         step.taken_samples, step.passed_samples = _samples(taken), _samples(passed)
         steps.append(step)
         fates = passed
     return steps
 
 
-def _count(fates: list[Fate]) -> int:
-    return sum(fate.deliveries for fate in fates)
-
-
 def _samples(fates: list[Fate]) -> list[Sample]:
-    return list(map(Sample, sorted({row for fate in fates for row in (fate.first, fate.last)})[:_SAMPLES]))
+    return list(map(Sample, sorted({row for fate in fates for row in (fate.one, fate.another)})[:_SAMPLES]))
 
 
 def _named(connection: Connection, trace: Trace) -> Trace:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, and_, func, select
+from sqlalchemy import Connection, Select, and_, bindparam, func, or_, select
 
 from dedup_assets.store import bulk
 from dedup_assets.store.bulk import KEYS, for_keys
@@ -24,30 +24,54 @@ class Fate(NamedTuple):
     grouped: bool
     loaded: bool
     deliveries: int
-    first: int
-    last: int
+    one: int
+    another: int
+    """The row ids of two of them, as samples; twice the same if there is but one."""
+
+
+_SAMPLED = 200
+_TRAITS = (
+    *deliveries.c["origin", "outcome", "reason"],
+    deliveries.c.content.is_not(None).label("fetched"),
+    func.coalesce(contents.c.flags, "").contains("unreadable").label("unreadable"),
+    documents.c.principal.is_not(None).label("is_grouped"),
+    documents.c.published.is_not(None).label("loaded"),
+)
 
 
 def fates(connection: Connection, day: str, owner: str | None = None) -> list[Fate]:
-    traits = (
-        *deliveries.c["feed", "origin", "outcome", "reason"],
-        deliveries.c.content.is_not(None).label("fetched"),
-        func.coalesce(contents.c.flags, "").contains("unreadable").label("unreadable"),
-        documents.c.principal.is_not(None).label("is_grouped"),
-        documents.c.published.is_not(None).label("loaded"),
-    )
+    """Sorting is most of the cost of grouping. So a feed's commonest fate is not grouped, but counted as the rest."""
+    of_day = deliveries.c.day == day, *([] if owner is None else [deliveries.c.owner == owner])
+    of_feed = *of_day, deliveries.c.feed == bindparam("feed")
     each = (
-        select(deliveries.c.id, *traits)
+        select(deliveries.c.id, *_TRAITS)
         .outerjoin(contents, contents.c.id == deliveries.c.content)
         .outerjoin(documents, documents.c.id == deliveries.c.id)
-        .where(deliveries.c.day == day, *([] if owner is None else [deliveries.c.owner == owner]))
-        .subquery()
+        .where(*of_feed)
     )
-    row, *same = each.c
-    return [
-        Fate(*found)
-        for found in connection.execute(select(*same, func.count(), func.min(row), func.max(row)).group_by(*same))
-    ]
+    sample = _grouped(each.limit(_SAMPLED))
+    found = []
+    for feed in connection.scalars(select(deliveries.c.feed).where(*of_day).distinct()).all():
+        own = [Fate(feed, *row) for row in connection.execute(sample, {"feed": feed})]
+        if total(own) == _SAMPLED:
+            commonest = max(own, key=lambda fate: fate.deliveries)
+            differs = or_(
+                *(trait.is_distinct_from(value) for trait, value in zip(_TRAITS, commonest[1:], strict=False))
+            )
+            own = [Fate(feed, *row) for row in connection.execute(_grouped(each.where(differs)), {"feed": feed})]
+            delivered = connection.execute(select(func.count()).where(*of_feed), {"feed": feed}).scalar_one()
+            own.append(commonest._replace(deliveries=delivered - total(own)))
+        found += own
+    return found
+
+
+def _grouped(each: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
+    row, *traits = each.subquery().c
+    return select(*traits, func.count(), func.min(row), func.max(row)).group_by(*traits)
+
+
+def total(found: list[Fate]) -> int:
+    return sum(fate.deliveries for fate in found)
 
 
 def feeds_delivering(connection: Connection, day: str) -> set[str]:

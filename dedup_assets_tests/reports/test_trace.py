@@ -5,6 +5,7 @@ import pytest
 from dedup_assets.actions.purge import purge
 from dedup_assets.feeds.filters import filters_for
 from dedup_assets.reports.trace import record_trace, recorded_trace, trace_day
+from dedup_assets.store import traces
 from dedup_assets_tests.makers import edited, html, prose
 
 DAY = date(2026, 3, 2)
@@ -56,3 +57,18 @@ def test_a_recorded_trace_keeps_its_counts_and_loses_what_is_purged(harness):
     kept = recorded_trace(harness.home, DAY)
     assert kept.steps[-1].passed == 1
     assert not any(sample.source_id for step in kept.steps for sample in step.passed_samples)
+
+
+@pytest.mark.parametrize("owner", [None, "acme"])
+def test_a_feed_that_is_larger_than_the_sample_is_counted_exactly(harness, monkeypatch, owner):
+    listed = [row | {"owner": "acme" if n % 4 else "globex"} for n, row in enumerate(rows(DAY, 12))]
+    listed += [row | {"id": f"copy of {row['id']}"} for row in listed[:5]] + [{"id": "empty", "received": DAY}]
+    harness.run(harness.manifest(listed), harness.manifest(listed[:7], "copies.csv"))
+
+    def counts():
+        trace = trace_day(harness.home, DAY, owner)
+        return [[(step.name, step.entered, step.taken) for step in each.steps] for each in (trace, *trace.feeds)]
+
+    grouped = counts()
+    monkeypatch.setattr(traces, "_SAMPLED", 3)
+    assert counts() == grouped
