@@ -29,6 +29,12 @@ def group_id(principal: str) -> str:
     return f"grp_{principal.removeprefix('doc_')}"
 
 
+def principal_ids(group: str) -> list[str]:
+    """The ids that a group's principal may have: ours, or an adopted document's, which has no prefix."""
+    own = group.removeprefix("grp_")
+    return [f"doc_{own}", own]
+
+
 def review_id(*subjects: str) -> str:
     return f"rev_{digest(*sorted(subjects))}"
 

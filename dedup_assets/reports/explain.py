@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,12 +15,12 @@ from dedup_assets.errors import UsageError
 from dedup_assets.feeds import redact
 from dedup_assets.feeds.disk import location_of
 from dedup_assets.home import Home
-from dedup_assets.records import Proof
+from dedup_assets.records import NO_OWNER, Proof
 from dedup_assets.reports import steps
 from dedup_assets.reports.steps import Step
 from dedup_assets.reports.unlisted import covering_feeds, why_unlisted
 from dedup_assets.reports.views import Delivery, Document, deliveries_at, delivery_of, documents_at
-from dedup_assets.store import finding, views
+from dedup_assets.store import browsing, finding, views
 
 MOST_TRAILS = 20
 _LONGEST_NAME = 4_096
@@ -75,16 +76,11 @@ def explain(home: Home, subject: str | Path | bytes, owner: str | None = None) -
         if found := _exactly(connection, name, owner, MOST_TRAILS + 1):
             return _explain_deliveries(home, connection, found)
         if not _WHOLE_OR_NOTHING.search(name) and (found := finding.by_words(connection, name, owner, MOST_TRAILS + 1)):
-            named = [row.id for row in views.delivery_rows(connection, found) if row.location.endswith(f"/{name}")]
-            explained = _explain_deliveries(home, connection, named or found)
-            return (
-                explained
-                if named
-                else replace(
-                    explained,
-                    verdict=f"No delivery has exactly that name; this is what holds those words. {explained.verdict}",
-                )
-            )
+            if named := _with_file_name(connection, name, owner, found):
+                return _explain_deliveries(home, connection, named)
+            explained = _explain_deliveries(home, connection, found)
+            loosely = "No delivery has exactly that name; this is what holds those words."
+            return replace(explained, verdict=f"{loosely} {explained.verdict}")
         feeds = covering_feeds(home, connection, name, owner) if "/" in name else []
     unknown = "No delivery or document has that id, link or name."
     return Explanation(verdict=f"{unknown} {why_unlisted(feeds)}" if feeds else unknown)
@@ -114,6 +110,15 @@ def _exactly(connection: Connection, name: str, owner: str | None, limit: int) -
         found += finding.by_sha256(connection, bytes.fromhex(name), owner, limit)
     names = [name] if "://" in name else [name, _location(Path(name))]
     return list(dict.fromkeys(found + finding.by_name(connection, names, owner, limit)))[:limit]
+
+
+def _with_file_name(connection: Connection, name: str, owner: str | None, holding: list[int]) -> list[int]:
+    """`holding` are the first that hold the name. `11.pdf` and `21.pdf` may have crowded `1.pdf` out of them."""
+    if len(holding) > MOST_TRAILS:
+        holding = holding + finding.by_words(connection, f"/{name}", owner, MOST_TRAILS + 1)
+    ending = normalize("NFC", f"/{name}")
+    rows = views.delivery_rows(connection, set(holding))
+    return [row.id for row in rows if normalize("NFC", row.location).endswith(ending)]
 
 
 def _location(path: Path) -> str:
@@ -162,7 +167,7 @@ def _explain_file(home: Home, file: Path | bytes, owner: str | None) -> Explanat
             explained = _explain_deliveries(home, connection, copies)
             first = explained.trails[0]
             return replace(explained, verdict=f"{never}Its bytes came as {first.delivery.location}. {first.fate}{why}")
-        owners = owners or finding.owners(connection, _MOST_OWNERS + 1)
+        owners = owners or [each for each in browsing.owners(connection, _MOST_OWNERS + 2) if each != NO_OWNER]
     if len(owners) > _MOST_OWNERS:
         return Explanation(verdict=f"{never}Its bytes are unknown; name an owner to compare its text too.{why}")
     explained = _compare(home, file, owners)

@@ -1,12 +1,12 @@
 """The pages that list things: the queue, groups and decisions."""
 
-import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 from starlette.responses import RedirectResponse, Response
 
+from dedup_assets import ids
 from dedup_assets.actions import decisions
 from dedup_assets.errors import NotFoundError
 from dedup_assets.review import paths
@@ -72,7 +72,11 @@ def show_groups(visit: Visit) -> Response:
 def show_group(visit: Visit) -> Response:
     """By the group's id, or by that of any member."""
     with visit.home.ledger.read() as connection:
-        row = visit.document(connection, re.sub("^grp_", "doc_", paths.document_id(visit.path("name"))))
+        name = paths.document_id(visit.path("name"))
+        names = [name, *ids.principal_ids(name)] if name.startswith("grp_") else [name]
+        known = stored_documents.rows_by_document_id(connection, names)
+        seen = (each for each in names if each in known and visit.may_see(known[each].owner))
+        row = visit.document(connection, next(seen, name))
         principal = row.principal or row.id
         members = browsing.members(connection, principal, *visit.window)
         documents = listed(connection, [principal, *members])

@@ -47,6 +47,10 @@ _GROUP_SIZES = (
     .where(documents.c.principal.in_(KEYS), LIVE)
     .group_by(documents.c.principal)
 )
+_step = select(func.min(documents.c.owner).label("owner")).cte(recursive=True)
+_following = select(func.min(documents.c.owner)).where(documents.c.owner > _step.c.owner).scalar_subquery()
+_steps = _step.union_all(select(_following).where(_step.c.owner.is_not(None)))
+_OWNERS = select(_steps.c.owner).where(_steps.c.owner.is_not(None))
 
 
 def _of(table: Table, owner: str | None) -> ColumnElement[bool]:
@@ -54,7 +58,8 @@ def _of(table: Table, owner: str | None) -> ColumnElement[bool]:
 
 
 def owners(connection: Connection, limit: int) -> list[str]:
-    return list(connection.scalars(select(documents.c.owner).distinct().order_by(documents.c.owner).limit(limit)))
+    """The first few that have documents, NO_OWNER among them. Each costs a step in the index, however many it has."""
+    return list(connection.scalars(_OWNERS.limit(limit)))
 
 
 def briefs(connection: Connection, row_ids: Collection[int]) -> dict[int, Brief]:

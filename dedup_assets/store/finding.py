@@ -20,8 +20,7 @@ def by_id(connection: Connection, name: str, owner: str | None, limit: int) -> l
     if parts := ids.item_and_revision(name):
         statements.append(_deliveries(owner).filter_by(item=parts[0], revision=parts[1]))
     if name.startswith("grp_"):
-        # An adopted document's id has no prefix.
-        named = documents.c.document_id.in_([f"doc_{name[4:]}", name[4:]])
+        named = documents.c.document_id.in_(ids.principal_ids(name))
         principal = select(documents.c.id).where(named).correlate(None)
         statements.append(select(documents.c.id).where(documents.c.principal.in_(principal), *_owned(documents, owner)))
     if name.startswith("rev_"):
@@ -67,16 +66,6 @@ def by_words(connection: Connection, words: str, owner: str | None, limit: int) 
     return _all(connection, statements, limit)
 
 
-def owners(connection: Connection, limit: int) -> list[str]:
-    """The first few that have documents, a step in the index for each."""
-    found = [""]
-    while len(found) <= limit and (
-        following := connection.scalar(select(func.min(documents.c.owner)).where(documents.c.owner > found[-1]))
-    ):
-        found.append(following)
-    return found[1:]
-
-
 def all_origins(connection: Connection) -> list[Any]:
     return list(connection.execute(select(origins)))
 
@@ -102,12 +91,30 @@ def _owned(table: Table, owner: str | None) -> list[ColumnElement[bool]]:
 
 def _holds(connection: Connection, column: Any, words: str) -> ColumnElement[bool]:
     """SQLite knows the case of ASCII alone, so other letters are tried in their usual spellings."""
-    on_sqlite = connection.dialect.name == "sqlite"
+    words = normalize("NFC", words)
     cases = (words, words.lower(), words.upper(), words.title())
     spellings = {normalize(form, each).encode().lower().decode() for each in cases for form in ("NFC", "NFD")}
     # A space stands for any one character, since file names have `_` or `-` in its place.
     patterns = ["%" + re.sub(r"[\\%_]", r"\\\g<0>", each).replace(" ", "_") + "%" for each in sorted(spellings)]
-    return or_(*((column.like if on_sqlite else column.ilike)(pattern, escape="\\") for pattern in patterns))
+    if connection.dialect.name != "sqlite":
+        return or_(*(column.ilike(pattern, escape="\\") for pattern in patterns))
+    holds = or_(*(column.like(pattern, escape="\\") for pattern in patterns))
+    # Each spelling is one more search of every row, so most rows are ruled out first by what the spellings share.
+    if not (pieces := _shared_pieces(words, spellings)):
+        return holds
+    return (
+        or_(*(column.like(f"%{each}%") if each.isascii() else func.instr(column, each) > 0 for each in pieces)) & holds
+    )
+
+
+def _shared_pieces(words: str, spellings: set[str]) -> list[str]:
+    """Fewer strings than there are spellings, one of which is in each; or none."""
+    unaccented = "".join(each if normalize("NFD", each) == each else " " for each in words.lower())
+    # A word's first letter is left out unless it is ASCII, since its case may differ from the others'.
+    longest = max(re.findall(r"[a-z0-9]+|\B[^\W\0-\x7f]+", unaccented), key=len, default="")
+    pieces = {longest} if longest.isascii() else {longest, longest.upper()}
+    shared = longest and all(any(piece in spelling for piece in pieces) for spelling in spellings)
+    return sorted(pieces) if shared and len(pieces) < len(spellings) else []
 
 
 def _all(connection: Connection, statements: list[Select[int]], limit: int) -> list[int]:

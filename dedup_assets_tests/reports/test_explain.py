@@ -1,4 +1,5 @@
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 
@@ -95,3 +96,17 @@ def test_search_by_name_supplier_number_and_id(filled):
     assert found(" n-three ") == found(filled.id("three")) == ["three"]
     assert found("%") == ["draft 100%.txt"]
     assert found("") == found("issued_on") == found("\0\ud800'\\") == []
+
+
+def test_a_file_name_is_found_among_many_that_end_the_same_way(harness):
+    for name in (*(f"a/{number}1.txt" for number in range(1, 30)), "z/1.txt"):
+        harness.put(name, prose(name, 12))
+    harness.run()
+    assert [trail.delivery.source_id for trail in explain(harness.home, "1.txt").trails] == ["z/1.txt"]
+
+
+@pytest.mark.parametrize("words", ["Müller", "große straße", "Договорной", "οδός", "請求書", "청구서", "é", "счёт 17"])
+def test_a_name_is_found_in_its_usual_cases_and_either_composition(harness, words):
+    names = {normalize(form, case) for case in (words.lower(), words.upper(), words.title()) for form in ("NFC", "NFD")}
+    harness.run(harness.manifest([{"id": f"x {name} y", "text": name} for name in [*names, "other"]]))
+    assert len(search(harness.home, words)) == len(search(harness.home, normalize("NFD", words))) == len(names)

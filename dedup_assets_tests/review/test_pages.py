@@ -7,7 +7,7 @@ from dedup_assets.review import documents, visit
 from dedup_assets.review.paths import path_of
 from dedup_assets.settings import Limits
 from dedup_assets_tests.harness import Harness
-from dedup_assets_tests.makers import pdf, prose, resaved
+from dedup_assets_tests.makers import edited, pdf, prose, resaved
 from dedup_assets_tests.review.client import Client
 from dedup_assets_tests.review.samples import FOOTER, TERMS, invoice, stock
 
@@ -166,3 +166,9 @@ def test_an_adopted_document_is_reached_whatever_its_id(harness, client, own_id)
     page = client.open("/search", q=own_id).follow("Open the document")
     assert page.text(".facts code") == own_id
     assert page.press("Delete").text(".callout h2") == "This document is deleted"
+
+
+def test_a_group_whose_principal_was_adopted_is_reached_by_its_id(harness, client):
+    rows = [{"id": "1001", "text": prose(1)}, {"id": "1002", "text": edited(prose(1), 1, 2)}]
+    harness.run(harness.manifest(rows), baseline=True)
+    assert "1002" in client.open(f"/groups/{harness.document('1002').group_id}").text()
