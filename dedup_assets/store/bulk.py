@@ -1,13 +1,17 @@
-"""Batched reads and writes. SQLite's driver takes the rows as tuples, and PostgreSQL each column as one array."""
+"""Batched reads and writes. A statement takes many rows: on SQLite as values, on PostgreSQL as an array a column.
+
+Either driver lets go of the interpreter while a statement runs, so another thread can prepare the next batch.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cache
-from itertools import islice
+from functools import cache, partial
+from itertools import chain, islice
+from operator import itemgetter
 from typing import Any, Literal, TypeVar
 
 from sqlalchemy import Connection, Executable, LargeBinary, Table
 
-from dedup_assets.store.keys import KEYS, as_json
+from dedup_assets.store.keys import KEYS, as_json, bound
 from dedup_assets.store.schema.base import counters
 from dedup_assets.store.storable import storable
 
@@ -17,7 +21,11 @@ T = TypeVar("T")
 Rows = Sequence[tuple[Any, ...]]
 
 _KEYS_A_QUERY = 5_000
-_ROWS_A_STATEMENT = 2_500
+_POSTGRESQL_ROWS = 2_500
+_SQLITE_ROWS = (1_024, 128, 16, 1)
+"""Each size is a statement to prepare, so there are few. One may bind 32,766 values."""
+_OR_FAIL = "OR FAIL"
+"""An error undoes the whole transaction, so SQLite need not keep a journal to undo one statement."""
 _ROWS_UNANALYSED = 1_000
 _ARRAY_OF = {int: "bigint[]", float: "float8[]", bool: "boolean[]", str: "text[]", bytes: "bytea[]"}
 
@@ -56,7 +64,7 @@ def for_keys(connection: Connection, statement: Executable, keys: Collection[Any
     """Runs a statement that mentions KEYS over any number of keys, and returns the rows that it gives, if any."""
     rows: list[Any] = []
     for batch in batched(keys, _KEYS_A_QUERY):
-        result = connection.execute(statement, {"keys": batch, **values})
+        result = connection.execute(statement, {**bound(batch, connection.dialect), **values})
         if result.returns_rows:
             rows += result.all()
     return rows
@@ -72,15 +80,16 @@ def insert(
 ) -> None:
     """With `update`, a row that has the same primary key takes the given columns."""
     if rows:
-        sql = _insert_sql(table, tuple(columns), on_conflict, connection.dialect.name)
-        _execute(connection, sql, table, columns, rows, overwrites=on_conflict == "update")
+        rows = _last_of_each_key(table, columns, rows) if on_conflict == "update" else rows
+        _execute(connection, partial(_insert_sql, table, tuple(columns), on_conflict), table, columns, rows)
 
 
 def update(connection: Connection, table: Table, columns: Sequence[str], rows: Rows) -> None:
     """Each row holds the columns' values, and then its primary key. Of two for one key, the later wins."""
     if rows:
-        sql = _update_sql(table, tuple(columns), connection.dialect.name)
-        _execute(connection, sql, table, (*columns, *_key_of(table)), rows, overwrites=True)
+        given = (*columns, *_key_of(table))
+        rows = _last_of_each_key(table, given, rows)
+        _execute(connection, partial(_update_sql, table, tuple(columns)), table, given, rows)
 
 
 def allocate(connection: Connection, table: Table, count: int) -> range:
@@ -97,9 +106,10 @@ def allocate(connection: Connection, table: Table, count: int) -> range:
 
 
 @cache
-def _insert_sql(table: Table, columns: tuple[str, ...], on_conflict: str, dialect: str) -> str:
-    source = f"VALUES ({_listed(columns, '?')})" if dialect == "sqlite" else f"SELECT * FROM {_unnest(table, columns)}"
-    sql = f"INSERT INTO {table.name} ({_listed(columns)}) {source}"
+def _insert_sql(table: Table, columns: tuple[str, ...], on_conflict: str, rows: int | None) -> str:
+    """For that many rows on SQLite, or with None for any number on PostgreSQL."""
+    source = _values(columns, rows) if rows else f"SELECT * FROM {_unnest(table, columns)}"
+    sql = f"INSERT {_OR_FAIL if rows else ''} INTO {table.name} ({_listed(columns)}) {source}"
     if on_conflict == "update":
         keys = _key_of(table)
         others = [name for name in columns if name not in keys]
@@ -108,12 +118,15 @@ def _insert_sql(table: Table, columns: tuple[str, ...], on_conflict: str, dialec
 
 
 @cache
-def _update_sql(table: Table, columns: tuple[str, ...], dialect: str) -> str:
+def _update_sql(table: Table, columns: tuple[str, ...], rows: int | None) -> str:
     keys = _key_of(table)
-    assignment = '"{0}" = ?' if dialect == "sqlite" else '"{0}" = given."{0}"'
-    source = "" if dialect == "sqlite" else f"FROM {_unnest(table, (*columns, *keys))}"
-    condition = _listed(keys, f"{table.name}.{assignment}", " AND ")
-    return f"UPDATE {table.name} SET {_listed(columns, assignment)} {source} WHERE {condition}"
+    given = (*columns, *keys)
+    named = f"WITH given({_listed(given)}) AS ({_values(given, rows)})" if rows else ""
+    assignment = '"{0}" = given."{0}"'
+    return (
+        f"{named} UPDATE {_OR_FAIL if rows else ''} {table.name} SET {_listed(columns, assignment)} "
+        f"FROM {'given' if rows else _unnest(table, given)} WHERE {_listed(keys, f'{table.name}.{assignment}', ' AND ')}"
+    )
 
 
 @cache
@@ -125,24 +138,34 @@ def _listed(names: Iterable[str], form: str = '"{0}"', separator: str = ", ") ->
     return separator.join(form.format(name) for name in names)
 
 
+def _values(columns: Sequence[str], rows: int) -> str:
+    return "VALUES " + ",".join([f"({_listed(columns, '?', ',')})"] * rows)
+
+
 def _unnest(table: Table, columns: Sequence[str]) -> str:
     arrays = (_ARRAY_OF[table.c[name].type.python_type] for name in columns)
     return f"unnest({_listed(arrays, '%s::{0}')}) AS given({_listed(columns)})"
 
 
+def _last_of_each_key(table: Table, columns: Sequence[str], rows: Rows) -> Rows:
+    """One statement may touch a row only once."""
+    key = itemgetter(*map(list(columns).index, _key_of(table)))
+    return list(dict(zip(map(key, rows), rows, strict=True)).values())
+
+
 def _execute(
-    connection: Connection, sql: str, table: Table, columns: Sequence[str], rows: Rows, *, overwrites: bool
+    connection: Connection, sql: Callable[[int | None], str], table: Table, columns: Sequence[str], rows: Rows
 ) -> None:
     if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql(sql, list(rows))
+        start = 0
+        for size in _SQLITE_ROWS:
+            if starts := range(start, len(rows) - size + 1, size):
+                connection.exec_driver_sql(sql(size), [tuple(chain(*rows[at : at + size])) for at in starts])
+                start = starts[-1] + size
         return
-    if overwrites:
-        # One statement may touch a row only once.
-        places = [list(columns).index(name) for name in _key_of(table)]
-        rows = list({tuple([row[place] for place in places]): row for row in rows}.values())
     binary = [isinstance(table.c[name].type, LargeBinary) for name in columns]
-    for batch in batched(rows, _ROWS_A_STATEMENT):
-        connection.exec_driver_sql(sql, tuple(map(_array, zip(*batch, strict=True), binary)))
+    for batch in batched(rows, _POSTGRESQL_ROWS):
+        connection.exec_driver_sql(sql(None), tuple(map(_array, zip(*batch, strict=True), binary)))
     _keep_statistics(connection, table, len(rows))
 
 

@@ -59,7 +59,6 @@ def sqlite_engine(path: Path) -> Engine:
 
     @event.listens_for(engine, "connect")
     def tune(connection: Any, _record: object) -> None:
-        connection.create_function("from_hex", 1, bytes.fromhex, deterministic=True)
         for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
 
