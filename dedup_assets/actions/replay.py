@@ -8,13 +8,14 @@ import copy
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import date
+from itertools import chain
 from typing import IO, Any
 
 from msgspec import Struct
 from sqlalchemy import Connection
 
 from dedup_assets import formats
-from dedup_assets.feeds import public_form
+from dedup_assets.feeds import public_form, redact
 from dedup_assets.feeds.filters import filters_for
 from dedup_assets.home import Home
 from dedup_assets.records import Item, Outcome, Scope
@@ -22,6 +23,7 @@ from dedup_assets.reports.trace import Trace, trace_day
 from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.stages import extracted_structure, normalised_text, pipeline
 from dedup_assets.stages.bodies import source_id, source_name
+from dedup_assets.stages.jobs import read_options
 from dedup_assets.stages.judging.rules import Rules
 from dedup_assets.stages.recording import first_refusal
 from dedup_assets.store import (
@@ -33,6 +35,7 @@ from dedup_assets.store import (
     judging,
     origins,
     replaying,
+    staleness,
 )
 from dedup_assets.store.bulk import batched
 from dedup_assets.store.files import FileStore, Storage
@@ -43,6 +46,8 @@ from dedup_assets.text.subject import Subject
 
 _MOST_RELATED = 20
 _BATCH = 500
+_NOT_REPLAYED = {"owner": "owner", "owner_pattern": "owner", "date_pattern": "day"}
+"""Settings of a feed that only a listing applies, and what they decide."""
 
 
 class Ending(Struct):
@@ -67,6 +72,8 @@ class Replay(Struct):
     before: Trace
     after: Trace
     differences: list[Difference]
+    not_replayed: list[str]
+    """A sentence for each changed setting whose effect the rest does not show."""
 
 
 class _Overlay(Struct, frozen=True):
@@ -102,9 +109,10 @@ def replay(home: Home, day: date, other: Settings) -> Replay:
         scratch.progress, scratch.files = home.progress, FileStore(_Overlay(scratch.storage, home.storage))
         with home.ledger.read() as real:
             before = replaying.standings(real, str(day))
+            feeds = {origin: home.feed_settings(origin) for origin in sorted({each.origin for each in before.values()})}
             with scratch.ledger.write() as connection:
                 replaying.copy(real, connection, before, {each.document for each in before.values() if each.document})
-                _filter_again(home, scratch, connection, day, before.values())
+                _filter_again(scratch, connection, feeds, day, before.values())
             _read_again(home, scratch, {each.content for each in before.values() if each.content})
             pipeline.process(scratch, Scope(days=(day,)), end="normalised_text")
             # Only now does everything that would be let in have a text, by which to find the history that it meets.
@@ -112,17 +120,26 @@ def replay(home: Home, day: date, other: Settings) -> Replay:
                 met = _history(home, scratch, real, connection, day)
                 replaying.copy(real, connection, (), replaying.with_their_groups(real, met) - before.keys())
                 replaying.mark_for_stages(connection)
+                for origin in feeds:
+                    if origins.load_settings(real, origin).locale != scratch.feed_settings(origin).locale:
+                        staleness.locale_changed(connection, origin)
         pipeline.process(scratch, start="unique_documents")
         with scratch.ledger.read() as connection:
             after = replaying.standings(connection, str(day))
-        return Replay(day, trace_day(home, day), trace_day(scratch, day), _differences(before.values(), after.values()))
+        differences = _differences(before.values(), after.values())
+        return Replay(
+            day, trace_day(home, day), trace_day(scratch, day), differences, _not_replayed(feeds.values(), other)
+        )
 
 
-def _filter_again(home: Home, scratch: Home, connection: Connection, day: date, listed: Collection[Standing]) -> None:
+def _filter_again(
+    scratch: Home, connection: Connection, feeds: dict[str, FeedSettings], day: date, listed: Collection[Standing]
+) -> None:
     """Members of mails and archives are left as they were unpacked."""
     refused, admitted = [], []
-    for origin in {each.origin for each in listed}:
-        was, now = home.feed_settings(origin), _feed(home.feed_settings(origin), scratch.settings)
+    for origin, was in feeds.items():
+        identity = {name: getattr(was, name) for name in ("name", "location", "kind", "owner")}
+        now = _counterpart(was, scratch.settings).model_copy(update=identity)
         scratch.use_feed(now)
         origins.register(connection, public_form(now))
         filters = filters_for(now)
@@ -140,17 +157,27 @@ def _filter_again(home: Home, scratch: Home, connection: Connection, day: date, 
     replaying.leave_failures(connection)
 
 
-def _feed(stored: FeedSettings, other: Settings) -> FeedSettings:
-    """The other settings' feed of the same name or location, as far as it can be the same feed."""
-    same = (feed for feed in other.feeds if stored.name == feed.name or stored.location == feed.location)
-    identity = {name: getattr(stored, name) for name in ("name", "location", "kind", "owner")}
-    return next(same, stored).model_copy(update=identity)
+def _counterpart(own: FeedSettings, other: Settings) -> FeedSettings:
+    """The other settings' feed of the same name, else of the same location, else this one."""
+    named = (feed for feed in other.feeds if feed.name == own.name)
+    located = (feed for feed in other.feeds if feed.location == own.location)
+    return next(chain(named, located), own)
+
+
+def _not_replayed(feeds: Iterable[FeedSettings], other: Settings) -> list[str]:
+    sentences = (
+        f"{redact(feed.name)}: its other {setting} is not replayed, so each delivery keeps its {decided}"
+        for feed in feeds
+        for setting, decided in _NOT_REPLAYED.items()
+        if getattr(feed, setting) != getattr(_counterpart(feed, other), setting)
+    )
+    return list(dict.fromkeys(sentences))
 
 
 def _read_again(home: Home, scratch: Home, ids: set[int]) -> None:
     """Files that another reader, a password or another limit may read differently."""
     settings = scratch.settings
-    options = formats.ReadOptions(limits=settings.limits, reading=settings.reading)
+    options = read_options(scratch)
     with scratch.ledger.read() as connection:
         due = [
             row.id

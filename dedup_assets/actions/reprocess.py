@@ -14,10 +14,11 @@ from dedup_assets.feeds import public_form
 from dedup_assets.home import Home
 from dedup_assets.records import Report, Scope
 from dedup_assets.reports.views import find_documents
+from dedup_assets.settings import FeedSettings
 from dedup_assets.stages import extracted_structure, pipeline, subjects, unique_documents, unpacking
 from dedup_assets.stages.jobs import read_options
 from dedup_assets.stages.judging.rules import Rules
-from dedup_assets.store import contents, judging, staleness
+from dedup_assets.store import contents, judging, origins, staleness
 from dedup_assets.store.contents import Job
 
 NAMED = "files of the documents named"
@@ -38,12 +39,14 @@ class Stale(Struct):
     unread: dict[str, set[int]]
     """Contents to read again, by why. One that failed is here for as long as it fails."""
     packed: int
+    other_locale: int
     misjudged: int
     misgrouped: int
 
     def counts(self) -> dict[str, int]:
         counts = {why: len(each) for why, each in self.unread.items()} | {
             "mails and archives whose members were not taken": self.packed,
+            "invoices read under another locale than their feed has now": self.other_locale,
             "documents normalised or judged under other versions or settings": self.misjudged,
             "documents grouped under other versions or settings": self.misgrouped,
         }
@@ -55,9 +58,11 @@ def find_stale(home: Home, document_ids: Sequence[str] = ()) -> Stale:
     with home.ledger.read() as connection:
         unread = _unread(home, connection)
         unread[NAMED] = staleness.contents_of(connection, [row.id for row in find_documents(connection, document_ids)])
+        changed = _with_other_locale(home, connection)
         return Stale(
             unread,
             packed=len(staleness.still_packed(connection)),
+            other_locale=len({each for origin in changed for each in staleness.invoices_from(connection, origin)}),
             misjudged=len(judging.stale(connection, Rules(home.settings).version)),
             misgrouped=staleness.grouped_otherwise(connection, subjects.version(home.settings)),
         )
@@ -68,6 +73,9 @@ def reprocess(home: Home, stale: Stale) -> Report:
     if not stale.counts():
         return Report()
     with home.ledger.lock("run"):
+        with home.ledger.write() as connection:
+            for feed in _with_other_locale(home, connection).values():
+                origins.register(connection, feed)
         read = _read_again(home, set().union(*stale.unread.values()))
         parts = _unpack_again(home)
         with home.ledger.read() as connection:
@@ -84,6 +92,13 @@ def reprocess(home: Home, stale: Stale) -> Report:
         documents_grouped=stages["near_duplicate_groups"]["documents"],
         changes_for_consumers=changes.total() - changes["parquet_files"],
     )
+
+
+def _with_other_locale(home: Home, connection: Connection) -> dict[str, FeedSettings]:
+    """Standing feeds whose locale has changed since they were last listed, by origin."""
+    stored = origins.stored_settings(connection)
+    standing = {origins.origin_of(feed): feed for feed in map(public_form, home.settings.feeds)}
+    return {origin: feed for origin, feed in standing.items() if stored.get(origin, feed).locale != feed.locale}
 
 
 def _unread(home: Home, connection: Connection) -> dict[str, set[int]]:

@@ -50,10 +50,11 @@ def given_feeds(
         raise UsageError("--owner is empty")
     if "" in (*sources, *manifests):
         raise UsageError("a SOURCE or manifest is empty: name a folder, file or link")
-    standing = next((feed for feed in settings.feeds if feed.name == name), None)
+    standing = {feed.name: feed for feed in settings.feeds}
     given = [(each, "auto") for each in sources] + [(each, "manifest") for each in manifests]
     made = [FeedSettings(name=name or "", location=_located(each), kind=kind).resolved(Path()) for each, kind in given]
-    made = [_like(standing, feed) for feed in made] if standing else made
+    # A standing feed without a name is named by its location, just as these are.
+    made = [_like(standing[feed.name], feed) if feed.name in standing else feed for feed in made]
     if owner is not None:
         made = [feed.model_copy(update={"owner": owner_name(owner), "owner_pattern": None}) for feed in made]
     return list({(feed.location, feed.kind): feed for feed in made}.values())

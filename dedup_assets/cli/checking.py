@@ -101,7 +101,7 @@ def _show_trace(trace: "Trace") -> None:
             for step in feed.steps
         ]
         terminal.table(rows, ("step", "in", "taken", "out", "such as"))
-    _show_warnings(trace)
+    _show_warnings(trace.warnings)
 
 
 def _show_replay(replay: "Replay") -> None:
@@ -118,7 +118,7 @@ def _show_replay(replay: "Replay") -> None:
         changes = [(each.source_id, _ending(each.before), _ending(each.after)) for each in differences[:_SHOWN]]
         terminal.table(changes, ("delivery", "is", "would be"))
         terminal.rest(len(differences) - _SHOWN)
-    _show_warnings(replay.after)
+    _show_warnings([*replay.not_replayed, *replay.after.warnings])
 
 
 def _in_and_taken(step: "Step | None") -> tuple[int | None, int | None]:
@@ -132,8 +132,8 @@ def _ending(ending: "Ending | None") -> str:
     return ending.outcome + reason + (f", in the group of {ending.principal_id}" if ending.principal_id else "")
 
 
-def _show_warnings(trace: "Trace") -> None:
-    if trace.warnings:
+def _show_warnings(warnings: list[str]) -> None:
+    if warnings:
         terminal.say()
-    for warning in trace.warnings:
+    for warning in warnings:
         terminal.say(f"warning: {warning}", "yellow")

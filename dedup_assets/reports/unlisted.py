@@ -10,7 +10,6 @@ from dedup_assets.feeds.filters import filters_for
 from dedup_assets.feeds.listing import listed
 from dedup_assets.home import Home
 from dedup_assets.records import Item
-from dedup_assets.settings import FeedSettings
 from dedup_assets.stages.recording import first_refusal
 from dedup_assets.store import finding, origins
 
@@ -26,7 +25,7 @@ class Cover(Struct):
 def covering_feeds(home: Home, connection: Connection, location: str, owner: str | None) -> list[Cover]:
     """Standing feeds, and those of earlier runs, that would give the file to this owner."""
     stored = {row.id: row for row in finding.all_origins(connection)}
-    feeds = {origin: FeedSettings.model_validate_json(row.settings) for origin, row in stored.items()}
+    feeds = origins.stored_settings(connection)
     feeds |= {origins.origin_of(feed): feed for feed in map(public_form, home.settings.feeds)}
     covers = []
     for origin, feed in feeds.items():

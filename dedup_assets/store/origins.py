@@ -6,7 +6,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from dedup_assets.ids import digest
 from dedup_assets.settings import FeedSettings
-from dedup_assets.store import bulk
+from dedup_assets.store import bulk, staleness
 from dedup_assets.store.schema.intake import origins
 
 _ONE = select(origins).where(origins.c.id == bindparam("origin"))
@@ -22,6 +22,9 @@ def register(connection: Connection, feed: FeedSettings) -> str | None:
     stored = connection.execute(_ONE, {"origin": origin}).first()
     if stored and stored.settings == settings:
         return stored.cursor
+    # No version covers a feed's locale: the stored settings are the only record of what its invoices were read under.
+    if stored and FeedSettings.model_validate_json(stored.settings).locale != feed.locale:
+        staleness.locale_changed(connection, origin)
     columns = ("id", "feed", "settings", "cursor")
     bulk.insert(connection, origins, columns, [(origin, feed.name, settings, None)], on_conflict="update")
     return None
@@ -29,6 +32,10 @@ def register(connection: Connection, feed: FeedSettings) -> str | None:
 
 def load_settings(connection: Connection, origin: str) -> FeedSettings:
     return FeedSettings.model_validate_json(connection.execute(_ONE, {"origin": origin}).one().settings)
+
+
+def stored_settings(connection: Connection) -> dict[str, FeedSettings]:
+    return {row.id: FeedSettings.model_validate_json(row.settings) for row in connection.execute(select(origins))}
 
 
 def save_cursor(connection: Connection, origin: str, cursor: str | None) -> None:

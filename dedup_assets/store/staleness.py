@@ -1,4 +1,4 @@
-"""What `reprocess` has to redo."""
+"""What a change of version or settings has made stale."""
 
 from collections.abc import Collection
 from typing import Any
@@ -16,6 +16,8 @@ _STANDING = (deliveries.c.outcome == Outcome.UNPACKED) | (
     select(documents_table.c.id).where(documents_table.c.id == deliveries.c.document, documents.LIVE).exists()
 )
 _HOLDS_MEMBERS = deliveries.c.content.in_(select(contents.c.id).where(contents.c.members > 0))
+_OTHER_LOCALE = "other locale"
+"""Stands for the normaliser of an invoice that has to be read again. It is never current."""
 
 
 def kinds_read(connection: Connection) -> list[Any]:
@@ -58,6 +60,24 @@ def forget_refusals(connection: Connection, rows: Collection[Any], refusals: Col
     ]
     bulk.update(connection, deliveries, ("flags", "detail", "unpacked"), cleared)
     documents.reopen(connection, {row.document for row in rows if row.document})
+
+
+def invoices_from(connection: Connection, origin: str) -> set[int]:
+    """Live documents with an invoice that came through this origin, in a file or as a manifest's fields."""
+    statement = (
+        select(documents_table.c.id)
+        .join_from(deliveries, documents_table, documents_table.c.id == deliveries.c.document)
+        .where(deliveries.c.origin == origin, documents.LIVE, documents_table.c.invoices.is_not(None))
+    )
+    return set(connection.scalars(statement))
+
+
+def locale_changed(connection: Connection, origin: str) -> None:
+    """Has this origin's invoices read and judged again, by the next run or `reprocess`."""
+    delivered = select(deliveries.c.content).where(deliveries.c.origin == origin)
+    read = update(contents).where(contents.c.id.in_(delivered), contents.c.invoice.is_not(None))
+    connection.execute(read.values(normaliser=_OTHER_LOCALE))
+    documents.reopen(connection, invoices_from(connection, origin))
 
 
 def grouped_otherwise(connection: Connection, version: str) -> int:

@@ -86,3 +86,21 @@ def test_nothing_is_written_to_the_real_home(filled):
     before = state()
     assert "one.html" in changes(filled, feeds=(filled.feed(**DATED),), limits=Limits(file_size=1_000))
     assert state() == before
+
+
+def test_patterns_that_only_a_listing_applies_are_named_as_not_replayed(filled):
+    assert replay(filled.home, DAY, filled.home.settings).not_replayed == []
+    feed = filled.feed(name="inbox", owner_pattern="{owner}/**", date_pattern="%Y-%d-%m", exclude=["*.log"])
+    assert replay(filled.home, DAY, filled.home.settings.model_copy(update={"feeds": (feed,)})).not_replayed == [
+        "inbox: its other owner_pattern is not replayed, so each delivery keeps its owner",
+        "inbox: its other date_pattern is not replayed, so each delivery keeps its day",
+    ]
+
+
+def test_another_locale_applies_to_the_history_too(harness):
+    bill = "Oak Works Ltd\n\nINVOICE\n\nInvoice number: A-17\nInvoice date: 03/04/2026\n\nTotal: EUR 120.00"
+    harness.put("2026-03-01/bill.txt", bill)
+    harness.put(f"{DAY}/again.txt", f"COPY\n\n{bill}")
+    harness.run(harness.feed(**DATED, locale="en_GB"))
+    assert harness.delivery(f"{DAY}/again.txt").reason == "same_invoice"
+    assert changes(harness, feeds=(harness.feed(**DATED, locale="en_US"),)) == {}

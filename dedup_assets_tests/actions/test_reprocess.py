@@ -10,6 +10,7 @@ from dedup_assets.actions.reprocess import CUT_SHORT, LOCKED, NAMED, OTHER_READE
 from dedup_assets.checks import run_checks
 from dedup_assets.store.files import FileStore
 from dedup_assets.text import normalise
+from dedup_assets_tests.actions.payables import invoice
 from dedup_assets_tests.makers import edited, pdf, prose
 
 
@@ -121,3 +122,23 @@ def test_a_reading_that_was_cut_short_is_tried_again(harness, monkeypatch):
     redo(harness)
     assert harness.document("a.txt").flags == []
     assert find_stale(harness.home, [harness.id("a.txt")]).counts() == {NAMED: 1}
+
+
+@pytest.mark.parametrize("by", ["reprocess", "run"])
+def test_a_changed_locale_has_a_feeds_invoices_read_again(harness, by):
+    def feeds(locale):
+        return [harness.feed(locale=locale), harness.manifest([invoice("row", issued_on="05/06/2026")], locale=locale)]
+
+    def dates():
+        return [harness.document(name).invoice["issued_on"] for name in ("bill.txt", "row")]
+
+    harness.put("bill.txt", "Oak Works\n\nINVOICE\n\nInvoice number: A-17\nInvoice date: 03/04/2026\n\nTotal: 120.00")
+    harness.put("letter.txt", prose(1))
+    harness.run(*feeds("en_GB"))
+    assert dates() == ["2026-04-03", "2026-06-05"]
+    before = {name: harness.id(name) for name in ("bill.txt", "row")}
+    harness.reopen(feeds=feeds("en_US"))
+    assert list(stale(harness).values()) == [2]
+    redo(harness) if by == "reprocess" else harness.run(*harness.home.settings.feeds)
+    assert (dates(), stale(harness)) == (["2026-03-04", "2026-05-06"], {})
+    assert set(harness.changes()[3:]) == {("updated", each) for each in before.values()}

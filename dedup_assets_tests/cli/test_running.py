@@ -143,3 +143,11 @@ def test_a_run_without_work_still_hands_off(cli, harness):
     cli("run", "inbox")
     assert harness.id("a.txt") in Path("out/default/changes.csv").read_text()
     assert cli("handoff", "--json").json() == [{"consumer": "erp", "sent": 0, "waiting": 0, "problem": None}]
+
+
+def test_the_folder_of_a_standing_feed_without_a_name_is_run_with_its_settings(cli, harness):
+    Path("dedup.toml").write_text('[[feeds]]\nlocation = "inbox"\nowner_pattern = "{owner}/**"\n')
+    harness.put("acme/a.txt", prose(1))
+    cli("run", "inbox")
+    cli("run")
+    assert [each.owner for each in harness.deliveries()] == ["acme"]
