@@ -20,7 +20,7 @@ from dedup_assets.reports.originals import original_bytes
 from dedup_assets.reports.stats import Stats, stats
 from dedup_assets.reports.tables import Query, arrow_table, pages
 from dedup_assets.reports.views import PAGE, Document, Review
-from dedup_assets.settings import Settings, load_settings
+from dedup_assets.settings import Settings, load_settings, owner_name
 from dedup_assets.store import views as stored
 from dedup_assets.store.bulk import batched
 from dedup_assets.store.views import Selection
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 TableName = Literal["documents", "deliveries", "blocks", "reviews", "changes"]
 
 _BATCH = 2_000
+_VIEWS = {"index": change_pages, "payables": handoff.payable_pages}
 
 
 class Corpus:
@@ -71,7 +72,7 @@ class Corpus:
         if supersedes:
             with self._home.ledger.read() as connection:
                 (older,) = views.find_documents(connection, [supersedes])
-            if older.owner != (owner or NO_OWNER):
+            if older.owner != owner_name(owner or NO_OWNER):
                 raise UsageError(f"{supersedes} has another owner")
         (verdict,) = self._adder.add([Upload(source, owner, metadata, name)], force=force, supersedes=supersedes)
         if verdict.outcome == Outcome.FAILED:
@@ -94,7 +95,7 @@ class Corpus:
 
     def lookup(self, source: Source, *, owner: str | None = "default") -> Verdict:
         """What `add` would say, without storing anything. Archives and attachments are not looked into."""
-        match = lookup(self._home, self._adder.read(source), owner or NO_OWNER, self._feed)
+        match = lookup(self._home, self._adder.read(source), owner_name(owner or NO_OWNER), self._feed)
         with self._home.ledger.read() as connection:
             if match.document is None:
                 names = stored.document_names(connection, [document for document, _ in match.near])
@@ -144,15 +145,15 @@ class Corpus:
     def explain(self, subject: Source, *, owner: str | None = None) -> Explanation:
         """Why is this not in the system? Takes a file, its bytes, a link, a source id or any id of ours."""
         if isinstance(subject, str):
-            return explain(self._home, subject_named(subject), owner)
-        return explain(self._home, subject if isinstance(subject, bytes) else Path(subject), owner)
+            return explain(self._home, subject_named(subject), _named(owner))
+        return explain(self._home, subject if isinstance(subject, bytes) else Path(subject), _named(owner))
 
     def stats(self, *, owner: str | None = None) -> Stats:
-        return stats(self._home, Selection(owner))
+        return stats(self._home, Selection(_named(owner)))
 
     def table(self, name: TableName, *, owner: str | None = None, one_per_group: bool = False) -> "pa.Table":
         """All rows, in memory. Metadata and other values of no fixed shape are JSON text."""
-        return arrow_table(self._home, Query(name, Selection(owner), one_per_group))
+        return arrow_table(self._home, Query(name, Selection(_named(owner)), one_per_group))
 
     def frame(self, name: TableName, *, owner: str | None = None, one_per_group: bool = False) -> "pd.DataFrame":
         return self.table(name, owner=owner, one_per_group=one_per_group).to_pandas()
@@ -161,17 +162,21 @@ class Corpus:
         self, name: TableName, *, owner: str | None = None, one_per_group: bool = False, size: int = PAGE
     ) -> Iterator[list[Any]]:
         """Records from one snapshot: each once, and every page full but the last, whatever changes meanwhile."""
-        return batched(chain.from_iterable(pages(self._home, Query(name, Selection(owner), one_per_group))), size)
+        return batched(
+            chain.from_iterable(pages(self._home, Query(name, Selection(_named(owner)), one_per_group))), size
+        )
 
     def reviews(self, *, owner: str | None = None) -> list[Review]:
-        return views.open_reviews(self._home, Selection(owner))
+        return views.open_reviews(self._home, Selection(_named(owner)))
 
     def changes(
         self, after: int = 0, *, owner: str | None = None, view: Literal["index", "payables"] = "index"
     ) -> Iterator[Change]:
         """In commit order. Keep the `cursor` of the last one handled, and pass it as `after` next time."""
-        pages = handoff.payable_pages if view == "payables" else change_pages
-        return chain.from_iterable(pages(self._home, after, owner))
+        # A slip of the pen must not send held invoices to a ledger that asked for payables.
+        if view not in _VIEWS:
+            raise UsageError(f"there is no view {view!r}: choose from {', '.join(_VIEWS)}")
+        return chain.from_iterable(_VIEWS[view](self._home, after, _named(owner)))
 
     def hand_off(self) -> list[handoff.Outcome]:
         """Sends the configured consumers their changes now, rather than with the next run."""
@@ -185,3 +190,8 @@ class Corpus:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _named(owner: str | None) -> str | None:
+    """As the ledger spells it. None stays None, which selects every owner."""
+    return owner and owner_name(owner)

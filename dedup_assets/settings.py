@@ -5,9 +5,11 @@ import tomllib
 from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ByteSize,
     ConfigDict,
@@ -25,6 +27,13 @@ from dedup_assets.errors import UsageError
 CONFIG_NAME = "dedup.toml"
 MB = 1_000_000
 
+
+def owner_name(written: str) -> str:
+    """macOS's accents, or a space copied from a web page, must not make two owners of one. Case does count."""
+    return written if written.isascii() else " ".join(normalize("NFC", written).split())
+
+
+Owner = Annotated[str, AfterValidator(owner_name)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Threshold = Annotated[float, Field(ge=0.3, le=1)]
 
@@ -44,7 +53,7 @@ class FeedSettings(Section):
     """`auto` goes by the location; or `manifest`, or `package.module:Class` for a feed of one's own."""
     mode: Literal["inbox", "mirror"] = "inbox"
     max_retired_share: Share = 0.1
-    owner: str = "default"
+    owner: Owner = "default"
     owner_pattern: str | None = None
     """Takes the owner from the path within the feed (`{owner}/**`) or a mail's recipient (`{owner}@example.com`)."""
     date_pattern: str | None = None
@@ -124,7 +133,7 @@ class Supplier(Section):
     name: str
     aliases: tuple[str, ...] = ()
     vendor_id: str | None = None
-    owner: str | None = None
+    owner: Owner | None = None
     """None applies the entry to every owner."""
 
 
@@ -141,7 +150,7 @@ class ConsumerSettings(Section):
     """A URL, a folder, or `package.module:function`."""
     view: Literal["index", "payables"] = "index"
     version: str = "1"
-    owner: str | None = None
+    owner: Owner | None = None
     secret_env: str | None = None
 
 

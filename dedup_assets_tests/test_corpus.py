@@ -136,3 +136,18 @@ def test_a_plain_script_needs_no_dagster_no_main_guard_and_no_close(tmp_path):
         [sys.executable, "-c", script, tmp_path], capture_output=True, text=True, timeout=120, check=True
     )
     assert (done.stdout, done.stderr) == ("False\n", "")
+
+
+def test_an_owner_is_the_same_however_its_accents_are_composed(corpus, harness):
+    composed, decomposed = "M\u00fcller AG", "Mu\u0308ller\u00a0AG"
+    harness.put("a.txt", prose(1))
+    harness.run(harness.feed(owner=decomposed))
+    for owner in (composed, decomposed):
+        assert corpus.lookup(prose(1).encode(), owner=owner).duplicate
+        assert corpus.add(prose(1).encode(), owner=owner).duplicate
+        assert [change.owner for change in corpus.changes(owner=owner)][:1] == [composed]
+
+
+def test_a_misspelt_view_gives_no_changes(corpus):
+    with pytest.raises(DedupError, match="no view 'payable'"):
+        corpus.changes(view="payable")

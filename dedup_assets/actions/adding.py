@@ -19,7 +19,7 @@ from dedup_assets.feeds import given
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, PURGED, Item, Outcome, Proof, Scope, State
 from dedup_assets.reports.views import find_documents
-from dedup_assets.settings import FeedSettings
+from dedup_assets.settings import FeedSettings, owner_name
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.recording import Intent, Recorder, metadata_json
 from dedup_assets.store import deliveries, fetching, origins, views
@@ -103,7 +103,8 @@ class Adder:
             item = Item(source_id=name, location=f"{self._settings.name}:{name}", data=upload.source)
         else:
             item = self._feed.item_for(upload.source)
-        return replace(item, source_id=upload.name or item.source_id, owner=upload.owner or NO_OWNER, metadata=metadata)
+        owner = owner_name(upload.owner or NO_OWNER)
+        return replace(item, source_id=upload.name or item.source_id, owner=owner, metadata=metadata)
 
     def _record(self, items: list[Item], *, force: bool) -> tuple[list[str], list[int | None], list[int]]:
         """Each item's sighting, the settled delivery that it had before if any, and the deliveries with work left."""

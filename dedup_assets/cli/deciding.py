@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dedup_assets.cli import terminal
-from dedup_assets.cli.invocation import DocumentArgument, Invocation, JsonOption, OwnerOption, add_commands, opened
+from dedup_assets.cli.invocation import (
+    DocumentArgument,
+    Invocation,
+    JsonOption,
+    OwnerOption,
+    add_commands,
+    opened,
+    selected,
+)
 from dedup_assets.cli.running import hand_off
 from dedup_assets.errors import UsageError
 
@@ -125,7 +133,9 @@ def list_(
     """Show decisions, the newest first."""
     from dedup_assets.actions import decisions
 
-    with opened(invocation.settings()) as home:
+    settings = invocation.settings()
+    owner = selected(settings, owner).owner
+    with opened(settings) as home:
         made = decisions.history(home, owner=owner, document_ids=document_ids or None, limit=limit)
     if json:
         terminal.print_json(made)

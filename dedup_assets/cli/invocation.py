@@ -92,7 +92,7 @@ def day_named(text: str, settings: "Settings") -> date:
 def selected(
     settings: "Settings", owner: str | None, day: str | None = None, first: str | None = None, last: str | None = None
 ) -> "Selection":
-    from dedup_assets.feeds.listing import owner_name
+    from dedup_assets.settings import owner_name
     from dedup_assets.store.views import Selection
 
     if day is not None and (first, last) != (None, None):

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime
-from unicodedata import normalize
 
 from dedup_assets.feeds.credentials import redact
 from dedup_assets.feeds.locations import path_finder
 from dedup_assets.feeds.patterns import date_regex, owner_regex
 from dedup_assets.records import NO_OWNER, Item
-from dedup_assets.settings import FeedSettings
+from dedup_assets.settings import FeedSettings, owner_name
 
 
 def listed(feed: FeedSettings, items: Iterable[Item]) -> Iterator[Item]:
@@ -24,11 +23,6 @@ def listed(feed: FeedSettings, items: Iterable[Item]) -> Iterator[Item]:
         if item.day is None and feed.date_pattern:
             item.day = _day_in(path_of(item), feed.date_pattern)
         yield item
-
-
-def owner_name(written: str) -> str:
-    """macOS's accents, or a space copied from a web page, must not make two owners of one. Case does count."""
-    return written if written.isascii() else " ".join(normalize("NFC", written).split())
 
 
 def _owner_in(path: str | None, pattern: str) -> str:

@@ -11,13 +11,12 @@ from xxhash import xxh3_128_hexdigest
 from dedup_assets.feeds.columns import LOCATION_COLUMNS, BadRow, Row, has_invoice_fields
 from dedup_assets.feeds.credentials import redact, redact_text, redact_values
 from dedup_assets.feeds.disk import NOT_A_FILE, location_of, stamp_of, status_of
-from dedup_assets.feeds.listing import owner_name
 from dedup_assets.feeds.locations import Place, place_of
 from dedup_assets.feeds.options import ManifestOptions
 from dedup_assets.feeds.received import DayReader, UnclearDateError
 from dedup_assets.feeds.targets import Targets
 from dedup_assets.records import Item
-from dedup_assets.settings import FeedSettings
+from dedup_assets.settings import FeedSettings, owner_name
 
 _WARNINGS_SHOWN = 5
 _SHA256 = re.compile(r"(?:sha-?256[:=-])?([0-9a-f]{64})")
@@ -61,13 +60,11 @@ class RowReader:
         if row:
             self._describe(item, line, row)
         if column == "text":
-            _hold(
-                item, "text", content if isinstance(content, bytes) else _as_written(content).encode(errors="replace")
-            )
+            _hold(item, "text", content if isinstance(content, bytes) else _as_written(content))
         elif column:
             self._locate(item, line, _text(content))
         elif has_invoice_fields(item.metadata):
-            _hold(item, "fields", _canonical(item.metadata))
+            _hold(item, "fields", _as_written(item.metadata))
             item.flags += ("fields_only",)
         else:
             self._refuse(item, line, "it has neither a location nor text", item.metadata)
@@ -140,8 +137,9 @@ class RowReader:
             log.warning("%s: more rows have problems; `export deliveries` shows them all", self._name)
 
 
-def _hold(item: Item, kind: str, data: bytes) -> None:
+def _hold(item: Item, kind: str, content: str | bytes) -> None:
     """Makes the item one that carries its bytes. Without an id, it is known by all that its row says."""
+    data, item.encoding = (content.encode(errors="replace"), "utf-8") if isinstance(content, str) else (content, None)
     item.data, item.size, item.stamp = data, len(data), xxh3_128_hexdigest(data)
     item.source_id = item.source_id or f"{kind}-{_digest([item.stamp, item.day, item.source_url, item.metadata])}"
 
