@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dedup_assets.invoices.descriptions import described_differently
 from dedup_assets.invoices.invoice import Evidence, Invoice
 from dedup_assets.invoices.numbers import skeleton
 from dedup_assets.invoices.spelling import compact
@@ -26,6 +27,8 @@ def contradictions(a: Invoice, b: Invoice) -> Iterator[tuple[str, str]]:
         yield "stack", "one file has several more pages"
     if _amounts_differ(one, other) or _items_differ(one, other):
         yield "other_lines", "their line amounts differ"
+    elif described_differently(one, other):
+        yield "other_lines", "they describe an item differently"
     if one.buyer and other.buyer and _buyers_differ(one.buyer, other.buyer, one.ocr or other.ocr):
         yield "other_buyer", "they are addressed to different buyers"
     spell = skeleton if one.ocr or other.ocr else compact

@@ -1,6 +1,7 @@
 """E-invoices: UBL, CII (Factur-X, XRechnung, ZUGFeRD 2), ZUGFeRD 1 and FatturaPA."""
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 
 from lxml import etree
@@ -9,6 +10,7 @@ from msgspec import Struct
 from dedup_assets.invoices.amounts import to_minor
 from dedup_assets.invoices.currencies import decimals_of, is_currency
 from dedup_assets.invoices.dates import parse_date
+from dedup_assets.invoices.descriptions import MAX_ITEMS, by_amount
 from dedup_assets.invoices.invoice import Evidence, Invoice, InvoiceKind, Origin, Place
 from dedup_assets.invoices.kinds import kind_of_code
 from dedup_assets.invoices.numbers import normalise_number
@@ -26,7 +28,11 @@ class _Syntax(Struct, frozen=True, kw_only=True):
     type_code: str
     buyer: str
     accounts: str
-    line_amounts: str
+    lines: str
+    line_amount: str
+    """This and the next two are paths below a line's element."""
+    line_name: str
+    line_description: str
     order: str
     due: str
 
@@ -42,7 +48,10 @@ _UBL = _Syntax(
     buyer="AccountingCustomerParty/Party/PartyLegalEntity/RegistrationName "
     "AccountingCustomerParty/Party/PartyName/Name",
     accounts="PaymentMeans/PayeeFinancialAccount/ID",
-    line_amounts="InvoiceLine/LineExtensionAmount CreditNoteLine/LineExtensionAmount",
+    lines="InvoiceLine CreditNoteLine",
+    line_amount="LineExtensionAmount",
+    line_name="Item/Name",
+    line_description="Item/Description",
     order="OrderReference/ID",
     due="LegalMonetaryTotal/PayableAmount",
 )
@@ -55,7 +64,10 @@ _CII = _Syntax(
     type_code="ExchangedDocument/TypeCode HeaderExchangedDocument/TypeCode",
     buyer="*/*/BuyerTradeParty/Name",
     accounts="*/*/*/PayeePartyCreditorFinancialAccount/IBANID */*/*/PayeePartyCreditorFinancialAccount/ProprietaryID",
-    line_amounts="*/IncludedSupplyChainTradeLineItem/*/*/LineTotalAmount",
+    lines="*/IncludedSupplyChainTradeLineItem",
+    line_amount="*/*/LineTotalAmount",
+    line_name="SpecifiedTradeProduct/Name",
+    line_description="SpecifiedTradeProduct/Description",
     order="*/*/BuyerOrderReferencedDocument/IssuerAssignedID */*/BuyerOrderReferencedDocument/ID",
     due="*/*/*/DuePayableAmount",
 )
@@ -69,7 +81,10 @@ _FATTURA_PA = _Syntax(
     type_code="*/DatiGenerali/DatiGeneraliDocumento/TipoDocumento",
     buyer="*/CessionarioCommittente/DatiAnagrafici/Anagrafica",
     accounts="*/DatiPagamento/DettaglioPagamento/IBAN",
-    line_amounts="*/DatiBeniServizi/DettaglioLinee/PrezzoTotale",
+    lines="*/DatiBeniServizi/DettaglioLinee",
+    line_amount="PrezzoTotale",
+    line_name="Descrizione",
+    line_description="",
     order="*/DatiGenerali/DatiOrdineAcquisto/IdDocumento",
     due="*/DatiPagamento/DettaglioPagamento/ImportoPagamento",
 )
@@ -113,7 +128,7 @@ def _read(element: etree._Element) -> Invoice | None:
     }
     if fields["supplier"] is None and fields["total_minor"] is None:
         return None
-    lines = (_minor(text, 2) for text in _texts(element, syntax.line_amounts))
+    lines = list(_lines(element, syntax))
     references = {
         "order number": normalise_number(first(syntax.order)),
         "amount due": _minor(first(syntax.due), 3),
@@ -121,7 +136,8 @@ def _read(element: etree._Element) -> Invoice | None:
     }
     evidence = Evidence(
         accounts=tuple(sorted({compact(text).upper() for text in _texts(element, syntax.accounts)})),
-        line_amounts=tuple(sorted(abs(amount) for amount in lines if amount)),
+        line_amounts=tuple(sorted(amount for amount, _ in lines if amount)),
+        line_descriptions=by_amount((amount, text) for amount, texts in lines[:MAX_ITEMS] for text in texts),
         buyer=first(syntax.buyer) or None,
         references={name: (str(value),) for name, value in references.items() if value},
     )
@@ -130,9 +146,20 @@ def _read(element: etree._Element) -> Invoice | None:
     return Invoice(**fields, places=places, evidence=evidence, stack=stack)  # type: ignore[arg-type]
 
 
+def _lines(element: etree._Element, syntax: _Syntax) -> Iterator[tuple[int, list[str]]]:
+    """Each line's net amount, in hundredths and unsigned, with its name and description."""
+    for line in (each for path in syntax.lines.split() for each in _find(element, path)):
+        amount = _minor(next(iter(_texts(line, syntax.line_amount)), ""), 2)
+        yield abs(amount or 0), _texts(line, syntax.line_name) + _texts(line, syntax.line_description)
+
+
+def _find(element: etree._Element, path: str) -> Iterator[etree._Element]:
+    return element.iterfind("/".join(f"{{*}}{step}" for step in path.split("/")))
+
+
 def _texts(element: etree._Element, paths: str) -> list[str]:
     for path in paths.split():
-        found = element.iterfind("/".join(f"{{*}}{step}" for step in path.split("/")))
+        found = _find(element, path)
         if texts := [text for each in found if (text := " ".join(" ".join(each.itertext()).split()))]:
             return texts
     return []

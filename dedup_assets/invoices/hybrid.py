@@ -25,6 +25,7 @@ def combine(stated: Invoice, printed: Invoice, structure: Structure) -> Invoice:
             shown,
             accounts=tuple(sorted({*own.accounts, *shown.accounts})),
             line_amounts=own.line_amounts,
+            line_descriptions=own.line_descriptions,
             buyer=own.buyer or shown.buyer,
             references=shown.references | own.references,
         ),

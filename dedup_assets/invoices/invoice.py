@@ -10,6 +10,9 @@ from dedup_assets.records import Box
 FIELDS = ("supplier", "number", "issued_on", "total_minor", "currency", "kind")
 BANK_ACCOUNT = "bank account"
 
+Descriptions = dict[int, tuple[str, ...]]
+"""Lines of folded words, by the amount of the item that they describe, in hundredths and unsigned."""
+
 
 class InvoiceKind(StrEnum):
     INVOICE = "invoice"
@@ -53,12 +56,16 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Bank accounts to pay into, as letters and digits alone."""
     line_amounts: tuple[int, ...] = ()
     """The net amount of each line of an e-invoice, in hundredths, unsigned and sorted."""
+    line_descriptions: Descriptions = {}
+    """The name and description of each line of an e-invoice."""
     printed_amounts: tuple[int, ...] = ()
     """The distinct amounts on the pages, in hundredths, unsigned and sorted."""
     priced_pages: int = 0
     """How many pages show an amount."""
     items: dict[str, tuple[int, ...]] = {}
     """The figures that end the rows above the sums, in hundredths, by the row's wording."""
+    descriptions: Descriptions = {}
+    """What the pages say of each item."""
     pages: int = 0
     buyer: str | None = None
     references: dict[str, tuple[str, ...]] = {}

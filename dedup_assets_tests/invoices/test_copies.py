@@ -1,10 +1,11 @@
 """Pairs of printed pages whose six fields look alike."""
 
 import pytest
+from msgspec.structs import replace
 
-from dedup_assets.invoices import Matcher
+from dedup_assets.invoices import Matcher, read_invoice
 from dedup_assets.settings import Invoices
-from dedup_assets_tests.invoices.builders import drawing, read
+from dedup_assets_tests.invoices.builders import drawing, printed, read, structure
 
 ORIGINAL = drawing()
 
@@ -56,6 +57,61 @@ def test_a_copy_is_the_same_invoice(copy):
 )
 def test_another_document_is_kept(other, expected):
     assert judge(ORIGINAL, other) == judge(other, ORIGINAL) == expected
+
+
+def item(text, amount="300.00"):
+    """Further lines of the text run on under the amount's row."""
+    first, *others = text.split("\n")
+    return drawing(lines=((first, amount), *((each, "") for each in others), ("Fitting", "200.00")))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (item("Consulting, March"), item("Consulting, April")),
+        (item("Consulting"), item("Consulting, April")),
+        (item("Shelving", "300"), item("Flooring", "300")),
+        (item("Copy paper A4"), item("Copy paper A3")),
+        (item("VAT return, March"), item("VAT return, April")),
+        (item("Rent, flat 12"), item("Rent, flat 21")),
+        (item("Hire from 1 July 2026"), item("Hire from 8 July 2026")),
+        (item("Consulting\nNorth site"), item("Consulting\nSouth site")),
+        (drawing(lines=(("Oak boards", ""),)), drawing(lines=(("Ash boards", ""),))),
+        (item("Oak").replace("Fitting", "\fFitting"), item("Oak").replace("Fitting", "\fSanding")),
+    ],
+    ids=["month", "longer", "whole", "stamp word", "tax word", "digits", "date", "run on", "unpriced", "second page"],
+)
+def test_a_reissue_that_describes_an_item_differently_is_kept(one, other):
+    assert judge(one, other) == judge(other, one) == "other_lines"
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        item("OAK SHELVING - FITTED 3 JULY 2026"),
+        item("Oak shelving, fitted 2026-07-03", "£300.00"),
+        item("Oak shel-\nving, fitted 3 July 2026"),
+        item("Oak shelving, fitted 3 July 2026     COPY"),
+        item("Oak shelving, fitted 3 July 2026\n     DUPLICATE"),
+        item("Oak shelving, fitted 3 July 2026\nOK to settle, JS"),
+    ],
+    ids=["case", "respelled", "wrapped", "stamp in the row", "stamp between rows", "unknown stamp"],
+)
+def test_stamps_and_spelling_change_no_description(copy):
+    original = item("Oak shelving, fitted 3 July 2026")
+    assert judge(original, copy) == judge(copy, original) == "same"
+
+
+def test_copies_may_have_different_stamps():
+    assert judge(item("Shelving\nPAID 20 August"), item("Shelving\nRECEIVED by the north office")) == "same"
+
+
+def test_a_scan_may_misread_a_description():
+    page = structure(printed(item("Shelvinq. oak")))
+    blocks = [replace(block, confidences=(0.99,) * len(block.boxes)) for block in page.blocks]
+    scan = read_invoice(replace(page, blocks=blocks))
+    assert scan.evidence.ocr
+    assert Matcher(Invoices()).compare("owner", read(item("Shelving, oak")), scan).verdict == "same"
 
 
 def test_whole_line_amounts_count():

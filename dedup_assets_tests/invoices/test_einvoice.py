@@ -70,6 +70,18 @@ def test_broken_and_other_xml_is_no_invoice(xml):
     assert from_xml(xml) is None
 
 
+def test_items_are_compared_between_two_xml_files_but_not_with_a_page():
+    def named(name):
+        amount = "300</b:LineExtensionAmount>"
+        return UBL.replace(amount, f"{amount}<a:Item><b:Name>{name}</b:Name></a:Item>")
+
+    march = from_xml(named("Consulting, March"))
+    assert verdict(march, from_xml(named("Consulting, April"))) == "review"
+    assert verdict(march, hybrid(named("Consulting, April"))) == "review"
+    assert verdict(march, hybrid(named("CONSULTING (MARCH)"))) == "same"
+    assert verdict(march, read(drawing())) == "same"
+
+
 def test_entities_are_not_fetched(tmp_path):
     (tmp_path / "private").write_text("secret")
     doctype = f'<!DOCTYPE Invoice [<!ENTITY x SYSTEM "{(tmp_path / "private").as_uri()}">]>'

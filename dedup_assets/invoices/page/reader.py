@@ -12,6 +12,7 @@ from dedup_assets.invoices.currencies import country_of_locale, decimals_of
 from dedup_assets.invoices.invoice import Invoice, InvoiceKind
 from dedup_assets.invoices.page.evidence import gather
 from dedup_assets.invoices.page.header import number_beside, only_date, read_date, read_number
+from dedup_assets.invoices.page.item_rows import descriptions
 from dedup_assets.invoices.page.layout import Page, Reading, lay_out
 from dedup_assets.invoices.page.parties import Parties, read_parties
 from dedup_assets.invoices.page.parts import Sheet, split
@@ -128,7 +129,12 @@ def _read_part(part: list[Sheet], everything: list[Page], home: str | None) -> I
         **{field: reading.value for field, reading in known.items()},
         places={field: reading.line.place for field, reading in known.items()},
         unsure=tuple(field for field, reading in known.items() if not reading.sure),
-        evidence=replace(evidence, items=items(first), references=evidence.references | marks(first, parties)),
+        evidence=replace(
+            evidence,
+            items=items(first),
+            descriptions=descriptions(part, {*parties.buyer_lines, *parties.supplier_lines}),
+            references=evidence.references | marks(first, parties),
+        ),
     )
 
 
