@@ -68,6 +68,8 @@ class Item(Struct, kw_only=True):
     """Ask for the bytes on every run, with a conditional request, although nothing listed has changed."""
     data: bytes | None = None
     """The bytes themselves, where the listing holds them."""
+    encoding: str | None = None
+    """That of `data`, if it is text and the feed knows. Otherwise it is detected."""
     size: int | None = None
     modified: float | None = None
     """Seconds since the epoch; used only to wait for files that are still being written."""
@@ -99,7 +101,7 @@ class Kind(StrEnum):
     DELETED = "deleted"
 
 
-class Block(Struct, array_like=True, gc=False):
+class Block(Struct, array_like=True, omit_defaults=True, gc=False):
     """One paragraph, heading, cell or the like, in reading order."""
 
     kind: Kind
@@ -114,6 +116,10 @@ class Block(Struct, array_like=True, gc=False):
     """Table, row and column, each counted from 0."""
     confidences: tuple[float, ...] = ()
     """One for each line, from 0 to 1, where the text was read by OCR; else empty."""
+    indent: int = 0
+    """Points by which markup indents it. A list item's mark hangs to the left of the item's further paragraphs."""
+    bullet: bool = False
+    """Markup puts a bullet before it."""
 
 
 class Member(Struct, array_like=True):

@@ -97,9 +97,12 @@ def _pdf(text: str) -> bytes:
 
 def _faults(settings: Settings, pairs: list[Pair]) -> dict[str, str]:
     items = [
-        Item(source_id=f"{pair.name} {side}", location=side, owner=pair.name if same else "other", data=data)
+        Item(source_id=f"{pair.name} {side}", location=side, owner=owner, data=data, encoding="utf-8")
         for pair in pairs
-        for side, data, same in (("a", pair.first, True), ("b", pair.second, pair.one_owner))
+        for side, data, owner in (
+            ("a", pair.first, pair.name),
+            ("b", pair.second, pair.name if pair.one_owner else "other"),
+        )
     ]
     # An extractor of one's own may cost money, and low limits say nothing about the proofs.
     neutral = {"limits": Limits(), "invoices": Invoices(), "feeds": ()}

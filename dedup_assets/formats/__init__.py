@@ -28,7 +28,7 @@ def read(data: bytes, options: ReadOptions) -> Structure:
         for own in own_formats:
             if own.recognises(data):
                 return _finished(own.read(data, options))
-        media_type, text = recognise(data)
+        media_type, text = recognise(data, options.encoding)
         if media_type not in READERS:
             named = "" if media_type == UNKNOWN else f" ({media_type})"
             raise UnreadableError("unknown_format", f"There is no reader for this kind of file{named}.")

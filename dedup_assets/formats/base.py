@@ -1,5 +1,6 @@
 """What a format is: the one protocol that built-in readers and users' own implement."""
 
+from hashlib import sha256
 from typing import Protocol
 
 from msgspec import Struct
@@ -9,12 +10,18 @@ from dedup_assets.settings import Limits, Reading
 
 MAX_HEADING = 200
 """Characters of a heading that are kept in the path of each block under it."""
+SPACE_WIDTH = 4
+"""Points of indentation that a typed space stands for."""
+LIST_STEP, HANG = 36, 18
+"""Points by which a level of a list is indented where the file does not say, and by which its marks hang out."""
 
 
 class ReadOptions(Struct, frozen=True):
     limits: Limits = Limits()
     reading: Reading = Reading()
     passwords: tuple[str, ...] = ()
+    encoding: str | None = None
+    """The file's, if it came as text."""
 
 
 class Format(Protocol):
@@ -39,6 +46,16 @@ class Outline:
         """A lower level is a more important heading."""
         self._levels = [*(each for each in self._levels if each < level), level]
         self.path = (*self.path[: len(self._levels) - 1], " ".join(heading[:MAX_HEADING].split()))
+
+
+def digest(data: bytes | str) -> str:
+    """Stands for something that is no text, in `Structure.unseen` or a look."""
+    return sha256(data if isinstance(data, bytes) else data.encode(errors="surrogatepass")).hexdigest()
+
+
+def spanning(cell: tuple[int, int, int], columns: int, rows: int = 1) -> list[str]:
+    """The entry for `Structure.unseen`, if the cell is merged: its value then holds for its neighbours too."""
+    return [f"cell {cell} spans {columns} by {rows}"] if columns > 1 or rows > 1 else []
 
 
 def with_unix_line_ends(text: str) -> str:

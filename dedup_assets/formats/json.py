@@ -4,8 +4,6 @@ import json
 import re
 
 from dedup_assets.formats import plain
-from dedup_assets.formats.base import ReadOptions
-from dedup_assets.formats.decoding import decode
 from dedup_assets.records import Block, Kind, Structure
 
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -16,12 +14,11 @@ _MARKS = {"}": "},\n", ",": ", ", ":": ": "}
 _CHECKER = json.JSONDecoder(object_pairs_hook=len, parse_int=len, parse_float=len)
 
 
-def read(data: bytes, options: ReadOptions) -> Structure:
+def read_text(source: str) -> Structure:
     """A paragraph ends with each value of the file, and with each object that is followed by more.
 
     What is not valid JSON is read as plain text.
     """
-    source = decode(data)
     try:
         values = _values(source)
     except (ValueError, RecursionError):

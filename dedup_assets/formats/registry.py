@@ -47,7 +47,7 @@ READERS = {
     MARKDOWN: Reader("markdown", "markdown", "1", takes_text=True),
     CSV: Reader("csv", "csv", "1", takes_text=True),
     XML: Reader("xml", "xml", "1"),
-    JSON: Reader("json", "json", "1"),
+    JSON: Reader("json", "json", "1", takes_text=True),
     _OFFICE + "wordprocessingml.document": Reader("docx", "docx", "1"),
     _OFFICE + "presentationml.presentation": Reader("pptx", "pptx", "1"),
     _OFFICE + "spreadsheetml.sheet": Reader("xlsx", "xlsx", "1"),
@@ -95,7 +95,7 @@ class Recognised(NamedTuple):
     """The decoded file, where it had to be decoded to be recognised."""
 
 
-def recognise(data: bytes) -> Recognised:
+def recognise(data: bytes, encoding: str | None = None) -> Recognised:
     """Goes by content alone. The media type may be one that has no reader."""
     head = data[:_HEAD]
     if head.startswith(b"%PDF-"):
@@ -109,7 +109,7 @@ def recognise(data: bytes) -> Recognised:
     if binary and (found := filetype.guess_mime(data)):
         return Recognised(found)
     try:
-        text = decode(data).removeprefix("\ufeff").removesuffix(_DOS_END)
+        text = decode(data, encoding).removeprefix("\ufeff").removesuffix(_DOS_END)
     except UnreadableError as error:
         if error.cause != "unknown_format":
             raise

@@ -10,14 +10,14 @@ from dedup_assets.feeds.listing import listed
 from dedup_assets.home import Home
 from dedup_assets.records import Item, Report
 from dedup_assets.settings import FeedSettings
-from dedup_assets.stages.recording import Intent, Recorder
-from dedup_assets.stages.threads import side_by_side
+from dedup_assets.stages.recording import Batch, Intent, Recorder
+from dedup_assets.stages.threads import save_behind, side_by_side
 from dedup_assets.store import deliveries, origins
 from dedup_assets.store.bulk import growing
 
 VERSION = "1"
 
-_BATCH_ITEMS = 5_000
+_BATCH_ITEMS = 5_120
 _BATCH_BYTES = 32 << 20
 
 
@@ -46,12 +46,21 @@ def _list(home: Home, recorder: Recorder) -> Listing:
         stored = origins.register(connection, public_form(feed))
     # Only a listing from the start shows what has gone, or reaches what is to be forced.
     cursor = Cursor(None if feed.mode == "mirror" or recorder.intent.force else stored)
-    for batch in _batches(_items(home, recorder, cursor, listing)):
-        recorder.record(batch)
-        if cursor.value != stored and not listing.counts["waiting"]:
+
+    def prepared() -> Iterator[tuple[Batch, str | None]]:
+        for items in _batches(_items(home, recorder, cursor, listing)):
+            yield recorder.prepare(items), cursor.value
+            home.progress("deliveries", listing.counts["listed"], None)
+
+    def save(step: tuple[Batch, str | None]) -> None:
+        nonlocal stored
+        batch, reached = step
+        recorder.write(batch)
+        if reached != stored and not listing.counts["waiting"]:
             with home.ledger.write() as connection:
-                origins.save_cursor(connection, recorder.origin, stored := cursor.value)
-        home.progress("deliveries", listing.counts["listed"], None)
+                origins.save_cursor(connection, recorder.origin, stored := reached)
+
+    save_behind(save, prepared())
     if feed.mode == "mirror" and listing.problem is None:
         _let_go_of_the_rest(home, recorder, listing)
     with home.ledger.write() as connection:

@@ -14,7 +14,7 @@ from dedup_assets.store.contents import Job
 from dedup_assets.store.files import FileStore
 from dedup_assets.store.schema.intake import inline_bytes
 
-_BATCH_JOBS = 5_000
+_BATCH_JOBS = 5_120
 _BATCH_BYTES = 256 << 20
 
 
@@ -42,14 +42,14 @@ def file_tasks(home: Home, batch: list[list[Job]]) -> list[FileTask]:
     """A file is tried with the passwords of every feed that delivered it."""
     with home.ledger.read() as connection:
         inline = blobs.load_packed(connection, inline_bytes, [same[0].content for same in batch])
-    origins = [tuple(job.origin for job in same) for same in batch]
-    options = {each: read_options(home, map(home.feed_settings, each)) for each in set(origins)}
+    kinds = [(tuple(job.origin for job in same), same[0].encoding) for same in batch]
+    options = {each: read_options(home, map(home.feed_settings, each[0]), each[1]) for each in set(kinds)}
     return [
         FileTask(same[0], home.files, inline.get(same[0].content), options[each])
-        for same, each in zip(batch, origins, strict=True)
+        for same, each in zip(batch, kinds, strict=True)
     ]
 
 
-def read_options(home: Home, feeds: Iterable[FeedSettings] = ()) -> ReadOptions:
+def read_options(home: Home, feeds: Iterable[FeedSettings] = (), encoding: str | None = None) -> ReadOptions:
     passwords = (os.environ.get(name) for feed in feeds for name in feed.passwords_env)
-    return ReadOptions(home.settings.limits, home.settings.reading, tuple(filter(None, passwords)))
+    return ReadOptions(home.settings.limits, home.settings.reading, tuple(filter(None, passwords)), encoding)

@@ -56,6 +56,15 @@ class Entry(Struct, gc=False):
     stored: Stored | None = None
 
 
+class Batch(Struct):
+    """Listed items, made ready to be written."""
+
+    keys: list[str]
+    """Of each item's sighting."""
+    news: list[Entry]
+    packed: dict[Stored, bytes]
+
+
 def first_refusal(filters: Iterable[Filter], item: Item, day: date) -> tuple[str, str] | None:
     for each in filters:
         if not each.passes(item, day):
@@ -89,6 +98,12 @@ class Recorder:
 
     def record(self, items: Sequence[Item]) -> list[str]:
         """Returns the key of each item's sighting."""
+        batch = self.prepare(items)
+        self.write(batch)
+        return batch.keys
+
+    def prepare(self, items: Sequence[Item]) -> Batch:
+        """It may run while the batch before is being written."""
         listed = [self._entry(item) for item in items]
         self.counts["listed"] += len(listed)
         if self.feed.mode == "mirror":
@@ -100,11 +115,12 @@ class Recorder:
             known = deliveries.find_sightings(connection, entries)
         news = [entry for key, entry in entries.items() if self.intent.force or _is_news(entry, known.get(key))]
         self.counts["unchanged"] += len(entries) - len(news)
-        if news:
-            packed = self._store_bytes(news)
+        return Batch([entry.key for entry in listed], news, self._store_bytes(news))
+
+    def write(self, batch: Batch) -> None:
+        if batch.news:
             with self._home.ledger.write() as connection:
-                self._write(connection, news, packed)
-        return [entry.key for entry in listed]
+                self._write(connection, batch.news, batch.packed)
 
     def key_of(self, item: Item) -> str:
         return _sighting_key(self._item_key(item), item)
@@ -162,7 +178,8 @@ class Recorder:
                 fresh.append(entry)
 
         revisions = deliveries.last_revisions(connection, {entry.item_key for entry in fresh})
-        content_of, new = contents.record(connection, [entry.stored for entry in entries if entry.stored])
+        encodings = {entry.stored: entry.item.encoding for entry in entries if entry.stored}
+        content_of, new = contents.record(connection, encodings.keys(), encodings)
         blobs.save_packed(
             connection, inline_bytes, [(content_of[each], packed[each]) for each in new if each in packed]
         )

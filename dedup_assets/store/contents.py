@@ -1,6 +1,6 @@
 """Contents: each owner's distinct bytes, and what extraction and normalising make of them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -22,6 +22,7 @@ class Job(NamedTuple):
     owner: str
     sha256: bytes
     size: int
+    encoding: str | None
     origin: str
 
 
@@ -66,7 +67,7 @@ class Extraction(Struct, gc=False):
 _NO_TEXT = Text("", 0, None, None, b"")
 _OF_TEXT = ("normaliser", "length", "text_hash", "invoice", "variant", "look")
 
-JOBS = select(*contents.c["id", "owner", "sha256", "size"], deliveries.c.origin).join_from(
+JOBS = select(*contents.c["id", "owner", "sha256", "size", "encoding"], deliveries.c.origin).join_from(
     deliveries, contents, contents.c.id == deliveries.c.content
 )
 _PENDING = JOBS.where(deliveries.c.outcome == Outcome.PENDING)
@@ -84,13 +85,16 @@ def find(connection: Connection, hashes: Collection[bytes]) -> dict[tuple[str, b
     return {(owner, sha256): content for owner, sha256, content in for_keys(connection, _BY_SHA256, hashes)}
 
 
-def record(connection: Connection, files: Collection[Stored]) -> tuple[dict[Stored, int], list[Stored]]:
+def record(
+    connection: Connection, files: Collection[Stored], encodings: Mapping[Stored, str | None] = {}
+) -> tuple[dict[Stored, int], list[Stored]]:
     """The content of each file, and the files that were not known before."""
     known = find(connection, {file.sha256 for file in files})
     ids = {file: known.get(file[:2], 0) for file in files}
     new = [file for file, content in ids.items() if not content]
     ids.update(zip(new, bulk.allocate(connection, contents, len(new)), strict=True))
-    bulk.insert(connection, contents, ("id", *Stored._fields), [(ids[file], *file) for file in new])
+    rows = [(ids[file], *file, encodings.get(file)) for file in new]
+    bulk.insert(connection, contents, ("id", *Stored._fields, "encoding"), rows)
     return ids, new
 
 

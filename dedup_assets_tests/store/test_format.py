@@ -51,7 +51,9 @@ print("alembic" in sys.modules)
 
 def definitions(connection):
     return {
-        sql for query in DEFINITIONS[connection.dialect.name] for sql in connection.exec_driver_sql(query).scalars()
+        "".join(sql.split())
+        for query in DEFINITIONS[connection.dialect.name]
+        for sql in connection.exec_driver_sql(query).scalars()
     }
 
 

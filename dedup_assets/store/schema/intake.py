@@ -110,6 +110,8 @@ contents = Table(
     Column("corrections", Text),
     # Its bytes have been replaced by a tombstone's.
     required("purged", Boolean, "false"),
+    # Known for text that came as text, such as a manifest's.
+    Column("encoding", Text),
     Index("contents_by_sha256", "sha256", "owner", unique=True),
     partial_index("contents_by_text", "text_hash", where="text_hash IS NOT NULL"),
 )
