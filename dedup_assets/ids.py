@@ -9,6 +9,10 @@ def digest(*parts: str) -> str:
     return blake2b(framed.encode("utf-8", "surrogatepass"), digest_size=12).hexdigest()
 
 
+def item_id(feed: str, owner: str, source_id: str) -> str:
+    return digest(feed, owner, source_id)
+
+
 def delivery_id(item: str, revision: int) -> str:
     return f"dlv_{item}_{revision}"
 

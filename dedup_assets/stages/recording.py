@@ -126,7 +126,7 @@ class Recorder:
         return _sighting_key(self._item_key(item), item)
 
     def _item_key(self, item: Item) -> str:
-        return ids.digest(self.name, item.owner or NO_OWNER, item.source_id)
+        return ids.item_id(self.name, item.owner or NO_OWNER, item.source_id)
 
     def _entry(self, item: Item) -> Entry:
         owner = storable_name(item.owner or NO_OWNER)
