@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import interactive, links, pdfs, scale, text
+from benchmarks import commands, interactive, interfaces, links, pdfs, scale, text
 from benchmarks.bench import Bench
 
 BENCHMARKS = {
@@ -12,6 +12,8 @@ BENCHMARKS = {
     "text": text.whole_command,
     "links": links.measure,
     "interactive": interactive.measure,
+    "interfaces": interfaces.measure,
+    "commands": commands.measure,
     "backfill": scale.backfill,
     "crowds": scale.crowds,
     "million": scale.million,

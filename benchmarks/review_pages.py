@@ -20,7 +20,7 @@ from dedup_assets.store import browsing, queue, views
 
 WORDS_IN_200_PAGES = 100_000
 FEEDS = ("portal", "mail", "scanner", "archive")
-DAYS = 30
+FIRST_DAY, DAYS = date(2026, 1, 1), 30
 REPEATS = 5
 
 
@@ -30,7 +30,7 @@ def build(folder: Path, documents: int = 100_000) -> None:
         rows: dict[str, list[dict[str, str]]] = {feed: [] for feed in FEEDS}
         for number, text in enumerate(texts(documents, words=80)):
             row = {"id": f"file-{number}.txt", "text": text, "owner": f"owner-{number // 5_000 % 3}"}
-            row["received"] = str(date(2026, 1, 1) + timedelta(number * DAYS // documents))
+            row["received"] = str(FIRST_DAY + timedelta(number * DAYS // documents))
             if number % 100 < 3:
                 row |= {"supplier": f"Supplier {number // 1_000} Ltd", "total": f"{number}.50", "currency": "EUR"}
                 row |= {"number": f"N-{number // 2}"} | ({"issued_on": row["received"]} if number % 100 < 2 else {})

@@ -21,8 +21,8 @@ INITDB = shutil.which("initdb", path=os.pathsep.join([os.environ.get("PATH", "")
 
 
 class PostgresqlServer:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, durable):
+        self.folder, self._durable = folder, durable
         self.programs = Path(INITDB).resolve().parent
         self._process = None
         self._as_user = {}
@@ -49,7 +49,7 @@ class PostgresqlServer:
         execute(self.url(), f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
     def start(self):
-        options = f"-D data -h 127.0.0.1 -p {self.port} -c unix_socket_directories= -c fsync=off"
+        options = f"-D data -h 127.0.0.1 -p {self.port} -c unix_socket_directories= -c fsync={self._durable}"
         with (self.folder / "log").open("ab") as log:
             command = [self.programs / "postgres", *options.split()]
             self._process = subprocess.Popen(command, cwd=self.folder, stderr=log, **self._as_user)
@@ -76,10 +76,10 @@ def execute(url, sql):
 
 
 @contextmanager
-def postgresql_server():
+def postgresql_server(*, durable=False):
     # Not under pytest's own folder, which is closed to other users.
     with tempfile.TemporaryDirectory(prefix="postgresql-") as folder:
-        server = PostgresqlServer(Path(folder))
+        server = PostgresqlServer(Path(folder), durable)
         server.start()
         try:
             yield server
