@@ -6,6 +6,7 @@ import zipfile
 
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.archive import ZIP_ERRORS, declared_count, unpack
+from dedup_assets.formats.decoding import decode
 
 ZIP = "application/zip"
 
@@ -49,15 +50,13 @@ def media_type_of(data: bytes) -> str | None:
         return _ole_type(data)
     if MBOX_SEPARATOR.match(data):
         return "application/mbox"
-    return "message/rfc822" if _is_mail(as_8_bit(data[:_HEAD], "ignore")) else None
+    return "message/rfc822" if _is_mail(as_8_bit(data)[:_HEAD]) else None
 
 
-def as_8_bit(mail: bytes, errors: str = "strict") -> bytes:
+def as_8_bit(mail: bytes) -> bytes:
     """A mail begins with a header's name, so its first bytes show whether an editor has saved it as UTF-16."""
-    if mail.startswith((b"\xff\xfe", b"\xfe\xff")):
-        mail = mail.decode("utf-16", errors).encode()
-    elif 0 in mail[:2]:
-        mail = mail.decode("utf-16-le" if mail[0] else "utf-16-be", errors).encode()
+    if mail.startswith((b"\xff\xfe", b"\xfe\xff")) or 0 in mail[:2]:
+        mail = decode(mail).encode()
     if b"\n" not in mail[:_HEAD]:  # the line ends of the classic Mac OS
         mail = mail.replace(b"\r", b"\n")
     return mail.removeprefix(b"\xef\xbb\xbf").lstrip()

@@ -71,6 +71,7 @@ def _is_table(sample: str, delimiter: str) -> bool:
     width, count = widths.most_common(1)[0]
     full = [row for row in rows if len(row) == width]
     only_indented = all(sum(map(bool, row)) < 2 for row in full)
+    # Prose whose spaces an export has all turned into tabs.
     only_sentences = delimiter == "\t" and " " not in sample and all(row[-1].endswith(".") for row in rows)
     if count < 2 or count * 3 < len(rows) * 2 or only_indented or only_sentences:
         return False

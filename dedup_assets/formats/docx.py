@@ -4,11 +4,10 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
-from dedup_assets.formats.base import Outline, ReadOptions
-from dedup_assets.formats.docx_styles import Numbering, Styles
+from dedup_assets.formats.base import HANG, LIST_STEP, Outline, ReadOptions, digest, spanning
+from dedup_assets.formats.docx_styles import NO_LIST, Numbering, Styles, indent_of
 from dedup_assets.formats.inline import is_red, link_target
-from dedup_assets.formats.members import digest
-from dedup_assets.formats.ooxml import Element, Package, attribute, children, is_on, number, setting
+from dedup_assets.formats.ooxml import Element, Package, attribute, children, is_on, local_name, number, setting
 from dedup_assets.formats.runs import Run, text_of_runs
 from dedup_assets.records import Block, Kind, Structure
 
@@ -49,7 +48,7 @@ class _Paragraph:
 def read(data: bytes, options: ReadOptions) -> Structure:
     package = Package(data, options.limits)
     _Reader(package).read()
-    return package.structure(MEDIA_TYPE)
+    return package.structure(MEDIA_TYPE, plain=False)
 
 
 class _Reader:
@@ -88,6 +87,8 @@ class _Reader:
             elif name in _DRAWINGS:
                 self._package.note_drawing(place.part, element)
             elif not name.endswith("Pr"):
+                if name == "comment" and (author := attribute(element, "author")):
+                    self._package.unseen.append(f"comment by {author}")
                 self._content(element, place._replace(kind=_CHANGES.get(name, place.kind)))
 
     def _table(self, table: Element, place: _Place) -> None:
@@ -97,8 +98,15 @@ class _Reader:
             changes = (kind for name, kind in _CHANGES.items() if setting(row, "trPr", name))
             kind = next(changes, Kind.CELL if place.kind is Kind.PARAGRAPH else place.kind)
             for cell in _nearest(row, "tc"):
-                self._content(cell, _Place(place.part, kind, (table_number, row_number, column)))
-                column += max(1, number(setting(cell, "tcPr", "gridSpan")))
+                at, columns = (table_number, row_number, column), max(1, number(setting(cell, "tcPr", "gridSpan")))
+                self._content(cell, _Place(place.part, kind, at))
+                self._package.unseen += spanning(at, columns)
+                if setting(cell, "tcPr", "vMerge") in ("true", "continue"):
+                    self._package.unseen.append(f"cell {at} continues the one above")
+                # The shading of a head row is style; further down it may mark a booked day or a failed test.
+                if row_number and (shade := _shade(cell.find("{*}tcPr"))):
+                    self._package.unseen.append(f"cell {at} is shaded {shade}")
+                column += columns
 
     def _chunk(self, element: Element, place: _Place) -> None:
         """A whole file pasted into the document, as report generators do. Only HTML is read as text."""
@@ -112,8 +120,9 @@ class _Reader:
 
     def _paragraph(self, element: Element, place: _Place) -> None:
         paragraph = _Paragraph(element, place)
-        list_id = self._styles.of_paragraph(element, "numPr", "numId") or "0"
-        label = self._numbering.next_label(list_id, number(self._styles.of_paragraph(element, "numPr", "ilvl")))
+        list_id = self._styles.of_paragraph(element, "numPr", "numId") or NO_LIST
+        depth = number(self._styles.of_paragraph(element, "numPr", "ilvl"))
+        label = self._numbering.next_label(list_id, depth)
         paragraph.add(None, Run(f"{label} " if label else ""))
         self._inline(element, paragraph, None)
         for address in _LINK_FIELD.findall("".join(paragraph.instructions)):
@@ -125,13 +134,25 @@ class _Reader:
             if level is not None and heading.strip():
                 kind = Kind.HEADING
                 self._outline.enter(level, heading)
-            elif list_id != "0":
+            elif list_id != NO_LIST:
                 kind = Kind.LIST_ITEM
+        indent, bullet = self._indent(element, list_id, depth), self._numbering.is_bullet(list_id, depth)
         for change, runs in groupby(paragraph.runs, key=lambda each: each[0]):
             if text := text_of_runs(run for _, run in runs).rstrip().lstrip(" \n"):
-                self._package.blocks.append(Block(change or kind, text, headings=self._outline.path, cell=place.cell))
+                block = Block(change or kind, text, headings=self._outline.path, cell=place.cell)
+                block.indent, block.bullet, bullet = indent, bullet, False
+                self._package.blocks.append(block)
         for text_box in paragraph.text_boxes:
             self._content(text_box, place)
+
+    def _indent(self, paragraph: Element, list_id: str, depth: int) -> int:
+        """A list may be nested by its levels, by its styles or by hand; a reader sees only the indent."""
+        style = setting(paragraph, "pPr", "pStyle")
+        stated = (indent_of(paragraph), self._numbering.indent(list_id, depth), self._styles.indent(style))
+        indent = next((each for each in stated if each is not None), None)
+        if list_id == NO_LIST:
+            return indent or 0
+        return (LIST_STEP * (depth + 1) if indent is None else indent) - HANG
 
     def _inline(self, parent: Element, paragraph: _Paragraph, change: Kind | None) -> None:
         for name, element in children(parent):
@@ -144,6 +165,8 @@ class _Reader:
                 first = len(paragraph.runs)
                 self._inline(element, paragraph, _CHANGES.get(name, change))
                 paragraph.instructions.append(attribute(element, "instr") or "")
+                if tooltip := attribute(element, "tooltip"):
+                    self._note_place(f"tooltip {tooltip}", paragraph)
                 for relation in self._package.referred_to(paragraph.place.part, element):
                     label = "".join(run.text for _, run in paragraph.runs[first:])
                     self._package.unseen += link_target(label, relation.target)
@@ -154,8 +177,10 @@ class _Reader:
             self._styles.of_run(properties, paragraph.style, name)
             for name in ("vertAlign", "strike", "dstrike", "vanish", "highlight", "color")
         )
-        shade = None if properties is None else attribute(properties.find("{*}shd"), "fill")
-        mark = "hidden" if is_on(hidden) else highlight if is_on(highlight) else None if shade in _UNSHADED else shade
+        mark = "hidden" if is_on(hidden) else highlight if is_on(highlight) else _shade(properties)
+        # Underlining that comes from a style marks a link or a heading.
+        if not mark and is_on(setting(properties, "u")) and local_name(run.getparent().tag) != "hyperlink":
+            mark = "underlined"
         for name, element in children(run):
             if name in _DRAWINGS:
                 self._drawing(element, paragraph)
@@ -192,6 +217,11 @@ class _Reader:
     def _note_place(self, what: str, paragraph: _Paragraph) -> None:
         """A tick or a comment means nothing without its place."""
         self._package.unseen.append(f"{what} at {len(self._package.blocks)} {paragraph.length} {paragraph.place.cell}")
+
+
+def _shade(properties: Element | None) -> str | None:
+    fill = None if properties is None else attribute(properties.find("{*}shd"), "fill")
+    return None if fill in _UNSHADED else fill
 
 
 def _meaning_of(colour: str | None, text: str, in_table: bool) -> str | None:

@@ -2,10 +2,13 @@
 
 import re
 
+from dedup_assets.formats.inline import check_mark
 from dedup_assets.formats.ooxml import Element, Package, attribute, number, setting
 
 MAX_INHERITANCE = 20
 LEVELS = 9
+NO_LIST = "0"
+TWIPS_PER_POINT = 20
 
 _HEADING = re.compile(r"heading ?([1-9])", re.IGNORECASE)
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10}
@@ -24,6 +27,9 @@ class Styles:
     def of_run(self, properties: Element | None, paragraph_style: str | None, name: str) -> str | None:
         own = setting(properties, name) or self._inherited(setting(properties, "rStyle"), ("rPr", name))
         return own or self._inherited(paragraph_style, ("rPr", name))
+
+    def indent(self, style_id: str | None) -> int | None:
+        return indent_of(self._styles.get(style_id))
 
     def heading_level(self, paragraph: Element) -> int | None:
         """From 1; 0 for the title. Built-in styles keep their English names in every language."""
@@ -55,7 +61,7 @@ class Numbering:
         self._begun: set[tuple[str, int]] = set()
 
     def next_label(self, list_id: str, level: int) -> str:
-        """Empty for a bullet."""
+        """Empty for a plain bullet."""
         if list_id not in self._lists or not 0 <= level < LEVELS:
             return ""
         counts = self._counts.setdefault(setting(self._lists[list_id], "abstractNumId"), {})
@@ -69,13 +75,22 @@ class Numbering:
             counts.pop(deeper, None)
         definition = self._level(list_id, level)
         if setting(definition, "numFmt") == "bullet":
-            return ""
+            return check_mark(setting(definition, "lvlText"))
 
         def counter(match: re.Match[str]) -> str:
             each = int(match[1]) - 1
             return _spelled(counts.get(each, self._start(list_id, each)), setting(self._level(list_id, each), "numFmt"))
 
         return re.sub("%([1-9])", counter, (setting(definition, "lvlText") or "")[:100])
+
+    def is_bullet(self, list_id: str, level: int) -> bool:
+        """A list that the file does not define is taken to have bullets."""
+        if list_id not in self._lists:
+            return list_id != NO_LIST
+        return setting(self._level(list_id, level), "numFmt") == "bullet"
+
+    def indent(self, list_id: str, level: int) -> int | None:
+        return indent_of(self._level(list_id, level)) if list_id in self._lists else None
 
     def _start(self, list_id: str, level: int) -> int:
         return number(setting(self._level(list_id, level), "start"), 1)
@@ -84,6 +99,13 @@ class Numbering:
         own = _at_level(_at_level(self._lists[list_id], "lvlOverride", level), "lvl", level)
         shared = self._definitions.get(setting(self._lists[list_id], "abstractNumId"))
         return own if own is not None else _at_level(shared, "lvl", level)
+
+
+def indent_of(element: Element | None) -> int | None:
+    """The left indent, in points, that a paragraph, style or level of a list states itself."""
+    indent = None if element is None else element.find("{*}pPr/{*}ind")
+    twips = attribute(indent, "left") or attribute(indent, "start")
+    return None if twips is None else number(twips) // TWIPS_PER_POINT
 
 
 def _by_id(package: Package, kind: str, name: str, key: str) -> dict[str | None, Element]:

@@ -28,15 +28,13 @@ class Figure(Struct, array_like=True):
     floats: bool
     """A large picture clear of the text, which a reflow may put anywhere."""
     rule: bool
-    """A long, level line clear of the text, which only adorns the page."""
+    """A long, level line that strikes out no letter."""
     digest: str
     pixels: bytes = b""
     """Small enough to store. Without them, only a figure with the very same digest agrees."""
 
 
 def figures_agree(some: list[Figure], others: list[Figure]) -> bool:
-    if not some or not others:
-        return all(figure.rule for figure in some or others)
     pairs = list(zip(some, others, strict=False))
     return (
         len(some) == len(others)
@@ -46,7 +44,9 @@ def figures_agree(some: list[Figure], others: list[Figure]) -> bool:
 
 
 def _same_place(one: Figure, other: Figure) -> bool:
-    if one.letters != other.letters or abs(one.letters_top - other.letters_top) > LEEWAY:
+    # A slight shift can take a rule from one row of letters to the next.
+    rules = one.rule and other.rule
+    if not rules and (one.letters != other.letters or abs(one.letters_top - other.letters_top) > LEEWAY):
         return False
     if one.floats and other.floats:
         return abs(one.size[0] * other.size[1] / (one.size[1] * other.size[0]) - 1) < 0.02
@@ -54,7 +54,7 @@ def _same_place(one: Figure, other: Figure) -> bool:
         return False
     if one.anchor == other.anchor and _close(one.offset, other.offset, LEEWAY):
         return True
-    free = min(one.distance, other.distance) > NEAR or (one.rule and other.rule)
+    free = min(one.distance, other.distance) > NEAR or rules
     return free and one.page == other.page and _close(one.corner, other.corner, LEEWAY)
 
 

@@ -2,22 +2,30 @@
 
 import re
 from collections.abc import Iterator
-from hashlib import sha256
 from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
+from dedup_assets.formats.base import digest
 from dedup_assets.formats.inline import inserted, link_target, struck_out, subscript, superscript
 
 LINE_BREAK = "\u2028"
 PICTURE = "\ufdd0"
-"""Stands in the text where a picture was. It is a noncharacter, which Unicode sets aside for such use."""
+"""Stands in the text where a picture or another mark was. Unicode sets noncharacters aside for such use."""
 
 _PICTURES = (
     "img, svg, math, canvas, iframe, frame, embed, object, video, audio, source, i:empty[class], span:empty[class], "
-    "[style*=background]:empty, [class][style*=width]:empty, [bgcolor]:empty"
+    "[style*=background]:empty, [class][style*=width]:empty, [bgcolor]:empty, input[type=image i], [background]"
 )
-_SOURCES = ("src", "srcset", "data-src", "data", "srcdoc", "poster", "alt")
+_SHADED = ":is(tr, td, span, font):is([bgcolor], [style*=background]):not(:empty, pre *, code *)"
+NAVIGATION = (
+    "nav, [role=navigation], [role=search], [role=menu], [role=menubar], div#nav, div#navigation, "
+    "div.navigation, div.navbar, div.navheader, div.navfooter, div.breadcrumbs"
+)
+_SIGNPOSTS = ", ".join(f"{each} a[title]" for each in NAVIGATION.split(", "))
+_TOOLTIPS = "[title], [aria-label]:empty, optgroup[label], [placeholder]"
+_TOOLTIP_TEXTS = ("title", "aria-label", "label", "placeholder")
+_SOURCES = ("src", "srcset", "data-src", "data", "srcdoc", "poster", "alt", "background")
 _PAINTS = ("class", "style", "bgcolor")
 _TINY = {"0", "1", "0px", "1px"}
 _MAX_STYLE_RULES = 500
@@ -28,18 +36,13 @@ _STYLES = {
     "s": re.compile(r"line-through", re.IGNORECASE),
     "sup": re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE),
     "sub": re.compile(r"vertical-align\s*:\s*sub", re.IGNORECASE),
-    "hidden": re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE),
+    "hidden": re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|(?:opacity|font-size)\s*:\s*0(?![.\d])", re.I),
     "red": re.compile(r"color(?<![\w-]color)\s*:\s*(?:red|#[a-f][0-5]{2}\b|#[a-f]\w(?:[0-5]\w){2}\b)", re.IGNORECASE),
     "grid": re.compile(r"display\s*:\s*(?:grid|table-row)", re.IGNORECASE),
     "drawn": re.compile(r"(?:(?<![\w-])content\s*:\s*[\"'][^\"']|background[\w-]{0,9}\s*:[^;:]{0,99}url\()[^}]*"),
 }
-_RESPELT = {"sup": superscript, "sub": subscript, "s": struck_out, "del": struck_out, "strike": struck_out}
-_RESPELT["ins"] = inserted
+_RESPELT = {"sup": superscript, "sub": subscript, "ins": inserted} | dict.fromkeys(("s", "del", "strike"), struck_out)
 _DIGIT = re.compile(r"\d")
-
-
-def digest(text: str) -> str:
-    return sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
 def spell_out(page: LexborHTMLParser) -> list[str]:
@@ -48,22 +51,26 @@ def spell_out(page: LexborHTMLParser) -> list[str]:
     unseen = [f"drawn {digest(rule)}" for effect, _, rule in styled if effect == "drawn"]
     if len(styled) == _MAX_STYLED:
         unseen.append(f"markup {digest(page.html or '')}")
-    for node in page.css("script, style, template, noscript, datalist"):
+    for node in page.css("script, style, template, datalist"):
         node.decompose(recursive=False)
     for node in page.css("a[href]"):
         unseen += link_target(node.text(), node.attrs.sget("href"))
     for node in page.css("area[href], base[href], form[action]"):
         unseen += link_target("", node.attrs.sget("href") or node.attrs.sget("action"))
+    unseen += [f"leads to {digest(node.attrs.sget('onclick'))}" for node in page.css("[onclick*=location]")]
+    unseen += _tooltips(page)
+    for node in page.css(_SHADED):
+        unseen.append(f"shaded {node.attrs.sget('bgcolor')} {node.attrs.sget('style')}")
+        _mark_place(node)
     hidden = page.css("[hidden]") + [node for effect, node, _ in styled if effect == "hidden"]
     unseen += [f"hidden {digest(words)}" for node in hidden if (words := " ".join(node.text().split()))]
     for node in _pointed_out(page, styled):
         unseen.append(f"pointed out {digest(' '.join(node.text().split()))}")
-        node.insert_before(PICTURE)
+        _mark_place(node)
     for node in page.css(_PICTURES):
         if picture := _picture(node):
             unseen.append(f"picture {digest(picture)}")
-            # The place of a coloured cell is that cell.
-            (node.insert_child if node.tag in ("td", "th") else node.insert_before)(PICTURE)
+            _mark_place(node)
     for node in page.css("input, select, progress, meter"):
         node.insert_before(_value(node))
         node.decompose(recursive=False)
@@ -77,6 +84,29 @@ def spell_out(page: LexborHTMLParser) -> list[str]:
     if not _respell(effects):
         unseen.append(f"markup {digest(page.html or '')}")
     return unseen
+
+
+def _mark_place(node: LexborNode) -> None:
+    """The place of a cell, item or paragraph is within it."""
+    (node.insert_child if node.tag in ("td", "th", "li", "p", "div", "body") else node.insert_before)(PICTURE)
+
+
+def _tooltips(page: LexborHTMLParser) -> list[str]:
+    """They are no text, since no print or export of the page has them.
+
+    That of a link in the navigation only names another page, and changes with it.
+    """
+    nodes = page.body.css(_TOOLTIPS) if page.body else []
+    signposts = {link.mem_id for link in page.css(_SIGNPOSTS)} if nodes else ()
+    found = []
+    for node in nodes:
+        if node.mem_id in signposts:
+            continue
+        tip = " ".join(filter(None, (node.attrs.sget(name) for name in _TOOLTIP_TEXTS))).split()
+        if tip and tip != node.text(deep=False).split():
+            found.append(f"tooltip {' '.join(tip)}")
+            _mark_place(node)
+    return found
 
 
 def _styled(page: LexborHTMLParser) -> Iterator[tuple[str, LexborNode, str]]:
@@ -104,7 +134,7 @@ def _styled(page: LexborHTMLParser) -> Iterator[tuple[str, LexborNode, str]]:
 
 def _pointed_out(page: LexborHTMLParser, styled: list[tuple[str, LexborNode, str]]) -> Iterator[LexborNode]:
     """What is highlighted or underlined, figures in red, and empty cells that move a value along in a grid."""
-    yield from page.css("mark, u:not(a *, h1 *, h2 *, h3 *)")
+    yield from page.css("mark, :is(u, span[style*=underline]):not(a *, h1 *, h2 *, h3 *)")
     red = page.css("font[color=red i]") + [node for effect, node, _ in styled if effect == "red"]
     yield from (node for node in red if _DIGIT.search(node.text()))
     for grid in (node for effect, node, _ in styled if effect == "grid"):

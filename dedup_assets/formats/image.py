@@ -1,4 +1,4 @@
-"""Scans and photos: JPEG, PNG, TIFF, HEIC, AVIF, WebP, GIF and BMP."""
+"""Scans and photos: JPEG, PNG, TIFF, HEIC, AVIF, WebP, GIF, BMP and JPEG 2000."""
 
 import io
 import logging
@@ -61,7 +61,7 @@ def _read_pages(file: Image.Image, pages: int, options: ReadOptions) -> Structur
     for number in range(1, pages + 1):
         try:
             file.seek(number - 1)
-            picture = _as_shown(file)
+            picture = as_shown(file)
         except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
             damaged.append(number)
             structure.page_sizes.append((595, 842))
@@ -93,7 +93,7 @@ def _add_page(structure: Structure, picture: Image.Image, number: int, options: 
         structure.page_sizes.append((round(picture.width * points_per_pixel), round(picture.height * points_per_pixel)))
 
 
-def _as_shown(file: Image.Image) -> Image.Image:
+def as_shown(file: Image.Image) -> Image.Image:
     """The current page in 8-bit RGB on white, turned as its EXIF data says, and no larger than MAX_PIXELS."""
     size = _size_to_read(file)
     file.draft(None, size)  # a JPEG can be decoded small, which saves most of the memory

@@ -5,6 +5,9 @@ import re
 _RAISED = dict(zip("0123456789+-−=()ni", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ⁿⁱ", strict=True))
 _LOWERED = dict(zip("0123456789+-−=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎", strict=True))
 _NEVER_AN_EXPONENT = {"st", "nd", "rd", "th", "®", "™", "©", "*", "†", "‡"}
+_CHECK_MARKS = dict.fromkeys("✓✔☑✅üþ\uf0fc\uf0fe", "[x]") | dict.fromkeys("✗✘☒❌ûý\uf0fb\uf0fd", "[✗]")
+_CHECK_MARKS |= dict.fromkeys("☐¨\uf0a8", "[ ]")
+"""The letters and private codes are those of Wingdings."""
 _TRACKING = re.compile(r"[?&](?:utm_\w+|fbclid|gclid)=[^&#]*")
 
 
@@ -23,6 +26,11 @@ def struck_out(text: str) -> str:
 
 def inserted(text: str) -> str:
     return f"[inserted: {text}]" if text.strip() else text
+
+
+def check_mark(bullet: str | None) -> str:
+    """The label of an item whose bullet is a tick, a cross or a box; empty for any other bullet."""
+    return _CHECK_MARKS.get(bullet or "", "")
 
 
 def is_red(red: float, green: float, blue: float) -> bool:

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from dedup_assets.formats import html, plain
-from dedup_assets.formats.members import Members, digest
+from dedup_assets.formats.base import digest
+from dedup_assets.formats.members import Members
 from dedup_assets.records import Block, Kind, Structure
 from dedup_assets.settings import Limits
 

@@ -8,17 +8,22 @@ from importlib import import_module
 import msgspec
 from msgspec import Struct
 
-from dedup_assets.formats import hyphens, read, spacing
+from dedup_assets.formats import hyphens, lists, read, spacing, type_name
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.figures import Figure, figures_agree
 from dedup_assets.formats.hyphens import Hyphens
+from dedup_assets.formats.lists import Lists
 from dedup_assets.formats.placement import Placement, place
 from dedup_assets.formats.registry import HTML, LOOK_VERSION, PDF
+
+_WITH_LIST_MARKUP = ("html", "markdown", "docx", "pptx")
+"""Their readers call no file plain, since it says something that a line has no bullet."""
 
 
 class Look(Struct, omit_defaults=True):
     version: int = 0
     hyphens: Hyphens = Hyphens()
+    lists: Lists = Lists()
     title: str = ""
     """A web page's. Most formats show none, so it counts only if both files have one."""
     placement: Placement | None = None
@@ -35,7 +40,11 @@ def look(data: bytes, options: ReadOptions) -> bytes:
     # Text from OCR has no hash to meet another, so there is nothing that OCR could add.
     structure = read(data, msgspec.structs.replace(options, reading=options.reading.model_copy(update={"ocr": False})))
     text = "\n".join(block.text for block in structure.blocks)
-    seen = Look(hyphens=hyphens.find(text), arrangements=spacing.arrangements(text))
+    seen = Look(
+        hyphens=hyphens.find(text),
+        lists=lists.find(structure.blocks, in_markup=type_name(structure.media_type) in _WITH_LIST_MARKUP),
+        arrangements=spacing.arrangements(structure),
+    )
     if structure.media_type == HTML:
         seen.title = structure.title
     if structure.media_type == PDF:
@@ -59,16 +68,24 @@ def looks_agree(a: bytes, b: bytes) -> bool:
         one.version == other.version
         and one.marks == other.marks
         and one.hyphens.agree(other.hyphens)
+        and one.lists.agree(other.lists)
         and (one.title == other.title or not one.title or not other.title)
         and _agree_where_both_have(one.lettering, other.lettering)
         and _agree_where_both_have(one.arrangements, other.arrangements)
         and _placements_agree(one.placement, other.placement)
-        and figures_agree(one.figures, other.figures)
+        and _drawings_agree(one, other)
     )
 
 
 def _agree_where_both_have(one: dict[str, str], other: dict[str, str]) -> bool:
     return all(other.get(key, value) == value for key, value in one.items())
+
+
+def _drawings_agree(one: Look, other: Look) -> bool:
+    if one.placement and other.placement:
+        return figures_agree(one.figures, other.figures)
+    # Only a PDF has placement and figures. Other formats cannot say whether they have a rule clear of the text.
+    return all(figure.rule and not figure.letters[1] for figure in one.figures + other.figures)
 
 
 def _placements_agree(one: Placement | None, other: Placement | None) -> bool:

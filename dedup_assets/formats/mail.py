@@ -7,10 +7,9 @@ from mimetypes import MimeTypes
 from typing import cast
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.base import ReadOptions, digest
 from dedup_assets.formats.containers import as_8_bit
 from dedup_assets.formats.letter import Attachment, Letter, spelled
-from dedup_assets.formats.members import digest
 from dedup_assets.formats.mime import ATTACHED_MAIL, Part, header_text, parse, text_of
 from dedup_assets.records import Block, Structure
 

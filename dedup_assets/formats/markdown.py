@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from dedup_assets.formats import plain
-from dedup_assets.formats.base import Outline, with_unix_line_ends
+from dedup_assets.formats.base import SPACE_WIDTH, Outline, with_unix_line_ends
 from dedup_assets.formats.inline import link_target, struck_out
 from dedup_assets.records import Block, Kind, Structure
 
@@ -19,7 +19,7 @@ _RULE = re.compile(r"-{3,} *|\*{3,} *")
 _TABLE_RULE = re.compile(r"\|? *+:?-++:? *+(?:\| *+:?-++:? *+)++\|? *+")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 # Before a figure or a currency sign, a dash may be a minus.
-_BULLET = re.compile(r"^ *[-*] +(?=[^\W\d]|[\[*`\"])(?![A-Z]{3} ?\d)", re.MULTILINE)
+_BULLET = re.compile(r"^([ \t]*+)[-*] +(?=[^\W\d]|[\[*`\"])(?![A-Z]{3} ?\d)", re.MULTILINE)
 _INLINE = re.compile(
     r"`(?<![\w`]`)(?P<code>[^`\n]{1,500})`(?![\w`])"
     r"|\[(?<![\w!\]]\[)(?P<label>[^\[\]]{1,500})\]\((?P<target>[^\s()]{1,2000})\)"
@@ -51,7 +51,7 @@ def read_text(text: str) -> Structure:
             for paragraph in plain.blocks_of(part):
                 reader.add(paragraph.text)
     title = next((block.text for block in reader.blocks if block.kind is Kind.HEADING), "")
-    return Structure(media_type="text/markdown", blocks=reader.blocks, title=title, unseen=reader.links)
+    return Structure(media_type="text/markdown", blocks=reader.blocks, title=title, unseen=reader.links, plain=False)
 
 
 def _heading_at(paragraph: str) -> re.Match[str] | None:
@@ -80,9 +80,15 @@ class _Reader:
         elif not _RULE.fullmatch(paragraph):
             # The lines of a diff begin with signs that are no bullets.
             lead, *items = [paragraph] if "\n+" in "\n" + paragraph else _BULLET.split(paragraph)
-            for kind, text in [(Kind.PARAGRAPH, lead), *((Kind.LIST_ITEM, item) for item in items)]:
-                if text.strip():
-                    self.blocks.append(Block(kind, self._inline(text.strip("\n")), headings=self.outline.path))
+            if lead.strip():
+                self.blocks.append(Block(Kind.PARAGRAPH, self._inline(lead.strip("\n")), headings=self.outline.path))
+            for spaces, item in zip(items[::2], items[1::2], strict=True):
+                self._add_item(spaces, self._inline(item.strip("\n")))
+
+    def _add_item(self, spaces: str, text: str) -> None:
+        indent = SPACE_WIDTH * len(spaces.expandtabs())
+        text = text.replace("\n" + spaces, "\n")  # Further lines count their spaces from the bullet.
+        self.blocks.append(Block(Kind.LIST_ITEM, text, headings=self.outline.path, indent=indent, bullet=True))
 
     def _add_heading(self, level: int, source: str) -> None:
         text = self._inline(source)

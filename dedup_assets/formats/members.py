@@ -1,6 +1,5 @@
 """Collects the files inside one archive or mail, within the limits and under names of their own."""
 
-import hashlib
 import re
 from collections import Counter
 
@@ -39,8 +38,3 @@ def check_limits(count: int, size: int, limits: Limits) -> None:
         raise UnreadableError("too_many_members", f"It holds more than {limits.members:,} files.")
     if size > limits.unpacked_size:
         raise UnreadableError("unpacks_too_large", f"It unpacks to more than {limits.unpacked_size:,} bytes.")
-
-
-def digest(data: bytes | str) -> str:
-    """Stands for something that is no text in `Structure.unseen`."""
-    return hashlib.sha256(data if isinstance(data, bytes) else data.encode(errors="surrogatepass")).hexdigest()

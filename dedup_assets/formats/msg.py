@@ -12,9 +12,9 @@ from oxmsg.storage import Storage
 
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats import mail
-from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.base import ReadOptions, digest
 from dedup_assets.formats.letter import Attachment, Letter, spelled
-from dedup_assets.formats.members import check_limits, digest
+from dedup_assets.formats.members import check_limits
 from dedup_assets.formats.mime import header_text, parse, text_of
 from dedup_assets.records import Block, Structure
 

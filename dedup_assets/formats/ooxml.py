@@ -15,14 +15,16 @@ from lxml import etree
 
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.archive import open_zip, unpack
-from dedup_assets.formats.members import check_limits, digest
+from dedup_assets.formats.base import digest
+from dedup_assets.formats.members import check_limits
 from dedup_assets.records import Block, Structure
 from dedup_assets.settings import Limits
 
 Element: TypeAlias = etree._Element
 
 _SAFELY = {"resolve_entities": False, "no_network": True, "remove_comments": True, "remove_pis": True}
-_VOLATILE = ("id", "name", "spid", "gfxdata", "anchorId", "editId", "paraId", "textId", "lang", "dirty", "err")
+_IDS = ("id", "uid", "spid", "dxfId", "anchorId", "editId", "paraId", "textId")
+_VOLATILE = (*_IDS, "name", "gfxdata", "lang", "dirty", "err", "priority")
 """Attributes that change on saving, and show nowhere."""
 _PICTURE_RELATIONS = ("image", "chartUserShapes", "chart", "chartEx", "diagramData", "package", "oleObject")
 _CONTENT_PART = re.compile(
@@ -109,7 +111,7 @@ class Package:
             self.unseen.append(each.target if each.external else self.digest_of(each.target))
 
     def note_drawing(self, part: str, drawing: Element) -> None:
-        """A picture, chart, shape or formula: its geometry, and all that it refers to."""
+        """A picture, chart, shape or the like: its attributes and text, and all that it refers to."""
         outline = []
         for element in drawing.iter(etree.Element):
             self.note_references(part, element)
@@ -126,12 +128,13 @@ class Package:
                 self._digests[part] = digest(" ".join([self._digests[part], *used])) if used else self._digests[part]
         return self._digests[part]
 
-    def structure(self, media_type: str) -> Structure:
+    def structure(self, media_type: str, plain: bool = True) -> Structure:
         unseen = self.unseen + [self.digest_of(part) for part in self.related(self.main, "vbaProject")]
         unseen += ["digitally signed" for _ in self.related("", "origin")]
         unseen += sorted(digest(self.content(part)) for part in self._stray_parts())
         titles = (self.xml(part).findtext("{*}title") for part in self.related("", "core-properties") if self.has(part))
-        return Structure(media_type=media_type, blocks=self.blocks, title=next(titles, "") or "", unseen=unseen)
+        title = next(titles, "") or ""
+        return Structure(media_type=media_type, blocks=self.blocks, title=title, unseen=unseen, plain=plain)
 
     def _stray_parts(self) -> set[str]:
         """Content that nothing refers to. One program ignores it and another shows it, so it has to agree."""

@@ -17,8 +17,8 @@ MAX_HEIGHT = 8
 
 def page_picture(data: bytes, page: int, options: ReadOptions, width: int) -> bytes | None:
     """A PNG of a page of a PDF or a picture, counted from 1; None if there is no such page or it cannot be read."""
-    kind = type_name(recognise(data).media_type)
     try:
+        kind = type_name(recognise(data).media_type)
         if kind == "pdf":
             return _of_pdf(data, page, options, width)
         if kind == "image":
@@ -41,18 +41,18 @@ def _of_pdf(data: bytes, page: int, options: ReadOptions, width: int) -> bytes |
 
 
 def _of_image(data: bytes, page: int, options: ReadOptions, width: int) -> bytes | None:
-    from PIL import Image, ImageOps
+    from PIL import Image
 
-    from dedup_assets.formats.image import FORMATS
+    from dedup_assets.formats.image import FORMATS, as_shown
 
     with Image.open(io.BytesIO(data), formats=FORMATS) as file:
         file.seek(page - 1)
         if file.width * file.height > options.limits.pixels:
             return None
         file.draft(None, (width, width))
-        picture = ImageOps.exif_transpose(file).convert("RGBA")
+        picture = as_shown(file)
     scale = width / max(picture.width, picture.height / MAX_HEIGHT)
     picture = picture.resize((max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)))
     buffer = io.BytesIO()
-    Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).save(buffer, "PNG", compress_level=1)
+    picture.save(buffer, "PNG", compress_level=1)
     return buffer.getvalue()

@@ -1,13 +1,12 @@
 """What a PDF holds beside its pages' text: form values, comments, attached files, signatures and hidden layers."""
 
 from collections.abc import Iterator
-from hashlib import sha256
 
 import pymupdf
 from pymupdf import mupdf
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.base import ReadOptions, digest
 from dedup_assets.records import Block, Box, Kind, Structure
 
 _TICKED = (pymupdf.PDF_WIDGET_TYPE_CHECKBOX, pymupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
@@ -38,7 +37,7 @@ class Extras:
             if comment := annotation.info["content"].strip():
                 yield _block(Kind.COMMENT, comment, page, annotation.rect)
                 if author := annotation.info["title"]:
-                    self._note("comment by", f"{author}: {comment}".encode(errors="replace"))
+                    self._note("comment by", f"{author}: {comment}")
 
     def add_whole_document(self) -> None:
         document = self._document
@@ -51,14 +50,14 @@ class Extras:
         for stream in filter(mupdf.pdf_is_stream, [form, *_items(form)]):
             self._note("form", _bytes_of(stream))
         if _items(mupdf.pdf_dict_getp(root, "OCProperties/D/OFF")):
-            self._note("layers", b"".join(sha256(page.read_contents()).digest() for page in document.pages()))
+            self._note("layers", "".join(digest(page.read_contents()) for page in document.pages()))
 
     def _value_of(self, widget: pymupdf.Widget) -> str:
         if widget.field_type == pymupdf.PDF_WIDGET_TYPE_SIGNATURE:
             _, signature = self._document.xref_get_key(widget.xref, "V/Contents")
             if not widget.is_signed:
                 return ""
-            self._note("signature", signature.encode(errors="replace"))
+            self._note("signature", signature)
             return "signed"
         value = widget.field_value
         if widget.field_type in _TICKED and value in ("Off", False):
@@ -71,11 +70,11 @@ class Extras:
         if is_xml and data not in self._structure.embedded_xml:
             self._structure.embedded_xml.append(data)
 
-    def _note(self, what: str, data: bytes) -> None:
+    def _note(self, what: str, data: bytes | str) -> None:
         self._bytes_left -= len(data)
         if self._bytes_left < 0:
-            raise UnreadableError("too_large", "The files attached to the PDF exceed limits.unpacked_size.")
-        if (entry := f"{what} {sha256(data).hexdigest()}") not in self._structure.unseen:
+            raise UnreadableError("unpacks_too_large", "The files attached to the PDF exceed limits.unpacked_size.")
+        if (entry := f"{what} {digest(data)}") not in self._structure.unseen:
             self._structure.unseen.append(entry)
 
 

@@ -1,11 +1,11 @@
 """Each letter on a PDF page, and what sets some of them apart although their text is the same."""
 
 from collections.abc import Sequence
-from hashlib import sha256
 
 import numpy as np
 import pymupdf
 
+from dedup_assets.formats.base import digest
 from dedup_assets.formats.inline import is_red
 
 _INVISIBLE = 3
@@ -43,6 +43,13 @@ class Letters:
         mask: np.ndarray = ((self.centres >= box[:2]) & (self.centres <= box[2:])).all(axis=1)
         return mask
 
+    def are_struck_by(self, line: np.ndarray) -> bool:
+        """Whether a level line runs through the body of any letter."""
+        left, top, right, bottom = line
+        x, y = self.centres.T
+        heights = self.boxes[:, 3] - self.boxes[:, 1]
+        return bool(((x >= left) & (x <= right) & (abs(y - (top + bottom) / 2) < 0.35 * heights)).any())
+
     def set_apart(self) -> dict[str, np.ndarray]:
         """For each way of being set apart, a mask of the letters."""
         colours = [_rgb(span["color"]) for span in self._spans]
@@ -65,7 +72,7 @@ class Letters:
         """Which letters are red and which green; empty unless some are."""
         colours = [_rgb(span["color"]) for span in self._spans]
         signals = [is_red(red, green, blue) - (green > max(red, blue) + 0.3) for red, green, blue in colours]
-        return sha256(self._by_span(signals).tobytes()).hexdigest()[:32] if any(signals) else ""
+        return digest(self._by_span(signals).tobytes()) if any(signals) else ""
 
     def outside(self, box: np.ndarray) -> list[int]:
         """The codes of the letters that the page's edge or its crop cuts off, and that its text therefore lacks."""
@@ -86,7 +93,7 @@ class Letters:
 
     def layout(self) -> str:
         """Equal for two pages that have the same letters on the same lines."""
-        return sha256(np.round(self.origins[:, 1]).tobytes() + self.numbers.tobytes()).hexdigest()[:32]
+        return digest(np.round(self.origins[:, 1]).tobytes() + self.numbers.tobytes())
 
     def _steps(self) -> np.ndarray:
         """How far each letter's baseline lies below that of the letter just before it on its line; else 0."""

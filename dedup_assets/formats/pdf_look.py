@@ -1,7 +1,6 @@
 """Surveys what a PDF's pages show besides text. Each patch of drawings and pictures is rendered without the text."""
 
 from collections.abc import Iterator
-from hashlib import sha256
 
 import numpy as np
 import pymupdf
@@ -9,7 +8,7 @@ from PIL import Image
 from pymupdf import mupdf
 
 from dedup_assets.formats import pixels
-from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.base import ReadOptions, digest
 from dedup_assets.formats.figures import Figure
 from dedup_assets.formats.pdf import open_pdf
 from dedup_assets.formats.pdf_letters import Letters
@@ -60,7 +59,7 @@ def survey(data: bytes, options: ReadOptions) -> tuple[str, dict[str, str], list
                     figure.pixels = pixels.packed(picture)
                     bytes_left -= len(figure.pixels)
                 figures.append(figure)
-    return _digest("\n".join(sorted(set(marks))).encode()) if marks else "", lettering, figures
+    return digest("\n".join(sorted(set(marks)))) if marks else "", lettering, figures
 
 
 class _Drawn:
@@ -118,9 +117,9 @@ class _Drawn:
             in_margin = box[3] <= letters.centres[:, 1].min() - _HALF_A_LINE
             if in_margin or box[1] >= letters.centres[:, 1].max() + _HALF_A_LINE:  # A logo stays when lines reflow.
                 distance = float("inf")
+        thin = height < _RULE_THICKNESS
         # A stroke through a word, or just under it, is too thin to hold the middle of a letter.
-        reach = np.array([0, -8, 0, 3]) if height < _RULE_THICKNESS else 0
-        within = letters.within(box + reach)
+        within = letters.within(box + np.array([0, -8, 0, 3])) if thin else letters.within(box)
         numbers = letters.numbers[within]
         return Figure(
             page=self._page.number,
@@ -132,8 +131,8 @@ class _Drawn:
             letters=(int(numbers[0]), len(numbers)) if len(numbers) else (0, 0),
             letters_top=float(letters.origins[within, 1].mean() - box[1]) if len(numbers) else 0.0,
             floats=min(width, height) > _LARGE and not len(numbers) and self._pixels_across(box) > 0,
-            rule=width > _RULE_LENGTH and height < _RULE_THICKNESS and not len(numbers),
-            digest=_digest(picture.tobytes()),
+            rule=width > _RULE_LENGTH and thin and not letters.are_struck_by(box),
+            digest=digest(picture.tobytes()),
         )
 
 
@@ -185,8 +184,4 @@ def _links(page: pymupdf.Page) -> Iterator[str]:
 
 def _digest_of_text(page: pymupdf.Page) -> str:
     scale = min(1.5, _MAX_SIDE / max(page.rect.width, page.rect.height))
-    return _digest(_render(page.get_displaylist(), np.array(page.rect), scale, without=_PICTURES).tobytes())
-
-
-def _digest(data: bytes) -> str:
-    return sha256(data).hexdigest()[:32]
+    return digest(_render(page.get_displaylist(), np.array(page.rect), scale, without=_PICTURES).tobytes())

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import Outline, ReadOptions
-from dedup_assets.formats.drawingml import read_shapes
+from dedup_assets.formats.drawingml import EMU_PER_POINT, read_shapes
 from dedup_assets.formats.ooxml import Package, attribute, is_on, number
 from dedup_assets.records import Block, Kind, Structure
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.presentationml.presentation"
-EMU_PER_POINT = 12_700
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
@@ -20,7 +19,7 @@ def read(data: bytes, options: ReadOptions) -> Structure:
     if len(slides) > options.limits.pages:
         limit = options.limits.pages
         raise UnreadableError("too_many_pages", f"The file has {len(slides):,} slides; the limit is {limit:,}.")
-    templates: set[str] = set()
+    templates: dict[str, int] = {}
     for page, slide in enumerate(slides, 1):
         package.unseen.append(f"slide {page} begins at {len(package.blocks)}")
         outline = Outline()
@@ -29,7 +28,7 @@ def read(data: bytes, options: ReadOptions) -> Structure:
                 outline.enter(1, block.text)
             block.page, block.headings = page, outline.path
             package.blocks.append(block)
-    structure = package.structure(MEDIA_TYPE)
+    structure = package.structure(MEDIA_TYPE, plain=False)
     size = presentation.find("{*}sldSz")
     width, height = (number(attribute(size, side), 6_858_000) // EMU_PER_POINT for side in ("cx", "cy"))
     structure.page_sizes = [(width, height)] * len(slides)
@@ -49,12 +48,13 @@ def _slide(package: Package, slide: str) -> Iterator[Block]:
                 yield Block(Kind.COMMENT, text)
 
 
-def _templates(package: Package, part: str, seen: set[str]) -> Iterator[Block]:
+def _templates(package: Package, part: str, seen: dict[str, int]) -> Iterator[Block]:
     """What a slide's layout and master show behind it, such as DRAFT: once, with the first slide that uses each."""
     layouts = package.related(part, "slideLayout")
     for template in (*layouts, *(master for layout in layouts for master in package.related(layout, "slideMaster"))):
-        if template not in seen and package.has(template):
-            seen.add(template)
+        is_new = template not in seen
+        package.unseen.append(f"template {seen.setdefault(template, len(seen))}")
+        if is_new and package.has(template):
             root = package.xml(template)
             for prompt in root.xpath("//*[*/*/*[local-name() = 'ph']]"):  # "Click to add a title" is never shown
                 prompt.clear()

@@ -20,7 +20,7 @@ JSON = "application/json"
 UNKNOWN = "application/octet-stream"
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 
-LOOK_VERSION = 1
+LOOK_VERSION = 2
 """Looks of different versions never agree."""
 
 RECOGNITION_VERSION = "1"
@@ -42,15 +42,15 @@ class Reader(NamedTuple):
 _IMAGE = Reader("image", "image", "1", uses_ocr=True)
 READERS = {
     PDF: Reader("pdf", "pdf", "1", uses_ocr=True),
-    HTML: Reader("html", "html", "1", takes_text=True),
-    TEXT: Reader("text", "plain", "1", takes_text=True),
-    MARKDOWN: Reader("markdown", "markdown", "1", takes_text=True),
-    CSV: Reader("csv", "csv", "1", takes_text=True),
+    HTML: Reader("html", "html", "2", takes_text=True),
+    TEXT: Reader("text", "plain", "2", takes_text=True),
+    MARKDOWN: Reader("markdown", "markdown", "2", takes_text=True),
+    CSV: Reader("csv", "csv", "2", takes_text=True),
     XML: Reader("xml", "xml", "1"),
     JSON: Reader("json", "json", "1", takes_text=True),
-    _OFFICE + "wordprocessingml.document": Reader("docx", "docx", "1"),
-    _OFFICE + "presentationml.presentation": Reader("pptx", "pptx", "1"),
-    _OFFICE + "spreadsheetml.sheet": Reader("xlsx", "xlsx", "1"),
+    _OFFICE + "wordprocessingml.document": Reader("docx", "docx", "2"),
+    _OFFICE + "presentationml.presentation": Reader("pptx", "pptx", "2"),
+    _OFFICE + "spreadsheetml.sheet": Reader("xlsx", "xlsx", "2"),
     "application/zip": Reader("archive", "archive", "1"),
     "application/mbox": Reader("mbox", "mbox", "1"),
     "message/rfc822": Reader("mail", "mail", "1"),

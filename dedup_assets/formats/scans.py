@@ -15,9 +15,7 @@ HASHED_PIXELS = 65_000
 
 
 def read_pdf_page(document: pymupdf.Document, index: int, options: ReadOptions) -> list[Block]:
-    """All the text that the page shows, read by OCR; nothing if OCR is off or the page is blank."""
-    if not options.reading.ocr:
-        return []
+    """All the text that the page shows, read by OCR; nothing if the page is blank."""
     from dedup_assets.formats import ocr
 
     page = document[index]

@@ -1,37 +1,54 @@
-"""What white space says in a text whose lines were laid out by hand: nesting, and the borders of cells.
+"""What white space says: nesting, and the borders of cells that were laid out by hand.
 
 The text hash ignores white space. These digests only meet between files that have the very same lines, where a
 difference cannot come from a reflow: a statement has left its `if`, or a word its cell.
 """
 
 import re
-from hashlib import sha256
+from collections.abc import Iterator
+from statistics import median
+
+from dedup_assets.formats.base import SPACE_WIDTH, digest
+from dedup_assets.records import Block, Structure
 
 _OPENS_A_LEVEL = re.compile(r": ?\n[ \t]")
 _BORDER = re.compile(r"\t\s*+|  \s*+")
 _MIN_ROWS = 2
+_OUTLINE_WORDS = 6
+"""Where most lines are no longer, the text is an outline, and its indentation is no matter of taste."""
 
 
 def may_matter_in(text: str) -> bool:
-    return "\t" in text or "  " in text
+    """Whether `arrangements` or `lists.find` may find something in a typed text."""
+    return "\t" in text or "  " in text or "\n " in text or "•" in text
 
 
-def arrangements(text: str) -> dict[str, str]:
+def indented_lines(block: Block) -> Iterator[tuple[str, int]]:
+    """Each line that is not blank, with where it begins in points, whether markup, geometry or spaces put it there."""
+    for number, line in enumerate(block.text.split("\n")):
+        if words := line.lstrip():
+            start = block.boxes[number][0] if number < len(block.boxes) else block.indent
+            yield line, start + SPACE_WIDTH * len(line[: -len(words)].expandtabs())
+
+
+def arrangements(structure: Structure) -> dict[str, str]:
     """For each kind of arrangement: a digest of what two files must share to be compared, and one of the rest."""
-    if not may_matter_in(text):
-        return {}
+    text = "\n".join(block.text for block in structure.blocks)
     lines = [line for line in text.split("\n") if line.strip()]
     words = [line.split() for line in lines]
-    found = {}
-    if _OPENS_A_LEVEL.search(text):
-        indents = [len(spaced) - len(spaced.lstrip()) for spaced in map(str.expandtabs, lines)]
-        levels = {indent: level for level, indent in enumerate(sorted(set(indents)))}
-        found[_digest(words)] = _digest([levels[indent] for indent in indents])
+    found: dict[str, object] = {}
+    typed = _levels([len(spaced) - len(spaced.lstrip()) for spaced in map(str.expandtabs, lines)])
+    if any(typed) and (_OPENS_A_LEVEL.search(text) or median(map(len, words)) <= _OUTLINE_WORDS):
+        found[f"typed {words}"] = typed
+    # Formats differ in what they indent, so markup is compared only with its like.
+    if any(marked := _levels([block.indent for block in structure.blocks])):
+        found[f"{structure.media_type} {[block.text.split() for block in structure.blocks]}"] = marked
     rows = [[len(cell.split()) for cell in _BORDER.split(line.strip())] for line in lines]
     if sum(len(row) > 1 for row in rows) >= _MIN_ROWS:
-        found[_digest((words, [len(row) for row in rows]))] = _digest(rows)
-    return found
+        found[f"cells {words} {[len(row) for row in rows]}"] = rows
+    return {digest(shared): digest(repr(rest)) for shared, rest in found.items()}
 
 
-def _digest(value: object) -> str:
-    return sha256(ascii(value).encode()).hexdigest()[:32]
+def _levels(indents: list[int]) -> list[int]:
+    levels = {indent: level for level, indent in enumerate(sorted(set(indents)))}
+    return [levels[indent] for indent in indents]

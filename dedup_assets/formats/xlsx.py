@@ -9,7 +9,7 @@ from dedup_assets.errors import UnreadableError
 from dedup_assets.formats import number_formats
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.drawingml import read_shapes
-from dedup_assets.formats.ooxml import Element, Package, is_on, local_name, number, setting
+from dedup_assets.formats.ooxml import Element, Package, attribute, is_on, local_name, number, setting
 from dedup_assets.formats.runs import Run, text_of_runs
 from dedup_assets.records import Block, Kind, Structure
 
@@ -18,14 +18,19 @@ MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _COLUMN = re.compile(r"[A-Z]{1,3}")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|[LCRBIUESXYG])')
-_SHEET_ELEMENTS = ("row", "col", "hyperlink", "headerFooter", "drawing", "picture", "oleObject", "control")
+_SHEET_ELEMENTS = ("row", "col", "headerFooter", "drawing", "picture", "oleObject", "control")
+_RANGES = ("mergeCell", "hyperlink", "conditionalFormatting")
+"""What they say depends on the cells that they cover."""
 
 
 class _Style:
     """What a cell's format says, beyond how it looks."""
 
-    def __init__(self, code: str = "General", font: Element | None = None, fill: Element | None = None) -> None:
+    def __init__(
+        self, code: str = "General", font: Element | None = None, fill: Element | None = None, indent: int = 0
+    ) -> None:
         self.code = code
+        self.indent = indent
         self.shift = setting(font, "vertAlign")
         self.struck = is_on(setting(font, "strike"))
         colours = [] if fill is None else fill.findall("{*}patternFill[@patternType='solid']/{*}fgColor")
@@ -50,7 +55,7 @@ class _Workbook:
         self._styles = dict(enumerate(style for part in style_parts for style in _styles(package.xml(part))))
         self._plain = _Style()
         self._behind = hashlib.sha256()
-        """Of what the text does not show: formulas, digits that are rounded away, colours, hidden rows."""
+        """Of what the text does not show: formulas, digits that are rounded away, colours, indents, hidden rows."""
 
     def read(self) -> None:
         package = self._package
@@ -69,10 +74,12 @@ class _Workbook:
 
     def _sheet(self, part: str) -> Iterator[Block]:
         package, table, row = self._package, self._package.new_table(), -1
-        for element in package.stream(part, *_SHEET_ELEMENTS):
+        for element in package.stream(part, *_SHEET_ELEMENTS, *_RANGES):
             name = local_name(element.tag)
             if name == "row":
                 row = max(0, number(element.get("r"), row + 2) - 1)
+                if level := number(element.get("outlineLevel")):
+                    self._note("grouped", table, row, level)
                 yield from self._row(element, table, row)
             elif name == "headerFooter":
                 yield from _margins(element)
@@ -81,6 +88,8 @@ class _Workbook:
                     drawing = package.xml(relation.target)
                     yield from read_shapes(package, relation.target, drawing)
                     self._note([each.text for each in drawing.iter("{*}row", "{*}col")])
+            elif name in _RANGES:
+                package.note_drawing(part, element)
             else:
                 package.note_references(part, element)
             if is_on(element.get("hidden")):
@@ -92,8 +101,8 @@ class _Workbook:
             letters = _COLUMN.match(cell.get("r", ""))
             column = _column_number(letters[0]) if letters else column + 1
             style = self._styles.get(number(cell.get("s")), self._plain)
-            if style.colours:
-                self._note(table, row, column, style.colours)
+            if style.colours or style.indent:
+                self._note(table, row, column, style.colours, style.indent)
             if len(cell) and (text := self._value(cell, style)).strip():
                 self._package.spend(len(text))
                 if style.shift or style.struck:
@@ -149,7 +158,8 @@ def _styles(root: Element) -> Iterator[_Style]:
     fonts, fills = (dict(enumerate(root.iterfind(path))) for path in ("{*}fonts/{*}font", "{*}fills/{*}fill"))
     for each in root.iterfind("{*}cellXfs/{*}xf"):
         font, fill = fonts.get(number(each.get("fontId"))), fills.get(number(each.get("fillId")))
-        yield _Style(codes.get(number(each.get("numFmtId"))) or "General", font, fill)
+        indent = number(attribute(each.find("{*}alignment"), "indent"))
+        yield _Style(codes.get(number(each.get("numFmtId"))) or "General", font, fill, indent)
 
 
 def _string(item: Element) -> str:

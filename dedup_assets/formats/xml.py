@@ -6,9 +6,8 @@ from xml.sax.saxutils import escape
 from lxml import etree
 
 from dedup_assets.formats import plain
-from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.base import ReadOptions, digest
 from dedup_assets.formats.decoding import decode
-from dedup_assets.formats.members import digest
 from dedup_assets.records import Block, Kind, Structure
 
 _BASE64 = re.compile(r"(?=.{1000})(?:[A-Za-z0-9+/]{60,}+\s*+)++[A-Za-z0-9+/=]*+", re.DOTALL)

@@ -8,7 +8,7 @@ from dedup_assets.text.columns import Columns
 from dedup_assets.text.running_heads import running_heads
 from dedup_assets.text.spelling import dehyphenated, respelt, without_line_break_traces
 
-VERSION = "1"
+VERSION = "2"
 """Raise it when `normalise` gives another result for the same structure."""
 
 JUNK_SHARE = 0.2
@@ -24,6 +24,7 @@ _UNNAMED_GLYPH = re.compile(r"\(cid:\d+\)")
 _JUNK_SAMPLE = 500
 _WORD = re.compile(r"[^\W_]")
 _BULLET = "• "
+_BEFORE_BULLET = re.compile(r"\n(?=[^\S\n]*+•\s)")
 
 
 def normalise(structure: Structure) -> Normalised:
@@ -64,13 +65,11 @@ class _Writer:
             self._end_row()
         if block.kind is _TABLE_ROW:
             self._add_row("\t".join([" ".join(cell.split()) for cell in text.split("\t")]).rstrip(), furniture)
-        elif _BULLET not in text:
+        elif "•" not in text:
             self._add_prose(text, furniture)
         else:
-            first, *items = text.split("\n" + _BULLET)
-            self._add_prose(first, furniture)
-            for item in items:
-                self._add_prose(_BULLET + item, furniture)
+            for item in _BEFORE_BULLET.split(text):
+                self._add_prose(item, furniture)
 
     def finish(self) -> list[str]:
         self._end_row()
@@ -148,7 +147,7 @@ def _says_something(text: str) -> bool:
 
 
 def _hash(paragraphs: list[str], rows: list[int], unseen: list[str]) -> bytes:
-    """Where a paragraph ends is layout; where a table row begins is not. Nor is a bullet text."""
+    """Where a paragraph ends is layout; where a table row begins is not. Bullets are left to the look."""
     pieces = [paragraph.removeprefix(_BULLET) for paragraph in paragraphs]
     for position in rows:
         pieces[position] = "\n" + paragraphs[position]

@@ -14,6 +14,10 @@ def table(*rows):
     return "<w:tbl>" + "".join(f"<w:tr>{row}</w:tr>" for row in cells) + "</w:tbl>"
 
 
+def with_cell(properties):
+    return table(["Day"], ["Mon"]).replace(paragraph("Mon"), f"<w:tcPr>{properties}</w:tcPr>{paragraph('Mon')}")
+
+
 def check_box(value):
     box = f'<w:ffData><w:checkBox><w:checked w:val="{value}"/></w:checkBox></w:ffData>'
     return paragraph(f"<w:r><w:fldChar>{box}</w:fldChar></w:r>{run('I agree')}")
@@ -77,6 +81,18 @@ def test_every_part_is_read_with_its_kind():
 )
 def test_what_a_reader_could_act_on_tells_files_apart(one, other):
     assert proof_of(one) != proof_of(other)
+
+
+@pytest.mark.parametrize("properties", ['<w:shd w:fill="FF0000"/>', '<w:gridSpan w:val="2"/>', "<w:vMerge/>"])
+def test_shaded_and_merged_cells_count(properties):
+    assert proof_of(docx(with_cell(properties))) != proof_of(docx(with_cell("")))
+
+
+def test_underlining_tooltips_and_the_author_of_a_comment_count():
+    assert proof_of(docx(paragraph(run("Yes", '<w:u w:val="single"/>')))) != proof_of(docx(paragraph("Yes")))
+    assert proof_of(docx(LINK.replace("r:id", 'w:tooltip="Late" r:id'))) != proof_of(docx(LINK))
+    comments = [f'<w:comment w:author="{name}">{paragraph("Approved")}</w:comment>' for name in ("Sales", "Audit")]
+    assert len({proof_of(docx(paragraph("Pay"), comments=each)) for each in comments}) == 2
 
 
 def test_where_runs_are_cut_does_not_matter():

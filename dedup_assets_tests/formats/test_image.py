@@ -63,7 +63,6 @@ def test_a_page_of_a_pdf_is_read_in_points():
     blocks = scans.read_pdf_page(document, 0, ReadOptions())
     assert [block.text for block in blocks] == CELLS
     assert blocks[0].boxes[1][0] == pytest.approx(145, abs=4)
-    assert scans.read_pdf_page(document, 0, NO_OCR) == []
 
 
 def sideways(picture, kind):

@@ -82,6 +82,7 @@ SAME = {
     "reflowed under a logo": lambda: tuple(drawn(picture(photo(1), (300, 9, 360, 54)), width=n) for n in (80, 60)),
     "two columns": lambda: (in_columns(TEXT, TEXT), f"{TEXT} {TEXT}"),
     "a rule and plain text": lambda: (drawn(line(56, 40, 540, 40)), TEXT),
+    "shifted underline": lambda: tuple(drawn(words(CELL * 2, 56, 500), line(56, y, 300, y)) for y in (501, 502)),
     "white background": lambda: (drawn(box(0, 0, 595, 842, color=None, fill=(1, 1, 1), overlay=False)), TEXT),
 }
 
@@ -100,6 +101,15 @@ DIFFERENT = {
     "bar height": lambda: tuple(drawn(line(60, 700, 400, 700), box(90, y, 120, 700, fill=0)) for y in (600, 602)),
     "colour": lambda: (drawn(box(*AREA, fill=(0.8, 0.2, 0.2))), drawn(box(*AREA, fill=(0.2, 0.55, 0.2)))),
     "struck out": lambda: (drawn(line(56, 69, 400, 69)), TEXT),
+    "rule": lambda: (drawn(), drawn(line(56, 500, 540, 500))),
+    "hairline": lambda: (drawn(), drawn(box(56, 500, 540, 500.1, color=None, fill=0))),
+    "rule in another place": lambda: (drawn(line(56, 400, 540, 400)), drawn(line(56, 500, 540, 500))),
+    "section ruled off": lambda: (drawn(), drawn(line(56, 400, 540, 400), line(540, 400, 56, 600))),
+    "large words struck out": lambda: (
+        drawn(words("Void", 56, 500, fontsize=40), line(56, 475, 400, 475)),
+        f"{TEXT} Void",
+    ),
+    "struck out, not underlined": lambda: tuple(drawn(*HEADS[:3], line(56, y, 540, y)) for y in (497, 501.5)),
     "other words struck out": lambda: (drawn(line(56, 69, 90, 69)), drawn(line(100, 69, 134, 69))),
     "blacked out": lambda: (drawn(), drawn(box(56, 62, 120, 75, fill=0))),
     "whited out": lambda: (drawn(), drawn(box(56, 62, 120, 75, color=None, fill=(1, 1, 1)))),
@@ -134,6 +144,11 @@ def test_same(case):
 @pytest.mark.parametrize("case", DIFFERENT)
 def test_different(case):
     assert not same(*DIFFERENT[case]())
+
+
+@pytest.mark.parametrize("gap", [1, 2, 3, 4, 5, 6, 7])
+def test_a_rule_under_a_row_may_shift_a_little(gap):
+    assert same(*(drawn(*HEADS, line(56 + n, 500 + gap + n, 540 + n, 500 + gap + n)) for n in (0, 1)))
 
 
 def test_a_look_that_cannot_be_decoded_agrees_with_nothing():

@@ -108,3 +108,7 @@ def test_page_pictures(file):
     assert Image.open(io.BytesIO(page_picture(file, 1, NO_OCR, 300))).width == 300
     assert page_picture(file, 99, NO_OCR, 300) is None
     assert page_picture(file[:30], 1, NO_OCR, 300) is None
+
+
+def test_a_broken_file_has_no_page_picture():
+    assert page_picture(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1".ljust(2000, b"\1"), 1, NO_OCR, 300) is None

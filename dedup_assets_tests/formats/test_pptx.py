@@ -35,5 +35,12 @@ def test_raised_and_struck_text_is_spelled_out():
     assert text_of(pptx(slide)) == "²\n\n[deleted: Old]"
 
 
+def test_marked_words_and_hidden_shapes_count():
+    plain = shape("Yes")
+    highlighted = plain.replace("<a:rPr />", '<a:rPr><a:highlight><a:srgbClr val="FFFF00"/></a:highlight></a:rPr>')
+    hidden = plain.replace("<p:nvPr>", '<p:cNvPr hidden="1"/><p:nvPr>')
+    assert len({proof_of(pptx(each)) for each in (plain, highlighted, hidden, shape("Yes", properties='u="sng"'))}) == 4
+
+
 def test_slides_count_as_pages():
     assert structure_of(pptx(shape("a"), shape("b")), pages=1).flags == ["unreadable", "too_many_pages"]

@@ -17,6 +17,10 @@ def page(markup):
     return html(TEXT, after=markup)
 
 
+def pages(markup, one, other):
+    return page(markup.replace("@", str(one))), page(markup.replace("@", str(other)))
+
+
 def table(*rows):
     return "<table>" + "".join("<tr>" + "".join(f"<td>{cell}" for cell in row) for row in rows) + "</table>"
 
@@ -39,6 +43,14 @@ SAME = {
     "title on one side": (TEXT, html(TEXT, head="<title>Report</title>")),
     "scripts and counters": (page(""), page("<script>n=4</script><img src=/c?9 width=1 height=1><!-- x -->")),
     "session token": (page("<input type=hidden value=1>"), page("<input type=hidden value=2>")),
+    "nonce": pages('<script type=application/json nonce=@>{"rent":900,"nonce":"@"}</script>', "a1", "b2"),
+    "build id": pages('<script type=application/json>{"rent":900,"buildId":"@"}</script>', "Xk3-a", "p9_Qz"),
+    "analytics": pages("<script>dataLayer = [{visit: @}]; gtag('config', 'G-@')</script>", 1, 2),
+    "counter without scripts": pages("<noscript><img src=/c?@ width=1 height=1></noscript>", 1, 2),
+    "noscript as shown": (page("<noscript>Call us</noscript>"), TEXT + " Call us"),
+    "tooltip that repeats its text": (page("<b title=Paid>Paid</b>"), page("Paid")),
+    "tooltip in the navigation": pages("<div id=nav><p><a href=/ title='Manual @'>Home</a></div>", 1, 2),
+    "tooltip in other markup": (page("<abbr title='net weight'>NW</abbr>"), page("<i title='net  weight'>NW</i>")),
     "tracked link": (page("<a href=/a>Pay</a>"), page("<a href='/a?utm_source=mail'>Pay</a>")),
     "marks of direction": ("\u202a" + TEXT + "\u202c\x1a", TEXT),
     "nothing but tabs": ("One\ttwo\tthree.\nFour\tfive\tsix.", "One two three. Four five six."),
@@ -112,6 +124,31 @@ DIFFERENT = {
     "frame": (page("<iframe src=/1></iframe>"), page("<iframe src=/2></iframe>")),
     "shell": ("<p>Loading<script>load(1)</script>", "<p>Loading<script>load(2)</script>"),
     "shell with a long frame": tuple(page(f"<div id=root></div><script>load({n})</script>") for n in (1, 2)),
+    "noscript": pages("<noscript>Rent is @</noscript>", 900, 950),
+    "picture in noscript": pages("<noscript><img src=@.png></noscript>", 1, 2),
+    "shell with a long noscript": tuple(f"<body><noscript>{TEXT}</noscript><script>load({n})</script>" for n in (1, 2)),
+    "tooltip": pages("<span title='Due in @'>Due</span>", "May", "June"),
+    "tooltip of a link": pages("<a href=/ title='Paid in @'>Paid</a>", "May", "June"),
+    "abbreviation": (page("<abbr title='net weight'>NW</abbr>"), page("NW")),
+    "tooltip's cell": (page("<table><td title=Late>X<td>X</table>"), page("<table><td>X<td title=Late>X</table>")),
+    "label of an icon": pages("<b aria-label='@ stars'></b>", 1, 5),
+    "placeholder": pages("<input placeholder=@>", "kg", "lb"),
+    "json": pages('<script type="application/json">{"rent": @}</script>', 900, 950),
+    "linked data": tuple(html(TEXT, head=f"<script type=application/ld+json>[{n}]</script>") for n in (900, 950)),
+    "number of a build": pages('<script type=application/json>{"buildId": "@"}</script>', 41, 42),
+    "state": pages("<script>window.__STATE__ = {rent: @}</script>", 900, 950),
+    "rows in a script": pages("<script>var rows = [{rent: @}]</script>", 900, 950),
+    "sentence in a script": pages("<script>show('Rent is now @')</script>", 900, 950),
+    "script that fills an element": pages("<div id=sales></div><script>plot('#sales', @)</script>", 1, 2),
+    "data in an attribute": pages("<div data-props='[@]'></div><script src=app.js></script>", 1, 2),
+    "template": pages("<div><template shadowrootmode=open>Rent is @</template></div>", 900, 950),
+    "button's target": pages("<button onclick='location=\"/pay/@\"'>Pay</button>", 1, 2),
+    "highlight by style": (page("<span style='background: yellow'>Yes</span> No"), page("Yes No")),
+    "underline by style": (page("<span style='text-decoration: underline'>Yes</span> No"), page("Yes No")),
+    "shaded row": (page("<table><tr style='background: red'><td>Pump</table>"), page("<table><td>Pump</table>")),
+    "shaded day": (page("<table><td bgcolor=red>1<td>2</table>"), page("<table><td>1<td bgcolor=red>2</table>")),
+    "merged cell": pages("<table><td>Mon<td>Tue<tr><td colspan=@>Closed</table>", 1, 2),
+    "transparent": (page("<p style='opacity: 0'>Paid"), page("<p>Paid")),
     "title": (html(TEXT, head="<title>May</title>"), html(TEXT, head="<title>June</title>")),
     "product in markdown": ("# Sum\n\n2*3*4", "# Sum\n\n234"),
     "minus in markdown": ("# Sum\n\n- 100", "# Sum\n\n100"),

@@ -42,6 +42,12 @@ def test_digits_that_are_rounded_away_and_formulas_still_count():
     assert proof_of(number(4, "<f>2+2</f>")) != proof_of(number(4, "<f>2*2</f>"))
 
 
+def test_merged_cells_and_grouped_rows_count():
+    row = "<row {}><c><v>1</v></c></row>"
+    merged = [xlsx(row.format(""), after=f'<mergeCell ref="A1:{end}"/>') for end in ("B1", "C1")]
+    assert len({proof_of(each) for each in (*merged, xlsx(row.format("")), xlsx(row.format('outlineLevel="1"')))}) == 4
+
+
 def test_a_cell_in_the_far_corner_costs_one_cell():
     blocks = structure_of(xlsx('<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>')).blocks
     assert [block.cell for block in blocks] == [None, (0, 1_048_575, 16_383)]
