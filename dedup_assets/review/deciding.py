@@ -10,6 +10,7 @@ from dedup_assets.actions.decisions import Decision, DecisionKind
 from dedup_assets.errors import UsageError
 from dedup_assets.invoices import FIELDS
 from dedup_assets.records import Scope
+from dedup_assets.reports.views import find_documents
 from dedup_assets.review.paths import document_id, path_of
 from dedup_assets.review.visit import Visit, form, on_this_site
 from dedup_assets.stages import pipeline
@@ -81,7 +82,10 @@ def split_stack(visit: Visit) -> Response:
 def undo(visit: Visit) -> Response:
     made = visit.decision(min(visit.path("decision_id"), 2**62))
     decisions.undo(visit.home, made.decision_id, by=visit.visitor.name)
-    return _done(visit, path_of(*made.document_ids), at=visit.number("at"), decided=made.decision_id)
+    # In the queue's order. Were the sides to change places, the other key would make the same decision again.
+    with visit.home.ledger.read() as connection:
+        sides = sorted(find_documents(connection, made.document_ids), key=lambda row: row.id)
+    return _done(visit, path_of(*(row.document_id for row in sides)), at=visit.number("at"), decided=made.decision_id)
 
 
 def _own(visit: Visit, name: str) -> str:

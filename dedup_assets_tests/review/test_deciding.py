@@ -27,7 +27,8 @@ def states(harness):
     ],
 )
 def test_the_next_item_follows_a_decision_with_undo_at_hand(office, client, button, left_lives, right_lives):
-    page = client.open("/reviews").follow("Start reviewing").press(button)
+    first = client.open("/reviews").follow("Start reviewing")
+    page = first.press(button)
     assert states(office) == (left_lives, right_lives, 1)
     assert "Quill Paper" in page.text(".fields")
     assert decisions.history(office.home)[0].made_by == getpass.getuser()
@@ -35,6 +36,7 @@ def test_the_next_item_follows_a_decision_with_undo_at_hand(office, client, butt
     assert states(office) == (True, True, 2)
     assert page.text(".notice").startswith("Undone")
     assert "Larch Timber" in page.text(".fields")
+    assert page.texts(".heads h2") == first.texts(".heads h2")
 
 
 def test_the_queue_can_be_worked_to_its_end(office, client):
