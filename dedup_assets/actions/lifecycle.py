@@ -33,10 +33,16 @@ def refuse_merged(connection: Connection, rows: list[Any]) -> list[Any]:
     return rows
 
 
+def _refuse_purged(rows: list[Any]) -> list[Any]:
+    if purged := [row for row in rows if PURGED in row.flags.split()]:
+        raise UsageError(f"{purged[0].document_id} has been purged")
+    return rows
+
+
 def delete(home: Home, document_ids: Sequence[str]) -> None:
     """A soft delete: the documents release their claims, and keep their deliveries and bytes."""
     with home.ledger.write() as connection:
-        rows = refuse_merged(connection, find_documents(connection, document_ids))
+        rows = _refuse_purged(refuse_merged(connection, find_documents(connection, document_ids)))
         documents.end(connection, State.DELETED, {row.id: None for row in rows})
     catch_up(home)
 
@@ -44,9 +50,7 @@ def delete(home: Home, document_ids: Sequence[str]) -> None:
 def restore(home: Home, document_ids: Sequence[str]) -> dict[str, str]:
     """The document that each now is: itself, or the one that took its keys while it was deleted."""
     with home.ledger.write() as connection:
-        rows = find_documents(connection, document_ids)
-        if purged := [row for row in rows if PURGED in row.flags.split()]:
-            raise UsageError(f"{purged[0].document_id} has been purged")
+        rows = _refuse_purged(find_documents(connection, document_ids))
         if other := [row for row in rows if row.state not in (State.DELETED, State.LIVE)]:
             raise UsageError(f"{other[0].document_id} is {other[0].state}, not deleted")
         documents.revive(connection, [row.id for row in rows if row.state == State.DELETED])

@@ -159,6 +159,8 @@ def _explain_file(home: Home, file: Path | bytes, owner: str | None) -> Explanat
         if these := [row.id for row in here if row.sha256 == sha256 or (row.sha256 is None and row is here[0])]:
             return _explain_deliveries(home, connection, these)
         feeds = covering_feeds(home, connection, places[0], owner) if places else []
+        if purged := [feed for feed in feeds if feed.purged]:
+            return Explanation(verdict=why_unlisted(purged))
         never = "It has changed since it was delivered. " if here else "This file was never delivered. " * bool(places)
         why = f" {why_unlisted(feeds)}" if places else ""
         # Another owner's copy would not make it a duplicate.

@@ -5,11 +5,12 @@ from datetime import UTC, datetime
 from msgspec import Struct
 from sqlalchemy import Connection
 
+from dedup_assets import ids
 from dedup_assets.feeds import public_form
 from dedup_assets.feeds.filters import filters_for
 from dedup_assets.feeds.listing import listed
 from dedup_assets.home import Home
-from dedup_assets.records import Item
+from dedup_assets.records import NO_OWNER, Item
 from dedup_assets.stages.recording import first_refusal
 from dedup_assets.store import finding, origins
 
@@ -20,6 +21,8 @@ class Cover(Struct):
     refusal: str | None
     listed_at: float | None
     problem: str | None
+    purged: bool
+    """It has delivered a file from there, and that has been purged."""
 
 
 def covering_feeds(home: Home, connection: Connection, location: str, owner: str | None) -> list[Cover]:
@@ -35,7 +38,9 @@ def covering_feeds(home: Home, connection: Connection, location: str, owner: str
         (item,) = listed(feed, [Item(source_id=location.removeprefix(folder), location=location)])
         refusal = first_refusal(filters_for(feed), item, item.day or home.settings.today())
         listed_at, problem = (stored[origin].listed_at, stored[origin].problem) if origin in stored else (None, None)
-        covers.append(Cover(feed.name, item.owner or "", refusal[1] if refusal else None, listed_at, problem))
+        own = item.owner or NO_OWNER
+        purged = finding.was_purged(connection, ids.item_id(feed.name, own, item.source_id))
+        covers.append(Cover(feed.name, own, refusal[1] if refusal else None, listed_at, problem, purged))
     return [cover for cover in covers if owner in (None, cover.owner)]
 
 
@@ -44,6 +49,8 @@ def why_unlisted(covers: list[Cover]) -> str:
 
 
 def _sentence(cover: Cover) -> str:
+    if cover.purged:
+        return f"What the feed {cover.feed} delivered from there has been purged; only other bytes are taken again."
     if cover.refusal:
         return f"The feed {cover.feed} would skip it: {cover.refusal}"
     if cover.listed_at is None:

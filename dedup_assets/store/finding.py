@@ -1,4 +1,4 @@
-"""Finding deliveries by what a person knows of them. Each function returns their row ids."""
+"""Finding deliveries by what a person knows of them. They are given as row ids."""
 
 import re
 from collections.abc import Collection
@@ -8,6 +8,7 @@ from unicodedata import normalize
 from sqlalchemy import ColumnElement, Connection, Select, Table, func, literal_column, or_, select
 
 from dedup_assets import ids
+from dedup_assets.records import PURGED
 from dedup_assets.store.schema.documents import documents, reviews
 from dedup_assets.store.schema.intake import contents, deliveries, origins
 from dedup_assets.store.schema.outbox import changes
@@ -39,6 +40,12 @@ def by_name(connection: Connection, names: Collection[str], owner: str | None, l
 def by_sha256(connection: Connection, sha256: bytes, owner: str | None, limit: int) -> list[int]:
     known = select(contents.c.id).where(contents.c.sha256 == sha256)
     return _all(connection, [_deliveries(owner).where(deliveries.c.content.in_(known))], limit)
+
+
+def was_purged(connection: Connection, item: str) -> bool:
+    """Whether this item's latest delivery was. Nothing else is left by which to find it."""
+    latest = select(deliveries.c.reason).filter_by(item=item).order_by(deliveries.c.revision.desc()).limit(1)
+    return connection.scalar(latest) == PURGED
 
 
 def inside(connection: Connection, row_ids: Collection[int], limit: int) -> list[int]:

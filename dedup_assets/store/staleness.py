@@ -12,6 +12,7 @@ from dedup_assets.store.schema.documents import documents as documents_table
 from dedup_assets.store.schema.intake import contents, deliveries
 
 _KIND = contents.c["reader", "media_type", "flags"]
+_HAS_BYTES = ~contents.c.purged
 _STANDING = (deliveries.c.outcome == Outcome.UNPACKED) | (
     select(documents_table.c.id).where(documents_table.c.id == deliveries.c.document, documents.LIVE).exists()
 )
@@ -21,13 +22,13 @@ _OTHER_LOCALE = "other locale"
 
 
 def kinds_read(connection: Connection) -> list[Any]:
-    """Each combination of `reader`, `media_type` and `flags` that some content has."""
-    return list(connection.execute(select(*_KIND).where(contents.c.reader.is_not(None)).distinct()))
+    """Each combination of `reader`, `media_type` and `flags` that some content with bytes to read has."""
+    return list(connection.execute(select(*_KIND).where(contents.c.reader.is_not(None), _HAS_BYTES).distinct()))
 
 
 def contents_of_kind(connection: Connection, kind: Any) -> dict[int, int]:
     """Their sizes."""
-    statement = select(contents.c.id, contents.c.size).filter_by(**kind._mapping)
+    statement = select(contents.c.id, contents.c.size).filter_by(**kind._mapping).where(_HAS_BYTES)
     return dict(connection.execute(statement).all())
 
 

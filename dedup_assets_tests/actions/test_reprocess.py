@@ -6,6 +6,7 @@ import pytest
 
 from dedup_assets import formats
 from dedup_assets.actions import lifecycle
+from dedup_assets.actions.purge import purge
 from dedup_assets.actions.reprocess import CUT_SHORT, LOCKED, NAMED, OTHER_READER, find_stale, reprocess
 from dedup_assets.checks import run_checks
 from dedup_assets.store.files import FileStore
@@ -142,3 +143,8 @@ def test_a_changed_locale_has_a_feeds_invoices_read_again(harness, by):
     redo(harness) if by == "reprocess" else harness.run(*harness.home.settings.feeds)
     assert (dates(), stale(harness)) == (["2026-03-04", "2026-05-06"], {})
     assert set(harness.changes()[3:]) == {("updated", each) for each in before.values()}
+
+
+def test_what_was_purged_is_not_stale(filled):
+    purge(filled.home, [filled.id("near.txt"), filled.id("all.zip!/b")])
+    assert stale(filled) == {}

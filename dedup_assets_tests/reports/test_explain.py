@@ -4,6 +4,8 @@ from unicodedata import normalize
 import pytest
 
 from dedup_assets.actions import lifecycle
+from dedup_assets.actions.purge import purge
+from dedup_assets.errors import UsageError
 from dedup_assets.reports.explain import explain, search, subject_named
 from dedup_assets_tests.actions.payables import invoice
 from dedup_assets_tests.makers import edited, prose
@@ -110,3 +112,10 @@ def test_a_name_is_found_in_its_usual_cases_and_either_composition(harness, word
     names = {normalize(form, case) for case in (words.lower(), words.upper(), words.title()) for form in ("NFC", "NFD")}
     harness.run(harness.manifest([{"id": f"x {name} y", "text": name} for name in [*names, "other"]]))
     assert len(search(harness.home, words)) == len(search(harness.home, normalize("NFD", words))) == len(names)
+
+
+def test_a_purged_file_that_still_lies_in_its_feed_is_not_called_new(filled):
+    purge(filled.home, [document_id := filled.id("a.txt")])
+    assert "has been purged" in explain(filled.home, filled.inbox / "a.txt").verdict
+    with pytest.raises(UsageError, match="has been purged"):
+        lifecycle.delete(filled.home, [document_id])
