@@ -42,9 +42,11 @@ def before_the_command(
 
 def execute(arguments: Sequence[str]) -> int:
     """Runs one command line, and returns its exit status."""
+    if list(arguments) in ([], *([group.name] for group in app.registered_groups)):
+        arguments = [*arguments, "--help"]
     try:
         with terminal.warnings_shown():
-            return app(arguments or ["--help"], prog_name="dedup-assets", standalone_mode=False) or Status.DONE
+            return app(arguments, prog_name="dedup-assets", standalone_mode=False) or Status.DONE
     except typer.TyperException as error:
         terminal.complain(error.format_message())
         return Status.WRONG_CALL

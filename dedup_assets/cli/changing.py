@@ -9,6 +9,7 @@ from dedup_assets.cli.invocation import Invocation, JsonOption, opened, selected
 from dedup_assets.cli.running import hand_off, process
 from dedup_assets.cli.status import Status
 from dedup_assets.errors import UsageError
+from dedup_assets.reports.wording import counted
 
 
 def delete(
@@ -33,10 +34,10 @@ def delete(
             from dedup_assets.actions.purge import purge as erase
 
             erase(home, named, selected(settings, owner or None).owner)
-            terminal.say(f"Erased {terminal.counted(len(named), 'document') if named else f'all that {owner} had'}.")
+            terminal.say(f"Erased {counted(len(named), 'document') if named else f'all that {owner} had'}.")
         else:
             lifecycle.delete(home, named)
-            terminal.say(f"Deleted {terminal.counted(len(named), 'document')}; `dedup-assets restore` undoes it.")
+            terminal.say(f"Deleted {counted(len(named), 'document')}; `dedup-assets restore` undoes it.")
         hand_off(home)
 
 

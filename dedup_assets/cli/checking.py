@@ -10,6 +10,7 @@ from dedup_assets.cli.exporting import replacing
 from dedup_assets.cli.invocation import Invocation, JsonOption, day_named, opened
 from dedup_assets.cli.status import Status
 from dedup_assets.errors import UsageError
+from dedup_assets.reports.wording import counted
 
 if TYPE_CHECKING:
     from dedup_assets.actions.replay import Ending, Replay
@@ -87,7 +88,7 @@ def trace(
 
 
 def _show_trace(trace: "Trace") -> None:
-    terminal.say(f"{trace.day}: {terminal.counted(trace.delivered, 'delivery', 'deliveries')}")
+    terminal.say(f"{trace.day}: {counted(trace.delivered, 'delivery', 'deliveries')}")
     for feed in trace.feeds:
         terminal.heading(feed.feed)
         rows = [
@@ -106,7 +107,7 @@ def _show_trace(trace: "Trace") -> None:
 
 def _show_replay(replay: "Replay") -> None:
     differences = replay.differences
-    terminal.say(f"{replay.day}: {terminal.counted(len(differences), 'delivery', 'deliveries')} would end otherwise")
+    terminal.say(f"{replay.day}: {counted(len(differences), 'delivery', 'deliveries')} would end otherwise")
     before, after = ({step.name: step for step in trace.steps} for trace in (replay.before, replay.after))
     rows = [
         (name, *(count for side in (before, after) for count in _in_and_taken(side.get(name))))

@@ -13,6 +13,7 @@ import typer
 from dedup_assets.cli import terminal
 from dedup_assets.cli.invocation import DayOption, FromOption, Invocation, OwnerOption, ToOption, opened, selected
 from dedup_assets.errors import UsageError
+from dedup_assets.reports.wording import counted
 
 
 class Table(StrEnum):
@@ -74,7 +75,7 @@ def export(
             return
         with replacing(output) as file:
             written = tables.write(table, rows, file_format, file)
-    terminal.note(f"{terminal.counted(written, 'row')} written to {output}")
+    terminal.note(f"{counted(written, 'row')} written to {output}")
 
 
 def _format_of(output: Path | None) -> Format:

@@ -19,6 +19,7 @@ from dedup_assets.cli.invocation import (
 )
 from dedup_assets.cli.status import Status
 from dedup_assets.errors import UsageError
+from dedup_assets.reports.wording import counted
 
 if TYPE_CHECKING:
     from dedup_assets.home import Home
@@ -71,6 +72,10 @@ def run(
     with opened(settings, create=True) as home:
         began = receipt.mark(home)
         listings = deliveries.run(home, feeds, Intent(force, baseline, confirm_retirement))
+        for listing in listings:
+            if manifest and listing.problem and not listing.counts["listed"]:
+                # No later run would try a manifest again that was only named in this call.
+                listing.problem = UsageError(str(listing.problem))
         return process(invocation, home, began, selection, listings, json=json)
 
 
@@ -146,7 +151,7 @@ def hand_off(home: "Home") -> None:
 
         for outcome in handoff.hand_off(home):
             if outcome.problem:
-                waiting = terminal.counted(outcome.waiting, "change waits", "changes wait")
+                waiting = counted(outcome.waiting, "change waits", "changes wait")
                 terminal.note(f"warning: {waiting} for {outcome.consumer}: {outcome.problem}")
 
 

@@ -9,6 +9,7 @@ from dedup_assets.cli import terminal
 from dedup_assets.cli.invocation import Invocation, JsonOption, add_commands, require_home
 from dedup_assets.cli.status import Status
 from dedup_assets.errors import UsageError
+from dedup_assets.reports.wording import counted
 
 PortOption = Annotated[int, typer.Option("--port", metavar="PORT", min=1, max=65_535)]
 
@@ -41,7 +42,7 @@ def test(
 
     settings = invocation.settings()
     if not (feeds := standing_feeds(settings, names or ())):
-        raise UsageError("the settings name no feed: `dedup-assets init` writes a dedup.toml to start from")
+        raise UsageError("the settings name no feed: give dedup.toml a [[feeds]] section (`init` writes examples)")
     trials = side_by_side(lambda feed: try_feed(settings, feed, items), feeds)
     if json:
         terminal.print_json(trials)
@@ -92,7 +93,7 @@ def copy_home(
     if not target:
         raise UsageError("name the database to copy to, as postgresql://user@host/database")
     copied = moving.copy_home(settings, target, copy_history)
-    rows, files, runs = (terminal.counted(copied[f"{each}s"], each) for each in ("row", "file", "run"))
+    rows, files, runs = (counted(copied[f"{each}s"], each) for each in ("row", "file", "run"))
     terminal.say(f"Copied {rows}, {files} and {runs}.")
     terminal.say("With DEDUP_ASSETS_DATABASE_URL set to that database, every command uses the copy.")
 

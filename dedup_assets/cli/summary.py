@@ -9,6 +9,7 @@ from dedup_assets.cli.invocation import Invocation
 from dedup_assets.cli.terminal import itemised
 from dedup_assets.records import Outcome, Report
 from dedup_assets.reports.receipt import Receipt
+from dedup_assets.reports.wording import counted
 from dedup_assets.stages.deliveries import Listing
 
 
@@ -20,10 +21,12 @@ def show(invocation: Invocation, receipt: Receipt, listings: Sequence[Listing], 
         return
     if receipt.delivered:
         terminal.table(_rows(receipt))
+    elif not listings:
+        terminal.say("Nothing is waiting, and no feed is named: give a SOURCE, or list standing feeds in dedup.toml.")
     else:
-        terminal.say(f"Nothing new among {terminal.counted(listed['listed'], 'item')} listed.")
+        terminal.say(f"Nothing new among {counted(listed['listed'], 'item')} listed.")
     if listed["gone"]:
-        terminal.say(f"{terminal.counted(listed['gone'], 'item')} left a mirror.")
+        terminal.say(f"{counted(listed['gone'], 'item')} left a mirror.")
     if receipt.troubles:
         terminal.say()
     for trouble in receipt.troubles:
@@ -52,7 +55,7 @@ def _rows(receipt: Receipt) -> list[tuple[str, int, str]]:
 
 
 def _next_steps(invocation: Invocation, receipt: Receipt) -> list[tuple[str, str]]:
-    failed = terminal.counted(receipt.being_retried, "failed fetch", "failed fetches")
+    failed = counted(receipt.being_retried, "failed fetch", "failed fetches")
     steps = [
         (receipt.being_retried, ["retry"], f"try {failed} now; later runs do so too"),
         (receipt.delivered, ["export", "documents"], "each document once"),

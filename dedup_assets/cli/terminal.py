@@ -20,10 +20,6 @@ def printable(value: object) -> str:
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), str(value))
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
 def itemised(counts: Mapping[str, int]) -> str:
     largest_first = sorted(counts.items(), key=lambda each: -each[1])
     return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in largest_first if count)

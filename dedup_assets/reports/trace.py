@@ -169,7 +169,8 @@ def _warnings(steps: list[Step]) -> Iterator[str]:
 
 def _silent(connection: Connection, day: date) -> list[str]:
     """A feed usually delivers if it did on three of the last four such weekdays or, while it is young, on most days."""
-    before = [traces.feeds_delivering(connection, str(day - timedelta(back))) for back in range(1, 7 * _WEEKS + 1)]
+    backs = range(1, min(7 * _WEEKS + 1, day.toordinal()))
+    before = [traces.feeds_delivering(connection, str(day - timedelta(back))) for back in backs]
     silent = []
     for feed in sorted(set().union(*before) - traces.feeds_delivering(connection, str(day))):
         delivered = [feed in feeds for feeds in before]

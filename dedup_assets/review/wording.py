@@ -10,6 +10,7 @@ from typing import Any, Literal
 from markupsafe import Markup
 
 from dedup_assets.invoices.currencies import decimals_of
+from dedup_assets.reports.wording import counted
 from dedup_assets.text.diff import Mark, Span
 
 DECISIONS = {
@@ -63,10 +64,6 @@ def marked(spans: list[Span], tag: Literal["del", "ins"]) -> Markup:
     """One side of a diff's row. A loop in the template is too slow for two long texts with nothing in common."""
     around = {mark: (f'<{tag} class="{mark}">', f"</{tag}>") for mark in Mark} | {Mark.SAME: ("", "")}
     return Markup("".join([escape(text).join(around[mark]) for mark, text in spans]))
-
-
-def counted(count: int, one: str, several: str = "") -> str:
-    return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
 def amount(minor: int, currency: str | None) -> Decimal:
