@@ -60,6 +60,7 @@ _MONTH_FIRST_COUNTRIES = frozenset({"US", "PH", "PR"})
 class Order(Enum):
     DAY_FIRST = "day first"
     MONTH_FIRST = "month first"
+    YEAR_FIRST = "year first"
 
 
 class WrittenDate(Struct, frozen=True):
@@ -68,6 +69,8 @@ class WrittenDate(Struct, frozen=True):
     day_first: date | None
     month_first: date | None
     dotted: bool = False
+    year_first: date | None = None
+    """What `26/04/06` is to the few who write so. It is not among the `readings`."""
 
     @property
     def readings(self) -> set[date]:
@@ -80,10 +83,17 @@ class WrittenDate(Struct, frozen=True):
             return None
         return Order.DAY_FIRST if self.day_first else Order.MONTH_FIRST
 
+    @property
+    def may_be_year_first(self) -> bool:
+        """Whether that would give another day, and one recent enough for an invoice."""
+        return self.year_first is not None and self.year_first.year >= 2015 and self.year_first not in self.readings
+
     def settle(self, order: Order | None) -> date | None:
+        if order is Order.YEAR_FIRST and self.year_first:
+            return self.year_first
         if len(self.readings) == 1:
             return self.day_first or self.month_first
-        if order is None:
+        if order in (None, Order.YEAR_FIRST):
             # Those who put the month first do not write dates with dots.
             return self.day_first if self.dotted else None
         return self.day_first if order is Order.DAY_FIRST else self.month_first
@@ -122,7 +132,9 @@ def _candidates(folded: str) -> Iterator[WrittenDate]:
             else:
                 one = other = _date(parts["y"], parts.get("m") or _MONTHS.get(parts["n"], 0), parts["d"])
             if one or other:
-                yield WrittenDate(match.start(), match.end(), one, other, parts.get("s") == ".")
+                short = len(parts.get("a", "")) == len(parts["y"]) == 2
+                year_first = _date(parts["a"], parts["b"], parts["y"]) if short else None
+                yield WrittenDate(match.start(), match.end(), one, other, parts.get("s") == ".", year_first)
 
 
 def _date(year: str, month: str | int, day: str) -> date | None:

@@ -8,6 +8,7 @@ from dedup_assets.invoices.invoice import Descriptions, Evidence
 from dedup_assets.invoices.spelling import fold
 
 MAX_ITEMS = 2000
+_LOOK_ALIKES = str.maketrans("l10", "iio")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 
 
@@ -33,8 +34,14 @@ def _reworded(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
     """Words were replaced, or a line was lengthened. A line that only one has may be a stamp."""
     own_a, own_b = _own_words(a, b), _own_words(b, a)
     if own_a and own_b:
-        return "".join(own_a) != "".join(own_b)
+        return _shape(own_a) != _shape(own_b)
     return _lengthens(a, b, set(own_a)) or _lengthens(b, a, set(own_b))
+
+
+def _shape(words: list[str]) -> str:
+    """A scanner's text layer passes for the page's own text, so its usual slips within a word do not count."""
+    text = "".join(words)
+    return text.replace("rn", "m").translate(_LOOK_ALIKES) if len(text) > 2 else text
 
 
 def _own_words(lines: tuple[str, ...], others: tuple[str, ...]) -> list[str]:

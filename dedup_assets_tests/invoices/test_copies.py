@@ -90,12 +90,13 @@ def test_a_reissue_that_describes_an_item_differently_is_kept(one, other):
     [
         item("OAK SHELVING - FITTED 3 JULY 2026"),
         item("Oak shelving, fitted 2026-07-03", "£300.00"),
+        item("0ak she1ving, fitted 3 July 2026"),
         item("Oak shel-\nving, fitted 3 July 2026"),
         item("Oak shelving, fitted 3 July 2026     COPY"),
         item("Oak shelving, fitted 3 July 2026\n     DUPLICATE"),
         item("Oak shelving, fitted 3 July 2026\nOK to settle, JS"),
     ],
-    ids=["case", "respelled", "wrapped", "stamp in the row", "stamp between rows", "unknown stamp"],
+    ids=["case", "respelled", "text layer", "wrapped", "stamp in the row", "stamp between rows", "unknown stamp"],
 )
 def test_stamps_and_spelling_change_no_description(copy):
     original = item("Oak shelving, fitted 3 July 2026")

@@ -73,6 +73,7 @@ def test_what_else_the_page_says(changes, expected):
     ("one", "other"),
     [
         ({"foot": "Meter: 55-1001"}, {"foot": "Meter: 55-1002"}),
+        ({"foot": "Booking: 77120"}, {"foot": "Booking: 77121"}),
         ({"foot": "Time: 09:12"}, {"foot": "Time: 17:40"}),
         ({"day": "14/08/2026 09:12"}, {"day": "14/08/2026 17:40"}),
     ],

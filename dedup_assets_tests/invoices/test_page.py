@@ -196,3 +196,20 @@ def test_a_file_past_the_limit_is_never_complete(monkeypatch):
 )
 def test_other_documents_are_no_invoices(content):
     assert read_invoice(structure(content.encode())) is None
+
+
+@pytest.mark.parametrize(
+    ("label", "day", "sure"),
+    [
+        ("Date (YY/MM/DD):", "2026-04-06", True),
+        ("Date (DD/MM/YY):", "2006-04-26", True),
+        ("Date:", "2006-04-26", False),
+    ],
+)
+def test_a_short_date_may_start_with_its_year_in_canada(label, day, sure):
+    invoice = read(drawing(day="26/04/06", address="20 King St, Guelph ON N1E 4P5", foot="").replace("Date:", label))
+    assert (str(invoice.issued_on), invoice.sure("issued_on")) == (day, sure)
+
+
+def test_a_period_in_the_title_is_no_number():
+    assert read(drawing(title="Invoice March 2026", number="")).number is None

@@ -56,11 +56,13 @@ _TAX = _words("""vat tax taxes gst hst pst qst sst igst cgst sgst ust mwst steue
     umsatzsteuer tva tps tvq taxe iva igic impuesto impuestos cuota btw imposta imposte imposto moms mva alv dph ptu
     áfa 消費税""")
 _DUE = _words("""due payable pay balance owing outstanding zahlen zahlender zahl zahlungs fällig fälliger offen offener
-    rest überweisungs überweisen überweisender payer dû régler solde pagar pendiente betalen voldoen openstaand pagare
-    dovuto saldo zapłaty betala betale betaling maksettava úhradě fizetendő 請求金額 ご請求金額""")
+    rest überweisungs überweisen überweisender payer dû reste restant régler solde pagar pendiente betalen voldoen
+    openstaand pagare dovuto saldo zapłaty betala betale betaling maksettava úhradě fizetendő 請求金額 ご請求金額""")
 _PAID = _words("""paid payment payments deposit advance prepaid prepayment received applied bezahlt gezahlt anzahlung
     anzahlungen erhalten erhaltene abschlagszahlung payé réglé acompte acomptes versé pagado anticipo betaald
     aanbetaling voldaan pagato acconto pago zapłacono betalt skonto irpf retención ritenuta withholding""")
+_MADE = _words("geleistet geleistete geleisteter gezahlte gezahlter bezahlte")
+"""They turn `Abschläge` from discounts into instalments."""
 _TENDER = _words("""cash change tendered tender card visa mastercard amex debit bar gegeben rückgeld wechselgeld karte
     espèces rendu carte cb efectivo cambio tarjeta entregado contant wisselgeld pin contanti contante resto troco
     gotówka tunai baki kembali eftpos maestro girocard""")
@@ -79,7 +81,7 @@ _FILLER = _words("""the of for this to be in on now please sales order your is b
     vóór de du la le à a da di del te do att til at k i y e s en us dollars payé""")
 _CLASSES = (
     *(_TOTAL, _AMOUNT, _INVOICE, _GROSS, _WITH, _WITHOUT, _NET, _TAX, _DUE),
-    *(_PAID, _TENDER, _CARRIED, _ROUNDING, _DISCOUNT, _CHARGE, _COUNT, _FILLER),
+    *(_PAID, _MADE, _TENDER, _CARRIED, _ROUNDING, _DISCOUNT, _CHARGE, _COUNT, _FILLER),
 )
 _KNOWN = frozenset().union(*_CLASSES)
 _ONE_LETTER_OFF = {word[:at] + "?" + word[at + 1 :]: word for word in sorted(_KNOWN) for at in range(len(word))}
@@ -111,6 +113,8 @@ def _adjustment(words: set[str]) -> Role | None:
     is_sum = bool(words & (_TOTAL | _AMOUNT))
     if words & _CARRIED:
         return Role.CARRIED
+    if words & _MADE and not words & _DUE:
+        return Role.PAID
     if words & _ROUNDING and not (is_sum and words & _WITH):
         return Role.ROUNDING
     if words & _DISCOUNT and not (is_sum and words & _WITH):
@@ -129,8 +133,10 @@ def _sum(words: set[str]) -> Role | None:
     if words & _TAX:
         with_tax = words & _WITH and words & (_TOTAL | _AMOUNT | _DUE)
         return Role.GROSS if with_tax else Role.NET if words & _NET else Role.TAX
-    if words & _GROSS and (is_sum or len(words) == 1):
+    if words & _GROSS and (is_sum or len(words) == 1 or words == {"facture", "ttc"}):
         return Role.GROSS
+    if words & _INVOICE and words & _DUE == {"du"} and not words & (_TOTAL | _AMOUNT):
+        return None  # Without its accent, `dû` is also the `du` of `Facture du 3 mai`.
     if words & _DUE or {"be", "paid"} <= words:
         return Role.DUE
     if words & _NET:

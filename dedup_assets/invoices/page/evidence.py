@@ -19,7 +19,9 @@ _IBAN_LENGTH = {entry[:2]: int(entry[2:]) for entry in _LENGTHS.split()}
 _IBAN = re.compile(r"(?=((?<![A-Z\d])(?:IBAN)?([A-Z]{2}) ?[\dO]{2}(?:[ .-]?[A-Z\d]){11,30}))")
 _ACCOUNT = re.compile(r"[A-Z]{0,2}\d(?:[ .-]?\d){4,33}")
 _REFERENCE = re.compile(r"([^\W\d_](?:[^\W\d_]|[ ./-]){0,30})[:#][ :#]*(\S*\d\S*(?: (?:/ )?\S*\d\S*){0,3})")
-STAMPS = re.compile(r"print|copy|copi|kopi|scan|receiv|eingang|druck|recu|imprim|stamp|page|seite|pagina|fax|post|book")
+STAMPS = re.compile(
+    r"print|copy|copi|kopi|scan|receiv|eingang|druck|recu|imprim|stamp|page|seite|pagina|fax|post|book(?!ing)"
+)
 _TIME = re.compile(r"(?<![\d:])[012]?\d:[0-5]\d(?!\d)")
 _POSTED = re.compile(r"\b(?:posted|booked|gebucht|geboekt|ledger|nominal|gl)\b")
 """The account in a bookkeeper's stamp is not at a bank."""

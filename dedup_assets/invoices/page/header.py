@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from math import inf
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -24,6 +25,8 @@ _NUMBER = re.compile(
     rf"(?:[A-Z]{{1,5}}(?: ?[-/] ?| )(?=\S*\d))?{_PART}(?:(?: ?[-/] ?| )(?=\d){_PART})*(?: [A-Z](?!\S))?"
     r"(?i:,? (?:bis|ter|(?:rev|revision|version|v|part|teil|corr)\.? ?(?:\d{1,2}|[a-z])|rev)\b)?"
 )
+_SUBJECT_AND_YEAR = re.compile(r"(?:[^\W\d_]{4,}|[A-Z][a-z]{2}) 20\d\d")
+"""`Invoice March 2026` has no number."""
 _RECEIPT_NUMBER = re.compile(r"\b(?:R|RC|INV|CS|SI)-?\d{6,}\b")
 _RUN_TOGETHER = re.compile(r"(20\d\d)(\d\d)(\d\d)|(\d\d) (\d\d) (20\d\d)")
 _STAMPED = re.compile(r"scan|fax|print|druck|imprim|receiv|until|from|bis")
@@ -158,6 +161,8 @@ def _number_at(page: Page, spot: Spot, label: Label) -> str | None:
             return None
     if spot.below and _heads_list(page, line):
         return None
+    if label.meaning is Meaning.TITLE and _SUBJECT_AND_YEAR.fullmatch(value):
+        return None
     if label.meaning is Meaning.TITLE and line.labels[:1] != [label] and not re.search(r"\d\d\d", value):
         return None
     return value
@@ -171,26 +176,45 @@ def _heads_list(page: Page, line: Line) -> bool:
 
 def find_issue_dates(page: Page, kind: InvoiceKind | None, number: FoundNumber | None) -> list[FoundDate]:
     """The likeliest first."""
-    found, taken = [], set()
+    found, of_items, taken = [], [], set()
     for line, label in page.labelled(*_DATE_LABELS):
         for spot in _spots(page, line, label):
             if written := _date_at(spot):
                 taken.add((spot.line, written.start))
                 rank = _date_rank(label, kind)
                 if rank is not None and rank <= NAMED and spot.below and _in_item_table(page, spot.line):
-                    rank = PLAIN + 0.2 if rank == NAMED else None
-                if rank is not None:
+                    if rank == NAMED:
+                        of_items.append(FoundDate(written, _item_date_rank(page, spot.line), spot.line))
+                elif rank is not None:
                     # Of two dates with the same label, the invoice's stands next to its number.
                     near = number is not None and abs(number.line.middle - spot.line.middle) < 1.6 * line.height
                     found.append(FoundDate(written, rank + 0.1 * near, spot.line))
                 break
     if number and (dated := _date_after(page, number)):
         found.append(dated)
+    found += _dates_in_titles(page, kind)
     for line in page.lines:
         for written in line.dates[:1]:
             if (line, written.start) not in taken and _stands_alone(page, line, written):
                 found.append(FoundDate(written, PLAIN, line))
+    # An item's date is the invoice's only if the page has given none above it.
+    top = min((each.line.top for each in found if each.rank >= PLAIN), default=inf)
+    found += [each for each in of_items if each.line.top <= top]
     return sorted(found, key=lambda each: -each.rank)
+
+
+def _dates_in_titles(page: Page, kind: InvoiceKind | None) -> Iterator[FoundDate]:
+    """As in `Your invoice of 3 April 2026`, where the line says no more."""
+    for line, label in page.labelled(Meaning.TITLE):
+        if label.kind == kind and len(line.dates) == 1 and NEUTRAL.issuperset(line.folded[: label.start].split()):
+            written = line.dates[0]
+            if key_of(line.folded[label.end : written.start]) in _DATED and not line.text[written.end :].strip():
+                yield FoundDate(written, PLAIN + 0.1, line)
+
+
+def _item_date_rank(page: Page, line: Line) -> float:
+    days = {frozenset(day.readings) for each in (line, *page.column(line, 1, gap=3)) for day in each.dates}
+    return PLAIN + 0.2 if len(days) == 1 else GUESS
 
 
 def only_date(page: Page) -> list[FoundDate]:
@@ -203,13 +227,15 @@ def only_date(page: Page) -> list[FoundDate]:
     return found if len({frozenset(each.written.readings) for each in found}) == 1 else []
 
 
-def read_date(found: list[FoundDate], order: Order | None) -> Reading[date] | None:
+def read_date(found: list[FoundDate], order: Order | None, year_may_lead: bool) -> Reading[date] | None:
     day = found[0].written.settle(order) if found else None
     if day is None:
         return None
     best = found[0]
-    agreed = all(day in each.written.readings for each in found if each.rank == best.rank)
-    return Reading(day, best.line, best.rank >= PLAIN and agreed and best.line.confident())
+    rivals = (each.written for each in found if each.rank == best.rank)
+    agreed = all(day in (*each.readings, each.year_first) for each in rivals)
+    clear = not (year_may_lead and best.written.may_be_year_first)
+    return Reading(day, best.line, best.rank >= PLAIN and agreed and clear and best.line.confident())
 
 
 def _date_rank(label: Label, kind: InvoiceKind | None) -> float | None:

@@ -73,7 +73,7 @@ def _amount(row: Row) -> int:
     figures = [figure for line in row for figure in line.figures if line.is_priced(figure)]
     if not figures and len(row) > 1 and not any(line.labels for line in row):
         figures = [figure for figure in row[-1].figures if figure.digits == row[-1].text]
-    return max((int(abs(figure.value() or 0) * 100) for figure in figures), default=0)
+    return max((int(abs(value) * 100) for figure in figures if (value := figure.value())), default=0)
 
 
 def _adjoining(rows: list[Row]) -> list[Row]:

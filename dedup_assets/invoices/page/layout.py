@@ -22,6 +22,7 @@ T = TypeVar("T")
 CONFIDENT = 0.9
 _CELL = re.compile(r"[^\s|](?:[^\s|]| {1,2}(?=[^\s|]))*")
 _FILLER = re.compile(r"[\s:.#°º=_*)：-]*")
+_CZECH_NUMBER = re.compile(r"\b[čČ](?=\.)")
 _MAX_LINE = 2000
 _REACH = 80
 """How many lines around a line are searched for its neighbours, so that a huge table costs linear time."""
@@ -48,7 +49,9 @@ class Line:
 
     @cached_property
     def labels(self) -> list[Label]:
-        return find_labels(self.folded, self.scanned)
+        # Without its accent, the Czech `č.` for `no.` could not be told from an initial.
+        folded = fold(_CZECH_NUMBER.sub("n", self.text)) if "c." in self.folded else self.folded
+        return find_labels(folded, self.scanned)
 
     @cached_property
     def dates(self) -> list[WrittenDate]:

@@ -16,7 +16,7 @@ from dedup_assets.invoices.page.item_rows import descriptions
 from dedup_assets.invoices.page.layout import Page, Reading, lay_out
 from dedup_assets.invoices.page.parties import Parties, read_parties
 from dedup_assets.invoices.page.parts import Sheet, split
-from dedup_assets.invoices.page.region import countries_in, date_order, read_currency
+from dedup_assets.invoices.page.region import countries_in, date_order, read_currency, year_may_lead
 from dedup_assets.invoices.page.sums import decimal_mark
 from dedup_assets.invoices.page.titles import ALONE
 from dedup_assets.invoices.page.totals import read_total
@@ -117,7 +117,7 @@ def _read_part(part: list[Sheet], everything: list[Page], home: str | None) -> I
     readings: dict[str, Reading[Any] | None] = {
         "supplier": parties.supplier,
         "number": read_number(first.numbers or number_beside(first.page, dates)),
-        "issued_on": read_date(dates, date_order(lines, countries, code, home)),
+        "issued_on": read_date(dates, date_order(lines, countries, code, home), year_may_lead(lines, countries)),
         "total_minor": Reading(minor, total.line, total.sure) if total and minor is not None else None,
         "currency": currency,
         "kind": first.kind or Reading(InvoiceKind.INVOICE, first.page.lines[0]),

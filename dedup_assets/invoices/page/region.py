@@ -23,6 +23,7 @@ _WRITTEN = {
     "CL": r"\bR\.?U\.?T\b",
     "AR": r"\bCUIT\b",
     "BR": r"\bCNPJ\b",
+    "ES": r"\b[CN]\.?I\.?F\b[.: ]{1,3}(?:[A-Z]-?\d{7}[\dA-J]|\d{8}-?[A-Z])\b",
     "DK": r"\bCVR\b",
     "NO": r"\bMVA\b",
     "CH": r"\bCHE-\d{3}",
@@ -71,6 +72,12 @@ _NEVER_WORDS = frozenset(
     {"EUR", "USD", "GBP", "EURO", "EUROS", "CHF", "CAD", "AUD", "NZD", "SGD", "SEK", "NOK", "DKK", "PLN", "MXN"}
 )
 _RECIPIENTS_STAMP = re.compile(r"(?:date )?(?:received|scanned|approved|posted|entered|eingegangen|recu)\b")
+_DATE_PATTERNS = {
+    Order.DAY_FIRST: re.compile(r"\b(?:dd|jj|tt|gg)[./-]mm[./-](?:yy|aa|jj)"),
+    Order.MONTH_FIRST: re.compile(r"\bmm[./-](?:dd|jj)[./-](?:yy|aa)"),
+    Order.YEAR_FIRST: re.compile(r"\b(?:yy|aa)[./-]mm[./-](?:dd|jj)\b"),
+}
+_YEAR_FIRST_COUNTRIES = frozenset({"CA", "CN", "HU", "JP", "KR", "SE", "TW"})
 _TERMS = re.compile(r"\bnet (\d\d?)\b|\b(\d\d?) days\b")
 
 
@@ -86,7 +93,9 @@ def countries_in(lines: list[Line]) -> set[str]:
 
 
 def date_order(lines: list[Line], countries: set[str], currency: str | None, home: str | None) -> Order | None:
-    """By the other dates, the payment terms, the issuer's country, language and currency, and last the locale."""
+    """By a printed pattern, the other dates, the payment terms, the issuer's country, language, currency and locale."""
+    if stated := _stated_order(lines):
+        return stated
     own = (line for line in lines if not _RECIPIENTS_STAMP.match(line.folded))
     if shown := {day.order for line in own for day in line.dates if day.order}:
         return shown.pop() if len(shown) == 1 else None
@@ -101,12 +110,22 @@ def date_order(lines: list[Line], countries: set[str], currency: str | None, hom
     return order_of_country(home)
 
 
+def year_may_lead(lines: list[Line], countries: set[str]) -> bool:
+    """Whether the issuer's country has `26/04/06` for a day in 2026 too, and the page does not say what it means."""
+    return not (countries.isdisjoint(_YEAR_FIRST_COUNTRIES) or _stated_order(lines))
+
+
+def _stated_order(lines: list[Line]) -> Order | None:
+    stated = {order for line in lines for order, pattern in _DATE_PATTERNS.items() if pattern.search(line.folded)}
+    return stated.pop() if len(stated) == 1 else None
+
+
 def _order_by_terms(lines: list[Line]) -> Order | None:
     """`Net 30` beside two dates that are thirty days apart in only one order."""
     terms = {int(a or b) for line in lines for a, b in _TERMS.findall(line.folded)} - {0}
     dates = [day for line in lines for day in line.dates][:20]
     fitting = []
-    for order in Order:
+    for order in Order.DAY_FIRST, Order.MONTH_FIRST:
         days = [day for each in dates if (day := each.settle(order))]
         if any((due - issued).days in terms for issued, due in combinations(days, 2)):
             fitting.append(order)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from dedup_assets.invoices.amounts import Figure
 from dedup_assets.invoices.page.amount_labels import SUMS, Role, role_of
+from dedup_assets.invoices.page.labels import Meaning
 from dedup_assets.invoices.page.layout import Line, Page
 
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
@@ -77,7 +78,7 @@ def _last_beside(label: Line, role: Role, cells: list[Line]) -> Amount:
 
 def _under(page: Page, label: Line, role: Role) -> Line | None:
     cell = page.below(label, gap=2)
-    if cell is None or not _is_priced(cell):
+    if cell is None or not _is_priced(cell) or any(each.meaning is Meaning.BARE_NUMBER for each in cell.labels):
         return None
     if not _in_item_row(page, label, cell):
         return cell
@@ -94,8 +95,14 @@ def _wording(line: Line, start: int, end: int) -> str:
 
 
 def _foot_of_column(page: Page, head: Line) -> Line | None:
-    """The last amount under a heading, if it is the sum of the others, as in a table of tax rates."""
-    cells = list(takewhile(_is_priced, page.column(head, _MAX_RATES, gap=2.5)))
+    """The last amount under a heading, if it is the sum of the others, as in a table of tax rates.
+
+    Where the column goes on to take off what was paid, it ends before that.
+    """
+    column = list(takewhile(_is_priced, page.column(head, _MAX_RATES, gap=2.5)))
+    cells = list(takewhile(lambda cell: all(role_of(each.folded) is not Role.PAID for each in page.row(cell)), column))
+    if len(cells) == 1 < len(column):
+        return cells[0]
     values = [cell.figures[-1].value() or 0 for cell in cells]
     return cells[-1] if len(cells) > 1 and values[-1] == sum(values[:-1]) else None
 

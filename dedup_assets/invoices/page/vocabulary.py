@@ -21,7 +21,7 @@ ISSUE_DATE = """date of issue, issue date, issued, issued on, issued at, date is
     fecha emisión, fecha y hora de emisión, date et heure d'émission, created, created on, erstellt am,
     fecha de expedición, fecha expedición, datum van uitgifte, uitgiftedatum, data emissione, data di emissione,
     emessa il, data de emissão, data emissão, emitida em, data wystawienia, datum vystavení, kiállítás dátuma,
-    data emiterii, 発行日, 請求日, 开票日期"""
+    data e hora de emissão, data emiterii, 発行日, 請求日, 开票日期"""
 DATE = f"""{DATE_WORDS}, dated, date and time, date time, datum uhrzeit, datum zeit, date et heure, fecha y hora,
     datum en tijd, data e ora, business date, biz date, tarikh, tarih, 日付"""
 SALE_DATE = """delivery date, delv date, date of delivery, date of supply, supply date, service date, date paid,
@@ -32,7 +32,8 @@ OTHER_DATE = """due, due date, date due, due on, due by, payment due, pay by, pa
     zahlungsziel, bestelldatum, auftragsdatum, druckdatum, eingegangen, échéance, date d'échéance, date limite,
     date de commande, vencimiento, fecha de vencimiento, fecha de pedido, vervaldatum, vervaldag, orderdatum, scadenza,
     data scadenza, data di scadenza, data ordine, vencimento, data de vencimento, termin płatności, förfallodatum,
-    forfallsdato, forfaldsdato, eräpäivä, datum splatnosti"""
+    forfallsdato, forfaldsdato, eräpäivä, datum splatnosti, date échéance, date commande, fecha vencimiento,
+    fecha pedido, data vencimento"""
 
 SELLER = """from, bill from, billed from, billed by, issued by, sold by, seller, supplier, vendor, issuer,
     service provider, provider, merchant, supplier name, vendor name, seller name, supplier details, seller details,
@@ -41,7 +42,7 @@ SELLER = """from, bill from, billed from, billed by, issued by, sold by, seller,
     vendedor, vendido por, datos del emisor, datos del proveedor, leverancier, verkoper, afzender, verkocht door, van,
     de, da, fornitore, cedente, cedente prestatore, mittente, venditore, emittente, venduto da, fornecedor, emitente,
     sprzedawca, wystawca, säljare, leverantör, selger, sælger, leverandør, myyjä, laskuttaja, dodavatel, furnizor,
-    eladó"""
+    eladó, prestador de serviços"""
 PAYEE = """payable to, pay to, remit to, account name, account holder, beneficiary, kontoinhaber, zahlungsempfänger,
     titulaire, titulaire du compte, bénéficiaire, à l'ordre de, titular, beneficiario, ten name van, t.n.v.,
     rekeninghouder, intestato a, intestatario"""
@@ -53,13 +54,13 @@ BUYER = """to, bill to, billed to, bill to address, billing address, invoice to,
     datos del cliente, receptor, destinatario, dirección de facturación, comprador, para, aan, klant, factuur aan,
     factuuradres, debiteur, afnemer, spett.le, spettabile, cessionario, committente, cessionario committente,
     fatturare a, indirizzo di fatturazione, adquirente, exmos senhores, señores, nabywca, odbiorca, kund, köpare,
-    fakturaadress, kjøper, køber, asiakas, ostaja, odběratel, vevő"""
+    fakturaadress, kjøper, køber, asiakas, ostaja, odběratel, vevő, tomador de serviços"""
 CONSIGNEE = """ship to, shipped to, deliver to, delivered to, delivery address, shipping address, service address,
     consignee, attn, attention, lieferadresse, lieferanschrift, warenempfänger, abweichender warenempfänger, z.hd.,
     adresse de livraison, livré à, dirección de envío, dirección de entrega, enviar a, afleveradres, bezorgadres,
     t.a.v., destinazione, indirizzo di spedizione, luogo di consegna, leveransadress"""
 NAME = """name, company, company name, firma, nom, société, raison sociale, nombre, razón social, empresa, naam, nome,
-    ragione sociale, denominazione, nazwa, namn, navn"""
+    ragione sociale, denominazione, nazwa, namn, navn, razão social, nome razão social"""
 
 ACCOUNT = """account number, account no, account, acct no, acc no, a/c no, a/c, bank account, bank account no,
     bank account number, sort code, routing, routing number, routing no, aba, bsb, kontonummer, konto nr, konto, kto,
