@@ -24,7 +24,10 @@ class Cursor(Struct):
 
 
 class Feed(Protocol):
-    """Made as `Class(feed: FeedSettings, settings: Settings)`. It may also have `close()`."""
+    """Made as `Class(feed: FeedSettings, settings: Settings)`.
+
+    It may also have `close()`, and `concurrency`: how many threads may call `fetch` at once (else one).
+    """
 
     def items(self, cursor: Cursor) -> Iterator[Item]:
         """Lists the feed. Ending without an error says that the listing is complete."""

@@ -18,14 +18,15 @@ PAGE_SIZE = 1000
 
 class BucketFeed:
     def __init__(self, feed: FeedSettings, settings: Settings) -> None:
-        filesystem_class(feed.location)
+        kind = filesystem_class(feed.location)
         self._objects = Objects(read_options(feed, StorageOptions), settings)
         self._location = feed.location.rstrip("/")
         self._public = redact(self._location)
-        self._own_files = f"{redact(settings.storage_url or '').rstrip('/')}/"
+        # What the pipeline writes must not come back in as deliveries.
+        self._own_files = (f"{redact(settings.storage_url).rstrip('/')}/",) if settings.storage_url else ()
         self._is_s3 = scheme_of(feed.location) in S3_SCHEMES
         # FTP and its like have one connection, which threads cannot share.
-        self.concurrency = settings.fetching.connections_per_host if filesystem_class(feed.location).async_impl else 1
+        self.concurrency = settings.fetching.connections_per_host if kind.async_impl else 1
 
     def items(self, cursor: Cursor) -> Iterator[Item]:
         with failing_as(FeedError, self._location):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import date
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -87,10 +88,11 @@ def _without(clutter: Clutter, path_of: PathFinder) -> Filter:
 
 
 def _by_glob(name: str, patterns: tuple[str, ...], path_of: PathFinder, *, keep: bool) -> Filter:
-    regex = glob_regex(patterns)
+    # macOS writes an accent apart from its letter, and keyboards write them as one.
+    regex = glob_regex(normalize("NFC", pattern) for pattern in patterns)
 
     def passes(item: Item, day: date) -> bool:
         path = path_of(item)
-        return path is None or bool(regex.match(path)) == keep
+        return path is None or bool(regex.match(normalize("NFC", path))) == keep
 
     return Filter(name, passes, f"Its path matches {'none' if keep else 'one'} of {name} = {list(patterns)}.")

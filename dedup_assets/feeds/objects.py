@@ -50,9 +50,8 @@ class Objects:
             arguments["config_kwargs"] = {"connect_timeout": seconds, "read_timeout": seconds}
         kind = filesystem_class(location)
         # Not fsspec.url_to_fs, to which a key with `::` in it is a chain of file systems, local ones included.
-        return kind(**arguments | kind._get_kwargs_from_urls(location) | self._arguments), kind._strip_protocol(
-            location
-        )
+        filesystem = kind(**arguments | kind._get_kwargs_from_urls(location) | self._arguments)
+        return filesystem, kind._strip_protocol(location)
 
     def get(self, location: str, validator: str | None) -> Download | None:
         """An object's bytes, or None if its stamp is still `validator`."""

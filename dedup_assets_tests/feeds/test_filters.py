@@ -40,6 +40,7 @@ def test_clutter_is_known_by_its_name(reason, names):
         ("a/**/x?.[pt]*", "a/x1.txt", "a/b/x1.doc"),
         ("[!a]*.pdf", "b.pdf", "a.pdf"),
         ("c++ (1).pdf", "c++ (1).pdf", "c 1.pdf"),
+        ("Entw\u00fcrfe", "Entwu\u0308rfe/x.pdf", "Entwurfe/x.pdf"),
     ],
 )
 def test_include_and_exclude(pattern, matched, missed):
