@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from dedup_assets_tests.feeds.s3_server import s3_server
 from dedup_assets_tests.harness import Harness
 from dedup_assets_tests.postgresql_server import INITDB, postgresql_server
 
@@ -56,6 +57,15 @@ def database():
 def database_url(database, request):
     """The setting of that name, once for each database: None, and then the URL of an empty one."""
     return request.getfixturevalue("postgresql_url") if database == "postgresql" else None
+
+
+@pytest.fixture(scope="module")
+def s3():
+    """A server that every S3 client in this process, and in those that it starts, turns to."""
+    with s3_server() as server, pytest.MonkeyPatch.context() as patch:
+        for name, value in server.environment.items():
+            patch.setenv(name, value)
+        yield server
 
 
 @pytest.fixture

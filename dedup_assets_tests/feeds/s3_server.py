@@ -42,7 +42,6 @@ def s3_server():
     from moto.server import ThreadedMotoServer
     from s3fs import S3FileSystem
 
-    S3FileSystem.clear_instance_cache()  # one may still point at an earlier server
     server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
     server.start()
     try:
@@ -51,3 +50,4 @@ def s3_server():
         yield S3Server(url, client)
     finally:
         server.stop()
+        S3FileSystem.clear_instance_cache()  # or the next test would get one that points here

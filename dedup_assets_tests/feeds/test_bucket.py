@@ -3,16 +3,6 @@ import pytest
 
 from dedup_assets.errors import FeedError, FetchError, RefusedError, UsageError
 from dedup_assets.feeds import bucket as bucket_module
-from dedup_assets_tests.feeds.s3_server import s3_server
-
-
-@pytest.fixture(scope="module")
-def s3():
-    with s3_server() as server, pytest.MonkeyPatch.context() as patch:
-        for name, value in server.environment.items():
-            patch.setenv(name, value)
-        yield server
-    fsspec.get_filesystem_class("s3").clear_instance_cache()
 
 
 def test_a_prefix_is_listed_page_by_page_and_every_key_can_be_fetched(s3, opened, monkeypatch):

@@ -13,18 +13,9 @@ from dedup_assets.errors import DedupError, UsageError
 from dedup_assets.settings import Limits, Reading
 from dedup_assets.store.files import LocalStorage
 from dedup_assets.workers import Workers, cluster
-from dedup_assets_tests.feeds.s3_server import s3_server
 from dedup_assets_tests.harness import Harness
 from dedup_assets_tests.makers import archive, edited, pdf, prose, resaved
 from dedup_assets_tests.workers.hazards import FORMAT, eventually, hanging, has_ended
-
-
-@pytest.fixture(scope="module")
-def s3():
-    with s3_server() as server, pytest.MonkeyPatch.context() as patch:
-        for name, value in server.environment.items():
-            patch.setenv(name, value)
-        yield server
 
 
 def local_cluster(workers, **options):
