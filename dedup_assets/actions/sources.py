@@ -77,8 +77,13 @@ def _server(location: str) -> list[str]:
 
 
 def require_listable(settings: Settings, feed: FeedSettings) -> None:
-    """A source that the caller has just named, and that cannot be listed at all, is a wrong call."""
-    if problem := try_feed(settings, feed, 1, fetch=False).problem:
+    """A source that the caller has just named, and that cannot be listed at all, is a wrong call.
+
+    A remote manifest is left to the run's own listing: trying it means downloading it, and a link may work only once.
+    """
+    if feed.kind == "manifest" and place_of(feed.location) is not Place.DISK:
+        require_valid(settings, feed)
+    elif problem := try_feed(settings, feed, 1, fetch=False).problem:
         raise UsageError(problem)
 
 

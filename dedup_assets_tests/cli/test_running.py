@@ -68,6 +68,15 @@ def test_a_wrong_call_gets_one_line_and_writes_nothing(cli, tmp_path, arguments,
     assert [path.name for path in tmp_path.iterdir()] == ["columns.csv"]
 
 
+def test_a_remote_manifest_is_downloaded_once_and_a_missing_one_is_a_wrong_call(cli, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    with web_server() as web:
+        link = web.serve("/feed.csv", b"id,text\n1,A short note\n")
+        assert cli("run", "--manifest", link, "--json").json()["outcomes"] == {"new": 1}
+        assert len(web.requests) == 1
+        assert "404" in cli("run", "--manifest", f"{web.url}/missing.csv", status=2).err
+
+
 def test_a_failed_fetch_is_status_3_until_a_retry_gets_it(cli, harness):
     harness.manifest([{"location": "inbox/late.txt"}])
     assert "failed: " in cli("run", "--manifest", "feed.csv", status=3).out
