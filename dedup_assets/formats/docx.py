@@ -5,9 +5,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from dedup_assets.formats.base import HANG, LIST_STEP, Outline, ReadOptions, digest, spanning
+from dedup_assets.formats.docx_runs import RunFormat, shade_of
 from dedup_assets.formats.docx_styles import NO_LIST, Numbering, Styles, indent_of
-from dedup_assets.formats.inline import is_red, link_target
-from dedup_assets.formats.ooxml import Element, Package, attribute, children, is_on, local_name, number, setting
+from dedup_assets.formats.inline import link_target
+from dedup_assets.formats.ooxml import Element, Package, attribute, children, is_on, number, setting
 from dedup_assets.formats.runs import Run, text_of_runs
 from dedup_assets.records import Block, Kind, Structure
 
@@ -17,8 +18,6 @@ _CHANGES = {"ins": Kind.INSERTED, "moveTo": Kind.INSERTED, "del": Kind.DELETED, 
 _CHARACTERS = {"tab": "\t", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _DRAWINGS = ("drawing", "pict", "object", "contentPart", "oMath")
 _NOTES = {"footnotes": Kind.NOTE, "endnotes": Kind.NOTE, "comments": Kind.COMMENT}
-_UNSHADED = (None, "auto", "FFFFFF", "ffffff")
-_RGB = re.compile("[0-9A-Fa-f]{6}")
 _LINK_FIELD = re.compile(r'HYPERLINK\s+"([^"]*)"')
 
 
@@ -58,6 +57,7 @@ class _Reader:
         self._numbering = Numbering(package)
         self._outline = Outline()
         self._note_numbers: dict[tuple[str, str | None], int] = {}
+        self._comment_numbers: dict[tuple[str, str | None], int] = {}
 
     def read(self) -> None:
         main = self._package.main
@@ -87,8 +87,10 @@ class _Reader:
             elif name in _DRAWINGS:
                 self._package.note_drawing(place.part, element)
             elif not name.endswith("Pr"):
-                if name == "comment" and (author := attribute(element, "author")):
-                    self._package.unseen.append(f"comment by {author}")
+                if name == "comment":
+                    self._package.unseen.append(
+                        f"comment {self._ordinal(name, element)} by {attribute(element, 'author')}"
+                    )
                 self._content(element, place._replace(kind=_CHANGES.get(name, place.kind)))
 
     def _table(self, table: Element, place: _Place) -> None:
@@ -104,7 +106,7 @@ class _Reader:
                 if setting(cell, "tcPr", "vMerge") in ("true", "continue"):
                     self._package.unseen.append(f"cell {at} continues the one above")
                 # The shading of a head row is style; further down it may mark a booked day or a failed test.
-                if row_number and (shade := _shade(cell.find("{*}tcPr"))):
+                if row_number and (shade := shade_of(cell.find("{*}tcPr"))):
                     self._package.unseen.append(f"cell {at} is shaded {shade}")
                 column += columns
 
@@ -124,6 +126,8 @@ class _Reader:
         depth = number(self._styles.of_paragraph(element, "numPr", "ilvl"))
         label = self._numbering.next_label(list_id, depth)
         paragraph.add(None, Run(f"{label} " if label else ""))
+        if shade := shade_of(element.find("{*}pPr")):
+            self._note_place(f"shaded {shade}", paragraph)
         self._inline(element, paragraph, None)
         for address in _LINK_FIELD.findall("".join(paragraph.instructions)):
             self._package.unseen += link_target("", address)
@@ -172,28 +176,20 @@ class _Reader:
                     self._package.unseen += link_target(label, relation.target)
 
     def _run(self, run: Element, paragraph: _Paragraph, change: Kind | None) -> None:
-        properties = run.find("{*}rPr")
-        shift, strike, double_strike, hidden, highlight, colour = (
-            self._styles.of_run(properties, paragraph.style, name)
-            for name in ("vertAlign", "strike", "dstrike", "vanish", "highlight", "color")
-        )
-        mark = "hidden" if is_on(hidden) else highlight if is_on(highlight) else _shade(properties)
-        # Underlining that comes from a style marks a link or a heading.
-        if not mark and is_on(setting(properties, "u")) and local_name(run.getparent().tag) != "hyperlink":
-            mark = "underlined"
+        style = RunFormat(run, self._styles, paragraph.style)
         for name, element in children(run):
             if name in _DRAWINGS:
                 self._drawing(element, paragraph)
             elif name in ("instrText", "delInstrText"):
                 paragraph.instructions.append(element.text or "")
             elif name == "commentReference":
-                self._note_place("comment", paragraph)
+                self._note_place(f"comment {self._ordinal('comment', element)}", paragraph)
             elif name == "ruby":
                 self._inline(element, paragraph, change)
             elif text := self._text(name, element):
-                if how := mark or _meaning_of(colour, text, in_table=paragraph.place.cell is not None):
-                    self._note_place(f"{how} {digest(text)}", paragraph)
-                paragraph.add(change, Run(text, shift, is_on(strike) or is_on(double_strike)))
+                if mark := style.mark_on(text, in_table=paragraph.place.cell is not None):
+                    self._note_place(f"{mark} {digest(text)}", paragraph)
+                paragraph.add(change, style.run_of(text))
 
     def _text(self, name: str, element: Element) -> str:
         if name in ("t", "delText"):
@@ -203,11 +199,16 @@ class _Reader:
         if name == "fldChar":
             return _form_value(element)
         if name in ("footnoteReference", "endnoteReference"):
-            return f"[{self._note_numbers.setdefault((name, attribute(element, 'id')), len(self._note_numbers) + 1)}]"
+            return f"[{self._ordinal(name.removesuffix('Reference'), element)}]"
         if name in ("footnoteRef", "endnoteRef"):
             note = next(element.iterancestors("{*}footnote", "{*}endnote"), None)
-            return f"[{self._note_numbers.get((name + 'erence', attribute(note, 'id')), '')}]"
+            return f"[{self._ordinal(name.removesuffix('Ref'), note)}]"
         return _CHARACTERS.get(name, "")
+
+    def _ordinal(self, kind: str, element: Element | None) -> int:
+        """Notes, and comments, are counted as the text refers to them, since saving may change their ids."""
+        known = self._comment_numbers if kind == "comment" else self._note_numbers
+        return known.setdefault((kind, attribute(element, "id")), len(known) + 1)
 
     def _drawing(self, element: Element, paragraph: _Paragraph) -> None:
         self._note_place("drawing", paragraph)
@@ -217,21 +218,6 @@ class _Reader:
     def _note_place(self, what: str, paragraph: _Paragraph) -> None:
         """A tick or a comment means nothing without its place."""
         self._package.unseen.append(f"{what} at {len(self._package.blocks)} {paragraph.length} {paragraph.place.cell}")
-
-
-def _shade(properties: Element | None) -> str | None:
-    fill = None if properties is None else attribute(properties.find("{*}shd"), "fill")
-    return None if fill in _UNSHADED else fill
-
-
-def _meaning_of(colour: str | None, text: str, in_table: bool) -> str | None:
-    """Colour is a matter of style, except for red figures and for white letters that are on no shaded cell."""
-    if not colour or not _RGB.fullmatch(colour) or text.isspace():
-        return None
-    parts = [part / 255 for part in bytes.fromhex(colour)]
-    if min(parts) > 0.9 and not in_table:
-        return "hidden"
-    return "red" if is_red(*parts) and any(map(str.isdigit, text)) else None
 
 
 def _nearest(parent: Element, wanted: str) -> list[Element]:

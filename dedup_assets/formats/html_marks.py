@@ -17,7 +17,13 @@ _PICTURES = (
     "img, svg, math, canvas, iframe, frame, embed, object, video, audio, source, i:empty[class], span:empty[class], "
     "[style*=background]:empty, [class][style*=width]:empty, [bgcolor]:empty, input[type=image i], [background]"
 )
-_SHADED = ":is(tr, td, span, font):is([bgcolor], [style*=background]):not(:empty, pre *, code *)"
+_POINTED_OUT = (
+    "mark, q, bdo, :is(u, span[style*=underline]):not(a *, h1 *, h2 *, h3 *), [disabled], [aria-checked=true], "
+    "[aria-selected=true], [aria-pressed=true], "
+    ".selected, .checked, .correct, .completed, .line-through, [class*=strike]"
+)
+"""The classes are those by which a linked style sheet, which is not seen, most often marks a choice."""
+_SHADEABLE = ("tr", "td", "li", "span", "font")
 NAVIGATION = (
     "nav, [role=navigation], [role=search], [role=menu], [role=menubar], div#nav, div#navigation, "
     "div.navigation, div.navbar, div.navheader, div.navfooter, div.breadcrumbs"
@@ -25,24 +31,33 @@ NAVIGATION = (
 _SIGNPOSTS = ", ".join(f"{each} a[title]" for each in NAVIGATION.split(", "))
 _TOOLTIPS = "[title], [aria-label]:empty, optgroup[label], [placeholder]"
 _TOOLTIP_TEXTS = ("title", "aria-label", "label", "placeholder")
+_ADDRESSES = ("href", "action", "onclick", "content")
+_MARKED_WITHIN = ("td", "th", "li", "p", "div", "body")
+"""The place of any other element is where it begins."""
 _SOURCES = ("src", "srcset", "data-src", "data", "srcdoc", "poster", "alt", "background")
 _PAINTS = ("class", "style", "bgcolor")
 _TINY = {"0", "1", "0px", "1px"}
-_MAX_STYLE_RULES = 500
+_MAX_STYLE_RULES = 2_000
 _MAX_STYLED = 50_000
 """Past either limit, styles are not followed further; the markup itself must then agree."""
 _STYLE_COMMENT = re.compile(r"/\*(?:(?!\*/).)*+(?:\*/)?", re.DOTALL)
+_RED, _GREEN = r"red|#[a-f][0-5]{2}|#[a-f]\w(?:[0-5]\w){2}", r"green|#[0-5][89a-f][0-5]|#[0-5]\w[89a-f]\w[0-5]\w"
+_SIGNAL_COLOUR = rf"(?:{_RED}|{_GREEN}|white|#fff|#ffffff)\b"
 _STYLES = {
     "s": re.compile(r"line-through", re.IGNORECASE),
     "sup": re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE),
     "sub": re.compile(r"vertical-align\s*:\s*sub", re.IGNORECASE),
     "hidden": re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|(?:opacity|font-size)\s*:\s*0(?![.\d])", re.I),
-    "red": re.compile(r"color(?<![\w-]color)\s*:\s*(?:red|#[a-f][0-5]{2}\b|#[a-f]\w(?:[0-5]\w){2}\b)", re.IGNORECASE),
+    "marked": re.compile(
+        rf"color(?<![\w-]color)\s*:\s*(?:{_SIGNAL_COLOUR})|overline|list-style[\w-]*+\s*:\s*(?:lower|upper)-\w+", re.I
+    ),
+    "shaded": re.compile(
+        r"background(?:-color)?\s*:\s*(?!none|transparent|inherit|white|#fff(?:fff)?\b)[^;\s][^;]*", re.I
+    ),
     "grid": re.compile(r"display\s*:\s*(?:grid|table-row)", re.IGNORECASE),
     "drawn": re.compile(r"(?:(?<![\w-])content\s*:\s*[\"'][^\"']|background[\w-]{0,9}\s*:[^;:]{0,99}url\()[^}]*"),
 }
 _RESPELT = {"sup": superscript, "sub": subscript, "ins": inserted} | dict.fromkeys(("s", "del", "strike"), struck_out)
-_DIGIT = re.compile(r"\d")
 
 
 def spell_out(page: LexborHTMLParser) -> list[str]:
@@ -53,24 +68,14 @@ def spell_out(page: LexborHTMLParser) -> list[str]:
         unseen.append(f"markup {digest(page.html or '')}")
     for node in page.css("script, style, template, datalist"):
         node.decompose(recursive=False)
-    for node in page.css("a[href]"):
-        unseen += link_target(node.text(), node.attrs.sget("href"))
-    for node in page.css("area[href], base[href], form[action]"):
-        unseen += link_target("", node.attrs.sget("href") or node.attrs.sget("action"))
-    unseen += [f"leads to {digest(node.attrs.sget('onclick'))}" for node in page.css("[onclick*=location]")]
-    unseen += _tooltips(page)
-    for node in page.css(_SHADED):
-        unseen.append(f"shaded {node.attrs.sget('bgcolor')} {node.attrs.sget('style')}")
-        _mark_place(node)
-    hidden = page.css("[hidden]") + [node for effect, node, _ in styled if effect == "hidden"]
-    unseen += [f"hidden {digest(words)}" for node in hidden if (words := " ".join(node.text().split()))]
-    for node in _pointed_out(page, styled):
-        unseen.append(f"pointed out {digest(' '.join(node.text().split()))}")
-        _mark_place(node)
-    for node in page.css(_PICTURES):
-        if picture := _picture(node):
-            unseen.append(f"picture {digest(picture)}")
-            _mark_place(node)
+    unseen += _targets(page)
+    marks = [*_tooltips(page)]
+    marks += [(f"{how} {digest(' '.join(node.text().split()))}", node) for how, node in _pointed_out(page, styled)]
+    marks += [(f"picture {digest(picture)}", node) for node in page.css(_PICTURES) if (picture := _picture(node))]
+    # Only now, since an element that holds a mark is no longer empty.
+    for entry, node in marks:
+        unseen.append(entry)
+        (node.insert_child if node.tag in _MARKED_WITHIN else node.insert_before)(PICTURE)
     for node in page.css("input, select, progress, meter"):
         node.insert_before(_value(node))
         node.decompose(recursive=False)
@@ -86,27 +91,25 @@ def spell_out(page: LexborHTMLParser) -> list[str]:
     return unseen
 
 
-def _mark_place(node: LexborNode) -> None:
-    """The place of a cell, item or paragraph is within it."""
-    (node.insert_child if node.tag in ("td", "th", "li", "p", "div", "body") else node.insert_before)(PICTURE)
+def _targets(page: LexborHTMLParser) -> Iterator[str]:
+    """Where links, forms, buttons and redirects lead."""
+    for node in page.css("a[href]"):
+        yield from link_target(node.text(), node.attrs.sget("href"))
+    for node in page.css("area[href], base[href], form[action], [onclick*=location], meta[http-equiv=refresh i]"):
+        yield from link_target("", " ".join(filter(None, map(node.attrs.sget, _ADDRESSES))))
 
 
-def _tooltips(page: LexborHTMLParser) -> list[str]:
+def _tooltips(page: LexborHTMLParser) -> Iterator[tuple[str, LexborNode]]:
     """They are no text, since no print or export of the page has them.
 
     That of a link in the navigation only names another page, and changes with it.
     """
     nodes = page.body.css(_TOOLTIPS) if page.body else []
     signposts = {link.mem_id for link in page.css(_SIGNPOSTS)} if nodes else ()
-    found = []
-    for node in nodes:
-        if node.mem_id in signposts:
-            continue
-        tip = " ".join(filter(None, (node.attrs.sget(name) for name in _TOOLTIP_TEXTS))).split()
-        if tip and tip != node.text(deep=False).split():
-            found.append(f"tooltip {' '.join(tip)}")
-            _mark_place(node)
-    return found
+    for node in (each for each in nodes if each.mem_id not in signposts):
+        words = " ".join(filter(None, map(node.attrs.sget, _TOOLTIP_TEXTS))).split()
+        if words and words != node.text(deep=False).split():
+            yield f"tooltip {' '.join(words)}", node
 
 
 def _styled(page: LexborHTMLParser) -> Iterator[tuple[str, LexborNode, str]]:
@@ -123,7 +126,7 @@ def _styled(page: LexborHTMLParser) -> Iterator[tuple[str, LexborNode, str]]:
         if (found := pattern.search(style))
     ]
     if len(rules) > _MAX_STYLE_RULES and page.root:
-        yield "drawn", page.root, sheets
+        yield "drawn", page.root, page.html or ""
     for effect, selector, style in rules[:_MAX_STYLE_RULES]:
         try:
             nodes = page.css(re.sub("::?(?:before|after)", "", selector))
@@ -132,13 +135,23 @@ def _styled(page: LexborHTMLParser) -> Iterator[tuple[str, LexborNode, str]]:
         yield from ((effect, node, style) for node in nodes)
 
 
-def _pointed_out(page: LexborHTMLParser, styled: list[tuple[str, LexborNode, str]]) -> Iterator[LexborNode]:
-    """What is highlighted or underlined, figures in red, and empty cells that move a value along in a grid."""
-    yield from page.css("mark, :is(u, span[style*=underline]):not(a *, h1 *, h2 *, h3 *)")
-    red = page.css("font[color=red i]") + [node for effect, node, _ in styled if effect == "red"]
-    yield from (node for node in red if _DIGIT.search(node.text()))
-    for grid in (node for effect, node, _ in styled if effect == "grid"):
-        yield from (cell for cell in list(grid.iter()) if cell.tag in ("div", "span") and not cell.text().strip())
+def _pointed_out(page: LexborHTMLParser, styled: list[tuple[str, LexborNode, str]]) -> Iterator[tuple[str, LexborNode]]:
+    """What is highlighted, chosen, coloured or hidden, and how; and empty cells that move a value along in a grid."""
+    yield from (("pointed out", node) for node in page.css(_POINTED_OUT))
+    yield from (("hidden", node) for node in page.css("[hidden]") if node.text().strip())
+    for node in page.css("font[color], tr[bgcolor], td[bgcolor]"):
+        colour = (node.attrs.sget("color") or node.attrs.sget("bgcolor") or "").lower()
+        if node.tag != "font" or re.fullmatch(_SIGNAL_COLOUR, colour):
+            yield colour, node
+    for effect, node, style in styled:
+        if effect == "grid":
+            yield from (
+                ("gap", cell) for cell in node.iter() if cell.tag in ("div", "span") and not cell.text().strip()
+            )
+        elif effect == "hidden" and node.text().strip():
+            yield effect, node
+        elif effect == "marked" or (effect == "shaded" and node.tag in _SHADEABLE):
+            yield "".join(style.lower().split()), node
 
 
 def _respell(effects: list[tuple[str, LexborNode]]) -> bool:
@@ -150,7 +163,8 @@ def _respell(effects: list[tuple[str, LexborNode]]) -> bool:
         if left < 0:
             return False
         for piece in pieces:
-            piece.replace_with(_RESPELT[effect](piece.text()))
+            if (text := piece.text()) != PICTURE:
+                piece.replace_with(_RESPELT[effect](text))
     return True
 
 
@@ -174,6 +188,8 @@ def _value(control: LexborNode) -> str:
     if kind in ("checkbox", "radio"):
         return _tick("checked" in attributes)
     value = attributes.sget("value")
+    if control.tag != "input" and (most := attributes.sget("max")):
+        value = f"{value} of {most}"
     return "" if kind == "hidden" else f" [{value or ' '}] "
 
 

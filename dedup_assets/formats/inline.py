@@ -38,6 +38,10 @@ def is_red(red: float, green: float, blue: float) -> bool:
     return red > 0.6 and max(green, blue) < 0.4
 
 
+def is_green(red: float, green: float, blue: float) -> bool:
+    return green > max(red, blue) + 0.3
+
+
 def link_target(label: str, address: str) -> list[str]:
     """The entry for `Structure.unseen`; none for a link within the page, or one that shows its address."""
     address = _TRACKING.sub("", address.strip())

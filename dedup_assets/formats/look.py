@@ -40,10 +40,11 @@ def look(data: bytes, options: ReadOptions) -> bytes:
     # Text from OCR has no hash to meet another, so there is nothing that OCR could add.
     structure = read(data, msgspec.structs.replace(options, reading=options.reading.model_copy(update={"ocr": False})))
     text = "\n".join(block.text for block in structure.blocks)
+    in_markup = type_name(structure.media_type) in _WITH_LIST_MARKUP
     seen = Look(
         hyphens=hyphens.find(text),
-        lists=lists.find(structure.blocks, in_markup=type_name(structure.media_type) in _WITH_LIST_MARKUP),
-        arrangements=spacing.arrangements(structure),
+        lists=lists.find(structure.blocks, in_markup),
+        arrangements=spacing.arrangements(structure, in_markup),
     )
     if structure.media_type == HTML:
         seen.title = structure.title

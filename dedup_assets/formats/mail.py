@@ -17,6 +17,7 @@ FIELDS = ("From", "Reply-To", "To", "Cc", "Bcc", "Subject", "Date")
 MAX_DEPTH = 50
 """Of parts within parts. A forwarded mail is a member, and counts towards `limits.nesting` instead."""
 
+_UNSEEN_HEADERS = ("Sender", "In-Reply-To", "Importance")
 _TRANSPORT_HEADERS = ("Received", "Message-ID", "MIME-Version")
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
 _S_MIME = ("application/pkcs7-mime", "application/x-pkcs7-mime")
@@ -34,6 +35,7 @@ def read(data: bytes, options: ReadOptions) -> Structure:
         raise _too_deep() from error
     letter = Letter()
     letter.fields = _fields(message)
+    letter.unseen += [f"{name} {header_text(message[name])}" for name in _UNSEEN_HEADERS if name in message]
     letter.body = body_of(message, letter)
     return letter.structure("message/rfc822", options.limits)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pymupdf
 
 from dedup_assets.formats.base import digest
-from dedup_assets.formats.inline import is_red
+from dedup_assets.formats.inline import is_green, is_red
 
 _INVISIBLE = 3
 """The text rendering mode of the layer that OCR programs lay over a scan."""
@@ -71,7 +71,7 @@ class Letters:
     def signal_colours(self) -> str:
         """Which letters are red and which green; empty unless some are."""
         colours = [_rgb(span["color"]) for span in self._spans]
-        signals = [is_red(red, green, blue) - (green > max(red, blue) + 0.3) for red, green, blue in colours]
+        signals = [is_red(*colour) - is_green(*colour) for colour in colours]
         return digest(self._by_span(signals).tobytes()) if any(signals) else ""
 
     def outside(self, box: np.ndarray) -> list[int]:

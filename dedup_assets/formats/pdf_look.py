@@ -45,7 +45,7 @@ def survey(data: bytes, options: ReadOptions) -> tuple[str, dict[str, str], list
             drawn = _Drawn(page, letters)
             apart = letters.set_apart() | {"covered": drawn.covered()}
             marks += [f"{how} {number}" for how, mask in apart.items() for number in letters.numbers[mask].tolist()]
-            marks += _links(page)
+            marks += _links(page, letters)
             if cut_off := letters.outside(np.array(page.rect)):
                 marks.append(f"cut off {count} {cut_off}")
             if letters.have_unknown_meanings():
@@ -173,13 +173,16 @@ def _render(drawing: pymupdf.DisplayList, box: np.ndarray, scale: float, without
     return Image.frombytes("RGB", (width, height), canvas.samples)
 
 
-def _links(page: pymupdf.Page) -> Iterator[str]:
-    """Links that lead out of the file, in order, unless the page spells out their address."""
-    addresses = [address for link in page.get_links() if (address := link.get("uri") or link.get("file"))]
-    text = "".join(page.get_text().split()) if addresses else ""
-    for position, address in enumerate(dict.fromkeys(addresses)):
+def _links(page: pymupdf.Page, letters: Letters) -> Iterator[str]:
+    """Links that lead out of the file, each with its first letter, unless the page spells out their address."""
+    areas: dict[str, pymupdf.Rect] = {}
+    for link in page.get_links():
+        if address := link.get("uri") or link.get("file"):
+            areas.setdefault(address, link["from"])
+    text = "".join(page.get_text().split()) if areas else ""
+    for position, (address, area) in enumerate(areas.items()):
         if address.removeprefix("mailto:").rstrip("/") not in text:
-            yield f"link {position} {address!a}"
+            yield f"link {position} {letters.numbers[letters.within(np.array(area))][:1].tolist()} {address!a}"
 
 
 def _digest_of_text(page: pymupdf.Page) -> str:

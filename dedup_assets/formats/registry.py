@@ -53,7 +53,7 @@ READERS = {
     _OFFICE + "spreadsheetml.sheet": Reader("xlsx", "xlsx", "2"),
     "application/zip": Reader("archive", "archive", "1"),
     "application/mbox": Reader("mbox", "mbox", "1"),
-    "message/rfc822": Reader("mail", "mail", "1"),
+    "message/rfc822": Reader("mail", "mail", "2"),
     "application/vnd.ms-outlook": Reader("mail", "msg", "1"),
 } | {
     f"image/{name}": _IMAGE

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from statistics import median
 
 from dedup_assets.formats.base import SPACE_WIDTH, digest
-from dedup_assets.records import Block, Structure
+from dedup_assets.records import Block, Kind, Structure
 
 _OPENS_A_LEVEL = re.compile(r": ?\n[ \t]")
 _BORDER = re.compile(r"\t\s*+|  \s*+")
@@ -31,7 +31,7 @@ def indented_lines(block: Block) -> Iterator[tuple[str, int]]:
             yield line, start + SPACE_WIDTH * len(line[: -len(words)].expandtabs())
 
 
-def arrangements(structure: Structure) -> dict[str, str]:
+def arrangements(structure: Structure, in_markup: bool) -> dict[str, str]:
     """For each kind of arrangement: a digest of what two files must share to be compared, and one of the rest."""
     text = "\n".join(block.text for block in structure.blocks)
     lines = [line for line in text.split("\n") if line.strip()]
@@ -41,8 +41,13 @@ def arrangements(structure: Structure) -> dict[str, str]:
     if any(typed) and (_OPENS_A_LEVEL.search(text) or median(map(len, words)) <= _OUTLINE_WORDS):
         found[f"typed {words}"] = typed
     # Formats differ in what they indent, so markup is compared only with its like.
-    if any(marked := _levels([block.indent for block in structure.blocks])):
-        found[f"{structure.media_type} {[block.text.split() for block in structure.blocks]}"] = marked
+    if in_markup:
+        indents = _levels([block.indent for block in structure.blocks])
+        found[f"{structure.media_type} {[block.text.split() for block in structure.blocks]}"] = indents
+        if headings := [block for block in structure.blocks if block.kind is Kind.HEADING]:
+            found[f"headings {[block.text.split() for block in headings]}"] = [
+                len(block.headings) for block in headings
+            ]
     rows = [[len(cell.split()) for cell in _BORDER.split(line.strip())] for line in lines]
     if sum(len(row) > 1 for row in rows) >= _MIN_ROWS:
         found[f"cells {words} {[len(row) for row in rows]}"] = rows

@@ -19,7 +19,7 @@ _COLUMN = re.compile(r"[A-Z]{1,3}")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|[LCRBIUESXYG])')
 _SHEET_ELEMENTS = ("row", "col", "headerFooter", "drawing", "picture", "oleObject", "control")
-_RANGES = ("mergeCell", "hyperlink", "conditionalFormatting")
+_RANGES = ("mergeCell", "hyperlink", "conditionalFormatting", "dataValidation")
 """What they say depends on the cells that they cover."""
 
 

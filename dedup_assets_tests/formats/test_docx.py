@@ -122,6 +122,23 @@ def test_red_white_and_shaded_figures_count(style):
     assert proof_of(docx(paragraph(run("90", style)))) != proof_of(docx(paragraph("90")))
 
 
+@pytest.mark.parametrize(
+    "style", ["<w:caps/>", '<w:position w:val="8"/>', '<w:rFonts w:ascii="Symbol"/>', '<w:color w:val="00B050"/>']
+)
+def test_what_changes_how_a_word_reads_counts(style):
+    assert proof_of(docx(paragraph(run("mg", style)))) != proof_of(docx(paragraph("mg")))
+
+
+def test_a_comment_belongs_to_its_place_whatever_its_id():
+    def commented(references, ids):
+        body = "".join(paragraph(f'{run("Fee")}<w:r><w:commentReference w:id="{n}"/></w:r>') for n in references)
+        comments = "".join(f'<w:comment w:id="{n}">{paragraph(text)}</w:comment>' for n, text in ids.items())
+        return proof_of(docx(body, comments=comments))
+
+    assert commented("12", {1: "Yes", 2: "No"}) == commented("78", {7: "Yes", 8: "No"})
+    assert commented("12", {1: "Yes", 2: "No"}) != commented("21", {1: "Yes", 2: "No"})
+
+
 def test_other_colours_are_style():
     assert proof_of(docx(paragraph(run("90", '<w:color w:val="1F3864"/>')))) == proof_of(docx(paragraph("90")))
 

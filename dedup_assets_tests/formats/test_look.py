@@ -36,8 +36,8 @@ def tick(x):
     return lambda page: page.draw_polyline([(x + 2, 505), (x + 4, 508), (x + 8, 502)], width=0.7)
 
 
-def link(address):
-    return lambda page: page.insert_link({"kind": 2, "from": pymupdf.Rect(56, 60, 90, 75), "uri": address})
+def link(address, x=56):
+    return lambda page: page.insert_link({"kind": 2, "from": pymupdf.Rect(x, 60, x + 34, 75), "uri": address})
 
 
 def field(kind, value):
@@ -129,6 +129,7 @@ DIFFERENT = {
         drawn(lambda page, n=n: page.add_text_annot((9, 9), "Approved").set_info(title=n)) for n in ("Sales", "Audit")
     ),
     "link": lambda: (drawn(link("https://example.org/1")), drawn(link("https://example.org/2"))),
+    "link on another word": lambda: tuple(drawn(link("https://example.org/1", x)) for x in (56, 156)),
     "checkbox": lambda: (drawn(field(CHECKBOX, True)), drawn(field(CHECKBOX, False))),
     "comment": lambda: tuple(drawn(lambda page, n=n: page.add_text_annot((9, 9), n)) for n in ("yes", "no")),
     "attachment": lambda: tuple(drawn(lambda page, n=n: page.parent.embfile_add("a", n)) for n in (b"1", b"2")),

@@ -166,3 +166,8 @@ def test_a_garbled_body_does_not_cost_the_attachments(parameters):
     bill = b"--b\nContent-Type: application/pdf\n\nbill\n--b--\n"
     data = HEADERS + b"Content-Type: multipart/mixed; boundary=b\n\n" + body + bill
     assert files_in(data) == [("attachment.pdf", b"bill")]
+
+
+def test_a_reply_to_another_mail_is_another_mail():
+    reply = "From: a@example.org\nSubject: Re: Order\nMessage-ID: <1@example.org>\nIn-Reply-To: <{}@example.com>\n\nYes"
+    assert proof_of(reply.format(1).encode()) != proof_of(reply.format(2).encode())

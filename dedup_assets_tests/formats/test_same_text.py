@@ -5,7 +5,7 @@ import unicodedata
 import pytest
 
 from dedup_assets.text.normalise import normalise
-from dedup_assets_tests.formats.sameness import read, same
+from dedup_assets_tests.formats.sameness import read, same, text_of
 from dedup_assets_tests.makers import html, pdf, prose
 
 TEXT = prose("same", 100)
@@ -43,6 +43,7 @@ SAME = {
     "title on one side": (TEXT, html(TEXT, head="<title>Report</title>")),
     "scripts and counters": (page(""), page("<script>n=4</script><img src=/c?9 width=1 height=1><!-- x -->")),
     "session token": (page("<input type=hidden value=1>"), page("<input type=hidden value=2>")),
+    "house style": (page("<style>body{background:#eee;color:#333} p{background:#fafafa}</style>"), TEXT),
     "nonce": pages('<script type=application/json nonce=@>{"rent":900,"nonce":"@"}</script>', "a1", "b2"),
     "build id": pages('<script type=application/json>{"rent":900,"buildId":"@"}</script>', "Xk3-a", "p9_Qz"),
     "analytics": pages("<script>dataLayer = [{visit: @}]; gtag('config', 'G-@')</script>", 1, 2),
@@ -148,6 +149,17 @@ DIFFERENT = {
     "shaded row": (page("<table><tr style='background: red'><td>Pump</table>"), page("<table><td>Pump</table>")),
     "shaded day": (page("<table><td bgcolor=red>1<td>2</table>"), page("<table><td>1<td bgcolor=red>2</table>")),
     "merged cell": pages("<table><td>Mon<td>Tue<tr><td colspan=@>Closed</table>", 1, 2),
+    "shaded by class": pages("<style>.a{background:red}</style><table><td class=@>Mon</table>", "a", "b"),
+    "red or green": pages("<p style='color: @'>Pump", "red", "green"),
+    "white": (page("<font color=#FFFFFF>Paid</font>"), page("Paid")),
+    "which word is hidden": (page("<p><b hidden>Paid</b> A<p>Paid B"), page("<p>Paid A<p><b hidden>Paid</b> B")),
+    "scripted box": pages("<div role=checkbox aria-checked=@>Agreed</div>", "true", "false"),
+    "chosen by class": (page("<p class=selected>A<p>B"), page("<p>A<p class=selected>B")),
+    "quotation": (page("<blockquote>I agree</blockquote>"), page("<p>I agree")),
+    "scale": pages("<meter value=3 max=@></meter>", 5, 10),
+    "redirect": pages("<meta http-equiv=refresh content='0; url=/@'>", 1, 2),
+    "level of a heading": ("# A\n\n## B\n\n## C", "# A\n\n## B\n\n### C"),
+    "bar with a tooltip": pages("<div title=Sales style='background: blue; width: @px'></div>", 20, 90),
     "transparent": (page("<p style='opacity: 0'>Paid"), page("<p>Paid")),
     "title": (html(TEXT, head="<title>May</title>"), html(TEXT, head="<title>June</title>")),
     "product in markdown": ("# Sum\n\n2*3*4", "# Sum\n\n234"),
@@ -167,6 +179,10 @@ def test_same(case):
 @pytest.mark.parametrize("case", DIFFERENT)
 def test_different(case):
     assert not same(*DIFFERENT[case])
+
+
+def test_a_tooltip_leaves_no_trace_in_the_text():
+    assert text_of("<p>Rent<sup><a title=Note>1</a></sup> <s><b title=Old>90</b></s>") == "Rent¹ [deleted: 90]"
 
 
 def test_glyph_numbers_prove_nothing():
