@@ -19,7 +19,7 @@ _HALF_PAIR = re.compile("[\ud800-\udfff]")
 
 
 def json_lines_rows(path: Path, encoding: str) -> Rows:
-    return _as_table(partial(_lines, path, encoding), may_have_owners=encoding != "utf-8" or _mentions_owner(path))
+    return _as_table(partial(_lines, path, encoding))
 
 
 def json_array_rows(path: Path) -> Rows:
@@ -28,29 +28,20 @@ def json_array_rows(path: Path) -> Rows:
         values = _lenient_loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
         raise TableError(f"it is not JSON: {error}") from error
-    return _as_table(lambda: enumerate(map(_row, values), 1), may_have_owners=True) if values else iter(())
+    return _as_table(lambda: enumerate(map(_row, values), 1)) if values else iter(())
 
 
-def _as_table(read: Callable[[], Rows], *, may_have_owners: bool) -> Rows:
+def _as_table(read: Callable[[], Rows]) -> Rows:
     """JSON has no header, so the rows themselves have to show which columns there are."""
     if not any(isinstance(row, dict) and names_a_delivery(row) for _, row in read()):
         line, first = next(read(), (1, {}))
         raise TableError(f"line {line}: {first.problem}" if isinstance(first, BadRow) else NO_HEADER)
-    has_owners = may_have_owners and any(isinstance(row, dict) and "owner" in row for _, row in read())
+    has_owners = any(isinstance(row, dict) and "owner" in row for _, row in read())
     for line, row in read():
         # Where other rows name their owner, a row that leaves the key out has an empty cell.
         if has_owners and isinstance(row, dict):
             row.setdefault("owner", None)
         yield line, row
-
-
-def _mentions_owner(path: Path) -> bool:
-    """A quick look, which spares a manifest without owners from being parsed twice."""
-    with path.open("rb") as file:
-        while block := file.read(CHUNK_SIZE) + file.readline():
-            if b'wner"' in block or b'WNER"' in block:
-                return True
-    return False
 
 
 def _lines(path: Path, encoding: str) -> Rows:

@@ -14,7 +14,7 @@ from dedup_assets.invoices import FIELDS, Matcher
 from dedup_assets.records import Report, Scope, State
 from dedup_assets.stages.bodies import bodies_changed
 from dedup_assets.stages.judging.rules import readings_of
-from dedup_assets.stages.threads import side_by_side
+from dedup_assets.stages.threads import save_behind, side_by_side
 from dedup_assets.stages.tidying import tidy
 from dedup_assets.store import outbox, parts, reviews, tallies
 from dedup_assets.store.bulk import batched
@@ -22,9 +22,8 @@ from dedup_assets.store.outbox import ChangeKind, Loadable, Publication, Publish
 
 VERSION = "1"
 
-_BATCH = 5_000
-_PARTS_AT_ONCE = 2
-"""One is compressed, outside the interpreter, while the next is read."""
+_BATCH = 5_120
+_UPLOADS_AT_ONCE = 4
 _HOLDING_FLAGS = ("incomplete", "unchecked", "no_owner", "stack")
 _ENDINGS = {State.SUPERSEDED: ChangeKind.SUPERSEDED, State.MERGED: ChangeKind.MERGED}
 _SHOWN_IN_PARQUET = {ChangeKind.ADDED, ChangeKind.UPDATED, *outbox.ENDINGS}
@@ -48,19 +47,25 @@ def run(home: Home, scope: Scope) -> Report:
 
 
 def write_parquet(home: Home) -> Report:
-    def write(part: parts.Part) -> None:
-        from dedup_assets.store.parquet import write_part
-
-        with home.ledger.read() as connection:
-            write_part(connection, home.storage, part)
-        with home.ledger.write() as connection:
-            parts.mark_written(connection, part, stale[part])
-
     with home.ledger.lock("parquet"):
         with home.ledger.read() as connection:
             stale = parts.stale(connection)
-        side_by_side(write, list(stale), _PARTS_AT_ONCE)
+        at_once = _UPLOADS_AT_ONCE if home.settings.storage_url else 1
+        side_by_side(lambda part: _write_part(home, part, stale[part]), list(stale), at_once)
     return Report(parquet_files=len(stale))
+
+
+def _write_part(home: Home, part: parts.Part, since: int) -> None:
+    from dedup_assets.store import parquet
+
+    with home.ledger.read() as connection:
+        if rows := parts.documents_in(connection, part):
+            with parquet.writer(home.storage, part.path) as writer:
+                save_behind(writer.write_table, parquet.tables_of(connection, rows))
+        else:
+            home.storage.remove(part.path)
+    with home.ledger.write() as connection:
+        parts.mark_written(connection, part, since)
 
 
 def _load(connection: Connection, batch: Sequence[int], matcher: Matcher) -> Report:

@@ -76,7 +76,7 @@ class Search:
         self, connection: Connection, plan: list[Segment], prints: Fingerprints
     ) -> dict[int, list[tuple[int, int]]]:
         """By position: the likeliest stored documents, each with its leader."""
-        seekers, ids = lsh.candidates_among(prints.buckets(), self.index.everything(connection, plan))
+        seekers, ids = lsh.candidates_among(prints.buckets, self.index.everything(connection, plan))
         settled = groups.sketches(connection, set(ids.tolist()), self._version)
         if not settled:
             return {}

@@ -19,7 +19,7 @@ LEARNER = "1"
 FINGERPRINTER = "1"
 """Raise it when the same text would get other shingles or keys, or the same documents other groups."""
 
-_AFTER_THE_STEM = re.compile(r"(?: ?\(\d{1,3}\))?(?:\.\w{1,5})?(?:\?[^?]*)?$")
+_AFTER_THE_STEM = re.compile(r"(?: \(\d{1,3}\)|\(\d{1,3}\))(?:\.\w{1,5})?$|\.\w{1,5}$")
 
 
 def version(settings: Settings) -> str:
@@ -53,4 +53,4 @@ def load_subjects(connection: Connection, documents: Sequence[Document]) -> list
 
 def _stem(location: str) -> str:
     """`Report (2).pdf` and `report.pdf?page=1` have the stem `report`."""
-    return _AFTER_THE_STEM.sub("", location.rpartition("/")[2], count=1).casefold()
+    return _AFTER_THE_STEM.sub("", location.rpartition("/")[2].rsplit("?", 1)[0], count=1).casefold()

@@ -34,7 +34,7 @@ def started(work: Callable[[], R]) -> Future[R]:
 
 
 def save_behind(save: Callable[[T], object], results: Iterable[T]) -> None:
-    """Saves each in turn on a thread, while the workers are at the next."""
+    """Saves each in turn on a thread, while the next is being made."""
     saving: Future[object] | None = None
     try:
         for result in results:

@@ -19,7 +19,7 @@ from dedup_assets.store.schema.documents import AGAIN, UNCHECKED
 
 _log = logging.getLogger(__name__)
 
-_BATCH = 5_000
+_BATCH = 5_120
 
 Load = Callable[[Connection, Sequence[int]], list[Case]]
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, case, func, literal, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, case, exists, func, literal, or_, select
 
 from dedup_assets.records import NO_OWNER, Outcome, Proof, Scope, State
 from dedup_assets.store.bulk import KEYS, for_keys
@@ -32,29 +32,34 @@ _CLAIMING = and_(
     ~_flagged(deliveries.c.flags, "forced"),
     ~_flagged(deliveries.c.flags, "split"),
 )
+_twin, _namesake = deliveries.alias(), contents.alias()
+# Most files come once and have a text of their own. One look into an index says so, and spares sorting them all.
+_CAME_AGAIN = exists().where(_twin.c.content == deliveries.c.content, _twin.c.id != deliveries.c.id)
+_TEXT_RECURS = exists().where(_namesake.c.text_hash == contents.c.text_hash, _namesake.c.id != contents.c.id)
 
 
 def sharing_bytes(connection: Connection, scope: Scope) -> list[set[int]]:
     """Each set holds live documents whose deliveries have one owner and one SHA-256."""
+    suspects = select(deliveries.c.content).where(deliveries_in(scope), _CAME_AGAIN).correlate(None)
     statement = select(deliveries.c.content).join(documents, _OF_DOCUMENT).where(_CLAIMING)
-    if scope != Scope():
-        in_scope = select(deliveries.c.content).where(deliveries_in(scope)).correlate(None)
-        statement = statement.where(deliveries.c.content.in_(in_scope))
-    return _crowds(connection, statement)
+    return _crowds(connection, statement.where(deliveries.c.content.in_(suspects)))
 
 
 def sharing_text(connection: Connection, scope: Scope, rules: str, normaliser: str) -> list[set[int]]:
     """Likewise for the content key. Keys of other versions are not comparable, and are left out."""
+    suspects = (
+        select(contents.c.text_hash)
+        .join_from(deliveries, contents, _OF_CONTENT)
+        .where(deliveries_in(scope), _CAME_AGAIN | _TEXT_RECURS)
+        .correlate(None)
+    )
     statement = (
         select(contents.c.text_hash, contents.c.variant, contents.c.owner)
         .join_from(contents, deliveries, _OF_CONTENT)
         .join(documents, _OF_DOCUMENT)
         .where(_CLAIMING, literal(rules) == _JUDGED, contents.c.normaliser == normaliser)
-        .where(contents.c.text_hash.is_not(None), contents.c.variant.is_not(None))
+        .where(contents.c.text_hash.in_(suspects), contents.c.variant.is_not(None))
     )
-    if scope != Scope():
-        in_scope = select(contents.c.text_hash).join_from(deliveries, contents, _OF_CONTENT).where(deliveries_in(scope))
-        statement = statement.where(contents.c.text_hash.in_(in_scope.correlate(None)))
     return _crowds(connection, statement)
 
 

@@ -14,13 +14,15 @@ from dedup_assets.store.schema.intake import inline_bytes, structures, texts
 _SELECT = {table: select(table).where(table.c.content.in_(bulk.KEYS)) for table in (inline_bytes, structures, texts)}
 _STRUCTURE = msgspec.msgpack.Decoder(Structure)
 _TEXT = msgspec.msgpack.Decoder(Normalised)
+_FAST = zstandard.ZstdCompressionParameters.from_level(1, min_match=7)
+"""In short texts, short matches save next to no space, and cost a fifth of the time each way."""
 
 
 class _Codecs(threading.local):
     """Costly to make for each value, and not to be shared between threads."""
 
     def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(level=1).compress
+        self.compress = zstandard.ZstdCompressor(compression_params=_FAST).compress
         self.decompress = zstandard.ZstdDecompressor().decompress
 
 

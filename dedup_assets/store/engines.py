@@ -67,7 +67,7 @@ def sqlite_engine(path: Path) -> Engine:
 
 def _engine(url: URL, **options: Any) -> Engine:
     """Text that a driver refuses is sent again, spelled out. Looking for such text first would slow every row."""
-    engine = create_engine(url, max_overflow=-1, hide_parameters=True, **options)
+    engine = create_engine(url, max_overflow=-1, pool_use_lifo=True, hide_parameters=True, **options)
 
     @event.listens_for(engine, "do_execute")
     def execute(cursor: Any, statement: str, values: Any, _context: object) -> bool:

@@ -2,14 +2,17 @@
 
 from array import array
 from collections.abc import Iterator, Sequence, Sized
+from contextlib import contextmanager
 from itertools import accumulate, chain
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from sqlalchemy import Connection
 
-from dedup_assets.store import blobs, parts
+from dedup_assets.store import blobs
+from dedup_assets.store.bulk import weighed
 from dedup_assets.store.files import Storage
 
 SCHEMA = pa.schema(
@@ -24,35 +27,33 @@ SCHEMA = pa.schema(
 )
 
 _FEW_VALUES = ["owner", "media_type"]
-_ROW_GROUP_CHARACTERS = 8_000_000
+_ROW_GROUP_CHARACTERS = 4_000_000
 
 
-def write_part(connection: Connection, storage: Storage, part: parts.Part) -> None:
-    rows = parts.documents_in(connection, part)
-    if not rows:
-        storage.remove(part.path)
-        return
-    with (
-        storage.create(part.path) as file,
-        pq.ParquetWriter(
-            file, SCHEMA, compression="zstd", use_dictionary=_FEW_VALUES, write_statistics=_FEW_VALUES
-        ) as writer,
-    ):
-        for group in _row_groups(rows):
-            ids, owners, contents, flags, media_types, titles, _ = zip(*group, strict=True)
-            texts = blobs.load_texts(connection, contents)
-            words = [each.split() for each in flags]
-            columns = [
-                *map(_strings, (ids, [owner or None for owner in owners], media_types, titles)),
-                pa.Array.from_buffers(
-                    SCHEMA.field("flags").type,
-                    len(words),
-                    [None, _offsets(words, "i")],
-                    children=[_strings(list(chain.from_iterable(words)))],
-                ),
-                _strings([texts[each].text for each in contents], large=True),
-            ]
-            writer.write_table(pa.Table.from_arrays(columns, schema=SCHEMA))
+def tables_of(connection: Connection, rows: list[Any]) -> Iterator[pa.Table]:
+    """A row group each, for rows of `parts.documents_in`."""
+    for group in weighed(rows, itemgetter(-1), len(rows), _ROW_GROUP_CHARACTERS):
+        ids, owners, contents, flags, media_types, titles, _ = zip(*group, strict=True)
+        texts = blobs.load_texts(connection, contents)
+        words = [each.split() for each in flags]
+        columns = [
+            *map(_strings, (ids, [owner or None for owner in owners], media_types, titles)),
+            pa.Array.from_buffers(
+                SCHEMA.field("flags").type,
+                len(words),
+                [None, _offsets(words, "i")],
+                children=[_strings(list(chain.from_iterable(words)))],
+            ),
+            _strings([texts[each].text for each in contents], large=True),
+        ]
+        yield pa.Table.from_arrays(columns, schema=SCHEMA)
+
+
+@contextmanager
+def writer(storage: Storage, path: str) -> Iterator[pq.ParquetWriter]:
+    options = {"compression": "zstd", "use_dictionary": _FEW_VALUES, "write_statistics": _FEW_VALUES}
+    with storage.create(path) as file, pq.ParquetWriter(file, SCHEMA, **options) as opened:
+        yield opened
 
 
 def _strings(values: Sequence[str | None], *, large: bool = False) -> pa.Array:
@@ -71,12 +72,3 @@ def _offsets(values: Sequence[Sized], typecode: str) -> pa.Buffer:
 def document_ids_in(storage: Storage, path: str) -> list[str]:
     with storage.open(path) as file:
         return pq.ParquetFile(file).read(["document_id"]).column(0).to_pylist()
-
-
-def _row_groups(rows: list[Any]) -> Iterator[list[Any]]:
-    start = size = 0
-    for end, row in enumerate(rows, 1):
-        size += row.length
-        if size >= _ROW_GROUP_CHARACTERS or end == len(rows):
-            yield rows[start:end]
-            start, size = end, 0

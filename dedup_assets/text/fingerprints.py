@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
@@ -20,7 +21,7 @@ SKETCH_MARGIN = 0.2
 """Over four standard errors of a similarity that is estimated from the signature."""
 
 
-class Fingerprints(Struct):
+class Fingerprints(Struct, dict=True):
     """Of some subjects, in their order."""
 
     signed: Signed
@@ -33,6 +34,7 @@ class Fingerprints(Struct):
         """The lowest byte of each value of these subjects' signatures."""
         return self.signed.signatures.astype(np.uint8)[positions]
 
+    @cached_property
     def buckets(self) -> lsh.Buckets:
         return lsh.buckets(self.keys[self.comparable], np.flatnonzero(self.comparable))
 

@@ -86,7 +86,7 @@ def warm_up() -> None:
 def _candidates_within(prints: Fingerprints, threshold: float) -> dict[int, list[int]]:
     found = defaultdict(list)
     if len(prints.keys) > 1:
-        later, earlier = lsh.likeliest(*lsh.candidates_within(prints.buckets()))
+        later, earlier = lsh.likeliest(*lsh.candidates_within(prints.buckets))
         kept = plausible(prints.sketches(later), prints.sketches(earlier), threshold)
         for at, candidate in zip(later[kept].tolist(), earlier[kept].tolist(), strict=True):
             found[at].append(candidate)

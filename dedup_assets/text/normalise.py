@@ -79,7 +79,7 @@ class _Writer:
         if self._columns.may_be_in(text):
             self._add_lines(text, furniture)
         else:
-            self._add_paragraph(" ".join(text.split()), furniture)
+            self._add_paragraph(_single_spaced(text), furniture)
 
     def _add_paragraph(self, text: str, furniture: bool) -> None:
         if text:
@@ -125,6 +125,12 @@ class _Writer:
             self._paragraphs[-1] += "".join(self._row)
             self._row.clear()
         self._cell = None
+
+
+def _single_spaced(text: str) -> str:
+    """For text with no two spaces in a row. Of all white space only the space is printable, so most needs no split."""
+    line = " ".join(filter(None, map(str.strip, text.split("\n"))))
+    return line if line.isprintable() else " ".join(line.split())
 
 
 def _with_tabs(row: str) -> str:

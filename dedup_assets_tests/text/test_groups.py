@@ -85,5 +85,5 @@ def test_bills_on_one_template_form_one_group():
 def test_fingerprints_made_in_parts_equal_those_made_together():
     subjects = [window(0), Subject("owner", ""), window(500)]
     whole, parts = fingerprint(subjects, 3), joined([fingerprint(subjects[:2], 3), fingerprint(subjects[2:], 3)])
-    assert np.array_equal(whole.buckets(), parts.buckets())
+    assert np.array_equal(whole.buckets, parts.buckets)
     assert np.array_equal(whole.signed.shingle_set(2), parts.signed.shingle_set(2))

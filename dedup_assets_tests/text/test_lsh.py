@@ -24,7 +24,7 @@ def test_candidates_hold_98_percent_of_the_pairs_that_brute_force_finds(threshol
     prints = fingerprint([Subject("owner", text) for text in texts], lsh.rows_per_band(threshold))
     sets = [prints.signed.shingle_set(at) for at in range(len(texts))]
     true = {(a, b) for a in range(len(sets)) for b in range(a) if jaccard(sets[a], sets[b]) >= threshold}
-    later, earlier = lsh.likeliest(*lsh.candidates_within(prints.buckets()))
+    later, earlier = lsh.likeliest(*lsh.candidates_within(prints.buckets))
     kept = plausible(prints.sketches(later), prints.sketches(earlier), threshold)
     assert len(true) > 100
     assert len(true & pairs((later[kept], earlier[kept]))) >= 0.98 * len(true)
@@ -54,7 +54,7 @@ def test_a_crowded_bucket_costs_few_pairs_and_hides_no_true_one():
 
 def test_owners_share_no_bucket():
     subjects = [Subject(owner, prose(1), name="report") for owner in ("north", "south", "north")]
-    assert pairs(lsh.candidates_within(fingerprint(subjects, 3).buckets())) == {(2, 0)}
+    assert pairs(lsh.candidates_within(fingerprint(subjects, 3).buckets)) == {(2, 0)}
 
 
 @pytest.mark.parametrize("length", [100, 1_000, 4_321, 77_777])
@@ -66,4 +66,4 @@ def test_a_name_nominates_documents_of_about_the_same_length(length):
         "d" * length * 2: "report",
     }
     prints = fingerprint([Subject("owner", text, name=name) for text, name in texts.items()], 3)
-    assert pairs(lsh.candidates_within(prints.buckets())) == {(1, 0)}
+    assert pairs(lsh.candidates_within(prints.buckets)) == {(1, 0)}
