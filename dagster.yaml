@@ -9,6 +9,10 @@ concurrency:
   runs:
     max_concurrent_runs: 1
 
+# A launched run would wait up to five seconds for the queue.
+run_queue:
+  dequeue_interval_seconds: 1
+
 retention:
   sensor:
     purge_after_days:

@@ -1,7 +1,7 @@
 """Keeps every core busy from the start of a run.
 
-Loading Dagster, its instance and numba takes seconds on one core. So fetching and extracting begin on a thread
-first, and their steps, when they come, wait for the result.
+Loading Dagster, its instance and numba takes seconds on one core, and fetching mostly waits. So fetching and
+extracting begin on threads, side by side, and their steps, when they come, wait for the result.
 """
 
 import copy
@@ -62,21 +62,22 @@ def head_start(session: Session) -> Iterator[None]:
 
 
 class _Ahead:
-    """Fetches, then extracts. The first files are extracted while the rest are being fetched."""
+    """Fetches, then extracts. Files are extracted while the rest are being fetched, in ever larger lots."""
 
     def __init__(self, session: Session) -> None:
         self._session, self._scope = session, session.scope
         # The stages hear of a stop, and tell of their first files, through a progress of their own.
         self._home = copy.copy(session.home)
         self._home.progress = self._progress
-        self._stopped, self._once = threading.Event(), threading.Lock()
+        self._stopped, self._choosing = threading.Event(), threading.Lock()
         self._work: list[Future[Report]] = []
         # A locked file is tried with the passwords of all feeds that deliver it, so then all are fetched first.
         self._overlaps = not any(feed.passwords_env for feed in session.home.settings.feeds)
         self._early_contents: set[int] = set()
-        self._early: Future[Report] | None = None
+        self._early: list[Future[Report]] = []
+        self._next_lot_at = 0
         self.under_way = threading.Event()
-        self.fetched = self._start(self._fetch)
+        self.fetched = self._start(lambda: pipeline.AFTER_LISTING["fetched_files"](self._home, self._scope))
         self._extracted = self._start(self._extract)
 
     def wait_for_extraction(self) -> Report:
@@ -95,33 +96,39 @@ class _Ahead:
     def _progress(self, stage: str, done: int, total: int | None) -> None:
         if self._stopped.is_set():
             raise CancelledError
-        more_to_fetch = stage == "fetched_files" and done < (total or 0)
-        if more_to_fetch and self._overlaps and self._once.acquire(blocking=False):
-            jobs = self._unread()
-            self._early_contents = {job.content for job in jobs}
-            quiet = copy.copy(self._home)
-            quiet.progress = lambda *_: self._progress("", 0, None)
-            self._early = self._start(lambda: extracted_structure.extract(quiet, jobs))
+        if stage == "fetched_files" and self._overlaps and done < (total or 0):
+            self._extract_early(done)
+        if stage == "extracted_structure":
             self.under_way.set()
         if stage:
             self._session.home.progress(stage, done, total)
+
+    def _extract_early(self, fetched: int) -> None:
+        """Finding what is unread looks at every pending delivery, so it waits until half as much again has come."""
+        with self._choosing:
+            if fetched >= self._next_lot_at:
+                self._next_lot_at = fetched * 3 // 2
+                jobs = self._unread()
+                self._early_contents.update(job.content for job in jobs)
+                quiet = copy.copy(self._home)
+                quiet.progress = lambda *_: self._progress("", 0, None)
+                self._early.append(self._start(lambda: extracted_structure.extract(quiet, jobs)))
+                self.under_way.set()
 
     def _unread(self) -> list[contents.Job]:
         with self._home.ledger.read() as connection:
             return [job for job in contents.unread(connection, self._scope) if job.content not in self._early_contents]
 
-    def _fetch(self) -> Report:
+    def _extract(self) -> Report:
         try:
-            return pipeline.AFTER_LISTING["fetched_files"](self._home, self._scope)
+            self.fetched.result()
+            report = Report()
+            if self._early:
+                report = extracted_structure.extract(self._home, self._unread())
+                report = sum((lot.result() for lot in self._early), report)
+            return report + pipeline.AFTER_LISTING["extracted_structure"](self._home, self._scope)
         finally:
             self.under_way.set()
-
-    def _extract(self) -> Report:
-        self.fetched.result()
-        report = Report()
-        if self._early:
-            report = extracted_structure.extract(self._home, self._unread()) + self._early.result()
-        return report + pipeline.AFTER_LISTING["extracted_structure"](self._home, self._scope)
 
 
 def _prepare_later_steps(session: Session) -> None:

@@ -14,6 +14,8 @@ URL_VARIABLE = "DEDUP_DAGSTER_DATABASE_URL"
 SCHEMA = "dedup_dagster"
 """Dagster's tables have names such as `runs` and `alembic_version`, which the user's database may have too."""
 
+_CONNECTION_SECONDS = 5
+"""An older one is not used again, since a firewall may have dropped it during a long stage."""
 _HEADER = "# Written by dedup-assets, which replaces it whenever it differs.\n\n"
 _ON_POSTGRESQL = f"""
 storage:
@@ -60,7 +62,14 @@ def open_instance(home: Home) -> dg.DagsterInstance:
             "class": "OpenEventLog",
             "config": {"base_dir": str(folder / "history" / "runs")},
         }
-    return dg.DagsterInstance.local_temp(str(folder), overrides=overrides)
+    instance = dg.DagsterInstance.local_temp(str(folder), overrides=overrides)
+    keep_connected(instance)
+    return instance
+
+
+def keep_connected(instance: dg.DagsterInstance) -> None:
+    """On PostgreSQL, Dagster would log in again for every event, which is half of what a small run costs."""
+    instance.optimize_for_webserver(statement_timeout=0, pool_recycle=_CONNECTION_SECONDS, max_overflow=-1)
 
 
 def _create(folder: Path, config: str, *, on_sqlite: bool) -> None:

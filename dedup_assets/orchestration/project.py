@@ -1,6 +1,7 @@
 """Puts one home's assets, checks, job, resource, schedule and sensors together."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 
 import dagster as dg
 
@@ -8,6 +9,8 @@ from dedup_assets.home import Home
 from dedup_assets.orchestration import calendar, liveness
 from dedup_assets.orchestration.asset_checks import build_checks
 from dedup_assets.orchestration.assets import build_assets
+from dedup_assets.orchestration.head_start import head_start
+from dedup_assets.orchestration.instance import keep_connected
 from dedup_assets.orchestration.session import Session
 from dedup_assets.orchestration.steps import Wiring
 from dedup_assets.settings import Settings
@@ -42,8 +45,17 @@ def _session_resource(wiring: Wiring) -> dg.ResourceDefinition:
     def session(context: dg.InitResourceContext) -> Iterator[Session]:
         instance, run = context.instance, context.run
         assert instance is not None and run is not None
-        with Home(wiring.settings) as home, liveness.alive(wiring, home, instance, run.run_id), home.ledger.lock("run"):
+        keep_connected(instance)
+        with (
+            Home(wiring.settings) as home,
+            liveness.alive(wiring, home, instance, run.run_id),
+            home.ledger.lock("run"),
+            ExitStack() as ahead,
+        ):
             liveness.fail_dead_runs(wiring, home, instance)
-            yield Session(home, unattended=calendar.TAKES in run.tags)
+            opened = Session(home, unattended=calendar.TAKES in run.tags)
+            if run.asset_selection is None or wiring.key("extracted_structure") in run.asset_selection:
+                opened.before_fetching = lambda: ahead.enter_context(head_start(opened))
+            yield opened
 
     return session

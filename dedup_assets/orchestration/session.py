@@ -22,6 +22,8 @@ class Session:
     warnings: list[str] = field(default_factory=list)
     logged: int = 0
     """How many of the warnings are in the run's log."""
+    before_fetching: Callable[[], object] = lambda: None
+    """The first moment at which a run that lists the feeds itself can start stages ahead."""
     begun: dict[str, Callable[[], Report]] = field(default_factory=dict)
     """Stages that were started ahead of their steps. Calling one waits for its report."""
     reports: dict[str, Report] = field(default_factory=dict)
@@ -32,6 +34,8 @@ class Session:
         return Scope(days=tuple(self.days or ()))
 
     def run(self, stage: str) -> Report:
+        if stage == "fetched_files":
+            self.before_fetching()
         begun = self.begun.pop(stage, None)
         self.reports[stage] = begun() if begun else pipeline.AFTER_LISTING[stage](self.home, self.scope)
         return self.reports[stage]

@@ -123,9 +123,10 @@ def _update_sql(table: Table, columns: tuple[str, ...], rows: int | None) -> str
     given = (*columns, *keys)
     named = f"WITH given({_listed(given)}) AS ({_values(given, rows)})" if rows else ""
     assignment = '"{0}" = given."{0}"'
+    condition = _listed(keys, f"{table.name}.{assignment}", " AND ")
     return (
         f"{named} UPDATE {_OR_FAIL if rows else ''} {table.name} SET {_listed(columns, assignment)} "
-        f"FROM {'given' if rows else _unnest(table, given)} WHERE {_listed(keys, f'{table.name}.{assignment}', ' AND ')}"
+        f"FROM {'given' if rows else _unnest(table, given)} WHERE {condition}"
     )
 
 

@@ -15,6 +15,7 @@ SCHEMA = "dedup_assets"
 """The PostgreSQL schema that holds the ledger, clear of the user's tables and Dagster's."""
 
 _WAIT_SECONDS = 3_600
+_COPY_BYTES = 1 << 20
 _PRAGMAS = ("synchronous = NORMAL", "cache_size = -131072", "wal_autocheckpoint = 50000", "secure_delete = ON")
 _URL_DEFAULTS = {"connect_timeout": "10", "application_name": "dedup-assets"}
 # Our queries go from a batch of keys through indexes. Statistics lag behind, and by them the planner would often
@@ -71,6 +72,10 @@ def _engine(url: URL, **options: Any) -> Engine:
 
     @event.listens_for(engine, "do_execute")
     def execute(cursor: Any, statement: str, values: Any, _context: object) -> bool:
+        if statement.startswith("COPY "):
+            # Through here, its errors are handled as any statement's.
+            cursor.copy_expert(statement, *values, size=_COPY_BYTES)
+            return True
         try:
             cursor.execute(statement, values)
         except ValueError:
