@@ -12,7 +12,7 @@ from dedup_assets.home import Home
 from dedup_assets.records import Member, Report, Scope, Structure
 from dedup_assets.stages import normalised_text, unpacking
 from dedup_assets.stages.jobs import FileTask, batches, file_tasks
-from dedup_assets.stages.threads import save_behind
+from dedup_assets.stages.threads import read_ahead, save_behind
 from dedup_assets.store import blobs, contents
 from dedup_assets.store.contents import Extraction, Job, StoredMember, Summary
 from dedup_assets.workers import Failure
@@ -50,8 +50,7 @@ def _extractions(
 ) -> Iterator[dict[int, Extraction]]:
     total = len({job.content for job in jobs})
     normaliser = None if home.settings.invoices.extractor else normalised_text.version(home.settings)
-    for batch in batches(jobs):
-        tasks = file_tasks(home, batch)
+    for tasks in read_ahead(file_tasks(home, batch) for batch in batches(jobs)):
         unsaved: dict[int, Extraction] = {}
         saved_at = time.monotonic()
         for task, result in home.workers.map(partial(_extract, normaliser), tasks, [task.job.size for task in tasks]):

@@ -1,9 +1,10 @@
 """Waiting on several things at once: on feeds, so that a slow one holds up no other, and on workers while saving."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from functools import partial
+from itertools import islice
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
@@ -31,6 +32,20 @@ def started(work: Callable[[], R]) -> Future[R]:
 
     threading.Thread(target=run, daemon=True).start()
     return result
+
+
+def read_ahead(values: Iterable[T]) -> Iterator[T]:
+    """Makes each value on a thread, while the one before is in use."""
+    take = partial(_next_of, iter(values))
+    coming = take()
+    while coming:
+        following = started(take)
+        yield coming[0]
+        coming = following.result()
+
+
+def _next_of(values: Iterator[T]) -> list[T]:
+    return list(islice(values, 1))
 
 
 def save_behind(save: Callable[[T], object], results: Iterable[T]) -> None:

@@ -109,6 +109,9 @@ def allocate(connection: Connection, table: Table, count: int) -> range:
 def _insert_sql(table: Table, columns: tuple[str, ...], on_conflict: str, rows: int | None) -> str:
     """For that many rows on SQLite, or with None for any number on PostgreSQL."""
     source = _values(columns, rows) if rows else f"SELECT * FROM {_unnest(table, columns)}"
+    if rows and on_conflict == "update" and len(columns) == len(table.c):
+        # Unlike an upsert, this needs no journal either.
+        return f"INSERT OR REPLACE INTO {table.name} ({_listed(columns)}) {source}"
     sql = f"INSERT {_OR_FAIL if rows else ''} INTO {table.name} ({_listed(columns)}) {source}"
     if on_conflict == "update":
         keys = _key_of(table)

@@ -1,6 +1,7 @@
 """Claims, which say what is already stored, and leads, by which related invoices find each other."""
 
 from collections.abc import Collection, Mapping, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, func, select
@@ -34,7 +35,8 @@ def holders(connection: Connection, keys: Collection[Key]) -> dict[Key, int]:
 
 def take(connection: Connection, taken: Mapping[Key, int]) -> None:
     """Fails, and so undoes the whole judgement, if a key has been claimed already."""
-    bulk.insert(connection, claims, claims.c.keys(), sorted((*key, document) for key, document in taken.items()))
+    rows = [(*key, document) for key, document in taken.items()]
+    bulk.insert(connection, claims, claims.c.keys(), sorted(rows, key=itemgetter(0)))
 
 
 def release(connection: Connection, documents: Collection[int]) -> None:

@@ -16,7 +16,7 @@ SCHEMA = "dedup_assets"
 
 _WAIT_SECONDS = 3_600
 _COPY_BYTES = 1 << 20
-_PRAGMAS = ("synchronous = NORMAL", "cache_size = -131072", "wal_autocheckpoint = 50000", "secure_delete = ON")
+_PRAGMAS = ("synchronous = NORMAL", "cache_size = -131072", "wal_autocheckpoint = 25000", "secure_delete = ON")
 _URL_DEFAULTS = {"connect_timeout": "10", "application_name": "dedup-assets"}
 # Our queries go from a batch of keys through indexes. Statistics lag behind, and by them the planner would often
 # rather read a whole table, so that a day's run would slow down as history grows.

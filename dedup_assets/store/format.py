@@ -30,6 +30,8 @@ def bring_up_to_date(ledger: "Ledger") -> None:
     with ledger.lock("format"):
         if ledger.on_sqlite:
             with ledger.outside_transactions() as connection:
+                # Only a new file heeds it. Pages of 4 KB would be a fifth empty with short texts.
+                connection.exec_driver_sql("PRAGMA page_size = 8192")
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         with ledger.write() as connection:
             stored = _known_format(connection)
