@@ -79,7 +79,7 @@ class ManifestFeed:
             return Download([item.data])
         if item.location.startswith(f"{self._name}#"):
             return Download([self._inline_text(item)])
-        if refusal := self._targets.refusal(item.location):
+        if refusal := self._targets.refusal(self._targets.with_login(item.location)):
             raise RefusedError(*refusal)
         place = place_of(item.location)
         if place is Place.DISK:
@@ -134,7 +134,7 @@ class ManifestFeed:
 
     def _real_link(self, item: Item) -> str:
         if MARK not in item.location:
-            return item.location
+            return self._links.get(item.location) or self._targets.with_login(item.location)
         if item.location not in self._links:
             self._read_again()
         if item.location not in self._links:

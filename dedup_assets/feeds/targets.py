@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from urllib.parse import urljoin
 
+from dedup_assets.feeds.credentials import redact
 from dedup_assets.feeds.disk import path_at, status_of
 from dedup_assets.feeds.locations import Place, place_of
 from dedup_assets.feeds.options import ManifestOptions
@@ -18,7 +19,8 @@ class Targets:
     def __init__(self, feed: FeedSettings, options: ManifestOptions) -> None:
         self._feed, self._place = feed, place_of(feed.location)
         self._folder = path_at(feed.location).rpartition("/")[0]
-        own = ["/".join(feed.location.split("/")[:3])] if self._place is Place.BUCKET else []
+        self._site = "/".join([*feed.location.split("/")[:3], ""])
+        own = [self._site] if self._place is Place.BUCKET else []
         self._buckets = tuple(f"{each.rstrip('/')}/" for each in (*own, *options.buckets))
 
     def resolve(self, cell: str) -> str:
@@ -38,6 +40,12 @@ class Targets:
         if with_slashes != cell and status_of(self._absolute(cell)):
             return self._absolute(cell)
         return self._absolute(with_slashes)
+
+    def with_login(self, location: str) -> str:
+        """A stored location has no password. One beside a manifest in a bucket takes the manifest's."""
+        stored = redact(self._site)
+        beside = self._place is Place.BUCKET and location.startswith(stored)
+        return self._site + location.removeprefix(stored) if beside else location
 
     def refusal(self, location: str) -> tuple[str, str] | None:
         """Why the manifest may not name this place. Private addresses are found only when a link is fetched."""

@@ -6,7 +6,7 @@ import dagster as dg
 from pydantic import SecretStr
 
 from dedup_assets.home import Home
-from dedup_assets.orchestration.instance import prepare
+from dedup_assets.orchestration.instance import keep_connected, prepare
 from dedup_assets.settings import Settings
 
 _PAGE = 200
@@ -33,7 +33,9 @@ def copy_history(settings: Settings, database_url: str) -> int:
 
 def _instance(settings: Settings, database_url: SecretStr | None) -> dg.DagsterInstance:
     with Home(settings.model_copy(update={"database_url": database_url})) as home:
-        return dg.DagsterInstance.from_config(str(prepare(home)))
+        instance = dg.DagsterInstance.from_config(str(prepare(home)))
+    keep_connected(instance)
+    return instance
 
 
 def _copy_run(old: dg.DagsterInstance, new: dg.DagsterInstance, record: dg.RunRecord) -> None:

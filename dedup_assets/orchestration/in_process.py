@@ -14,6 +14,8 @@ from dedup_assets.orchestration.session import Session
 from dedup_assets.orchestration.steps import Wiring
 
 _BLOCKING = {check.name for check in CHECKS if check.level == "blocking"}
+_OF_OUR_LOCATION = {".dagster/repository": "__repository__@dedup_assets"}
+"""The job's page in the UI lists only runs with this tag, which names the location in workspace.yaml."""
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
@@ -23,7 +25,7 @@ def execute(session: Session) -> tuple[str, str | None]:
     wiring = Wiring(home.settings, calendar.daily_partitions(home.settings, min([*days, home.settings.today()])))
     job = pipeline_definitions(wiring, dg.ResourceDefinition.hardcoded_resource(session)).resolve_job_def(wiring.job)
     run_id = str(uuid.uuid4())
-    tags = {**calendar.partition_tags(home.settings, days), wiring.lock_tag: liveness.HELD}
+    tags = {**calendar.partition_tags(home.settings, days), wiring.lock_tag: liveness.HELD, **_OF_OUR_LOCATION}
     if len(days) > 1:
         tags["dedup_assets/days"] = f"{len(days)} from {days[0]} to {days[-1]}"
     try:

@@ -55,6 +55,15 @@ def test_a_manifest_in_a_bucket_names_its_own_objects_and_only_allowed_others(s3
     assert manifest(f"url\n{other}/b").read() == b"b"
 
 
+def test_rows_beside_a_manifest_are_fetched_with_its_login(opened):
+    site = "memory://clerk:secret@server"
+    fsspec.filesystem("memory").pipe({f"{site}/feed.csv": b"id,path\na,a.txt", f"{site}/a.txt": b"a"})
+    feed = opened(f"{site}/feed.csv", kind="manifest")
+    item = feed.items()["a"]
+    assert item.location == "memory://clerk@server/a.txt"
+    assert feed.read(item) == opened(f"{site}/feed.csv", kind="manifest").read(item) == b"a"
+
+
 def test_another_fsspec_store_is_walked(opened, tmp_path):
     fsspec.filesystem("memory").pipe({f"{tmp_path}/b": b"b", f"{tmp_path}/a/c": b"c"})
     feed = opened(f"memory://{tmp_path}")

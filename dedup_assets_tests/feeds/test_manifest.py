@@ -194,3 +194,10 @@ def test_a_manifest_that_is_missing_or_being_written_is_no_complete_listing(mani
 def test_any_text_comes_back_from_csv(manifest, texts, separator):
     csv.writer(written := io.StringIO(), delimiter=separator).writerows([("id", "text"), *enumerate(texts)])
     assert [item.data.decode() for item in manifest(written.getvalue()).listing()] == texts
+
+
+def test_a_row_without_the_owner_that_another_spells_loosely_has_none(manifest):
+    items = manifest(
+        '{"id": "a", "text": "x"}\n{"id": "b", "text": "y", "Owner ": "acme"}\n', name="rows.jsonl"
+    ).items()
+    assert (items["a"].owner, items["b"].owner) == (NO_OWNER, "acme")

@@ -115,6 +115,9 @@ def test_the_daemon_works_and_the_ui_materialises(office, ui, monkeypatch):
             records = dagster.get_records_for_run(run.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION).records
             return {(each.asset_key.path[-1], each.partition_key) for each in records}
 
+        page.goto("/locations/dedup_assets/jobs/dedup/runs")
+        page.get_by_text(failed.run_id[:8]).wait_for()
+
         assets = ["deliveries", *pipeline.AFTER_LISTING]
         graph = "/locations/dedup_assets/asset-groups/dedup"
         assert materialise("/assets/boilerplate", "Latest") == {("boilerplate", days[-1])}
