@@ -17,6 +17,7 @@ BENCHMARKS = {
     "backfill": scale.backfill,
     "crowds": scale.crowds,
     "million": scale.million,
+    "postgresql": scale.million_on_postgresql,
 }
 
 

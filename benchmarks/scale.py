@@ -1,6 +1,7 @@
 """How time grows with the input and with history, and what a long backfill costs."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 from benchmarks.bench import COMMAND, Bench, Figure
 from benchmarks.inputs import texts
+from dedup_assets_tests.postgresql_server import execute, postgresql_server
 
 Rows = Callable[[int, int], Iterator[dict[str, Any]]]
 """So many rows, for a numbered delivery day."""
@@ -49,17 +51,25 @@ def owners(count: int, day: int) -> Iterator[dict[str, Any]]:
         yield row | {"owner": f"owner-{number // 5}"}
 
 
-def _run(bench: Bench, home: Path, rows: Iterator[dict[str, Any]]) -> float:
-    return bench.ours(home, "run", "--manifest", bench.manifest("rows.jsonl", rows))
+def _run(bench: Bench, home: Path, rows: Iterator[dict[str, Any]], environment: dict[str, str] | None = None) -> float:
+    return bench.ours(home, "run", "--manifest", bench.manifest("rows.jsonl", rows), environment=environment)
 
 
-def _growth(bench: Bench, name: str, rows: Rows, large: int, day: int) -> Iterator[Figure]:
+def _growth(
+    bench: Bench,
+    name: str,
+    rows: Rows,
+    large: int,
+    day: int,
+    environment: Callable[[Path], dict[str, str]] = lambda home: {},
+) -> Iterator[Figure]:
     """A first ingest of `large` documents and of a tenth, and then a day of `day` on top of each."""
     ingest, later = {}, {}
     for count in (large // 10, large):
         home = bench.fresh(f"{name}-{count}")
-        ingest[count] = _run(bench, home, rows(count, 0))
-        later[count] = median(_run(bench, home, rows(day, number)) for number in range(1, bench.repeats + 1))
+        ingest[count] = _run(bench, home, rows(count, 0), environment(home))
+        days = range(1, bench.repeats + 1)
+        later[count] = median(_run(bench, home, rows(day, number), environment(home)) for number in days)
         yield Figure(f"{name}: first {count:,}", ingest[count], "s")
         yield Figure(f"{name}: a day of {day:,} on {count:,}", later[count], "s")
     yield Figure(f"{name}: time for ten times the input", ingest[large] / ingest[large // 10], "x", at_most=11)
@@ -74,9 +84,29 @@ def million(bench: Bench) -> Iterator[Figure]:
     size = sum(path.stat().st_size for path in home.rglob("*") if path.is_file())
     yield Figure("size of the home", size / 1e6, "MB")
     yield Figure("--help", median(bench.seconds(COMMAND, "--help") for _ in range(9)), "s", at_most=0.3)
-    for arguments in (("explain", "0-999999"), ("stats",)):
-        yield Figure(arguments[0], max(bench.ours(home, *arguments) for _ in range(3)), "s", at_most=1)
+    yield from _answers(bench, home)
     shutil.rmtree(home)
+
+
+def million_on_postgresql(bench: Bench) -> Iterator[Figure]:
+    """The server shares the cores, and has its default settings."""
+    with postgresql_server(durable=True) as server:
+        urls: dict[Path, str] = defaultdict(server.new_database)
+
+        def on_server(home: Path) -> dict[str, str]:
+            return {"DEDUP_ASSETS_DATABASE_URL": urls[home]}
+
+        yield from _growth(bench, "postgresql", short_texts, 1_000_000, 10_000, on_server)
+        home = bench.work / "postgresql-1000000"
+        ((size,),) = execute(urls[home], "SELECT pg_database_size(current_database())")
+        yield Figure("size of the database", size / 1e6, "MB")
+        yield from _answers(bench, home, on_server(home))
+
+
+def _answers(bench: Bench, home: Path, environment: dict[str, str] | None = None) -> Iterator[Figure]:
+    for arguments in (("explain", "0-999999"), ("stats",)):
+        slowest = max(bench.ours(home, *arguments, environment=environment) for _ in range(3))
+        yield Figure(arguments[0], slowest, "s", at_most=1)
 
 
 def crowds(bench: Bench) -> Iterator[Figure]:
