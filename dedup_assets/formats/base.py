@@ -58,6 +58,22 @@ def spanning(cell: tuple[int, int, int], columns: int, rows: int = 1) -> list[st
     return [f"cell {cell} spans {columns} by {rows}"] if columns > 1 or rows > 1 else []
 
 
+def styled_rows(fills: list[set[str | None]]) -> list[int]:
+    """The rows whose shading is their table's style: an evenly shaded head, and stripes on every second row.
+
+    `fills` has the shades of each row's cells. Any other shade may mark a booked day or a failed test.
+    """
+    head = [0] if len(fills) > 1 and len(fills[0]) == 1 else []
+    body = fills[1:]
+    striped = len(body) > 3 and len(body[0]) == len(body[1]) == 1 and body[0] != body[1] and body[2:] == body[:-2]
+    return [*head, *range(1, len(fills))] if striped else head
+
+
+def nested_in(cell: tuple[int, int, int] | None) -> list[str]:
+    """The entry for `Structure.unseen` of a table within this cell. The text tells only of a first column."""
+    return [f"table within {cell}"] if cell and cell[2] else []
+
+
 def with_unix_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 

@@ -1,12 +1,14 @@
 """Word files: body, tables, text boxes, headers, footers, notes, comments and tracked changes."""
 
 import re
+from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from dedup_assets.formats.base import HANG, LIST_STEP, Outline, ReadOptions, digest, spanning
+from dedup_assets.formats.base import HANG, LIST_STEP, Outline, ReadOptions, nested_in, spanning, styled_rows
 from dedup_assets.formats.docx_runs import RunFormat, shade_of
 from dedup_assets.formats.docx_styles import NO_LIST, Numbering, Styles, indent_of
+from dedup_assets.formats.emphasis import Mark
 from dedup_assets.formats.inline import link_target
 from dedup_assets.formats.ooxml import Element, Package, attribute, children, is_on, number, setting
 from dedup_assets.formats.runs import Run, text_of_runs
@@ -18,6 +20,7 @@ _CHANGES = {"ins": Kind.INSERTED, "moveTo": Kind.INSERTED, "del": Kind.DELETED, 
 _CHARACTERS = {"tab": "\t", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _DRAWINGS = ("drawing", "pict", "object", "contentPart", "oMath")
 _NOTES = {"footnotes": Kind.NOTE, "endnotes": Kind.NOTE, "comments": Kind.COMMENT}
+_HEADING_STYLES = ("red", "green", "underlined")
 _LINK_FIELD = re.compile(r'HYPERLINK\s+"([^"]*)"')
 
 
@@ -38,16 +41,37 @@ class _Paragraph:
         self.text_boxes: list[Element] = []
         self.instructions: list[str] = []
         self.length = 0
+        """Without spaces."""
+        self.marks: list[tuple[str, int, int]] = []
+        """Each with where it begins and ends."""
 
-    def add(self, change: Kind | None, run: Run) -> None:
+    def add(self, change: Kind | None, run: Run, mark: str | None = None) -> None:
         self.runs.append((change, run))
-        self.length += len(run.text)
+        start = self.length
+        self.length += len("".join(run.text.split()))
+        if mark:
+            if self.marks and self.marks[-1][::2] == (mark, start):  # Editors cut runs at any letter.
+                start = self.marks.pop()[1]
+            self.marks.append((mark, start, self.length))
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
     package = Package(data, options.limits)
     _Reader(package).read()
     return package.structure(MEDIA_TYPE, plain=False)
+
+
+def emphasised(data: bytes, options: ReadOptions) -> Iterator[str | Mark]:
+    package = Package(data, options.limits)
+    styles = Styles(package)
+    for paragraph in package.xml(package.main).iter("{*}p"):
+        style, before = setting(paragraph, "pPr", "pStyle"), set[Mark]()
+        for run in _nearest(paragraph, "r"):
+            if text := "".join(each.text or "" for each in run.iterfind("{*}t")).strip():
+                marks = RunFormat(run, styles, style).emphasis()
+                yield from marks - before
+                yield text
+                before = marks
 
 
 class _Reader:
@@ -95,7 +119,10 @@ class _Reader:
 
     def _table(self, table: Element, place: _Place) -> None:
         table_number = self._package.new_table()
-        for row_number, row in enumerate(_nearest(table, "tr")):
+        self._package.unseen += nested_in(place.cell)
+        rows = _nearest(table, "tr")
+        styled = set(styled_rows([{shade_of(cell.find("{*}tcPr")) for cell in _nearest(row, "tc")} for row in rows]))
+        for row_number, row in enumerate(rows):
             column = max(0, number(setting(row, "trPr", "gridBefore")))
             changes = (kind for name, kind in _CHANGES.items() if setting(row, "trPr", name))
             kind = next(changes, Kind.CELL if place.kind is Kind.PARAGRAPH else place.kind)
@@ -105,8 +132,7 @@ class _Reader:
                 self._package.unseen += spanning(at, columns)
                 if setting(cell, "tcPr", "vMerge") in ("true", "continue"):
                     self._package.unseen.append(f"cell {at} continues the one above")
-                # The shading of a head row is style; further down it may mark a booked day or a failed test.
-                if row_number and (shade := shade_of(cell.find("{*}tcPr"))):
+                if row_number not in styled and (shade := shade_of(cell.find("{*}tcPr"))):
                     self._package.unseen.append(f"cell {at} is shaded {shade}")
                 column += columns
 
@@ -126,6 +152,7 @@ class _Reader:
         depth = number(self._styles.of_paragraph(element, "numPr", "ilvl"))
         label = self._numbering.next_label(list_id, depth)
         paragraph.add(None, Run(f"{label} " if label else ""))
+        labelled = paragraph.length
         if shade := shade_of(element.find("{*}pPr")):
             self._note_place(f"shaded {shade}", paragraph)
         self._inline(element, paragraph, None)
@@ -140,6 +167,9 @@ class _Reader:
                 self._outline.enter(level, heading)
             elif list_id != NO_LIST:
                 kind = Kind.LIST_ITEM
+        for mark, start, end in paragraph.marks:
+            if not (kind is Kind.HEADING and mark in _HEADING_STYLES and end - start == paragraph.length - labelled):
+                self._note_place(f"{mark} {start} to {end}", paragraph)
         indent, bullet = self._indent(element, list_id, depth), self._numbering.is_bullet(list_id, depth)
         for change, runs in groupby(paragraph.runs, key=lambda each: each[0]):
             if text := text_of_runs(run for _, run in runs).rstrip().lstrip(" \n"):
@@ -187,9 +217,7 @@ class _Reader:
             elif name == "ruby":
                 self._inline(element, paragraph, change)
             elif text := self._text(name, element):
-                if mark := style.mark_on(text, in_table=paragraph.place.cell is not None):
-                    self._note_place(f"{mark} {digest(text)}", paragraph)
-                paragraph.add(change, style.run_of(text))
+                paragraph.add(change, style.run_of(text), style.mark_on(text, paragraph.place.cell is not None))
 
     def _text(self, name: str, element: Element) -> str:
         if name in ("t", "delText"):

@@ -3,6 +3,7 @@
 import re
 
 from dedup_assets.formats.docx_styles import Styles
+from dedup_assets.formats.emphasis import BOLD, LINK, Mark
 from dedup_assets.formats.inline import is_green, is_red
 from dedup_assets.formats.ooxml import Element, attribute, is_on, local_name, number, setting
 from dedup_assets.formats.runs import Run
@@ -16,6 +17,7 @@ _SHIFTED = 4
 
 class RunFormat:
     def __init__(self, run: Element, styles: Styles, paragraph_style: str | None) -> None:
+        self._styles = styles
         self._own = run.find("{*}rPr")
         self._in_link = local_name(run.getparent().tag) == "hyperlink"
         self._settings = {
@@ -36,6 +38,12 @@ class RunFormat:
         if is_on(self._settings["highlight"]):
             return self._settings["highlight"]
         return self._set_by_hand() or _meaning_of(self._settings["color"], text, in_table)
+
+    def emphasis(self) -> set[Mark]:
+        marks = {BOLD} if is_on(self._styles.of_run(self._own, None, "b")) else set()
+        if colour := _meaning_of(self._settings["color"], "", in_table=True):
+            marks.add(Mark("colour", colour))
+        return marks | {LINK} if self._in_link else marks
 
     def _set_by_hand(self) -> str | None:
         """Underlining that comes from a style only marks a link or a heading."""

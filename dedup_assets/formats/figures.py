@@ -29,6 +29,8 @@ class Figure(Struct, array_like=True):
     """A large picture clear of the text, which a reflow may put anywhere."""
     rule: bool
     """A long, level line that strikes out no letter."""
+    dot: bool
+    """A small black disc, as which a browser prints a bullet."""
     digest: str
     pixels: bytes = b""
     """Small enough to store. Without them, only a figure with the very same digest agrees."""

@@ -1,13 +1,16 @@
 """Web pages: paragraphs, headings and table cells, with navigation, headers and footers marked as such."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from dedup_assets.formats.base import HANG, LIST_STEP, Outline, digest, spanning
-from dedup_assets.formats.html_marks import LINE_BREAK, NAVIGATION, PICTURE, spell_out, whole_number
+from dedup_assets.formats.base import HANG, LIST_STEP, Outline, digest, nested_in, spanning
+from dedup_assets.formats.emphasis import BOLD, LINK, Mark
+from dedup_assets.formats.html_marks import LINE_BREAK, PICTURE, spell_out, whole_number
 from dedup_assets.formats.html_scripts import is_filled_by_script, scripted_content
+from dedup_assets.formats.html_styles import NAVIGATION, styles_of
 from dedup_assets.records import Block, Kind, Structure
 
 SHELL_CHARACTERS = 250
@@ -28,6 +31,8 @@ _FURNITURE = {
 _INDENTING = ("ul", "ol", "menu", "dd", "blockquote")
 _CHANGING_PLACE = frozenset(("table", "tr", "td", "th", *_INDENTING, *_KINDS))
 _MAX_SPAN = 1000
+_MAX_MARKS = 50_000
+_BOLD = "b, strong, [style*=bold], [style*='weight:700'], [style*='weight: 700']"
 
 
 def read_text(markup: str) -> Structure:
@@ -48,6 +53,23 @@ def read_text(markup: str) -> Structure:
 
 def blocks_of(markup: str) -> list[Block]:
     return read_text(markup).blocks
+
+
+def emphasised(markup: str) -> Iterator[str | Mark]:
+    page = LexborHTMLParser(markup)
+    styles = islice(styles_of(page), _MAX_MARKS)
+    marks = {
+        node.mem_id: [Mark("colour", value)]
+        for effect, node, value, _ in styles
+        if effect == "coloured" and value != "white"
+    }
+    for mark, query in ((BOLD, _BOLD), (LINK, "a[href]")):
+        for node in page.css(query):
+            marks.setdefault(node.mem_id, []).append(mark)
+    for node in page.body.traverse(include_text=True) if page.body else ():
+        yield from marks.get(node.mem_id, ())
+        if node.is_text_node and node.parent and node.parent.tag not in ("script", "style"):
+            yield node.text()
 
 
 class _Table:
@@ -130,6 +152,7 @@ class _Walk:
             return place
         kind, level, table, cell, indent = place
         if tag == "table":
+            self.unseen += nested_in(cell)
             table, cell = _Table(self._tables), None
             self._tables += 1
         elif tag == "tr" and table:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from dedup_assets.formats.base import digest
+from dedup_assets.formats.html_scripts import without_layout
+from dedup_assets.formats.html_styles import NAVIGATION, Style, styles_of, telling_colours
 from dedup_assets.formats.inline import inserted, link_target, struck_out, subscript, superscript
 
 LINE_BREAK = "\u2028"
@@ -18,16 +20,11 @@ _PICTURES = (
     "[style*=background]:empty, [class][style*=width]:empty, [bgcolor]:empty, input[type=image i], [background]"
 )
 _POINTED_OUT = (
-    "mark, q, bdo, :is(u, span[style*=underline]):not(a *, h1 *, h2 *, h3 *), [disabled], [aria-checked=true], "
+    "mark, bdo, :is(u, span[style*=underline]):not(a *, h1 *, h2 *, h3 *), [disabled], [aria-checked=true], "
     "[aria-selected=true], [aria-pressed=true], "
     ".selected, .checked, .correct, .completed, .line-through, [class*=strike]"
 )
 """The classes are those by which a linked style sheet, which is not seen, most often marks a choice."""
-_SHADEABLE = ("tr", "td", "li", "span", "font")
-NAVIGATION = (
-    "nav, [role=navigation], [role=search], [role=menu], [role=menubar], div#nav, div#navigation, "
-    "div.navigation, div.navbar, div.navheader, div.navfooter, div.breadcrumbs"
-)
 _SIGNPOSTS = ", ".join(f"{each} a[title]" for each in NAVIGATION.split(", "))
 _TOOLTIPS = "[title], [aria-label]:empty, optgroup[label], [placeholder]"
 _TOOLTIP_TEXTS = ("title", "aria-label", "label", "placeholder")
@@ -37,40 +34,23 @@ _MARKED_WITHIN = ("td", "th", "li", "p", "div", "body")
 _SOURCES = ("src", "srcset", "data-src", "data", "srcdoc", "poster", "alt", "background")
 _PAINTS = ("class", "style", "bgcolor")
 _TINY = {"0", "1", "0px", "1px"}
-_MAX_STYLE_RULES = 2_000
+_TINY_STYLE = re.compile(r"(?<![\w-])(width|height)\s*:\s*[01](?:px)?\s*(?:;|$)")
 _MAX_STYLED = 50_000
-"""Past either limit, styles are not followed further; the markup itself must then agree."""
-_STYLE_COMMENT = re.compile(r"/\*(?:(?!\*/).)*+(?:\*/)?", re.DOTALL)
-_RED, _GREEN = r"red|#[a-f][0-5]{2}|#[a-f]\w(?:[0-5]\w){2}", r"green|#[0-5][89a-f][0-5]|#[0-5]\w[89a-f]\w[0-5]\w"
-_SIGNAL_COLOUR = rf"(?:{_RED}|{_GREEN}|white|#fff|#ffffff)\b"
-_STYLES = {
-    "s": re.compile(r"line-through", re.IGNORECASE),
-    "sup": re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE),
-    "sub": re.compile(r"vertical-align\s*:\s*sub", re.IGNORECASE),
-    "hidden": re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|(?:opacity|font-size)\s*:\s*0(?![.\d])", re.I),
-    "marked": re.compile(
-        rf"color(?<![\w-]color)\s*:\s*(?:{_SIGNAL_COLOUR})|overline|list-style[\w-]*+\s*:\s*(?:lower|upper)-\w+", re.I
-    ),
-    "shaded": re.compile(
-        r"background(?:-color)?\s*:\s*(?!none|transparent|inherit|white|#fff(?:fff)?\b)[^;\s][^;]*", re.I
-    ),
-    "grid": re.compile(r"display\s*:\s*(?:grid|table-row)", re.IGNORECASE),
-    "drawn": re.compile(r"(?:(?<![\w-])content\s*:\s*[\"'][^\"']|background[\w-]{0,9}\s*:[^;:]{0,99}url\()[^}]*"),
-}
+"""Past it, styles are not followed further; the markup itself must then agree."""
 _RESPELT = {"sup": superscript, "sub": subscript, "ins": inserted} | dict.fromkeys(("s", "del", "strike"), struck_out)
 
 
 def spell_out(page: LexborHTMLParser) -> list[str]:
     """Rewrites the page so that its text nodes say what it shows, and returns what no text can say."""
-    styled = list(islice(_styled(page), _MAX_STYLED))
-    unseen = [f"drawn {digest(rule)}" for effect, _, rule in styled if effect == "drawn"]
+    styled = list(islice(styles_of(page), _MAX_STYLED))
+    unseen = [f"drawn {digest(rule)}" for effect, _, rule, _ in styled if effect == "drawn"]
     if len(styled) == _MAX_STYLED:
         unseen.append(f"markup {digest(page.html or '')}")
     for node in page.css("script, style, template, datalist"):
         node.decompose(recursive=False)
     unseen += _targets(page)
     marks = [*_tooltips(page)]
-    marks += [(f"{how} {digest(' '.join(node.text().split()))}", node) for how, node in _pointed_out(page, styled)]
+    marks += [(f"{how} {digest(''.join(node.text().split()))}", node) for how, node in _pointed_out(page, styled)]
     marks += [(f"picture {digest(picture)}", node) for node in page.css(_PICTURES) if (picture := _picture(node))]
     # Only now, since an element that holds a mark is no longer empty.
     for entry, node in marks:
@@ -79,12 +59,15 @@ def spell_out(page: LexborHTMLParser) -> list[str]:
     for node in page.css("input, select, progress, meter"):
         node.insert_before(_value(node))
         node.decompose(recursive=False)
+    for node in page.css("q"):
+        node.insert_before("“")
+        node.insert_after("”")
     for node in page.css("br"):
         node.insert_before(LINE_BREAK)
     unseen += [f"numbered {node.attrs.sget('type')}" for node in page.css("ol[type]:not([type='1'])")]
     for items in page.css("ol"):
         _number(items)
-    effects = [(effect, node) for effect, node, _ in styled if effect in _RESPELT]
+    effects = [(effect, node) for effect, node, _, _ in styled if effect in _RESPELT]
     effects += [(node.tag or "", node) for node in page.css(", ".join(_RESPELT))]
     if not _respell(effects):
         unseen.append(f"markup {digest(page.html or '')}")
@@ -108,50 +91,24 @@ def _tooltips(page: LexborHTMLParser) -> Iterator[tuple[str, LexborNode]]:
     signposts = {link.mem_id for link in page.css(_SIGNPOSTS)} if nodes else ()
     for node in (each for each in nodes if each.mem_id not in signposts):
         words = " ".join(filter(None, map(node.attrs.sget, _TOOLTIP_TEXTS))).split()
-        if words and words != node.text(deep=False).split():
+        if words and words != node.text(deep=node.tag == "a").split():
             yield f"tooltip {' '.join(words)}", node
 
 
-def _styled(page: LexborHTMLParser) -> Iterator[tuple[str, LexborNode, str]]:
-    """Each effect, the element that has it and the style that gives it. Linked style sheets are not fetched."""
-    for node in page.css("[style]"):
-        for effect, pattern in _STYLES.items():
-            if found := pattern.search(node.attrs.sget("style")):
-                yield effect, node, found[0]
-    sheets = _STYLE_COMMENT.sub("", "".join(node.text() for node in page.css("style")))
-    rules = [
-        (effect, before.rpartition("{")[2], found[0])
-        for before, _, style in (rule.rpartition("{") for rule in sheets.split("}"))
-        for effect, pattern in _STYLES.items()
-        if (found := pattern.search(style))
-    ]
-    if len(rules) > _MAX_STYLE_RULES and page.root:
-        yield "drawn", page.root, page.html or ""
-    for effect, selector, style in rules[:_MAX_STYLE_RULES]:
-        try:
-            nodes = page.css(re.sub("::?(?:before|after)", "", selector))
-        except SelectolaxError:  # A browser, too, skips a rule that it does not understand.
-            continue
-        yield from ((effect, node, style) for node in nodes)
-
-
-def _pointed_out(page: LexborHTMLParser, styled: list[tuple[str, LexborNode, str]]) -> Iterator[tuple[str, LexborNode]]:
+def _pointed_out(page: LexborHTMLParser, styled: list[Style]) -> Iterator[tuple[str, LexborNode]]:
     """What is highlighted, chosen, coloured or hidden, and how; and empty cells that move a value along in a grid."""
     yield from (("pointed out", node) for node in page.css(_POINTED_OUT))
     yield from (("hidden", node) for node in page.css("[hidden]") if node.text().strip())
-    for node in page.css("font[color], tr[bgcolor], td[bgcolor]"):
-        colour = (node.attrs.sget("color") or node.attrs.sget("bgcolor") or "").lower()
-        if node.tag != "font" or re.fullmatch(_SIGNAL_COLOUR, colour):
-            yield colour, node
-    for effect, node, style in styled:
+    yield from telling_colours(page, styled)
+    for effect, node, value, _ in styled:
         if effect == "grid":
             yield from (
                 ("gap", cell) for cell in node.iter() if cell.tag in ("div", "span") and not cell.text().strip()
             )
         elif effect == "hidden" and node.text().strip():
             yield effect, node
-        elif effect == "marked" or (effect == "shaded" and node.tag in _SHADEABLE):
-            yield "".join(style.lower().split()), node
+        elif effect == "marked":
+            yield value.lower(), node
 
 
 def _respell(effects: list[tuple[str, LexborNode]]) -> bool:
@@ -171,12 +128,19 @@ def _respell(effects: list[tuple[str, LexborNode]]) -> bool:
 def _picture(node: LexborNode) -> str:
     attributes = node.attrs
     if node.tag in ("svg", "math"):
-        return node.html or ""
+        return without_layout(node.html or "")
     if not any(name in attributes for name in _SOURCES):  # An icon font or a bar draws into an empty element.
         return " ".join(attributes.sget(name) or "" for name in _PAINTS)
-    if attributes.sget("width") in _TINY and attributes.sget("height") in _TINY:  # It only counts visitors.
-        return ""
-    return " ".join(attributes.sget(name) or "" for name in _SOURCES)
+    return "" if _counts_visitors(node) else " ".join(attributes.sget(name) or "" for name in _SOURCES)
+
+
+def _counts_visitors(picture: LexborNode) -> bool:
+    """It is too small to see, or stands in for a script and declares that it shows nothing."""
+    attributes = picture.attrs
+    tiny = {side for side in ("width", "height") if attributes.sget(side) in _TINY}
+    if len(tiny.union(_TINY_STYLE.findall(attributes.sget("style")))) == 2:
+        return True
+    return "?" in attributes.sget("src") and picture.css_matches("noscript img[alt='']")
 
 
 def _value(control: LexborNode) -> str:

@@ -8,7 +8,7 @@ _NEVER_AN_EXPONENT = {"st", "nd", "rd", "th", "®", "™", "©", "*", "†", "�
 _CHECK_MARKS = dict.fromkeys("✓✔☑✅üþ\uf0fc\uf0fe", "[x]") | dict.fromkeys("✗✘☒❌ûý\uf0fb\uf0fd", "[✗]")
 _CHECK_MARKS |= dict.fromkeys("☐¨\uf0a8", "[ ]")
 """The letters and private codes are those of Wingdings."""
-_TRACKING = re.compile(r"[?&](?:utm_\w+|fbclid|gclid)=[^&#]*")
+TRACKING = re.compile(r"[?&](?:utm_\w+|fbclid|gclid)=[^&#\"'\s]*")
 
 
 def superscript(text: str) -> str:
@@ -44,8 +44,8 @@ def is_green(red: float, green: float, blue: float) -> bool:
 
 def link_target(label: str, address: str) -> list[str]:
     """The entry for `Structure.unseen`; none for a link within the page, or one that shows its address."""
-    address = _TRACKING.sub("", address.strip())
-    label = " ".join(label.split())
+    address = TRACKING.sub("", address.strip())
+    label = "".join(label.split())
     if not address or address.startswith("#") or address.removeprefix("mailto:").rstrip("/") == label.rstrip("/"):
         return []
     return [f"link {label} {address}"]

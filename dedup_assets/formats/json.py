@@ -4,6 +4,7 @@ import json
 import re
 
 from dedup_assets.formats import plain
+from dedup_assets.formats.base import digest
 from dedup_assets.records import Block, Kind, Structure
 
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -23,8 +24,10 @@ def read_text(source: str) -> Structure:
         values = _values(source)
     except (ValueError, RecursionError):
         return plain.read_text(source)
-    lines = (line for value in values for line in _STRING_OR_MARK.sub(_spelled, value).split("\n"))
-    return Structure(media_type="application/json", blocks=[Block(Kind.CODE, line) for line in lines])
+    lines = [line for value in values for line in _STRING_OR_MARK.sub(_spelled, value).split("\n")]
+    # No writer of JSON changes the spaces within a string, and they may be the indents of code.
+    unseen = [digest("\n".join(lines))] if any("  " in line for line in lines) else []
+    return Structure(media_type="application/json", blocks=[Block(Kind.CODE, line) for line in lines], unseen=unseen)
 
 
 def _values(source: str) -> list[str]:

@@ -57,7 +57,7 @@ class Letter:
             media_type=media_type,
             blocks=[Block(Kind.FIELD, f"{name}: {value}") for name, value in self.fields if value] + self.body,
             title=dict(self.fields).get("Subject", ""),
-            unseen=self.unseen + [digest(each.data) for each in self.attachments],
+            unseen=self.unseen + [f"{digest(each.data)} {each.name}" for each in self.attachments],
             members=members.found,
             flags=["unreadable", self.problem[0]] if self.problem else [],
             problem=self.problem[1] if self.problem else "",

@@ -5,19 +5,23 @@ one form for lists made by markup, typed by hand or set on a page.
 """
 
 import re
-import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from dedup_assets.formats.emphasis import count_letters
+from dedup_assets.formats.figures import Figure
 from dedup_assets.formats.spacing import indented_lines
-from dedup_assets.records import Block
+from dedup_assets.records import Block, Kind
 
 _MARK = re.compile(
     r"\s*(?:(?P<bullet>•)|(?P<sign>[-*+o–·‣⁃∙▪■□○●◦\uf0a7\uf0b7])|(?P<number>\d{1,3}[.)])"
     r"|(?P<label>\(?(?:[a-zA-Z]|[ivx]{2,4}|\d{1,3})[.)]|\d{1,3}(?:\.\d{1,3}){1,8}\.?))(?:\s|$)"
 )
+_DOT_REACH = 20
+"""Points from a drawn bullet to its line."""
 _JITTER = 3
 """Points by which the marks of one level may be out of line."""
 
@@ -65,6 +69,25 @@ def find(blocks: list[Block], in_markup: bool) -> Lists:
     return Lists(frozenset(bullets), depths, in_markup)
 
 
+def spell_dots(blocks: list[Block], figures: list[Figure]) -> list[Figure]:
+    """Types a bullet before each line of a PDF that has a drawn one, and returns the other figures."""
+    dots: defaultdict[int, list[Figure]] = defaultdict(list)
+    for figure in figures:
+        if figure.dot:
+            dots[figure.page + 1].append(figure)
+    spelt = set()
+    for block in (each for each in blocks if each.page in dots and each.kind is not Kind.TABLE_ROW):
+        lines = block.text.split("\n")
+        for number, (left, top, _, bottom) in enumerate(block.boxes[: len(lines)]):
+            for dot in dots[block.page]:
+                if 0 < left - dot.corner[0] < _DOT_REACH and top < dot.corner[1] + dot.size[1] / 2 < bottom:
+                    lines[number] = f"• {lines[number]}"
+                    spelt.add(id(dot))
+                    break
+        block.text = "\n".join(lines)
+    return [figure for figure in figures if id(figure) not in spelt]
+
+
 def _tells_its_depth(item: _Item, parents: list[_Item]) -> bool:
     """As `(a)` and `2.1` do wherever they are set, and `1.` unless it is under another number."""
     return item.mark == "label" or (item.mark == "number" and all(each.mark != "number" for each in parents))
@@ -84,4 +107,4 @@ def _items(blocks: list[Block]) -> Iterator[_Item]:
                 paragraphs, page = [], block.page
             elif number == 0:
                 paragraphs.append(indent)
-            position += sum(map(str.isalnum, unicodedata.normalize("NFKC", line)))
+            position += count_letters(line)

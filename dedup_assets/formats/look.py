@@ -3,18 +3,20 @@
 A look is taken only when two hashes meet. Where it is in doubt, it disagrees: that costs a duplicate, not a document.
 """
 
+from collections.abc import Iterable
 from importlib import import_module
 
 import msgspec
 from msgspec import Struct
 
-from dedup_assets.formats import hyphens, lists, read, spacing, type_name
+from dedup_assets.formats import emphasis, hyphens, lists, read, spacing, type_name
 from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.emphasis import Emphasis, Mark
 from dedup_assets.formats.figures import Figure, figures_agree
 from dedup_assets.formats.hyphens import Hyphens
 from dedup_assets.formats.lists import Lists
 from dedup_assets.formats.placement import Placement, place
-from dedup_assets.formats.registry import HTML, LOOK_VERSION, PDF
+from dedup_assets.formats.registry import HTML, LOOK_VERSION, PDF, recognise
 
 _WITH_LIST_MARKUP = ("html", "markdown", "docx", "pptx")
 """Their readers call no file plain, since it says something that a line has no bullet."""
@@ -33,6 +35,8 @@ class Look(Struct, omit_defaults=True):
     """By a digest of a page's layout: one of its letters' pixels, if fonts may misname them, or of their colours."""
     figures: list[Figure] = []
     arrangements: dict[str, str] = {}
+    nesting: str = ""
+    emphasis: Emphasis = {}
 
 
 def look(data: bytes, options: ReadOptions) -> bytes:
@@ -43,14 +47,20 @@ def look(data: bytes, options: ReadOptions) -> bytes:
     in_markup = type_name(structure.media_type) in _WITH_LIST_MARKUP
     seen = Look(
         hyphens=hyphens.find(text),
-        lists=lists.find(structure.blocks, in_markup),
         arrangements=spacing.arrangements(structure, in_markup),
+        nesting=spacing.nesting(structure.blocks),
     )
     if structure.media_type == HTML:
         seen.title = structure.title
     if structure.media_type == PDF:
         seen.placement = place(structure.blocks)
-        seen.marks, seen.lettering, seen.figures = import_module(f"{__package__}.pdf_look").survey(data, options)
+        survey = import_module(f"{__package__}.pdf_look").survey
+        seen.marks, seen.lettering, figures, pieces = survey(data, options)
+        seen.figures = lists.spell_dots(structure.blocks, figures)
+    else:
+        pieces = _emphasised(type_name(structure.media_type), data, options)
+    seen.lists = lists.find(structure.blocks, in_markup)
+    seen.emphasis = emphasis.find(structure.media_type, pieces)
     if seen == Look():
         return b""
     seen.version = LOOK_VERSION
@@ -68,6 +78,8 @@ def looks_agree(a: bytes, b: bytes) -> bool:
     return (
         one.version == other.version
         and one.marks == other.marks
+        and one.nesting == other.nesting
+        and emphasis.agree(one.emphasis, other.emphasis)
         and one.hyphens.agree(other.hyphens)
         and one.lists.agree(other.lists)
         and (one.title == other.title or not one.title or not other.title)
@@ -76,6 +88,13 @@ def looks_agree(a: bytes, b: bytes) -> bool:
         and _placements_agree(one.placement, other.placement)
         and _drawings_agree(one, other)
     )
+
+
+def _emphasised(name: str, data: bytes, options: ReadOptions) -> Iterable[str | Mark]:
+    if name == "docx":
+        yield from import_module(f"{__package__}.docx").emphasised(data, options)
+    elif name in ("html", "markdown"):
+        yield from import_module(f"{__package__}.{name}").emphasised(recognise(data, options.encoding)[1])
 
 
 def _agree_where_both_have(one: dict[str, str], other: dict[str, str]) -> bool:

@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator
 
 from dedup_assets.formats import plain
-from dedup_assets.formats.base import SPACE_WIDTH, Outline, with_unix_line_ends
+from dedup_assets.formats.base import LIST_STEP, SPACE_WIDTH, Outline, with_unix_line_ends
+from dedup_assets.formats.emphasis import BOLD, Mark
 from dedup_assets.formats.inline import link_target, struck_out
 from dedup_assets.records import Block, Kind, Structure
 
@@ -20,6 +21,9 @@ _TABLE_RULE = re.compile(r"\|? *+:?-++:? *+(?:\| *+:?-++:? *+)++\|? *+")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 # Before a figure or a currency sign, a dash may be a minus.
 _BULLET = re.compile(r"^([ \t]*+)[-*] +(?=[^\W\d]|[\[*`\"])(?![A-Z]{3} ?\d)", re.MULTILINE)
+_QUOTATION = re.compile(r"> [\"“]?[A-Z][a-z]*+,? [a-z].*+(?:\n>.*+)*+")
+"""Before anything but a sentence, the sign may mean "more than"."""
+_BOLD = re.compile(r"\*\*(\w[^*]{0,500})\*\*")
 _INLINE = re.compile(
     r"`(?<![\w`]`)(?P<code>[^`\n]{1,500})`(?![\w`])"
     r"|\[(?<![\w!\]]\[)(?P<label>[^\[\]]{1,500})\]\((?P<target>[^\s()]{1,2000})\)"
@@ -54,6 +58,11 @@ def read_text(text: str) -> Structure:
     return Structure(media_type="text/markdown", blocks=reader.blocks, title=title, unseen=reader.links, plain=False)
 
 
+def emphasised(text: str) -> Iterator[str | Mark]:
+    for position, piece in enumerate(_BOLD.split(_INLINE.sub(lambda found: found["label"] or found[0], text))):
+        yield from (BOLD, piece) if position % 2 else (piece,)
+
+
 def _heading_at(paragraph: str) -> re.Match[str] | None:
     """A line that starts in lower case or holds code is more likely a comment, whose `#` matters."""
     found = _HEADING.match(paragraph)
@@ -77,6 +86,9 @@ class _Reader:
             self._tables += 1
         elif underlined := _UNDERLINED.fullmatch(paragraph):
             self._add_heading(1 if "=" in underlined[2] else 2, underlined[1])
+        elif _QUOTATION.fullmatch(paragraph):
+            text = self._inline("\n".join(line[1:].removeprefix(" ") for line in lines))
+            self.blocks.append(Block(Kind.PARAGRAPH, text, headings=self.outline.path, indent=LIST_STEP))
         elif not _RULE.fullmatch(paragraph):
             # The lines of a diff begin with signs that are no bullets.
             lead, *items = [paragraph] if "\n+" in "\n" + paragraph else _BULLET.split(paragraph)

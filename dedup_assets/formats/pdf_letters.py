@@ -1,11 +1,12 @@
 """Each letter on a PDF page, and what sets some of them apart although their text is the same."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pymupdf
 
 from dedup_assets.formats.base import digest
+from dedup_assets.formats.emphasis import BOLD, Mark
 from dedup_assets.formats.inline import is_green, is_red
 
 _INVISIBLE = 3
@@ -73,6 +74,14 @@ class Letters:
         colours = [_rgb(span["color"]) for span in self._spans]
         signals = [is_red(*colour) - is_green(*colour) for colour in colours]
         return digest(self._by_span(signals).tobytes()) if any(signals) else ""
+
+    def emphasised(self) -> Iterator[str | Mark]:
+        before = False
+        for span in self._spans:
+            if text := "".join(chr(code) for code, *_ in span["chars"] if code not in _SPACES):
+                bold = "bold" in span["font"].lower()
+                yield from (BOLD, text) if bold and not before else (text,)
+                before = bold
 
     def outside(self, box: np.ndarray) -> list[int]:
         """The codes of the letters that the page's edge or its crop cuts off, and that its text therefore lacks."""

@@ -9,6 +9,7 @@ from pymupdf import mupdf
 
 from dedup_assets.formats import pixels
 from dedup_assets.formats.base import ReadOptions, digest
+from dedup_assets.formats.emphasis import Mark
 from dedup_assets.formats.figures import Figure
 from dedup_assets.formats.pdf import open_pdf
 from dedup_assets.formats.pdf_letters import Letters
@@ -26,15 +27,16 @@ _MAX_PATCHES = 300
 """A page with more is rendered as one."""
 _TOUCHING = 3.0
 _HALF_A_LINE = 6
-_LARGE = 90
+_DOT, _LARGE = 7, 90
 _RULE_LENGTH, _RULE_THICKNESS = 200, 5
 
 
-def survey(data: bytes, options: ReadOptions) -> tuple[str, dict[str, str], list[Figure]]:
-    """The `marks`, `lettering` and `figures` of a look."""
+def survey(data: bytes, options: ReadOptions) -> tuple[str, dict[str, str], list[Figure], list[str | Mark]]:
+    """The `marks`, `lettering` and `figures` of a look, and the text with its emphasis."""
     marks: list[str] = []
     lettering: dict[str, str] = {}
     figures: list[Figure] = []
+    pieces: list[str | Mark] = []
     count, bytes_left = 0, PIXEL_BYTES
     with open_pdf(data, options) as document:
         for page in document:
@@ -42,6 +44,7 @@ def survey(data: bytes, options: ReadOptions) -> tuple[str, dict[str, str], list
                 page.set_rotation(0)
             letters = Letters(page, count)
             count = letters.after
+            pieces += letters.emphasised()
             drawn = _Drawn(page, letters)
             apart = letters.set_apart() | {"covered": drawn.covered()}
             marks += [f"{how} {number}" for how, mask in apart.items() for number in letters.numbers[mask].tolist()]
@@ -59,7 +62,7 @@ def survey(data: bytes, options: ReadOptions) -> tuple[str, dict[str, str], list
                     figure.pixels = pixels.packed(picture)
                     bytes_left -= len(figure.pixels)
                 figures.append(figure)
-    return digest("\n".join(sorted(set(marks)))) if marks else "", lettering, figures
+    return digest("\n".join(sorted(set(marks)))) if marks else "", lettering, figures, pieces
 
 
 class _Drawn:
@@ -88,10 +91,19 @@ class _Drawn:
         if not self._log:
             return
         drawing = self._page.get_displaylist()
+        links = np.array([link["from"] for link in self._page.get_links()], dtype=float).reshape(-1, 4)
         for box in _patches(self._boxes):
+            if self._underlines(box, links):
+                continue
             picture = _render(drawing, box, self._scale(box), without=_TEXT)
             if min(low for low, _ in picture.getextrema()) < 255:  # type: ignore[misc]
                 yield self._figure(box, picture), picture
+
+    def _underlines(self, box: np.ndarray, links: np.ndarray) -> bool:
+        """Whether it is a line under a link, from end to end. Some writers cut a link into pieces."""
+        level = links[abs(links[:, 3] - box[3]) < _HALF_A_LINE]
+        ends_meet = (abs(level[:, ::2] - box[::2]) < _TOUCHING).any(axis=0).all()
+        return bool(box[3] - box[1] < _TOUCHING and ends_meet) and not self._letters.are_struck_by(box)
 
     def _scale(self, box: np.ndarray) -> float:
         """Pixels a point: a picture's own, so that no detail is lost and none made up."""
@@ -132,8 +144,16 @@ class _Drawn:
             letters_top=float(letters.origins[within, 1].mean() - box[1]) if len(numbers) else 0.0,
             floats=min(width, height) > _LARGE and not len(numbers) and self._pixels_across(box) > 0,
             rule=width > _RULE_LENGTH and thin and not letters.are_struck_by(box),
+            dot=_is_dot(width, height, picture),
             digest=digest(picture.tobytes()),
         )
+
+
+def _is_dot(width: float, height: float, picture: Image.Image) -> bool:
+    if not (width < _DOT and abs(width - height) < 0.5):
+        return False
+    shades = np.asarray(picture)
+    return bool(shades[picture.height // 2, picture.width // 2].max() < 80 and shades[0, 0].min() > 160)
 
 
 def _patches(boxes: np.ndarray) -> list[np.ndarray]:

@@ -6,12 +6,14 @@ difference cannot come from a reflow: a statement has left its `if`, or a word i
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from statistics import median
 
 from dedup_assets.formats.base import SPACE_WIDTH, digest
 from dedup_assets.records import Block, Kind, Structure
 
 _OPENS_A_LEVEL = re.compile(r": ?\n[ \t]")
+_SETTING = re.compile(r"\s*+[a-z_][\w.-]*+:(?:\s|$)")
 _BORDER = re.compile(r"\t\s*+|  \s*+")
 _MIN_ROWS = 2
 _OUTLINE_WORDS = 6
@@ -52,6 +54,14 @@ def arrangements(structure: Structure, in_markup: bool) -> dict[str, str]:
     if sum(len(row) > 1 for row in rows) >= _MIN_ROWS:
         found[f"cells {words} {[len(row) for row in rows]}"] = rows
     return {digest(shared): digest(repr(rest)) for shared, rest in found.items()}
+
+
+def nesting(blocks: list[Block]) -> str:
+    """A digest of how deep each line is, if most are settings as in YAML and some are under others; else empty."""
+    lines = [each for block in blocks for each in indented_lines(block) if each[0].lstrip()[0] not in "#-"]
+    settings = [(line, indent) for line, indent in lines if _SETTING.match(line)]
+    opens = any(line.rstrip().endswith(":") and below > indent for (line, indent), (_, below) in pairwise(settings))
+    return digest(repr(_levels([indent for _, indent in settings]))) if opens and 2 * len(settings) > len(lines) else ""
 
 
 def _levels(indents: list[int]) -> list[int]:

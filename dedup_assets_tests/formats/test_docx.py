@@ -2,6 +2,7 @@ import pytest
 
 from dedup_assets.records import Kind
 from dedup_assets_tests.formats.office_files import docx, package, paragraph, proof_of, root, run, structure_of, text_of
+from dedup_assets_tests.formats.sameness import same
 from dedup_assets_tests.makers import pdf, prose
 
 PICTURE = paragraph(run("Site photo") + '<w:r><w:drawing><a:blip r:embed="image"/></w:drawing></w:r>')
@@ -95,9 +96,45 @@ def test_underlining_tooltips_and_the_author_of_a_comment_count():
     assert len({proof_of(docx(paragraph("Pay"), comments=each)) for each in comments}) == 2
 
 
-def test_where_runs_are_cut_does_not_matter():
-    whole, cut = run("void", "<w:strike/>"), run("vo", "<w:strike/>") + run("id", "<w:b/><w:strike/>")
-    assert proof_of(docx(paragraph(whole))) == proof_of(docx(paragraph(cut)))
+@pytest.mark.parametrize(
+    "style",
+    ["<w:strike/>", "<w:b/>", '<w:u w:val="single"/>', '<w:color w:val="FF0000"/>', '<w:highlight w:val="red"/>'],
+)
+def test_where_runs_are_cut_does_not_matter(style):
+    cuts = [["now void"], ["no", "w", " ", "void"], ["now vo", "id"]]
+    whole, *others = (docx(paragraph("".join(run(piece, style) for piece in cut))) for cut in cuts)
+    assert same(*others)
+    assert same(whole, others[0])
+
+
+def test_bold_type_may_be_lost_but_neither_it_nor_a_link_may_move():
+    def choice(marked):
+        return docx(paragraph(marked + run(" or pay"))), docx(paragraph(run("pay or ") + marked))
+
+    first, second = choice(run("pay", "<w:b/>"))
+    assert same(first, docx(paragraph("pay or pay")))
+    assert not same(first, second)
+    assert not same(*choice(f'<w:hyperlink r:id="link">{run("pay")}</w:hyperlink>'))
+
+
+def test_the_colour_of_a_heading_is_style_unless_it_is_contradicted():
+    red, green = (
+        docx(paragraph(run("Pump", f'<w:color w:val="{colour}"/>'), '<w:outlineLvl w:val="0"/>'))
+        for colour in ("FF0000", "00B050")
+    )
+    assert same(red, "Pump")
+    assert not same(red, green)
+
+
+def test_a_head_row_is_style_only_if_it_is_evenly_shaded():
+    bare, shaded = table("ab", "cd"), '<w:tc ><w:tcPr><w:shd w:fill="D9D9D9"/></w:tcPr>'
+    assert same(docx(bare), docx(bare.replace("<w:tc>", shaded, 2)))
+    assert not same(docx(bare), docx(bare.replace("<w:tc>", shaded, 1)))
+
+
+def test_the_cell_that_holds_a_table_counts():
+    rows = (["@", ""], ["", "@"])
+    assert not same(*(docx(table("ab", row).replace(paragraph("@"), table("xy"))) for row in rows))
 
 
 def test_list_items_have_their_numbers():

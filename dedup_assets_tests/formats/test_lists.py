@@ -56,6 +56,16 @@ def as_pdf(shape):
     return page.parent.tobytes()
 
 
+def as_printed_page(shape, colour=0):
+    """A browser draws its bullets."""
+    page = pymupdf.open().new_page()
+    for row, (depth, item) in enumerate(zip(shape, ITEMS, strict=True)):
+        page.insert_text((60 + 30 * depth, 70 + 16 * row), item)
+        if depth:
+            page.draw_circle((50 + 30 * depth, 66 + 16 * row), 1.9, color=None, fill=colour)
+    return page.parent.tobytes()
+
+
 def as_pptx(shape, mark=""):
     line = '<a:p><a:pPr lvl="{}">{}</a:pPr><a:r><a:t>{}</a:t></a:r></a:p>'
     lines = "".join(
@@ -65,7 +75,7 @@ def as_pptx(shape, mark=""):
     return pptx(f"<p:sp><p:nvSpPr><p:nvPr><p:ph/></p:nvPr></p:nvSpPr><p:txBody>{lines}</p:txBody></p:sp>")
 
 
-FORMATS = [typed, as_markdown, as_html, as_docx, as_docx_indented_by_hand, as_pdf]
+FORMATS = [typed, as_markdown, as_html, as_docx, as_docx_indented_by_hand, as_pdf, as_printed_page]
 
 
 @pytest.mark.parametrize(("shape", "make"), list(product(SHAPES, FORMATS)))
@@ -97,6 +107,10 @@ def test_a_paragraph_ends_a_list_unless_it_is_within_an_item():
     assert same("• a\n• b\n\nThen\n\n    • c", "<ul><li>a<li>b</ul><p>Then<ul><li>c</ul>")
     assert same("• a\n\n  More\n\n  • b", "<ul><li><p>a<p>More<ul><li>b</ul></ul>")
     assert not same("<ul><li>a<li>b<p>if paid</ul>", "<ul><li>a<li>b</ul><p>if paid")
+
+
+def test_a_coloured_dot_is_no_bullet():
+    assert not same(*(as_printed_page(SHAPES[0], colour) for colour in ((1, 0, 0), (0, 0.6, 0))))
 
 
 def test_an_outline_needs_no_bullets():

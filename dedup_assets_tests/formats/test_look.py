@@ -50,6 +50,10 @@ def field(kind, value):
     return add
 
 
+def vote(yes, no):
+    return drawn(words("Yes", 56, 500, fontname=yes), words("No", 56, 520, fontname=no))
+
+
 def in_columns(left, right):
     page = pymupdf.open().new_page()
     page.insert_textbox((50, 50, 280, 800), left)
@@ -77,6 +81,8 @@ SAME = {
     "reflowed around a photo": lambda: (drawn(picture(photo(1))), drawn(picture(photo(1)), width=60)),
     "resaved drawing": lambda: (drawn(*BOXES, tick(100)), resaved(drawn(*BOXES, tick(100)))),
     "resaved table": lambda: (drawn(*HEADS), resaved(drawn(*HEADS))),
+    "bold lost": lambda: (vote("hebo", "helv"), vote("helv", "helv")),
+    "underlined link": lambda: (drawn(link("https://a.test"), line(56, 74, 90, 74)), drawn(link("https://a.test"))),
     "turned": lambda: (drawn(), drawn(lambda page: page.set_rotation(90))),
     "upside down": lambda: (drawn(lambda page: page.set_rotation(180)), TEXT),
     "reflowed under a logo": lambda: tuple(drawn(picture(photo(1), (300, 9, 360, 54)), width=n) for n in (80, 60)),
@@ -130,6 +136,8 @@ DIFFERENT = {
     ),
     "link": lambda: (drawn(link("https://example.org/1")), drawn(link("https://example.org/2"))),
     "link on another word": lambda: tuple(drawn(link("https://example.org/1", x)) for x in (56, 156)),
+    "choice in bold": lambda: (vote("hebo", "helv"), vote("helv", "hebo")),
+    "link struck out": lambda: (drawn(link("https://a.test"), line(56, 69.5, 90, 69.5)), drawn(link("https://a.test"))),
     "checkbox": lambda: (drawn(field(CHECKBOX, True)), drawn(field(CHECKBOX, False))),
     "comment": lambda: tuple(drawn(lambda page, n=n: page.add_text_annot((9, 9), n)) for n in ("yes", "no")),
     "attachment": lambda: tuple(drawn(lambda page, n=n: page.parent.embfile_add("a", n)) for n in (b"1", b"2")),

@@ -67,6 +67,10 @@ def test_mails_that_differ_only_in_an_attachment_or_a_link_differ():
     assert proof_of(linked % 1) != proof_of(linked % 2)
 
 
+def test_the_name_of_an_attachment_counts():
+    assert proof_of(with_file(PDF, filename="draft.pdf")) != proof_of(with_file(PDF, filename="final.pdf"))
+
+
 def test_lines_that_only_look_like_headers_are_kept():
     assert "Amount: 500" in text_of(b"From: a@example.com\nTo: b@example.com\nAmount: 500\n\nPlease pay.")
     assert structure_of(b"From: Sales\nTo: All staff\nSubject: Lunch\n\nAt noon.").media_type == "text/plain"

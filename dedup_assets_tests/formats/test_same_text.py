@@ -25,6 +25,10 @@ def table(*rows):
     return "<table>" + "".join("<tr>" + "".join(f"<td>{cell}" for cell in row) for row in rows) + "</table>"
 
 
+def shaded(*rows):
+    return "<table>" + "".join(f"<tr><td bgcolor='{shade}'>Pump<td bgcolor='{shade}'>9" for shade in rows)
+
+
 SAME = {
     "composition": (FRENCH, unicodedata.normalize("NFD", FRENCH)),
     "utf-16": (FRENCH, FRENCH.encode("utf-16")),
@@ -48,6 +52,34 @@ SAME = {
     "build id": pages('<script type=application/json>{"rent":900,"buildId":"@"}</script>', "Xk3-a", "p9_Qz"),
     "analytics": pages("<script>dataLayer = [{visit: @}]; gtag('config', 'G-@')</script>", 1, 2),
     "counter without scripts": pages("<noscript><img src=/c?@ width=1 height=1></noscript>", 1, 2),
+    "tag manager's frame": (page("<noscript><iframe src=/t height=0 width=0></iframe></noscript>"), TEXT),
+    "counter without a size": (page("<noscript><img src='/c?site=1' alt=''></noscript>"), TEXT),
+    "counter sized by style": pages("<img src=/c?@ style='width:1px; height:1px'>", 1, 2),
+    "sentence for analytics": pages("<script>gtag('event', {title: 'News of the day'}); t = @</script>", 1, 2),
+    "sentence in a comment": pages("<script>/* 'Do not move' */ t = @ // 'or this line'</script>", 1, 2),
+    "time of the visit": pages(
+        '<script>window.__STATE__ = {serverTime: @, "requestId": "0af7651916cd43d@"}</script>', 1, 2
+    ),
+    "tracked address in data": pages('<script type=application/json>["/a?utm_id=@"]</script>', 1, 2),
+    "minified data": pages('<script type=application/json>{@"a":@"b c"@}</script>', "", "\n  "),
+    "minified markup": pages("<a href=/a>@<p>A</p>@<p hidden>B</p></a><svg>@<path/>@</svg>", "", "\n  "),
+    "minified style": pages("<style>.a{@}</style><span class=a>Pay</span>", "background:#f00", "background-color: red"),
+    "shaded head": tuple(page(shaded(each, "", "").replace("Pump", "<b>Pump</b>", 1)) for each in ("silver", "")),
+    "stripes": (page(shaded("", "", "silver", "", "silver")), page(shaded("", "", "", "", ""))),
+    "stripes by a rule": (
+        page("<style>tr:nth-child(even){background:#eee}</style><table><td>A<tr><td>B"),
+        TEXT + " A B",
+    ),
+    "white on dark": (page("<div style='background: navy'><b style='color: #fff'>Pay</b></div>"), TEXT + " Pay"),
+    "red heading": (page("<h2><font color=red>Plan</font></h2>"), TEXT + " Plan"),
+    "red links": (page("<style>a{color:#c00}</style><a href=/a>Pay</a>"), page("<a href=/a>Pay</a>")),
+    "painted navigation": (page("<style>.a{background:#eee}</style><nav><span class=a>Home</span>"), TEXT + " Home"),
+    "quotation marks by markup": (page("<q>No</q>"), TEXT + " “No”"),
+    "quotation in markdown": ("# Plan\n\n> We all\n> agree", "<h1>Plan</h1><blockquote>We all agree</blockquote>"),
+    "less bold": (page("<b>Note</b> to <b>pay</b>"), page("<script>t=1</script><strong>Note</strong> to pay")),
+    "empty row": (table("ab", ["", ""], "cd"), table("ab", "cd")),
+    "wider settings": ("db:\n  port: 1\nlog: on", "db:\n    port: 1\nlog: on"),
+    "indented address": ("Ship to:\n  Name: Depot\n  City: Leeds", "Ship to:\nName: Depot\nCity: Leeds"),
     "noscript as shown": (page("<noscript>Call us</noscript>"), TEXT + " Call us"),
     "tooltip that repeats its text": (page("<b title=Paid>Paid</b>"), page("Paid")),
     "tooltip in the navigation": pages("<div id=nav><p><a href=/ title='Manual @'>Home</a></div>", 1, 2),
@@ -153,6 +185,23 @@ DIFFERENT = {
     "red or green": pages("<p style='color: @'>Pump", "red", "green"),
     "white": (page("<font color=#FFFFFF>Paid</font>"), page("Paid")),
     "which word is hidden": (page("<p><b hidden>Paid</b> A<p>Paid B"), page("<p>Paid A<p><b hidden>Paid</b> B")),
+    "choice in bold": (page("<b>Yes</b> No"), page("Yes <b>No</b>")),
+    "choice in bold markdown": ("# Vote\n\n**Yes** No", "# Vote\n\nYes **No**"),
+    "link on the other word": (page("A <a href=/a>pay</a> B pay"), page("A pay B <a href=/a>pay</a>")),
+    "cell of a nested table": tuple(page(table("ab", row)) for row in ([table("xy"), ""], ["", table("xy")])),
+    "settings without nesting": ("db:\n  port: 1\nlog: on", "db:\nport: 1\nlog: on"),
+    "spaces in a json string": ('{"code": "  b()"}', '{"code": "    b()"}'),
+    "red or green heading": pages("<h2 style='color: @'>Pump</h2>", "red", "green"),
+    "red word in a heading": (page("<h2>Net <font color=red>90</font></h2>"), page("<h2>Net 90</h2>")),
+    "first row that is no head": (page(shaded("red", "")), page(shaded("", ""))),
+    "highlight by tag": pages("<style>span{background:yellow}</style><@>Yes</@> No", "span", "i"),
+    "number of a request": pages('<script type=application/json>{"requestId": "R-@"}</script>', 41, 42),
+    "word that ends in nonce": pages('<script type=application/json>{"annonce": "@"}</script>', 41, 42),
+    "one shaded row": (page(shaded("", "", "silver", "", "")), page(shaded("", "", "", "", ""))),
+    "times as data": pages("<script>rows = [{timestamp: 1}, {timestamp: @}]</script>", 2, 3),
+    "sentence beside analytics": pages("<script>gtag('js'); show('Rent is now @')</script>", 900, 950),
+    "slashes in a script's string": pages("<script>show('Rent is now // @')</script>", 900, 950),
+    "more than in markdown": ("# Sum\n\n> 100", "# Sum\n\n100"),
     "scripted box": pages("<div role=checkbox aria-checked=@>Agreed</div>", "true", "false"),
     "chosen by class": (page("<p class=selected>A<p>B"), page("<p>A<p class=selected>B")),
     "quotation": (page("<blockquote>I agree</blockquote>"), page("<p>I agree")),
