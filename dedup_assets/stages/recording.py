@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from dedup_assets import ids
@@ -95,6 +96,7 @@ class Recorder:
         self._filters = filters_for(feed)
         self._today = home.settings.today()
         self._flags = ("forced",) * intent.force + ("baseline",) * intent.baseline
+        self._last_news: list[Entry] = []
 
     def record(self, items: Sequence[Item]) -> list[str]:
         """Returns the key of each item's sighting."""
@@ -105,22 +107,44 @@ class Recorder:
     def prepare(self, items: Sequence[Item]) -> Batch:
         """It may run while the batch before is being written."""
         listed = [self._entry(item) for item in items]
+        entries = {entry.key: entry for entry in listed}
+        if len(entries) < len(listed):
+            listed = [self._entry(item) for item in self.told_apart(items)]
+            entries = {entry.key: entry for entry in listed}
         self.counts["listed"] += len(listed)
         if self.feed.mode == "mirror":
             self.items.update(entry.item_key for entry in listed)
             self.unidentified |= any(item.skip and item.skip[0] == "bad_row" for item in items)
-        entries = {entry.key: entry for entry in listed if not self._still_written(entry.item)}
+        if self.intent.wait_for_writers:
+            entries = {key: entry for key, entry in entries.items() if not self._still_written(entry.item)}
         # Most listings hold no news, and need not wait for their turn to write.
         with self._home.ledger.read() as connection:
             known = deliveries.find_sightings(connection, entries)
+        # What the batch before is about to replace says nothing. `_write` looks again.
+        for entry in self._last_news if known else ():
+            known.pop(entry.key, None)
         news = [entry for key, entry in entries.items() if self.intent.force or _is_news(entry, known.get(key))]
         self.counts["unchanged"] += len(entries) - len(news)
+        self._last_news = news
         return Batch([entry.key for entry in listed], news, self._store_bytes(news))
 
     def write(self, batch: Batch) -> None:
         if batch.news:
             with self._home.ledger.write() as connection:
                 self._write(connection, batch.news, batch.packed)
+
+    def told_apart(self, items: Sequence[Item]) -> list[Item]:
+        """An item with an earlier one's key but other bytes gets an id of its own, lest it take that one's place."""
+        firsts: dict[str, Item] = {}
+        named = []
+        for item in items:
+            first = firsts.setdefault(self.key_of(item), item)
+            if (first.data, first.skip) == (item.data, item.skip):
+                named.append(item)
+            else:
+                suffix = hashlib.sha256(item.data or b"").hexdigest()[:12]
+                named.append(replace(item, source_id=f"{item.source_id}#{suffix}"))
+        return named
 
     def key_of(self, item: Item) -> str:
         return _sighting_key(self._item_key(item), item)
@@ -144,7 +168,7 @@ class Recorder:
         return Entry(item, owner, item_key, _sighting_key(item_key, item), digest, day, metadata, skip, stored)
 
     def _still_written(self, item: Item) -> bool:
-        if not self.intent.wait_for_writers or item.modified is None:
+        if item.modified is None:
             return False
         waiting = abs(time.time() - item.modified) < self._home.settings.fetching.settle_seconds
         self.counts["waiting"] += waiting
