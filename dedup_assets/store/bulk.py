@@ -23,7 +23,9 @@ Rows = Sequence[tuple[Any, ...]]
 _KEYS_A_QUERY = 5_000
 _POSTGRESQL_ROWS = 2_500
 _SQLITE_ROWS = (1_024, 128, 16, 1)
-"""Each size is a statement to prepare, so there are few. One may bind 32,766 values."""
+"""Each size is a statement to prepare, so there are few."""
+_SQLITE_VALUES = 32_766
+"""The most that one statement may bind, unless SQLite was built for more."""
 _OR_FAIL = "OR FAIL"
 """An error undoes the whole transaction, so SQLite need not keep a journal to undo one statement."""
 _ROWS_UNANALYSED = 1_000
@@ -110,7 +112,8 @@ def _insert_sql(table: Table, columns: tuple[str, ...], on_conflict: str, rows: 
     """For that many rows on SQLite, or with None for any number on PostgreSQL."""
     source = _values(columns, rows) if rows else f"SELECT * FROM {_unnest(table, columns)}"
     if rows and on_conflict == "update" and len(columns) == len(table.c):
-        # Unlike an upsert, this needs no journal either.
+        # Unlike an upsert, this needs no journal either. It would also replace a row that clashes on another
+        # unique index, so a table that has one must not be given whole rows.
         return f"INSERT OR REPLACE INTO {table.name} ({_listed(columns)}) {source}"
     sql = f"INSERT {_OR_FAIL if rows else ''} INTO {table.name} ({_listed(columns)}) {source}"
     if on_conflict == "update":
@@ -163,7 +166,7 @@ def _execute(
     if connection.dialect.name == "sqlite":
         start = 0
         for size in _SQLITE_ROWS:
-            if starts := range(start, len(rows) - size + 1, size):
+            if size * len(columns) <= _SQLITE_VALUES and (starts := range(start, len(rows) - size + 1, size)):
                 connection.exec_driver_sql(sql(size), [tuple(chain(*rows[at : at + size])) for at in starts])
                 start = starts[-1] + size
         return
