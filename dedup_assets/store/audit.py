@@ -7,30 +7,27 @@ from sqlalchemy import ColumnElement, Connection, Select, and_, case, exists, fu
 
 from dedup_assets.records import NO_OWNER, Outcome, Proof, Scope, State
 from dedup_assets.store.bulk import KEYS, for_keys
-from dedup_assets.store.outbox import ChangeKind
+from dedup_assets.store.documents import LIVE
+from dedup_assets.store.outbox import ENDINGS, ChangeKind
+from dedup_assets.store.schema.base import flagged
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED, documents, reviews
 from dedup_assets.store.schema.intake import contents, deliveries, inline_bytes, origins
 from dedup_assets.store.schema.outbox import changes
 from dedup_assets.store.scope import deliveries_in, documents_in
 
-_LIVE = documents.c.state == State.LIVE.value
 # Joining an empty string keeps the planner from entering by an index that would read every document.
 _JUDGED = documents.c.judged.concat("")
 _OF_CONTENT = contents.c.id == deliveries.c.content
 _OF_DOCUMENT = documents.c.id == deliveries.c.document
 
 
-def _flagged(flags: ColumnElement[str], flag: str) -> ColumnElement[bool]:
-    return (" " + flags + " ").contains(f" {flag} ")
-
-
 _CLAIMING = and_(
-    _LIVE,
+    LIVE,
     _JUDGED.not_in((AGAIN, UNCHECKED)),
     deliveries.c.owner != NO_OWNER,
     deliveries.c.same_as.is_(None),
-    ~_flagged(deliveries.c.flags, "forced"),
-    ~_flagged(deliveries.c.flags, "split"),
+    ~flagged(deliveries.c.flags, "forced"),
+    ~flagged(deliveries.c.flags, "split"),
 )
 _twin, _namesake = deliveries.alias(), contents.alias()
 # Most files come once and have a text of their own. One look into an index says so, and spares sorting them all.
@@ -73,7 +70,7 @@ def _crowds(connection: Connection, keys: Select[*tuple[Any, ...]]) -> list[set[
     return [set(map(int, ids.split())) for ids in connection.scalars(crowded)]
 
 
-_INVOICES = select(*documents.c["id", "owner", "flags", "invoices"]).where(_LIVE, documents.c.invoices.is_not(None))
+_INVOICES = select(*documents.c["id", "owner", "flags", "invoices"]).where(LIVE, documents.c.invoices.is_not(None))
 
 
 def invoices_in(connection: Connection, scope: Scope, rules: str) -> list[Any]:
@@ -121,7 +118,7 @@ def unaccounted_documents(connection: Connection, scope: Scope) -> list[str]:
     """Those that their first delivery has lost, or whose successor or principal is not a document of their owner."""
     successor, principal = documents.alias("successor"), documents.alias("principal")
     sound = and_(
-        or_(~_LIVE, _JUDGED == AGAIN, deliveries.c.document == documents.c.id),
+        or_(~LIVE, _JUDGED == AGAIN, deliveries.c.document == documents.c.id),
         or_(documents.c.successor.is_(None), successor.c.owner == documents.c.owner),
         or_(documents.c.principal.is_(None), _regrouping(), principal.c.owner == documents.c.owner),
     )
@@ -141,15 +138,15 @@ def _regrouping() -> ColumnElement[bool]:
 
 def misreported(connection: Connection, scope: Scope) -> list[str]:
     """Settled documents whose changes in the outbox have a gap, or do not add up to the document's state."""
-    endings = [kind.value for kind in (ChangeKind.SUPERSEDED, ChangeKind.MERGED, ChangeKind.RETIRED)]
+    endings = [kind.value for kind in ENDINGS]
     step = case((changes.c.kind == ChangeKind.ADDED.value, 1), (changes.c.kind.in_(endings), -1), else_=0)
-    excess = func.coalesce(func.sum(step), 0) - case((_LIVE, 1), else_=0)
+    excess = func.coalesce(func.sum(step), 0) - case((LIVE, 1), else_=0)
     sound = and_(
         func.count(changes.c.number) == documents.c.changes,
         func.coalesce(func.max(changes.c.number), 0) == documents.c.changes,
         # The user had a baseline's documents already, so they were never added.
-        or_(excess == 0, and_(excess == -1, _flagged(documents.c.flags, "baseline"))),
-        or_(~_LIVE, documents.c.published.is_not(None)),
+        or_(excess == 0, and_(excess == -1, flagged(documents.c.flags, "baseline"))),
+        or_(~LIVE, documents.c.published.is_not(None)),
     )
     statement = (
         select(documents.c.document_id)
@@ -168,7 +165,7 @@ def document_days(connection: Connection, scope: Scope) -> list[str]:
 def loaded_on(connection: Connection, day: str) -> list[Any]:
     """The `id`, `document_id` and `dirty` of the day's documents that are live, or about to be loaded again."""
     statement = select(*documents.c["id", "document_id", "dirty"]).where(documents.c.day == day)
-    return list(connection.execute(statement.where(_LIVE | documents.c.dirty)))
+    return list(connection.execute(statement.where(LIVE | documents.c.dirty)))
 
 
 def listing_problems(connection: Connection, ids: Collection[str]) -> dict[str, str]:
@@ -184,7 +181,7 @@ def unchecked(connection: Connection) -> list[str]:
 def of_other_version(connection: Connection, column: str, version: str, most: int) -> list[str]:
     """Live documents whose `judged` or `grouped` names another version. Two ranges use the index."""
     marked = documents.c[column]
-    statement = select(documents.c.document_id).where(_LIVE, marked.not_in((AGAIN, UNCHECKED))).limit(most)
+    statement = select(documents.c.document_id).where(LIVE, marked.not_in((AGAIN, UNCHECKED))).limit(most)
     return [name for side in (marked < version, marked > version) for name in connection.scalars(statement.where(side))]
 
 
@@ -193,7 +190,7 @@ def readers(connection: Connection, scope: Scope) -> list[Any]:
     statement = (
         select(*contents.c["media_type", "reader"], func.min(documents.c.document_id).label("document_id"))
         .join_from(documents, contents, contents.c.id == documents.c.content)
-        .where(documents_in(scope), _LIVE, contents.c.reader.is_not(None))
+        .where(documents_in(scope), LIVE, contents.c.reader.is_not(None))
         .group_by(contents.c.media_type, contents.c.reader)
     )
     return list(connection.execute(statement))
@@ -202,7 +199,7 @@ def readers(connection: Connection, scope: Scope) -> list[Any]:
 def similarities(connection: Connection, scope: Scope) -> list[Any]:
     """The `document_id` and `similarity` of each group's members."""
     statement = select(*documents.c["document_id", "similarity"]).where(documents.c.similarity.is_not(None))
-    return list(connection.execute(statement.where(documents_in(scope), _LIVE)))
+    return list(connection.execute(statement.where(documents_in(scope), LIVE)))
 
 
 def open_reviews(connection: Connection) -> list[Any]:

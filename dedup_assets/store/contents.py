@@ -76,6 +76,7 @@ _UNNORMALISED = _PENDING.where(
     contents.c.reader.is_not(None), contents.c.normaliser.is_distinct_from(bindparam("version"))
 )
 _BY_SHA256 = select(*contents.c["owner", "sha256", "id"]).where(contents.c.sha256.in_(KEYS))
+_STORED = select(contents.c.id).where(contents.c.id.in_(KEYS))
 _DOCUMENTS = select(deliveries.c.document).where(deliveries.c.content.in_(KEYS), deliveries.c.document.is_not(None))
 _FORGET_MEMBERS = delete(members).where(members.c.container.in_(KEYS))
 
@@ -108,9 +109,9 @@ def unnormalised(connection: Connection, scope: Scope, version: str) -> list[Job
 
 
 def save_extractions(connection: Connection, results: dict[int, Extraction]) -> None:
-    # A mail whose bytes went with a purged attachment keeps what was read from them.
-    purged = tombstones.among(connection, results)
-    results = {content: result for content, result in results.items() if content not in purged}
+    # What was purged while it was being read stays purged, and a hollowed mail keeps what was read before.
+    untouched = tombstones.untouched(connection, results)
+    results = {content: result for content, result in results.items() if content in untouched}
     rows = [(*astuple(each.summary), *_columns_of(each.text or _NO_TEXT), content) for content, each in results.items()]
     bulk.update(connection, contents, (*Summary.__struct_fields__, *_OF_TEXT), rows)
     blobs.save_packed(
@@ -123,6 +124,8 @@ def save_extractions(connection: Connection, results: dict[int, Extraction]) -> 
 
 
 def save_texts(connection: Connection, results: dict[int, Text]) -> None:
+    """But for contents that have been purged meanwhile."""
+    results = {content: results[content] for (content,) in for_keys(connection, _STORED, results)}
     bulk.update(connection, contents, _OF_TEXT, [(*_columns_of(text), content) for content, text in results.items()])
     blobs.save_packed(connection, texts, [(content, result.packed) for content, result in results.items()])
     documents.reopen(connection, _documents_of(connection, results), regroup=True)

@@ -4,7 +4,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Integer, Select, bindparam, case, distinct, func, select
 
-from dedup_assets.records import Outcome, Proof, Scope, State
+from dedup_assets.records import Outcome, Proof, Scope
+from dedup_assets.store.documents import LIVE
+from dedup_assets.store.schema.base import flagged
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.similarity import placements
@@ -12,8 +14,6 @@ from dedup_assets.store.scope import deliveries_in, documents_in
 
 BINS = 20
 _SAMPLE_ROWS = 5
-
-_LIVE = documents.c.state == State.LIVE.value
 
 
 def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
@@ -30,7 +30,7 @@ def _of_files(**figures: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
 
 def _of_documents(**figures: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
     labelled = (each.label(name) for name, each in figures.items())
-    return select(documents.c.day, *labelled).where(_LIVE).group_by(documents.c.day)
+    return select(documents.c.day, *labelled).where(LIVE).group_by(documents.c.day)
 
 
 _OF_DELIVERIES = {
@@ -48,7 +48,7 @@ _OF_DELIVERIES = {
         read=func.count(contents.c.reader),
         pages=func.sum(contents.c.pages),
         unreadable=_count(contents.c.flags.contains("unreadable")),
-        read_by_ocr=_count(contents.c.flags.contains("ocr")),
+        read_by_ocr=_count(flagged(contents.c.flags, "ocr")),
     ),
     "normalised_text": _of_files(
         texts=func.count(contents.c.normaliser),
@@ -87,7 +87,7 @@ _SAMPLES = {
     .where(deliveries.c.outcome == Outcome.DUPLICATE.value),
     "loaded_documents": select(documents.c.document_id, *contents.c["media_type", "pages", "length"], documents.c.flags)
     .join_from(documents, contents, contents.c.id == documents.c.content)
-    .where(documents.c.day == bindparam("day"), _LIVE),
+    .where(documents.c.day == bindparam("day"), LIVE),
 }
 
 
@@ -121,7 +121,7 @@ def similarity_bins(connection: Connection, scope: Scope) -> dict[str, dict[int,
     thousandths = func.round(documents.c.similarity * 1_000).cast(Integer)
     each = (
         select(documents.c.day, (thousandths * BINS // 1_001).label("bin"))
-        .where(documents_in(scope), _LIVE, documents.c.similarity.is_not(None))
+        .where(documents_in(scope), LIVE, documents.c.similarity.is_not(None))
         .subquery()
     )
     found: dict[str, dict[int, int]] = {}

@@ -129,8 +129,9 @@ def replace_members(connection: Connection, found: Mapping[tuple[int, int], Any]
     erase_unused(connection, {row.content for row, _ in rows})
 
 
-def among(connection: Connection, ids: Collection[int]) -> set[int]:
-    return {content for content, _, _, purged in for_keys(connection, _ROWS, ids) if purged}
+def untouched(connection: Connection, ids: Collection[int]) -> set[int]:
+    """Those of the contents that no purge has erased or hollowed out."""
+    return {content for content, _, _, purged in for_keys(connection, _ROWS, ids) if not purged}
 
 
 def owed(connection: Connection, limit: int) -> list[tuple[bytes, str]]:

@@ -6,7 +6,7 @@ seconds since the epoch, flags are words parted by spaces, and JSON is text.
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Index, Integer, MetaData, Table, Text, text
+from sqlalchemy import BigInteger, Column, ColumnElement, Index, Integer, MetaData, Table, Text, text
 
 metadata = MetaData()
 
@@ -24,6 +24,11 @@ def required(name: str, kind: Any, default: str | None = None) -> Column[Any]:
 
 def partial_index(name: str, *columns: str, where: str, **options: Any) -> Index:
     return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where), **options)
+
+
+def flagged(flags: ColumnElement[str], flag: str) -> ColumnElement[bool]:
+    """As a whole word: `needs_ocr` is not `ocr`."""
+    return (" " + flags + " ").contains(f" {flag} ")
 
 
 counters = Table("counters", metadata, Column("name", Text, primary_key=True), required("value", BigInteger))
