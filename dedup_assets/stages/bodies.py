@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Sequence
 from urllib.parse import urlsplit
 
-from msgspec import Struct
 from sqlalchemy import Connection
 
 from dedup_assets.ids import digest
@@ -12,17 +11,6 @@ from dedup_assets.store import blobs, boilerplate, bulk
 from dedup_assets.text.boilerplate import Model, body
 
 _NO_TEXT = Normalised("")
-
-
-class Learned(Struct):
-    """The boilerplate of one source."""
-
-    owner: str
-    source: str
-    documents: int
-    revision: int
-    paragraphs: list[tuple[str, int]]
-    """Each with the number of documents that held it when it was learned, the commonest first."""
 
 
 def source_name(feed: str, *links: str | None) -> str:
@@ -68,11 +56,3 @@ def bodies_changed(connection: Connection, pairs: Sequence[tuple[int, int]]) -> 
             model = new_model if old_model is new_model else {**old_model, **new_model}
             changed.append(body(before, model) != body(after, model))
     return changed
-
-
-def learned_boilerplate(connection: Connection, owner: str | None = None) -> list[Learned]:
-    """For every source, of one owner or of all, that has any."""
-    sources = boilerplate.sources_with_models(connection, owner)
-    models = boilerplate.load_models(connection, [source.id for source in sources])
-    commonest_first = {key: sorted(model.items(), key=lambda entry: -entry[1]) for key, model in models.items()}
-    return [Learned(each.owner, each.name, each.placed, each.revision, commonest_first[each.id]) for each in sources]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, Executable, bindparam, delete, select, text, true
+from sqlalchemy import Connection, Executable, bindparam, delete, select, text
 
 from dedup_assets.records import NO_OWNER, State
 from dedup_assets.store import bulk
@@ -61,8 +61,7 @@ _ARRIVALS = (
     .where(documents.c.id.in_(bulk.KEYS), documents.c.owner != NO_OWNER)
     .order_by(documents.c.id)
 )
-_SOURCE = select(*sources.c[Source.__struct_fields__])
-_SOURCES = _SOURCE.where(sources.c.id.in_(bulk.KEYS))
+_SOURCES = select(*sources.c[Source.__struct_fields__]).where(sources.c.id.in_(bulk.KEYS))
 _MODELS = select(sources.c.id, sources.c.model).where(sources.c.id.in_(bulk.KEYS), sources.c.model.is_not(None))
 _PLACED = (
     select(*placements.c["source", "position"], *documents.c["id", "content"], *contents.c["length", "media_type"])
@@ -109,12 +108,6 @@ def save_sources(connection: Connection, changed: Collection[Source]) -> None:
 
 def due_sources(connection: Connection) -> list[int]:
     return list(connection.scalars(select(sources.c.id).where(text("due"))))
-
-
-def sources_with_models(connection: Connection, owner: str | None) -> list[Source]:
-    of_owner = true() if owner is None else sources.c.owner == owner
-    found = _SOURCE.where(sources.c.model.is_not(None), of_owner).order_by(sources.c.owner, sources.c.name)
-    return [Source(*row) for row in connection.execute(found)]
 
 
 def load_models(connection: Connection, ids: Collection[int | None]) -> dict[int | None, dict[str, int]]:

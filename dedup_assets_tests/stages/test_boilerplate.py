@@ -2,8 +2,9 @@ import pytest
 
 from dedup_assets.records import Scope
 from dedup_assets.stages import boilerplate, forgetting, pipeline
-from dedup_assets.stages.bodies import bodies_changed, learned_boilerplate, source_name
-from dedup_assets.store import groups
+from dedup_assets.stages.bodies import bodies_changed, source_name
+from dedup_assets.store import boilerplate as stored
+from dedup_assets.store import browsing, groups
 from dedup_assets_tests.makers import edited, html, prose
 
 FRAME = prose("frame", 1_000)
@@ -20,8 +21,11 @@ def put_site(harness, numbers):
 
 
 def learned(harness, owner=None):
+    """Each source that has a model, with that model."""
     with harness.home.ledger.read() as connection:
-        return learned_boilerplate(connection, owner)
+        ids = [row.id for row in browsing.sources_with_boilerplate(connection, owner, 0, 100)]
+        sources, models = stored.load_sources(connection, ids), stored.load_models(connection, ids)
+    return [(sources[key], models[key]) for key in ids]
 
 
 def grouped(harness, one, other):
@@ -36,8 +40,8 @@ def test_a_first_ingest_learns_before_it_fingerprints(harness):
     assert sum(each.group_id is not None for each in harness.documents()) == 2
     assert harness.document("1.html").body == prose(1, 100)
     assert FRAME in harness.document("1.html").text
-    [source] = learned(harness)
-    assert source.paragraphs == [(paragraph, 9) for paragraph in FRAME.split("\n\n")]
+    [(_, model)] = learned(harness)
+    assert model == dict.fromkeys(FRAME.split("\n\n"), 9)
 
 
 def test_documents_that_come_one_by_one_are_grouped_again_once_there_is_a_model(harness):
@@ -54,7 +58,7 @@ def test_a_source_that_only_grows_keeps_its_model(harness):
     harness.run()
     put_site(harness, range(8, 20))
     reports = harness.run()
-    assert learned(harness)[0].revision == 1
+    assert [source.revision for source, _ in learned(harness)] == [1]
     assert reports["near_duplicate_groups"]["documents"] == 12
 
 
@@ -90,7 +94,7 @@ def test_owners_and_hosts_have_models_of_their_own(harness):
 
     places = [("north", "a.example")] * 6 + [("north", "b.example"), ("south", "a.example")] + [("", "a.example")] * 6
     harness.run(harness.manifest([row(number, *place) for number, place in enumerate(places)]))
-    assert [(each.owner, each.source, each.documents) for each in learned(harness)] == [("north", "a.example", 6)]
+    assert [(each.owner, each.name, each.placed) for each, _ in learned(harness)] == [("north", "a.example", 6)]
     assert learned(harness, "south") == []
     assert [FOOTER in harness.document(str(number)).body for number in (0, 6, 7, 8)] == [False, True, True, True]
 
