@@ -115,7 +115,7 @@ class Adder:
             self._registered = True
         recorder = Recorder(home, self._settings, Intent(force=force), time.time())
         with home.ledger.read() as connection:
-            named = [self._named_afresh(connection, recorder, item, force=force) for item in items]
+            named = [self._named_afresh(connection, recorder, item, force=force) for item in recorder.told_apart(items)]
         keys = recorder.record([item for item, _ in named])
         earlier = [row.id if row and row.outcome not in (Outcome.PENDING, Outcome.FAILED) else None for _, row in named]
         if recorder.counts["unchanged"] == len(items) and None not in earlier:

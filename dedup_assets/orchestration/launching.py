@@ -11,6 +11,7 @@ from pathlib import Path
 import dagster as dg
 
 from dedup_assets.actions import handoff
+from dedup_assets.errors import DedupError
 from dedup_assets.home import Home
 from dedup_assets.orchestration import calendar, liveness
 from dedup_assets.orchestration.steps import Wiring
@@ -83,8 +84,11 @@ def _do_chores(settings: Settings, chores: dict[str, Callable[[Home], list[objec
     problems: list[object] = []
 
     def do(chore: Callable[[Home], list[object]]) -> None:
-        with Home(settings) as home:
-            problems.extend(chore(home))
+        try:
+            with Home(settings) as home:
+                problems.extend(chore(home))
+        except DedupError as error:
+            problems.append(error)
 
     started = []
     for name, chore in chores.items():

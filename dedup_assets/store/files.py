@@ -4,11 +4,12 @@ import fcntl
 import hashlib
 import io
 import os
+import secrets
 import shutil
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import NamedTemporaryFile, SpooledTemporaryFile, TemporaryFile
+from tempfile import SpooledTemporaryFile, TemporaryFile
 from typing import IO, Any, NamedTuple, Protocol
 
 from msgspec import Struct
@@ -52,15 +53,17 @@ class LocalStorage(Struct, frozen=True):
         target, unfinished = Path(self.root, path), Path(self.root, _UNFINISHED)
         for folder in (unfinished, target.parent):
             folder.mkdir(parents=True, exist_ok=True)
-        with _locked(unfinished, fcntl.LOCK_SH), NamedTemporaryFile(dir=unfinished, delete=False) as file:
+        # Not `tempfile`, whose files other users cannot read, whatever the umask.
+        draft = unfinished / secrets.token_hex(12)
+        with _locked(unfinished, fcntl.LOCK_SH), draft.open("xb") as file:
             try:
                 yield file
                 file.flush()
                 # The ledger is about to say that we hold these bytes, and the feed may not keep them.
                 os.fsync(file.fileno())
-                Path(file.name).replace(target)
+                draft.replace(target)
             except BaseException:
-                Path(file.name).unlink(missing_ok=True)
+                draft.unlink(missing_ok=True)
                 raise
 
     def size(self, path: str) -> int | None:

@@ -87,7 +87,9 @@ def test_other_bytes_under_one_id_in_one_batch_are_all_delivered_once(harness):
 
 
 def test_uploads_that_share_a_name_each_get_their_own_verdict(harness):
-    verdicts = Adder(harness.home, "uploads").add([Upload(prose(seed).encode(), name="scan") for seed in (1, 2, 1)])
+    adder, uploads = Adder(harness.home, "uploads"), [Upload(prose(seed).encode(), name="scan") for seed in (1, 2, 1)]
+    verdicts = adder.add(uploads)
+    assert [each.duplicate for each in adder.add(uploads)] == [True] * 3
     assert [each.duplicate for each in verdicts] == [False, False, True]
     assert verdicts[0].document_id == verdicts[2].document_id != verdicts[1].document_id
 
