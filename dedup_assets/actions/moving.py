@@ -3,11 +3,12 @@
 import shutil
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 
 from dedup_assets.errors import DedupError, UsageError
 from dedup_assets.records import Report
 from dedup_assets.settings import Settings
-from dedup_assets.stages.threads import side_by_side
+from dedup_assets.stages.threads import save_behind, side_by_side
 from dedup_assets.store import copying, parts
 from dedup_assets.store.files import FOLDER, Storage, open_storage
 from dedup_assets.store.ledger import FILE_NAME, Ledger
@@ -36,10 +37,12 @@ def copy_home(
         runs = copy_history(settings, database_url)
         with target.write() as new:
             _require_empty(copying.is_empty(new), target)
-            rows = sum(copying.copy_rows(old, new))
-            if differing := dict(copying.counts(old).items() - copying.counts(new).items()):
+            with copying.indexed_afterwards(new):
+                save_behind(partial(copying.save, new), copying.batches(old))
+            rows = copying.counts(old)
+            if differing := dict(rows.items() - copying.counts(new).items()):
                 raise DedupError(f"nothing was copied, since the rows of {', '.join(differing)} do not add up")
-    return Report(rows=rows, files=files, runs=runs)
+    return Report(rows=sum(rows.values()), files=files, runs=runs)
 
 
 def _require_empty(empty: bool, target: Ledger) -> None:

@@ -1,15 +1,20 @@
 """Copies a ledger into another, table by table."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, Table, func, literal, select
+from sqlalchemy import Connection, LargeBinary, Table, Text, func, literal, select
 
-from dedup_assets.store import bulk
+from dedup_assets.store import blobs, bulk
 from dedup_assets.store.schema import metadata
+from dedup_assets.store.schema.intake import inline_bytes, structures, texts
 
 _ROWS = 2_000
 _BYTES = 32 << 20
+
+Batch = tuple[Table, list[Any]]
 
 
 def is_empty(connection: Connection) -> bool:
@@ -20,25 +25,37 @@ def counts(connection: Connection) -> dict[str, int]:
     return {table.name: connection.execute(select(func.count()).select_from(table)).scalar_one() for table in _tables()}
 
 
-def copy_rows(source: Connection, target: Connection) -> Iterator[int]:
-    """Gives the number of rows in each batch, once that is written."""
+def batches(source: Connection) -> Iterator[Batch]:
     for table in _tables():
-        for batch in _batches(source, table):
-            bulk.insert(target, table, table.c.keys(), batch)
-            yield len(batch)
+        weight = partial(
+            _size, [at for at, column in enumerate(table.c) if isinstance(column.type, LargeBinary | Text)]
+        )
+        for rows in bulk.weighed(source.execute(select(table)), weight, _ROWS, _BYTES):
+            yield table, rows
+
+
+def save(target: Connection, batch: Batch) -> None:
+    table, rows = batch
+    if table in (inline_bytes, structures, texts):
+        blobs.save_packed(target, table, rows)
+    else:
+        bulk.insert(target, table, table.c.keys(), rows)
+
+
+@contextmanager
+def indexed_afterwards(target: Connection) -> Iterator[None]:
+    """Building an index in one go is much faster than adding each row. Readers wait until the transaction ends."""
+    indexes = [index for table in _tables() for index in table.indexes]
+    for index in indexes:
+        index.drop(target)
+    yield
+    for index in indexes:
+        index.create(target)
 
 
 def _tables() -> Sequence[Table]:
     return list(metadata.tables.values())
 
 
-def _batches(source: Connection, table: Table) -> Iterator[list[tuple[Any, ...]]]:
-    batch: list[tuple[Any, ...]] = []
-    size = 0
-    for row in source.execute(select(table)):
-        batch.append(tuple(row))
-        size += sum(len(value) for value in row if isinstance(value, bytes | str))
-        if len(batch) == _ROWS or size >= _BYTES:
-            yield batch
-            batch, size = [], 0
-    yield batch
+def _size(long_columns: list[int], row: Sequence[Any]) -> int:
+    return sum([len(row[at] or "") for at in long_columns])

@@ -55,6 +55,20 @@ def test_the_command_copies_rows_files_and_runs_and_the_copy_goes_on(local, post
         assert len(local.documents()) == len(expected["documents"]) + 1
 
 
+def indexes(ledger):
+    with ledger.read() as connection:
+        return set(connection.exec_driver_sql("SELECT indexdef FROM pg_indexes WHERE schemaname = 'dedup_assets'"))
+
+
+def test_many_rows_arrive_unchanged_and_with_every_index(local, postgresql_url):
+    local.run(local.manifest([{"id": number, "text": prose(number)} for number in range(40)]))
+    with closing(Ledger(local.root, postgresql_url)) as target:
+        before = indexes(target)
+        copy_home(local.home.settings, postgresql_url)
+        assert all_rows(target) == all_rows(local.home.ledger)
+        assert indexes(target) == before != set()
+
+
 def test_a_copy_that_fails_leaves_nothing_and_a_finished_one_is_not_overwritten(local, postgresql_url, monkeypatch):
     local.put("a.txt", prose(1))
     local.run()
