@@ -87,7 +87,7 @@ def _addresses(home: Home) -> dict[str, str]:
     with home.ledger.read() as connection:
         principals = browsing.principals(connection, None, 0, 1)
         waiting = queue.page(connection, None, 0, 1)
-        (row,) = views.delivery_rows(connection, principals or views.document_page(connection, views.Selection(), 0, 1))
+        (row,) = views.delivery_rows(connection, principals or [1])
     addresses = {
         "overview": "/",
         "overview of one owner": f"/?owner={row.owner}",

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection
@@ -71,14 +72,17 @@ def _misfiled(storage: Storage, day: str, paths: list[str], rows: list[Any], sta
 def stored_bytes_intact(home: Home, scope: Scope) -> Finding:
     """Every stored file still has the SHA-256 that it arrived with."""
     offenders: list[str] = []
+    check = partial(_intact, home)
     after = done = 0
     while True:
         with home.ledger.read() as connection:
             page = audit.stored_bytes(connection, scope, after, _PAGE)
         if not page:
             return Finding.of(offenders, "deliveries' stored bytes are missing or changed", f"{done:,} files verified")
-        intact = side_by_side(lambda row: _intact(home, row), page, home.settings.workers)
-        offenders += [row.delivery_id for row, sound in zip(page, intact, strict=True) if not sound]
+        # Bytes that are in hand take less time to hash than to pass to a thread.
+        in_hand, files = [row for row in page if row.inline is not None], [row for row in page if row.inline is None]
+        intact = [*map(check, in_hand), *side_by_side(check, files, home.settings.workers)]
+        offenders += [row.delivery_id for row, sound in zip(in_hand + files, intact, strict=True) if not sound]
         after, done = page[-1].id, done + len(page)
         home.progress("stored_bytes_intact", done, None)
 

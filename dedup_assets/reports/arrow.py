@@ -80,14 +80,23 @@ def _column(kind: Any) -> _Column:
         case inspect.TupleType(item_types=items):
             return _list_of(_column(items[0]))
         case inspect.StructType():
-            fields = _columns(kind)
-            return _Column(
-                pa.struct(_schema(fields)),
-                lambda value: {name: each.values([getattr(value, name)])[0] for name, each in fields.items()},
-            )
+            return _struct_of(_columns(kind))
     if type(kind) in _SCALARS:
         return _Column(_SCALARS[type(kind)])
     return _Column(pa.string(), lambda value: msgspec.json.encode(value).decode())
+
+
+def _struct_of(fields: dict[str, _Column]) -> _Column:
+    converted = [(name, each.convert) for name, each in fields.items() if each.convert]
+
+    def convert(record: Struct) -> dict[str, Any]:
+        values = msgspec.structs.asdict(record)
+        for name, convert_field in converted:
+            if values[name] is not None:
+                values[name] = convert_field(values[name])
+        return values
+
+    return _Column(pa.struct(_schema(fields)), convert)
 
 
 def _list_of(item: _Column) -> _Column:

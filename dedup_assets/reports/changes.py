@@ -1,7 +1,8 @@
 """Changes in their public form, as every kind of consumer gets them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import starmap
 from typing import Any
 
 from msgspec import Struct
@@ -10,16 +11,22 @@ from sqlalchemy import Connection
 
 from dedup_assets import ids
 from dedup_assets.home import Home
-from dedup_assets.reports.views import PAGE, Document, documents_at
+from dedup_assets.reports.views import PAGE, PAGE_CHARACTERS, Document, documents_of
 from dedup_assets.store import documents as stored_documents
 from dedup_assets.store import outbox, views
+from dedup_assets.store.bulk import weighed
 from dedup_assets.store.outbox import ChangeKind
+from dedup_assets.store.views import DocumentRow
 
 EXPORT = "export"
 """The consumer in the keys of changes that are read, not sent."""
 
+_SOURCE_CHARACTERS = 500
+_CROWD = 100
+"""A group of this size is worth remembering from one page to the next."""
 
-class Group(Struct):
+
+class Group(Struct, frozen=True):
     group_id: str
     principal_id: str
     newest_id: str
@@ -43,55 +50,90 @@ class Change(Struct, kw_only=True):
     """Its state, flags, holds and invoice as of this change; the rest as it is now. None once it is purged."""
 
 
-def changes_of(home: Home, connection: Connection, rows: Sequence[Any]) -> list[Change]:
-    """From rows of the outbox, with the keys of `EXPORT`."""
-    published = [outbox.parse(row.published) for row in rows]
-    stored = views.document_rows(connection, {row.document for row in rows})
-    documents = documents_at(home, connection, stored)
-    members = views.members(connection, {row.principal for row in stored.values() if row.principal})
-    groups = {principal: _group(principal, each) for principal, each in members.items()}
-    related = {other for each in published for other in (each.successor, *each.replaces) if other}
-    named = stored_documents.rows(connection, related | {row.document for row in rows})
-    changes = []
-    for row, then in zip(rows, published, strict=True):
-        document_id, owner = named[row.document].document_id, named[row.document].owner
-        if document := documents.get(row.document):
-            successor = named[then.successor].document_id if then.successor in named else None
-            document = replace(
-                document,
-                state=then.state,
-                successor_id=successor,
-                flags=then.flags,
-                held=then.held,
-                invoice=then.invoice,
-            )
-        changes.append(
-            Change(
-                cursor=row.cursor,
-                idempotency_key=ids.idempotency_key(EXPORT, "1", document_id, row.number),
-                kind=ChangeKind(row.kind),
-                at=datetime.fromtimestamp(row.at, UTC),
-                document_id=document_id,
-                owner=owner or None,
-                body_changed=row.body_changed,
-                supersedes=[named[each].document_id for each in then.replaces if each in named],
-                group=groups.get(stored[row.document].principal) if document else None,
-                document=document,
-            )
-        )
-    return changes
+class _Row(Struct, gc=False):
+    """Of the outbox."""
+
+    cursor: int
+    document: int
+    number: int
+    kind: str
+    at: float
+    body_changed: bool
+    published: str
 
 
-def _group(principal: int, members: list[Any]) -> Group:
-    name = next((each.document_id for each in members if each.id == principal), members[0].document_id)
-    return Group(ids.group_id(name), name, members[-1].document_id, len(members))
+class ChangeReader:
+    """Serves one walk through the outbox. A large group is counted again only once a change has been written."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._crowds: dict[int | None, Group] = {}
+        self._counted_at: int | None = None
+
+    def page(self, connection: Connection, outbox_rows: Sequence[Any]) -> list[Change]:
+        """With the keys of `EXPORT`. Where their documents are large, only the first of the rows are taken."""
+        rows = list(starmap(_Row, outbox_rows))
+        stored = views.document_rows(connection, {row.document for row in rows})
+        rows = _fitting(rows, {key: row.length for key, row in stored.items()})
+        stored = {row.document: stored[row.document] for row in rows if row.document in stored}
+        documents, groups = documents_of(self._home, connection, stored), self._groups(connection, stored.values())
+        # Each change repeats all of its document's deliveries.
+        rows = _fitting(rows, {key: _SOURCE_CHARACTERS * len(each.sources) for key, each in documents.items()})
+        published = [outbox.parse(row.published) for row in rows]
+        related = {other for each in published for other in (each.successor, *each.replaces) if other}
+        named = stored_documents.rows(connection, related.union(row.document for row in rows) - stored.keys()) | stored
+        changes = []
+        for row, then in zip(rows, published, strict=True):
+            document_id, owner = named[row.document].document_id, named[row.document].owner
+            if document := documents.get(row.document):
+                successor = named[then.successor].document_id if then.successor in named else None
+                document = replace(
+                    document,
+                    state=then.state,
+                    successor_id=successor,
+                    flags=then.flags,
+                    held=then.held,
+                    invoice=then.invoice,
+                )
+            changes.append(
+                Change(
+                    cursor=row.cursor,
+                    idempotency_key=ids.idempotency_key(EXPORT, "1", document_id, row.number),
+                    kind=ChangeKind(row.kind),
+                    at=datetime.fromtimestamp(row.at, UTC),
+                    document_id=document_id,
+                    owner=owner or None,
+                    body_changed=row.body_changed,
+                    supersedes=[named[each].document_id for each in then.replaces if each in named],
+                    group=groups.get(stored[row.document].principal) if document else None,
+                    document=document,
+                )
+            )
+        return changes
+
+    def _groups(self, connection: Connection, members: Iterable[DocumentRow]) -> dict[int | None, Group]:
+        if (latest := views.latest_cursor(connection)) != self._counted_at:
+            self._crowds, self._counted_at = {}, latest
+        names = {row.principal: row.principal_id for row in members if row.principal and row.principal_id}
+        groups = dict(self._crowds)
+        for principal, newest, size in views.groups(connection, names.keys() - groups.keys()):
+            groups[principal] = group = Group(ids.group_id(names[principal]), names[principal], newest, size)
+            if size >= _CROWD:
+                self._crowds[principal] = group
+        return groups
+
+
+def _fitting(rows: list[_Row], characters: dict[int, int]) -> list[_Row]:
+    """The first rows that fill a page, given the size of each document."""
+    return next(weighed(rows, lambda row: characters.get(row.document, 0), len(rows), PAGE_CHARACTERS), [])
 
 
 def change_pages(home: Home, after: int = 0, owner: str | None = None, size: int = PAGE) -> Iterator[list[Change]]:
     """Every change after a cursor, in commit order. No transaction is held between pages."""
+    reader = ChangeReader(home)
     while True:
         with home.ledger.read() as connection:
-            page = changes_of(home, connection, outbox.changes_after(connection, after, size, owner))
+            page = reader.page(connection, outbox.changes_after(connection, after, size, owner))
         if not page:
             return
         yield page

@@ -3,6 +3,8 @@
 import codecs
 import csv
 from collections.abc import Iterable
+from datetime import date
+from operator import attrgetter
 from typing import IO, Any
 
 import msgspec
@@ -18,13 +20,17 @@ def write(record: type[Struct], pages: Iterable[list[Any]], file: IO[bytes]) -> 
     invoice_fields = FIELDS if "invoice" in record.__struct_fields__ else ()
     writer = csv.writer(codecs.getwriter("utf-8-sig")(file))
     writer.writerow([*names, *(f"invoice_{name}" for name in invoice_fields)])
+    fields_of = attrgetter(*names)
     for page in pages:
-        for row in msgspec.to_builtins(page):
-            invoice = row.get("invoice") or {}
-            writer.writerow(map(_cell, [*map(row.get, names), *map(invoice.get, invoice_fields)]))
+        for each in page:
+            invoice = getattr(each, "invoice", None) or {}
+            writer.writerow(map(_cell, [*fields_of(each), *map(invoice.get, invoice_fields)]))
 
 
 def _cell(value: Any) -> str:
     if isinstance(value, str):
         return as_text(value)
-    return "" if value is None else msgspec.json.encode(value).decode()
+    if value is None:
+        return ""
+    encoded = msgspec.json.encode(value).decode()
+    return encoded.strip('"') if isinstance(value, date) else encoded

@@ -14,12 +14,11 @@ from dedup_assets.reports import csv_file, views
 from dedup_assets.reports.changes import Change, change_pages
 from dedup_assets.store import blobs
 from dedup_assets.store import views as stored
-from dedup_assets.store.views import Selection
+from dedup_assets.store.bulk import batched, weighed
+from dedup_assets.store.views import DocumentRow, Selection
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-_PAGE_CHARACTERS = 4_000_000
 
 
 class Block(Struct, kw_only=True):
@@ -76,14 +75,14 @@ def pages(home: Home, query: Query) -> Iterator[list[Any]]:
     elif query.table == "reviews":
         yield views.open_reviews(home, query.selection)
     elif query.table == "changes":
-        yield from change_pages(home, query.after, query.selection.owner, size=100)
+        yield from change_pages(home, query.after, query.selection.owner)
     else:
         with home.ledger.read() as connection:
             for rows in _document_rows(connection, query):
                 if query.table == "blocks":
                     yield _blocks(connection, rows)
                 else:
-                    yield list(views.documents_at(home, connection, [row.id for row in rows]).values())
+                    yield list(views.documents_of(home, connection, {row.id: row for row in rows}).values())
 
 
 def arrow_table(home: Home, query: Query) -> "pa.Table":
@@ -114,23 +113,14 @@ def write(table: str, rows: Iterable[list[Any]], file_format: str, file: IO[byte
     return written
 
 
-def _document_rows(connection: Connection, query: Query) -> Iterator[list[Any]]:
-    page = [0]
-    while page := stored.document_page(
-        connection, query.selection, page[-1], views.PAGE, one_per_group=query.one_per_group
-    ):
+def _document_rows(connection: Connection, query: Query) -> Iterator[list[DocumentRow]]:
+    selected = stored.selected_documents(connection, query.selection, one_per_group=query.one_per_group)
+    for page in batched(selected, views.PAGE):
         found = stored.document_rows(connection, page)
-        rows: list[Any] = []
-        size = 0
-        for row in map(found.__getitem__, page):
-            rows.append(row)
-            size += row.length
-            if size >= _PAGE_CHARACTERS or row.id == page[-1]:
-                yield rows
-                rows, size = [], 0
+        yield from weighed(map(found.__getitem__, page), lambda row: row.length, views.PAGE, views.PAGE_CHARACTERS)
 
 
-def _blocks(connection: Connection, rows: list[Any]) -> list[Block]:
+def _blocks(connection: Connection, rows: list[DocumentRow]) -> list[Block]:
     structures = blobs.load_structures(connection, {row.content for row in rows})
     made = []
     for row in rows:

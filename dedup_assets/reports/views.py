@@ -1,6 +1,6 @@
 """Deliveries, documents and reviews in their public form, as exports, consumers and the API give them."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -17,9 +17,12 @@ from dedup_assets.stages.bodies import bodies
 from dedup_assets.stages.judging.rules import readings_of
 from dedup_assets.store import documents as stored_documents
 from dedup_assets.store import outbox, views
-from dedup_assets.store.views import Selection
+from dedup_assets.store.bulk import batched
+from dedup_assets.store.views import DocumentRow, Selection, Source
 
 PAGE = 500
+PAGE_CHARACTERS = 4_000_000
+"""So much text ends a page early."""
 
 
 class Delivery(Struct, kw_only=True):
@@ -78,7 +81,7 @@ class Review(Struct, kw_only=True):
     opened_at: datetime
 
 
-def delivery_of(row: Any) -> Delivery:
+def delivery_of(row: Source) -> Delivery:
     return Delivery(
         delivery_id=row.delivery_id,
         feed=row.feed,
@@ -102,7 +105,7 @@ def delivery_of(row: Any) -> Delivery:
 
 
 def deliveries_at(connection: Connection, row_ids: Collection[int]) -> list[Delivery]:
-    return [delivery_of(row) for row in views.delivery_rows(connection, row_ids)]
+    return [delivery_of(row) for row in views.sources(connection, row_ids)]
 
 
 def documents_at(
@@ -110,16 +113,22 @@ def documents_at(
 ) -> dict[int, Document]:
     """By row id, in the order given, live or not. Without `text`, that and the body are left empty."""
     rows = views.document_rows(connection, row_ids)
-    texts = bodies(connection, list(rows)) if text else {}
-    sources: dict[int, list[Delivery]] = {}
-    for row in views.delivery_rows_of(connection, rows):
-        sources.setdefault(row.document, []).append(delivery_of(row))
+    return documents_of(home, connection, {each: rows[each] for each in row_ids if each in rows}, text=text)
+
+
+def documents_of(
+    home: Home, connection: Connection, rows: Mapping[int, DocumentRow], *, text: bool = True
+) -> dict[int, Document]:
+    """As `documents_at`, for a caller that has read the rows."""
+    texts = bodies(connection, rows) if text else {}
+    sources: dict[int | None, list[Delivery]] = {}
+    for source in views.sources_of(connection, rows):
+        sources.setdefault(source.document, []).append(delivery_of(source))
     matcher = Matcher(home.settings.invoices)
-    found = (rows[each] for each in row_ids if each in rows)
-    return {row.id: _document(row, matcher, sources.get(row.id, []), *texts.get(row.id, ("", ""))) for row in found}
+    return {key: _document(row, matcher, sources.get(key, []), *texts.get(key, ("", ""))) for key, row in rows.items()}
 
 
-def _document(row: Any, matcher: Matcher, sources: list[Delivery], text: str, body: str) -> Document:
+def _document(row: DocumentRow, matcher: Matcher, sources: list[Delivery], text: str, body: str) -> Document:
     readings = readings_of(row.invoices)
     return Document(
         document_id=row.document_id,
@@ -171,8 +180,7 @@ def find_documents(connection: Connection, document_ids: Iterable[str]) -> list[
 def delivery_pages(home: Home, selection: Selection = Selection(), size: int = PAGE) -> Iterator[list[Delivery]]:
     """Each delivery once, from one snapshot, and every page full but the last."""
     with home.ledger.read() as connection:
-        page = [0]
-        while page := views.delivery_page(connection, selection, page[-1], size):
+        for page in batched(views.selected_deliveries(connection, selection), size):
             yield deliveries_at(connection, page)
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, select
 
+from dedup_assets.records import State
 from dedup_assets.store import bulk
 from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.schema.documents import documents
@@ -23,7 +24,11 @@ class Message(NamedTuple):
 
 _OF_CONSUMER = messages.c.consumer == bindparam("consumer")
 _ABOUT = select(messages.c.id, *messages.c[Message._fields]).where(messages.c.document.in_(KEYS), _OF_CONSUMER)
-_PREDECESSORS = select(*documents.c["successor", "id", "state", "flags"]).where(documents.c.successor.in_(KEYS))
+_PREDECESSORS = select(
+    *documents.c["successor", "id", "state", "flags"],
+    select(messages.c.id).where(messages.c.document == documents.c.id, _OF_CONSUMER).exists().label("told"),
+    documents.c.invoices.is_not(None).label("invoice"),
+).where(documents.c.successor.in_(KEYS))
 _UNSENT = select(messages).where(_OF_CONSUMER, messages.c.sent_at.is_(None))
 
 
@@ -53,14 +58,23 @@ def documents_told(connection: Connection, consumer: str) -> list[int]:
     return list(connection.scalars(statement))
 
 
-def predecessors(connection: Connection, ids: Collection[int]) -> dict[int, list[Any]]:
-    """The documents that were merged into each of these or superseded by it, and those that went into them."""
+def predecessors(
+    connection: Connection, consumer: str, ids: Collection[int], *, payables: bool
+) -> dict[int, list[Any]]:
+    """The documents that were merged into each of these or superseded by it, and those that went into them.
+
+    A line of revisions can be years long. It is followed only through those that the consumer has missed.
+    """
+
+    def leads_on(row: Any) -> bool:
+        return row.state != State.SUPERSEDED or (not row.told and (row.invoice or not payables))
+
     found: dict[int, list[Any]] = {}
     heirs = {each: each for each in ids}
     generation: Collection[int] = ids
     while generation:
-        rows = for_keys(connection, _PREDECESSORS, generation)
-        generation = [row.id for row in rows if row.id not in heirs]
+        rows = for_keys(connection, _PREDECESSORS, generation, consumer=consumer)
+        generation = [row.id for row in rows if row.id not in heirs and leads_on(row)]
         for row in rows:
             found.setdefault(heirs[row.successor], []).append(row)
             heirs.setdefault(row.id, heirs[row.successor])

@@ -1,18 +1,21 @@
 """Reading deliveries, documents and reviews for people and consumers, a page at a time."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import date
+from itertools import starmap
+from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, select
 
 from dedup_assets import ids
 from dedup_assets.records import PURGED
 from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import documents, reviews
-from dedup_assets.store.schema.intake import contents, deliveries, sightings
+from dedup_assets.store.schema.intake import contents, deliveries, inline_bytes, sightings
+from dedup_assets.store.schema.outbox import changes
 
 
 class Selection(Struct, frozen=True):
@@ -26,7 +29,56 @@ class Selection(Struct, frozen=True):
         return conditions + ([table.c.day <= self.last_day.isoformat()] if self.last_day else [])
 
 
-_parent, _principal, _successor = deliveries.alias(), documents.alias(), documents.alias()
+class Source(Struct, gc=False):
+    """What is given out of a delivery. Reading a field of SQLAlchemy's own rows takes ten times as long."""
+
+    id: int
+    document: int | None
+    delivery_id: str
+    feed: str
+    source_id: str
+    revision: int
+    location: str
+    source_url: str | None
+    owner: str
+    day: str
+    outcome: str
+    reason: str | None
+    detail: str | None
+    current: bool
+    flags: str
+    metadata: str
+    parent_id: str | None
+    document_id: str | None
+    sha256: bytes | None
+    size: int | None
+
+
+class DocumentRow(Struct, gc=False):
+    """What is given out of a document, with what its content adds."""
+
+    id: int
+    document_id: str
+    owner: str
+    day: str
+    content: int
+    state: str
+    flags: str
+    invoices: bytes | None
+    principal: int | None
+    similarity: float | None
+    published: str | None
+    principal_id: str | None
+    successor_id: str | None
+    media_type: str
+    title: str
+    pages: int
+    problem: str
+    length: int
+    sha256: bytes
+
+
+_parent, _principal, _successor, _member = deliveries.alias(), documents.alias(), documents.alias(), documents.alias()
 _DELIVERIES = (
     select(
         deliveries,
@@ -40,6 +92,9 @@ _DELIVERIES = (
 )
 _DELIVERIES_BY_ID = _DELIVERIES.where(deliveries.c.id.in_(KEYS))
 _DELIVERIES_OF = _DELIVERIES.where(deliveries.c.document.in_(KEYS))
+_SOURCES = _DELIVERIES.with_only_columns(*_DELIVERIES.selected_columns[Source.__struct_fields__])
+_SOURCES_BY_ID = _SOURCES.where(deliveries.c.id.in_(KEYS))
+_SOURCES_OF = _SOURCES.where(deliveries.c.document.in_(KEYS))
 _FATES = (
     select(
         *deliveries.c["id", "delivery_id", "outcome", "reason", "detail", "flags", "metadata", "unpacked"],
@@ -66,20 +121,34 @@ _MATES = (
 _DELIVERY_NAMED = select(deliveries.c.id).filter_by(item=bindparam("item"), revision=bindparam("revision"))
 _DOCUMENTS = (
     select(
-        documents,
+        *documents.c[DocumentRow.__struct_fields__[:11]],
         _principal.c.document_id.label("principal_id"),
         _successor.c.document_id.label("successor_id"),
-        *contents.c["media_type", "title", "pages", "problem", "length", "sha256"],
+        *contents.c[DocumentRow.__struct_fields__[13:]],
     )
-    .join(contents, contents.c.id == documents.c.content)
+    .join_from(documents, contents, contents.c.id == documents.c.content)
     .outerjoin(_principal, _principal.c.id == documents.c.principal)
     .outerjoin(_successor, _successor.c.id == documents.c.successor)
     .where(documents.c.id.in_(KEYS), ~documents.c.flags.endswith(PURGED))
 )
 _NAMES = select(documents.c.id, documents.c.document_id).where(documents.c.id.in_(KEYS))
-_MEMBERS = select(*documents.c["principal", "day", "id", "document_id", "similarity"]).where(
-    documents.c.principal.in_(KEYS)
+_NEWEST = select(_member.c.document_id).filter_by(principal=documents.c.principal).correlate(documents)
+_GROUPS = (
+    select(
+        documents.c.principal,
+        _NEWEST.order_by(_member.c.day.desc(), _member.c.id.desc()).limit(1).scalar_subquery(),
+        func.count(),
+    )
+    .where(documents.c.principal.in_(KEYS))
+    .group_by(documents.c.principal)
 )
+_ORIGINAL = (
+    select(*documents.c["owner", "flags"], contents.c.sha256, inline_bytes.c.data.label("inline"))
+    .join_from(documents, contents, contents.c.id == documents.c.content)
+    .outerjoin(inline_bytes, inline_bytes.c.content == documents.c.content)
+    .where(documents.c.document_id == bindparam("document_id"))
+)
+_LATEST_CURSOR = select(func.max(changes.c.cursor))
 
 
 def delivery_rows(connection: Connection, row_ids: Collection[int]) -> list[Any]:
@@ -91,25 +160,41 @@ def delivery_rows_of(connection: Connection, row_ids: Collection[int]) -> list[A
     return sorted(for_keys(connection, _DELIVERIES_OF, row_ids), key=lambda row: row.id)
 
 
+def sources(connection: Connection, row_ids: Collection[int]) -> list[Source]:
+    return sorted(starmap(Source, for_keys(connection, _SOURCES_BY_ID, row_ids)), key=attrgetter("id"))
+
+
+def sources_of(connection: Connection, row_ids: Collection[int]) -> list[Source]:
+    """Of these documents."""
+    return sorted(starmap(Source, for_keys(connection, _SOURCES_OF, row_ids)), key=attrgetter("id"))
+
+
 def delivery_named(connection: Connection, delivery_id: str) -> int | None:
     parts = ids.item_and_revision(delivery_id)
     return connection.scalar(_DELIVERY_NAMED, {"item": parts[0], "revision": parts[1]}) if parts else None
 
 
-def document_rows(connection: Connection, row_ids: Collection[int]) -> dict[int, Any]:
-    return {row.id: row for row in for_keys(connection, _DOCUMENTS, row_ids)}
+def document_rows(connection: Connection, row_ids: Collection[int]) -> dict[int, DocumentRow]:
+    """Purged ones are left out."""
+    return {row.id: row for row in starmap(DocumentRow, for_keys(connection, _DOCUMENTS, row_ids))}
+
+
+def original(connection: Connection, document_id: str) -> Any:
+    """The document's `owner` and `flags`, and its file's `sha256` and `inline` bytes, if there is such a document."""
+    return connection.execute(_ORIGINAL, {"document_id": document_id}).first()
 
 
 def document_names(connection: Connection, row_ids: Collection[int]) -> dict[int, str]:
     return dict(for_keys(connection, _NAMES, row_ids))
 
 
-def members(connection: Connection, principals: Collection[int]) -> dict[int, list[Any]]:
-    """The documents of each group, the newest last."""
-    found: dict[int, list[Any]] = {}
-    for row in sorted(for_keys(connection, _MEMBERS, principals), key=lambda row: (row.day, row.id)):
-        found.setdefault(row.principal, []).append(row)
-    return found
+def groups(connection: Connection, principals: Collection[int]) -> list[tuple[int, str, int]]:
+    """Each one's principal, the id of its newest document, and its size. The cost grows with that size."""
+    return for_keys(connection, _GROUPS, principals)
+
+
+def latest_cursor(connection: Connection) -> int | None:
+    return connection.scalar(_LATEST_CURSOR)
 
 
 def group_mates(connection: Connection, principal: int, most: int) -> list[Any]:
@@ -127,20 +212,24 @@ def parts_of(connection: Connection, root: int) -> list[Any]:
     return sorted(connection.execute(_PARTS, {"root": root}), key=lambda row: row.id)
 
 
-def delivery_page(connection: Connection, selection: Selection, after: int, size: int) -> list[int]:
-    return _page(connection, select(deliveries.c.id).where(*selection.of(deliveries)), deliveries, after, size)
+def selected_deliveries(connection: Connection, selection: Selection) -> Iterator[int]:
+    """Row ids, in order. A query for each page would sort a day's deliveries again for every one."""
+    with connection.scalars(
+        select(deliveries.c.id).where(*selection.of(deliveries)).order_by(deliveries.c.id)
+    ) as found:
+        yield from found
 
 
-def document_page(
-    connection: Connection, selection: Selection, after: int, size: int, *, one_per_group: bool = False
-) -> list[int]:
-    """Live documents. One a group is the earliest that the selection has, so no group drops out of it."""
-    statement = select(documents.c.id).where(LIVE, *selection.of(documents))
-    if one_per_group:
-        other = documents.alias()
-        earlier = select(other.c.id).where(other.c.principal == documents.c.principal, other.c.id < documents.c.id)
-        statement = statement.where(~earlier.where(other.c.state == documents.c.state, *selection.of(other)).exists())  # type: ignore[arg-type]
-    return _page(connection, statement, documents, after, size)
+def selected_documents(connection: Connection, selection: Selection, *, one_per_group: bool = False) -> Iterator[int]:
+    """Live ones, in order. One a group is the earliest that the selection has, so no group drops out of it."""
+    statement = select(*documents.c["id", "principal"]).where(LIVE, *selection.of(documents)).order_by(documents.c.id)
+    given: set[int] = set()
+    with connection.execute(statement) as found:
+        for row_id, principal in found:
+            if principal not in given:
+                yield row_id
+            if one_per_group and principal:
+                given.add(principal)
 
 
 def open_reviews(connection: Connection, selection: Selection, offset: int = 0, size: int | None = None) -> list[Any]:
@@ -152,7 +241,3 @@ def open_reviews(connection: Connection, selection: Selection, offset: int = 0, 
         .order_by(reviews.c.opened_at, reviews.c.review_id)
     )
     return list(connection.execute(statement.offset(offset).limit(size)))
-
-
-def _page(connection: Connection, statement: Select[int], table: Table, after: int, size: int) -> list[int]:
-    return list(connection.scalars(statement.where(table.c.id > after).order_by(table.c.id).limit(size)))

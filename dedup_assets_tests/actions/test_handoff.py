@@ -14,7 +14,10 @@ import pytest
 
 from dedup_assets.actions import decisions, lifecycle
 from dedup_assets.actions.handoff import backlog, hand_off, payable_pages
+from dedup_assets.reports import changes
+from dedup_assets.reports.views import find_documents
 from dedup_assets.settings import ConsumerSettings
+from dedup_assets.store import messages
 from dedup_assets_tests.actions.payables import invoice
 from dedup_assets_tests.makers import html, prose
 
@@ -68,6 +71,28 @@ def test_a_reissue_holds_both_and_the_decision_names_what_it_replaces(harness, p
     decisions.supersedes(harness.home, harness.id("b"), harness.id("a"), by="clerk")
     assert sent(harness) == [("added", "b"), ("superseded", "a")]
     assert (RECEIVED[2].replaces, RECEIVED[2].supersedes) == (RECEIVED[1].idempotency_key, [harness.id("a")])
+
+
+def test_long_texts_shorten_a_page_and_no_message_is_passed_over(harness, payables, monkeypatch):
+    monkeypatch.setattr(changes, "PAGE_CHARACTERS", 1)
+    payables(*map(invoice, "abc"))
+    assert sent(harness) == [("added", name) for name in "abc"]
+    assert [len(page) for page in payable_pages(harness.home)] == [1, 1, 1]
+
+
+def test_a_line_of_revisions_is_followed_back_only_to_the_last_one_sent(harness, payables):
+    payables(*map(invoice, "abcd"))
+    for older, newer in ("ab", "bc", "cd"):
+        decisions.supersedes(harness.home, harness.id(newer), harness.id(older), by="clerk")
+    assert sent(harness) == [("added", "d")]
+    payables(invoice("e"))
+    decisions.supersedes(harness.home, harness.id("e"), harness.id("d"), by="clerk")
+    assert sent(harness) == [("added", "e"), ("superseded", "d")]
+    assert RECEIVED[1].replaces == RECEIVED[0].idempotency_key
+    with harness.home.ledger.read() as connection:
+        (last,) = find_documents(connection, [harness.id("e")])
+        for name, steps in {"erp": 1, "told of none": 4}.items():
+            assert len(messages.predecessors(connection, name, [last.id], payables=True)[last.id]) == steps
 
 
 def test_an_invoice_held_before_it_went_out_waits_for_the_decision(harness, payables):

@@ -1,13 +1,16 @@
 import csv
 import io
 import json
+from itertools import islice
 
 import pyarrow.parquet as pq
 import pytest
 
+from dedup_assets.actions import lifecycle
 from dedup_assets.errors import UsageError
-from dedup_assets.reports import tables
+from dedup_assets.reports import changes, tables, views
 from dedup_assets.reports.tables import Query
+from dedup_assets.store import views as stored
 from dedup_assets.store.views import Selection
 from dedup_assets_tests.actions.payables import invoice
 from dedup_assets_tests.makers import edited, pdf, prose
@@ -41,7 +44,8 @@ def test_every_table_has_the_same_rows_in_every_format(filled, monkeypatch):
         key, whole = record.__struct_fields__[0], written(filled, Query(table), "jsonl")
         assert whole
         with monkeypatch.context() as patch:
-            patch.setattr(tables, "_PAGE_CHARACTERS", 1)
+            patch.setattr(views, "PAGE_CHARACTERS", 1)
+            patch.setattr(changes, "PAGE_CHARACTERS", 1)
             for file_format in ("jsonl", "csv", "parquet"):
                 rows = written(filled, Query(table), file_format)
                 assert [str(row[key]) for row in rows] == [str(row[key]) for row in whole]
@@ -62,6 +66,28 @@ def test_parquet_keeps_types_and_nesting(filled):
     assert json.loads(first["sources"][0]["metadata"])["currency"] == "EUR"
     block = next(row for row in written(filled, Query("blocks"), "parquet") if row["page"])
     assert len(block["boxes"]) == len(block["text"].splitlines())
+
+
+def test_a_large_group_is_counted_once_for_all_pages_and_again_after_a_change(harness, monkeypatch):
+    days = ["2026-01-01", "2026-01-09", "2026-01-03", "2026-01-04"]
+    rows = [{"id": day, "text": edited(prose(1), at, 2), "received": day} for at, day in enumerate(days)]
+    harness.run(harness.manifest(rows))
+    counted, count = [], stored.groups
+    monkeypatch.setattr(changes, "_CROWD", 2)
+    monkeypatch.setattr(stored, "groups", lambda connection, keys: counted.extend(keys) or count(connection, keys))
+    groups = (page[0].group for page in changes.change_pages(harness.home, size=1))
+    assert {(each.size, each.newest_id) for each in islice(groups, 3)} == {(4, harness.id("2026-01-09"))}
+    assert len(counted) == 1
+    lifecycle.delete(harness.home, [harness.id("2026-01-09")])
+    assert {(each.size, each.newest_id) for each in groups if each} == {(3, harness.id("2026-01-04"))}
+
+
+def test_many_deliveries_shorten_a_page_of_changes(harness, monkeypatch):
+    for name in "abcd":
+        harness.put(f"{name}.txt", "The same few words.")
+        harness.run()
+    monkeypatch.setattr(changes, "PAGE_CHARACTERS", 4_000)
+    assert [len(page) for page in changes.change_pages(harness.home)] == [2, 2]
 
 
 def test_one_per_group_and_cursor(filled):

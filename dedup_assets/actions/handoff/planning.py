@@ -32,7 +32,8 @@ def plan(connection: Connection, consumer: ConsumerSettings) -> bool:
 
 def _messages(connection: Connection, consumer: ConsumerSettings, changes: list[Any]) -> list[Message]:
     rows = documents.rows(connection, {change.document for change in changes})
-    earlier = messages.predecessors(connection, rows)
+    wanted = [key for key, row in rows.items() if consumer.owner in (None, row.owner)]
+    earlier = messages.predecessors(connection, consumer.name, wanted, payables=consumer.view == "payables")
     latest = messages.latest(connection, consumer.name, {*rows, *(each.id for old in earlier.values() for each in old)})
     planned = []
     for change in changes:

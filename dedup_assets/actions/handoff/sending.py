@@ -15,7 +15,7 @@ from dedup_assets.actions.handoff.receivers import Receiver, open_receiver
 from dedup_assets.errors import DedupError
 from dedup_assets.feeds import redact_text
 from dedup_assets.home import Home
-from dedup_assets.reports.changes import EXPORT, Change, changes_of
+from dedup_assets.reports.changes import EXPORT, Change, ChangeReader
 from dedup_assets.reports.views import PAGE
 from dedup_assets.settings import ConsumerSettings
 from dedup_assets.stages.pauses import pause_after
@@ -51,10 +51,11 @@ def payable_pages(home: Home, after: int = 0, owner: str | None = None, size: in
     """What a consumer of payables would be sent, for one that asks by cursor instead."""
     while _plan(home, _EXPORTED_PAYABLES):
         pass
+    reader = ChangeReader(home)
     while True:
         with home.ledger.read() as connection:
             page = _as_changes(
-                home, connection, messages.after_cursor(connection, _EXPORTED_PAYABLES.name, after, size, owner)
+                reader, connection, messages.after_cursor(connection, _EXPORTED_PAYABLES.name, after, size, owner)
             )
         if not page:
             return
@@ -117,21 +118,22 @@ def _send_all(home: Home, consumer: ConsumerSettings, receiver: Receiver, outcom
 
 def _unsent(home: Home, consumer: ConsumerSettings) -> Iterator[tuple[Any, Change]]:
     """Plans only as far as it gets, so that an invoice held while its consumer was down does not go out."""
-    after = 0
+    after, reader = 0, ChangeReader(home)
     while True:
         with home.ledger.read() as connection:
             rows = messages.unsent(connection, consumer.name, after, BATCH)
-            changes = _as_changes(home, connection, rows)
-        yield from zip(rows, changes, strict=True)
+            changes = _as_changes(reader, connection, rows)
+        yield from zip(rows, changes, strict=False)
         if rows:
-            after = rows[-1].id
+            after = rows[len(changes) - 1].id
         elif not _plan(home, consumer):
             return
 
 
-def _as_changes(home: Home, connection: Connection, rows: Sequence[Any]) -> list[Change]:
+def _as_changes(reader: ChangeReader, connection: Connection, rows: Sequence[Any]) -> list[Change]:
+    """Of as many of the first messages as fill a page."""
     stored = outbox.changes_at(connection, {row.cursor for row in rows})
-    changes = changes_of(home, connection, [stored[row.cursor] for row in rows])
+    changes = reader.page(connection, [stored[row.cursor] for row in rows])
     return [
         replace(
             change,
@@ -141,5 +143,5 @@ def _as_changes(home: Home, connection: Connection, rows: Sequence[Any]) -> list
             # To this consumer the body is new if it did not get the change that brought it.
             body_changed=change.body_changed or row.repeat or (row.kind == ChangeKind.ADDED != change.kind),
         )
-        for row, change in zip(rows, changes, strict=True)
+        for row, change in zip(rows, changes, strict=False)
     ]
