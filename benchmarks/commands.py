@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import review_pages
+from benchmarks import review_pages, scale
 from benchmarks.bench import Bench, Figure
 from dedup_assets import Corpus
 from dedup_assets_tests.postgresql_server import postgresql_server
 
 SIZES = (300, 100_000)
+PAYABLES = 2_000
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
@@ -18,6 +19,16 @@ def measure(bench: Bench) -> Iterator[Figure]:
         with postgresql_server(durable=True) as server:
             for name, arguments in _calls(bench, home, server.new_database()).items():
                 yield Figure(f"{size:,}: {name}", bench.ours(home, *arguments), "s")
+    yield Figure(f"handoff of {PAYABLES:,} invoices to a folder", _hand_off(bench), "s")
+
+
+def _hand_off(bench: Bench) -> float:
+    home, config, folder = bench.fresh("home"), bench.work / "erp.toml", bench.fresh("to-erp")
+    bench.ours(home, "run", "--manifest", bench.manifest("rows.jsonl", scale.bills(PAYABLES, 0)))
+    config.write_text(f'[[consumers]]\nname = "erp"\nkind = "folder"\ntarget = "{folder.name}"\nview = "payables"\n')
+    seconds = bench.ours(home, "--config", config, "handoff")
+    assert len(list(folder.glob("*/doc_*"))) == PAYABLES
+    return seconds
 
 
 def _calls(bench: Bench, home: Path, database_url: str) -> dict[str, tuple[object, ...]]:

@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from statistics import median
 from typing import TypeVar
 
@@ -12,6 +13,10 @@ from benchmarks import review_pages
 from benchmarks.bench import Bench, Figure
 from benchmarks.inputs import texts
 from dedup_assets import Corpus
+from dedup_assets.home import Home
+from dedup_assets.reports.views import Review, open_reviews
+from dedup_assets.settings import Settings
+from dedup_assets_tests.review.client import Client
 
 T = TypeVar("T")
 
@@ -39,6 +44,22 @@ def _milliseconds(call: Callable[[T], object], arguments: Iterable[T]) -> float:
     return 1_000 * median(times)
 
 
+def _site_at_work(folder: Path, pdf_id: str) -> Iterator[Figure]:
+    with Home(Settings(home=folder)) as home, Client(home, follow_redirects=False) as client:
+        pictures = (f"/documents/{pdf_id}/pages/{call % 5 + 1}.png" for call in range(CALLS))
+        took = _milliseconds(lambda address: client.get(address).raise_for_status(), pictures)
+        yield Figure("page: picture of a PDF's page", took, "ms", at_most=200)
+
+        def decide(review: Review) -> None:
+            first, second = review.document_ids
+            answer = client.post("/decisions", data=form | {"first": first, "second": second})
+            assert answer.is_redirect, answer.text
+
+        form = {"decision": "both_stand", "csrf": client.csrf()}
+        pairs = [review for review in open_reviews(home) if len(review.document_ids) == 2]
+        yield Figure("page: posting a decision", _milliseconds(decide, pairs[:CALLS]), "ms", at_most=200)
+
+
 def measure(bench: Bench) -> Iterator[Figure]:
     home = bench.fresh("interactive")
     review_pages.build(home)
@@ -47,7 +68,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     for path, content in zip(paths, files, strict=False):
         path.write_bytes(content)
     with Corpus(home) as corpus:
-        corpus.add(files.pop())
+        pdf_id = corpus.add(files.pop()).document_id
         bare, new = _milliseconds(_bare, files[:CALLS]), _milliseconds(corpus.add, paths)
         yield Figure("bare get_text() of five pages", bare, "ms")
         yield Figure("add, new", new, "ms")
@@ -60,3 +81,4 @@ def measure(bench: Bench) -> Iterator[Figure]:
         yield Figure("lookup, new", _milliseconds(corpus.lookup, files[CALLS:]), "ms")
     for page, seconds in review_pages.measure(home).items():
         yield Figure(f"page: {page}", 1_000 * seconds, "ms", at_most=2_000 if "200" in page else 200)
+    yield from _site_at_work(home, pdf_id)
