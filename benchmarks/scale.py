@@ -89,7 +89,7 @@ def million(bench: Bench) -> Iterator[Figure]:
 
 
 def million_on_postgresql(bench: Bench) -> Iterator[Figure]:
-    """The server shares the cores, and has its default settings."""
+    """The server shares the cores."""
     with postgresql_server(durable=True) as server:
         urls: dict[Path, str] = defaultdict(server.new_database)
 

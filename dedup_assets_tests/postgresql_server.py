@@ -15,6 +15,8 @@ from pathlib import Path
 import psycopg2
 
 PASSWORD = "hunter-two"
+FOR_PRODUCTION = "-c shared_buffers=4GB -c max_wal_size=16GB -c checkpoint_timeout=30min"
+"""As docs/deploying.md advises."""
 
 _DEBIAN = sorted(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda path: float(path.parent.name), reverse=True)
 INITDB = shutil.which("initdb", path=os.pathsep.join([os.environ.get("PATH", ""), *map(str, _DEBIAN)]))
@@ -22,7 +24,7 @@ INITDB = shutil.which("initdb", path=os.pathsep.join([os.environ.get("PATH", "")
 
 class PostgresqlServer:
     def __init__(self, folder, durable):
-        self.folder, self._durable = folder, durable
+        self.folder, self._tuning = folder, FOR_PRODUCTION if durable else "-c fsync=off"
         self.programs = Path(INITDB).resolve().parent
         self._process = None
         self._as_user = {}
@@ -49,7 +51,7 @@ class PostgresqlServer:
         execute(self.url(), f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
     def start(self):
-        options = f"-D data -h 127.0.0.1 -p {self.port} -c unix_socket_directories= -c fsync={self._durable}"
+        options = f"-D data -h 127.0.0.1 -p {self.port} -c unix_socket_directories= {self._tuning}"
         with (self.folder / "log").open("ab") as log:
             command = [self.programs / "postgres", *options.split()]
             self._process = subprocess.Popen(command, cwd=self.folder, stderr=log, **self._as_user)

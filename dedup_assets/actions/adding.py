@@ -21,7 +21,8 @@ from dedup_assets.records import NO_OWNER, PURGED, Item, Outcome, Proof, Scope, 
 from dedup_assets.reports.views import find_documents
 from dedup_assets.settings import FeedSettings, owner_name
 from dedup_assets.stages import pipeline
-from dedup_assets.stages.recording import Intent, Recorder, metadata_json
+from dedup_assets.stages.entries import metadata_json
+from dedup_assets.stages.recording import Intent, Recorder
 from dedup_assets.store import deliveries, fetching, origins, views
 
 Source = str | os.PathLike[str] | bytes

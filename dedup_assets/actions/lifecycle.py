@@ -11,7 +11,7 @@ from dedup_assets.home import Home
 from dedup_assets.records import PURGED, Scope, State
 from dedup_assets.reports.views import find_documents
 from dedup_assets.stages import pipeline
-from dedup_assets.stages.recording import metadata_json
+from dedup_assets.stages.entries import metadata_json
 from dedup_assets.store import deliveries, documents, fetching, views
 
 

@@ -16,7 +16,7 @@ from sqlalchemy import Connection
 
 from dedup_assets import formats
 from dedup_assets.feeds import public_form, redact
-from dedup_assets.feeds.filters import filters_for
+from dedup_assets.feeds.filters import filters_for, first_refusal
 from dedup_assets.home import Home
 from dedup_assets.records import Item, Outcome, Scope
 from dedup_assets.reports.trace import Trace, trace_day
@@ -25,7 +25,6 @@ from dedup_assets.stages import extracted_structure, normalised_text, pipeline
 from dedup_assets.stages.bodies import source_id, source_name
 from dedup_assets.stages.jobs import read_options
 from dedup_assets.stages.judging.rules import Rules
-from dedup_assets.stages.recording import first_refusal
 from dedup_assets.store import (
     blobs,
     boilerplate,

@@ -1,7 +1,7 @@
 """The filters that a listed item has to pass. The trace of a day is made from this same list."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date
 from unicodedata import normalize
 
@@ -72,6 +72,13 @@ def filters_for(feed: FeedSettings) -> list[Filter]:
     if until := feed.until:
         filters.append(Filter("until", lambda item, day: day <= until, f"Its day is after {until}."))
     return filters
+
+
+def first_refusal(filters: Iterable[Filter], item: Item, day: date) -> tuple[str, str] | None:
+    for each in filters:
+        if not each.passes(item, day):
+            return each.name, each.why
+    return None
 
 
 def _without(clutter: Clutter, path_of: PathFinder) -> Filter:

@@ -7,11 +7,10 @@ from sqlalchemy import Connection
 
 from dedup_assets import ids
 from dedup_assets.feeds import public_form
-from dedup_assets.feeds.filters import filters_for
+from dedup_assets.feeds.filters import filters_for, first_refusal
 from dedup_assets.feeds.listing import listed
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, Item
-from dedup_assets.stages.recording import first_refusal
 from dedup_assets.store import finding, origins
 
 

@@ -2,21 +2,20 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date
-from typing import Any
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from dedup_assets import ids
 from dedup_assets.feeds import public_form
-from dedup_assets.feeds.filters import Filter, filters_for
+from dedup_assets.feeds.filters import filters_for, first_refusal
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, PURGED, Item, Outcome, Report
 from dedup_assets.settings import FeedSettings
+from dedup_assets.stages.entries import Entry, is_news, may_have_new_bytes, metadata_json, sighting_key
 from dedup_assets.stages.revisions import Arrival, settle
 from dedup_assets.store import blobs, contents, deliveries, fetching
 from dedup_assets.store.deliveries import NewDelivery, Sighting
@@ -29,8 +28,6 @@ FIRST_DAY = date(2000, 1, 1)
 _INLINE_BYTES = 256 << 10
 """Up to this size, bytes that came without a file are kept in the ledger: a file each would cost far more."""
 
-_JSON = msgspec.json.Encoder(enc_hook=str, order="sorted")
-
 
 class Intent(Struct, frozen=True):
     """What the caller asks of a listing. Unlike a feed's settings, it holds for this listing alone."""
@@ -41,22 +38,6 @@ class Intent(Struct, frozen=True):
     wait_for_writers: bool = False
 
 
-class Entry(Struct, gc=False):
-    """A listed item, with all that follows from the listing alone."""
-
-    item: Item
-    owner: str
-    item_key: str
-    key: str
-    """Of the item at this location, on this stated day."""
-    digest: str
-    """Of all else that the listing says of it, but for the stamp."""
-    day: date
-    metadata: str
-    skip: tuple[str, str] | None
-    stored: Stored | None = None
-
-
 class Batch(Struct):
     """Listed items, made ready to be written."""
 
@@ -64,20 +45,6 @@ class Batch(Struct):
     """Of each item's sighting."""
     news: list[Entry]
     packed: dict[Stored, bytes]
-
-
-def first_refusal(filters: Iterable[Filter], item: Item, day: date) -> tuple[str, str] | None:
-    for each in filters:
-        if not each.passes(item, day):
-            return each.name, each.why
-    return None
-
-
-def metadata_json(metadata: dict[str, Any]) -> str:
-    try:
-        return _JSON.encode(metadata).decode()
-    except UnicodeEncodeError:
-        return _JSON.encode(storable(metadata)).decode()
 
 
 class Recorder:
@@ -123,7 +90,7 @@ class Recorder:
         # What the batch before is about to replace says nothing. `_write` looks again.
         for entry in self._last_news if known else ():
             known.pop(entry.key, None)
-        news = [entry for key, entry in entries.items() if self.intent.force or _is_news(entry, known.get(key))]
+        news = [entry for key, entry in entries.items() if self.intent.force or is_news(entry, known.get(key))]
         self.counts["unchanged"] += len(entries) - len(news)
         self._last_news = news
         return Batch([entry.key for entry in listed], news, self._store_bytes(news))
@@ -147,7 +114,7 @@ class Recorder:
         return named
 
     def key_of(self, item: Item) -> str:
-        return _sighting_key(self._item_key(item), item)
+        return sighting_key(self._item_key(item), item)
 
     def _item_key(self, item: Item) -> str:
         return ids.item_id(self.name, item.owner or NO_OWNER, item.source_id)
@@ -165,7 +132,7 @@ class Recorder:
             stored = None
         item.stamp = storable(item.stamp)
         digest = ids.digest(metadata, item.source_url or "", item.sha256 or "", skip[0] if skip else "")
-        return Entry(item, owner, item_key, _sighting_key(item_key, item), digest, day, metadata, skip, stored)
+        return Entry(item, owner, item_key, sighting_key(item_key, item), digest, day, metadata, skip, stored)
 
     def _still_written(self, item: Item) -> bool:
         if item.modified is None:
@@ -196,7 +163,7 @@ class Recorder:
                 fresh.append(entry)
             elif sighting.content is None and sighting.reason != PURGED:
                 unfetched.append((entry, sighting))
-            elif entry.skip or not _may_have_new_bytes(entry, sighting):
+            elif entry.skip or not may_have_new_bytes(entry, sighting):
                 same.append((entry, sighting))
             else:
                 fresh.append(entry)
@@ -260,29 +227,3 @@ class Recorder:
             stated_sha256=item.sha256,
             source_url=item.source_url,
         )
-
-
-def _sighting_key(item_key: str, item: Item) -> str:
-    return ids.digest(item_key, item.location, str(item.day))
-
-
-def _is_news(entry: Entry, sighting: Sighting | None) -> bool:
-    if sighting and sighting.current and sighting.reason == PURGED:
-        return not entry.skip and _may_have_new_bytes(entry, sighting)
-    if sighting is None or not sighting.current or entry.digest != sighting.entry:
-        return True
-    if entry.skip:
-        return False
-    if sighting.content is None:
-        # It is on its way, or being retried at its own pace.
-        return entry.item.stamp not in (None, sighting.stamp)
-    return _may_have_new_bytes(entry, sighting)
-
-
-def _may_have_new_bytes(entry: Entry, sighting: Sighting) -> bool:
-    """A file that has been moved away since it was fetched has no stamp, and is not asked for again."""
-    item = entry.item
-    never_stamped = item.stamp is None and sighting.stamp is None
-    return (
-        item.recheck or item.stamp not in (None, sighting.stamp) or (never_stamped and entry.digest != sighting.entry)
-    )

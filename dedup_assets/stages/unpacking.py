@@ -7,11 +7,10 @@ from typing import Any
 from sqlalchemy import Connection
 
 from dedup_assets import ids
-from dedup_assets.feeds.filters import Filter, filters_for
+from dedup_assets.feeds.filters import Filter, filters_for, first_refusal
 from dedup_assets.home import Home
 from dedup_assets.records import Item, Outcome, Scope
 from dedup_assets.settings import FeedSettings, Limits
-from dedup_assets.stages.recording import first_refusal
 from dedup_assets.store import deliveries, tombstones, unpacking
 from dedup_assets.store.bulk import batched
 from dedup_assets.store.deliveries import NewDelivery
