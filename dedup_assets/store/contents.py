@@ -111,6 +111,8 @@ def unnormalised(connection: Connection, scope: Scope, version: str) -> list[Job
 def save_extractions(connection: Connection, results: dict[int, Extraction]) -> None:
     # What was purged while it was being read stays purged, and a hollowed mail keeps what was read before.
     untouched = tombstones.untouched(connection, results)
+    too_late = [member for content in results.keys() - untouched for member in results[content].members]
+    tombstones.owe(connection, [member.stored for member in too_late if member.stored])
     results = {content: result for content, result in results.items() if content in untouched}
     rows = [(*astuple(each.summary), *_columns_of(each.text or _NO_TEXT), content) for content, each in results.items()]
     bulk.update(connection, contents, (*Summary.__struct_fields__, *_OF_TEXT), rows)

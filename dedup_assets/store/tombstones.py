@@ -60,7 +60,7 @@ def blank(connection: Connection, ids: Collection[int]) -> None:
 def hollow_out(connection: Connection, containers: Collection[int]) -> None:
     """Erases the bytes of mails and archives, and of those that they lie in. Their text and other members stay."""
     while rows := [row for row in for_keys(connection, _ROWS, containers) if not row.purged]:
-        _owe(connection, rows)
+        owe(connection, rows)
         stubs = {row.id: _stub(row.id, row.sha256) for row in rows}
         values = [(*_identity(stub), True, content) for content, stub in stubs.items()]
         bulk.update(connection, contents, ("sha256", "size", "purged"), values)
@@ -87,7 +87,7 @@ def erase_unused(connection: Connection, ids: Collection[int]) -> None:
         unused = (
             set(ids) - _found(connection, _DELIVERED, ids) - {row.content for row in for_keys(connection, _HELD, ids)}
         )
-        _owe(connection, for_keys(connection, _ROWS, unused))
+        owe(connection, for_keys(connection, _ROWS, unused))
         for column in (contents.c.id, inline_bytes.c.content, structures.c.content, texts.c.content):
             for_keys(connection, delete(column.table).where(column.in_(KEYS)), unused)
         inside = delete(members).where(members.c.container.in_(KEYS)).returning(members.c.content)
@@ -145,7 +145,8 @@ def settle_owed(connection: Connection, files: Collection[tuple[bytes, str]]) ->
         for_keys(connection, statement, [sha256 for sha256, its_owner in files if its_owner == owner])
 
 
-def _owe(connection: Connection, rows: Collection[Any]) -> None:
+def owe(connection: Connection, rows: Collection[Any]) -> None:
+    """Has the files with each row's `owner` and `sha256` removed, unless a content needs them by then."""
     bulk.insert(
         connection, erasures, ("sha256", "owner"), [(row.sha256, row.owner) for row in rows], on_conflict="ignore"
     )

@@ -6,7 +6,7 @@ from dedup_assets.records import Scope
 from dedup_assets.stages import extracted_structure, normalised_text, pipeline
 from dedup_assets.store import blobs, daily
 from dedup_assets.store.schema.intake import contents, structures, texts
-from dedup_assets_tests.makers import prose
+from dedup_assets_tests.makers import archive, prose
 
 
 @pytest.mark.parametrize("stage", [extracted_structure, normalised_text])
@@ -14,12 +14,16 @@ def test_what_is_purged_while_it_is_being_read_is_not_saved(harness, monkeypatch
     """`Corpus.add` does not hold the lock for which a purge waits."""
     monkeypatch.setattr(normalised_text, "text_in_passing", lambda *_: None)
     harness.list(harness.manifest([{"id": "a", "text": f"confidential {prose(1)}"}]))
+    harness.put("box.zip", archive(inner=prose(2)))
+    harness.list()
     real = stage.save_behind
 
     def purge_first(save, results):
         results = list(results)
         monkeypatch.setattr(stage, "save_behind", real)
         purge(harness.home, owner="default")
+        if stage is extracted_structure:  # the worker stores the archive's member only now
+            harness.home.files.put("default", [prose(2).encode()])
         real(save, results)
 
     monkeypatch.setattr(stage, "save_behind", purge_first)
@@ -27,6 +31,7 @@ def test_what_is_purged_while_it_is_being_read_is_not_saved(harness, monkeypatch
     with harness.home.ledger.read() as connection:
         kept = [data for table in (structures, texts) for data in connection.scalars(select(table.c.data))]
     assert kept and not any(b"confidential" in blobs.unpack_bytes(data) for data in kept)
+    assert harness.home.storage.find("files") == []
 
 
 @pytest.mark.parametrize(("flags", "count"), [("needs_ocr", 0), ("ocr", 1), ("junk ocr partial", 1)])
