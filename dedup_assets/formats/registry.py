@@ -41,20 +41,20 @@ class Reader(NamedTuple):
 
 _IMAGE = Reader("image", "image", "1", uses_ocr=True)
 READERS = {
-    PDF: Reader("pdf", "pdf", "1", uses_ocr=True),
+    PDF: Reader("pdf", "pdf", "2", uses_ocr=True),
     HTML: Reader("html", "html", "2", takes_text=True),
     TEXT: Reader("text", "plain", "2", takes_text=True),
     MARKDOWN: Reader("markdown", "markdown", "2", takes_text=True),
     CSV: Reader("csv", "csv", "2", takes_text=True),
     XML: Reader("xml", "xml", "1"),
-    JSON: Reader("json", "json", "1", takes_text=True),
+    JSON: Reader("json", "json", "2", takes_text=True),
     _OFFICE + "wordprocessingml.document": Reader("docx", "docx", "2"),
     _OFFICE + "presentationml.presentation": Reader("pptx", "pptx", "2"),
     _OFFICE + "spreadsheetml.sheet": Reader("xlsx", "xlsx", "2"),
     "application/zip": Reader("archive", "archive", "1"),
     "application/mbox": Reader("mbox", "mbox", "1"),
     "message/rfc822": Reader("mail", "mail", "2"),
-    "application/vnd.ms-outlook": Reader("mail", "msg", "1"),
+    "application/vnd.ms-outlook": Reader("mail", "msg", "2"),
 } | {
     f"image/{name}": _IMAGE
     for name in ("jpeg", "png", "apng", "tiff", "heic", "heif", "avif", "jp2", "jpx", "gif", "bmp", "webp")
