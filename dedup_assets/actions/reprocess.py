@@ -96,7 +96,7 @@ def reprocess(home: Home, stale: Stale) -> Report:
 
 def _with_other_locale(home: Home, connection: Connection) -> dict[str, FeedSettings]:
     """Standing feeds whose locale has changed since they were last listed, by origin."""
-    stored = origins.stored_settings(connection)
+    stored = {origin: each.feed for origin, each in origins.load_all(connection).items()}
     standing = {origins.origin_of(feed): feed for feed in map(public_form, home.settings.feeds)}
     return {origin: feed for origin, feed in standing.items() if stored.get(origin, feed).locale != feed.locale}
 

@@ -57,7 +57,6 @@ def export(
     ] = View.INDEX,
 ) -> None:
     """Write a table as JSON Lines, CSV or Parquet."""
-    from dedup_assets.actions.handoff import payable_pages
     from dedup_assets.reports import tables
 
     settings = invocation.settings()
@@ -69,7 +68,12 @@ def export(
     if file_format == Format.PARQUET and output is None and sys.stdout.isatty():
         raise UsageError("Parquet is not for a terminal: give --output FILE")
     with opened(settings) as home:
-        rows = payable_pages(home, after, query.selection.owner) if view == View.PAYABLES else tables.pages(home, query)
+        if view == View.PAYABLES:
+            from dedup_assets.actions.handoff import payable_pages
+
+            rows = payable_pages(home, after, query.selection.owner)
+        else:
+            rows = tables.pages(home, query)
         if output is None:
             tables.write(table, rows, file_format, sys.stdout.buffer)
             return

@@ -1,6 +1,7 @@
 """Surveys what a PDF's pages show besides text. Each patch of drawings and pictures is rendered without the text."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pymupdf
@@ -30,6 +31,8 @@ _HALF_A_LINE = 6
 _DOT, _LARGE = 7, 90
 _RULE_LENGTH, _RULE_THICKNESS = 200, 5
 
+Links = list[dict[str, Any]]
+
 
 def survey(data: bytes, options: ReadOptions) -> tuple[str, dict[str, str], list[Figure], list[str | Mark]]:
     """The `marks`, `lettering` and `figures` of a look, and the text with its emphasis."""
@@ -45,10 +48,11 @@ def survey(data: bytes, options: ReadOptions) -> tuple[str, dict[str, str], list
             letters = Letters(page, count)
             count = letters.after
             pieces += letters.emphasised()
+            links = page.get_links()
             drawn = _Drawn(page, letters)
             apart = letters.set_apart() | {"covered": drawn.covered()}
             marks += [f"{how} {number}" for how, mask in apart.items() for number in letters.numbers[mask].tolist()]
-            marks += _links(page, letters)
+            marks += _links(page, links, letters)
             if cut_off := letters.outside(np.array(page.rect)):
                 marks.append(f"cut off {count} {cut_off}")
             if letters.have_unknown_meanings():
@@ -57,7 +61,7 @@ def survey(data: bytes, options: ReadOptions) -> tuple[str, dict[str, str], list
                 lettering[letters.layout()] = _digest_of_text(page)
             if colours := letters.signal_colours():
                 lettering[f"colours {letters.layout()}"] = colours
-            for figure, picture in drawn.figures():
+            for figure, picture in drawn.figures(links):
                 if bytes_left > 0:
                     figure.pixels = pixels.packed(picture)
                     bytes_left -= len(figure.pixels)
@@ -87,13 +91,13 @@ class _Drawn:
                 mask |= self._letters.within(box) & (self._letters.drawn_at < at)
         return mask
 
-    def figures(self) -> Iterator[tuple[Figure, Image.Image]]:
+    def figures(self, links: Links) -> Iterator[tuple[Figure, Image.Image]]:
         if not self._log:
             return
         drawing = self._page.get_displaylist()
-        links = np.array([link["from"] for link in self._page.get_links()], dtype=float).reshape(-1, 4)
+        linked = np.array([link["from"] for link in links], dtype=float).reshape(-1, 4)
         for box in _patches(self._boxes):
-            if self._underlines(box, links):
+            if self._underlines(box, linked):
                 continue
             picture = _render(drawing, box, self._scale(box), without=_TEXT)
             if min(low for low, _ in picture.getextrema()) < 255:  # type: ignore[misc]
@@ -193,10 +197,10 @@ def _render(drawing: pymupdf.DisplayList, box: np.ndarray, scale: float, without
     return Image.frombytes("RGB", (width, height), canvas.samples)
 
 
-def _links(page: pymupdf.Page, letters: Letters) -> Iterator[str]:
+def _links(page: pymupdf.Page, links: Links, letters: Letters) -> Iterator[str]:
     """Links that lead out of the file, each with its first letter, unless the page spells out their address."""
     areas: dict[str, pymupdf.Rect] = {}
-    for link in page.get_links():
+    for link in links:
         if address := link.get("uri") or link.get("file"):
             areas.setdefault(address, link["from"])
     text = "".join(page.get_text().split()) if areas else ""

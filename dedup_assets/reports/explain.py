@@ -19,7 +19,7 @@ from dedup_assets.records import NO_OWNER, Proof
 from dedup_assets.reports import steps
 from dedup_assets.reports.steps import Step
 from dedup_assets.reports.unlisted import covering_feeds, why_unlisted
-from dedup_assets.reports.views import Delivery, Document, deliveries_at, documents_at
+from dedup_assets.reports.views import Delivery, Document, deliveries_at, delivery_of, documents_at
 from dedup_assets.store import browsing, finding, views
 
 MOST_TRAILS = 20
@@ -130,9 +130,8 @@ def _explain_deliveries(home: Home, connection: Connection, found: Sequence[int]
     by_id = {row.id: row for row in views.delivery_rows(connection, wanted[:MOST_TRAILS])}
     rows = [by_id[each] for each in wanted if each in by_id]
     documents = documents_at(home, connection, list(dict.fromkeys(row.document for row in rows if row.document)))
-    shown = {each.delivery_id: each for each in deliveries_at(connection, by_id)}
     trails = [
-        Trail(shown[row.delivery_id], steps.fate(row, document), steps.steps(connection, row, document))
+        Trail(delivery_of(row), steps.fate(row, document), steps.steps(connection, row, document))
         for row in rows
         for document in [documents.get(row.document)]
     ]

@@ -26,8 +26,8 @@ class Cover(Struct):
 
 def covering_feeds(home: Home, connection: Connection, location: str, owner: str | None) -> list[Cover]:
     """Standing feeds, and those of earlier runs, that would give the file to this owner."""
-    stored = {row.id: row for row in finding.all_origins(connection)}
-    feeds = origins.stored_settings(connection)
+    stored = origins.load_all(connection)
+    feeds = {origin: each.feed for origin, each in stored.items()}
     feeds |= {origins.origin_of(feed): feed for feed in map(public_form, home.settings.feeds)}
     covers = []
     for origin, feed in feeds.items():

@@ -59,7 +59,7 @@ def save_packed(connection: Connection, table: Table, values: Sequence[tuple[int
     if connection.dialect.name == "sqlite" or len(values) < _WORTH_A_COPY:
         bulk.insert(connection, table, ("content", "data"), values, on_conflict="update")
         return
-    # Spelling bytes out in SQL, and parsing them again, takes five times as long as PostgreSQL's binary COPY.
+    # Spelling bytes out in SQL, and parsing them again, is far slower than PostgreSQL's binary COPY.
     latest = dict(values)
     bulk.for_keys(connection, delete(table).where(table.c.content.in_(bulk.KEYS)), latest)
     rows = (_COPY_ROW.pack(2, 8, content, len(data)) + data for content, data in latest.items())

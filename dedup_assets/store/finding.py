@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, func, literal_c
 from dedup_assets import ids
 from dedup_assets.records import PURGED
 from dedup_assets.store.schema.documents import documents, reviews
-from dedup_assets.store.schema.intake import contents, deliveries, origins
+from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.outbox import changes
 from dedup_assets.store.schema.reporting import INVOICE_WORDS
 
@@ -71,10 +71,6 @@ def by_words(connection: Connection, words: str, owner: str | None, limit: int) 
         # SQLite then walks the index, which is far smaller than the table.
         statements.append(statement.order_by(column) if connection.dialect.name == "sqlite" else statement)
     return _all(connection, statements, limit)
-
-
-def all_origins(connection: Connection) -> list[Any]:
-    return list(connection.execute(select(origins)))
 
 
 def content_row(connection: Connection, content: int) -> Any:

@@ -1,6 +1,7 @@
 """Feeds as stored: their settings, cursors and last listing."""
 
 import time
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -10,6 +11,14 @@ from dedup_assets.store import bulk, staleness
 from dedup_assets.store.schema.intake import origins
 
 _ONE = select(origins).where(origins.c.id == bindparam("origin"))
+
+
+class Origin(NamedTuple):
+    """A feed's stored settings, and how its last listing went."""
+
+    feed: FeedSettings
+    listed_at: float | None
+    problem: str | None
 
 
 def origin_of(feed: FeedSettings) -> str:
@@ -34,8 +43,11 @@ def load_settings(connection: Connection, origin: str) -> FeedSettings:
     return FeedSettings.model_validate_json(connection.execute(_ONE, {"origin": origin}).one().settings)
 
 
-def stored_settings(connection: Connection) -> dict[str, FeedSettings]:
-    return {row.id: FeedSettings.model_validate_json(row.settings) for row in connection.execute(select(origins))}
+def load_all(connection: Connection) -> dict[str, Origin]:
+    return {
+        row.id: Origin(FeedSettings.model_validate_json(row.settings), row.listed_at, row.problem)
+        for row in connection.execute(select(origins))
+    }
 
 
 def save_cursor(connection: Connection, origin: str, cursor: str | None) -> None:
