@@ -150,6 +150,8 @@ class Structure(Struct, kw_only=True):
     """The text and `unseen` are all that the file says, so there is nothing more to look at."""
     unseen: list[str] = []
     """What a reader could act on but is no text: digests of attached files, addresses of pictures."""
+    links: list[str] = []
+    """The addresses that its links lead to, outside the file. Of a PDF, those on its first pages."""
     picture_hash: int | None = None
     """A signed 64-bit perceptual hash, for a picture without text."""
     embedded_xml: list[bytes] = []
