@@ -32,6 +32,7 @@ class Outcome(StrEnum):
 class Proof(StrEnum):
     SAME_BYTES = "same_bytes"
     SAME_TEXT = "same_text"
+    SAME_LOOK = "same_look"
     SAME_INVOICE = "same_invoice"
     REVIEWER = "reviewer"
 
@@ -146,12 +147,12 @@ class Structure(Struct, kw_only=True):
     """A sentence on why the file, or a part of it, could not be read."""
     partial: bool = False
     """Some of the text could not be read, so what was read proves nothing."""
-    plain: bool = True
-    """The text and `unseen` are all that the file says, so there is nothing more to look at."""
     unseen: list[str] = []
-    """What a reader could act on but is no text: digests of attached files, addresses of pictures."""
+    """The remainder, where a format gives no model of its own: digests of whatever the blocks leave out."""
     links: list[str] = []
     """The addresses that its links lead to, outside the file. Of a PDF, those on its first pages."""
+    pixel_keys: list[bytes] = []
+    """Of a picture or a scan. A copy that shows the same has at least one of them too."""
     picture_hash: int | None = None
     """A signed 64-bit perceptual hash, for a picture without text."""
     embedded_xml: list[bytes] = []

@@ -5,14 +5,17 @@ from functools import cache
 from importlib import import_module
 from types import ModuleType
 
+from msgspec.structs import replace
+
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats import hyphens, spacing
 from dedup_assets.formats.base import Format, ReadOptions
+from dedup_assets.formats.model import Model
+from dedup_assets.formats.modelling import model_of_blocks
 from dedup_assets.formats.registry import READERS, RECOGNITION_VERSION, UNKNOWN, recognise
 from dedup_assets.plugins import load_plugin
 from dedup_assets.records import Structure
 
-__all__ = ["Format", "ReadOptions", "preload", "read", "reader_version", "type_name"]
+__all__ = ["Format", "ReadOptions", "media_type_of", "preload", "read", "read_model", "reader_version", "type_name"]
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -41,6 +44,26 @@ def read(data: bytes, options: ReadOptions) -> Structure:
         return _unreadable(media_type, "out_of_memory", "Reading the file takes more memory than limits.memory.")
     except Exception as error:  # Parsers raise anything at a broken file, and one file must stop no other.
         return _unreadable(media_type, "damaged", f"The file cannot be read ({type(error).__name__}: {error}).")
+
+
+def read_model(data: bytes, options: ReadOptions) -> Model:
+    """What the same-text proof compares. It costs more than `read`, and needs no OCR. Raises UnreadableError."""
+    options = replace(options, reading=options.reading.model_copy(update={"ocr": False}))
+    if not any(own.recognises(data) for own in _own_formats(options.reading.formats)):
+        found, text = recognise(data, options.encoding)
+        if found in READERS and (module := _module(READERS[found].module)) and hasattr(module, "model"):
+            made: Model = module.model(text) if READERS[found].takes_text else module.model(data, options)
+            return made
+    structure = read(data, options)
+    if structure.partial:
+        raise UnreadableError("damaged", structure.problem)
+    return model_of_blocks(structure)
+
+
+def media_type_of(data: bytes, options: ReadOptions) -> str:
+    """Of a built-in format, unless one's own takes the file. Raises UnreadableError."""
+    own = any(each.recognises(data) for each in _own_formats(options.reading.formats))
+    return UNKNOWN if own else recognise(data, options.encoding).media_type
 
 
 def reader_version(media_type: str, options: ReadOptions) -> str:
@@ -99,7 +122,6 @@ def _finished(structure: Structure) -> Structure:
     if (not text or text.isspace()) and not structure.container and "unreadable" not in structure.flags:
         structure.flags = list(dict.fromkeys([*structure.flags, "unreadable", "no_text"]))
         structure.problem = structure.problem or "The file holds no text."
-    structure.plain = structure.plain and not hyphens.occur_in(text) and not spacing.may_matter_in(text)
     return structure
 
 

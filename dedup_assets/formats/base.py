@@ -47,31 +47,14 @@ class Outline:
         self._levels = [*(each for each in self._levels if each < level), level]
         self.path = (*self.path[: len(self._levels) - 1], " ".join(heading[:MAX_HEADING].split()))
 
+    def leave(self) -> None:
+        """What follows, such as a note, is under no heading."""
+        self.path, self._levels = (), []
+
 
 def digest(data: bytes | str) -> str:
-    """Stands for something that is no text, in `Structure.unseen` or a look."""
+    """Stands for something that is no text, as in `Structure.unseen`."""
     return sha256(data if isinstance(data, bytes) else data.encode(errors="surrogatepass")).hexdigest()
-
-
-def spanning(cell: tuple[int, int, int], columns: int, rows: int = 1) -> list[str]:
-    """The entry for `Structure.unseen`, if the cell is merged: its value then holds for its neighbours too."""
-    return [f"cell {cell} spans {columns} by {rows}"] if columns > 1 or rows > 1 else []
-
-
-def styled_rows(fills: list[set[str | None]]) -> list[int]:
-    """The rows whose shading is their table's style: an evenly shaded head, and stripes on every second row.
-
-    `fills` has the shades of each row's cells. Any other shade may mark a booked day or a failed test.
-    """
-    head = [0] if len(fills) > 1 and len(fills[0]) == 1 else []
-    body = fills[1:]
-    striped = len(body) > 3 and len(body[0]) == len(body[1]) == 1 and body[0] != body[1] and body[2:] == body[:-2]
-    return [*head, *range(1, len(fills))] if striped else head
-
-
-def nested_in(cell: tuple[int, int, int] | None) -> list[str]:
-    """The entry for `Structure.unseen` of a table within this cell. The text tells only of a first column."""
-    return [f"table within {cell}"] if cell and cell[2] else []
 
 
 def with_unix_line_ends(text: str) -> str:

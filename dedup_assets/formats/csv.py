@@ -10,6 +10,9 @@ from itertools import islice
 
 from dedup_assets.formats import plain
 from dedup_assets.formats.base import with_unix_line_ends
+from dedup_assets.formats.model import Model
+from dedup_assets.formats.modelling import model_of
+from dedup_assets.formats.writer import Run, TableCell, Writer
 from dedup_assets.records import Block, Kind, Structure
 
 _SAMPLE_CHARACTERS = 20_000
@@ -38,20 +41,36 @@ def delimiter_of(text: str) -> str | None:
 
 
 def read_text(text: str) -> Structure:
+    if (cells := _cells(text)) is None:
+        return plain.read_text(text)
+    return Structure(media_type="text/csv", blocks=[Block(Kind.CELL, value, cell=(0, *at)) for at, value in cells])
+
+
+def model(text: str) -> Model:
+    if (cells := _cells(text)) is None:
+        return plain.model(text)
+    writer = Writer()
+    table = writer.table()
+    for (row, column), value in cells:
+        with writer.cell(table, TableCell(row, column)):
+            writer.paragraph([Run(value)], place=f"row {row + 1}, column {column + 1}")
+    return model_of(writer, plain.FAMILY, plain.STYLES)
+
+
+def _cells(text: str) -> list[tuple[tuple[int, int], str]] | None:
+    """With their rows and columns. None if the quotation marks do not pair up: only plain text keeps them all."""
     delimiter = delimiter_of(text) or ","
     if hint := _EXCEL_HINT.match(text):
         text = text[hint.end() :]
     try:
-        blocks = [
-            Block(Kind.CELL, value, cell=(0, row, column))
+        return [
+            ((row, column), value)
             for row, values in enumerate(_rows(text, delimiter))
             for column, value in enumerate(values)
             if value and not value.isspace()
         ]
     except csv.Error:
-        # Where the quotation marks do not pair up, only plain text keeps them all.
-        return plain.read_text(text)
-    return Structure(media_type="text/csv", blocks=blocks)
+        return None
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:

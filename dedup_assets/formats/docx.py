@@ -1,104 +1,100 @@
 """Word files: body, tables, text boxes, headers, footers, notes, comments and tracked changes."""
 
 import re
-from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from dedup_assets.formats.base import HANG, LIST_STEP, Outline, ReadOptions, nested_in, spanning, styled_rows
-from dedup_assets.formats.docx_runs import RunFormat, shade_of
-from dedup_assets.formats.docx_styles import NO_LIST, Numbering, Styles, indent_of
-from dedup_assets.formats.emphasis import Mark
-from dedup_assets.formats.inline import link_target
-from dedup_assets.formats.ooxml import Element, Package, attribute, children, is_on, number, setting
-from dedup_assets.formats.runs import Run, text_of_runs
-from dedup_assets.records import Block, Kind, Structure
+from dedup_assets.formats import docx_marks, office_marks
+from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.docx_inline import DRAWINGS, INERT_ELEMENTS, Inline, Notes
+from dedup_assets.formats.docx_lists import LEVELS, Lists
+from dedup_assets.formats.docx_styles import Properties, Styles, overlaid, properties_of, value_of
+from dedup_assets.formats.docx_tables import cells_of
+from dedup_assets.formats.model import Model
+from dedup_assets.formats.modelling import model_of
+from dedup_assets.formats.ooxml import Element, Package, attribute, children, number
+from dedup_assets.formats.writer import Marks, TableCell, Writer
+from dedup_assets.records import Kind, Structure
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 
+_READ = "styles numbering theme header footer footnotes endnotes image hyperlink".split()
+_INERT = "settings webSettings fontTable stylesWithEffects people".split()
+"""The kinds of part that a document may refer to. Any other is unknown."""
 _CHANGES = {"ins": Kind.INSERTED, "moveTo": Kind.INSERTED, "del": Kind.DELETED, "moveFrom": Kind.DELETED}
-_CHARACTERS = {"tab": "\t", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_DRAWINGS = ("drawing", "pict", "object", "contentPart", "oMath")
 _NOTES = {"footnotes": Kind.NOTE, "endnotes": Kind.NOTE, "comments": Kind.COMMENT}
-_HEADING_STYLES = ("red", "green", "underlined")
-_LINK_FIELD = re.compile(r'HYPERLINK\s+"([^"]*)"')
+_HEADING = re.compile(r"heading ?([1-9])", re.IGNORECASE)
 
 
 class _Place(NamedTuple):
-    """What the elements around a piece of text say about it."""
+    """What the elements around a paragraph say about it."""
 
     part: str
     kind: Kind = Kind.PARAGRAPH
-    cell: tuple[int, int, int] | None = None
-
-
-class _Paragraph:
-    def __init__(self, element: Element, place: _Place) -> None:
-        self.place = place
-        self.style = setting(element, "pPr", "pStyle")
-        self.runs: list[tuple[Kind | None, Run]] = []
-        """Each with the tracked change that it belongs to."""
-        self.text_boxes: list[Element] = []
-        self.instructions: list[str] = []
-        self.length = 0
-        """Without spaces."""
-        self.marks: list[tuple[str, int, int]] = []
-        """Each with where it begins and ends."""
-
-    def add(self, change: Kind | None, run: Run, mark: str | None = None) -> None:
-        self.runs.append((change, run))
-        start = self.length
-        self.length += len("".join(run.text.split()))
-        if mark:
-            if self.marks and self.marks[-1][::2] == (mark, start):  # Editors cut runs at any letter.
-                start = self.marks.pop()[1]
-            self.marks.append((mark, start, self.length))
+    marks: Marks = {}
+    inherited: dict[str, Properties] = {}
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
     package = Package(data, options.limits)
-    _Reader(package).read()
-    return package.structure(MEDIA_TYPE, plain=False)
+    return written(package).structure(MEDIA_TYPE, package.title())
 
 
-def emphasised(data: bytes, options: ReadOptions) -> Iterator[str | Mark]:
+def model(data: bytes, options: ReadOptions) -> Model:
     package = Package(data, options.limits)
-    styles = Styles(package)
-    for paragraph in package.xml(package.main).iter("{*}p"):
-        style, before = setting(paragraph, "pPr", "pStyle"), set[Mark]()
-        for run in _nearest(paragraph, "r"):
-            if text := "".join(each.text or "" for each in run.iterfind("{*}t")).strip():
-                marks = RunFormat(run, styles, style).emphasis()
-                yield from marks - before
-                yield text
-                before = marks
+    return model_of(written(package), office_marks.WORD_PROCESSOR, office_marks.STYLES, package.remainder)
+
+
+def written(package: Package) -> Writer:
+    reader = _Reader(package)
+    reader.read()
+    return reader.writer
 
 
 class _Reader:
     def __init__(self, package: Package) -> None:
+        self.writer = Writer()
         self._package = package
         self._styles = Styles(package)
-        self._numbering = Numbering(package)
-        self._outline = Outline()
-        self._note_numbers: dict[tuple[str, str | None], int] = {}
-        self._comment_numbers: dict[tuple[str, str | None], int] = {}
+        self._lists = Lists(package)
+        self._notes = Notes()
+        self._inlines: dict[str, Inline] = {}
 
     def read(self) -> None:
-        main = self._package.main
-        document = self._package.xml(main)
-        self._margins(document, "headerReference", Kind.HEADER)
-        self._content(document, _Place(main))
-        self._outline = Outline()
+        package = self._package
+        document = package.xml(package.main)
+        self._margins(document, Kind.HEADER)
+        self._content(document, _Place(package.main))
+        self.writer.outline.leave()
         for relation, kind in _NOTES.items():
-            for part in self._package.related(main, relation):
-                self._content(self._package.xml(part), _Place(part, kind))
-        self._margins(document, "footerReference", Kind.FOOTER)
+            for part in package.related(package.main, relation):
+                for note in package.xml(part):
+                    if attribute(note, "type") in (None, "normal"):
+                        self._content(note, _Place(part, kind, {"part": relation.removesuffix("s")}))
+        self._margins(document, Kind.FOOTER)
+        for name in package.unknown_parts([*_READ, *_INERT]):
+            self.writer.unknown(name)
+        for settings in package.related_xml(package.main, "settings"):
+            if settings.find("{*}docVars") is not None or settings.find("{*}mailMerge") is not None:
+                self.writer.unknown("variables in its settings")
 
-    def _margins(self, document: Element, name: str, kind: Kind) -> None:
+    def _margins(self, document: Element, kind: Kind) -> None:
         """Headers or footers, in the order of the sections that use them."""
-        uses = (self._package.referred_to(self._package.main, each) for each in document.iter(f"{{*}}{name}"))
-        for part in dict.fromkeys(relation.target for relations in uses for relation in relations):
-            self._content(self._package.xml(part), _Place(part, kind))
+        seen: set[str] = set()
+        for position, section in enumerate(document.iter("{*}sectPr")):
+            self._check(properties_of(section.getparent(), "sectPr"))
+            for reference in section.iterfind(f"{{*}}{kind}Reference"):
+                name = f"{attribute(reference, 'type') or 'default'} {kind}".removeprefix("default ")
+                for part in {each.target for each in self._package.referred_to(self._package.main, reference)} - seen:
+                    seen.add(part)
+                    blocks = len(self.writer.blocks)
+                    self._content(self._package.xml(part), _Place(part, kind, {"part": name}))
+                    if position and len(self.writer.blocks) > blocks:
+                        self.writer.unknown(f"a section with a {kind} of its own")
+
+    def _check(self, properties: Properties) -> None:
+        for name in docx_marks.unknown_in(properties):
+            self.writer.unknown(f"the property {name}")
 
     def _content(self, parent: Element, place: _Place) -> None:
         for name, element in children(parent):
@@ -106,159 +102,84 @@ class _Reader:
                 self._paragraph(element, place)
             elif name == "tbl":
                 self._table(element, place)
-            elif name == "altChunk":
-                self._chunk(element, place)
-            elif name in _DRAWINGS:
-                self._package.note_drawing(place.part, element)
-            elif not name.endswith("Pr"):
-                if name == "comment":
-                    self._package.unseen.append(
-                        f"comment {self._ordinal(name, element)} by {attribute(element, 'author')}"
-                    )
-                self._content(element, place._replace(kind=_CHANGES.get(name, place.kind)))
+            elif name not in INERT_ELEMENTS:
+                self._inline(place.part).check_wrapper(name, element)
+                if name == "altChunk":
+                    self._chunk(element, place)
+                elif name not in DRAWINGS and not name.endswith("Pr"):
+                    self._content(element, place._replace(kind=_CHANGES.get(name, place.kind)))
 
-    def _table(self, table: Element, place: _Place) -> None:
-        table_number = self._package.new_table()
-        self._package.unseen += nested_in(place.cell)
-        rows = _nearest(table, "tr")
-        styled = set(styled_rows([{shade_of(cell.find("{*}tcPr")) for cell in _nearest(row, "tc")} for row in rows]))
-        for row_number, row in enumerate(rows):
-            column = max(0, number(setting(row, "trPr", "gridBefore")))
-            changes = (kind for name, kind in _CHANGES.items() if setting(row, "trPr", name))
-            kind = next(changes, Kind.CELL if place.kind is Kind.PARAGRAPH else place.kind)
-            for cell in _nearest(row, "tc"):
-                at, columns = (table_number, row_number, column), max(1, number(setting(cell, "tcPr", "gridSpan")))
-                self._content(cell, _Place(place.part, kind, at))
-                self._package.unseen += spanning(at, columns)
-                if setting(cell, "tcPr", "vMerge") in ("true", "continue"):
-                    self._package.unseen.append(f"cell {at} continues the one above")
-                if row_number not in styled and (shade := shade_of(cell.find("{*}tcPr"))):
-                    self._package.unseen.append(f"cell {at} is shaded {shade}")
-                column += columns
+    def _inline(self, part: str) -> Inline:
+        """A field may run over several paragraphs of a part."""
+        if part not in self._inlines:
+            self._inlines[part] = Inline(self._package, part, self._styles, self._notes, self.writer)
+        return self._inlines[part]
+
+    def _table(self, element: Element, place: _Place) -> None:
+        table = self.writer.table()
+        above: dict[int, TableCell] = {}
+        for each in cells_of(element, self._styles):
+            self._check(each.properties)
+            cell, origin = each.cell, above.get(each.cell.column)
+            kind = next((kind for name, kind in _CHANGES.items() if name in each.properties), place.kind)
+            if each.continues and origin and origin.row + origin.rows == cell.row:
+                origin.rows += 1
+                if not "".join(each.element.itertext()).strip() and each.element.find(".//{*}r/*") is None:
+                    continue
+                self.writer.unknown("text in a cell that is merged away")
+            else:
+                above[cell.column] = cell
+            with self.writer.cell(table, cell):
+                self._content(each.element, place._replace(kind=kind, inherited=each.inherited))
 
     def _chunk(self, element: Element, place: _Place) -> None:
         """A whole file pasted into the document, as report generators do. Only HTML is read as text."""
         from dedup_assets.formats import html
         from dedup_assets.formats.decoding import decode
 
-        self._package.note_references(place.part, element)
         for relation in self._package.referred_to(place.part, element):
             if not relation.external and relation.target.lower().endswith(("htm", "html")):
-                self._package.blocks += html.blocks_of(decode(self._package.content(relation.target)))
+                self.writer.blocks += html.blocks_of(decode(self._package.content(relation.target)))
 
     def _paragraph(self, element: Element, place: _Place) -> None:
-        paragraph = _Paragraph(element, place)
-        list_id = self._styles.of_paragraph(element, "numPr", "numId") or NO_LIST
-        depth = number(self._styles.of_paragraph(element, "numPr", "ilvl"))
-        label = self._numbering.next_label(list_id, depth)
-        paragraph.add(None, Run(f"{label} " if label else ""))
-        labelled = paragraph.length
-        if shade := shade_of(element.find("{*}pPr")):
-            self._note_place(f"shaded {shade}", paragraph)
-        self._inline(element, paragraph, None)
-        for address in _LINK_FIELD.findall("".join(paragraph.instructions)):
-            self._package.unseen += link_target("", address)
-        kind = place.kind
-        if kind is Kind.PARAGRAPH:
-            level = self._styles.heading_level(element)
-            heading = "".join(run.text for change, run in paragraph.runs if change is not Kind.DELETED)
-            if level is not None and heading.strip():
-                kind = Kind.HEADING
-                self._outline.enter(level, heading)
-            elif list_id != NO_LIST:
-                kind = Kind.LIST_ITEM
-        for mark, start, end in paragraph.marks:
-            if not (kind is Kind.HEADING and mark in _HEADING_STYLES and end - start == paragraph.length - labelled):
-                self._note_place(f"{mark} {start} to {end}", paragraph)
-        indent, bullet = self._indent(element, list_id, depth), self._numbering.is_bullet(list_id, depth)
-        for change, runs in groupby(paragraph.runs, key=lambda each: each[0]):
-            if text := text_of_runs(run for _, run in runs).rstrip().lstrip(" \n"):
-                block = Block(change or kind, text, headings=self._outline.path, cell=place.cell)
-                block.indent, block.bullet, bullet = indent, bullet, False
-                self._package.blocks.append(block)
-        for text_box in paragraph.text_boxes:
+        styles, own = self._styles, properties_of(element, "pPr")
+        style = styles.id_of("paragraph", value_of(own, "pStyle"))
+        of_style, of_runs = (
+            overlaid(styles.defaults[name], place.inherited.get(name, {}), styles.of(style, name))
+            for name in ("pPr", "rPr")
+        )
+        properties, listed = overlaid(of_style, own), {}
+        if (list_id := value_of(properties, "numPr/numId") or "0") != "0":
+            item = self._lists.next_item(list_id, number(value_of(properties, "numPr/ilvl")))
+            layers = (of_style, item.paragraph) if "numPr/numId" in own else (item.paragraph, of_style)
+            properties = overlaid(*layers, own)
+            of_label = overlaid(styles.of_run(of_runs, properties_of(element.find("{*}pPr"), "rPr")), item.run)
+            listed = office_marks.list_mark(item.text, item.is_bullet, docx_marks.run_marks(of_label, {}))
+            if not item.known:
+                self.writer.unknown("a kind of list")
+        self._check(properties)
+        line = self._inline(place.part).read(element, of_runs)
+        has_tab = any("\t" in run.text for _, run in line.runs)
+        marks = {**place.marks, **docx_marks.paragraph_marks(properties, has_tab)}
+        level = self._level(style, properties) if place.kind is Kind.PARAGRAPH else None
+        stretches = [(change, [run for _, run in runs]) for change, runs in groupby(line.runs, lambda each: each[0])]
+        for change, runs in stretches or [(None, [])]:
+            self.writer.paragraph(
+                runs,
+                _CHANGES.get(change or "", place.kind),
+                marks=marks,
+                level=None if change else level,
+                indent=docx_marks.indent(properties),
+                label=listed.pop("label", None),
+                bullet=listed.pop("bullet", None),
+            )
+        for text_box in line.text_boxes:
             self._content(text_box, place)
 
-    def _indent(self, paragraph: Element, list_id: str, depth: int) -> int:
-        """A list may be nested by its levels, by its styles or by hand; a reader sees only the indent."""
-        style = setting(paragraph, "pPr", "pStyle")
-        stated = (indent_of(paragraph), self._numbering.indent(list_id, depth), self._styles.indent(style))
-        indent = next((each for each in stated if each is not None), None)
-        if list_id == NO_LIST:
-            return indent or 0
-        return (LIST_STEP * (depth + 1) if indent is None else indent) - HANG
-
-    def _inline(self, parent: Element, paragraph: _Paragraph, change: Kind | None) -> None:
-        for name, element in children(parent):
-            if name == "r":
-                self._run(element, paragraph, change)
-            elif name in _DRAWINGS:
-                self._drawing(element, paragraph)
-                paragraph.add(change, Run("".join(element.itertext("{*}t", with_tail=False))))
-            elif not name.endswith("Pr"):
-                first = len(paragraph.runs)
-                self._inline(element, paragraph, _CHANGES.get(name, change))
-                paragraph.instructions.append(attribute(element, "instr") or "")
-                if tooltip := attribute(element, "tooltip"):
-                    self._note_place(f"tooltip {tooltip}", paragraph)
-                for relation in self._package.referred_to(paragraph.place.part, element):
-                    label = "".join(run.text for _, run in paragraph.runs[first:])
-                    self._package.unseen += link_target(label, relation.target)
-
-    def _run(self, run: Element, paragraph: _Paragraph, change: Kind | None) -> None:
-        style = RunFormat(run, self._styles, paragraph.style)
-        for name, element in children(run):
-            if name in _DRAWINGS:
-                self._drawing(element, paragraph)
-            elif name in ("instrText", "delInstrText"):
-                paragraph.instructions.append(element.text or "")
-            elif name == "commentReference":
-                self._note_place(f"comment {self._ordinal('comment', element)}", paragraph)
-            elif name == "ruby":
-                self._inline(element, paragraph, change)
-            elif text := self._text(name, element):
-                paragraph.add(change, style.run_of(text), style.mark_on(text, paragraph.place.cell is not None))
-
-    def _text(self, name: str, element: Element) -> str:
-        if name in ("t", "delText"):
-            return element.text or ""
-        if name == "sym":  # a place in a symbol font, such as a tick, which has no meaning in Unicode
-            return f"[{attribute(element, 'font')} {attribute(element, 'char')}]"
-        if name == "fldChar":
-            return _form_value(element)
-        if name in ("footnoteReference", "endnoteReference"):
-            return f"[{self._ordinal(name.removesuffix('Reference'), element)}]"
-        if name in ("footnoteRef", "endnoteRef"):
-            note = next(element.iterancestors("{*}footnote", "{*}endnote"), None)
-            return f"[{self._ordinal(name.removesuffix('Ref'), note)}]"
-        return _CHARACTERS.get(name, "")
-
-    def _ordinal(self, kind: str, element: Element | None) -> int:
-        """Notes, and comments, are counted as the text refers to them, since saving may change their ids."""
-        known = self._comment_numbers if kind == "comment" else self._note_numbers
-        return known.setdefault((kind, attribute(element, "id")), len(known) + 1)
-
-    def _drawing(self, element: Element, paragraph: _Paragraph) -> None:
-        self._note_place("drawing", paragraph)
-        self._package.note_drawing(paragraph.place.part, element)
-        paragraph.text_boxes += _nearest(element, "txbxContent")
-
-    def _note_place(self, what: str, paragraph: _Paragraph) -> None:
-        """A tick or a comment means nothing without its place."""
-        self._package.unseen.append(f"{what} at {len(self._package.blocks)} {paragraph.length} {paragraph.place.cell}")
-
-
-def _nearest(parent: Element, wanted: str) -> list[Element]:
-    """The descendants of this name, however they are wrapped, but not those within one of them."""
-    return [
-        each for name, child in children(parent) for each in ([child] if name == wanted else _nearest(child, wanted))
-    ]
-
-
-def _form_value(field: Element) -> str:
-    if (box := field.find("{*}ffData/{*}checkBox")) is not None:
-        return " [x] " if is_on(setting(box, "checked") or setting(box, "default")) else " [ ] "
-    if (choices := field.find("{*}ffData/{*}ddList")) is not None:
-        entries = dict(enumerate(choices.iterfind("{*}listEntry")))
-        return attribute(entries.get(number(setting(choices, "result") or setting(choices, "default")))) or ""
-    return ""
+    def _level(self, style: str | None, properties: Properties) -> int | None:
+        """From 1; 0 for the title."""
+        name = self._styles.name(style)
+        if match := _HEADING.fullmatch(name):
+            return int(match[1])
+        outline = number(value_of(properties, "outlineLvl"), LEVELS)
+        return 0 if name.lower() == "title" else outline + 1 if 0 <= outline < LEVELS else None

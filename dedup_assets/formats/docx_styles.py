@@ -1,131 +1,92 @@
-"""What a Word file says outside its text: the styles, and the numbers of list items."""
+"""The properties that hold for a Word paragraph, run or cell, once its styles are applied."""
 
-import re
+from collections.abc import Iterator
+from functools import cache
 
-from dedup_assets.formats.inline import check_mark
-from dedup_assets.formats.ooxml import Element, Package, attribute, number, setting
+from dedup_assets.formats.ooxml import Element, Package, attribute, is_on, local_name, setting
 
 MAX_INHERITANCE = 20
-LEVELS = 9
-NO_LIST = "0"
-TWIPS_PER_POINT = 20
 
-_HEADING = re.compile(r"heading ?([1-9])", re.IGNORECASE)
-_ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10}
-_ROMAN |= {"ix": 9, "v": 5, "iv": 4, "i": 1}
+Properties = dict[str, dict[str, str]]
+"""The attributes of each property, by its name. One within a group is named as in `pBdr/top`."""
+
+_GROUPS = ("pBdr", "numPr", "tblBorders", "tcBorders", "tabs")
+_ADDING_UP = ("rFonts", "ind")
+"""A style sets some of their attributes, and leaves the others as they were."""
+_TOGGLES = ("b", "i", "caps", "smallCaps", "strike", "vanish")
+"""Set by both a paragraph's style and a run's, they cancel out."""
+
+
+def properties_of(holder: Element | None, name: str) -> Properties:
+    """Those that an element states itself, in its child of this name."""
+    found = None if holder is None else holder.find(f"{{*}}{name}")
+    return {} if found is None else dict(_flattened(found))
+
+
+def _flattened(parent: Element, prefix: str = "") -> Iterator[tuple[str, dict[str, str]]]:
+    for element in parent:
+        name, attributes = local_name(element.tag), {local_name(key): value for key, value in element.items()}
+        if name in _GROUPS:
+            yield from _flattened(element, f"{name}/")
+        else:
+            yield prefix + (attributes.get("pos", "") if name == "tab" else name), attributes
+
+
+def overlaid(*layers: Properties) -> Properties:
+    result: Properties = {}
+    for layer in layers:
+        added = {name: _added(result[name], layer[name]) for name in _ADDING_UP if name in result and name in layer}
+        result |= layer | added
+    return result
+
+
+def _added(under: dict[str, str], over: dict[str, str]) -> dict[str, str]:
+    rivals = {"firstLine": "hanging", "hanging": "firstLine", "ascii": "asciiTheme", "left": "start", "start": "left"}
+    replaced = {rivals.get(key) for key in over}
+    return {key: value for key, value in under.items() if key not in replaced} | over
+
+
+def value_of(properties: Properties, name: str) -> str | None:
+    """It is "true" where the property is there without a value."""
+    return properties[name].get("val", "true") if name in properties else None
 
 
 class Styles:
     def __init__(self, package: Package) -> None:
-        self._styles = _by_id(package, "styles", "style", "styleId")
-        self._settings: dict[tuple[str | None, tuple[str, ...]], str | None] = {}
+        roots = package.related_xml(package.main, "styles")
+        self._styles = {attribute(each, "styleId"): each for root in roots for each in root.iterfind("{*}style")}
+        self._default_ids = {
+            attribute(style, "type"): key for key, style in self._styles.items() if is_on(attribute(style, "default"))
+        }
+        self.defaults = {
+            name: overlaid(*(properties_of(root.find(f"{{*}}docDefaults/{{*}}{name}Default"), name) for root in roots))
+            for name in ("pPr", "rPr")
+        }
+        self.theme_fonts = {
+            local_name(font.getparent().tag)[:5]: font.get("typeface", "")
+            for theme in package.related_xml(package.main, "theme")
+            for font in theme.iterfind(".//{*}fontScheme/*/{*}latin")
+        }
+        """By `major` and `minor`."""
+        self.of = cache(self._of)
 
-    def of_paragraph(self, paragraph: Element, *path: str) -> str | None:
-        own = setting(paragraph, "pPr", *path)
-        return own or self._inherited(setting(paragraph, "pPr", "pStyle"), ("pPr", *path))
+    def id_of(self, kind: str, stated: str | None) -> str | None:
+        return stated if stated in self._styles else self._default_ids.get(kind, stated)
 
-    def of_run(self, properties: Element | None, paragraph_style: str | None, name: str) -> str | None:
-        own = setting(properties, name) or self._inherited(setting(properties, "rStyle"), ("rPr", name))
-        return own or self._inherited(paragraph_style, ("rPr", name))
+    def name(self, style_id: str | None) -> str:
+        """Built-in styles keep their English names in every language."""
+        return setting(self._styles.get(style_id), "name") or style_id or ""
 
-    def indent(self, style_id: str | None) -> int | None:
-        return indent_of(self._styles.get(style_id))
+    def of_run(self, inherited: Properties, own: Properties) -> Properties:
+        styled = self.of(value_of(own, "rStyle"), "rPr")
+        both = [name for name in _TOGGLES if is_on(value_of(inherited, name)) and is_on(value_of(styled, name))]
+        return overlaid(inherited, styled, {name: {"val": "0"} for name in both}, own)
 
-    def heading_level(self, paragraph: Element) -> int | None:
-        """From 1; 0 for the title. Built-in styles keep their English names in every language."""
-        style = setting(paragraph, "pPr", "pStyle")
-        name = self._inherited(style, ("name",)) or style or ""
-        if match := _HEADING.fullmatch(name):
-            return int(match[1])
-        outline = number(self.of_paragraph(paragraph, "outlineLvl"), LEVELS)
-        return 0 if name.lower() == "title" else outline + 1 if 0 <= outline < LEVELS else None
-
-    def _inherited(self, style_id: str | None, path: tuple[str, ...]) -> str | None:
-        if (style_id, path) not in self._settings:
-            value, style = None, self._styles.get(style_id)
-            for _ in range(MAX_INHERITANCE):
-                if style is None or (value := setting(style, *path)):
-                    break
-                style = self._styles.get(setting(style, "basedOn"))
-            self._settings[style_id, path] = value
-        return self._settings[style_id, path]
-
-
-class Numbering:
-    """Counts list items as Word does, because "clause 5" and "clause 7" differ in nothing else."""
-
-    def __init__(self, package: Package) -> None:
-        self._lists = _by_id(package, "numbering", "num", "numId")
-        self._definitions = _by_id(package, "numbering", "abstractNum", "abstractNumId")
-        self._counts: dict[str | None, dict[int, int]] = {}
-        self._begun: set[tuple[str, int]] = set()
-
-    def next_label(self, list_id: str, level: int) -> str:
-        """Empty for a plain bullet."""
-        if list_id not in self._lists or not 0 <= level < LEVELS:
-            return ""
-        counts = self._counts.setdefault(setting(self._lists[list_id], "abstractNumId"), {})
-        restart = setting(_at_level(self._lists[list_id], "lvlOverride", level), "startOverride")
-        if restart and (list_id, level) not in self._begun:
-            counts[level] = number(restart)
-        else:
-            counts[level] = counts[level] + 1 if level in counts else self._start(list_id, level)
-        self._begun.add((list_id, level))
-        for deeper in range(level + 1, LEVELS):
-            counts.pop(deeper, None)
-        definition = self._level(list_id, level)
-        if setting(definition, "numFmt") == "bullet":
-            return check_mark(setting(definition, "lvlText"))
-
-        def counter(match: re.Match[str]) -> str:
-            each = int(match[1]) - 1
-            return _spelled(counts.get(each, self._start(list_id, each)), setting(self._level(list_id, each), "numFmt"))
-
-        return re.sub("%([1-9])", counter, (setting(definition, "lvlText") or "")[:100])
-
-    def is_bullet(self, list_id: str, level: int) -> bool:
-        """A list that the file does not define is taken to have bullets."""
-        if list_id not in self._lists:
-            return list_id != NO_LIST
-        return setting(self._level(list_id, level), "numFmt") == "bullet"
-
-    def indent(self, list_id: str, level: int) -> int | None:
-        return indent_of(self._level(list_id, level)) if list_id in self._lists else None
-
-    def _start(self, list_id: str, level: int) -> int:
-        return number(setting(self._level(list_id, level), "start"), 1)
-
-    def _level(self, list_id: str, level: int) -> Element | None:
-        own = _at_level(_at_level(self._lists[list_id], "lvlOverride", level), "lvl", level)
-        shared = self._definitions.get(setting(self._lists[list_id], "abstractNumId"))
-        return own if own is not None else _at_level(shared, "lvl", level)
-
-
-def indent_of(element: Element | None) -> int | None:
-    """The left indent, in points, that a paragraph, style or level of a list states itself."""
-    indent = None if element is None else element.find("{*}pPr/{*}ind")
-    twips = attribute(indent, "left") or attribute(indent, "start")
-    return None if twips is None else number(twips) // TWIPS_PER_POINT
-
-
-def _by_id(package: Package, kind: str, name: str, key: str) -> dict[str | None, Element]:
-    roots = [package.xml(part) for part in package.related(package.main, kind) if package.has(part)]
-    return {attribute(each, key) or "": each for root in roots for each in root.iterfind(f"{{*}}{name}")}
-
-
-def _at_level(parent: Element | None, name: str, level: int) -> Element | None:
-    found = () if parent is None else parent.iterfind(f"{{*}}{name}")
-    return next((each for each in found if attribute(each, "ilvl") == str(level)), None)
-
-
-def _spelled(count: int, style: str | None) -> str:
-    if style in ("lowerLetter", "upperLetter") and 0 < count < 800:
-        label = chr(ord("a") + (count - 1) % 26) * ((count - 1) // 26 + 1)
-    elif style in ("lowerRoman", "upperRoman") and 0 < count < 4000:
-        label = ""
-        for letters, value in _ROMAN.items():
-            times, count = divmod(count, value)
-            label += letters * times
-    else:
-        return "" if style == "none" else f"{count:02}" if style == "decimalZero" else str(count)
-    return label.upper() if style.startswith("upper") else label
+    def _of(self, style_id: str | None, name: str, condition: str = "") -> Properties:
+        """A style's properties, or with a `condition` those of a part of a table, such as `firstRow`."""
+        layers, style = [], self._styles.get(style_id) if style_id else None
+        while style is not None and len(layers) < MAX_INHERITANCE:
+            parts = (each for each in style.iterfind("{*}tblStylePr") if attribute(each, "type") == condition)
+            layers.append(properties_of(next(parts, None) if condition else style, name))
+            style = self._styles.get(based_on) if (based_on := setting(style, "basedOn")) else None
+        return overlaid(*reversed(layers))

@@ -56,7 +56,7 @@ def _count_pages(file: Image.Image, limits: Limits) -> int:
 
 def _read_pages(file: Image.Image, pages: int, options: ReadOptions) -> Structure:
     media_type = "image/jpeg" if file.format == "MPO" else file.get_format_mimetype()  # type: ignore[attr-defined]
-    structure = Structure(media_type=media_type or "image/heif", plain=False, partial=not options.reading.ocr)
+    structure = Structure(media_type=media_type or "image/heif", partial=not options.reading.ocr)
     picture_hash, damaged = None, []
     for number in range(1, pages + 1):
         try:

@@ -8,7 +8,7 @@ _NEVER_AN_EXPONENT = {"st", "nd", "rd", "th", "®", "™", "©", "*", "†", "�
 _CHECK_MARKS = dict.fromkeys("✓✔☑✅üþ\uf0fc\uf0fe", "[x]") | dict.fromkeys("✗✘☒❌ûý\uf0fb\uf0fd", "[✗]")
 _CHECK_MARKS |= dict.fromkeys("☐¨\uf0a8", "[ ]")
 """The letters and private codes are those of Wingdings."""
-TRACKING = re.compile(r"[?&](?:utm_\w+|fbclid|gclid)=[^&#\"'\s]*")
+TRACKING = re.compile(r"(?:\?|&(?:amp;)?)(?:utm_\w+|fbclid|gclid)=[^&#\"'<\s]*")
 
 
 def superscript(text: str) -> str:
@@ -33,22 +33,15 @@ def check_mark(bullet: str | None) -> str:
     return _CHECK_MARKS.get(bullet or "", "")
 
 
-def is_red(red: float, green: float, blue: float) -> bool:
-    """Each from 0 to 1. An amount in red is a negative one."""
-    return red > 0.6 and max(green, blue) < 0.4
-
-
-def is_green(red: float, green: float, blue: float) -> bool:
-    return green > max(red, blue) + 0.3
-
-
-def link_target(label: str, address: str) -> list[str]:
-    """The entry for `Structure.unseen`; none for a link within the page, or one that shows its address."""
+def link_target(label: str, address: str) -> str:
+    """The address without tracking parameters. Empty for a link within the file, or one that shows its address."""
     address = TRACKING.sub("", address.strip())
-    label = "".join(label.split())
-    if not address or address.startswith("#") or address.removeprefix("mailto:").rstrip("/") == label.rstrip("/"):
-        return []
-    return [f"link {label} {address}"]
+    shown = _bare(address) == _bare("".join(label.split()))
+    return "" if shown or address.startswith("#") else address
+
+
+def _bare(address: str) -> str:
+    return re.sub("^(?:mailto:|https?://)", "", address).rstrip("/")
 
 
 def _shifted(text: str, forms: dict[str, str], sign: str) -> str:

@@ -4,7 +4,8 @@ import json
 import re
 
 from dedup_assets.formats import plain
-from dedup_assets.formats.base import digest
+from dedup_assets.formats.model import Model
+from dedup_assets.formats.modelling import model_of_blocks
 from dedup_assets.records import Block, Kind, Structure
 
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -25,9 +26,20 @@ def read_text(source: str) -> Structure:
     except (ValueError, RecursionError):
         return plain.read_text(source)
     lines = [line for value in values for line in _STRING_OR_MARK.sub(_spelled, value).split("\n")]
-    # No writer of JSON changes the spaces within a string, and they may be the indents of code.
-    unseen = [digest("\n".join(lines))] if any("  " in line for line in lines) else []
-    return Structure(media_type="application/json", blocks=[Block(Kind.CODE, line) for line in lines], unseen=unseen)
+    return Structure(media_type="application/json", blocks=[Block(Kind.CODE, line) for line in lines])
+
+
+def model(source: str) -> Model:
+    """The remainder is every token, with its strings in one spelling."""
+    structure = read_text(source)
+    if structure.media_type != "application/json":
+        return plain.model(source)
+    structure.unseen = [_STRING_OR_MARK.sub(_exact, value) for value in _values(source)]
+    return model_of_blocks(structure)
+
+
+def _exact(match: re.Match[str]) -> str:
+    return json.dumps(json.loads(match[0])) if match[0][0] == '"' else "".join(match[0].split())
 
 
 def _values(source: str) -> list[str]:

@@ -35,8 +35,8 @@ class Letter:
         """A cause and a sentence, if a part cannot be read."""
 
     def blocks_of(self, content: str, is_html: bool) -> list[Block]:
-        """Every version of the body must agree, down to its links, before two mails have the same text."""
-        self.unseen.append(digest(" ".join(content.split())))
+        """Every version of the body must agree, down to its spaces and links, before two mails have the same text."""
+        self.unseen.append(digest("\n".join(map(str.rstrip, content.strip().splitlines()))))
         return html.blocks_of(content) if is_html else plain.blocks_of(content)
 
     def blocks_of_rtf(self, content: bytes) -> list[Block]:

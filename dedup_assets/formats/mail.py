@@ -1,6 +1,7 @@
 """Mail in EML format: its text is its own document, and each attachment is a member."""
 
 import logging
+import re
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from mimetypes import MimeTypes
@@ -17,7 +18,15 @@ FIELDS = ("From", "Reply-To", "To", "Cc", "Bcc", "Subject", "Date")
 MAX_DEPTH = 50
 """Of parts within parts. A forwarded mail is a member, and counts towards `limits.nesting` instead."""
 
-_UNSEEN_HEADERS = ("Sender", "In-Reply-To", "Importance")
+_INERT_HEADER = re.compile(
+    r"received(?:-spf)?|return-path|(?:delivered|envelope|x-original)-to|delivery-date|(?:dkim|domainkey)-signature"
+    r"|arc-.*|authentication-results(?:-original)?|mime-version|user-agent|thread-(?:index|topic)|(?:x-)?status|lines"
+    r"|content-(?:type|transfer-encoding|length|language|disposition)|accept-language"
+    r"|x-(?:received|mailer|mimeole|uidl?|keywords|originating-ip|originatororg|originalarrivaltime|account-key)"
+    r"|x-(?:r?spam|virus|gm|google|ms|microsoft|forefront|exchange|mozilla|proofpoint|mimecast|barracuda).*",
+    re.IGNORECASE,
+)
+"""What servers, filters and mail programs add on the way, and what only says how a part is encoded."""
 _TRANSPORT_HEADERS = ("Received", "Message-ID", "MIME-Version")
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
 _S_MIME = ("application/pkcs7-mime", "application/x-pkcs7-mime")
@@ -35,9 +44,14 @@ def read(data: bytes, options: ReadOptions) -> Structure:
         raise _too_deep() from error
     letter = Letter()
     letter.fields = _fields(message)
-    letter.unseen += [f"{name} {header_text(message[name])}" for name in _UNSEEN_HEADERS if name in message]
+    letter.unseen += _other_headers(message, FIELDS)
     letter.body = body_of(message, letter)
     return letter.structure("message/rfc822", options.limits)
+
+
+def _other_headers(part: Part, shown: tuple[str, ...] = ()) -> list[str]:
+    headers = ((name.lower(), value) for name, value in part.items() if name.title() not in shown)
+    return sorted(f"{name}: {header_text(value)}" for name, value in headers if not _INERT_HEADER.fullmatch(name))
 
 
 def _fields(message: Part) -> list[tuple[str, str]]:
@@ -60,6 +74,8 @@ def body_of(part: Part, letter: Letter, depth: int = 0) -> list[Block]:
     if depth > MAX_DEPTH:
         raise _too_deep()
     content_type = part.get_content_type()
+    if depth:
+        letter.unseen += _other_headers(part)
     if content_type == "multipart/encrypted":
         letter.problem = _ENCRYPTED
         return []

@@ -7,11 +7,15 @@ surplus cells. So only marks that can mean nothing else are taken away here; all
 import re
 from collections.abc import Iterator
 
-from dedup_assets.formats import plain
-from dedup_assets.formats.base import LIST_STEP, SPACE_WIDTH, Outline, with_unix_line_ends
-from dedup_assets.formats.emphasis import BOLD, Mark
-from dedup_assets.formats.inline import link_target, struck_out
-from dedup_assets.records import Block, Kind, Structure
+from dedup_assets.formats import plain, typed
+from dedup_assets.formats.base import LIST_STEP, SPACE_WIDTH, with_unix_line_ends
+from dedup_assets.formats.inline import link_target
+from dedup_assets.formats.model import ANY, Mark, Model
+from dedup_assets.formats.modelling import model_of
+from dedup_assets.formats.writer import BULLET, Marks, Run, TableCell, Writer
+from dedup_assets.records import Kind, Structure
+
+STYLES = plain.STYLES | {"bold", "italic", "heading", "code"}
 
 _HEADING = re.compile(r"(#{1,6}) ++([^\n=;{}]++)(?:\n\n|\n?\Z|\n(?=[-*] |[A-Z][a-z]+ [a-z]))")
 _UNDERLINED = re.compile(r"([^\n]+)\n(={3,}|-{3,}) *")
@@ -23,7 +27,7 @@ _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _BULLET = re.compile(r"^([ \t]*+)[-*] +(?=[^\W\d]|[\[*`\"])(?![A-Z]{3} ?\d)", re.MULTILINE)
 _QUOTATION = re.compile(r"> [\"“]?[A-Z][a-z]*+,? [a-z].*+(?:\n>.*+)*+")
 """Before anything but a sentence, the sign may mean "more than"."""
-_BOLD = re.compile(r"\*\*(\w[^*]{0,500})\*\*")
+_STRESS: dict[str | None, Marks] = {"": {"italic": "on"}, "*": {"bold": "on"}, "**": {"bold": "on", "italic": "on"}}
 _INLINE = re.compile(
     r"`(?<![\w`]`)(?P<code>[^`\n]{1,500})`(?![\w`])"
     r"|\[(?<![\w!\]]\[)(?P<label>[^\[\]]{1,500})\]\((?P<target>[^\s()]{1,2000})\)"
@@ -40,27 +44,27 @@ _SIGNS = {
 
 
 def recognises(text: str) -> bool:
-    """Bullets and underlined headings do not tell: plain text has them too, and keeps them when it is printed."""
-    if "#" in text and any(_heading_at(block.text) for block in plain.blocks_of(text)):
-        return True
+    """Bullets and underlined headings do not tell: plain text has them too, and keeps them when it is printed.
+
+    Nor does a `#` alone, with which settings and scripts begin a comment. It must stand in a text of prose.
+    """
+    if "#" in text:
+        paragraphs = [block.text for block in plain.blocks_of(text)]
+        if any(map(_heading_at, paragraphs)) and any(each[0] != "#" and typed.is_prose(each) for each in paragraphs):
+            return True
     return any(character in text and sign.search(text) for character, sign in _SIGNS.items())
 
 
 def read_text(text: str) -> Structure:
-    reader = _Reader()
-    for position, part in enumerate(_FENCED.split(with_unix_line_ends(text))):
-        if position % 2:
-            reader.blocks.append(Block(Kind.CODE, part.strip("\n"), headings=reader.outline.path))
-        else:
-            for paragraph in plain.blocks_of(part):
-                reader.add(paragraph.text)
-    title = next((block.text for block in reader.blocks if block.kind is Kind.HEADING), "")
-    return Structure(media_type="text/markdown", blocks=reader.blocks, title=title, unseen=reader.links, plain=False)
+    writer = _written(text)
+    title = next((block.text for block in writer.blocks if block.kind is Kind.HEADING), "")
+    return writer.structure("text/markdown", title)
 
 
-def emphasised(text: str) -> Iterator[str | Mark]:
-    for position, piece in enumerate(_BOLD.split(_INLINE.sub(lambda found: found["label"] or found[0], text))):
-        yield from (BOLD, piece) if position % 2 else (piece,)
+def model(text: str) -> Model:
+    made = model_of(_written(text), plain.FAMILY, STYLES)
+    made.marks["typed marks"] = [Mark(0, 0, " ".join(re.sub(r"[^\W_]+", "…", text).split()))]
+    return made
 
 
 def _heading_at(paragraph: str) -> re.Match[str] | None:
@@ -69,58 +73,70 @@ def _heading_at(paragraph: str) -> re.Match[str] | None:
     return found if found and not found[2][0].islower() else None
 
 
-class _Reader:
-    def __init__(self) -> None:
-        self.blocks: list[Block] = []
-        self.links: list[str] = []
-        self.outline = Outline()
-        self._tables = 0
+def _written(text: str) -> Writer:
+    writer = Writer()
+    for position, part in enumerate(_FENCED.split(with_unix_line_ends(text))):
+        if position % 2:
+            writer.paragraph([Run(part.strip("\n"), {"code": "on"})], Kind.CODE)
+        else:
+            for paragraph in plain.blocks_of(part):
+                _write(writer, paragraph.text)
+    return writer
 
-    def add(self, paragraph: str) -> None:
-        if heading := _heading_at(paragraph):
-            self._add_heading(len(heading[1]), heading[2])
-            paragraph = paragraph[heading.end() :]
-        lines = paragraph.split("\n")
-        if len(lines) > 1 and _TABLE_RULE.fullmatch(lines[1]):
-            self.blocks += self._cells([lines[0], *lines[2:]])
-            self._tables += 1
-        elif underlined := _UNDERLINED.fullmatch(paragraph):
-            self._add_heading(1 if "=" in underlined[2] else 2, underlined[1])
-        elif _QUOTATION.fullmatch(paragraph):
-            text = self._inline("\n".join(line[1:].removeprefix(" ") for line in lines))
-            self.blocks.append(Block(Kind.PARAGRAPH, text, headings=self.outline.path, indent=LIST_STEP))
-        elif not _RULE.fullmatch(paragraph):
-            # The lines of a diff begin with signs that are no bullets.
-            lead, *items = [paragraph] if "\n+" in "\n" + paragraph else _BULLET.split(paragraph)
-            if lead.strip():
-                self.blocks.append(Block(Kind.PARAGRAPH, self._inline(lead.strip("\n")), headings=self.outline.path))
-            for spaces, item in zip(items[::2], items[1::2], strict=True):
-                self._add_item(spaces, self._inline(item.strip("\n")))
 
-    def _add_item(self, spaces: str, text: str) -> None:
-        indent = SPACE_WIDTH * len(spaces.expandtabs())
-        text = text.replace("\n" + spaces, "\n")  # Further lines count their spaces from the bullet.
-        self.blocks.append(Block(Kind.LIST_ITEM, text, headings=self.outline.path, indent=indent, bullet=True))
+def _write(writer: Writer, paragraph: str) -> None:
+    if heading := _heading_at(paragraph):
+        _write_heading(writer, len(heading[1]), heading[2])
+        paragraph = paragraph[heading.end() :]
+    lines = paragraph.split("\n")
+    if len(lines) > 1 and _TABLE_RULE.fullmatch(lines[1]):
+        _write_table(writer, [lines[0], *lines[2:]])
+    elif underlined := _UNDERLINED.fullmatch(paragraph):
+        _write_heading(writer, 1 if "=" in underlined[2] else 2, underlined[1])
+    elif _QUOTATION.fullmatch(paragraph):
+        quoted = "\n".join(line[1:].removeprefix(" ") for line in lines)
+        writer.paragraph(list(_runs(quoted)), indent=LIST_STEP, wrapped=True)
+    elif _RULE.fullmatch(paragraph):
+        writer.paragraph([Run("", {"rule": "on"})])
+    else:
+        # The lines of a diff begin with signs that are no bullets.
+        lead, *items = [paragraph] if "\n+" in "\n" + paragraph else _BULLET.split(paragraph)
+        writer.paragraph(list(_runs(lead.strip("\n"))), wrapped=True)
+        for spaces, item in zip(items[::2], items[1::2], strict=True):
+            # Further lines count their spaces from the bullet.
+            runs = list(_runs(item.strip("\n").replace("\n" + spaces, "\n")))
+            writer.paragraph(runs, bullet=Run(BULLET), indent=SPACE_WIDTH * len(spaces.expandtabs()), wrapped=True)
 
-    def _add_heading(self, level: int, source: str) -> None:
-        text = self._inline(source)
-        self.outline.enter(level, text)
-        self.blocks.append(Block(Kind.HEADING, text, headings=self.outline.path))
 
-    def _cells(self, lines: list[str]) -> Iterator[Block]:
-        for row, line in enumerate(lines):
-            for column, value in enumerate(_CELL_BORDER.split(line.strip().removeprefix("|"))):
-                if text := self._inline(value.strip().replace("\\|", "|")):
-                    yield Block(Kind.CELL, text, headings=self.outline.path, cell=(self._tables, row, column))
+def _write_heading(writer: Writer, level: int, source: str) -> None:
+    writer.paragraph(list(_runs(source, {"bold": ANY, "italic": ANY})), level=level)
 
-    def _inline(self, text: str) -> str:
-        return _INLINE.sub(self._shown, text)
 
-    def _shown(self, found: re.Match[str]) -> str:
+def _write_table(writer: Writer, lines: list[str]) -> None:
+    table = writer.table()
+    for row, line in enumerate(lines):
+        for column, value in enumerate(_CELL_BORDER.split(line.strip().removeprefix("|"))):
+            with writer.cell(table, TableCell(row, column)):
+                writer.paragraph(list(_runs(value.strip().replace("\\|", "|"), {} if row else {"bold": ANY})))
+
+
+def _runs(text: str, marks: Marks = {}) -> Iterator[Run]:
+    """A run without text would be a mark between two letters, so there is none."""
+    start = 0
+    for found in _INLINE.finditer(text):
+        if found.start() > start:
+            yield Run(text[start : found.start()], marks)
+        start = found.end()
         if found["label"]:
-            label = self._inline(found["label"])
-            self.links += link_target(label, found["target"])
-            return label
-        if found["struck"]:
-            return struck_out(found["struck"])
-        return found["code"] or self._inline(found["stressed"] or found["slanted"])
+            target = link_target(found["label"], found["target"])
+            yield from _runs(
+                found["label"], {**marks, "colour": ANY, "underline": ANY} | ({"link": target} if target else {})
+            )
+        elif found["struck"]:
+            yield Run(found["struck"], {**marks, "struck": "on"})
+        elif found["code"]:
+            yield Run(found["code"], {**marks, "code": "on"})
+        else:
+            yield from _runs(found["stressed"] or found["slanted"], {**marks, **_STRESS[found["more"] or ""]})
+    if start < len(text):
+        yield Run(text[start:], marks)

@@ -2,6 +2,7 @@
 
 import io
 import struct
+from collections.abc import Iterator
 from email.message import EmailMessage
 
 import compressed_rtf
@@ -21,6 +22,8 @@ from dedup_assets.records import Block, Structure
 # Property ids, from [MS-OXPROPS].
 _HTML, _RTF, _RECIPIENT_TYPE = 0x1013, 0x1009, 0x0C15
 _FILE_NAME, _SHORT_NAME, _DISPLAY_NAME, _CONTENT_ID, _PATH = 0x3707, 0x3704, 0x3001, 0x3712, 0x370D
+_INERT = {"3007", "3008", "300b", "65e2", "65e3", "0ff9", "0fff", "0e07", "0e08", "007d"}
+"""When and where it was saved, whether it has been read, its size, and the headers that servers added."""
 _RECIPIENT_FIELDS = {1: "To", 2: "Cc", 3: "Bcc"}
 _EMBEDDED = "__substg1.0_3701000D"
 _EMBEDDED_HEADER_SIZE = 24
@@ -41,11 +44,26 @@ def read(data: bytes, options: ReadOptions) -> Structure:
         check_limits(0, sum(entry.size for entry in file.direntries if entry), options.limits)
         storage = Storage.from_ole(file)
         letter = _letter(Message(storage), storage)
+        letter.unseen += _other_properties(file)
     except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError, struct.error) as error:
         raise UnreadableError("damaged", "The Outlook message is cut off or damaged.") from error
     except RecursionError as error:
         raise UnreadableError("nested_too_deep", "The Outlook message holds mails within mails too deep.") from error
     return letter.structure("application/vnd.ms-outlook", options.limits)
+
+
+def _other_properties(file: OleFileIO) -> Iterator[str]:
+    """All but the inert, as they are stored: an appointment's time, a vote, a category."""
+    for path in sorted(file.listdir()):
+        name, content = path[-1], file.openstream(path).read()
+        if name == "__properties_version1.0":
+            entries = (
+                content[at : at + 16] for at in range(len(content) % 16 if len(path) > 1 else 32, len(content), 16)
+            )
+            # Each has its type, its id, flags and its value.
+            yield from sorted((each[:4] + each[8:]).hex() for each in entries if each[3:1:-1].hex() not in _INERT)
+        elif name.removeprefix("__substg1.0_")[:4].lower() not in _INERT:
+            yield f"{'/'.join(path)} {digest(content)}"
 
 
 def _letter(message: Message, storage: Storage) -> Letter:

@@ -6,7 +6,7 @@ Elements are matched by local name, which serves the transitional and the strict
 import io
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 from urllib.parse import unquote
@@ -15,21 +15,18 @@ from lxml import etree
 
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.archive import open_zip, unpack
-from dedup_assets.formats.base import digest
 from dedup_assets.formats.members import check_limits
-from dedup_assets.records import Block, Structure
 from dedup_assets.settings import Limits
 
 Element: TypeAlias = etree._Element
 
 _SAFELY = {"resolve_entities": False, "no_network": True, "remove_comments": True, "remove_pis": True}
-_IDS = ("id", "uid", "spid", "dxfId", "anchorId", "editId", "paraId", "textId")
-_VOLATILE = (*_IDS, "name", "gfxdata", "lang", "dirty", "err", "priority")
-"""Attributes that change on saving, and show nowhere."""
-_PICTURE_RELATIONS = ("image", "chartUserShapes", "chart", "chartEx", "diagramData", "package", "oleObject")
-_CONTENT_PART = re.compile(
-    r"/(?:media|embeddings)/[^/]+$|/(?:comments?|footnotes|endnotes|header|footer|notesslide|slide|sheet)\d*\.xml$"
+_METADATA = ("core-properties", "extended-properties", "custom-properties", "thumbnail")
+_METADATA_PART = re.compile(r"docprops/|.*/printersettings/|\[content_types\]\.xml$")
+_REVISION_MARKS = re.compile(
+    rb' \w+:(?:rsid\w*|paraId|textId|anchorId|editId|uid)="[^"]*"|<\w+:(?:rsid\w*|proofErr|lastRenderedPageBreak|docId)\b[^<>]*/>'
 )
+"""What changes on saving, and shows nowhere."""
 
 
 class Relation(NamedTuple):
@@ -41,28 +38,20 @@ class Relation(NamedTuple):
 
 
 class Package:
-    """An open file, and what has been found in it so far."""
+    """An open file."""
 
     def __init__(self, data: bytes, limits: Limits) -> None:
         self.limits = limits
-        self.blocks: list[Block] = []
-        self.unseen: list[str] = []
         self._archive = open_zip(data, limits)
         self._entries = {_key(entry.filename): entry for entry in self._archive.infolist()}
         self._relations: dict[str, dict[str, Relation]] = {}
-        self._digests: dict[str, str] = {}
         self._spent = 0
-        self._tables = 0
         self.main = next(iter(self.related("", "officeDocument")), "")
 
     def spend(self, size: int) -> None:
         """One part or string may be used any number of times, so the limit counts every use."""
         self._spent += size
         check_limits(0, self._spent, self.limits)
-
-    def new_table(self) -> int:
-        self._tables += 1
-        return self._tables - 1
 
     def content(self, part: str) -> bytes:
         if _key(part) not in self._entries:
@@ -106,44 +95,32 @@ class Package:
         ids = [value for name, value in element.items() if name.endswith("}relid") or "/relationships}" in name]
         return [relations[each] for each in ids if each in relations]
 
-    def note_references(self, part: str, element: Element) -> None:
-        for each in self.referred_to(part, element):
-            self.unseen.append(each.target if each.external else self.digest_of(each.target))
+    def related_xml(self, part: str, kind: str) -> list[Element]:
+        return [self.xml(each) for each in self.related(part, kind) if self.has(each)]
 
-    def note_drawing(self, part: str, drawing: Element) -> None:
-        """A picture, chart, shape or the like: its attributes and text, and all that it refers to."""
-        outline = []
-        for element in drawing.iter(etree.Element):
-            self.note_references(part, element)
-            shown = [(name, value) for name, value in element.items() if not _is_volatile(name)]
-            outline.append((local_name(element.tag), sorted(shown), (element.text or "").strip()))
-        self.unseen.append(digest(repr(outline)))
+    def title(self) -> str:
+        return next((each.findtext("{*}title") or "" for each in self.related_xml("", "core-properties")), "")
 
-    def digest_of(self, part: str, depth: int = 0) -> str:
-        """Of a part and the pictures and data that it uses."""
-        if part not in self._digests:
-            self._digests[part] = digest(self.content(part)) if _key(part) in self._entries else f"missing {part}"
-            if depth < self.limits.nesting:
-                used = [self.digest_of(each, depth + 1) for each in self.related(part, *_PICTURE_RELATIONS)]
-                self._digests[part] = digest(" ".join([self._digests[part], *used])) if used else self._digests[part]
-        return self._digests[part]
+    def unknown_parts(self, known: Collection[str]) -> Iterator[str]:
+        """The parts that no relation of a `known` kind leads to. One program ignores such a part, and another shows it."""
+        left = {part for part in self._entries if not part.endswith((".rels", "/")) and not _METADATA_PART.match(part)}
+        sources, kinds = [""], {"officeDocument", *_METADATA, *known}
+        for source in sources:
+            for kind, target, external in self.relations(source).values():
+                if not external and _key(target) in left and (kind in kinds or self._is_empty_data(kind, target)):
+                    left.remove(_key(target))
+                    sources.append(target)
+        return (f"the part {part}" for part in sorted(left))
 
-    def structure(self, media_type: str, plain: bool = True) -> Structure:
-        unseen = self.unseen + [self.digest_of(part) for part in self.related(self.main, "vbaProject")]
-        unseen += ["digitally signed" for _ in self.related("", "origin")]
-        unseen += sorted(digest(self.content(part)) for part in self._stray_parts())
-        titles = (self.xml(part).findtext("{*}title") for part in self.related("", "core-properties") if self.has(part))
-        title = next(titles, "") or ""
-        return Structure(media_type=media_type, blocks=self.blocks, title=title, unseen=unseen, plain=plain)
+    def _is_empty_data(self, kind: str, part: str) -> bool:
+        """Word's templates come with an empty bibliography."""
+        return kind == "customXmlProps" or (kind == "customXml" and not len(root := self.xml(part)) and not root.text)
 
-    def _stray_parts(self) -> set[str]:
-        """Content that nothing refers to. One program ignores it and another shows it, so it has to agree."""
-        stray = {part for part in self._entries if _CONTENT_PART.search(part)}
-        for listing in self._entries:
-            if stray and listing.endswith(".rels"):
-                source = listing.replace("_rels/", "").removesuffix(".rels")
-                stray -= {_key(each.target) for each in self.relations(source).values()}
-        return stray
+    def remainder(self) -> dict[str, bytes]:
+        """Every part as it is written, but for metadata and the marks that saving leaves."""
+        names = (part for part in self._entries if not part.endswith("/") and not _METADATA_PART.match(part))
+        parts = {part: self.content(part) for part in names} | {"_rels/.rels": self.main.encode()}
+        return {part: _REVISION_MARKS.sub(b"", data) if part.endswith(".xml") else data for part, data in parts.items()}
 
     def has(self, part: str) -> bool:
         return _key(part) in self._entries
@@ -185,6 +162,13 @@ def children(element: Element) -> Iterator[tuple[str, Element]]:
             yield from children(next(with_text, child[0]))
 
 
+def nearest(parent: Element, wanted: str) -> list[Element]:
+    """The descendants of this name, however they are wrapped, but not those within one of them."""
+    return [
+        each for name, child in children(parent) for each in ([child] if name == wanted else nearest(child, wanted))
+    ]
+
+
 def _key(part: str) -> str:
     return unquote(part).replace("\\", "/").lstrip("/").lower()
 
@@ -194,10 +178,6 @@ def _relation(element: Element, folder: str) -> Relation:
     if not external:
         target = posixpath.normpath(posixpath.join("/", folder, target)).lstrip("/")
     return Relation(element.get("Type", "").rpartition("/")[2], target, external)
-
-
-def _is_volatile(name: str) -> bool:
-    return "/relationships}" in name or local_name(name) in _VOLATILE or local_name(name).startswith("rsid")
 
 
 def _without_entities(element: Element) -> Element:

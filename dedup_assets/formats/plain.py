@@ -3,13 +3,29 @@
 import re
 
 from dedup_assets.formats.base import with_unix_line_ends
+from dedup_assets.formats.model import Model
+from dedup_assets.formats.modelling import model_of
+from dedup_assets.formats.writer import Run, Writer
 from dedup_assets.records import Block, Kind, Structure
+
+FAMILY = "text"
+STYLES = frozenset({"typed marks"})
+"""Markdown's marks are characters of a text file, so against one they count as they were typed."""
 
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
 
 
 def read_text(text: str) -> Structure:
     return Structure(media_type="text/plain", blocks=blocks_of(text))
+
+
+def model(text: str) -> Model:
+    writer, line = Writer(), 1
+    for paragraph in re.split(f"({_BLANK_LINES.pattern})", with_unix_line_ends(text)):
+        if not paragraph.isspace():
+            writer.paragraph([Run(paragraph)], place=f"from line {line}", wrapped=True)
+        line += paragraph.count("\n")
+    return model_of(writer, FAMILY, STYLES)
 
 
 def blocks_of(text: str) -> list[Block]:

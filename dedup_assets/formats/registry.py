@@ -20,10 +20,7 @@ JSON = "application/json"
 UNKNOWN = "application/octet-stream"
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 
-LOOK_VERSION = 2
-"""Looks of different versions never agree."""
-
-RECOGNITION_VERSION = "1"
+RECOGNITION_VERSION = "2"
 """Raise it when files may be recognised as another format, as when a format is added."""
 
 
@@ -36,7 +33,7 @@ class Reader(NamedTuple):
     """Raise it when the module gives another result for the same bytes."""
     uses_ocr: bool = False
     takes_text: bool = False
-    """The module has `read_text(text)` in place of `read(data, options)`."""
+    """The module has `read_text(text)` and `model(text)` in place of `read` and `model` of `(data, options)`."""
 
 
 _IMAGE = Reader("image", "image", "1", uses_ocr=True)

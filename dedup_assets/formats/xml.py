@@ -1,13 +1,16 @@
 """XML. Indentation, prefixes, quotes and the order of attributes are ignored; names, values and nesting count."""
 
 import re
+from collections.abc import Iterator
 from xml.sax.saxutils import escape
 
 from lxml import etree
 
 from dedup_assets.formats import plain
-from dedup_assets.formats.base import ReadOptions, digest
+from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.decoding import decode
+from dedup_assets.formats.model import Model
+from dedup_assets.formats.modelling import model_of_blocks
 from dedup_assets.records import Block, Kind, Structure
 
 _BASE64 = re.compile(r"(?=.{1000})(?:[A-Za-z0-9+/]{60,}+\s*+)++[A-Za-z0-9+/=]*+", re.DOTALL)
@@ -15,30 +18,52 @@ _BASE64 = re.compile(r"(?=.{1000})(?:[A-Za-z0-9+/]{60,}+\s*+)++[A-Za-z0-9+/=]*+"
 
 def read(data: bytes, options: ReadOptions) -> Structure:
     """Entities are not expanded and nothing is fetched. What is not well-formed is read as plain text."""
+    return _structure(nodes, data) if (nodes := _parsed(data)) else plain.read_text(decode(data))
+
+
+def model(data: bytes, options: ReadOptions) -> Model:
+    """The remainder is every node, with its names in full, and the declarations before them."""
+    if not (nodes := _parsed(data)):
+        return plain.model(decode(data))
+    structure = _structure(nodes, data)
+    structure.unseen = [piece for top in nodes for piece in _exact(top)]
+    tree = nodes[0].getroottree()
+    if tree.docinfo.doctype:
+        whole = etree.tostring(tree, encoding="unicode")
+        structure.unseen.append(whole.removesuffix("".join(etree.tostring(each, encoding="unicode") for each in nodes)))
+    return model_of_blocks(structure)
+
+
+def _parsed(data: bytes) -> list[etree._Element]:
+    """The root, with the comments and instructions around it."""
     # An e-invoice may carry its PDF as one text of many megabytes, which needs `huge_tree`.
     parser = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)
     try:
         root = etree.fromstring(data.lstrip(b" \t\r\n") if b"\0" not in data[:100] else data, parser)
     except etree.XMLSyntaxError:
-        return plain.read_text(decode(data))
-    structure = Structure(media_type="application/xml", embedded_xml=[data])
-    for node in (*reversed(list(root.itersiblings(preceding=True))), root, *root.itersiblings()):
-        structure.blocks += [Block(Kind.CODE, line) for line in _lines(node, structure.unseen)]
-    namespaces = {
-        name.partition("}")[0]
-        for each in root.iter(etree.Element)
-        for name in (each.tag, *each.attrib)
-        if name[0] == "{"
-    }
-    structure.unseen += sorted(namespace[1:] for namespace in namespaces)
-    if (declarations := root.getroottree().docinfo.internalDTD) is not None:
-        structure.unseen += [
-            digest(f"{each.name} {each.content} {each.system_url}") for each in declarations.iterentities()
-        ]
-    return structure
+        return []
+    return [*reversed(list(root.itersiblings(preceding=True))), root, *root.itersiblings()]
 
 
-def _lines(top: etree._Element, unseen: list[str]) -> list[str]:
+def _structure(nodes: list[etree._Element], data: bytes) -> Structure:
+    blocks = [Block(Kind.CODE, line) for node in nodes for line in _lines(node)]
+    return Structure(media_type="application/xml", blocks=blocks, embedded_xml=[data])
+
+
+def _exact(top: etree._Element) -> Iterator[str]:
+    for node in top.iter():
+        if not isinstance(node.tag, str):
+            yield repr((str(node), node.tail))
+            continue
+        texts = [node.text or "", *(child.tail or "" for child in node)]
+        # Only white space between elements is layout. A value may name a namespace by its prefix.
+        content = texts if not len(node) or any(map(str.strip, texts)) else len(node)
+        values = (value.strip().partition(":") for value in (texts[0], *node.values()))
+        named = [node.nsmap.get(prefix) for prefix, colon, _ in values if colon]
+        yield f"{node.tag} {sorted(node.items())} {content!r} {named}"
+
+
+def _lines(top: etree._Element) -> list[str]:
     """A line for each element that has text, with the tags before it. End tags are bare, to weigh less in grouping."""
     if not isinstance(top.tag, str):
         return [str(top)]
@@ -46,11 +71,11 @@ def _lines(top: etree._Element, unseen: list[str]) -> list[str]:
     for event, node in etree.iterwalk(top, events=("start", "end", "comment", "pi")):
         if not isinstance(node.tag, str):
             if event != "end":
-                pieces += [str(node), _content(node.tail, unseen)]
+                pieces += [str(node), _content(node.tail)]
         elif event == "start":
-            pieces += [_start_tag(node), _content(node.text, unseen)]
+            pieces += [_start_tag(node), _content(node.text)]
         else:
-            pieces += ["</>", _content(node.tail, unseen)]
+            pieces += ["</>", _content(node.tail)]
             if node is top or (node.text or "").strip() or node.attrib:
                 lines.append(" ".join(filter(None, pieces)))
                 pieces = []
@@ -63,9 +88,8 @@ def _start_tag(element: etree._Element) -> str:
     return f"<{element.tag.rpartition('}')[2]}{spelled}>"
 
 
-def _content(content: str | None, unseen: list[str]) -> str:
+def _content(content: str | None) -> str:
     content = (content or "").strip()
     if _BASE64.fullmatch(content):
-        unseen.append(digest("".join(content.split())))
         return "[base64]"
     return escape(" ".join(content.split()))

@@ -1,4 +1,4 @@
-"""Blocks to one text in one spelling, and the hash that is the first half of the same-text proof."""
+"""Blocks to one text in one spelling."""
 
 import re
 from hashlib import sha256
@@ -6,9 +6,9 @@ from hashlib import sha256
 from dedup_assets.records import Block, Kind, Normalised, Structure
 from dedup_assets.text.columns import Columns
 from dedup_assets.text.running_heads import running_heads
-from dedup_assets.text.spelling import dehyphenated, respelt, without_line_break_traces
+from dedup_assets.text.spelling import dehyphenated, respelt
 
-VERSION = "2"
+VERSION = "3"
 """Raise it when `normalise` gives another result for the same structure."""
 
 JUNK_SHARE = 0.2
@@ -23,7 +23,6 @@ _UNNAMED_GLYPH = re.compile(r"\(cid:\d+\)")
 """What text extractors write for a glyph without a meaning."""
 _JUNK_SAMPLE = 500
 _WORD = re.compile(r"[^\W_]")
-_BULLET = "• "
 _BEFORE_BULLET = re.compile(r"\n(?=[^\S\n]*+•\s)")
 
 
@@ -40,14 +39,12 @@ def normalise(structure: Structure) -> Normalised:
     paragraphs = writer.finish()
     text = "\n\n".join(paragraphs)
     proves = not (structure.partial or structure.ocr_pages) and _says_something(text)
-    return Normalised(text, writer.furniture, _hash(paragraphs, writer.rows, structure.unseen) if proves else None)
+    return Normalised(text, writer.furniture, sha256(text.encode()).digest() if proves else None)
 
 
 class _Writer:
     def __init__(self, blocks: list[Block]) -> None:
         self.furniture: list[int] = []
-        self.rows: list[int] = []
-        """The paragraphs that begin a table row."""
         self._paragraphs: list[str] = []
         self._columns = Columns()
         # A table of one column only frames its text.
@@ -64,7 +61,7 @@ class _Writer:
         if self._cell:
             self._end_row()
         if block.kind is _TABLE_ROW:
-            self._add_row("\t".join([" ".join(cell.split()) for cell in text.split("\t")]).rstrip(), furniture)
+            self._add_paragraph("\t".join([" ".join(cell.split()) for cell in text.split("\t")]).rstrip(), furniture)
         elif "•" not in text:
             self._add_prose(text, furniture)
         else:
@@ -87,17 +84,12 @@ class _Writer:
                 self.furniture.append(len(self._paragraphs))
             self._paragraphs.append(text)
 
-    def _add_row(self, text: str, furniture: bool) -> None:
-        if text:
-            self.rows.append(len(self._paragraphs))
-            self._add_paragraph(text, furniture)
-
     def _add_lines(self, text: str, furniture: bool) -> None:
         prose: list[str] = []
         for line in map(self._columns.spelt, text.split("\n")):
             if "\t" in line:
                 self._add_paragraph(" ".join(prose), furniture)
-                self._add_row(line, furniture)
+                self._add_paragraph(line, furniture)
                 prose = []
             elif line:
                 prose.append(line)
@@ -109,7 +101,7 @@ class _Writer:
         last = self._cell
         if last is None or last[:2] != cell[:2] or last[2] > cell[2]:
             self._end_row()
-            self._add_row(_tabs(cell[2]) + text, furniture)
+            self._add_paragraph(_tabs(cell[2]) + text, furniture)
         elif last[2] == cell[2]:
             self._end_row()
             self._add_paragraph(text, furniture)
@@ -150,12 +142,3 @@ def _says_something(text: str) -> bool:
         return False
     sample = text[:: len(text) // _JUNK_SAMPLE + 1]
     return len(_JUNK.findall(sample)) <= JUNK_SHARE * len(sample)
-
-
-def _hash(paragraphs: list[str], rows: list[int], unseen: list[str]) -> bytes:
-    """Where a paragraph ends is layout; where a table row begins is not. Bullets are left to the look."""
-    pieces = [paragraph.removeprefix(_BULLET) for paragraph in paragraphs]
-    for position in rows:
-        pieces[position] = "\n" + paragraphs[position]
-    words = without_line_break_traces(" ".join(pieces))
-    return sha256("\0".join([words, *unseen]).encode()).digest()

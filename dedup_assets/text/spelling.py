@@ -18,20 +18,27 @@ _RESPELT = re.compile(f"[{''.join(_SAME_TO_THE_EYE)}]")
 _SOFT_BREAK = re.compile(r"\u00ad[^\S\n]*+\n\s*+")
 _LINE_END_HYPHEN = re.compile(r"-(?<=\w-)[^\S\n]*+\n\s*+(?=(\w+))")
 _COMPOUND = re.compile(r"-(?<=(\w\w-))(\w+)")
-_BETWEEN_LETTERS = re.compile(r"-(?<=[^\W\d_]-) ?(?=[^\W\d_])")
-_UNSPACED = "\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f"
-_IN_UNSPACED_SCRIPT = re.compile(f"[{_UNSPACED}]")
-_BREAK_IN_UNSPACED_SCRIPT = re.compile(rf"\n(?<=[{_UNSPACED}]\n)[^\S\n]*+(?=[{_UNSPACED}])")
-_SPACE_IN_UNSPACED_SCRIPT = re.compile(rf" (?:(?<=[{_UNSPACED}] )|(?=[{_UNSPACED}]))")
+UNSPACED = "\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f"
+"""The ranges of scripts that put no spaces between words."""
+_BREAK_IN_UNSPACED_SCRIPT = re.compile(rf"\n(?<=[{UNSPACED}]\n)[^\S\n]*+(?=[{UNSPACED}])")
 
 
 def respelt(text: str) -> str:
     """Composed, with no ligatures or invisible characters. White space is left as it is."""
     if text.isascii():
         return text
-    if _RESPELT.search(text):
-        text = _RESPELT.sub(lambda found: _SAME_TO_THE_EYE[found[0]], _SOFT_BREAK.sub("", text))
-    return _BREAK_IN_UNSPACED_SCRIPT.sub("", unicodedata.normalize("NFC", text))
+    return _BREAK_IN_UNSPACED_SCRIPT.sub("", unicodedata.normalize("NFC", _as_seen(text)))
+
+
+def decomposed(text: str) -> str:
+    """As `respelt`, but with accents apart and line breaks kept, so that the pieces of a text add up to the whole."""
+    return text if text.isascii() else unicodedata.normalize("NFD", _as_seen(text))
+
+
+def _as_seen(text: str) -> str:
+    if not _RESPELT.search(text):
+        return text
+    return _RESPELT.sub(lambda found: _SAME_TO_THE_EYE[found[0]], _SOFT_BREAK.sub("", text))
 
 
 def dehyphenated(text: str) -> str:
@@ -48,11 +55,3 @@ def dehyphenated(text: str) -> str:
         return "" if head[-2].islower() and tail[0].islower() and (head, tail) not in compounds else "-"
 
     return _LINE_END_HYPHEN.sub(joint, text)
-
-
-def without_line_break_traces(text: str) -> str:
-    """Takes out what another line width would have put elsewhere. For the hash only: the look checks hyphens."""
-    if not text.isascii():
-        text = _SPACE_IN_UNSPACED_SCRIPT.sub("", text) if _IN_UNSPACED_SCRIPT.search(text) else text
-        text = text.replace("\u2014 ", "\u2014")
-    return _BETWEEN_LETTERS.sub("", text) if "-" in text else text

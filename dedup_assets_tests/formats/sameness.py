@@ -1,11 +1,12 @@
-"""The same-text proof as the pipeline applies it, for two files in memory."""
+"""The proofs as the pipeline applies them, for two files in memory."""
 
 from dedup_assets import formats
-from dedup_assets.formats.look import look, looks_agree
-from dedup_assets.settings import Reading
+from dedup_assets.proofs.base import File, Reading
+from dedup_assets.proofs.same_text import SameText
+from dedup_assets import settings
 from dedup_assets.text.normalise import normalise
 
-NO_OCR = formats.ReadOptions(reading=Reading(ocr=False))
+NO_OCR = formats.ReadOptions(reading=settings.Reading(ocr=False))
 
 
 def as_bytes(file):
@@ -20,13 +21,17 @@ def text_of(file):
     return normalise(read(file)).text
 
 
-def same(a, b):
+def differences(a, b, proof=SameText()):
+    return [str(each) for each in proof.differences(*(File(as_bytes(each), NO_OCR) for each in (a, b)))]
+
+
+def same(a, b, proof=SameText()):
     """Both files must be readable, so that a broken reader cannot pass for a careful one."""
     structures = [read(a), read(b)]
-    hashes = [normalise(structure).text_hash for structure in structures]
-    assert None not in hashes, [structure.problem for structure in structures]
-    if hashes[0] != hashes[1]:
-        return False
-    looks = [b"" if each.plain else look(as_bytes(file), NO_OCR) for each, file in zip(structures, (a, b), strict=True)]
-    assert looks_agree(*looks) == looks_agree(*reversed(looks))
-    return looks_agree(*looks)
+    leads = [set(proof.leads(Reading(each, normalise(each)))) for each in structures]
+    assert all(leads), [each.problem for each in structures]
+    agree = not differences(a, b, proof)
+    assert agree == (not differences(b, a, proof))
+    fingerprints = [proof.fingerprint(File(as_bytes(each), NO_OCR)) for each in (a, b)]
+    assert agree or not fingerprints[0] or fingerprints[0] != fingerprints[1]
+    return agree and not leads[0].isdisjoint(leads[1])

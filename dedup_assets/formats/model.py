@@ -1,0 +1,117 @@
+"""The model to which every reader maps a file, and on which the same-text proof compares two.
+
+A *position* is the number of letters before a place. Every character is a letter but white space and the hyphen, so
+no reflow changes a position.
+"""
+
+import re
+from bisect import bisect_right
+from itertools import accumulate
+from typing import NamedTuple
+
+from msgspec import Struct
+
+# What stands between two letters of `Model.text`, besides a space and a hyphen.
+BREAK = "\n"
+"""A line or paragraph ends."""
+PROSE_BREAK = "\r"
+"""The same, after a sentence of prose."""
+WRAP = "\v"
+"""A line of prose is full. It stands for a space, or for a break."""
+TIGHT_WRAP = "\f"
+"""The same after a dash or in a script without spaces, where it may also stand for nothing."""
+HYPHENATION = "\xad"
+"""A hyphen at a line's end, between letters. It may or may not belong to the word."""
+JUMP = "\t"
+"""In a PDF, the next letter neither follows nor begins the line below. Only a table explains that."""
+
+GAP = re.compile(r"([\s\-\xad]+)")
+
+Value = str | float | tuple[float, ...]
+"""Numbers are compared with a tolerance, as programs round them."""
+TOLERANCE = 0.75
+ANY = "any"
+"""The value of a mark that the file leaves to whatever shows it, such as the weight of a web page's heading."""
+
+
+class Mark(NamedTuple):
+    """Something that holds for the letters from `start` to `end`, or stands between two letters if these are equal."""
+
+    start: int
+    end: int
+    value: Value
+
+
+class Cell(NamedTuple):
+    start: int
+    end: int
+    row: int
+    column: int
+    rows: int = 1
+    columns: int = 1
+
+
+class Piece(NamedTuple):
+    """A stretch of letters on one line of a PDF, or a rule, in points from the top left corner of its page."""
+
+    start: int
+    end: int
+    page: int
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+class Pages(Struct):
+    """Where a PDF puts things, since it has no tables, borders or alignment to state."""
+
+    widths: list[float]
+    pieces: list[Piece]
+    rules: list[Piece]
+    drawn: bool
+    """It has rules, shading or jumps, whose exact extent only another PDF's pages can confirm."""
+
+
+class Model(Struct):
+    family: str
+    """Formats that measure indents alike: `text`, `html`, `word processor`, `pdf`, ..."""
+    text: str
+    marks: dict[str, list[Mark]]
+    """By kind, in order and not overlapping: `bold`, `link`, `picture`, ..."""
+    styles: frozenset[str]
+    """The kinds of mark that this format can state and others cannot. They count if both files can state them."""
+    indents: dict[int, float]
+    """In points, by the position of each line that is known to begin there."""
+    items: set[int]
+    """The positions of the lines that begin with a bullet or a number."""
+    tables: list[list[Cell]]
+    """Each with its cells that hold letters or are merged."""
+    frames: list[Mark]
+    """Tables and paragraphs with borders. The value is `plain` if the borders are alike and run their full length."""
+    pictures: list[bytes]
+    """One for each mark of the kind `picture`."""
+    places: list[tuple[int, str]]
+    """Where each page, line or paragraph begins, and what a person would call it."""
+    unknown: str = ""
+    """The first thing in the file that is neither modelled nor inert."""
+    remainder: dict[str, bytes] = {}
+    """If there is such a thing: each part of the file as it is written, but for what is inert."""
+    pages: Pages | None = None
+
+    def place(self, position: int) -> str:
+        at = bisect_right(self.places, position, key=lambda place: place[0])
+        return self.places[max(at - 1, 0)][1] if self.places else ""
+
+    def excerpt(self, start: int, end: int, most: int = 60) -> str:
+        """The words that hold these letters, or the two on either side of a position."""
+        words = self.text.split()
+        ends = list(accumulate(map(count_letters, words)))
+        first, last = (start, end - 1) if end > start else (start - 1, start)
+        shown = " ".join(words[bisect_right(ends, first) : bisect_right(ends, last) + 1]).replace(HYPHENATION, "")
+        return shown if len(shown) <= most else f"{shown[: most - 1]}…"
+
+
+def count_letters(text: str) -> int:
+    """Of text that `text.spelling.decomposed` has spelled."""
+    return sum(map(len, text.split())) - text.count("-") - text.count(HYPHENATION)

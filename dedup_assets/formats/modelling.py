@@ -1,0 +1,201 @@
+"""Makes the model of what a reader has written."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+
+
+from dedup_assets.formats import typed
+from dedup_assets.formats.base import SPACE_WIDTH
+from dedup_assets.formats.model import ANY, BREAK, HYPHENATION, PROSE_BREAK, Cell, Mark, Model, count_letters
+from dedup_assets.formats.writer import BULLET, Marks, Paragraph, Run, Table, Writer
+from dedup_assets.records import Kind, Structure
+from dedup_assets.text.spelling import decomposed
+
+_SHOWN_ON_SPACES = frozenset({"underline", "shade", "link", "border"})
+"""Other marks say nothing of a blank."""
+_SYMBOL_BULLETS = str.maketrans("\uf0b7\uf0a7", "•▪")
+_BODY_SIZE = 40
+"""Sizes are counted in fortieths of the commonest, so that the tolerance is under 2%."""
+
+
+def model_of(
+    writer: Writer, family: str, styles: frozenset[str], remainder: Callable[[], dict[str, bytes]] = dict
+) -> Model:
+    """`remainder` is called if the reader has met anything unknown."""
+    builder = _Builder(Model(family, "", defaultdict(list), styles, {}, set(), [], [], [], []))
+    for number, paragraph in enumerate(writer.paragraphs, 1):
+        builder.add(number, paragraph)
+    model = builder.finish(writer.tables)
+    if writer.first_unknown:
+        model.unknown, model.remainder = writer.first_unknown, remainder()
+    return model
+
+
+def model_of_blocks(structure: Structure) -> Model:
+    """For a format without a model of its own. All that its blocks state counts, and `unseen` is its remainder."""
+    writer = Writer()
+    for block in structure.blocks:
+        marks = {} if block.kind is Kind.PARAGRAPH else {"kind of block": f"{block.kind} {block.cell or ''}".strip()}
+        bullet = Run(BULLET) if block.bullet else None
+        writer.paragraph([Run(block.text)], marks=marks, bullet=bullet, indent=block.indent, wrapped=True)
+    made = model_of(writer, "text", frozenset())
+    if structure.unseen:
+        made.remainder = {"what the text does not show": "\n".join(structure.unseen).encode()}
+    return made
+
+
+class _Builder:
+    def __init__(self, model: Model) -> None:
+        self.position = 0
+        self._model = model
+        self._pieces: list[str] = []
+        self._break = BREAK
+        self._rows = typed.Rows()
+        self._extents: dict[int, tuple[int, int]] = {}
+        """Of each table and cell, by its identity."""
+        self._between: defaultdict[str, list[Mark]] = defaultdict(list)
+
+    def add(self, number: int, paragraph: Paragraph) -> None:
+        start = self.position
+        runs = [run._replace(text=_spelled(run.text)) for run in paragraph.runs]
+        for run in runs:
+            self._add_marks(run, paragraph)
+        if not runs:
+            self._add_marks(Run(" "), paragraph)
+        self._add_lines(start, "".join(run.text for run in runs), paragraph)
+        if self.position > start:
+            self._model.places.append((start, paragraph.place or f"paragraph {number}"))
+        for holder in (each for both in paragraph.cells for each in both):
+            self._extents[id(holder)] = (self._extents.get(id(holder), (start,))[0], self.position)
+
+    def _add_marks(self, run: Run, paragraph: Paragraph) -> None:
+        start = self.position
+        self.position += count_letters(run.text)
+        marks: Marks = {**paragraph.marks, **run.marks}
+        if self.position > start:
+            for kind, value in marks.items():
+                known = self._model.marks[kind]
+                joins = known and known[-1][1:] == (start, value)
+                known.append(Mark(known.pop().start if joins else start, self.position, value))
+            return
+        if "picture" in run.marks:
+            self._model.pictures.append(run.picture)
+        for kind, value in (marks if run.text else run.marks).items():
+            if not run.text or kind in _SHOWN_ON_SPACES or ("-" in run.text and kind not in self._model.styles):
+                self._between[kind].append(Mark(start, start, value))
+                # Several empty cells have one position.
+                if paragraph.cells and (not run.text or not any(each.text.strip() for each in paragraph.runs)):
+                    where = " ".join(f"{cell.row}:{cell.column}" for _, cell in paragraph.cells)
+                    self._between[f"cell of a {kind}"].append(Mark(start, start, where))
+
+    def _add_lines(self, position: int, text: str, paragraph: Paragraph) -> None:
+        lines = [line for line in text.splitlines() if line and not line.isspace()]
+        if not lines:
+            return
+        prose, several = typed.is_prose(text), len(lines) > 1
+        wraps = typed.wraps(lines, list(map(len, lines))) if several and prose and paragraph.wrapped else []
+        joint = paragraph.joint or self._break
+        for at, line in enumerate(lines):
+            words = line.strip()
+            if at and paragraph.wrapped:
+                joint = typed.joint(lines[at - 1].strip(), words, bool(wraps) and wraps[at - 1], prose)
+            elif at:
+                joint = typed.break_after(lines[at - 1], prose)
+            if joint in (BREAK, PROSE_BREAK) or (paragraph.joint and not at):
+                spaces = len(line[: len(line) - len(line.lstrip())].expandtabs())
+                self._model.indents.setdefault(position, paragraph.indent + SPACE_WIDTH * spaces)
+            if item := typed.ITEM.match(line):
+                self._model.items.add(position)
+            end = position + count_letters(words)
+            if spacing := self._rows.spacing(line[item.end() :].strip() if item else words, prose, several):
+                self._model.marks["spacing"].append(Mark(position, end, spacing))
+            if joint == HYPHENATION and self._pieces:
+                self._pieces[-1] = self._pieces[-1].removesuffix("-")
+            self._pieces += [joint, " ".join(words.split())]
+            position = end
+        self._break = typed.break_after(text, prose)
+
+    def finish(self, tables: list[Table]) -> Model:
+        model = self._model
+        model.text = "".join(self._pieces[1:])
+        if len(self._pieces) == 2:  # A single line has nothing to line up with.
+            model.marks.pop("spacing", None)
+        for table in tables:
+            self._add_table(table)
+        model.frames += [mark._replace(value="plain") for mark in model.marks.get("border", ())]
+        for kind, points in self._between.items():
+            spans = model.marks[kind]
+            own = [mark for mark in points if mark.value != ANY and not _within(spans, mark)]
+            if kind.removeprefix("cell of a ") in _SHOWN_ON_SPACES:
+                own = list(dict.fromkeys(own))
+            model.marks[kind] = sorted([*spans, *own], key=lambda mark: mark[:2])
+        _make_relative(model.marks)
+        model.marks = {kind: marks for kind, marks in model.marks.items() if marks}
+        return model
+
+    def _add_table(self, table: Table) -> None:
+        start, end = self._extents.get(id(table), (0, 0))
+        placed = ((self._extents.get(id(cell), (start, start)), cell) for cell in table.cells)
+        self._model.tables.append(
+            [
+                Cell(
+                    *(extent if extent[1] > extent[0] else (start, start)),
+                    each.row,
+                    each.column,
+                    each.rows,
+                    each.columns,
+                )
+                for extent, each in placed
+                if extent[1] > extent[0] or each.rows * each.columns > 1
+            ]
+        )
+        height = max((cell.row + cell.rows for cell in table.cells), default=0)
+        width = max((cell.column + cell.columns for cell in table.cells), default=0)
+        if "table size" in self._model.styles:
+            self._between["table size"].append(Mark(start, start, f"{height} by {width}"))
+        if edges := dict(_edges(table)):
+            self._between["table borders"].append(Mark(start, start, repr(sorted(edges.items()))))
+            lengths = Counter(edge[:2] for edge in edges)
+            full = all(length == (width if way == "row" else height) for (way, _), length in lengths.items())
+            self._model.frames.append(Mark(start, end, "plain" if full and len(set(edges.values())) == 1 else "other"))
+
+
+def _spelled(text: str) -> str:
+    return text if text.isascii() else decomposed(text).translate(_SYMBOL_BULLETS)
+
+
+def _within(spans: list[Mark], point: Mark) -> bool:
+    """Whether it lies in or beside letters that have the same mark."""
+    at = bisect_right(spans, point.start, key=lambda mark: mark.start)
+    return any(span.end >= point.start and span.value == point.value for span in spans[max(at - 2, 0) : at])
+
+
+def _edges(table: Table) -> Iterator[tuple[tuple[str, int, int], str]]:
+    """Each stretch of a line of the grid that has a border. Programs differ in which neighbour they give it to."""
+    for cell in table.cells:
+        for side, border in cell.borders.items():
+            if side in ("top", "bottom"):
+                line = cell.row + cell.rows * (side == "bottom")
+                yield from ((("row", line, cell.column + step), border) for step in range(cell.columns))
+            else:
+                line = cell.column + cell.columns * (side == "right")
+                yield from ((("column", line, cell.row + step), border) for step in range(cell.rows))
+
+
+def _make_relative(marks: dict[str, list[Mark]]) -> None:
+    """A file in another face or size is the same. What counts is which words differ from the rest."""
+    letters: Counter[float] = Counter()
+    for start, end, size in marks.get("size", ()):
+        if isinstance(size, float):
+            letters[size] += end - start
+    if letters and (body := letters.most_common(1)[0][0]):
+        marks["size"] = [
+            mark._replace(value=_BODY_SIZE * mark.value / body) if isinstance(mark.value, float) else mark
+            for mark in marks["size"]
+        ]
+    for kind in [each for each in marks if each.endswith("font")]:
+        numbers = {ANY: ANY}
+        marks[kind] = [
+            each._replace(value=numbers.setdefault(str(each.value), f"#{len(numbers)}")) for each in marks[kind]
+        ]

@@ -1,0 +1,61 @@
+"""The marks of office documents, in one spelling whichever format states them."""
+
+import re
+
+from dedup_assets.formats.inline import check_mark
+from dedup_assets.formats.model import ANY, Value
+from dedup_assets.formats.writer import Marks, Run
+
+WORD_PROCESSOR = "word processor"
+STYLES = frozenset(
+    {
+        "alignment",  # `centre` or `right`
+        "bold",
+        "border",  # of a paragraph
+        "description",  # of a picture
+        "direction",
+        "field",  # `page` or `pages`, in place of the number
+        "font",
+        "heading",
+        "italic",
+        "part",  # `header`, `first footer`, `note`, ...
+        "shift",
+        "size",  # in points
+        "small capitals",
+        "tab stops",  # in points, of a paragraph that has a tab
+        "table borders",
+        "table size",
+    }
+)
+"""What only a word processor can state, or it and a few others. `colour`, `shade`, `underline`, `struck`, `hidden`,
+`symbol font`, `link`, `picture` and `position` count against any format."""
+ON = "on"
+
+_SYMBOL_FONT = re.compile(r"symbol$|dings|dingbats|marlett", re.IGNORECASE)
+_TYPOGRAPHY = dict.fromkeys(("bold", "italic", "size", "font"), ANY)
+_THICK = 1.4
+"""Points. A border of this width points something out."""
+
+
+def colour(rgb: str | None, default: str) -> str | None:
+    """Six hexadecimal digits in lower case; None for the default."""
+    digits = (rgb or "").lstrip("#").lower()
+    return None if digits in ("", "auto", "transparent", default) else digits
+
+
+def font_marks(name: str) -> dict[str, Value]:
+    """In a symbol font the letter `m` is a µ, and `4` a tick."""
+    return {"font": name.lower()} | ({"symbol font": name.lower()} if _SYMBOL_FONT.search(name) else {})
+
+
+def border(style: str, points: float, rgb: str | None) -> str:
+    """`style` is `single`, `double`, `dotted`, `dashed`, or the format's own word for another."""
+    return " ".join(filter(None, (style, "thick" * (points >= _THICK), colour(rgb, "000000"))))
+
+
+def list_mark(text: str, is_bullet: bool, marks: Marks) -> dict[str, Run]:
+    """The `bullet` or `label` of a paragraph. A bullet that is a tick, a cross or a box is text."""
+    own = {kind: value for kind, value in marks.items() if kind != "symbol font"} | _TYPOGRAPHY
+    if is_bullet and not check_mark(text):
+        return {"bullet": Run(text, own)} if text.strip() else {}
+    return {"label": Run(check_mark(text) if is_bullet else text, own)}

@@ -1,0 +1,159 @@
+"""What a reader writes a file's content to, in reading order. It gives the structure, and on demand the model."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import groupby
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from dedup_assets.formats.base import Outline
+from dedup_assets.formats.inline import struck_out, subscript, superscript
+from dedup_assets.formats.model import Value
+from dedup_assets.records import Block, Kind, Structure
+
+Marks = Mapping[str, Value]
+"""By kind. A reader leaves out what is as by default: black, upright, not bold."""
+
+BULLET = "•"
+_SHIFTS = {"raised": superscript, "lowered": subscript}
+
+
+class Run(NamedTuple):
+    """Text that is set in one way. A run without text puts its marks between two letters, as a picture does.
+
+    Two kinds of mark are spelled out in the text: `struck`, and `shift`, which is `raised` or `lowered`.
+    """
+
+    text: str
+    marks: Marks = {}
+    picture: bytes = b""
+    """In any format. Its marks have the kind `picture`, with its width and height in points."""
+
+
+class TableCell(Struct):
+    row: int
+    column: int
+    rows: int = 1
+    columns: int = 1
+    borders: Mapping[str, str] = {}
+    """By `top`, `bottom`, `left` and `right`."""
+    marks: Marks = {}
+    """They hold for all that is in it, as a shade does."""
+
+
+class Table(Struct):
+    number: int
+    cells: list[TableCell] = []
+
+
+class Paragraph(NamedTuple):
+    runs: Sequence[Run]
+    """Spelled out, with the bullet or number first."""
+    marks: Marks
+    indent: float
+    cells: tuple[tuple[Table, TableCell], ...]
+    """Those that it is in, the outermost first."""
+    place: str
+    wrapped: bool
+    joint: str
+
+
+class Writer:
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self.paragraphs: list[Paragraph] = []
+        self.tables: list[Table] = []
+        self.links: list[str] = []
+        self.first_unknown = ""
+        self.outline = Outline()
+        self.page = 0
+        self._cells: tuple[tuple[Table, TableCell], ...] = ()
+
+    def paragraph(
+        self,
+        runs: Sequence[Run],
+        kind: Kind = Kind.PARAGRAPH,
+        *,
+        marks: Marks = {},
+        level: int | None = None,
+        label: Run | None = None,
+        bullet: Run | None = None,
+        indent: float = 0,
+        place: str = "",
+        wrapped: bool = False,
+        joint: str = "",
+    ) -> None:
+        """`marks` hold for all of it, but where a run has its own. `level` makes it a heading.
+
+        A `label` is a list item's number, which is part of the text. `indent` is in points, to where its first line
+        begins. `wrapped` says that its line breaks may only wrap prose. A `joint` takes the place of the break
+        before it.
+        """
+        runs = list(_spelled(runs))
+        has_text = any(run.text.strip() for run in runs)
+        if label and label.text.strip():
+            runs = [label, Run(" "), *runs]
+        if text := "".join(run.text for run in runs).rstrip().lstrip("\n"):
+            if level is not None and has_text:
+                kind, marks = Kind.HEADING, {**marks, "heading": str(level)}
+                self.outline.enter(level, text)
+            elif kind is Kind.PARAGRAPH:
+                kind = Kind.CELL if self._cells else Kind.LIST_ITEM if label or bullet else kind
+            at = next(((table.number, cell.row, cell.column) for table, cell in self._cells[-1:]), None)
+            self.blocks.append(Block(kind, text, self.page, (), self.outline.path, at, (), int(indent), bool(bullet)))
+        self.links += dict.fromkeys(str(run.marks["link"]) for run in runs if "link" in run.marks)
+        runs = [bullet, Run(" "), *runs] if bullet else runs
+        for _, cell in reversed(self._cells):
+            marks = {**cell.marks, **marks} if cell.marks else marks
+        self.paragraphs.append(Paragraph(runs, marks, indent, self._cells, place, wrapped, joint))
+
+    def table(self) -> Table:
+        self.tables.append(Table(len(self.tables), []))
+        return self.tables[-1]
+
+    @contextmanager
+    def cell(self, table: Table, cell: TableCell) -> Iterator[None]:
+        """What is written meanwhile is in this cell. Its `rows` may be raised later, as cells below join it."""
+        table.cells.append(cell)
+        outer, self._cells = self._cells, (*self._cells, (table, cell))
+        written = len(self.paragraphs)
+        yield
+        if len(self.paragraphs) == written:
+            self.paragraph(())
+        self._cells = outer
+
+    def unknown(self, name: str) -> None:
+        """Says that the file holds something that is neither modelled nor inert. It then has a remainder."""
+        self.first_unknown = self.first_unknown or name
+
+    def structure(self, media_type: str, title: str = "") -> Structure:
+        return Structure(media_type=media_type, blocks=self.blocks, title=title, links=list(dict.fromkeys(self.links)))
+
+
+def _spelled(runs: Sequence[Run]) -> Iterator[Run]:
+    """Editors cut runs at any letter, so neighbours that are set alike are joined first."""
+    if not any("struck" in run.marks or "shift" in run.marks for run in runs):
+        yield from runs
+        return
+    for struck, stretch in groupby(runs, key=lambda run: "struck" in run.marks):
+        joined = list(_shifted(list(stretch)))
+        if struck and any(run.text.strip() for run in joined):
+            before, _, after = struck_out("\0").partition("\0")
+            joined = [Run(before), *(_without(run, "struck") for run in joined), Run(after)]
+        yield from joined
+
+
+def _shifted(runs: list[Run]) -> Iterator[Run]:
+    for (marks, has_text), alike in groupby(runs, key=lambda run: (run.marks, bool(run.text))):
+        if has_text and (shift := _SHIFTS.get(str(marks.get("shift")))):
+            text = "".join(run.text for run in alike)
+            spelled = shift(text)
+            yield Run(text, marks) if spelled == text else _without(Run(spelled, marks), "shift")
+        else:
+            yield from alike
+
+
+def _without(run: Run, kind: str) -> Run:
+    """For a mark that has been spelled out: a raised `2` equals the character `²`."""
+    return run._replace(marks={each: value for each, value in run.marks.items() if each != kind})

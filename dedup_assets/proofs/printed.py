@@ -1,0 +1,101 @@
+"""Whether a PDF's pages bear out what another file states by markup: its tables, borders and alignment.
+
+Nothing is guessed from the pages. The letters are known to agree, so each cell can be looked up where it was printed.
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import accumulate
+
+from dedup_assets.formats.model import Cell, Model, Piece
+
+Mismatch = tuple[str, int, int]
+"""What differs, and from which position to which."""
+
+_SLACK = 2.0
+_NEAR = 30.0
+"""Points from a border to the text that it frames, and by which margins may differ."""
+_RIGHT = 0.8
+"""The share of a page's width that a line reaches if it is set flush right."""
+
+
+def mismatches(marked_up: Model, pdf: Model) -> Iterator[Mismatch]:
+    assert pdf.pages
+    pieces = _Pieces(pdf.pages.pieces)
+    for table in marked_up.tables:
+        yield from _table([cell for cell in table if cell.end > cell.start], pieces)
+    yield from _borders(marked_up, pdf.pages.rules, pieces)
+    in_cells = {piece for table in marked_up.tables for cell in table for piece in pieces.of(cell.start, cell.end)}
+    for start, end, alignment in marked_up.marks.get("alignment", ()):
+        for piece in set(pieces.of(start, end)) - in_cells:
+            width = pdf.pages.widths[piece.page]
+            centred = abs(piece.left + piece.right - width) < 2 * _NEAR
+            if not (centred if alignment == "centre" else piece.right > _RIGHT * width):
+                yield "alignment", piece.start, piece.end
+
+
+class _Pieces:
+    def __init__(self, pieces: list[Piece]) -> None:
+        self._pieces = pieces
+        self._ends = [piece.end for piece in pieces]
+
+    def of(self, start: int, end: int) -> list[Piece]:
+        return self._pieces[bisect_right(self._ends, start) : bisect_right(self._ends, end - 1) + 1] * (end > start)
+
+
+def _table(cells: list[Cell], pieces: _Pieces) -> Iterator[Mismatch]:
+    """Each cell is right of all that end before its column, below those that end above it, and under its like."""
+    if not cells:
+        return
+    boxes = {}
+    for cell in cells:
+        own = pieces.of(cell.start, cell.end)
+        top, bottom = min((each.page, each.top) for each in own), max((each.page, each.bottom - _SLACK) for each in own)
+        boxes[cell] = min(each.left for each in own), top, max(each.right for each in own), bottom
+    rights = [0.0] * (max(cell.column + cell.columns for cell in cells) + 1)
+    bottoms = [(0, 0.0)] * (max(cell.row + cell.rows for cell in cells) + 1)
+    columns = defaultdict(list)
+    for cell, (left, _, right, bottom) in boxes.items():
+        rights[cell.column + cell.columns] = max(rights[cell.column + cell.columns], right)
+        bottoms[cell.row + cell.rows] = max(bottoms[cell.row + cell.rows], bottom)
+        if cell.columns == 1:
+            columns[cell.column].append((left, right))
+    rights, bottoms = list(accumulate(rights, max)), list(accumulate(bottoms, max))
+    widest = {column: max(spans, key=lambda span: span[1] - span[0]) for column, spans in columns.items()}
+    for cell, (left, top, right, _) in boxes.items():
+        lined_up = cell.columns > 1 or (left < widest[cell.column][1] and widest[cell.column][0] < right)
+        if left + _SLACK < rights[cell.column] or top < bottoms[cell.row] or not lined_up:
+            yield "table cell", cell.start, cell.end
+
+
+def _borders(marked_up: Model, rules: list[Piece], pieces: _Pieces) -> Iterator[Mismatch]:
+    """Each rule runs the whole length of a table or paragraph that has borders, and each of those has a rule."""
+    on_page = defaultdict(list)
+    for rule in rules:
+        on_page[rule.page].append(rule)
+    unexplained = set(rules)
+    for start, end, kind in marked_up.frames:
+        own = pieces.of(start, end)
+        found = set()
+        for page in {piece.page for piece in own}:
+            left, top, right, bottom = _around([piece for piece in own if piece.page == page])
+            found |= {
+                rule
+                for rule in on_page[page]
+                if (
+                    rule.left <= left + _SLACK
+                    and right - _SLACK <= rule.right
+                    and top - _NEAR < rule.top < bottom + _NEAR
+                )
+                or (rule.top <= top + _SLACK and bottom - _SLACK <= rule.bottom)
+            }
+        unexplained -= found
+        if not found or kind != "plain":
+            yield "border", start, end
+    yield from (("a line that is drawn", rule.start, rule.end) for rule in sorted(unexplained))
+
+
+def _around(pieces: list[Piece]) -> tuple[float, float, float, float]:
+    lefts, tops, rights, bottoms = zip(*(piece[3:] for piece in pieces), strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
