@@ -150,7 +150,7 @@ class Structure(Struct, kw_only=True):
     unseen: list[str] = []
     """The remainder, where a format gives no model of its own: digests of whatever the blocks leave out."""
     links: list[str] = []
-    """The addresses that its links lead to, outside the file. Of a PDF, those on its first pages."""
+    """The addresses that its links lead to, outside the file. A long PDF lists none."""
     pixel_keys: list[bytes] = []
     """Of a picture or a scan. A copy that shows the same has at least one of them too."""
     picture_hash: int | None = None

@@ -117,6 +117,7 @@ def _finished(structure: Structure) -> Structure:
     structure.title = _storable(structure.title)
     structure.problem = _storable(structure.problem)
     structure.unseen = [_storable(each) for each in structure.unseen]
+    structure.links = [_storable(each) for each in structure.links]
     for member in structure.members:
         member.name = _storable(member.name)
     if (not text or text.isspace()) and not structure.container and "unreadable" not in structure.flags:

@@ -4,10 +4,12 @@ import io
 import logging
 import math
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageSequence
+from xxhash import xxh3_128_digest
 
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions, has_little_text
@@ -38,7 +40,7 @@ def read(data: bytes, options: ReadOptions) -> Structure:
             raise
         except Exception as error:
             raise UnreadableError("damaged", "The picture's header cannot be read.") from error
-        return _read_pages(file, pages, options)
+        return _read_pages(data, file, pages, options)
 
 
 def _count_pages(file: Image.Image, limits: Limits) -> int:
@@ -54,7 +56,7 @@ def _count_pages(file: Image.Image, limits: Limits) -> int:
     return pages
 
 
-def _read_pages(file: Image.Image, pages: int, options: ReadOptions) -> Structure:
+def _read_pages(data: bytes, file: Image.Image, pages: int, options: ReadOptions) -> Structure:
     media_type = "image/jpeg" if file.format == "MPO" else file.get_format_mimetype()  # type: ignore[attr-defined]
     structure = Structure(media_type=media_type or "image/heif", partial=not options.reading.ocr)
     picture_hash, damaged = None, []
@@ -75,6 +77,8 @@ def _read_pages(file: Image.Image, pages: int, options: ReadOptions) -> Structur
     if damaged:
         structure.flags += ["unreadable", "damaged"]
         structure.problem, structure.partial = f"Page {damaged[0]} is cut off or damaged.", True
+    else:
+        structure.pixel_keys = [_digest_of_pixels(data, options)]
     if has_little_text(structure):
         structure.picture_hash = picture_hash
     return structure
@@ -91,6 +95,24 @@ def _add_page(structure: Structure, picture: Image.Image, number: int, options: 
         structure.ocr_pages.append(number)
     else:
         structure.page_sizes.append((round(picture.width * points_per_pixel), round(picture.height * points_per_pixel)))
+
+
+def exact_frames(data: bytes, options: ReadOptions) -> Iterator[Image.Image]:
+    """Every page or frame with all its pixels, turned as it is shown, in a mode that does not depend on the format."""
+    file, pixels = Image.open(io.BytesIO(data), formats=FORMATS), 0
+    for frame in ImageSequence.Iterator(file):
+        pixels = frame.width * frame.height + (0 if file.format in PAGED_FORMATS else pixels)
+        if pixels > options.limits.pixels:
+            raise UnreadableError("too_many_pixels", "The picture's frames together are past limits.pixels.")
+        picture = frame.copy() if frame.mode.startswith(("I", "F")) else frame.convert("RGBA")
+        picture.info = {"exif": _orientation_of(file)}
+        yield ImageOps.exif_transpose(picture)
+
+
+def _digest_of_pixels(data: bytes, options: ReadOptions) -> bytes:
+    """Of the first frame. It only nominates."""
+    first = next(exact_frames(data, options))
+    return xxh3_128_digest(first.tobytes(), seed=first.width)
 
 
 def as_shown(file: Image.Image) -> Image.Image:

@@ -37,7 +37,7 @@ def link_target(label: str, address: str) -> str:
     """The address without tracking parameters. Empty for a link within the file, or one that shows its address."""
     address = TRACKING.sub("", address.strip())
     shown = _bare(address) == _bare("".join(label.split()))
-    return "" if shown or address.startswith("#") else address
+    return "" if shown or address.startswith("#") else re.sub(r"^(\w+://[^/?#]+)/(?=$|[?#])", r"\1", address)
 
 
 def _bare(address: str) -> str:

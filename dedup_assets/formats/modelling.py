@@ -81,6 +81,10 @@ class _Builder:
             return
         if "picture" in run.marks:
             self._model.pictures.append(run.picture)
+            blanks = "".join(each.text for each in paragraph.runs)
+            placed = (paragraph.marks.get("alignment"), round(paragraph.indent), blanks)
+            if not blanks.strip() and any(placed):  # No letter tells where on its line it is.
+                self._between["place of a picture"].append(Mark(start, start, repr(placed)))
         for kind, value in (marks if run.text else run.marks).items():
             if not run.text or kind in _SHOWN_ON_SPACES or ("-" in run.text and kind not in self._model.styles):
                 self._between[kind].append(Mark(start, start, value))

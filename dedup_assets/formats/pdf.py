@@ -7,17 +7,18 @@ import pymupdf
 from pymupdf import mupdf
 
 from dedup_assets.errors import UnreadableError
+from dedup_assets.formats import scans
 from dedup_assets.formats.base import ReadOptions, has_little_text
+from dedup_assets.formats.model import Model
 from dedup_assets.formats.pdf_extras import Extras, has_annotations
+from dedup_assets.formats.pdf_glyphs import SCAN_COVER, is_scan
 from dedup_assets.formats.pdf_layout import Layout
 from dedup_assets.records import Block, Kind, Structure
 
 STAMP_CHARACTERS = 200
 """A page with less text than this may be a scan under a stamp or a fax header."""
-SCAN_COVER = 0.7
-"""The share of such a page that pictures cover if it is a scan."""
 BARE_SCAN_COVER = 0.25
-"""The same for a page with no text at all, such as a receipt pasted on a sheet."""
+"""The share of a page without any text that pictures cover if it is a scan, such as a receipt pasted on a sheet."""
 MANUAL_BARE_SHARE = 0.2
 """Where a smaller share of the pages has no text, those are covers and figures, unless they are scans."""
 OUTLINED_SHAPES = 20
@@ -25,8 +26,12 @@ OUTLINED_SHAPES = 20
 LOGO_AREA = 200 * 200
 """In square points. A smaller page with a few shapes is a logo, not text drawn as one path."""
 JUNK_SHARE = 0.5
+NUMBERED_SHARE, NUMBERED_CODES = 0.08, 12
+"""A font that numbers its glyphs from 0 gives control codes for the first that it meets, and letters for the rest.
+Fonts for ligatures and mathematics give fewer, and of fewer kinds."""
 
 _UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f]")
 _NUMBERED_GLYPH = re.compile(r"[!-+]")
 """A font without a Unicode map may number its glyphs as it meets them, which gives `!"#$` for any word."""
 _WORD = re.compile(r"[^\W\d_A-Z]{3}")
@@ -53,8 +58,7 @@ def open_pdf(data: bytes, options: ReadOptions) -> pymupdf.Document:
 def read(data: bytes, options: ReadOptions) -> Structure:
     pymupdf.TOOLS.reset_mupdf_warnings()
     with open_pdf(data, options) as document:
-        # Finding out whether a PDF is plain costs as much as reading it, so that is left to the look.
-        structure = Structure(media_type="application/pdf", title=document.metadata.get("title") or "", plain=False)
+        structure = Structure(media_type="application/pdf", title=document.metadata.get("title") or "")
         layout, extras = Layout(), Extras(document, structure, options)
         pages = [_read_page(document, index, layout, extras, structure) for index in range(document.page_count)]
         extras.add_whole_document()
@@ -63,8 +67,21 @@ def read(data: bytes, options: ReadOptions) -> Structure:
         structure.blocks = [block for blocks in pages for block in blocks]
         layout.mark_headings(structure.blocks)
         if not structure.blocks or (structure.ocr_pages and has_little_text(structure)):
-            structure.picture_hash = import_module(f"{__package__}.scans").picture_hash_of_pdf(document)
+            structure.picture_hash = scans.picture_hash_of_pdf(document)
+        # Such a file has no text by which a copy could be found.
+        by_pixels = not structure.blocks or structure.ocr_pages or structure.partial or _begins_with_a_scan(document)
+        if by_pixels and {"damaged", "repaired"}.isdisjoint(structure.flags):
+            structure.pixel_keys = scans.keys_of_first_page(document)
     return structure
+
+
+def model(data: bytes, options: ReadOptions) -> Model:
+    made: Model = import_module(f"{__package__}.pdf_model").model(data, options)
+    return made
+
+
+def _begins_with_a_scan(document: pymupdf.Document) -> bool:
+    return bool(document.get_page_images(0)) and is_scan(document[0])
 
 
 def _read_page(
@@ -118,12 +135,16 @@ def _read_scans(
     for index, text in enumerate(texts):
         junk = _is_junk(text)
         if not junk and not (len(text) < STAMP_CHARACTERS and _is_picture(document, index, bool(text), bare_share)):
+            for block in pages[index] if _CONTROL.search(text) else ():
+                block.text = _CONTROL.sub("\ufffd", block.text)
             continue
-        if not options.reading.ocr:
-            _flag_partial(structure, ["needs_ocr"], "Some pages are pictures or have junk for text, and OCR is off.")
-        elif found := import_module(f"{__package__}.scans").read_pdf_page(document, index, options):
+        found = scans.read_pdf_page(document, index, options) if options.reading.ocr else []
+        if found or junk:
             pages[index] = found + [block for block in pages[index] if block.kind in (Kind.FIELD, Kind.COMMENT)]
+        if found:
             structure.ocr_pages.append(index + 1)
+        elif not options.reading.ocr:
+            _flag_partial(structure, ["needs_ocr"], "Some pages are pictures or have junk for text, and OCR is off.")
         elif junk:
             _flag_partial(structure, ["unreadable", "junk_text"], f"The fonts of page {index + 1} name no letters.")
     if structure.ocr_pages:
@@ -131,16 +152,17 @@ def _read_scans(
 
 
 def _is_junk(text: str) -> bool:
-    """A sample from the middle of the page tells, and spares ordinary pages the search."""
+    if unmapped := _UNMAPPED.findall(text):
+        share = len(unmapped) / (len(text) - text.count(" ") - text.count("\n"))
+        if share > JUNK_SHARE or (share > NUMBERED_SHARE and len(set(unmapped)) >= NUMBERED_CODES):
+            return True
     middle = max(len(text) // 2 - 40, 0)
-    sample = text[middle : middle + 80]
-    if _UNMAPPED.search(sample):
-        return len(_UNMAPPED.findall(text)) > JUNK_SHARE * len("".join(text.split()))
-    if _WORD.search(sample) or _WORD.search(text):
+    if _WORD.search(text, middle, middle + 80):  # That spares ordinary pages the count.
         return False
     numbered = _NUMBERED_GLYPH.findall(text)
-    amounts = set(numbered) <= set("$%()*+")
-    return not amounts and len(set(numbered)) > 2 and len(numbered) > JUNK_SHARE * len("".join(text.split())) / 2
+    kinds = len(set(numbered) - set("$%()*+"))
+    suspect = kinds == 5 or (kinds and len(set(numbered)) > 2 and not _WORD.search(text))
+    return bool(suspect) and len(numbered) > JUNK_SHARE * len("".join(text.split())) / 2
 
 
 def _is_picture(document: pymupdf.Document, index: int, has_text: bool, bare_share: float) -> bool:

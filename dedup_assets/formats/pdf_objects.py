@@ -1,4 +1,4 @@
-"""A short cut past the look: two PDFs that are made of the same objects show the same."""
+"""A short cut past comparing pages: two PDFs that are made of the same objects show the same."""
 
 from hashlib import sha256
 
@@ -9,7 +9,7 @@ from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.pdf import open_pdf
 
 _NOT_SHOWN = ("Metadata", "Outlines", "Dests", "StructTreeRoot")
-"""No look depends on them, and their chains can be too long to copy."""
+"""They are inert, and their chains can be too long to copy."""
 
 
 def digest_of_objects(data: bytes, options: ReadOptions) -> bytes:

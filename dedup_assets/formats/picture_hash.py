@@ -3,11 +3,15 @@
 import numpy as np
 from PIL import Image
 
-SIDE = 32
+SIDE, FINE_SIDE = 32, 64
+BANDS = 10
+"""Of 40 bits each."""
 MIN_CONTRAST = 1.0
 """In grey levels. The bits of a flatter picture would be noise, and all blank pages would meet."""
 
 _COSINES = np.cos(np.pi / SIDE * np.outer(np.arange(8), np.arange(SIDE) + 0.5))
+_FINE_COSINES = np.cos(np.pi / FINE_SIDE * np.outer(np.arange(2, 22), np.arange(FINE_SIDE) + 0.5))
+"""Without the lowest frequencies, which all pages of text have alike."""
 
 
 def perceptual_hash(picture: Image.Image) -> int | None:
@@ -17,3 +21,13 @@ def perceptual_hash(picture: Image.Image) -> int | None:
         return None
     frequencies = _COSINES @ grey @ _COSINES.T
     return int.from_bytes(np.packbits(frequencies > np.median(frequencies)).tobytes(), signed=True)
+
+
+def hash_bands(picture: Image.Image) -> list[bytes]:
+    """Pieces of a finer hash. A copy that was compressed again has one of them at least, and another page has none."""
+    grey = np.asarray(picture.convert("L").resize((FINE_SIDE, FINE_SIDE), Image.Resampling.BOX), dtype=float)
+    if grey.std() < MIN_CONTRAST / 10:
+        return [b"blank"]
+    frequencies = (_FINE_COSINES @ grey @ _FINE_COSINES.T).ravel()
+    bands = np.packbits(frequencies.reshape(-1, BANDS).T > 0, axis=1)
+    return [bytes([number, *band]) for number, band in enumerate(bands)]

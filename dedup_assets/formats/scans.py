@@ -7,7 +7,8 @@ from PIL import Image
 
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.image import MAX_PIXELS
-from dedup_assets.formats.picture_hash import perceptual_hash
+from dedup_assets.formats.pdf_glyphs import render
+from dedup_assets.formats.picture_hash import hash_bands, perceptual_hash
 from dedup_assets.records import Block
 
 DPI = 250
@@ -27,6 +28,14 @@ def picture_hash_of_pdf(document: pymupdf.Document) -> int | None:
     """The perceptual hash of the first page that is not blank, among the first three."""
     hashes = (perceptual_hash(_rendered(page, HASHED_PIXELS)) for page in document.pages(0, min(3, len(document))))
     return next((each for each in hashes if each is not None), None)
+
+
+def keys_of_first_page(document: pymupdf.Document) -> list[bytes]:
+    """From its pictures and drawings alone, so that a layer of text changes none."""
+    page = document[0]
+    scale = math.sqrt(4 * HASHED_PIXELS / max(page.rect.get_area(), 1))
+    pixels = render(page.get_displaylist(), pymupdf.Identity, page.rect, (scale * page.rect.width, scale * page.rect.height), text=False)
+    return [b"%d %s" % (len(document), band) for band in hash_bands(Image.fromarray(pixels))]
 
 
 def _rendered(page: pymupdf.Page, pixels: float) -> Image.Image:

@@ -19,7 +19,8 @@ _WORD = re.compile(r"(?<!\S)\W{0,2}[^\W\d_]")
 _SENTENCE_END = re.compile(r"[.!?:][\"'”’)\]]*(?:\s|$)|[。！？]")
 _ENDS_SENTENCE = re.compile(r"[.!?。！？][\"'”’)\]]*$")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_WIDE_GAP = re.compile(r"\s\s|[^\S \xa0]")
+_WIDE_GAP = re.compile(r"(?<![.!?])\s\s|[^\S \xa0]")
+"""But for the two spaces that some type after a sentence."""
 _COLUMN_GAP = {False: re.compile(r"\s{5}|\t\s*\t"), True: re.compile(r"\s{3}|\t")}
 """Too wide for a slip in prose, by whether the paragraph has further lines to line up with."""
 

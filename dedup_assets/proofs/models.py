@@ -1,5 +1,6 @@
 """Where the models of two files differ."""
 
+import math
 import os
 from collections.abc import Iterator
 from itertools import accumulate, pairwise, zip_longest
@@ -25,8 +26,8 @@ from dedup_assets.proofs.base import Difference
 
 _WORDS_ALIGNED = 5_000
 """From the first that differs."""
-_LONGEST_GAP = 6
-"""A longer one is a line of hyphens, and stands for itself."""
+_MOST_BREAKS = 4
+"""In one gap. More come from lines of hyphens, and stand for themselves."""
 _SAME_DEPTH = 2.5
 """Points by which lines of one depth may be out of line."""
 _STANDS_FOR = {
@@ -59,19 +60,23 @@ def differences(first: Model, second: Model) -> Iterator[Difference]:
 
 def _other_remainders(first: Model, second: Model) -> Iterator[Difference]:
     unknown = first.unknown or second.unknown
+    if unknown and first.pages and second.pages:  # Their remainders are digests. The pages say more.
+        yield from [Difference(f"{unknown} is beyond what texts are compared by")] * (first.remainder != second.remainder)
+        return
     if unknown and not (first.family == second.family and first.remainder and second.remainder):
         yield Difference(f"{unknown}, in the {'first' if first.unknown else 'second'} file, has no counterpart")
         return
-    for part in sorted(first.remainder.keys() | second.remainder.keys()):
-        if (one := first.remainder.get(part)) != (other := second.remainder.get(part)):
-            shared = len(os.path.commonprefix([one or b"", other or b""]))
-            sides = (
-                (each or b"")[max(shared - 30, 0) : shared + 30].decode(errors="replace").split()
-                for each in (one, other)
-            )
-            yield Difference(
-                "written otherwise", part, *(_quoted(words) if "".join(words).isprintable() else "" for words in sides)
-            )
+    yield from other_parts(first.remainder, second.remainder)
+
+
+def other_parts(first: dict[str, bytes], second: dict[str, bytes]) -> Iterator[Difference]:
+    """Each part that is written otherwise, with what stands around the first byte that differs."""
+    for part in sorted(first.keys() | second.keys()):
+        if first.get(part) != second.get(part):
+            both = [first.get(part, b""), second.get(part, b"")]
+            shared = len(os.path.commonprefix(both))
+            sides = (each[max(shared - 30, 0) : shared + 30].decode(errors="replace").split() for each in both)
+            yield Difference("written otherwise", part, *(_quoted(each) * "".join(each).isprintable() for each in sides))
 
 
 def _other_words(first: Model, second: Model) -> Iterator[Difference]:
@@ -141,7 +146,7 @@ def _gaps(text: str) -> dict[int, str]:
 
 def _readings(gap: str, run_on: bool, in_cell: bool) -> set[str]:
     """What the gap may stand for. In a printed cell, lines break wherever the cell ends."""
-    if len(gap) > _LONGEST_GAP:
+    if len(gap) - gap.count("-") > _MOST_BREAKS or len(gap) > 1_000:
         return {gap}
     readings = {""}
     for sign in gap:
@@ -236,5 +241,5 @@ def _other_pictures(first: Model, second: Model) -> Iterator[Mismatch]:
         if one != other:
             from dedup_assets.proofs.pixels import pictures_alike
 
-            if not pictures_alike(one, other, mark.value):
+            if not pictures_alike(one, other, mark.value[0] if isinstance(mark.value, tuple) else math.inf):
                 yield Mismatch("what the picture shows", mark.start, mark.start)

@@ -1,63 +1,102 @@
-"""Tells a recompressed picture from a changed one.
+"""Tells a picture that was compressed or drawn again from one that was changed.
 
-Compression spreads a little error everywhere, while a changed figure or a tick is a large error in one place. So
-the worst place decides, never a mean. A perceptual hash would miss such a change altogether.
+Those spread a little error everywhere, while a changed figure or a tick is a large error in one place. So the worst
+place decides, never a mean. A perceptual hash would miss such a change altogether.
 """
 
 import io
 
+import cv2
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image
 
-MAX_SIDE = 1200
+from dedup_assets.formats.image import FORMATS, MAX_PIXELS
 
-_BRIGHTNESS_LIMITS = ((1, 28), (4, 12))
-"""Radius of a blur in pixels, and the difference that may remain after it, of 255."""
-_COLOUR_LIMITS = ((2, 48), (8, 18))
-_TILE = 8
-_EDGE = 60
-_MARGIN = 38
-"""By how much the worst place may exceed the noise at edges; by less where there is hardly any noise."""
+LEAST_RESOLUTION = 140 / 72
+"""Pixels a point. A picture that was scaled down further may have lost the very detail that differs."""
+
+_BLURS = (((4, 12),), ((2, 48), (8, 18)), ((2, 48), (8, 18)))
+"""For brightness and the two planes of colour: the radius of a blur, and the difference that may remain, of 255."""
+_FINE_BLUR, _FINE_LIMIT = 0.7, 26
+"""The same for a blur that leaves a full stop standing. The limit is lower where the picture has little noise."""
+_TILE, _EDGE = 8, 60
+_TINT = 10
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+
+Point = tuple[int, int]
+"""A column and a row of pixels."""
+
+cv2.setNumThreads(1)  # Each core has a worker of its own.
 
 
-def packed(picture: Image.Image) -> bytes:
-    scale = min(1, MAX_SIDE / max(picture.size))
-    size = (max(round(picture.width * scale), 1), max(round(picture.height * scale), 1))
-    buffer = io.BytesIO()
-    picture.resize(size, Image.Resampling.BOX).save(buffer, "JPEG", quality=93, subsampling=0)
-    return buffer.getvalue()
-
-
-def alike(a: bytes, b: bytes) -> bool:
-    one, other = (Image.open(io.BytesIO(each)).convert("YCbCr") for each in (a, b))
-    # A copy with less resolution may have lost the very detail that differs.
-    if one.size != other.size:
+def pictures_alike(first: bytes, second: bytes, width: float) -> bool:
+    """For two stored pictures that are shown `width` points wide. What cannot be decoded is like nothing."""
+    try:
+        files = [Image.open(io.BytesIO(each), formats=(*FORMATS, "PPM")) for each in (first, second)]
+        small, large = sorted(files, key=lambda each: each.width)
+        if large.width * large.height > 4 * MAX_PIXELS or any(getattr(each, "n_frames", 1) > 1 for each in files):
+            return False
+        if large.width > small.width + 1 and small.width < LEAST_RESOLUTION * width:
+            return False
+        pixels = [np.asarray(_on_white(each).resize(small.size, Image.Resampling.BOX)) for each in files]
+    except (OSError, ValueError, SyntaxError, EOFError):
         return False
-    first, second = np.asarray(one, np.int16), np.asarray(other, np.int16)
-    brightness, blue, red = np.moveaxis(first - second, 2, 0)
-    if _stands_out(np.abs(brightness), first[..., 0] + second[..., 0]):
-        return False
-    planes = ((brightness, _BRIGHTNESS_LIMITS), (blue, _COLOUR_LIMITS), (red, _COLOUR_LIMITS))
-    return all(_worst(plane, radius) <= limit for plane, limits in planes for radius, limit in limits)
+    return change_in_picture(pixels[0], pixels[1]) is None
 
 
-def _stands_out(difference: np.ndarray, brightness: np.ndarray) -> bool:
-    """Whether one place differs far more than compression has made the picture's other edges differ."""
-    errors, levels = _tiles(difference).max(axis=(1, 3)), _tiles(brightness)
-    at_edges = errors[np.ptp(levels, axis=(1, 3)) > _EDGE]
-    noise = float(np.percentile(at_edges, 90)) if at_edges.size else float(np.percentile(errors, 90))
-    return bool(errors.max() > noise + min(_MARGIN, 8 + 3 * noise))
+def _on_white(picture: Image.Image) -> Image.Image:
+    if picture.mode.startswith(("I", "F")):
+        raise ValueError("converting it would cut off its levels")
+    return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA")).convert("RGB")
+
+
+def change_in_picture(first: np.ndarray, second: np.ndarray) -> Point | None:
+    """Where two RGB pictures of one size differ by more than compression explains."""
+    if np.array_equal(first, second):
+        return None
+    one, other = (cv2.cvtColor(each, cv2.COLOR_RGB2YCrCb).astype(np.int16) for each in (first, second))
+    brightness = one[..., 0] + other[..., 0]
+    planes = [_without_tint(plane, brightness >> 5) for plane in cv2.split(one - other)]
+    for plane, blurs in zip(planes, _BLURS, strict=True):
+        for radius, limit in blurs:
+            if found := _worst(np.abs(cv2.blur(plane, (2 * radius + 1,) * 2)), limit):
+                return found
+    error = np.abs(cv2.GaussianBlur(planes[0].astype(np.float32), (0, 0), _FINE_BLUR))
+    errors, at_edges = _tiles(error).max(axis=(1, 3)), np.ptp(_tiles(brightness), axis=(1, 3)) > _EDGE
+    noise = float(np.percentile(errors[at_edges] if at_edges.any() else errors, 90))
+    return _worst(error, min(_FINE_LIMIT, 6 + 2 * noise))
+
+
+def _without_tint(difference: np.ndarray, tones: np.ndarray) -> np.ndarray:
+    """Another colour profile shifts all pixels of one tone a little, and alike."""
+    mean = np.bincount(tones.ravel(), difference.ravel()) / np.bincount(tones.ravel()).clip(1)
+    corrected: np.ndarray = difference - mean.clip(-_TINT, _TINT).astype(np.int16)[tones]
+    return corrected
+
+
+def change_in_drawing(first: np.ndarray, second: np.ndarray, flat: int, at_edges: float) -> Point | None:
+    """Where two renderings differ by more than a shift of one pixel explains.
+
+    They may differ by `flat` levels anywhere, and by the share `at_edges` of the contrast where both have an edge.
+    """
+    if np.array_equal(first, second):
+        return None
+    (low, high), (other_low, other_high) = ((cv2.erode(each, _NEIGHBOURS), cv2.dilate(each, _NEIGHBOURS)) for each in (first, second))
+    excess = cv2.max(
+        cv2.max(cv2.subtract(first, other_high), cv2.subtract(other_low, first)),
+        cv2.max(cv2.subtract(second, high), cv2.subtract(low, second)),
+    )
+    contrast = cv2.min(cv2.subtract(high, low), cv2.subtract(other_high, other_low))
+    return _worst(cv2.addWeighted(excess, 1, contrast, -at_edges, 0), flat)
+
+
+def _worst(error: np.ndarray, limit: float) -> Point | None:
+    if error.max() <= limit:
+        return None
+    row, column = np.unravel_index(error.argmax(), error.shape)[:2]
+    return int(column), int(row)
 
 
 def _tiles(plane: np.ndarray) -> np.ndarray:
     padded = np.pad(plane, [(0, -side % _TILE) for side in plane.shape], mode="edge")
     return padded.reshape(len(padded) // _TILE, _TILE, -1, _TILE)
-
-
-def _worst(difference: np.ndarray, radius: int) -> int:
-    """The parts above and below zero are blurred alike, so that the result is symmetric."""
-    above, below = (
-        np.asarray(Image.fromarray(part.clip(0).astype(np.uint8)).filter(ImageFilter.BoxBlur(radius)), np.int16)
-        for part in (difference, -difference)
-    )
-    return int(np.abs(above - below).max())
