@@ -117,12 +117,12 @@ def documents_at(
 
 
 def documents_of(
-    home: Home, connection: Connection, rows: Mapping[int, DocumentRow], *, text: bool = True
+    home: Home, connection: Connection, rows: Mapping[int, DocumentRow], *, text: bool = True, with_sources: bool = True
 ) -> dict[int, Document]:
-    """As `documents_at`, for a caller that has read the rows."""
+    """As `documents_at`, for a caller that has read the rows, and may read their sources itself."""
     texts = bodies(connection, rows) if text else {}
     sources: dict[int | None, list[Delivery]] = {}
-    for source in views.sources_of(connection, rows):
+    for source in views.sources_of(connection, rows if with_sources else ()):
         sources.setdefault(source.document, []).append(delivery_of(source))
     matcher = Matcher(home.settings.invoices)
     return {key: _document(row, matcher, sources.get(key, []), *texts.get(key, ("", ""))) for key, row in rows.items()}
