@@ -1,13 +1,13 @@
-"""The bodies of stored documents, and the boilerplate that they go without. Nothing here loads numpy or numba."""
+"""The bodies of stored documents, and the models that they are made with. Nothing here loads numpy or numba."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from urllib.parse import urlsplit
 
 from sqlalchemy import Connection
 
 from dedup_assets.ids import digest
 from dedup_assets.records import Normalised
-from dedup_assets.store import blobs, boilerplate, bulk
+from dedup_assets.store import blobs, boilerplate
 from dedup_assets.text.boilerplate import Model, body
 
 _NO_TEXT = Normalised("")
@@ -43,16 +43,3 @@ def bodies(connection: Connection, documents: Collection[int]) -> dict[int, tupl
     places = boilerplate.whereabouts(connection, documents)
     found = texts_and_models(connection, places.values())
     return {key: (text.text, body(text, model)) for key, (text, model) in zip(places, found, strict=True)}
-
-
-def bodies_changed(connection: Connection, pairs: Sequence[tuple[int, int]]) -> list[bool]:
-    """Whether each (old, new) pair of documents differs in more than boilerplate, judged under one model."""
-    changed = []
-    for batch in bulk.batched(pairs, 200):
-        places = boilerplate.whereabouts(connection, {key for pair in batch for key in pair})
-        found = dict(zip(places, texts_and_models(connection, places.values()), strict=True))
-        for old, new in batch:
-            (before, old_model), (after, new_model) = found[old], found[new]
-            model = new_model if old_model is new_model else {**old_model, **new_model}
-            changed.append(body(before, model) != body(after, model))
-    return changed

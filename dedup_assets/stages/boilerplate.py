@@ -1,4 +1,4 @@
-"""The `boilerplate` stage: learns what each source repeats, and sends back the documents that this affects.
+"""The `boilerplate` stage: learns what each source repeats, and marks the documents that this affects.
 
 Each step leaves its mark in `sources`, so a run that is killed between two of them is finished by the next.
 """
@@ -17,9 +17,9 @@ from dedup_assets.records import Normalised, Report, Scope
 from dedup_assets.stages.bodies import source_id, source_name, texts_and_models
 from dedup_assets.stages.subjects import LEARNER, text_digest, version
 from dedup_assets.store import boilerplate as stored
-from dedup_assets.store import bulk, groups
+from dedup_assets.store import bulk, documents, groups, outbox
 from dedup_assets.store.boilerplate import Placed, Source
-from dedup_assets.text.boilerplate import compared_text, own_paragraphs
+from dedup_assets.text.boilerplate import body, compared_text, own_paragraphs
 from dedup_assets.text.repetition import FEWEST_DOCUMENTS, Sampled, learn
 
 GROWTH = 1.25
@@ -122,16 +122,17 @@ def _samples(placed: list[Placed], sources: dict[int, Source]) -> Iterator[list[
 
 
 def _sweep(home: Home, ids: list[int], report: Report) -> None:
-    """Sends back the documents whose fingerprints were made on other text than the model now leaves."""
+    """Has documents grouped again, or loaded again, if the model gives them another fingerprint or another body."""
     with home.ledger.read() as connection:
         seen = stored.load_sources(connection, ids)
         whole = {key for key, each in seen.items() if each.sweep_all_at and each.placed >= each.sweep_all_at}
         revised = {key for key, each in seen.items() if each.swept != each.revision} - whole
-        placed = stored.latest_fingerprinted(connection, revised, SWEPT_AT_ONCE)
-        placed += stored.latest_fingerprinted(connection, whole, 1 << 62)
-        affected = list(_affected(connection, placed))
+        placed = stored.latest_in_use(connection, revised, SWEPT_AT_ONCE)
+        placed += stored.latest_in_use(connection, whole, 1 << 62)
+        to_group, to_load = _affected(connection, placed)
     with home.ledger.write() as connection:
-        groups.send_back(connection, affected)
+        groups.send_back(connection, to_group)
+        documents.touch(connection, to_load)
         sources = stored.load_sources(connection, seen)
         for key, source in sources.items():
             if key in whole:
@@ -141,12 +142,17 @@ def _sweep(home: Home, ids: list[int], report: Report) -> None:
             source.swept = seen[key].revision
             source.due = source.swept != source.revision or source.placed - source.learned >= FEWEST_DOCUMENTS
         stored.save_sources(connection, sources.values())
-    report["sent_back"] += len(affected)
+    report["sent_back"] += len(to_group)
 
 
-def _affected(connection: Connection, placed: list[Placed]) -> Iterator[int]:
+def _affected(connection: Connection, placed: list[Placed]) -> tuple[list[int], list[int]]:
+    """The documents whose fingerprints are out of date, and those whose published bodies are."""
+    to_group, to_load = [], []
     for batch in bulk.weighed(placed, attrgetter("length"), 5_000, SAMPLE_CHARACTERS):
         texts = texts_and_models(connection, [(each.content, each.source) for each in batch])
         for each, (text, model) in zip(batch, texts, strict=True):
-            if text_digest(compared_text(text, model)) != each.digest:
-                yield each.id
+            if each.digest is not None and text_digest(compared_text(text, model)) != each.digest:
+                to_group.append(each.id)
+            if each.published and text_digest(body(text, model)) != outbox.parse(each.published).body_digest:
+                to_load.append(each.id)
+    return to_group, to_load

@@ -4,25 +4,29 @@ No other stage writes changes. They mark a document dirty, and this one compares
 so a re-run sends nothing, and a document that came and went between two loads is never mentioned.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from dedup_assets import ids
 from dedup_assets.home import Home
 from dedup_assets.invoices import FIELDS, Matcher
 from dedup_assets.records import Report, Scope, State
-from dedup_assets.stages.bodies import bodies_changed
+from dedup_assets.stages.bodies import bodies
 from dedup_assets.stages.judging.rules import readings_of
+from dedup_assets.stages.subjects import text_digest
 from dedup_assets.stages.threads import save_behind, side_by_side
 from dedup_assets.stages.tidying import tidy
 from dedup_assets.store import outbox, parts, reviews, tallies
-from dedup_assets.store.bulk import batched
-from dedup_assets.store.outbox import ChangeKind, Loadable, Publication, Published
+from dedup_assets.store.bulk import batched, weighed
+from dedup_assets.store.outbox import ChangeKind, Loadable, NewChange, Publication, Published, SourceRow
 
-VERSION = "1"
+VERSION = "2"
 
 _BATCH = 5_120
+_CHARACTERS_AT_ONCE = 16_000_000
 _UPLOADS_AT_ONCE = 4
 _HOLDING_FLAGS = ("incomplete", "unchecked", "no_owner", "stack")
 _ENDINGS = {State.SUPERSEDED: ChangeKind.SUPERSEDED, State.MERGED: ChangeKind.MERGED}
@@ -70,33 +74,48 @@ def _write_part(home: Home, part: parts.Part, since: int) -> None:
 
 def _load(connection: Connection, batch: Sequence[int], matcher: Matcher) -> Report:
     rows = outbox.loadable(connection, batch)
-    sources = outbox.current_sources(connection, batch)
+    sources = outbox.sources(connection, batch)
     replaced = outbox.superseded_by(connection, batch)
     in_review = {side for review in reviews.open_on(connection, batch) for side in (review.first, review.second)}
-    successions = [(replaced[row.id][-1], row.id) for row in rows if row.id in replaced and not row.published]
-    differs = bodies_changed(connection, successions) if successions else []
-    same_body = {new for (_, new), changed in zip(successions, differs, strict=True) if not changed}
+    digests = dict(_text_and_body_digests(connection, [row for row in rows if row.state == State.LIVE]))
 
     publications, stale = [], set()
     for row in rows:
         before = outbox.parse(row.published) if row.published else None
-        now = _describe(row, matcher, sources.get(row.id, set()), replaced.get(row.id, []), row.id in in_review)
-        made = [(kind, _body_changed(kind, before, now) and row.id not in same_body) for kind in _changes(before, now)]
-        if before is None or any(kind in _SHOWN_IN_PARQUET for kind, _ in made):
+        predecessors = replaced.get(row.id, {})
+        now = _describe(row, matcher, sources.get(row.id, []), list(predecessors), row.id in in_review)
+        if row.id in digests:
+            now.text_digest, now.body_digest = digests[row.id]
+        elif before:
+            # A successor that is loaded later is compared with the body that consumers were left with.
+            now.body_digest = before.body_digest
+        made = _new_changes(before, now, predecessors[max(predecessors)] if predecessors else None)
+        if not made:
+            # Deliveries count as told only once a change has carried them.
+            now.deliveries = before.deliveries if before else {}
+        if before is None or any(change.kind in _SHOWN_IN_PARQUET for change in made):
             stale.add(parts.Part.of(row.day, row.id))
         publications.append(Publication(row.id, now if before or now.state == State.LIVE else None, row.changes, made))
     outbox.publish(connection, publications)
     parts.mark_stale(connection, stale)
-    return Report(kind.value for each in publications for kind, _ in each.changes)
+    return Report(change.kind.value for each in publications for change in each.changes)
+
+
+def _text_and_body_digests(connection: Connection, rows: list[Loadable]) -> Iterator[tuple[int, tuple[int, int]]]:
+    for page in weighed(rows, attrgetter("length"), _BATCH, _CHARACTERS_AT_ONCE):
+        for key, (text, body) in bodies(connection, [row.id for row in page]).items():
+            digest = text_digest(text)
+            yield key, (digest, digest if body == text else text_digest(body))
 
 
 def _describe(
-    row: Loadable, matcher: Matcher, sources: set[tuple[str, ...]], replaces: list[int], in_review: bool
+    row: Loadable, matcher: Matcher, sources: list[SourceRow], replaces: list[int], in_review: bool
 ) -> Published:
     flags = row.flags.split()
     invoice = next(iter(readings_of(row.invoices)), None)
     payable = invoice is not None and invoice.payable
     unfit = [flag for flag in _HOLDING_FLAGS if flag in flags] if payable and not row.released else []
+    current = {_wording(source) for source in sources if source.current}
     return Published(
         state=State(row.state),
         successor=row.successor,
@@ -106,10 +125,31 @@ def _describe(
         held=["review"] * in_review + unfit,
         invoice=matcher.public(row.owner, invoice) if invoice else None,
         payable=payable,
-        sources=ids.digest(*(part for source in sorted(sources) for part in source))[:16],
-        reader=row.reader,
-        text=f"{row.length}:{(row.text_hash or b'')[:6].hex()}",
+        sources=ids.digest(*(part for source in sorted(current) for part in source))[:16],
+        deliveries={each.id: text_digest("\0".join([str(each.current), *_wording(each)])) for each in sources},
     )
+
+
+def _wording(source: SourceRow) -> tuple[str, ...]:
+    return source.feed, source.source_id, source.location, source.source_url or "", source.metadata
+
+
+def _new_changes(before: Published | None, now: Published, predecessor: Published | None) -> list[NewChange]:
+    """The changes that lead from `before` to `now`. `predecessor` is the last document that this one supersedes."""
+    told = before.deliveries if before else {}
+    changed = sorted({delivery for delivery, _ in told.items() ^ now.deliveries.items()})
+    made = []
+    for kind in _changes(before, now):
+        published, body_changed = replace(now, deliveries={}, changed_deliveries=changed), False
+        if kind == ChangeKind.ADDED:
+            # It is given out with all of its deliveries.
+            published.changed_deliveries = []
+            body_changed = before is not None or predecessor is None or predecessor.body_digest != now.body_digest
+        elif kind == ChangeKind.UPDATED and before:
+            published.text_only = not _amended(before, now)
+            body_changed = before.body_digest != now.body_digest
+        made.append(NewChange(kind, body_changed, published))
+    return made
 
 
 def _changes(before: Published | None, now: Published) -> list[ChangeKind]:
@@ -120,11 +160,10 @@ def _changes(before: Published | None, now: Published) -> list[ChangeKind]:
         return [] if "baseline" in now.flags else [ChangeKind.ADDED]
     if before.state != State.LIVE:
         return [ChangeKind.ADDED]
-    # A new normaliser respells the text, and that is no news.
-    reread = before.reader != now.reader and before.text != now.text
+    reworded = (before.text_digest, before.body_digest) != (now.text_digest, now.body_digest)
     conditions = {
         ChangeKind.HELD: now.held and not before.held,
-        ChangeKind.UPDATED: reread or before.flags != now.flags or _fields(before) != _fields(now),
+        ChangeKind.UPDATED: reworded or _amended(before, now),
         ChangeKind.RELEASED: before.held and not now.held,
         ChangeKind.SOURCES_CHANGED: before.sources != now.sources,
         ChangeKind.REGROUPED: before.principal != now.principal,
@@ -132,9 +171,9 @@ def _changes(before: Published | None, now: Published) -> list[ChangeKind]:
     return [kind for kind, holds in conditions.items() if holds]
 
 
+def _amended(before: Published, now: Published) -> bool:
+    return before.flags != now.flags or _fields(before) != _fields(now)
+
+
 def _fields(published: Published) -> list[object] | None:
     return [published.invoice[field] for field in FIELDS] if published.invoice else None
-
-
-def _body_changed(kind: ChangeKind, before: Published | None, now: Published) -> bool:
-    return kind == ChangeKind.ADDED or (kind == ChangeKind.UPDATED and before is not None and before.text != now.text)

@@ -15,7 +15,7 @@ from dedup_assets.text.boilerplate import compared_text
 from dedup_assets.text.subject import Subject
 
 LEARNER = "1"
-"""Raise it when text.repetition would learn other paragraphs."""
+"""Raise it when text.repetition would learn other paragraphs, or text.furniture would take others out of a body."""
 FINGERPRINTER = "1"
 """Raise it when the same text would get other shingles or keys, or the same documents other groups."""
 

@@ -50,6 +50,8 @@ class Placed(NamedTuple):
     length: int
     media_type: str | None
     digest: int | None
+    """Of the text that it was fingerprinted on, if it was."""
+    published: str | None
 
 
 _ARRIVALS = (
@@ -65,7 +67,7 @@ _SOURCES = select(*sources.c[Source.__struct_fields__]).where(sources.c.id.in_(b
 _MODELS = select(sources.c.id, sources.c.model).where(sources.c.id.in_(bulk.KEYS), sources.c.model.is_not(None))
 _PLACED = (
     select(*placements.c["source", "position"], *documents.c["id", "content"], *contents.c["length", "media_type"])
-    .add_columns(fingerprints.c.digest)
+    .add_columns(fingerprints.c.digest, documents.c.published)
     .join_from(sources, placements, placements.c.source == sources.c.id)
     .join(documents, documents.c.id == placements.c.document)
     .join(contents, contents.c.id == documents.c.content)
@@ -74,7 +76,8 @@ _PLACED = (
 )
 _UNLEARNED = _PLACED.where(placements.c.position > sources.c.learned - bindparam("before"))
 _LATEST = _PLACED.where(
-    placements.c.position > sources.c.placed - bindparam("count"), fingerprints.c.digest.is_not(None)
+    placements.c.position > sources.c.placed - bindparam("count"),
+    fingerprints.c.digest.is_not(None) | documents.c.published.is_not(None),
 )
 _WHEREABOUTS = (
     select(documents.c.id, documents.c.content, placements.c.source)
@@ -125,8 +128,8 @@ def unlearned(connection: Connection, ids: Collection[int], before: int) -> list
     return _placed(connection, _UNLEARNED, ids, before=before)
 
 
-def latest_fingerprinted(connection: Connection, ids: Collection[int], count: int) -> list[Placed]:
-    """Of each source's last `count` positions."""
+def latest_in_use(connection: Connection, ids: Collection[int], count: int) -> list[Placed]:
+    """The live documents in each source's last `count` positions that have been fingerprinted or published."""
     return _placed(connection, _LATEST, ids, count=count)
 
 

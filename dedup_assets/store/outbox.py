@@ -20,7 +20,7 @@ from dedup_assets.store.schema.outbox import changes
 class ChangeKind(StrEnum):
     ADDED = "added"
     UPDATED = "updated"
-    """Its flags or invoice fields have changed, or a new reader has found other text."""
+    """Its flags or invoice fields have changed, or its text or body."""
     SOURCES_CHANGED = "sources_changed"
     REGROUPED = "regrouped"
     HELD = "held"
@@ -47,9 +47,17 @@ class Published(Struct, omit_defaults=True):
     invoice: dict[str, Any] | None = None
     payable: bool = False
     sources: str = ""
-    """A digest, as is `text`."""
-    reader: str = ""
-    text: str = ""
+    """A digest."""
+    text_digest: int | None = None
+    body_digest: int | None = None
+    """Both are made by the loader from the characters alone, so they hold across readers and normalisers. None if
+    it is not known what consumers have."""
+    deliveries: dict[int, int] = {}
+    """A digest of each delivery, by row id. The document's row keeps it, and its changes do not."""
+    changed_deliveries: list[int] = []
+    """In a change only: the deliveries that have come, changed or gone since the document's previous changes."""
+    text_only: bool = False
+    """In an `updated` only: nothing but the text or the body has changed."""
 
 
 _PUBLISHED = msgspec.json.Decoder(Published)
@@ -59,12 +67,29 @@ def parse(published: str) -> Published:
     return _PUBLISHED.decode(published)
 
 
+class NewChange(NamedTuple):
+    kind: ChangeKind
+    body_changed: bool
+    published: Published
+
+
 class Publication(NamedTuple):
     document: int
     published: Published | None
     changes_before: int
-    changes: list[tuple[ChangeKind, bool]]
-    """Each with whether the body has changed."""
+    changes: list[NewChange]
+
+
+class SourceRow(NamedTuple):
+    """What consumers are told of a delivery that can change, or that tells it from others."""
+
+    id: int
+    current: bool
+    feed: str
+    source_id: str
+    location: str
+    source_url: str | None
+    metadata: str
 
 
 READY = (text("dirty"), documents.c.grouped.concat("").is_not(None), documents.c.judged.is_distinct_from(AGAIN))
@@ -88,20 +113,16 @@ class Loadable(Struct, gc=False):
     dirty: bool
     grouped: str | None
     judged: str | None
-    reader: str
     length: int
-    text_hash: bytes | None
 
 
 _DIRTY = select(documents.c.id, documents.c.state).where(*READY)
 _LOADABLE = (
-    select(*documents.c[Loadable.__struct_fields__[:-3]], *contents.c[Loadable.__struct_fields__[-3:]])
+    select(*documents.c[Loadable.__struct_fields__[:-1]], contents.c.length)
     .join(contents, contents.c.id == documents.c.content)
     .where(documents.c.id.in_(KEYS))
 )
-_SOURCES = select(
-    *deliveries.c["document", "feed", "source_id", "location", "source_url", "metadata", "current"]
-).where(deliveries.c.document.in_(KEYS))
+_SOURCES = select(deliveries.c.document, *deliveries.c[SourceRow._fields]).where(deliveries.c.document.in_(KEYS))
 _AT = select(changes).where(changes.c.cursor.in_(KEYS))
 _SUPERSEDED = select(*documents.c["successor", "id", "state", "published"]).where(documents.c.successor.in_(KEYS))
 
@@ -118,20 +139,20 @@ def loadable(connection: Connection, ids: Sequence[int]) -> list[Loadable]:
     return [row for row in rows if row.dirty and row.grouped is not None and row.judged != AGAIN]
 
 
-def current_sources(connection: Connection, ids: Collection[int]) -> dict[int, set[tuple[str, ...]]]:
-    found: dict[int, set[tuple[str, ...]]] = {}
-    for document, feed, source_id, location, source_url, metadata, current in for_keys(connection, _SOURCES, ids):
-        if current:
-            found.setdefault(document, set()).add((feed, source_id, location, source_url or "", metadata))
+def sources(connection: Connection, ids: Collection[int]) -> dict[int, list[SourceRow]]:
+    """The deliveries of each of these documents."""
+    found: dict[int, list[SourceRow]] = {}
+    for document, *source in for_keys(connection, _SOURCES, ids):
+        found.setdefault(document, []).append(SourceRow(*source))
     return found
 
 
-def superseded_by(connection: Connection, ids: Collection[int]) -> dict[int, list[int]]:
-    """The documents that each of these has superseded, and that consumers have heard of."""
-    found: dict[int, list[int]] = {}
+def superseded_by(connection: Connection, ids: Collection[int]) -> dict[int, dict[int, Published]]:
+    """The documents that each of these has superseded, and that consumers have heard of, in order of row id."""
+    found: dict[int, dict[int, Published]] = {}
     for successor, document, state, published in sorted(map(tuple, for_keys(connection, _SUPERSEDED, ids))):
         if state == State.SUPERSEDED and published:
-            found.setdefault(successor, []).append(document)
+            found.setdefault(successor, {})[document] = parse(published)
     return found
 
 
@@ -140,14 +161,17 @@ def publish(connection: Connection, publications: Sequence[Publication]) -> None
     cursors = iter(bulk.allocate(connection, changes, sum(len(each.changes) for each in publications)))
     states, rows = [], []
     for document, published, before, made in publications:
-        encoded = msgspec.json.encode(published).decode() if published else None
-        states.append((encoded, before + len(made), False, document))
+        states.append((_encoded(published) if published else None, before + len(made), False, document))
         rows += [
-            (next(cursors), document, number, kind, now, body_changed, encoded)
-            for number, (kind, body_changed) in enumerate(made, before + 1)
+            (next(cursors), document, number, change.kind, now, change.body_changed, _encoded(change.published))
+            for number, change in enumerate(made, before + 1)
         ]
     bulk.update(connection, documents, ("published", "changes", "dirty"), states)
     bulk.insert(connection, changes, changes.c.keys(), rows)
+
+
+def _encoded(published: Published) -> str:
+    return msgspec.json.encode(published).decode()
 
 
 def changes_at(connection: Connection, cursors: Collection[int]) -> dict[int, Any]:

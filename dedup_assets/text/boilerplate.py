@@ -1,9 +1,14 @@
-"""Applies a boilerplate model: the text of a document without what its source repeats."""
+"""Applies a boilerplate model to a document.
+
+Boilerplate is of two kinds. Furniture, such as a menu, frames the content and is left out of the body. Stock text,
+such as a warning or a clause, is content that a source repeats: it is left out of fingerprints only.
+"""
 
 from collections.abc import Mapping
 from itertools import filterfalse, groupby, pairwise
 
 from dedup_assets.records import Normalised
+from dedup_assets.text.furniture import learned_furniture
 
 Model = Mapping[str, int]
 """The paragraphs and sentences that a source repeats, each with the number of sampled documents that held it."""
@@ -13,17 +18,28 @@ SHORTEST_INNER_RUN = 40
 SHORTEST_SENTENCE = 40
 """In characters. Only so long a sentence is taken out of a paragraph."""
 TOO_LITTLE = 60
-"""In characters. So short a body says too little about what a document is."""
+"""In characters. So short a text says too little about what a document is."""
 
 
 def body(normalised: Normalised, model: Model) -> str:
-    """The text without furniture and learned boilerplate. A document that is nothing else keeps them."""
-    return _first_long_enough(normalised, model, 1)
+    """The text without furniture. Stock text stays, and a document that is nothing but furniture keeps that."""
+    if not model and not normalised.furniture:
+        return normalised.text
+    paragraphs = own_paragraphs(normalised)
+    furniture = learned_furniture(paragraphs, model)
+    kept = [each for at, each in enumerate(paragraphs) if at not in furniture] if furniture else paragraphs
+    return "\n\n".join(kept or paragraphs) or normalised.text
 
 
 def compared_text(normalised: Normalised, model: Model) -> str:
-    """What a document is fingerprinted on: its body, unless that is too little."""
-    return _first_long_enough(normalised, model, TOO_LITTLE)
+    """What a document is fingerprinted on: its text without furniture and stock text, unless too little is left."""
+    if not model and not normalised.furniture:
+        return normalised.text
+    paragraphs = own_paragraphs(normalised)
+    for kept in (_without_sentences(_without(paragraphs, model), model), paragraphs):
+        if len(text := "\n\n".join(kept)) >= TOO_LITTLE:
+            return text
+    return normalised.text
 
 
 def own_paragraphs(normalised: Normalised) -> list[str]:
@@ -39,16 +55,6 @@ def own_paragraphs(normalised: Normalised) -> list[str]:
 def sentences(paragraph: str) -> list[str]:
     """A row of a table is not cut."""
     return [paragraph] if "\t" in paragraph else paragraph.replace(". ", ".\n").split("\n")
-
-
-def _first_long_enough(normalised: Normalised, model: Model, least: int) -> str:
-    if not model and not normalised.furniture:
-        return normalised.text
-    paragraphs = own_paragraphs(normalised)
-    for kept in (_without_sentences(_without(paragraphs, model), model), paragraphs):
-        if len(text := "\n\n".join(kept)) >= least:
-            return text
-    return normalised.text
 
 
 def _without_sentences(paragraphs: list[str], model: Model) -> list[str]:

@@ -158,7 +158,7 @@ def test_payables_can_be_read_by_cursor(harness):
 
 def test_a_new_footer_on_every_page_changes_no_body(harness):
     harness.reopen(consumers=[consumer()])
-    for footer, edited in (("Opening hours are nine to five on weekdays.", None), ("We have moved to the harbour.", 0)):
+    for footer, edited in (("© 2025 Harbour Timber", None), ("© 2026 Harbour Timber Ltd. All rights reserved.", 0)):
         for i in range(30):
             harness.put(f"{i}.html", html(prose("edited" if i == edited else i, 96), after=f"<div>{footer}</div>"))
         harness.run(harness.feed(mode="mirror"))

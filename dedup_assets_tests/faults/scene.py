@@ -10,6 +10,7 @@ from dedup_assets_tests.makers import archive, edited, html, pdf, prose, resaved
 
 DAYS = ("2024-03-01", "2024-03-02", "2024-03-03")
 FOOTER = "\n\nThis page is one of many that end in the very same sentence, which says nothing."
+COPYRIGHT = "\n\nCopyright Harbour Timber Ltd"
 INVOICE = "Lorn Tiles Ltd\n\nInvoice\n\nInvoice number: B-7\nInvoice date: 2 March 2024\n\nTiles\n\nTotal: EUR 30.00\n"
 BILL = {"supplier": "Lorn Tiles Ltd", "number": "A-1", "issued_on": "2024-03-01", "total": "10.00", "currency": "EUR"}
 
@@ -26,7 +27,7 @@ def fill(harness):
         "invoice.txt": INVOICE,
     }
     rows = [{"id": name, "location": harness.put(name, content)} for name, content in files.items()]
-    rows += [{"id": f"page {n}", "text": prose(100 + n, 100) + FOOTER} for n in range(24)]
+    rows += [{"id": f"page {n}", "text": prose(100 + n, 100) + FOOTER + COPYRIGHT} for n in range(24)]
     rows += [{"id": "bill", "text": prose(3), **BILL}, {"id": "bill again", "text": prose(4), **BILL}]
     rows += [{"id": "disputed", "text": prose(5), **BILL, "total": "12.00"}]
     return harness.manifest([row | {"received": DAYS[n % 3]} for n, row in enumerate(rows)], name="scene")

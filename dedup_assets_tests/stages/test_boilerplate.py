@@ -2,9 +2,9 @@ import pytest
 
 from dedup_assets.records import Scope
 from dedup_assets.stages import boilerplate, forgetting, pipeline
-from dedup_assets.stages.bodies import bodies_changed, source_name
+from dedup_assets.stages.bodies import source_name
 from dedup_assets.store import boilerplate as stored
-from dedup_assets.store import browsing, groups
+from dedup_assets.store import browsing
 from dedup_assets_tests.makers import edited, html, prose
 
 FRAME = prose("frame", 1_000)
@@ -38,8 +38,7 @@ def test_a_first_ingest_learns_before_it_fingerprints(harness):
     assert harness.run()["boilerplate"]["sent_back"] == 0
     assert grouped(harness, "0.html", "revised.html")
     assert sum(each.group_id is not None for each in harness.documents()) == 2
-    assert harness.document("1.html").body == prose(1, 100)
-    assert FRAME in harness.document("1.html").text
+    assert harness.document("1.html").body == f"{FRAME}\n\n{prose(1, 100)}"
     [(_, model)] = learned(harness)
     assert model == dict.fromkeys(FRAME.split("\n\n"), 9)
 
@@ -97,26 +96,6 @@ def test_owners_and_hosts_have_models_of_their_own(harness):
     assert [(each.owner, each.name, each.placed) for each, _ in learned(harness)] == [("north", "a.example", 6)]
     assert learned(harness, "south") == []
     assert [FOOTER in harness.document(str(number)).body for number in (0, 6, 7, 8)] == [False, True, True, True]
-
-
-def test_a_new_footer_on_every_page_changes_no_body(harness):
-    count = 40
-    for footer in (FOOTER, "Harbour Timber has moved to Mill Lane"):
-        for number in range(count):
-            text = prose(number, 60) + ("" if number or footer == FOOTER else " Now closed.")
-            harness.put(f"{number:02}.html", html(f"{text}\n\n{footer}"))
-        harness.run(harness.feed(mode="mirror"))
-    with harness.home.ledger.read() as connection:
-        rows = groups.load(connection, range(1, 2 * count + 1))
-        pairs = [(old.id, new.id) for old in rows for new in rows if old.location == new.location and old.id < new.id]
-        assert sorted(bodies_changed(connection, pairs)) == [False] * (count - 1) + [True]
-
-
-def test_bodies_are_made_with_grouping_off(harness):
-    harness.reopen(grouping={"enabled": False})
-    put_site(harness, range(6))
-    assert harness.run()["near_duplicate_groups"]["fingerprinted"] == 0
-    assert harness.document("1.html").body == prose(1, 100)
 
 
 @pytest.mark.parametrize(("erased", "relearned"), [(1, True), (2, False)])

@@ -61,16 +61,18 @@ def test_a_new_footer_is_seen_among_many_older_pages():
     assert learn(sample, {"Old footer": 94}) == {FOOTER: 6}
 
 
-def test_a_body_loses_furniture_and_edges_but_keeps_short_inner_paragraphs():
-    text = Normalised(f"Menu\n\nHome\n\nOne\n\nNotes\n\nTwo\n\n{FOOTER}", furniture=[0])
-    assert body(text, {"Home": 9, "Notes": 9, FOOTER: 9}) == "One\n\nNotes\n\nTwo"
+def test_a_fingerprint_loses_furniture_and_edges_but_keeps_short_inner_paragraphs():
+    own = f"{prose(1, 20)}\n\nNotes\n\n{prose(2, 20)}"
+    text = Normalised(f"Menu\n\nDear customer\n\n{own}\n\n{FOOTER}", furniture=[0])
+    model = {"Dear customer": 9, "Notes": 9, FOOTER: 9}
+    assert compared_text(text, model) == own
+    assert body(text, model) == f"Dear customer\n\n{own}"
 
 
 def test_too_little_left_is_compared_whole_and_nothing_left_keeps_its_body():
     model = dict.fromkeys(FRAME.split("\n\n"), 9)
-    assert body(Normalised(f"{FRAME}\n\nSigned"), model) == "Signed"
     assert compared_text(Normalised(f"{FRAME}\n\nSigned"), model) == f"{FRAME}\n\nSigned"
-    assert body(Normalised(FRAME), model) == FRAME
+    assert body(Normalised(FOOTER), {FOOTER: 9}) == FOOTER
 
 
 def test_long_documents_are_read_at_their_ends_and_web_pages_whole():
@@ -92,7 +94,8 @@ def test_long_documents_are_read_at_their_ends_and_web_pages_whole():
 )
 def test_a_frame_whose_paragraphs_differ_is_learned_by_sentence(framed):
     texts = [framed(prose(n, 120), n) for n in range(10)]
-    left = body(Normalised(texts[0]), learned(texts))
+    assert body(Normalised(texts[0]), learned(texts)) == texts[0]
+    left = compared_text(Normalised(texts[0]), learned(texts))
     assert left.startswith(prose(0, 120)[:40])
     assert len(left) < len(texts[0]) / 4
 

@@ -8,7 +8,7 @@ from dedup_assets.text import diff as module
 from dedup_assets.text.diff import Mark, diff
 from dedup_assets_tests.makers import edited, prose
 
-FOOTER = "Registered in England. Calls may be recorded for training and for quality."
+FOOTER = "Copyright Harbour Timber Ltd, England. All rights reserved."
 
 
 def compare(left, right, model=()):

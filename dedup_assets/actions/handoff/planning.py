@@ -55,6 +55,8 @@ def _messages(connection: Connection, consumer: ConsumerSettings, changes: list[
 def _for_payables(change: Any, document: Any, last: Message | None, predecessors: list[Any]) -> ChangeKind | None:
     """Fails closed: an invoice goes out only if it was fit to be paid at this change, and still is."""
     kind, then = ChangeKind(change.kind), outbox.parse(change.published)
+    if then.text_only:
+        return None
     # The user has a baseline's invoices already, and so any document that one of them was merged into.
     absorbed = any(each.state == State.MERGED and _adopted(each) for each in predecessors)
     if not (last.kind not in ENDINGS if last else absorbed or _adopted(document)):
