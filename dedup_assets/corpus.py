@@ -1,5 +1,6 @@
 """The Python API. It runs the same stage functions as the assets, without Dagster."""
 
+import logging
 import os
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,6 +17,7 @@ from dedup_assets.reports import views
 from dedup_assets.reports.changes import Change, change_pages
 from dedup_assets.reports.explain import Explanation, explain, subject_named
 from dedup_assets.reports.lookup import lookup
+from dedup_assets.reports.one_per_group import left_out_note
 from dedup_assets.reports.originals import original_bytes
 from dedup_assets.reports.stats import Stats, stats
 from dedup_assets.reports.tables import Query, arrow_table, pages
@@ -31,6 +33,9 @@ if TYPE_CHECKING:
     from datasketch import LeanMinHash
 
 TableName = Literal["documents", "deliveries", "blocks", "reviews", "changes"]
+Keep = Literal["earliest", "newest", "longest"]
+
+_log = logging.getLogger(__name__)
 
 _BATCH = 2_000
 _VIEWS = {"index": change_pages, "payables": handoff.payable_pages}
@@ -151,20 +156,33 @@ class Corpus:
     def stats(self, *, owner: str | None = None) -> Stats:
         return stats(self._home, Selection(_named(owner)))
 
-    def table(self, name: TableName, *, owner: str | None = None, one_per_group: bool = False) -> "pa.Table":
-        """All rows, in memory. Metadata and other values of no fixed shape are JSON text."""
-        return arrow_table(self._home, Query(name, Selection(_named(owner)), one_per_group))
+    def table(
+        self, name: TableName, *, owner: str | None = None, one_per_group: bool = False, keep: Keep | None = None
+    ) -> "pa.Table":
+        """All rows, in memory. Metadata and other values of no fixed shape are JSON text.
 
-    def frame(self, name: TableName, *, owner: str | None = None, one_per_group: bool = False) -> "pd.DataFrame":
-        return self.table(name, owner=owner, one_per_group=one_per_group).to_pandas()
+        `one_per_group` gives the document of each group that `keep` names, by default the earliest, and every invoice
+        with a number of its own. A warning is logged with the number of documents that it leaves out.
+        """
+        return arrow_table(self._home, Query(name, Selection(_named(owner)), one_per_group, keep=keep), _warn_left_out)
+
+    def frame(
+        self, name: TableName, *, owner: str | None = None, one_per_group: bool = False, keep: Keep | None = None
+    ) -> "pd.DataFrame":
+        return self.table(name, owner=owner, one_per_group=one_per_group, keep=keep).to_pandas()
 
     def pages(
-        self, name: TableName, *, owner: str | None = None, one_per_group: bool = False, size: int = PAGE
+        self,
+        name: TableName,
+        *,
+        owner: str | None = None,
+        one_per_group: bool = False,
+        keep: Keep | None = None,
+        size: int = PAGE,
     ) -> Iterator[list[Any]]:
         """Records from one snapshot: each once, and every page full but the last, whatever changes meanwhile."""
-        return batched(
-            chain.from_iterable(pages(self._home, Query(name, Selection(_named(owner)), one_per_group))), size
-        )
+        query = Query(name, Selection(_named(owner)), one_per_group, keep=keep)
+        return batched(chain.from_iterable(pages(self._home, query, _warn_left_out)), size)
 
     def reviews(self, *, owner: str | None = None) -> list[Review]:
         return views.open_reviews(self._home, Selection(_named(owner)))
@@ -190,6 +208,11 @@ class Corpus:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _warn_left_out(count: int) -> None:
+    if count:
+        _log.warning(left_out_note(count))
 
 
 def _named(owner: str | None) -> str | None:

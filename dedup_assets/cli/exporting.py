@@ -35,6 +35,12 @@ class View(StrEnum):
     PAYABLES = auto()
 
 
+class Keep(StrEnum):
+    EARLIEST = auto()
+    NEWEST = auto()
+    LONGEST = auto()
+
+
 def export(
     invocation: Invocation,
     table: Annotated[Table, typer.Argument(metavar="TABLE", help=", ".join(Table), case_sensitive=False)],
@@ -49,8 +55,12 @@ def export(
     first: FromOption = None,
     last: ToOption = None,
     one_per_group: Annotated[
-        bool, typer.Option("--one-per-group", help="Only the earliest document of each group.")
+        bool,
+        typer.Option("--one-per-group", help="One document of each group, and every invoice with a number of its own."),
     ] = False,
+    keep: Annotated[
+        Keep | None, typer.Option(case_sensitive=False, help="Which one of a group.  [default: earliest]")
+    ] = None,
     after: Annotated[int, typer.Option(metavar="CURSOR", min=0, max=2**63 - 1, help="Only later changes.")] = 0,
     view: Annotated[
         View, typer.Option(case_sensitive=False, help="Every change, or only what may go to payables.")
@@ -58,9 +68,10 @@ def export(
 ) -> None:
     """Write a table as JSON Lines, CSV or Parquet."""
     from dedup_assets.reports import tables
+    from dedup_assets.reports.one_per_group import left_out_note
 
     settings = invocation.settings()
-    query = tables.Query(table, selected(settings, owner, day, first, last), one_per_group, after)
+    query = tables.Query(table, selected(settings, owner, day, first, last), one_per_group, after, keep)
     if view == View.PAYABLES and table != Table.CHANGES:
         raise UsageError(f"--view applies to changes, not to {table}")
     output = None if output == Path("-") else output
@@ -73,7 +84,7 @@ def export(
 
             rows = payable_pages(home, after, query.selection.owner)
         else:
-            rows = tables.pages(home, query)
+            rows = tables.pages(home, query, lambda count: terminal.note(left_out_note(count)))
         if output is None:
             tables.write(table, rows, file_format, sys.stdout.buffer)
             return

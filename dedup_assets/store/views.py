@@ -54,6 +54,23 @@ class Source(Struct, gc=False):
     size: int | None
 
 
+class SourceCount(Struct, gc=False):
+    """How many deliveries a document has, and the row id of the first."""
+
+    total: int
+    first: int
+
+
+class GroupMember(Struct, gc=False):
+    """What decides whether a document stands for its group."""
+
+    id: int
+    principal: int
+    day: str
+    invoices: bytes | None
+    length: int
+
+
 class DocumentRow(Struct, gc=False):
     """What is given out of a document, with what its content adds."""
 
@@ -148,6 +165,11 @@ _ORIGINAL = (
     .outerjoin(inline_bytes, inline_bytes.c.content == documents.c.content)
     .where(documents.c.document_id == bindparam("document_id"))
 )
+_SOURCE_COUNTS = (
+    select(deliveries.c.document, func.count(), func.min(deliveries.c.id))
+    .where(deliveries.c.document.in_(KEYS))
+    .group_by(deliveries.c.document)
+)
 _LATEST_CURSOR = select(func.max(changes.c.cursor))
 
 
@@ -167,6 +189,11 @@ def sources(connection: Connection, row_ids: Collection[int]) -> list[Source]:
 def sources_of(connection: Connection, row_ids: Collection[int]) -> list[Source]:
     """Of these documents."""
     return sorted(starmap(Source, for_keys(connection, _SOURCES_OF, row_ids)), key=attrgetter("id"))
+
+
+def source_counts(connection: Connection, row_ids: Collection[int]) -> dict[int, SourceCount]:
+    """For each of these documents that has a delivery."""
+    return {key: SourceCount(total, first) for key, total, first in for_keys(connection, _SOURCE_COUNTS, row_ids)}
 
 
 def delivery_named(connection: Connection, delivery_id: str) -> int | None:
@@ -220,16 +247,23 @@ def selected_deliveries(connection: Connection, selection: Selection) -> Iterato
         yield from found
 
 
-def selected_documents(connection: Connection, selection: Selection, *, one_per_group: bool = False) -> Iterator[int]:
-    """Live ones, in order. One a group is the earliest that the selection has, so no group drops out of it."""
-    statement = select(*documents.c["id", "principal"]).where(LIVE, *selection.of(documents)).order_by(documents.c.id)
-    given: set[int] = set()
+def selected_documents(connection: Connection, selection: Selection) -> Iterator[int]:
+    """The row ids of live ones, in order."""
+    statement = select(documents.c.id).where(LIVE, *selection.of(documents)).order_by(documents.c.id)
+    with connection.scalars(statement) as found:
+        yield from found
+
+
+def selected_group_members(connection: Connection, selection: Selection) -> Iterator[GroupMember]:
+    """The selected live documents that are in a group, principals too, one group after the other."""
+    statement = (
+        select(*documents.c["id", "principal", "day", "invoices"], contents.c.length)
+        .join_from(documents, contents, contents.c.id == documents.c.content)
+        .where(LIVE, documents.c.principal.is_not(None), *selection.of(documents))
+        .order_by(documents.c.principal)
+    )
     with connection.execute(statement) as found:
-        for row_id, principal in found:
-            if principal not in given:
-                yield row_id
-            if one_per_group and principal:
-                given.add(principal)
+        yield from starmap(GroupMember, found)
 
 
 def open_reviews(connection: Connection, selection: Selection, offset: int = 0, size: int | None = None) -> list[Any]:
