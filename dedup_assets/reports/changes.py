@@ -1,6 +1,6 @@
 """Changes in their public form, as every kind of consumer gets them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import starmap
 from typing import Any
@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from dedup_assets import ids
 from dedup_assets.home import Home
+from dedup_assets.reports.change_sources import SourceLister
 from dedup_assets.reports.views import PAGE, PAGE_CHARACTERS, Document, documents_of
 from dedup_assets.store import documents as stored_documents
 from dedup_assets.store import outbox, views
@@ -48,6 +49,10 @@ class Change(Struct, kw_only=True):
     group: Group | None
     document: Document | None
     """Its state, flags, holds and invoice as of this change; the rest as it is now. None once it is purged."""
+    sources_complete: bool = True
+    """False if `document.sources` holds only the first delivery, and those that are new or changed."""
+    sources_removed: list[str] = []
+    """Where the sources are not complete: the ids of the deliveries that the document has lost."""
 
 
 class _Row(Struct, gc=False):
@@ -70,20 +75,32 @@ class ChangeReader:
         self._crowds: dict[int | None, Group] = {}
         self._counted_at: int | None = None
 
-    def page(self, connection: Connection, outbox_rows: Sequence[Any]) -> list[Change]:
-        """With the keys of `EXPORT`. Where their documents are large, only the first of the rows are taken."""
+    def page(self, connection: Connection, outbox_rows: Sequence[Any], afresh: Container[int] = ()) -> list[Change]:
+        """With the keys of `EXPORT`. Where their documents are large, only the first of the rows are taken.
+
+        `afresh` holds the cursors at which the consumer takes a document in anew. Like `added`, they have all sources.
+        """
         rows = list(starmap(_Row, outbox_rows))
         stored = views.document_rows(connection, {row.document for row in rows})
-        rows = _fitting(rows, {key: row.length for key, row in stored.items()})
+        rows = _fitting(rows, lambda row: stored[row.document].length if row.document in stored else 0)
+        published = {row.cursor: outbox.parse(row.published) for row in rows}
+        lister = SourceLister(connection, stored.keys() & {row.document for row in rows})
+        wanted = {
+            row.cursor: lister.wanted(
+                row.document, published[row.cursor], whole=row.kind == ChangeKind.ADDED or row.cursor in afresh
+            )
+            for row in rows
+        }
+        rows = _fitting(rows, lambda row: _SOURCE_CHARACTERS * wanted[row.cursor].size)
+        listings = lister.read([wanted[row.cursor] for row in rows])
         stored = {row.document: stored[row.document] for row in rows if row.document in stored}
-        documents, groups = documents_of(self._home, connection, stored), self._groups(connection, stored.values())
-        # Each change repeats all of its document's deliveries.
-        rows = _fitting(rows, {key: _SOURCE_CHARACTERS * len(each.sources) for key, each in documents.items()})
-        published = [outbox.parse(row.published) for row in rows]
-        related = {other for each in published for other in (each.successor, *each.replaces) if other}
+        documents = documents_of(self._home, connection, stored, with_sources=False)
+        groups = self._groups(connection, stored.values())
+        related = {other for each in published.values() for other in (each.successor, *each.replaces) if other}
         named = stored_documents.rows(connection, related.union(row.document for row in rows) - stored.keys()) | stored
         changes = []
-        for row, then in zip(rows, published, strict=True):
+        for row, listing in zip(rows, listings, strict=True):
+            then = published[row.cursor]
             document_id, owner = named[row.document].document_id, named[row.document].owner
             if document := documents.get(row.document):
                 successor = named[then.successor].document_id if then.successor in named else None
@@ -94,6 +111,7 @@ class ChangeReader:
                     flags=then.flags,
                     held=then.held,
                     invoice=then.invoice,
+                    sources=listing.sources,
                 )
             changes.append(
                 Change(
@@ -107,6 +125,8 @@ class ChangeReader:
                     supersedes=[named[each].document_id for each in then.replaces if each in named],
                     group=groups.get(stored[row.document].principal) if document else None,
                     document=document,
+                    sources_complete=listing.complete,
+                    sources_removed=listing.removed,
                 )
             )
         return changes
@@ -123,9 +143,9 @@ class ChangeReader:
         return groups
 
 
-def _fitting(rows: list[_Row], characters: dict[int, int]) -> list[_Row]:
-    """The first rows that fill a page, given the size of each document."""
-    return next(weighed(rows, lambda row: characters.get(row.document, 0), len(rows), PAGE_CHARACTERS), [])
+def _fitting(rows: list[_Row], characters: Callable[[_Row], int]) -> list[_Row]:
+    """The first rows that fill a page, given the size of each."""
+    return next(weighed(rows, characters, len(rows), PAGE_CHARACTERS), [])
 
 
 def change_pages(home: Home, after: int = 0, owner: str | None = None, size: int = PAGE) -> Iterator[list[Change]]:
