@@ -133,7 +133,8 @@ def _unsent(home: Home, consumer: ConsumerSettings) -> Iterator[tuple[Any, Chang
 def _as_changes(reader: ChangeReader, connection: Connection, rows: Sequence[Any]) -> list[Change]:
     """Of as many of the first messages as fill a page."""
     stored = outbox.changes_at(connection, {row.cursor for row in rows})
-    changes = reader.page(connection, [stored[row.cursor] for row in rows])
+    afresh = {row.cursor for row in rows if row.repeat or row.kind == ChangeKind.ADDED}
+    changes = reader.page(connection, [stored[row.cursor] for row in rows], afresh)
     return [
         replace(
             change,
