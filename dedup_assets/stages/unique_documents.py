@@ -7,12 +7,12 @@ from sqlalchemy import Connection
 
 from dedup_assets.errors import LedgerError
 from dedup_assets.home import Home
-from dedup_assets.records import Report, Scope, State
-from dedup_assets.stages import normalised_text
+from dedup_assets.records import Report, Scope
+from dedup_assets.stages import mirrors, normalised_text
 from dedup_assets.stages.judging.judgement import Judgement
 from dedup_assets.stages.judging.rules import Rules
 from dedup_assets.stages.judging.variants import looks_at, makes_of, number_variants
-from dedup_assets.store import contents, documents, judging
+from dedup_assets.store import contents, judging
 from dedup_assets.store.bulk import batched, growing
 from dedup_assets.store.judging import Case
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED
@@ -38,7 +38,7 @@ def run(home: Home, scope: Scope) -> Report:
     for batch in growing(ready, _BATCH):
         report += _judge(home, rules, judging.pending_cases, batch)
         home.progress("unique_documents", done := done + len(batch), len(ready))
-    return report + _end_what_mirrors_let_go(home)
+    return report + mirrors.end_documents(home)
 
 
 def judge_again(home: Home, ids: Collection[int]) -> Report:
@@ -85,23 +85,3 @@ def _prepare_and_judge(home: Home, rules: Rules, load: Load, ids: Sequence[int])
                 contents.save_looks(connection, looks)
             looked_at |= unseen
         normalised |= stale
-
-
-def _end_what_mirrors_let_go(home: Home) -> Report:
-    """A document that no delivery holds any more is superseded by its item's next one, or else retired."""
-    with home.ledger.read() as connection:
-        if not judging.leaving(connection):
-            return Report()
-    with home.ledger.write() as connection:
-        leaving = judging.leaving(connection)
-        left = {row.document for row in leaving if row.document}
-        live = {row.id for row in documents.rows(connection, left).values() if row.state == State.LIVE}
-        unheld = live - judging.still_held(connection, live)
-        heirs = judging.current_documents(connection, {row.item for row in leaving})
-        superseded = {row.document: heirs[row.item] for row in leaving if row.document in unheld and row.item in heirs}
-        retired = dict.fromkeys(unheld - superseded.keys())
-        documents.end(connection, State.SUPERSEDED, superseded)
-        documents.end(connection, State.RETIRED, retired)
-        documents.touch(connection, live)
-        judging.save_left(connection, [row.id for row in leaving])
-    return Report(superseded=len(superseded), retired=len(retired))

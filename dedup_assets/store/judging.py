@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from msgspec import Struct
-from sqlalchemy import Connection, bindparam, select, text
+from sqlalchemy import Connection, bindparam, select
 
 from dedup_assets.records import Outcome, Scope, State
 from dedup_assets.store import bulk
@@ -131,28 +131,3 @@ def save_readings(connection: Connection, rows: Sequence[tuple[str, bytes | None
 def save_unchecked(connection: Connection, rows: Sequence[tuple[str, int]]) -> None:
     """Each row is the flags of a document that could not be judged again, and then the document."""
     bulk.update(connection, documents, ("judged", "dirty", "flags"), [(UNCHECKED, True, *row) for row in rows])
-
-
-_LEAVING = select(*deliveries.c["id", "feed", "item", "document"]).where(text("leaving"))
-_BUSY_FEEDS = select(deliveries.c.feed).where(deliveries.c.outcome == Outcome.PENDING).distinct()
-_HELD = select(deliveries.c.document).where(deliveries.c.document.in_(KEYS), deliveries.c.current).distinct()
-_HEIRS = select(*deliveries.c["item", "document", "current"]).where(deliveries.c.item.in_(KEYS))
-
-
-def leaving(connection: Connection) -> list[Any]:
-    """Deliveries that a mirror has let go, once nothing that might replace them is pending."""
-    rows = connection.execute(_LEAVING).all()
-    busy = set(connection.scalars(_BUSY_FEEDS)) if rows else set()
-    return [row for row in rows if row.feed not in busy]
-
-
-def still_held(connection: Connection, ids: Collection[int]) -> set[int]:
-    return {document for (document,) in for_keys(connection, _HELD, ids)}
-
-
-def current_documents(connection: Connection, items: Collection[str]) -> dict[str, int]:
-    return {row.item: row.document for row in for_keys(connection, _HEIRS, items) if row.current and row.document}
-
-
-def save_left(connection: Connection, ids: Collection[int]) -> None:
-    bulk.update(connection, deliveries, ("leaving",), [(False, each) for each in ids])
