@@ -25,6 +25,10 @@ class FetchError(DedupError):
     """One item cannot be fetched now. Later runs try again."""
 
 
+class GoneError(FetchError):
+    """The source says that the item does not exist, as with HTTP 404. If that lasts, a mirror retires its document."""
+
+
 class RefusedError(DedupError):
     """One item will never be fetched as it stands: it is skipped, with this reason."""
 
