@@ -26,7 +26,8 @@ class Home:
         self.settings = settings
         self.progress = progress
         try:
-            settings.home.mkdir(parents=True, exist_ok=True)
+            # It holds every document. A folder that exists keeps the mode that someone gave it.
+            settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise UsageError(f"{settings.home} cannot be the home: {error.strerror}") from error
         self.cache = settings.home / "cache"
