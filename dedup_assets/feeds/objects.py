@@ -6,7 +6,7 @@ from typing import Any
 
 import fsspec
 
-from dedup_assets.errors import DedupError, FetchError, RefusedError, UsageError
+from dedup_assets.errors import DedupError, FetchError, GoneError, RefusedError, UsageError
 from dedup_assets.feeds.base import CHUNK_SIZE, Download
 from dedup_assets.feeds.credentials import redact, redact_text, secret_from
 from dedup_assets.feeds.locations import scheme_of
@@ -78,7 +78,8 @@ def failing_as(error_class: type[DedupError], location: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
-        raise error_class(f"{redact(location)}: not found") from None
+        missing = GoneError if error_class is FetchError else error_class
+        raise missing(f"{redact(location)}: not found") from None
     except Exception as error:  # Each store's client has errors of its own, with no common base.
         cause = redact_text(" ".join(str(error).split())) or type(error).__name__
         raise error_class(f"{redact(location)}: {cause}") from None

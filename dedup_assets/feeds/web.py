@@ -17,7 +17,7 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
-from dedup_assets.errors import FetchError, RefusedError, UsageError
+from dedup_assets.errors import FetchError, GoneError, RefusedError, UsageError
 from dedup_assets.feeds.addresses import private_address, refuse_private_peer
 from dedup_assets.feeds.base import Download
 from dedup_assets.feeds.credentials import MARK, redact, redact_text, secret_from
@@ -69,7 +69,8 @@ class Web:
                 response.read()
                 return None
             if response.status_code not in (200, 203):
-                raise FetchError(f"HTTP {response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}")
+                error = GoneError if response.status_code in (404, 410) else FetchError
+                raise error(f"HTTP {response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}")
             body = checked_body(response, promises_pdf=promises_pdf, timeout=self._fetching.timeout)
             chunks = _holding(held.pop_all(), body, link)
         # Only a generator that has started gives its connection back when it is closed or dropped.
@@ -195,7 +196,8 @@ def _naming(link: str) -> Iterator[None]:
     try:
         yield
     except (httpx.HTTPError, FetchError, OSError) as error:
-        raise FetchError(f"{redact(link)}: {_describe(error)}") from None
+        error_class = GoneError if isinstance(error, GoneError) else FetchError
+        raise error_class(f"{redact(link)}: {_describe(error)}") from None
 
 
 def _describe(error: Exception) -> str:

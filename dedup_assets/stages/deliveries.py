@@ -4,15 +4,16 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from dedup_assets.errors import DedupError, FeedError
+from dedup_assets.errors import DedupError, FeedError, UsageError
 from dedup_assets.feeds import Cursor, public_form, redact_text
 from dedup_assets.feeds.listing import listed
 from dedup_assets.home import Home
 from dedup_assets.records import Item, Report
 from dedup_assets.settings import FeedSettings
+from dedup_assets.stages import mirrors
 from dedup_assets.stages.recording import Batch, Intent, Recorder
 from dedup_assets.stages.threads import save_behind, side_by_side
-from dedup_assets.store import deliveries, origins
+from dedup_assets.store import origins
 from dedup_assets.store.bulk import growing
 
 VERSION = "1"
@@ -30,6 +31,7 @@ class Listing:
     """`listed`, and of those `recorded`, `unchanged`, `skipped` or `waiting`; and `gone` from a mirror."""
     problem: DedupError | None = None
     """Why the listing is not complete, or why a mirror's retirements wait. What was listed is recorded."""
+    mirror: bool = False
 
 
 def run(home: Home, feeds: Sequence[FeedSettings], intent: Intent = Intent()) -> list[Listing]:
@@ -41,7 +43,7 @@ def run(home: Home, feeds: Sequence[FeedSettings], intent: Intent = Intent()) ->
 
 def _list(home: Home, recorder: Recorder) -> Listing:
     feed = recorder.feed
-    listing = Listing(recorder.name, recorder.counts)
+    listing = Listing(recorder.name, recorder.counts, mirror=feed.mode == "mirror")
     with home.ledger.write() as connection:
         stored = origins.register(connection, public_form(feed))
     # Only a listing from the start shows what has gone, or reaches what is to be forced.
@@ -61,8 +63,8 @@ def _list(home: Home, recorder: Recorder) -> Listing:
                 origins.save_cursor(connection, recorder.origin, stored := reached)
 
     save_behind(save, prepared())
-    if feed.mode == "mirror" and listing.problem is None:
-        _let_go_of_the_rest(home, recorder, listing)
+    if listing.mirror and listing.problem is None:
+        _update_mirror(home, recorder, listing)
     with home.ledger.write() as connection:
         origins.save_listing(connection, recorder.origin, str(listing.problem) if listing.problem else None)
     return listing
@@ -72,7 +74,7 @@ def _items(home: Home, recorder: Recorder, cursor: Cursor, listing: Listing) -> 
     try:
         yield from listed(recorder.feed, home.feed(recorder.origin, afresh=True).items(cursor))
     except DedupError as error:
-        listing.problem = error
+        listing.problem = (UsageError if isinstance(error, UsageError) else FeedError)(redact_text(str(error)))
     except Exception as error:  # a user's own feed may raise anything
         listing.problem = FeedError(f"{recorder.name}: {type(error).__name__}: {redact_text(str(error))}")
 
@@ -83,18 +85,28 @@ def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     yield []
 
 
-def _let_go_of_the_rest(home: Home, recorder: Recorder, listing: Listing) -> None:
-    if recorder.unidentified:
-        listing.problem = FeedError(f"{recorder.name}: nothing is retired while a row cannot be read")
-        return
+def _update_mirror(home: Home, recorder: Recorder, listing: Listing) -> None:
+    name, feed, confirmed = recorder.name, recorder.feed, recorder.intent.confirm_retirement
     with home.ledger.write() as connection:
-        held = deliveries.current_of_feed(connection, recorder.name, before=recorder.seen_at)
-        gone = [row.id for row in held if row.item not in recorder.items]
-        if len(gone) > recorder.feed.max_retired_share * len(held) and not recorder.intent.confirm_retirement:
-            listing.problem = FeedError(
-                f"{recorder.name}: {len(gone)} of its {len(held)} items have gone, which is over max_retired_share; "
-                "to retire them, run again with --confirm-retirement"
-            )
+        mirrors.release_withheld(connection, name, confirmed=confirmed)
+        if recorder.unidentified:
+            listing.problem = FeedError(f"{name}: nothing is retired while a row cannot be read")
             return
-        deliveries.let_go(connection, gone)
-    listing.counts["gone"] = len(gone)
+        try:
+            gone = mirrors.let_go_of_unlisted(
+                connection, name, feed, recorder.items, recorder.seen_at, confirmed=confirmed
+            )
+        except FeedError as error:
+            listing.problem = error
+        else:
+            listing.counts["gone"] = gone + mirrors.let_go_of_dead_links(connection, name, feed, confirmed=confirmed)
+
+
+def add_what_mirrors_hold_back(home: Home, listings: Sequence[Listing]) -> None:
+    """Call it after the later stages: only they find broken files, notices and dead links."""
+    with home.ledger.read() as connection:
+        for listing in listings:
+            if listing.mirror and (line := mirrors.waiting_for_a_person(connection, listing.feed)[0]):
+                earlier = listing.problem
+                if not isinstance(earlier, UsageError):
+                    listing.problem = FeedError(f"{earlier}; {line}" if earlier else line)

@@ -8,17 +8,20 @@ from typing import NamedTuple
 import msgspec
 
 from dedup_assets import feeds
-from dedup_assets.errors import DedupError, FetchError, RefusedError
+from dedup_assets.errors import DedupError, FetchError, GoneError, RefusedError
 from dedup_assets.home import Home
 from dedup_assets.records import Item, Outcome, Report, Scope
 from dedup_assets.settings import Settings
+from dedup_assets.stages import mirrors
 from dedup_assets.stages.pauses import pause_after
 from dedup_assets.stages.revisions import Arrival, settle
 from dedup_assets.stages.threads import side_by_side
 from dedup_assets.store import contents, fetching
 from dedup_assets.store.bulk import batched
+from dedup_assets.store.deliveries import GONE, NOT_FOUND
 from dedup_assets.store.fetching import Miss, Unfetched
 from dedup_assets.store.files import Stored
+from dedup_assets.store.storable import storable_name
 
 VERSION = "1"
 
@@ -43,6 +46,10 @@ def run(home: Home, scope: Scope) -> Report:
         for batch in chain([due[origin][:_FIRST_BATCH]], batched(due[origin][_FIRST_BATCH:], _BATCH)):
             done.append(_fetch_batch(home, origin, batch))
             home.progress("fetched_files", sum(report["attempted"] for report in done), total)
+        if (feed := home.feed_settings(origin)).mode == "mirror":
+            with home.ledger.write() as connection:
+                name = storable_name(feeds.redact(feed.name))
+                done.append(Report(dead_links=mirrors.let_go_of_dead_links(connection, name, feed)))
 
     side_by_side(fetch_from, list(due))
     return sum(done, Report())
@@ -116,11 +123,11 @@ def _checked(download: feeds.Download, settings: Settings) -> Iterator[bytes]:
 
 
 def _as_failure(error: Exception) -> DedupError:
+    """A user's own feed may put a whole link into any error."""
+    said = feeds.redact_text(str(error) if isinstance(error, DedupError) else f"{type(error).__name__}: {error}")
     if isinstance(error, RefusedError):
-        return RefusedError(error.reason, str(error))
-    return FetchError(
-        str(error) if isinstance(error, DedupError) else feeds.redact_text(f"{type(error).__name__}: {error}")
-    )
+        return RefusedError(error.reason, said)
+    return GoneError(said) if isinstance(error, GoneError) else FetchError(said)
 
 
 def _record(home: Home, results: dict[int, Fetched | DedupError], *, mirror: bool) -> Report:
@@ -128,12 +135,17 @@ def _record(home: Home, results: dict[int, Fetched | DedupError], *, mirror: boo
     arrivals, misses = [], []
     with home.ledger.write() as connection:
         content_of, new = contents.record(connection, files)
-        for row in fetching.unfetched(connection, results):
+        rows = fetching.unfetched(connection, results)
+        missing = {row.item for row in rows if mirror and isinstance(results[row.id], GoneError)}
+        history = fetching.revisions(connection, missing)
+        for row in rows:
             match results[row.id]:
                 case Fetched(bytes_, validator):
                     arrivals.append(
                         Arrival(row, content_of[bytes_] if isinstance(bytes_, Stored) else bytes_, validator)
                     )
+                case GoneError() as error if had := [each for each in history.get(row.item, ()) if each.content]:
+                    misses.append(_missing_link(row, error, home.settings, held=any(each.current for each in had)))
                 case DedupError() as error:
                     misses.append(_miss(row, error, home.settings))
         unchanged = settle(connection, arrivals, mirror=mirror)
@@ -148,11 +160,21 @@ def _record(home: Home, results: dict[int, Fetched | DedupError], *, mirror: boo
     )
 
 
+def _missing_link(row: Unfetched, error: GoneError, settings: Settings, *, held: bool) -> Miss:
+    """Of a mirror's link that has given a file before. It is never given up, and only an unbroken absence counts."""
+    now, attempts = time.time(), row.attempts + 1
+    if not held:
+        return Miss(Outcome.SKIPPED, GONE, str(error), attempts, None, None, row.id)
+    since = (row.reason in (NOT_FOUND, GONE) and row.failing_since) or now
+    reason = GONE if now - since >= settings.fetching.retry_days * 86_400 else NOT_FOUND
+    return Miss(Outcome.FAILED, reason, str(error), attempts, since, now + pause_after(attempts), row.id)
+
+
 def _miss(row: Unfetched, error: DedupError, settings: Settings) -> Miss:
     now, attempts = time.time(), row.attempts + 1
     if isinstance(error, RefusedError):
         return Miss(Outcome.SKIPPED, error.reason, str(error), attempts, None, None, row.id)
-    since = row.failing_since or now
+    since = (row.reason not in (NOT_FOUND, GONE) and row.failing_since) or now
     if now - since >= settings.fetching.retry_days * 86_400:
         return Miss(Outcome.FAILED, "given_up", str(error), attempts, since, None, row.id)
     return Miss(Outcome.FAILED, "fetch_failed", str(error), attempts, since, now + pause_after(attempts), row.id)

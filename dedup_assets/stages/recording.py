@@ -18,7 +18,7 @@ from dedup_assets.settings import FeedSettings
 from dedup_assets.stages.entries import Entry, is_news, may_have_new_bytes, metadata_json, sighting_key
 from dedup_assets.stages.revisions import Arrival, settle
 from dedup_assets.store import blobs, contents, deliveries, fetching
-from dedup_assets.store.deliveries import NewDelivery, Sighting
+from dedup_assets.store.deliveries import CONFIRMED, NewDelivery, Sighting
 from dedup_assets.store.files import Stored
 from dedup_assets.store.schema.intake import inline_bytes
 from dedup_assets.store.storable import storable, storable_name
@@ -204,7 +204,8 @@ class Recorder:
     def _row(self, entry: Entry, row_id: int, revision: int, content: int | None) -> NewDelivery:
         item = entry.item
         flags = self._flags + item.flags + ("date_out_of_range",) * (item.day not in (None, entry.day))
-        reason, detail = entry.skip or (None, None)
+        confirmed = self.intent.confirm_retirement and self.feed.mode == "mirror" and revision > 1
+        reason, detail = entry.skip or (CONFIRMED if confirmed else None, None)
         return NewDelivery(
             id=row_id,
             delivery_id=ids.delivery_id(entry.item_key, revision),

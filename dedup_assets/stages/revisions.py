@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from dedup_assets.store import deliveries, fetching, tombstones
+from dedup_assets.store.deliveries import WITHHELD
 from dedup_assets.store.fetching import Revision, Unfetched
 
 
@@ -23,18 +24,16 @@ def settle(connection: Connection, arrivals: Sequence[Arrival], *, mirror: bool)
     fetched, folds, replaced, returned = [], [], [], []
     for row, content, validator in arrivals:
         earlier = [each for each in history.get(row.item, ()) if each.revision < row.revision]
-        previous = next((each for each in reversed(earlier) if each.content is not None), None)
         tombstone = purged.get((row.item, content))
-        if previous and previous.content in (content, tombstone and tombstone.id):
+        previous = _repeated(earlier, (content, tombstone and tombstone.id))
+        if previous:
             folds.append((row, validator, previous.id))
             returned += [] if previous.current else [previous.id]
-            holder = previous.id
         else:
-            fetched.append((content, validator, row.id))
+            fetched.append((content, validator, row))
             _note(history, Revision(row.id, row.item, row.revision, content, current=True))
-            holder = row.id
         if mirror:
-            replaced += [each.id for each in earlier if each.current and each.id != holder]
+            replaced += _replaced(earlier, previous)
 
     fetching.save_fetched(connection, fetched)
     fetching.fold(connection, folds)
@@ -45,6 +44,28 @@ def settle(connection: Connection, arrivals: Sequence[Arrival], *, mirror: bool)
     deliveries.take_back(connection, returned)
     deliveries.let_go(connection, replaced)
     return len(folds)
+
+
+def _repeated(earlier: list[Revision], contents: tuple[int, int | None]) -> Revision | None:
+    """The previous delivery, if it has these bytes. A withheld one does not hide the one that it failed to replace."""
+    for each in reversed(earlier):
+        withheld = each.reason in WITHHELD
+        if each.content is None or (withheld and not each.current):
+            continue
+        if each.content in contents:
+            return each
+        if not withheld:
+            break
+    return None
+
+
+def _replaced(earlier: list[Revision], repeated: Revision | None) -> list[int]:
+    """The deliveries that a mirror lets go of for an arrival."""
+    if repeated and repeated.current:
+        # What stands in for a withheld delivery is older than it, and stays.
+        return [each.id for each in earlier if each.current and (each.id > repeated.id or each.content is None)]
+    # A member of a revision that was let go may still stand in for a broken one.
+    return [each.id for each in earlier if (each.current or each.content is not None) and each != repeated]
 
 
 def _note(history: dict[str, list[Revision]], fetched: Revision) -> None:

@@ -1,7 +1,7 @@
 """Writing deliveries as they are listed, and what earlier listings said."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select, update
 
@@ -9,6 +9,18 @@ from dedup_assets.records import PURGED, Outcome
 from dedup_assets.store import bulk, documents
 from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.schema.intake import deliveries, sightings
+
+# Reasons that only a mirror's deliveries have.
+BROKEN = "turned_unreadable"
+NOTICE = "notice"
+WITHHELD = (BROKEN, NOTICE)
+"""Of a skipped delivery that has its bytes, and may not replace its item's document."""
+CONFIRMED = "confirmed"
+"""Of a pending delivery that a person lets replace a document, even if it is a notice."""
+NOT_FOUND = "not_found"
+"""Of a link that answers 404 or 410."""
+GONE = "gone"
+"""Of a link that has done so for all of `retry_days`, or an item that left before it was fetched."""
 
 
 class NewDelivery(NamedTuple):
@@ -47,13 +59,14 @@ class Sighting(NamedTuple):
     revision: int
     content: int | None
     current: bool
+    outcome: str
     reason: str | None
 
 
 _SIGHTINGS = (
     select(
         *sightings.c["key", "stamp", "entry", "delivery"],
-        *deliveries.c["revision", "content", "current", "reason"],
+        *deliveries.c["revision", "content", "current", "outcome", "reason"],
     )
     .join_from(sightings, deliveries, deliveries.c.id == sightings.c.delivery)
     .where(sightings.c.key.in_(KEYS))
@@ -63,7 +76,7 @@ _LAST_REVISIONS = (
     .where(deliveries.c.item.in_(KEYS))
     .group_by(deliveries.c.item)
 )
-_REVISIONS = select(deliveries.c.item, deliveries.c.revision).where(deliveries.c.item.in_(KEYS))
+_REVISIONS = select(*deliveries.c["id", "item", "revision", "content"]).where(deliveries.c.item.in_(KEYS))
 _WITH_PARTS = deliveries.c.id.in_(KEYS) | deliveries.c.root.in_(KEYS)
 _DESCRIPTIONS = select(*deliveries.c["id", "document", "location", "source_url", "metadata"]).where(
     deliveries.c.id.in_(KEYS), deliveries.c.reason.is_distinct_from(PURGED)
@@ -91,11 +104,20 @@ def add(connection: Connection, rows: Sequence[NewDelivery]) -> None:
 
 
 def add_parts(connection: Connection, rows: Sequence[NewDelivery], *, current: bool) -> int:
-    """Adds those that an earlier unpacking has not made, and returns their number. They go with their container."""
-    made = set(map(tuple, for_keys(connection, _REVISIONS, [row.item for row in rows])))
+    """Adds those that an earlier unpacking has not made, or made without bytes, as for want of a password.
+
+    Returns their number. They go with their container.
+    """
+    made = {(row.item, row.revision): row for row in for_keys(connection, _REVISIONS, [row.item for row in rows])}
     new = [(*row, current, not current) for row in rows if (row.item, row.revision) not in made]
     bulk.insert(connection, deliveries, (*NewDelivery._fields, "current", "leaving"), new)
-    return len(new)
+    filled = [
+        row._replace(id=earlier.id)
+        for row in rows
+        if (earlier := made.get((row.item, row.revision))) and row.content and not earlier.content
+    ]
+    replace_unfetched(connection, filled)
+    return len(new) + len(filled)
 
 
 def replace_unfetched(connection: Connection, rows: Sequence[NewDelivery]) -> None:
@@ -130,18 +152,6 @@ def with_flag(flags: str, flag: str) -> str:
     return " ".join(sorted({*flags.split(), flag}))
 
 
-def current_of_feed(connection: Connection, feed: str, before: float) -> list[Any]:
-    """The `id` and `item` of what a mirror held when a listing began."""
-    statement = select(deliveries.c.id, deliveries.c.item).where(
-        deliveries.c.feed == feed,
-        deliveries.c.seen_at < before,
-        deliveries.c.current,
-        deliveries.c.root.is_(None),
-        deliveries.c.outcome != Outcome.SKIPPED,
-    )
-    return list(connection.execute(statement))
-
-
 def let_go(connection: Connection, ids: Collection[int]) -> None:
     """A mirror no longer holds these deliveries, nor their parts. One that was never fetched never will be."""
     for_keys(connection, _LET_GO, ids)
@@ -157,7 +167,7 @@ def take_back(connection: Connection, ids: Collection[int]) -> None:
 _LET_GO = update(deliveries).where(_WITH_PARTS, deliveries.c.current).values(current=False, leaving=True)
 _NEVER_FETCHED = (
     update(deliveries)
-    .where(deliveries.c.id.in_(KEYS), deliveries.c.content.is_(None))
-    .values(outcome=Outcome.SKIPPED, reason="gone", detail="It left the mirror before it was fetched.", retry_at=None)
+    .where(deliveries.c.id.in_(KEYS), deliveries.c.content.is_(None), deliveries.c.outcome != Outcome.SKIPPED)
+    .values(outcome=Outcome.SKIPPED, reason=GONE, detail="It left the mirror before it was fetched.", retry_at=None)
 )
 _TAKE_BACK = update(deliveries).where(_WITH_PARTS).values(current=True, leaving=False).returning(deliveries.c.document)

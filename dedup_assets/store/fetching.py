@@ -3,11 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, and_, bindparam, delete, select, update
+from sqlalchemy import Connection, and_, bindparam, case, delete, select, update
 
 from dedup_assets.records import Outcome, Scope
 from dedup_assets.store import bulk
 from dedup_assets.store.bulk import KEYS, for_keys
+from dedup_assets.store.deliveries import CONFIRMED, GONE, NOT_FOUND
 from dedup_assets.store.schema.intake import deliveries, sightings
 from dedup_assets.store.scope import rows_in
 
@@ -27,6 +28,7 @@ class Unfetched(NamedTuple):
     flags: str
     attempts: int
     failing_since: float | None
+    reason: str | None
 
 
 class Revision(NamedTuple):
@@ -35,6 +37,7 @@ class Revision(NamedTuple):
     revision: int
     content: int | None
     current: bool
+    reason: str | None = None
 
 
 _LACKS_BYTES = and_(deliveries.c.outcome.in_((Outcome.PENDING, Outcome.FAILED)), deliveries.c.content.is_(None))
@@ -46,7 +49,7 @@ _REVISIONS = select(*deliveries.c[Revision._fields]).where(deliveries.c.item.in_
 _VALIDATORS = (
     select(*deliveries.c["owner", "location", "validator", "content"])
     .where(deliveries.c.location.in_(KEYS), deliveries.c.validator.is_not(None))
-    .order_by(deliveries.c.id)
+    .order_by(deliveries.c.current, deliveries.c.id)
 )
 _REPOINT = update(sightings).where(sightings.c.delivery == bindparam("old")).values(delivery=bindparam("new"))
 _DELETE = delete(deliveries).where(deliveries.c.id.in_(KEYS))
@@ -66,7 +69,7 @@ def unfetched(connection: Connection, ids: Collection[int]) -> list[Unfetched]:
 
 
 def validators(connection: Connection, locations: Collection[str]) -> dict[tuple[str, str], tuple[str, int]]:
-    """By owner and location: the latest validator, and the content that it stands for."""
+    """By owner and location: the latest validator, a current delivery's if any, and the content it stands for."""
     rows = for_keys(connection, _VALIDATORS, locations)
     return {(row.owner, row.location): (row.validator, row.content) for row in rows}
 
@@ -79,10 +82,14 @@ def revisions(connection: Connection, items: Collection[str]) -> dict[str, list[
     return by_item
 
 
-def save_fetched(connection: Connection, rows: Sequence[tuple[int, str | None, int]]) -> None:
-    """Each row is a content, a validator and the delivery."""
+def save_fetched(connection: Connection, rows: Sequence[tuple[int, str | None, Unfetched]]) -> None:
+    """Each row is a content, a validator and the delivery. The reason of an earlier failure is cleared."""
     columns = ("outcome", "reason", "detail", "retry_at", "content", "validator")
-    bulk.update(connection, deliveries, columns, [(Outcome.PENDING, None, None, None, *row) for row in rows])
+    values = [
+        (Outcome.PENDING, CONFIRMED if row.reason == CONFIRMED else None, None, None, content, validator, row.id)
+        for content, validator, row in rows
+    ]
+    bulk.update(connection, deliveries, columns, values)
 
 
 def fold(connection: Connection, folds: Sequence[tuple[Unfetched, str | None, int]]) -> None:
@@ -109,11 +116,12 @@ def save_misses(connection: Connection, misses: Sequence[Miss]) -> None:
 
 
 def revive(connection: Connection, feed: str | None = None, ids: Collection[int] | None = None) -> int:
-    """Makes failed and refused fetches due at once, with a new period of retries."""
+    """Makes failed and refused fetches due at once, with a new period of retries unless a mirror's link is missing."""
     tried = and_(deliveries.c.outcome.in_((Outcome.FAILED, Outcome.SKIPPED)), deliveries.c.attempts > 0)
     statement = update(deliveries).where(tried, deliveries.c.current)
     if feed is not None:
         statement = statement.where(deliveries.c.feed == feed)
     if ids is not None:
         statement = statement.where(deliveries.c.id.in_(ids))
-    return connection.execute(statement.values(outcome=Outcome.PENDING, attempts=0, failing_since=None)).rowcount
+    since = case((deliveries.c.reason.in_((NOT_FOUND, GONE)), deliveries.c.failing_since))
+    return connection.execute(statement.values(outcome=Outcome.PENDING, attempts=0, failing_since=since)).rowcount

@@ -8,15 +8,16 @@ from dedup_assets.store import documents, mirrors
 def end_documents(home: Home) -> Report:
     """A document that no delivery holds any more is superseded by its item's next one, or else retired."""
     with home.ledger.read() as connection:
-        if not mirrors.leaving(connection):
+        if not mirrors.left_for_good(connection):
             return Report()
     with home.ledger.write() as connection:
-        leaving = mirrors.leaving(connection)
+        leaving = mirrors.left_for_good(connection)
         left = {row.document for row in leaving if row.document}
         live = {row.id for row in documents.rows(connection, left).values() if row.state == State.LIVE}
         unheld = live - mirrors.still_held(connection, live)
         heirs = mirrors.current_documents(connection, {row.item for row in leaving})
-        superseded = {row.document: heirs[row.item] for row in leaving if row.document in unheld and row.item in heirs}
+        replaced = {row.document: heirs[row.item] for row in leaving if row.document and row.item in heirs}
+        superseded = {document: heir for document, heir in replaced.items() if document in unheld}
         retired = dict.fromkeys(unheld - superseded.keys())
         documents.end(connection, State.SUPERSEDED, superseded)
         documents.end(connection, State.RETIRED, retired)
