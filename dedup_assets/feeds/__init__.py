@@ -1,7 +1,7 @@
 """Feeds list items and fetch their bytes. They keep no state: the ledger is the stages' business."""
 
 from dedup_assets.feeds.base import Cursor, Download, Feed
-from dedup_assets.feeds.credentials import public_form, redact, redact_text
+from dedup_assets.feeds.credentials import public_form, redact, redact_name, redact_text, redact_values
 from dedup_assets.feeds.opening import close_feed, concurrency, is_remote, open_feed
 
 __all__ = [
@@ -14,5 +14,7 @@ __all__ = [
     "open_feed",
     "public_form",
     "redact",
+    "redact_name",
     "redact_text",
+    "redact_values",
 ]

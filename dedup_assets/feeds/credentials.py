@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from itertools import pairwise
 from typing import Any
 from urllib.parse import unquote_plus
 
@@ -14,7 +15,16 @@ MARK = "REDACTED"
 # A colon that is followed by no port starts a password, even if that was typed with a bare `/`, `?` or `#` in it.
 _USERINFO = re.compile(r"^([a-z][a-z0-9+.-]*://)((?:[^/?#:\[]*:(?!\d*(?:[/?#]|$))[^@]*+)?[^/?#]*)@", re.IGNORECASE)
 _PARAMETER = re.compile(r"(?<=[?&;#])([^=?&;#/]{1,100})=((?:[^&#;?]+|[;?](?![\w.-]{1,100}=))*+)")
-_LINK = re.compile(r"\b[a-z][a-z0-9]{1,10}://[^\s\"'<>]+", re.IGNORECASE)
+# Within text, a value ends at a space or a closing quote. An apostrophe inside a word is a part of it.
+_PARAMETER_IN_TEXT = re.compile(
+    r"""(?<=[?&;#])([^=?&;#/]{1,100})=(["']?(?:[^&#;?\s"'<>]+|'(?=\w)|[;?](?![\w.-]{1,100}=))*+)"""
+)
+_LINK_START = re.compile(r"[a-z][a-z0-9]{1,10}://", re.IGNORECASE)
+_LOGIN_IN_TEXT = re.compile(
+    r"([a-z][a-z0-9]{1,10}://)"
+    r"""((?:[^/?#:\[\s"<>]*+:(?!\d*(?:[/?#\s"'<>,;:)]|$))(?:[^@\s"<>]*+(?=@)|[^@/\n"<>]*+))?[^/?#\s"<>]*)@""",
+    re.IGNORECASE,
+)
 _PASSWORD = re.compile(r"passw(or)?d|passphrase|(^|[^a-z])(pass|pwd?)$")
 _SECRET = re.compile(
     r"token|secret|signature|credential|authori[sz]ation|hmac|jwt|bearer|sess(ion)?.?id|accessid|hdnt[sl]"
@@ -41,15 +51,18 @@ def redact(location: str) -> str:
     """
     if "://" not in location:
         return location
-    location = _USERINFO.sub(_without_login, location)
-    if "=" not in location:
-        return location
-    names = {_name(match) for match in _PARAMETER.finditer(location)}
+    return _without_secrets(_USERINFO.sub(_without_login, location), _PARAMETER)
+
+
+def _without_secrets(link: str, parameter: re.Pattern[str]) -> str:
+    if "=" not in link:
+        return link
+    names = {_name(match) for match in parameter.finditer(link)}
     signing = [parameters for marks, parameters in _SIGNING_SCHEMES if marks <= names]
 
     def without_secret(match: re.Match[str]) -> str:
         name, value = _name(match), match[2]
-        if not value:
+        if not value or value.startswith(MARK):
             return match[0]
         if _PASSWORD.search(name) or any(parameters.fullmatch(name) for parameters in signing):
             return f"{match[1]}={MARK}"
@@ -57,12 +70,27 @@ def redact(location: str) -> str:
             return f"{match[1]}={_digest(value)}"
         return match[0]
 
-    return _PARAMETER.sub(without_secret, location)
+    return parameter.sub(without_secret, link)
 
 
 def redact_text(text: str) -> str:
-    """The text with every link in it redacted."""
-    return _LINK.sub(lambda link: redact(link[0]), text) if "://" in text else text
+    """The text with every link in it redacted.
+
+    A link may hold spaces and quotes, so nothing shows where it ends: all up to the next link is searched.
+    """
+    if "://" not in text:
+        return text
+    text = _LOGIN_IN_TEXT.sub(_without_login, text) if "@" in text else text
+    # A link that is a parameter's value belongs to the link before it.
+    starts = [link.start() for link in _LINK_START.finditer(text)]
+    starts = starts[:1] + [start for start in starts[1:] if text[start - 1] != "="]
+    pieces = [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
+    return pieces[0] + "".join(_without_secrets(piece, _PARAMETER_IN_TEXT) for piece in pieces[1:])
+
+
+def redact_name(name: str) -> str:
+    """For an id or a source, which is most often one link but may be any text with links in it."""
+    return redact_text(redact(name))
 
 
 def redact_values(value: Any) -> Any:
@@ -70,8 +98,8 @@ def redact_values(value: Any) -> Any:
     if isinstance(value, str):
         return redact_text(value)
     if isinstance(value, dict):
-        return {key: redact_values(each) for key, each in value.items()}
-    return [redact_values(each) for each in value] if isinstance(value, list) else value
+        return {redact_values(key): redact_values(each) for key, each in value.items()}
+    return [redact_values(each) for each in value] if isinstance(value, list | tuple) else value
 
 
 def public_form(feed: FeedSettings) -> FeedSettings:

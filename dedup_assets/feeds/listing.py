@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime
 
-from dedup_assets.feeds.credentials import redact
 from dedup_assets.feeds.locations import path_finder
 from dedup_assets.feeds.patterns import date_regex, owner_regex
 from dedup_assets.records import NO_OWNER, Item
@@ -15,9 +14,6 @@ def listed(feed: FeedSettings, items: Iterable[Item]) -> Iterator[Item]:
     """The items, each with an owner. An owner or a day that an item states itself wins over the settings."""
     path_of = path_finder(feed)
     for item in items:
-        if ":" in feed.kind:
-            item.location = redact(item.location)
-            item.source_url = item.source_url and redact(item.source_url)
         if item.owner is None:
             item.owner = _owner_in(path_of(item), feed.owner_pattern) if feed.owner_pattern else feed.owner
         if item.day is None and feed.date_pattern:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 from dedup_assets.errors import UsageError
+from dedup_assets.feeds import given
 from dedup_assets.feeds.base import Feed
 from dedup_assets.feeds.credentials import public_form
 from dedup_assets.feeds.locations import Place, place_of
+from dedup_assets.feeds.own import OwnFeed
 from dedup_assets.feeds.patterns import date_regex, owner_regex
 from dedup_assets.plugins import load_plugin
 from dedup_assets.records import Item
@@ -34,7 +36,7 @@ def open_feed(feed: FeedSettings, settings: Settings) -> Feed:
         date_regex(feed.date_pattern)
     built_in = {"auto": BY_PLACE[place_of(feed.location)], "manifest": MANIFEST}
     opened: Feed = load_plugin(built_in.get(feed.kind, feed.kind))(feed, settings)
-    return opened
+    return opened if feed.kind in (*built_in, given.KIND) else OwnFeed(opened)
 
 
 def close_feed(feed: Feed) -> None:

@@ -9,7 +9,7 @@ import msgspec
 from xxhash import xxh3_128_hexdigest
 
 from dedup_assets.feeds.columns import LOCATION_COLUMNS, BadRow, Row, has_invoice_fields
-from dedup_assets.feeds.credentials import redact, redact_text, redact_values
+from dedup_assets.feeds.credentials import redact, redact_name, redact_text, redact_values
 from dedup_assets.feeds.disk import NOT_A_FILE, location_of, stamp_of, status_of
 from dedup_assets.feeds.locations import Place, place_of
 from dedup_assets.feeds.options import ManifestOptions
@@ -52,7 +52,7 @@ class RowReader:
         return item
 
     def _read(self, item: Item, line: int, row: Row) -> None:
-        item.source_id = redact(_text(row.pop("id", None)))
+        item.source_id = redact_name(_text(row.pop("id", None)))
         if "owner" in row:
             item.owner = owner_name(_text(row.pop("owner")))
         column = self._content_column(line, row)
@@ -81,7 +81,7 @@ class RowReader:
         return filled[0] if filled else None
 
     def _describe(self, item: Item, line: int, row: Row) -> None:
-        item.source_url = redact(_text(row.pop("source_url", None))) or None
+        item.source_url = redact_name(_text(row.pop("source_url", None))) or None
         if digest := _SHA256.fullmatch(_text(row.get("sha256")).lower()):
             item.sha256 = digest[1]
             del row["sha256"]
@@ -102,6 +102,9 @@ class RowReader:
             self._refuse(item, line, "its location is neither a path nor a link", cell)
             return
         is_local = place_of(target) is Place.DISK
+        if is_local and redact_name(cell) != cell:
+            self._refuse(item, line, "its location holds a link, but does not begin with it", redact_name(cell))
+            return
         item.location = location_of(target) if is_local else redact(target)
         item.skip = self._targets.refusal(target)
         as_written = is_local or (item.location == target and "://" not in cell)

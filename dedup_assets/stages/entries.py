@@ -7,8 +7,9 @@ import msgspec
 from msgspec import Struct
 
 from dedup_assets import ids
-from dedup_assets.records import PURGED, Item
-from dedup_assets.store.deliveries import Sighting
+from dedup_assets.feeds import redact_values
+from dedup_assets.records import PURGED, Item, Outcome
+from dedup_assets.store.deliveries import GONE, Sighting
 from dedup_assets.store.files import Stored
 from dedup_assets.store.storable import storable
 
@@ -32,6 +33,12 @@ class Entry(Struct, gc=False):
 
 
 def metadata_json(metadata: dict[str, Any]) -> str:
+    """The metadata as it is stored, with every link in it redacted."""
+    encoded = _encoded(metadata)
+    return _encoded(redact_values(msgspec.json.decode(encoded))) if "://" in encoded else encoded
+
+
+def _encoded(metadata: dict[str, Any]) -> str:
     try:
         return _JSON.encode(metadata).decode()
     except UnicodeEncodeError:
@@ -49,6 +56,8 @@ def is_news(entry: Entry, sighting: Sighting | None) -> bool:
         return True
     if entry.skip:
         return False
+    if sighting.reason == GONE and sighting.outcome == Outcome.SKIPPED:
+        return True  # a link whose document was retired may come back
     if sighting.content is None:
         # It is on its way, or being retried at its own pace.
         return entry.item.stamp not in (None, sighting.stamp)
