@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 
 from dedup_assets import ids
 from dedup_assets.actions import decisions
-from dedup_assets.feeds import given
+from dedup_assets.feeds import given, redact_name
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, PURGED, Item, Outcome, Proof, Scope, State
 from dedup_assets.reports.views import find_documents
@@ -99,13 +99,14 @@ class Adder:
 
     def _item(self, upload: Upload) -> Item:
         metadata = dict(upload.metadata or {})
+        name = upload.name and redact_name(upload.name)
         if isinstance(upload.source, bytes):
-            name = upload.name or ids.digest(hashlib.sha256(upload.source).hexdigest(), metadata_json(metadata))
+            name = name or ids.digest(hashlib.sha256(upload.source).hexdigest(), metadata_json(metadata))
             item = Item(source_id=name, location=f"{self._settings.name}:{name}", data=upload.source)
         else:
             item = self._feed.item_for(upload.source)
         owner = owner_name(upload.owner or NO_OWNER)
-        return replace(item, source_id=upload.name or item.source_id, owner=owner, metadata=metadata)
+        return replace(item, source_id=name or item.source_id, owner=owner, metadata=metadata)
 
     def _record(self, items: list[Item], *, force: bool) -> tuple[list[str], list[int | None], list[int]]:
         """Each item's sighting, the settled delivery that it had before if any, and the deliveries with work left."""
