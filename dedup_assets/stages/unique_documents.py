@@ -33,7 +33,7 @@ def run(home: Home, scope: Scope) -> Report:
     owners = set(ready.values())
     marked = (AGAIN,) if scope.deliveries is not None else (AGAIN, UNCHECKED)
     due = [row.id for row in stale if row.judged in marked or (row.owner in owners and row.judged != UNCHECKED)]
-    report = judge_again(home, due)
+    report = mirrors.withhold_replacements(home, scope) + judge_again(home, due)
     done = 0
     for batch in growing(ready, _BATCH):
         report += _judge(home, rules, judging.pending_cases, batch)
