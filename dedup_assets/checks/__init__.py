@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from dedup_assets.checks import accounting, pairs, symptoms, uniqueness
+from dedup_assets.checks import accounting, mirrors, pairs, symptoms, uniqueness
 from dedup_assets.checks.finding import Finding
 from dedup_assets.home import Home
 from dedup_assets.records import Scope
@@ -59,6 +59,7 @@ CHECKS = (
     Check(accounting.published_once, "loaded_documents", "blocking"),
     Check(pairs.known_pairs, "loaded_documents", "error"),
     Check(symptoms.feeds_listed, "loaded_documents", "warning"),
+    Check(mirrors.mirrors_up_to_date, "loaded_documents", "warning"),
     Check(symptoms.versions_current, "loaded_documents", "warning"),
     Check(symptoms.similarities_spread, "loaded_documents", "warning"),
 )

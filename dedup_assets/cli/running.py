@@ -111,12 +111,14 @@ def process(
     """Runs the selected days that have work, and says what came of it."""
     from dedup_assets.cli import summary
     from dedup_assets.reports import receipt
+    from dedup_assets.stages.deliveries import add_what_mirrors_hold_back
     from dedup_assets.stages.pipeline import days_with_work
 
     began = receipt.with_unsettled(home, began, selection)
     first, last = selection.first_day or date.min, selection.last_day or date.max
     days = [day for day in days_with_work(home) if first <= day <= last]
     error = _run_days(home, days) if days else None
+    add_what_mirrors_hold_back(home, listings)
     made = receipt.receipt(home, began, selection)
     summary.show(invocation, made, listings, json=json)
     problems = [each.problem for each in listings if each.problem]

@@ -9,6 +9,7 @@ from dedup_assets.store import receipts
 from dedup_assets.store.views import Selection
 
 _SHOWN = 5
+_FAILURES = ["fetch_failed", "given_up", "not_found"]
 _INTENDED = {"include", "exclude", "since", "until", "signature_logo", *(each.name for each in CLUTTER)}
 """Reasons for skipping that need nobody's attention."""
 
@@ -62,7 +63,7 @@ def receipt(home: Home, began: Mark, selection: Selection = Selection()) -> Rece
             _count(made, *row)
         found = {}
         if made.outcomes[Outcome.FAILED]:
-            found["failed"] = receipts.with_reason(connection, *span, ["fetch_failed", "given_up"], _SHOWN)
+            found["failed"] = receipts.with_reason(connection, *span, _FAILURES, _SHOWN)
         if unintended := sorted(made.skipped.keys() - _INTENDED):
             found["skipped"] = receipts.with_reason(connection, *span, unintended, _SHOWN)
         if made.flags["unreadable"]:
