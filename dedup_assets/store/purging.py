@@ -40,6 +40,24 @@ class Extent(NamedTuple):
     """The deliveries that these came in."""
 
 
+class Purged(NamedTuple):
+    """A document whose original file has been erased."""
+
+    owner: str
+    document_id: str
+    whole: bool
+    """False for a mail or an archive that only held something that was purged."""
+
+
+def purged_documents(connection: Connection) -> list[Purged]:
+    """Of every purge so far."""
+    whole = documents.c.flags.endswith(PURGED)
+    statement = select(documents.c.owner, documents.c.document_id, whole).outerjoin(
+        contents, contents.c.id == documents.c.content
+    )
+    return [Purged(*row) for row in connection.execute(statement.where(whole | contents.c.purged))]
+
+
 def extent(
     connection: Connection, *, of_documents: Collection[int] = (), of_deliveries: Collection[int] = ()
 ) -> Extent:

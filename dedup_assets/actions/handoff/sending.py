@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
 from msgspec import Struct
@@ -63,6 +63,11 @@ def payable_pages(home: Home, after: int = 0, owner: str | None = None, size: in
         after = page[-1].cursor
 
 
+def consumer_lock(home: Home, consumer: ConsumerSettings) -> AbstractContextManager[object]:
+    """Held by whoever writes to this consumer."""
+    return home.ledger.lock(f"consumer-{ids.digest(consumer.name)}")
+
+
 def _owed(connection: Connection, consumer: ConsumerSettings) -> int:
     place = messages.place(connection, consumer.name)
     return messages.waiting(connection, consumer.name) + (place is not None and place.version != consumer.version)
@@ -75,7 +80,7 @@ def _plan(home: Home, consumer: ConsumerSettings) -> bool:
 
 def _serve(home: Home, consumer: ConsumerSettings) -> Outcome:
     outcome = Outcome(consumer.name)
-    with home.ledger.lock(f"consumer-{ids.digest(consumer.name)}"), ExitStack() as stack:
+    with consumer_lock(home, consumer), ExitStack() as stack:
         try:
             receiver = stack.enter_context(open_receiver(home, consumer))
         except DedupError as error:
