@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
+from dedup_assets.actions.handoff.folder import Folder
+from dedup_assets.actions.handoff.sending import consumer_lock
 from dedup_assets.actions.lifecycle import catch_up, refuse_merged
 from dedup_assets.errors import DedupError, NotFoundError
 from dedup_assets.home import Home
@@ -23,6 +25,7 @@ def purge(home: Home, document_ids: Sequence[str] = (), owner: str | None = None
     """Consumers are owed a `retired` change for each document. If it is cut short, call it again.
 
     A mail or an archive that held a document loses its stored bytes, and keeps its text and its other members.
+    The same goes from the folders that are written for consumers.
     It waits for a run to end, and on SQLite it rewrites the whole ledger, so purge many documents in one call.
     """
     with home.ledger.lock("run"):
@@ -39,8 +42,26 @@ def purge(home: Home, document_ids: Sequence[str] = (), owner: str | None = None
         catch_up(home)
         write_parquet(home)
         tidy(home)
+        problems = _erase_from_folders(home)
         if not purging.scrub(home.ledger):
-            raise DedupError("a reader keeps erased pages in the ledger's log: purge again once it has finished")
+            problems.append("a reader keeps erased pages in the ledger's log: purge again once it has finished")
+    if problems:
+        raise DedupError("; ".join(problems))
+
+
+def _erase_from_folders(home: Home) -> list[str]:
+    """Takes all that was ever purged, so that it finishes a purge that was cut short. Returns what went wrong."""
+    consumers = [consumer for consumer in home.settings.consumers if consumer.kind == "folder"]
+    with home.ledger.read() as connection:
+        purged = purging.purged_documents(connection) if consumers else []
+    problems = []
+    for consumer in consumers:
+        with consumer_lock(home, consumer):
+            try:
+                Folder(home, consumer.target).erase(purged)
+            except OSError as error:
+                problems.append(f"the folder of {consumer.name} still holds purged data ({error}): purge again")
+    return problems
 
 
 def _erase(connection: Connection, doomed: purging.Extent) -> None:

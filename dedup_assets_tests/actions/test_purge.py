@@ -217,3 +217,61 @@ def test_it_says_so_if_a_reader_keeps_erased_pages(harness, monkeypatch):
     with pytest.raises(DedupError, match="purge again"):
         purge(harness.home, [harness.id("a.txt")])
     reader.close()
+
+
+def with_folder(harness):
+    out = harness.root / "out"
+    harness.reopen(consumers=[ConsumerSettings(name="erp", kind="folder", target=str(out))])
+    return out
+
+
+def holding(folder, secret=SECRET):
+    return [path for path in folder.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize("by_owner", [False, True])
+def test_a_purge_reaches_a_consumers_folder(harness, by_owner):
+    out = with_folder(harness)
+    other = BILL | {"supplier": "Stays, Ltd", "owner": "Other" if by_owner else "Acme", "id": "b", "text": prose(2)}
+    harness.run(harness.manifest([BILL | {"owner": "Acme", "id": "a", "text": TEXT}, other]))
+    hand_off(harness.home)
+    (table,) = [path for path in holding(out) if path.name == "changes.csv"]
+    table.chmod(0o664)
+    keys = [line.split(",")[:5] for line in table.read_text().splitlines()]
+    assert len(holding(out)) == 2
+    purge(harness.home, *([[], "Acme"] if by_owner else [[harness.id("a")]]))
+    assert (holding(out), len(holding(out, "Stays, Ltd")), len(holding(out, prose(2)))) == ([], 1, 1)
+    assert [line.split(",")[:5] for line in table.read_text().splitlines()] == keys
+    assert table.stat().st_mode & 0o777 == 0o664
+    hand_off(harness.home)
+    assert ",retired," in table.read_text().splitlines()[-1]
+
+
+def test_a_purged_attachment_takes_its_mails_file_from_the_folder(harness):
+    out = with_folder(harness)
+    mail = EmailMessage()
+    mail["From"], mail["Subject"] = "a@example.com", "Papers"
+    mail.set_content(prose(2))
+    mail.add_attachment(TEXT, filename="a.txt")
+    harness.put("a.eml", mail.as_bytes())
+    harness.run()
+    hand_off(harness.home)
+    assert len(holding(out)) == 2
+    purge(harness.home, [harness.id("a.eml!/a.txt")])
+    assert holding(out) == []
+
+
+def test_a_folder_that_cannot_be_erased_fails_the_purge_and_the_next_one_does_it(harness):
+    out = with_folder(harness)
+    harness.put("a.txt", TEXT)
+    harness.run()
+    hand_off(harness.home)
+    document_id = harness.id("a.txt")
+    out.rename(away := harness.root / "away")
+    out.touch()
+    with pytest.raises(DedupError, match="the folder of erp"):
+        purge(harness.home, [document_id])
+    out.unlink()
+    away.rename(out)
+    purge(harness.home, [document_id])
+    assert holding(out) == []

@@ -5,6 +5,9 @@ import io
 import mimetypes
 import os
 import re
+import stat
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 
@@ -17,9 +20,12 @@ from dedup_assets.reports.spreadsheet import as_text
 from dedup_assets.reports.views import Document
 from dedup_assets.store.files import LocalStorage
 from dedup_assets.store.outbox import ENDINGS
+from dedup_assets.store.purging import Purged
 
+_TABLE = "changes.csv"
 _INVOICE = ("supplier", "vendor_id", "number", "issued_on", "total_minor", "currency", "kind")
 COLUMNS = ("idempotency_key", "replaces", "change", "document_id", "owner", "file", "held", *_INVOICE, "total")
+_OF_THE_DOCUMENT = ("file", "held", *_INVOICE, "total")
 
 
 class Folder:
@@ -29,8 +35,8 @@ class Folder:
 
     def write(self, change: Change) -> None:
         """The file is in place before its row, and a row that a killed run has written is not written again."""
-        folder = _safe(change.owner or "no-owner")
-        table = self._root / folder / "changes.csv"
+        folder = _folder_of(change.owner)
+        table = self._root / folder / _TABLE
         table.parent.mkdir(parents=True, exist_ok=True)
         if table not in self._written:
             self._written[table] = _keys_in(table)
@@ -42,7 +48,7 @@ class Folder:
         row = [change.idempotency_key, change.replaces, change.kind, change.document_id, change.owner, name]
         row += [" ".join(document.held if document else ()), *map(invoice.get, _INVOICE)]
         # One row is one line, which is what lets `_keys_in` find a torn one.
-        cells = [as_text(" ".join(cell.splitlines())) if isinstance(cell, str) else cell for cell in row]
+        cells = [_cell(cell) if isinstance(cell, str) else cell for cell in row]
         _append(table, [*cells, _total(invoice.get("total_minor"), invoice.get("currency"))])
 
     def _put(self, folder: str, document: Document) -> str:
@@ -52,6 +58,53 @@ class Folder:
             # Another program, often another user's, is to read it.
             os.fchmod(file.fileno(), (self._root / folder).stat().st_mode & 0o666)
         return name
+
+    def erase(self, purged: Iterable[Purged]) -> None:
+        """Removes these documents' files, and what the table says of them. Rows stay, with their keys and ids."""
+        by_folder: dict[Path, list[Purged]] = {}
+        for each in purged:
+            by_folder.setdefault(self._root / _folder_of(each.owner), []).append(each)
+        for folder, documents in by_folder.items():
+            stems = {_safe(each.document_id) for each in documents}
+            with suppress(FileNotFoundError):  # an importer may take the table or the folder away at any time
+                for path in [path for path in folder.iterdir() if path.stem in stems and path.name != _TABLE]:
+                    path.unlink(missing_ok=True)
+                blanks = {_cell(each.document_id): _OF_THE_DOCUMENT if each.whole else ("file",) for each in documents}
+                self._blank(folder / _TABLE, blanks)
+        LocalStorage(str(self._root)).sweep()
+
+    def _blank(self, table: Path, blanks: Mapping[str, tuple[str, ...]]) -> None:
+        """Empties these columns in the rows of each document id. A table with nothing to erase is not touched."""
+        before, status = table.read_bytes(), table.stat()
+        # What follows the last line end was torn by a kill, and will be written again.
+        after = b"".join(_blanked(line + b"\n", blanks) for line in before.split(b"\n")[:-1])
+        if after != before:
+            with LocalStorage(str(self._root)).create(str(table.relative_to(self._root))) as file:
+                file.write(after)
+                os.fchmod(file.fileno(), stat.S_IMODE(status.st_mode))
+                with suppress(PermissionError):
+                    os.fchown(file.fileno(), -1, status.st_gid)
+
+
+def _blanked(line: bytes, blanks: Mapping[str, tuple[str, ...]]) -> bytes:
+    row = dict(zip(COLUMNS, next(csv.reader([line.decode(errors="replace")])), strict=False))
+    if columns := blanks.get(row.get("document_id", "")):
+        return _lines([["" if column in columns else cell for column, cell in row.items()]])
+    return line
+
+
+def _lines(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()
+
+
+def _cell(text: str) -> str:
+    return as_text(" ".join(text.splitlines()))
+
+
+def _folder_of(owner: str | None) -> str:
+    return _safe(owner or "no-owner")
 
 
 def _total(minor: int | None, currency: str | None) -> Decimal | None:
@@ -77,8 +130,6 @@ def _keys_in(table: Path) -> set[str]:
 
 def _append(table: Path, row: list[object]) -> None:
     with table.open("ab") as file:
-        text = io.StringIO()
-        csv.writer(text).writerows([row] if file.tell() else [COLUMNS, row])
-        file.write(text.getvalue().encode())
+        file.write(_lines([row] if file.tell() else [COLUMNS, row]))
         file.flush()
         os.fsync(file.fileno())
