@@ -1,17 +1,18 @@
-"""ZIP archives. Nothing is written to disk, so a member's name is only ever a label."""
+"""ZIP archives."""
 
 import io
 import lzma
-import re
 import shutil
 import stat
+import struct
 import zipfile
 import zlib
 from contextlib import suppress
+from functools import partial
 
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions
-from dedup_assets.formats.members import Members, check_limits
+from dedup_assets.formats.members import ArchiveMembers, check_limits, damaged, locked, unsupported
 from dedup_assets.records import Structure
 from dedup_assets.settings import Limits
 
@@ -26,39 +27,34 @@ ZIP_ERRORS = (
     ValueError,
 )
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_SEE_ZIP64 = 0xFFFF_FFFF
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
-_SYSTEM_FILE = re.compile(r"(?:^|/)(?:__MACOSX/|(?:\._[^/]*|~\$[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini)$)", re.I)
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
-    """An archive with a member that cannot be read is a flagged document itself, so that the member is not missed."""
     archive = open_zip(data, options.limits)
-    members = Members(options.limits)
-    failures = []
+    members = ArchiveMembers(options.limits)
     for entry in archive.infolist():
         name = _name_of(entry)
         if name.endswith("/") and not entry.file_size:
             continue
-        if _SYSTEM_FILE.search(name):
-            members.add(name, skip=("system_file", "The operating system or an editor left it in the archive."))
-        elif stat.S_ISLNK(entry.external_attr >> 16):
-            members.add(name, skip=("link", "It is a symbolic link, which is not followed."))
+        if stat.S_ISLNK(entry.external_attr >> 16):
+            members.add_link(name)
         else:
-            try:
-                content = unpack(archive, entry, options.passwords)
-            except UnreadableError as error:
-                failures.append(error)
-                members.add(name, skip=(error.cause, str(error)))
-            else:
-                members.add(name, content)
-    if not members.found:
-        raise UnreadableError("empty", "The archive holds no files.")
-    structure = Structure(media_type="application/zip", members=members.found, container=not failures)
-    if failures:
-        structure.flags = ["unreadable", *sorted({error.cause for error in failures})]
-        structure.problem = f"{len(failures)} of the archive's {len(members.found)} files cannot be read. {failures[0]}"
-        structure.partial = True
-    return structure
+            members.add_file(name, partial(unpack, archive, entry, options.passwords))
+    if lacks_own_directory(data):
+        members.failures.append(UnreadableError("damaged", "The archive is cut off, so files may be missing."))
+    return members.structure("application/zip")
+
+
+def lacks_own_directory(data: bytes) -> bool:
+    """In an archive that is cut off, `zipfile` may find the end record of a ZIP or Office file that lies inside it.
+
+    That record counts from the inner file's start, so the directory is not where it says.
+    """
+    end = data.rfind(b"PK\x05\x06", 0, -18)
+    size, start = struct.unpack_from("<II", data, end + 12) if end >= 0 else (0, 0)
+    return size > 0 and start != _SEE_ZIP64 and not data.startswith(b"PK\x01\x02", start)
 
 
 def open_zip(data: bytes, limits: Limits) -> zipfile.ZipFile:
@@ -78,13 +74,13 @@ def unpack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, passwords: tuple[st
         for password in passwords:
             with suppress(*ZIP_ERRORS):
                 return _content(archive, entry, password.encode())
-        raise UnreadableError("locked", f"{entry.filename!r} needs a password.")
+        raise locked(entry.filename)
     if entry.compress_type not in _METHODS:
-        raise UnreadableError("unknown_format", f"{entry.filename!r} is compressed by an unsupported method.")
+        raise unsupported(entry.filename)
     try:
         return _content(archive, entry, None)
     except ZIP_ERRORS as error:
-        raise UnreadableError("damaged", f"{entry.filename!r} is cut off or damaged.") from error
+        raise damaged(entry.filename) from error
 
 
 def _content(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, password: bytes | None) -> bytes:

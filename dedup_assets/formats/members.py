@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.records import Member
+from dedup_assets.records import Member, Structure
 from dedup_assets.settings import Limits
 
 MAX_NAME = 1_000
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+_SYSTEM_FILE = re.compile(r"(?:^|/)(?:__MACOSX/|(?:\._[^/]*|~\$[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini)$)", re.I)
 
 
 class Members:
@@ -31,6 +33,56 @@ class Members:
             unique = f"{stem} ({self._names[name]}){dot}{suffix}"
         self._names[unique] = 1
         return unique
+
+
+class ArchiveMembers(Members):
+    """What holds for every kind of archive. Nothing is written to disk, so a member's name is only ever a label."""
+
+    def __init__(self, limits: Limits) -> None:
+        super().__init__(limits)
+        self.failures: list[UnreadableError] = []
+
+    def add_link(self, name: str) -> None:
+        self.add(name, skip=("link", "It is a link, which is not followed."))
+
+    def add_file(self, name: str, unpack: Callable[[], bytes]) -> None:
+        """`unpack` raises UnreadableError for a member that cannot be had. It is not called for a system file."""
+        if _SYSTEM_FILE.search(name):
+            self.add(name, skip=("system_file", "The operating system or an editor left it in the archive."))
+            return
+        try:
+            content = unpack()
+        except UnreadableError as error:
+            self.failures.append(error)
+            self.add(name, skip=(error.cause, str(error)))
+        else:
+            self.add(name, content)
+
+    def structure(self, media_type: str) -> Structure:
+        """An archive with a failure is a flagged document itself, so that what it has not given is not missed."""
+        if not self.found:
+            raise self.failures[0] if self.failures else UnreadableError("empty", "The archive holds no files.")
+        structure = Structure(media_type=media_type, members=self.found, container=not self.failures)
+        if self.failures:
+            causes = {error.cause for error in self.failures}
+            unread = sum(member.skip is not None and member.skip[0] in causes for member in self.found)
+            count = f"{unread} of the archive's {len(self.found)} files cannot be read. " if unread else ""
+            structure.flags = ["unreadable", *sorted(causes)]
+            structure.problem = f"{count}{self.failures[0]}"
+            structure.partial = True
+        return structure
+
+
+def damaged(name: str) -> UnreadableError:
+    return UnreadableError("damaged", f"{name!r} is cut off or damaged.")
+
+
+def locked(name: str) -> UnreadableError:
+    return UnreadableError("locked", f"{name!r} needs a password.")
+
+
+def unsupported(name: str) -> UnreadableError:
+    return UnreadableError("unknown_format", f"{name!r} is compressed by an unsupported method.")
 
 
 def check_limits(count: int, size: int, limits: Limits) -> None:

@@ -1,0 +1,101 @@
+"""Tar archives, read in one pass from a stream that may be compressed."""
+
+import lzma
+import tarfile
+import zlib
+from functools import partial
+from typing import IO, cast
+
+from dedup_assets.errors import UnreadableError
+from dedup_assets.formats.members import ArchiveMembers, check_limits, damaged
+
+STREAM_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError)
+
+_TAR_ERRORS = (*STREAM_ERRORS, tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError)
+_CHUNK = 1 << 20
+_LONGEST_HEADER = 1 << 20
+"""With its long names and extended attributes. `tarfile` would read one of any declared size into memory."""
+_LONGEST_PADDING = 16 << 20
+
+
+def unpack_tar(stream: IO[bytes], members: ArchiveMembers) -> None:
+    """Damage ends the reading, since a tar has no directory. The members before it are kept."""
+    source = _ForwardReader(stream)
+    try:
+        with tarfile.open(fileobj=cast(IO[bytes], source), mode="r:", encoding="utf-8") as archive:
+            _add_entries(archive, source, members)
+        # `tarfile` ends without a word at a header that is cut off or corrupt.
+        if source.last_read == bytes(tarfile.BLOCKSIZE) and _only_padding_in(stream):
+            return
+    except _TAR_ERRORS:
+        pass
+    members.failures.append(UnreadableError("damaged", "The archive is cut off or damaged, so files may be missing."))
+
+
+def _add_entries(archive: tarfile.TarFile, source: "_ForwardReader", members: ArchiveMembers) -> None:
+    folders = size = 0
+    for entry in archive:
+        if entry.size < 0:
+            raise tarfile.ReadError("a negative size")
+        # Headers and skipped members have to be decompressed too.
+        folders, size = folders + entry.isdir(), size + entry.size + source.header_excess()
+        check_limits(folders, size, members.limits)
+        source.allow(entry.size)
+        name = entry.name.removeprefix("./")
+        if entry.issym() or entry.islnk():
+            members.add_link(name)
+        elif entry.isreg():
+            members.add_file(name, partial(_content, archive, entry))
+        elif not entry.isdir():
+            members.add(name, skip=("not_a_file", "It is a pipe, a device or the like."))
+        source.seek(max(archive.offset - 1, source.tell()))
+        source.allow(0)
+
+
+def _content(archive: tarfile.TarFile, entry: tarfile.TarInfo) -> bytes:
+    try:
+        return cast(IO[bytes], archive.extractfile(entry)).read()
+    except _TAR_ERRORS as error:
+        raise damaged(entry.name) from error
+
+
+def _only_padding_in(stream: IO[bytes]) -> bool:
+    """Reading to the end also has a compressed stream check its checksum."""
+    rest = stream.read(_LONGEST_PADDING)
+    return len(rest) < _LONGEST_PADDING and not rest.strip(b"\0")
+
+
+class _ForwardReader:
+    """Gives `tarfile` no more than a header and the declared size, and never goes back, which would decompress anew."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self._position = 0
+        self.last_read = b""
+        self.allow(0)
+
+    def allow(self, size: int) -> None:
+        self._start, self._end = self._position, self._position + size + _LONGEST_HEADER
+
+    def header_excess(self) -> int:
+        """The bytes read since `allow`, beyond what ordinary headers take."""
+        return max(0, self._position - self._start - 8 * tarfile.BLOCKSIZE)
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= self._end - self._position:
+            raise tarfile.ReadError("a header is too long")
+        self.last_read = self._stream.read(size)
+        self._position += len(self.last_read)
+        return self.last_read
+
+    def seek(self, position: int) -> None:
+        if position < self._position:
+            raise tarfile.ReadError("a header points backwards")
+        while position > self._position and self.read(min(position - self._position, _CHUNK)):
+            pass
+
+    def tell(self) -> int:
+        return self._position
+
+    def seekable(self) -> bool:
+        return True
