@@ -5,7 +5,7 @@ import re
 import zipfile
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.archive import ZIP_ERRORS, declared_count, unpack
+from dedup_assets.formats.archive import ZIP_ERRORS, declared_count, lacks_own_directory, unpack
 from dedup_assets.formats.decoding import decode
 
 ZIP = "application/zip"
@@ -72,7 +72,7 @@ def _is_mail(head: bytes) -> bool:
 
 def _zip_type(data: bytes) -> str:
     """A damaged or huge ZIP counts as an archive, whose reader says what is wrong with it."""
-    if declared_count(data) > _MAX_PARTS:
+    if declared_count(data) > _MAX_PARTS or lacks_own_directory(data):
         return ZIP
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
