@@ -7,7 +7,7 @@ from typing import NamedTuple
 import filetype
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats import csv, markdown
+from dedup_assets.formats import archive_types, csv, markdown
 from dedup_assets.formats.decoding import decode
 
 PDF = "application/pdf"
@@ -23,7 +23,7 @@ _OFFICE = "application/vnd.openxmlformats-officedocument."
 LOOK_VERSION = 2
 """Looks of different versions never agree."""
 
-RECOGNITION_VERSION = "1"
+RECOGNITION_VERSION = "2"
 """Raise it when files may be recognised as another format, as when a format is added."""
 
 
@@ -40,6 +40,7 @@ class Reader(NamedTuple):
 
 
 _IMAGE = Reader("image", "image", "1", uses_ocr=True)
+_STREAM = Reader("archive", "streams", "1")
 READERS = {
     PDF: Reader("pdf", "pdf", "2", uses_ocr=True),
     HTML: Reader("html", "html", "2", takes_text=True),
@@ -51,7 +52,12 @@ READERS = {
     _OFFICE + "wordprocessingml.document": Reader("docx", "docx", "2"),
     _OFFICE + "presentationml.presentation": Reader("pptx", "pptx", "2"),
     _OFFICE + "spreadsheetml.sheet": Reader("xlsx", "xlsx", "2"),
-    "application/zip": Reader("archive", "archive", "1"),
+    "application/zip": Reader("archive", "archive", "2"),
+    archive_types.TAR: _STREAM,
+    archive_types.GZIP: _STREAM,
+    archive_types.BZIP2: _STREAM,
+    archive_types.XZ: _STREAM,
+    archive_types.SEVEN_ZIP: Reader("archive", "seven_zip", "1"),
     "application/mbox": Reader("mbox", "mbox", "1"),
     "message/rfc822": Reader("mail", "mail", "2"),
     "application/vnd.ms-outlook": Reader("mail", "msg", "2"),
@@ -98,6 +104,8 @@ class Recognised(NamedTuple):
 def recognise(data: bytes, encoding: str | None = None) -> Recognised:
     """Goes by content alone. The media type may be one that has no reader."""
     head = data[:_HEAD]
+    if found := archive_types.archive_type(head):
+        return Recognised(found)
     if head.startswith(b"%PDF-"):
         return Recognised(PDF)
     if _CONTAINER.match(head) and (found := import_module(f"{__package__}.containers").media_type_of(data)):
