@@ -16,6 +16,7 @@ from dedup_assets.settings import FeedSettings, Invoices, Settings
 from dedup_assets.stages.entries import metadata_json
 from dedup_assets.store import blobs
 from dedup_assets.text.normalise import normalise
+from dedup_assets_tests.formats.archive_files import MAKERS, gzipped
 from dedup_assets_tests.formats.sameness import NO_OCR
 from dedup_assets_tests.makers import html, pdf
 
@@ -79,6 +80,21 @@ def test_a_damaged_file_is_read_or_flagged(kind):
             assert matcher.compare("acme", invoice, invoice).fields == (), data
         if text.text_hash and kind != "pdf":
             assert looks_agree(look(data, NO_OCR), look(data, NO_OCR)), data
+
+
+@pytest.mark.parametrize("kind", [*MAKERS, "gz"])
+def test_a_damaged_archive_gives_its_files_or_a_flag(kind):
+    files = {"invoice.txt": INVOICE.encode(), "invoice.xml": E_INVOICE.encode()}
+    if kind == "gz":
+        del files["invoice.xml"]
+    sample = gzipped(INVOICE.encode()) if kind == "gz" else MAKERS[kind](files)
+    for data in mutants(sample[:4096], kind):
+        structure = blobs.unpack_structure(blobs.pack(formats.read(data, NO_OCR)))
+        assert "Error" not in structure.problem, data
+        if structure.container:
+            assert len(structure.members) == len(files), data
+            # A plain tar has no checksum of its members.
+            assert kind == "tar" or [each.data for each in structure.members] == [*files.values()], data
 
 
 @pytest.mark.parametrize("name", MANIFESTS)
