@@ -1,6 +1,5 @@
 """Recognising files, and what becomes of those that cannot be read."""
 
-import gzip
 import subprocess
 import sys
 
@@ -63,7 +62,7 @@ def test_content_tells_the_type(file, name):
     [
         (b"", "no_text"),
         (b" \n", "no_text"),
-        (gzip.compress(b"x"), "unknown_format"),
+        (b"Rar!\x1a\x07\x01\x00" + bytes(20), "unknown_format"),
         (bytes(range(256)), "unknown_format"),
     ],
 )
