@@ -3,6 +3,7 @@
 Importing this package is cheap. The readers load only once a document looks like an invoice.
 """
 
+from dedup_assets.invoices.difference import Difference
 from dedup_assets.invoices.given import with_fields
 from dedup_assets.invoices.invoice import FIELDS, Invoice, InvoiceKind, Origin, Place
 from dedup_assets.invoices.matching import Comparison, Matcher, Verdict
@@ -11,6 +12,7 @@ from dedup_assets.invoices.reading import Extractor, is_no_invoice, read_invoice
 __all__ = [
     "FIELDS",
     "Comparison",
+    "Difference",
     "Extractor",
     "Invoice",
     "InvoiceKind",

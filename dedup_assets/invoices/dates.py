@@ -35,7 +35,7 @@ def _months() -> dict[str, int]:
     return {name: min(months) for name, months in found.items() if len(months) == 1} | {"mar": 3}
 
 
-_MONTHS = _months()
+MONTHS = _months()
 _YEAR = r"(?:19|20)\d\d"
 # OCR glues the time to the date, so a date may end in front of one.
 _END = r"(?:(?=\d\d?:\d\d)|(?![\d:]|[./-]\d))"
@@ -130,7 +130,7 @@ def _candidates(folded: str) -> Iterator[WrittenDate]:
             if "a" in parts:
                 one, other = _date(parts["y"], parts["b"], parts["a"]), _date(parts["y"], parts["a"], parts["b"])
             else:
-                one = other = _date(parts["y"], parts.get("m") or _MONTHS.get(parts["n"], 0), parts["d"])
+                one = other = _date(parts["y"], parts.get("m") or MONTHS.get(parts["n"], 0), parts["d"])
             if one or other:
                 short = len(parts.get("a", "")) == len(parts["y"]) == 2
                 year_first = _date(parts["a"], parts["b"], parts["y"]) if short else None

@@ -10,11 +10,12 @@ from msgspec import Struct
 from dedup_assets.invoices.amounts import to_minor
 from dedup_assets.invoices.currencies import decimals_of, is_currency
 from dedup_assets.invoices.dates import parse_date
-from dedup_assets.invoices.descriptions import MAX_ITEMS, by_amount
+from dedup_assets.invoices.einvoice_wording import wording_of
 from dedup_assets.invoices.invoice import Evidence, Invoice, InvoiceKind, Origin, Place
 from dedup_assets.invoices.kinds import kind_of_code
 from dedup_assets.invoices.numbers import normalise_number
 from dedup_assets.invoices.spelling import compact
+from dedup_assets.invoices.wording import pack
 
 
 class _Syntax(Struct, frozen=True, kw_only=True):
@@ -26,15 +27,10 @@ class _Syntax(Struct, frozen=True, kw_only=True):
     total: str
     currency: str
     type_code: str
-    buyer: str
     accounts: str
     lines: str
     line_amount: str
-    """This and the next two are paths below a line's element."""
-    line_name: str
-    line_description: str
-    order: str
-    due: str
+    """A path below a line's element."""
 
 
 _UBL = _Syntax(
@@ -45,15 +41,9 @@ _UBL = _Syntax(
     total="LegalMonetaryTotal/TaxInclusiveAmount LegalMonetaryTotal/PayableAmount",
     currency="DocumentCurrencyCode",
     type_code="InvoiceTypeCode CreditNoteTypeCode",
-    buyer="AccountingCustomerParty/Party/PartyLegalEntity/RegistrationName "
-    "AccountingCustomerParty/Party/PartyName/Name",
     accounts="PaymentMeans/PayeeFinancialAccount/ID",
     lines="InvoiceLine CreditNoteLine",
     line_amount="LineExtensionAmount",
-    line_name="Item/Name",
-    line_description="Item/Description",
-    order="OrderReference/ID",
-    due="LegalMonetaryTotal/PayableAmount",
 )
 _CII = _Syntax(
     supplier="*/*/SellerTradeParty/Name",
@@ -62,14 +52,9 @@ _CII = _Syntax(
     total="*/*/*/GrandTotalAmount",
     currency="*/*/InvoiceCurrencyCode",
     type_code="ExchangedDocument/TypeCode HeaderExchangedDocument/TypeCode",
-    buyer="*/*/BuyerTradeParty/Name",
     accounts="*/*/*/PayeePartyCreditorFinancialAccount/IBANID */*/*/PayeePartyCreditorFinancialAccount/ProprietaryID",
     lines="*/IncludedSupplyChainTradeLineItem",
     line_amount="*/*/LineTotalAmount",
-    line_name="SpecifiedTradeProduct/Name",
-    line_description="SpecifiedTradeProduct/Description",
-    order="*/*/BuyerOrderReferencedDocument/IssuerAssignedID */*/BuyerOrderReferencedDocument/ID",
-    due="*/*/*/DuePayableAmount",
 )
 _FATTURA_PA = _Syntax(
     supplier="*/CedentePrestatore/DatiAnagrafici/Anagrafica/Denominazione "
@@ -79,14 +64,9 @@ _FATTURA_PA = _Syntax(
     total="*/DatiGenerali/DatiGeneraliDocumento/ImportoTotaleDocumento",
     currency="*/DatiGenerali/DatiGeneraliDocumento/Divisa",
     type_code="*/DatiGenerali/DatiGeneraliDocumento/TipoDocumento",
-    buyer="*/CessionarioCommittente/DatiAnagrafici/Anagrafica",
     accounts="*/DatiPagamento/DettaglioPagamento/IBAN",
     lines="*/DatiBeniServizi/DettaglioLinee",
     line_amount="PrezzoTotale",
-    line_name="Descrizione",
-    line_description="",
-    order="*/DatiGenerali/DatiOrdineAcquisto/IdDocumento",
-    due="*/DatiPagamento/DettaglioPagamento/ImportoPagamento",
 )
 _SYNTAXES = {
     "Invoice": _UBL,
@@ -101,16 +81,22 @@ _DECIMAL = re.compile(r"[+-]?(?:\d{1,15}\.?\d{0,15}|\.\d{1,15})")
 
 
 def read_einvoices(data: bytes) -> list[Invoice]:
-    """Each invoice in the XML, inside an envelope too. Other XML, and broken XML, hold none."""
+    """Each invoice in the XML, inside an envelope too. Other XML, and broken XML, hold none.
+
+    The first has the wording of the whole file.
+    """
     try:
         root = etree.fromstring(data.lstrip(b" \t\r\n"), etree.XMLParser(resolve_entities=False, huge_tree=True))
     except etree.XMLSyntaxError:
         return []
-    invoices = (_read(element) for element in root.iter(*(f"{{*}}{name}" for name in _SYNTAXES)))
-    return [invoice for invoice in invoices if invoice]
+    invoices: list[Invoice] = []
+    for element in root.iter(*(f"{{*}}{name}" for name in _SYNTAXES)):
+        if invoice := _read(element, worded=not invoices):
+            invoices.append(invoice)
+    return invoices
 
 
-def _read(element: etree._Element) -> Invoice | None:
+def _read(element: etree._Element, *, worded: bool) -> Invoice | None:
     name = etree.QName(element).localname
     syntax = _SYNTAXES[name]
 
@@ -128,29 +114,19 @@ def _read(element: etree._Element) -> Invoice | None:
     }
     if fields["supplier"] is None and fields["total_minor"] is None:
         return None
-    lines = list(_lines(element, syntax))
-    references = {
-        "order number": normalise_number(first(syntax.order)),
-        "amount due": _minor(first(syntax.due), 3),
-        "type code": first(syntax.type_code),
-    }
     evidence = Evidence(
         accounts=tuple(sorted({compact(text).upper() for text in _texts(element, syntax.accounts)})),
-        line_amounts=tuple(sorted(amount for amount, _ in lines if amount)),
-        line_descriptions=by_amount((amount, text) for amount, texts in lines[:MAX_ITEMS] for text in texts),
-        buyer=first(syntax.buyer) or None,
-        references={name: (str(value),) for name, value in references.items() if value},
+        wording=pack(wording_of(element, _line_amounts(element, syntax))) if worded else b"",
     )
     places = {field: Place(Origin.XML) for field, value in fields.items() if value is not None}
     stack = len(_texts(element, syntax.number)) > 1
     return Invoice(**fields, places=places, evidence=evidence, stack=stack)  # type: ignore[arg-type]
 
 
-def _lines(element: etree._Element, syntax: _Syntax) -> Iterator[tuple[int, list[str]]]:
-    """Each line's net amount, in hundredths and unsigned, with its name and description."""
-    for line in (each for path in syntax.lines.split() for each in _find(element, path)):
-        amount = _minor(next(iter(_texts(line, syntax.line_amount)), ""), 2)
-        yield abs(amount or 0), _texts(line, syntax.line_name) + _texts(line, syntax.line_description)
+def _line_amounts(element: etree._Element, syntax: _Syntax) -> dict[etree._Element, int]:
+    """The net amount of each line, in hundredths and unsigned."""
+    lines = (each for path in syntax.lines.split() for each in _find(element, path))
+    return {line: abs(_minor(next(iter(_texts(line, syntax.line_amount)), ""), 2) or 0) for line in lines}
 
 
 def _find(element: etree._Element, path: str) -> Iterator[etree._Element]:

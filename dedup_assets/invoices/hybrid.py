@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, PAYABLE, Invoice, InvoiceKind
 from dedup_assets.invoices.overlay import disagreements
 from dedup_assets.invoices.spelling import compact
+from dedup_assets.invoices.wording import pack, unpack
 from dedup_assets.records import Structure
 
 
@@ -16,6 +17,8 @@ def combine(stated: Invoice, printed: Invoice, structure: Structure) -> Invoice:
         conflicts.append(BANK_ACCOUNT)
     doubted = {"supplier" if field == BANK_ACCOUNT else field for field in conflicts}
     missing = [field for field in FIELDS if getattr(stated, field) is None and getattr(printed, field) is not None]
+    xml, pages = unpack(own.wording), unpack(shown.wording)
+    wording = replace(pages, values=xml.values, syntax=xml.syntax, unread=xml.unread + pages.unread)
     return replace(
         stated,
         **{field: getattr(printed, field) for field in missing},
@@ -24,10 +27,7 @@ def combine(stated: Invoice, printed: Invoice, structure: Structure) -> Invoice:
         evidence=replace(
             shown,
             accounts=tuple(sorted({*own.accounts, *shown.accounts})),
-            line_amounts=own.line_amounts,
-            line_descriptions=own.line_descriptions,
-            buyer=own.buyer or shown.buyer,
-            references=shown.references | own.references,
+            wording=pack(wording),
         ),
         conflicts=tuple(conflicts),
         printed=printed if conflicts else None,

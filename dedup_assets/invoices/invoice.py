@@ -10,9 +10,6 @@ from dedup_assets.records import Box
 FIELDS = ("supplier", "number", "issued_on", "total_minor", "currency", "kind")
 BANK_ACCOUNT = "bank account"
 
-Descriptions = dict[int, tuple[str, ...]]
-"""Lines of folded words, by the amount of the item that they describe, in hundredths and unsigned."""
-
 
 class InvoiceKind(StrEnum):
     INVOICE = "invoice"
@@ -50,28 +47,14 @@ class Place(Struct, frozen=True, omit_defaults=True):
 
 
 class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """What else a file says that can show two invoices with equal fields to be two obligations."""
+    """What a file says beyond the six fields. Records of earlier versions have further keys, which are passed over."""
 
     accounts: tuple[str, ...] = ()
     """Bank accounts to pay into, as letters and digits alone."""
-    line_amounts: tuple[int, ...] = ()
-    """The net amount of each line of an e-invoice, in hundredths, unsigned and sorted."""
-    line_descriptions: Descriptions = {}
-    """The name and description of each line of an e-invoice."""
-    printed_amounts: tuple[int, ...] = ()
-    """The distinct amounts on the pages, in hundredths, unsigned and sorted."""
-    priced_pages: int = 0
-    """How many pages show an amount."""
-    items: dict[str, tuple[int, ...]] = {}
-    """The figures that end the rows above the sums, in hundredths, by the row's wording."""
-    descriptions: Descriptions = {}
-    """What the pages say of each item."""
-    pages: int = 0
-    buyer: str | None = None
-    references: dict[str, tuple[str, ...]] = {}
-    """Other codes by their label, such as `order number`, `customer no` or `time of sale`."""
     ocr: bool = False
-    """The evidence was read by OCR, so parts of it may be missing or slightly wrong."""
+    """Some of it was read by OCR, so parts may be missing or slightly wrong."""
+    wording: bytes = b""
+    """A packed `Wording`. Empty where the fields were given for a file that was not read as an invoice."""
 
 
 class Invoice(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -1,4 +1,4 @@
-"""Proof 3, and the rules that send a pair of invoices to a person instead."""
+"""The `same_invoice` proof, and the rules that send a pair of invoices to a person instead."""
 
 from enum import StrEnum
 from hashlib import blake2b
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, to_builtins
 
-from dedup_assets.invoices.contradictions import contradictions
+from dedup_assets.invoices.difference import Difference
 from dedup_assets.invoices.invoice import FIELDS, Invoice, Origin
 from dedup_assets.invoices.numbers import bare, misreadings, skeleton
 from dedup_assets.invoices.suppliers import nearly_same, normalise_supplier
@@ -15,10 +15,15 @@ if TYPE_CHECKING:
     from dedup_assets.settings import Invoices, Supplier
 
 NUMBERING_RESTARTS_DAYS = 300
+_SENTENCES = 3
+_FIELDS_AGREE = "Supplier, number, date, total, currency and kind agree."
 
 
 class Verdict(StrEnum):
     SAME = "same"
+    """One document."""
+    PAY_ONCE = "pay_once"
+    """Two documents and one payment: they are one invoice, but one has a remark or an enclosure of its own."""
     REVIEW = "review"
     UNRELATED = "unrelated"
 
@@ -68,13 +73,22 @@ class Matcher:
         if differing and (a.conflicts or b.conflicts):
             detail = "They may be one invoice, but a page disagrees with its XML or with the given fields."
             return Comparison(Verdict.REVIEW, "page_disagrees", detail, differing)
-        if not differing and (found := list(contradictions(a, b))):
-            detail = f"The fields agree, but {' and '.join(clause for _, clause in found)}."
-            return Comparison(Verdict.REVIEW, found[0][0], detail)
-        if not differing and self.key(owner, a) and self.key(owner, b):
-            return Comparison(Verdict.SAME, detail="Supplier, number, date, total, currency and kind agree.")
+        if not differing:
+            found = _beyond_fields(a, b)
+            if grave := [each for each in found if each.review]:
+                detail = " ".join(["The fields agree.", *(each.sentence for each in grave[:_SENTENCES])])
+                return Comparison(Verdict.REVIEW, grave[0].review or "", detail)
+            if self.key(owner, a) and self.key(owner, b):
+                detail = " ".join([_FIELDS_AGREE, *(each.sentence for each in found[:_SENTENCES])])
+                return Comparison(Verdict.PAY_ONCE if found else Verdict.SAME, detail=detail)
         kind, detail = min(doubts)
         return Comparison(Verdict.REVIEW, "already_paid" if a.fields_only or b.fields_only else kind, detail, differing)
+
+    def differences(self, owner: str, a: Invoice, b: Invoice) -> list[Difference]:
+        """How two readings differ: their fields, then what contradicts, then what only one of them says."""
+        pairs = zip(FIELDS, self._identity(owner, a), self._identity(owner, b), strict=True)
+        fields = [_field_difference(field, a, b) for field, one, other in pairs if one != other]
+        return fields + _beyond_fields(a, b)
 
     def vendor_id(self, owner: str, invoice: Invoice) -> str | None:
         entry = self._entry(owner, invoice)
@@ -124,6 +138,19 @@ class Matcher:
             if sale and supplier:
                 keys += [(*key, supplier, *sale) for key in _number_keys(reading, filing=filing)]
         return {_digest(key, 8) for key in keys}
+
+
+def _beyond_fields(a: Invoice, b: Invoice) -> list[Difference]:
+    from dedup_assets.invoices.comparison import beyond_fields
+
+    return beyond_fields(a, b)
+
+
+def _field_difference(field: str, a: Invoice, b: Invoice) -> Difference:
+    one, other = ("unknown" if (value := getattr(each, field)) is None else str(value) for each in (a, b))
+    place = a.places.get(field) or b.places.get(field)
+    sentence = f"The field {field} is {one} in one and {other} in the other."
+    return Difference(sentence, "changed_invoice", place.page if place else None, (one, other))
 
 
 def _number_keys(invoice: Invoice, *, filing: bool) -> list[tuple[str, ...]]:

@@ -18,7 +18,7 @@ from dedup_assets.records import Structure
 if TYPE_CHECKING:
     from dedup_assets.settings import Settings
 
-VERSION = 2
+VERSION = 3
 """Raise it when the same structure gives another invoice, or the same invoice other keys."""
 
 
@@ -45,8 +45,12 @@ def read_invoice(structure: Structure, locale: str | None = None, extractor: str
     """The file's invoice, or None for any other document. `locale` settles what the file leaves ambiguous."""
     invoice = _read(structure, locale)
     if extractor and (fields := _extractor(extractor).extract(structure)):
-        return with_fields(invoice, fields, origin=Origin.EXTRACTOR, locale=locale)
-    return invoice
+        invoice = with_fields(invoice, fields, origin=Origin.EXTRACTOR, locale=locale)
+    if invoice is None:
+        return None
+    from dedup_assets.invoices.remainder import with_remainder
+
+    return with_remainder(invoice, structure)
 
 
 def is_no_invoice(structure: Structure) -> bool:

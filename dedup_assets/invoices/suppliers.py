@@ -7,7 +7,7 @@ from dedup_assets.invoices.spelling import fold
 
 VERSION = 1
 
-_SPELLED_OUT = {
+SPELLED_OUT = {
     "gesellschaft mit beschraenkter haftung": "gmbh",
     "societe a responsabilite limitee": "sarl",
     "societe par actions simplifiee": "sas",
@@ -55,7 +55,7 @@ def supplier_words(name: str) -> list[str]:
     text = f" {text}".replace(" s/b", " sdn bhd")
     text = " ".join("".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in text).split())
     text = f" {text} "
-    for long, short in _SPELLED_OUT.items():
+    for long, short in SPELLED_OUT.items():
         text = text.replace(f" {long} ", f" {short} ")
     words: list[str] = []
     in_initials = False

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -70,16 +71,50 @@ def test_broken_and_other_xml_is_no_invoice(xml):
     assert from_xml(xml) is None
 
 
-def test_items_are_compared_between_two_xml_files_but_not_with_a_page():
-    def named(name):
-        amount = "300</b:LineExtensionAmount>"
-        return UBL.replace(amount, f"{amount}<a:Item><b:Name>{name}</b:Name></a:Item>")
+def ubl(*parts):
+    return from_xml(UBL.replace("<a:PaymentMeans>", "".join(parts) + "<a:PaymentMeans>"))
 
-    march = from_xml(named("Consulting, March"))
-    assert verdict(march, from_xml(named("Consulting, April"))) == "review"
-    assert verdict(march, hybrid(named("Consulting, April"))) == "review"
-    assert verdict(march, hybrid(named("CONSULTING (MARCH)"))) == "same"
-    assert verdict(march, read(drawing())) == "same"
+
+def period(start):
+    return f"<a:InvoicePeriod><b:StartDate>{start}</b:StartDate></a:InvoicePeriod>"
+
+
+def attachment(data):
+    return f"<a:Attachment><b:EmbeddedDocumentBinaryObject>{data}</b:EmbeddedDocumentBinaryObject></a:Attachment>"
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("<b:Note>For March.</b:Note>", "<b:Note>FOR MARCH</b:Note>", "same"),
+        ("", "<b:Note>Copy</b:Note>", "same"),
+        ("", "<b:Note>The keys are with Ann.</b:Note>", "pay_once"),
+        ("", "<b:Unknown>7</b:Unknown>", "pay_once"),
+        ("<b:Note>Ann</b:Note>", "<b:Other>Ann</b:Other>", "pay_once"),
+        (attachment("QUJD"), attachment("QUJE"), "pay_once"),
+        ("", "<b:Note>Do not pay.</b:Note>", "review"),
+        ("", "<b:Note>https://pay.example/7</b:Note>", "review"),
+        ("<b:Note>For March</b:Note>", "<b:Note>For April</b:Note>", "review"),
+        ("<b:Weight>1.125</b:Weight>", "<b:Weight>1125</b:Weight>", "review"),
+        (period("2026-06-01"), period("2026-07-01"), "review"),
+    ],
+    ids=range(11),
+)
+def test_all_that_the_xml_says_counts(one, other, expected):
+    assert verdict(ubl(one), ubl(other)) == verdict(ubl(other), ubl(one)) == expected
+
+
+@pytest.mark.parametrize(
+    ("start", "expected"), [("20260601", "same"), ("20260814", "review"), ("20260701", "review"), (None, "pay_once")]
+)
+def test_two_syntaxes_are_one_document_if_nothing_would_be_lost(start, expected):
+    short = re.sub(
+        r"<a:(PartyName|PaymentMeans|InvoiceLine)>.*?</a:\1>|<b:PayableAmount>.*?</b:PayableAmount>", "", UBL
+    )
+    dated = f"<Period><StartDateTime><DateTimeString>{start}</DateTimeString></StartDateTime></Period>" if start else ""
+    one = from_xml(short.replace("<a:LegalMonetaryTotal>", period("2026-06-01") + "<a:LegalMonetaryTotal>"))
+    other = from_xml(CII.replace("<InvoiceCurrencyCode>", dated + "<InvoiceCurrencyCode>"))
+    assert verdict(one, other) == verdict(other, one) == expected
 
 
 def test_entities_are_not_fetched(tmp_path):
@@ -92,10 +127,39 @@ def test_two_invoices_in_one_file_are_a_stack():
     assert from_xml(f"<Batch>{UBL}{UBL.replace('1041', '1042')}</Batch>").stack
 
 
-def test_xml_and_its_printout_are_one_invoice_unless_the_lines_differ():
-    assert verdict(from_xml(UBL), read(drawing())) == verdict(from_xml(UBL), hybrid(UBL)) == "same"
-    assert verdict(from_xml(UBL), read(drawing(lines=(("Shelving", "500.00"),)))) == "review"
-    assert verdict(from_xml(UBL), from_xml(UBL.replace(">300<", ">301<"))) == "review"
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("Fitting", "FITTING", "same"),
+        ("\nIBAN", "\nRECEIVED 17 AUG\nIBAN", "same"),
+        ("\nIBAN", "\nThe keys are with Ann.\nIBAN", "pay_once"),
+        ("\nIBAN", "\nDISPUTED\nIBAN", "review"),
+        ("Fitting", "Sanding", "review"),
+        ("200.00", "250.00", "review"),
+        ("1 June", "1 July", "review"),
+        ("Tern", "Gull", "review"),
+        ("5555 55", "5555 77", "review"),
+    ],
+)
+def test_xml_against_a_page(old, new, expected):
+    xml = UBL.replace("<b:PayableAmount>100", "<b:PayableAmount>600").replace(
+        "<a:PaymentMeans>",
+        f"{period('2026-06-01')}<a:AccountingCustomerParty><b:Name>Tern Design Ltd</b:Name>"
+        "<b:StreetName>4 Wharf Lane</b:StreetName></a:AccountingCustomerParty>"
+        "<b:CityName>9 Dock Street, Leeds LS10 1JF</b:CityName><a:PaymentMeans>",
+    )
+    for amount, name in (("300", "Shelving"), ("200", "Fitting")):
+        xml = xml.replace(
+            f"{amount}</b:LineExtensionAmount>", f"{amount}</b:LineExtensionAmount><b:Name>{name}</b:Name>"
+        )
+    page = drawing(sums=(("Total", "£600.00"),)) + "\nPeriod: 1 June 2026"
+    one, other = from_xml(xml), read(page.replace(old, new))
+    assert verdict(one, other) == verdict(other, one) == expected
+
+
+def test_a_page_that_says_more_than_its_own_xml_is_kept():
+    assert verdict(from_xml(UBL), hybrid(UBL)) == "pay_once"
+    assert verdict(from_xml(UBL), hybrid(UBL.replace(">100<", ">101<"))) == "review"
 
 
 @pytest.mark.parametrize(

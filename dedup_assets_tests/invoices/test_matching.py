@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dedup_assets.invoices import FIELDS, Invoice, InvoiceKind, Matcher, Origin, Place
-from dedup_assets.invoices.invoice import Evidence
 from dedup_assets.settings import Invoices, Supplier
 from dedup_assets_tests.invoices.builders import SURE, drawing, read, sure
 
@@ -22,7 +21,7 @@ def judge(a, b):
 @pytest.mark.parametrize(
     ("changes", "expected"),
     [
-        ({"supplier": "ALDER WORKS LIMITED"}, "same"),
+        ({"supplier": "ALDER WORKS LIMITED"}, "pay_once"),
         ({"total_minor": 60001}, "changed_invoice"),
         ({"total_minor": -60000}, "changed_invoice"),
         ({"currency": "EUR"}, "changed_invoice"),
@@ -55,13 +54,12 @@ def test_fields(changes, expected):
 @pytest.mark.parametrize(
     ("changes", "expected"),
     [
-        ({"foot": "IBAN GB33BUKB20201555555555\nRECEIVED 17 AUG\nPAID £600.00, balance 0.00\nScan no: 881"}, "same"),
-        ({"foot": ""}, "same"),
+        ({"foot": "IBAN GB33BUKB20201555555555\nRECEIVED 17 AUG"}, "same"),
+        ({"foot": ""}, "other_bank_account"),
         ({"foot": "IBAN GB94 BARC 1020 1530 0934 59"}, "other_bank_account"),
         ({"foot": "IBAN GB33 BUKB 2020 1555 5555 55\nNew: GB94 BARC 1020 1530 0934 59"}, "other_bank_account"),
         ({"foot": "Sort code: 10-20-15    Account number: 30093459"}, "other_bank_account"),
         ({"lines": (("Shelving", "350.00"), ("Fitting", "150.00"))}, "other_lines"),
-        ({"foot": "\fFurther work                 75.00"}, "other_lines"),
         ({"buyer": "Valley Joinery Limited"}, "other_buyer"),
     ],
 )
@@ -82,22 +80,26 @@ def test_another_reference_is_another_sale(one, other):
     assert judge(read(drawing(**one)), read(drawing(**other))) == "other_reference"
 
 
-def test_a_scan_may_lack_an_amount_but_not_have_another():
-    exact = sure(evidence=Evidence(printed_amounts=(100, 200, 300)))
-    assert judge(exact, sure(evidence=Evidence(printed_amounts=(100, 300), ocr=True))) == "same"
-    assert judge(exact, sure(evidence=Evidence(printed_amounts=(100, 250), ocr=True))) == "other_lines"
+def test_a_record_of_the_first_release_decodes_and_is_never_collapsed():
+    evidence = {"accounts": ["GB33"], "printed_amounts": [100], "descriptions": {100: ["oak"]}, "buyer": "Tern"}
+    packed = msgspec.msgpack.encode(msgspec.to_builtins(SURE) | {"evidence": evidence})
+    assert msgspec.msgpack.decode(packed, type=Invoice).evidence.accounts == ("GB33",)
+    assert judge(msgspec.msgpack.decode(packed, type=Invoice), read(drawing(foot="IBAN GB33"))) == "pay_once"
 
 
-def test_a_scan_may_not_lack_a_page():
-    one = sure(evidence=Evidence(printed_amounts=(100, 300), priced_pages=1, ocr=True))
-    two = sure(evidence=Evidence(printed_amounts=(100, 200, 300), priced_pages=2, ocr=True))
-    assert judge(one, two) == "other_lines"
+def test_differences_name_fields_then_contradictions_then_additions():
+    other = drawing(day="15 August 2026", buyer="Tern Joinery Ltd") + "\fTimesheet for the week"
+    found = MATCHER.differences("owner", read(drawing()), read(other))
+    assert [(each.review, each.page) for each in (found[0], found[-1])] == [("changed_invoice", 1), (None, 2)]
+    assert "issued_on is 2026-08-14 in one and 2026-08-15" in found[0].sentence
+    assert "Tern Joinery Ltd" in found[1].texts[1]
+    assert found[-1].sentence == "Only one encloses “Timesheet for the week”."
 
 
 def test_aliases_and_vendor_ids_belong_to_their_owner():
-    entry = Supplier(name="Alder Works Ltd", aliases=("AW Trading",), vendor_id="V7", owner="north")
-    matcher, alias = Matcher(Invoices(suppliers=(entry,))), sure(supplier="A.W. TRADING")
-    assert matcher.compare("north", SURE, alias).verdict == "same"
+    entry = Supplier(name="Alder Works Ltd", aliases=("AW Trading Ltd",), vendor_id="V7", owner="north")
+    matcher, alias = Matcher(Invoices(suppliers=(entry,))), read(drawing().replace("Alder Works", "A.W. TRADING"))
+    assert matcher.compare("north", read(drawing()), alias).verdict == "same"
     assert matcher.compare("south", SURE, alias).verdict == "unrelated"
     assert (matcher.vendor_id("north", alias), matcher.vendor_id("south", alias)) == ("V7", None)
 
@@ -142,5 +144,5 @@ def test_lookups_find_every_pair_that_compare_relates(invoices):
             assert comparison == MATCHER.compare("owner", b, a)
             if comparison.verdict != "unrelated":
                 assert MATCHER.probes("owner", a) & MATCHER.leads("owner", b)
-            if comparison.verdict == "same":
+            if comparison.verdict in ("same", "pay_once"):
                 assert MATCHER.key("owner", a) == MATCHER.key("owner", b) is not None

@@ -83,8 +83,8 @@ _CLASSES = (
     *(_TOTAL, _AMOUNT, _INVOICE, _GROSS, _WITH, _WITHOUT, _NET, _TAX, _DUE),
     *(_PAID, _MADE, _TENDER, _CARRIED, _ROUNDING, _DISCOUNT, _CHARGE, _COUNT, _FILLER),
 )
-_KNOWN = frozenset().union(*_CLASSES)
-_ONE_LETTER_OFF = {word[:at] + "?" + word[at + 1 :]: word for word in sorted(_KNOWN) for at in range(len(word))}
+KNOWN_WORDS = frozenset().union(*_CLASSES)
+_ONE_LETTER_OFF = {word[:at] + "?" + word[at + 1 :]: word for word in sorted(KNOWN_WORDS) for at in range(len(word))}
 _WORD = re.compile(r"(?:[a-z]\.){1,4}[a-z]\b|[^\W\d_]+")
 _MAX_WORDS = 10
 
@@ -93,12 +93,12 @@ _MAX_WORDS = 10
 def role_of(folded: str, ocr: bool = False) -> Role | None:
     folded = with_letters(folded) if ocr else folded
     found = [word.replace(".", "") for word in _WORD.findall(folded)]
-    found = [word for word in found if word in _KNOWN or not (word in SIGNS or is_currency(word.upper()))]
+    found = [word for word in found if word in KNOWN_WORDS or not (word in SIGNS or is_currency(word.upper()))]
     if not found or len(found) > _MAX_WORDS:
         return None
     words = {part for word in found for part in _split(word.replace("l", "i"))}
     words = set(map(_repaired, words)) if ocr else words
-    strange = sum(len(word) > 2 for word in words - _KNOWN)
+    strange = sum(len(word) > 2 for word in words - KNOWN_WORDS)
     if words & _COUNT - (_AMOUNT if words & _TOTAL else set()) or strange > 2:
         return None
     role = _adjustment(words) or _sum(words)
@@ -145,7 +145,7 @@ def _sum(words: set[str]) -> Role | None:
 
 
 def _repaired(word: str) -> str:
-    if word in _KNOWN or len(word) < 5:
+    if word in KNOWN_WORDS or len(word) < 5:
         return word
     blurred = (word[:at] + "?" + word[at + 1 :] for at in range(len(word)))
     return next((_ONE_LETTER_OFF[each] for each in blurred if each in _ONE_LETTER_OFF), word)
@@ -153,9 +153,9 @@ def _repaired(word: str) -> str:
 
 def _split(word: str, depth: int = 2) -> list[str]:
     """A compound (`Bruttogesamtbetrag`), or words that OCR ran together, as the known words that make it up."""
-    if word in _KNOWN or not depth or len(word) > 40:
+    if word in KNOWN_WORDS or not depth or len(word) > 40:
         return [word]
     for cut in range(len(word) - 3, 2, -1):
-        if word[:cut] in _KNOWN and _KNOWN.issuperset(rest := _split(word[cut:], depth - 1)):
+        if word[:cut] in KNOWN_WORDS and KNOWN_WORDS.issuperset(rest := _split(word[cut:], depth - 1)):
             return [word[:cut], *rest]
     return [word]

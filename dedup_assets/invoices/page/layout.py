@@ -23,7 +23,7 @@ CONFIDENT = 0.9
 _CELL = re.compile(r"[^\s|](?:[^\s|]| {1,2}(?=[^\s|]))*")
 _FILLER = re.compile(r"[\s:.#°º=_*)：-]*")
 _CZECH_NUMBER = re.compile(r"\b[čČ](?=\.)")
-_MAX_LINE = 2000
+MAX_LINE = 2000
 _REACH = 80
 """How many lines around a line are searched for its neighbours, so that a huge table costs linear time."""
 _ROW, _LETTER, _COLUMN = 10, 5, 1000
@@ -251,5 +251,5 @@ def _cells(line: Line) -> list[Line]:
             line.on_grid,
             line.heading,
         )
-        for cell in _CELL.finditer(line.text[:_MAX_LINE].replace("\xa0", " ").replace("\u202f", " "))
+        for cell in _CELL.finditer(line.text[:MAX_LINE].replace("\xa0", " ").replace("\u202f", " "))
     ]

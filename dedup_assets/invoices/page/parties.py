@@ -35,7 +35,6 @@ _MAX_HEADINGS = 10
 
 class Parties(NamedTuple):
     supplier: Reading[str] | None
-    buyer: str | None
     buyer_lines: set[Line]
     supplier_lines: list[Line]
 
@@ -59,14 +58,14 @@ def read_parties(page: Page) -> Parties:
     taken = {normalise_supplier(name) for name, _ in others}
     ranked = sorted(_candidates(page, buyer_lines, taken), key=lambda each: -each.score)
     if not ranked or ranked[0].score < _ENOUGH:
-        return Parties(None, buyer, buyer_lines, [])
+        return Parties(None, buyer_lines, [])
     best = ranked[0]
     block = _block(page, best.line)
     rival = next((each for each in ranked if not _related(each.name, best.name) and each.line not in block), None)
     sure = best.score >= _SURE and best.score - (rival.score if rival else 0) >= _MARGIN and best.line.confident()
     if buyer is None and rival and {"legal form", "address"} <= rival.clues and rival.line.confident():
-        buyer, buyer_lines = rival.name, set(_block(page, rival.line))
-    return Parties(Reading(best.name, best.line, sure), buyer, buyer_lines, block)
+        buyer_lines = set(_block(page, rival.line))
+    return Parties(Reading(best.name, best.line, sure), buyer_lines, block)
 
 
 def _related(a: str, b: str) -> bool:

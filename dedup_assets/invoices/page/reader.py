@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from dedup_assets.invoices.amounts import to_minor
 from dedup_assets.invoices.currencies import country_of_locale, decimals_of
-from dedup_assets.invoices.invoice import Invoice, InvoiceKind
-from dedup_assets.invoices.page.evidence import gather
+from dedup_assets.invoices.dates import Order
+from dedup_assets.invoices.invoice import Evidence, Invoice, InvoiceKind
+from dedup_assets.invoices.page.accounts import read_accounts
+from dedup_assets.invoices.page.cells import cells_of, zones_of
 from dedup_assets.invoices.page.header import number_beside, only_date, read_date, read_number
-from dedup_assets.invoices.page.item_rows import descriptions
 from dedup_assets.invoices.page.layout import Page, Reading, lay_out
 from dedup_assets.invoices.page.parties import Parties, read_parties
 from dedup_assets.invoices.page.parts import Sheet, split
@@ -20,8 +21,8 @@ from dedup_assets.invoices.page.region import countries_in, date_order, read_cur
 from dedup_assets.invoices.page.sums import decimal_mark
 from dedup_assets.invoices.page.titles import ALONE
 from dedup_assets.invoices.page.totals import read_total
-from dedup_assets.invoices.page.wording import items, marks
 from dedup_assets.invoices.recognition import OPENING_PAGES
+from dedup_assets.invoices.wording import Wording, pack
 from dedup_assets.records import Block, Kind, Structure
 
 MAX_LINES = 20_000
@@ -33,7 +34,7 @@ _COMMA_CURRENCIES = frozenset({"TND", "LYD"})
 
 def read_pages(structure: Structure, locale: str | None) -> Invoice | None:
     """The first payable document in the file, or else the first document that quotes an invoice."""
-    blocks = _shown(structure)
+    blocks = shown_blocks(structure)
     parts = _parts(structure, blocks)
     documents = [part for part in parts if part[0].opens_document]
     if not any(sheet.titled or sheet.amounts for part in documents for sheet in part):
@@ -41,8 +42,7 @@ def read_pages(structure: Structure, locale: str | None) -> Invoice | None:
     payables = [part for part in documents if part[0].payable]
     part = (payables or documents)[0]
     stack = len(payables) > 1 or any(sheet.payable and sheet.holds_several() for sheet in part)
-    # Attachments are evidence too: a reminder that adds a fee to a copy of the invoice is more than that copy.
-    everything = [sheet.page for each in ([part] if stack else parts) for sheet in each]
+    everything = [sheet.page for each in parts for sheet in each]
     invoice = _read_part(part, everything, country_of_locale(locale))
     cut_short = blocks[-1] is not structure.blocks[-1] and not _is_mail(structure)
     if (structure.partial or cut_short) and invoice.total_minor is not None:
@@ -52,7 +52,7 @@ def read_pages(structure: Structure, locale: str | None) -> Invoice | None:
 
 def page_ranges(structure: Structure) -> list[tuple[int, int]]:
     """Pages that are no invoice stay with the invoice before them, so that every page is in one range."""
-    parts = _parts(structure, _shown(structure))
+    parts = _parts(structure, shown_blocks(structure))
     starts = [part[0].page.number for part in parts if part[0].opens_document and part[0].payable]
     if len(starts) < 2:
         return []
@@ -60,7 +60,7 @@ def page_ranges(structure: Structure) -> list[tuple[int, int]]:
     return list(zip([1, *starts[1:]], [*(start - 1 for start in starts[1:]), last], strict=True))
 
 
-def _shown(structure: Structure) -> list[Block]:
+def shown_blocks(structure: Structure) -> list[Block]:
     """A mail's subject and sender are not a title and a supplier."""
     blocks, room = [], MAX_LINES
     for block in structure.blocks:
@@ -114,27 +114,28 @@ def _read_part(part: list[Sheet], everything: list[Page], home: str | None) -> I
     total = found[0] if (found := read_total(amounts, decimals, mark)) else None
     minor = to_minor(total.value, decimals) if total else None
     dates = next((sheet.dates for sheet in part if sheet.dates), None) or only_date(first.page)
+    order = date_order(lines, countries, code, home)
     readings: dict[str, Reading[Any] | None] = {
         "supplier": parties.supplier,
         "number": read_number(first.numbers or number_beside(first.page, dates)),
-        "issued_on": read_date(dates, date_order(lines, countries, code, home), year_may_lead(lines, countries)),
+        "issued_on": read_date(dates, order, year_may_lead(lines, countries)),
         "total_minor": Reading(minor, total.line, total.sure) if total and minor is not None else None,
         "currency": currency,
         "kind": first.kind or Reading(InvoiceKind.INVOICE, first.page.lines[0]),
     }
     known = {field: reading for field, reading in readings.items() if reading}
-    time = dates[0].time if dates else None
-    evidence = gather(everything, total.value if total else None, decimals, mark, parties.buyer, time)
+    header = [known[field].line for field in ("number", "issued_on") if field in known]
+    zones = zones_of(part, header, parties.buyer_lines, total.line if total else None)
+    evidence = Evidence(
+        accounts=read_accounts(everything),
+        ocr=any(line.scanned for page in everything for line in page.lines),
+        wording=pack(Wording(cells_of(everything, zones), month_first=order is Order.MONTH_FIRST)),
+    )
     return Invoice(
         **{field: reading.value for field, reading in known.items()},
         places={field: reading.line.place for field, reading in known.items()},
         unsure=tuple(field for field, reading in known.items() if not reading.sure),
-        evidence=replace(
-            evidence,
-            items=items(first),
-            descriptions=descriptions(part, {*parties.buyer_lines, *parties.supplier_lines}),
-            references=evidence.references | marks(first, parties),
-        ),
+        evidence=evidence,
     )
 
 

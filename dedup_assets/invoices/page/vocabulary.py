@@ -72,6 +72,9 @@ ORDER = """order, order no, order number, order id, purchase order, po, po no, p
     ordine, numero ordine"""
 CURRENCY = """currency, invoice currency, amounts in, prices in, währung, rechnungswährung, beträge in, devise, moneda,
     divisa, valuta, moeda, waluta"""
+FIELD_LABELS = NUMBER_WORDS, ISSUE_DATE, DATE, SALE_DATE, OTHER_DATE, SELLER, BUYER, CONSIGNEE, ACCOUNT, ORDER, CURRENCY
+COLUMN_HEADS = """description, unit, rate, %, bic, pos, beschreibung, bezeichnung, einheit, einzelpreis, désignation,
+    unité, unitaire, descripción, concepto, unidad, omschrijving, eenheid, descrizione, unità"""
 
 NEUTRAL = """copy original duplicate reprint customer your our the first second third final last st nd rd th friendly
     urgent kopie duplikat zweitschrift ihre erste zweite dritte letzte copie duplicata votre premier deuxieme dernier er
