@@ -1,7 +1,6 @@
 """A document as the site lays it out: its invoice fields, and its pages with the places where they were read."""
 
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -9,7 +8,6 @@ from sqlalchemy import Connection
 from dedup_assets.formats import type_name
 from dedup_assets.home import Home
 from dedup_assets.invoices import FIELDS, Invoice, Matcher
-from dedup_assets.invoices.currencies import decimals_of
 from dedup_assets.records import Box, State
 from dedup_assets.reports.views import Document, documents_at
 from dedup_assets.review import wording
@@ -18,6 +16,7 @@ from dedup_assets.store import blobs
 
 MAX_PAGES = 500
 """Pictures of later pages are not offered."""
+_MAX_DIFFERENCES = 8
 
 _A4 = (595, 842)
 
@@ -89,28 +88,16 @@ def differences(home: Home, left: Sheet, right: Sheet) -> list[Difference]:
     if left.invoice is None and right.invoice is None:
         return []
     a, b = left.invoice or Invoice(), right.invoice or Invoice()
-    differing = Matcher(home.settings.invoices).compare(left.row.owner, a, b).fields
+    matcher = Matcher(home.settings.invoices)
+    differing = matcher.compare(left.row.owner, a, b).fields
     pairs = zip(left.fields, right.fields, strict=True)
     found = [Difference(wording.label(x.name), x.name, x, y, x.name in differing) for x, y in pairs]
-    ours, theirs = _evidence(a), _evidence(b)
-    for label in ours:
-        if ours[label] and theirs.get(label) and ours[label] != theirs[label]:
-            one, other = (Field("", each[label], each[label]) for each in (ours, theirs))
-            found.append(Difference(label, "", one, other, True))
+    # Where a field differs much else does too, and the text below shows that better.
+    for each in [] if differing else matcher.differences(left.row.owner, a, b)[:_MAX_DIFFERENCES]:
+        if any(each.texts):
+            one, other = (Field("", text, text) for text in each.texts)
+            found.append(Difference(wording.label(each.review or "remark"), "", one, other, True))
     return found
-
-
-def _evidence(invoice: Invoice) -> dict[str, str]:
-    evidence = invoice.evidence
-    references = {label.capitalize(): ", ".join(sorted(codes)) for label, codes in evidence.references.items()}
-    # An e-invoice's amount due is kept among the references, in thousandths.
-    if (due := references.get("Amount due", "")).removeprefix("-").isdecimal():
-        references["Amount due"] = f"{Decimal(due).scaleb(-3):,.{decimals_of(invoice.currency)}f}"
-    return references | {
-        "Bank account": ", ".join(sorted(evidence.accounts)),
-        "Buyer": evidence.buyer or "",
-        "Line amounts": "; ".join(f"{wording.amount(each, None):,}" for each in evidence.line_amounts),
-    }
 
 
 def _field(invoice: Invoice, name: str) -> Field:
