@@ -13,6 +13,12 @@ NO_OWNER = ""
 PURGED = "purged"
 """The reason of a purged delivery, and the flag of a purged document."""
 
+INVOICE_COPY = "invoice_copy"
+"""The flag, and the hold, of a document whose invoice is paid through another document."""
+
+EXPORTED_PAYABLES = "export:payables"
+"""The consumer under whose name `export changes --view payables` is planned."""
+
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in points from the top left corner of the page as it is shown."""
 

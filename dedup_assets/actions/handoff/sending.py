@@ -15,7 +15,8 @@ from dedup_assets.actions.handoff.receivers import Receiver, open_receiver
 from dedup_assets.errors import DedupError
 from dedup_assets.feeds import redact_text
 from dedup_assets.home import Home
-from dedup_assets.reports.changes import EXPORT, Change, ChangeReader
+from dedup_assets.records import EXPORTED_PAYABLES
+from dedup_assets.reports.changes import Change, ChangeReader
 from dedup_assets.reports.views import PAGE
 from dedup_assets.settings import ConsumerSettings
 from dedup_assets.stages.pauses import pause_after
@@ -26,7 +27,7 @@ from dedup_assets.store.outbox import ChangeKind
 _MOST_REFUSALS = 10
 """So many new messages refused in a row mean that the consumer is down."""
 
-_EXPORTED_PAYABLES = ConsumerSettings(name=f"{EXPORT}:payables", kind="python", target="", view="payables")
+_EXPORTED_PAYABLES = ConsumerSettings(name=EXPORTED_PAYABLES, kind="python", target="", view="payables")
 
 
 class Outcome(Struct):
