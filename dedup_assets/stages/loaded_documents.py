@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from dedup_assets import ids
 from dedup_assets.home import Home
 from dedup_assets.invoices import FIELDS, Matcher
-from dedup_assets.records import Report, Scope, State
+from dedup_assets.records import INVOICE_COPY, Report, Scope, State
 from dedup_assets.stages.bodies import bodies_changed
 from dedup_assets.stages.judging.rules import readings_of
 from dedup_assets.stages.threads import save_behind, side_by_side
@@ -24,7 +24,7 @@ VERSION = "1"
 
 _BATCH = 5_120
 _UPLOADS_AT_ONCE = 4
-_HOLDING_FLAGS = ("incomplete", "unchecked", "no_owner", "stack")
+_HOLDING_FLAGS = ("incomplete", "unchecked", "no_owner", "stack", INVOICE_COPY)
 _ENDINGS = {State.SUPERSEDED: ChangeKind.SUPERSEDED, State.MERGED: ChangeKind.MERGED}
 _SHOWN_IN_PARQUET = {ChangeKind.ADDED, ChangeKind.UPDATED, *outbox.ENDINGS}
 
