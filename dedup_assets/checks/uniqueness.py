@@ -1,4 +1,7 @@
-"""No two live documents share a key, but for the exemptions: forced, split, ownerless, unchecked, or under review."""
+"""No two live documents share a key, but for the exemptions: forced, split, ownerless, unchecked, or under review.
+
+A copy that is kept for its remark or enclosure shares its invoice, and is not paid.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,7 +10,7 @@ from sqlalchemy import Connection
 
 from dedup_assets.checks.finding import Finding
 from dedup_assets.home import Home
-from dedup_assets.records import Scope
+from dedup_assets.records import INVOICE_COPY, Scope
 from dedup_assets.stages.judging.rules import Rules, exempt, readings_of
 from dedup_assets.store import audit, claims, reviews, views
 from dedup_assets.store.claims import Key
@@ -31,7 +34,7 @@ def unique_text(home: Home, scope: Scope) -> Finding:
 
 
 def unique_invoices(home: Home, scope: Scope) -> Finding:
-    """No two live documents of one owner are the same invoice, unless a review joins them."""
+    """No two live documents of one owner are the same invoice, unless a review joins them or only one is paid."""
     rules = Rules(home.settings)
     if not rules.proofs.same_invoice:
         return Finding("proofs.same_invoice is off")
@@ -49,7 +52,8 @@ def unique_invoices(home: Home, scope: Scope) -> Finding:
 def _by_key(rows: Iterable[Any], rules: Rules) -> dict[Key, set[int]]:
     found: dict[Key, set[int]] = {}
     for row in rows:
-        for reading in () if exempt(row.owner, row.flags) else readings_of(row.invoices):
+        excused = exempt(row.owner, row.flags) or INVOICE_COPY in row.flags.split()
+        for reading in () if excused else readings_of(row.invoices):
             if key := rules.invoice_key(row.owner, reading):
                 found.setdefault(key, set()).add(row.id)
     return found

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from markupsafe import Markup
 
 from dedup_assets.invoices.currencies import decimals_of
+from dedup_assets.records import INVOICE_COPY
 from dedup_assets.reports.wording import counted
 from dedup_assets.text.diff import Mark, Span
 
@@ -26,6 +27,7 @@ HOLDS = {
     "review": "It is in a review.",
     "incomplete": "A field is missing, or was not read with confidence.",
     "stack": "The file holds several invoices.",
+    INVOICE_COPY: "The same invoice is paid through another document. This one is kept for what else it says.",
     "no_owner": "Its owner is unknown, so it was compared with nothing.",
     "unchecked": "Checking it for copies failed. The next run tries again.",
 }

@@ -4,8 +4,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, func, select, text
 
+from dedup_assets.records import INVOICE_COPY
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import HELD_WITHOUT_REVIEW, documents, reviews
+
+_ONLY_A_COPY = documents.c.published.contains(f'"held":["{INVOICE_COPY}"]', autoescape=True)
+"""Its invoice is paid through another document, so it needs nobody."""
 
 
 class Waiting(NamedTuple):
@@ -23,7 +27,7 @@ def _reviews(owner: str | None) -> Select[*tuple[Any, ...]]:
 
 
 def _held(owner: str | None) -> Select[int]:
-    statement = select(documents.c.id).where(text(HELD_WITHOUT_REVIEW), LIVE)
+    statement = select(documents.c.id).where(text(HELD_WITHOUT_REVIEW), LIVE, ~_ONLY_A_COPY)
     return statement if owner is None else statement.filter_by(owner=owner)
 
 

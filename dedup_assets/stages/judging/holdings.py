@@ -1,4 +1,4 @@
-"""Live documents as the judge holds them in memory, with the rules of proof 3 and of reviews."""
+"""Live documents as the judge holds them in memory, with the rules for collapsing, paying and reviewing invoices."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, Self
@@ -8,11 +8,14 @@ from msgspec import Struct
 
 from dedup_assets import ids
 from dedup_assets.invoices import Invoice, Verdict
-from dedup_assets.records import NO_OWNER
+from dedup_assets.records import INVOICE_COPY, NO_OWNER
 from dedup_assets.stages.judging.rules import Rules, exempt, readings_of
+from dedup_assets.store.claims import Key
 from dedup_assets.store.judging import Case
 from dedup_assets.store.reviews import Review
 
+MOST_RELATED = 20
+"""An invoice is compared with this many of the newest under each lead, so a crowd does not cost all pairs."""
 _MOST_READINGS = 20
 _INVOICE_FLAGS = {"stack", "incomplete"}
 
@@ -24,16 +27,31 @@ class Holding(Struct):
     flags: set[str]
     readings: list[Invoice]
     """Distinct, with the best first."""
+    released: bool = False
+    """A person has let it go to payables, whatever its flags."""
 
     @classmethod
     def stored(cls, row: Any) -> Self:
-        return cls(row.id, row.document_id, row.owner, set(row.flags.split()), readings_of(row.invoices))
+        flags, readings = set(row.flags.split()), readings_of(row.invoices)
+        return cls(row.id, row.document_id, row.owner, flags, readings, row.released)
 
     @classmethod
     def founded(cls, case: Case, document_id: str, *, checked: bool) -> Self:
         flags = {*case.flags.split(), *case.content_flags.split()}
         flags.update(["no_owner"] * (case.owner == NO_OWNER), ["unchecked"] * (not checked))
         return cls(case.id, document_id, case.owner, flags, [])
+
+    @property
+    def is_copy(self) -> bool:
+        """Its invoice is paid through another document."""
+        return INVOICE_COPY in self.flags
+
+    @property
+    def is_compared(self) -> bool:
+        return "unchecked" not in self.flags and not exempt(self.owner, self.spelled_flags())
+
+    def keys(self, rules: Rules) -> set[Key]:
+        return {key for reading in self.readings if (key := rules.invoice_key(self.owner, reading))}
 
     def spelled_flags(self) -> str:
         return " ".join(sorted(self.flags))
@@ -71,7 +89,7 @@ class Holding(Struct):
 
 
 def same_invoice(reading: Invoice, related: Iterable[Holding], rules: Rules) -> Holding | None:
-    """Proof 3: the one document whose fields are equal and which nothing contradicts."""
+    """The one document whose fields are equal, and which says neither more nor less."""
     same = [
         each
         for each in related
@@ -80,10 +98,19 @@ def same_invoice(reading: Invoice, related: Iterable[Holding], rules: Rules) -> 
     return same[0] if len(same) == 1 else None
 
 
+def same_payment(holding: Holding, reading: Invoice, related: Iterable[Holding], rules: Rules) -> list[Holding]:
+    """The documents that are the invoice of this new reading, although they are other documents."""
+    if not (rules.proofs.same_invoice and holding.is_compared):
+        return []
+    verdicts = ((other, other.verdicts(reading, rules)) for other in related if other.is_compared)
+    return [other for other, found in verdicts if found and found <= {Verdict.SAME, Verdict.PAY_ONCE}]
+
+
 def doubts(holding: Holding, reading: Invoice, related: Iterable[Holding], rules: Rules) -> Iterator[Review]:
     """The reviews that a document's new reading calls for."""
     for other in related:
-        comparisons = (rules.matcher.compare(holding.owner, theirs, reading) for theirs in other.readings)
+        comparisons = [rules.matcher.compare(holding.owner, theirs, reading) for theirs in other.readings]
+        comparisons.sort(key=lambda each: each.verdict != Verdict.REVIEW)
         if found := next((each for each in comparisons if each.verdict != Verdict.UNRELATED), None):
             yield review(found.kind or "equal_fields", found.detail, holding, other)
 

@@ -10,19 +10,16 @@ from sqlalchemy import Connection
 
 from dedup_assets import ids
 from dedup_assets.invoices import Invoice, Verdict
-from dedup_assets.records import Outcome, Proof, Report, State
+from dedup_assets.records import INVOICE_COPY, Outcome, Proof, Report, State
 from dedup_assets.settings import FeedSettings
-from dedup_assets.stages.judging.holdings import Holding, doubts, review, same_invoice
-from dedup_assets.stages.judging.rules import Rules, exempt
-from dedup_assets.store import claims, documents, judging, reviews
+from dedup_assets.stages.judging.holdings import MOST_RELATED, Holding, doubts, review, same_invoice, same_payment
+from dedup_assets.stages.judging.rules import Rules
+from dedup_assets.store import claims, documents, judging, outbox, reviews
 from dedup_assets.store.claims import Key
 from dedup_assets.store.deliveries import with_flag
 from dedup_assets.store.judging import Case, Founded
 from dedup_assets.store.schema.documents import UNCHECKED
 from dedup_assets.store.storable import storable_name
-
-_MOST_RELATED = 20
-"""An invoice is compared with this many of the newest under each lead, so a crowd does not cost all pairs."""
 
 
 class Judgement:
@@ -109,7 +106,7 @@ class Judgement:
                 keys += filter(None, [rules.invoice_key(case.owner, reading)])
                 probes |= rules.probes(case.owner, reading)
         self._holders = claims.holders(connection, keys)
-        self._filed = claims.filed_under(connection, probes, _MOST_RELATED)
+        self._filed = claims.filed_under(connection, probes, MOST_RELATED)
         pins = {case.same_as for case in self._cases.values() if case.same_as}
         self._pinned = judging.documents_of(connection, pins)
         for row in self._open:
@@ -134,8 +131,9 @@ class Judgement:
                 self._claim(key, holding)
                 if (rival := self._holdings[self._holders[key]]) is not holding:
                     self._doubt(review("shared_copy", "One holds a copy of the other, by a decision.", holding, rival))
+        known = holding.keys(self._rules) if reading else set()
         if reading and holding.add(reading, self._rules):
-            self._relate(case, holding, reading)
+            self._relate(case, holding, reading, known)
         elif not holding.readings and not case.members and self._feeds(case.origin).expects == "invoices":
             self._doubt(
                 review("not_an_invoice", "Its feed expects invoices, and it was not recognised as one.", holding)
@@ -165,24 +163,43 @@ class Judgement:
         key = self._rules.invoice_key(case.owner, reading)
         found = {self._holders.get(key) if key else None, *self._partners.get(case.document or 0, ())}
         for probe in self._rules.probes(case.owner, reading):
-            found.update(self._filed.get(probe, [])[-_MOST_RELATED:])
+            found.update(self._filed.get(probe, [])[-MOST_RELATED:])
         return [self._holdings[each] for each in sorted(filter(None, found)) if each in self._holdings]
 
-    def _relate(self, case: Case, holding: Holding, reading: Invoice) -> None:
-        """Opens the reviews that a new reading calls for, and files it for those to come."""
-        rules = self._rules
-        others = [each for each in self._related(case, reading) if each is not holding]
+    def _relate(self, case: Case, holding: Holding, reading: Invoice, known: set[Key]) -> None:
+        """Settles whether a new reading is paid, opens the reviews that it calls for, and files it for those to come.
+
+        `known` are the invoice keys that the document had without it.
+        """
+        rules, key = self._rules, self._rules.invoice_key(case.owner, reading)
+        related = [each for each in self._related(case, reading) if each is not holding]
+        alike = same_payment(holding, reading, related, rules)
+        if key and key not in known and self._is_copy(holding, key, alike):
+            holding.flags.add(INVOICE_COPY)
+        others = [each for each in related if not any(each is one for one in alike)]
         for doubt in doubts(holding, reading, others, rules):
             self._doubt(doubt)
         if not case.same_as and holding.disagrees_with(reading, rules):
             self._doubt(review("fields_disagree", "Its deliveries give different invoice fields.", holding))
         disputed = any(Verdict.REVIEW in other.verdicts(reading, rules) for other in others)
-        may_claim = rules.proofs.same_invoice and not disputed and "unchecked" not in holding.flags
-        if may_claim and not exempt(case.owner, case.flags) and (key := rules.invoice_key(case.owner, reading)):
+        if key and rules.proofs.same_invoice and holding.is_compared and not (disputed or holding.is_copy):
             self._claim(key, holding)
         for lead in rules.leads(case.owner, reading):
             self._filed.setdefault(lead, []).append(holding.id)
             self._leads.append((lead, holding.id))
+
+    def _is_copy(self, holding: Holding, key: Key, alike: list[Holding]) -> bool:
+        """Of the documents that are one invoice the first is paid, and judging them again never swaps their roles."""
+        alike = [each for each in alike if frozenset((holding.id, each.id)) not in self._both_stand]
+        row = self._stored.get(holding.id)
+        if row is None or row.state == State.MERGED:
+            return bool(alike)
+        before = Holding.stored(row)
+        if before.is_copy:
+            # The document that was paid may have ended, or be waiting its turn in this very batch.
+            return bool(alike) or (self._rules.proofs.same_invoice and key in before.keys(self._rules))
+        restored = row.published is not None and outbox.parse(row.published).state != State.LIVE
+        return any(not each.is_copy or (restored and each.released) for each in alike)
 
     def _claim(self, key: Key, holding: Holding) -> None:
         if key not in self._holders:
