@@ -11,6 +11,7 @@ from dedup_assets.records import Report, Scope, State
 from dedup_assets.stages import normalised_text
 from dedup_assets.stages.judging.judgement import Judgement
 from dedup_assets.stages.judging.rules import Rules
+from dedup_assets.stages.judging.succession import promote_copies
 from dedup_assets.stages.judging.variants import looks_at, makes_of, number_variants
 from dedup_assets.store import contents, documents, judging
 from dedup_assets.store.bulk import batched, growing
@@ -38,7 +39,8 @@ def run(home: Home, scope: Scope) -> Report:
     for batch in growing(ready, _BATCH):
         report += _judge(home, rules, judging.pending_cases, batch)
         home.progress("unique_documents", done := done + len(batch), len(ready))
-    return report + _end_what_mirrors_let_go(home)
+    report += _end_what_mirrors_let_go(home)
+    return report + judge_again(home, promote_copies(home, rules))
 
 
 def judge_again(home: Home, ids: Collection[int]) -> Report:
