@@ -8,9 +8,9 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from dedup_assets.formats import type_name
-from dedup_assets.records import PURGED, Outcome, Proof, State
+from dedup_assets.records import INVOICE_COPY, PURGED, Outcome, Proof, State
 from dedup_assets.reports.views import Document, reviews_of
-from dedup_assets.store import finding, reviews
+from dedup_assets.store import finding, invoice_copies, reviews
 
 PROOFS = {
     Proof.SAME_BYTES: "the same bytes",
@@ -109,6 +109,8 @@ def _judgement(row: Any, document: Document | None) -> str:
         return f"A duplicate, by {PROOFS[row.reason]}, of {first.location}, which came on {first.day}."
     if exempt := sorted({"forced", "split", "no_owner", "unchecked"}.intersection(document.flags)):
         return f"A document of its own, and compared with no other ({', '.join(exempt)})."
+    if INVOICE_COPY in document.flags:
+        return "New: another document had its invoice, but one of the two has a remark or an enclosure of its own."
     return "New: no live document of this owner had its bytes, its text or its invoice."
 
 
@@ -116,6 +118,9 @@ def _loading(connection: Connection, row: Any, document: Document) -> Iterator[S
     for review in reviews_of(connection, reviews.open_on(connection, [row.document])):
         others = [each for each in review.document_ids if each != document.document_id]
         yield Step("unique_documents", f"In review{''.join(f' with {each}' for each in others)}: {review.detail}")
+    if INVOICE_COPY in document.held and document.state == State.LIVE:
+        paid = invoice_copies.paid_through(connection, row.document) or "a document that has ended since"
+        yield Step("unique_documents", f"Not paid: it is the same invoice as {paid}. Releasing it pays it too.")
     if row.outcome == Outcome.NEW and document.state == State.LIVE:
         marked = len(document.text) - len(document.body)
         yield Step("boilerplate", f"{marked:,} characters are boilerplate." if marked else "None.")
