@@ -52,7 +52,7 @@ def test_a_decision_on_a_pair_lasts_reaches_consumers_and_can_be_undone(harness,
 def test_a_correction_is_judged_like_any_reading(harness, reissued):
     before = state(harness)
     made = decisions.correct(harness.home, reissued[1], {"total": "120.00"}, by="clerk")
-    assert (harness.copies(), harness.delivery("b").reason) == ({frozenset("abc")}, "same_invoice")
+    assert (harness.reviews(), harness.document("a").held, harness.document("b").held) == ([], [], ["invoice_copy"])
     decisions.undo(harness.home, made.decision_id, by="clerk")
     assert state(harness) == before
 

@@ -24,6 +24,7 @@ def fill(harness):
         "box.zip": archive(inside=prose(2)),
         "outside.txt": prose(2),
         "invoice.txt": INVOICE,
+        "invoice copy.txt": f"{INVOICE}\nCOPY\n",
     }
     rows = [{"id": name, "location": harness.put(name, content)} for name, content in files.items()]
     rows += [{"id": f"page {n}", "text": prose(100 + n, 100) + FOOTER} for n in range(24)]

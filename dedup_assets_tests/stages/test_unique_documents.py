@@ -136,11 +136,11 @@ def test_restoring_onto_a_taken_key_merges(harness):
     assert harness.copies() == {frozenset("ab")}
 
 
-def test_equal_invoice_fields_collapse_and_changed_ones_open_a_review(harness):
-    harness.run(rows(harness, a={}, b={"supplier": "ACME LIMITED"}, c={"total": "102.00"}, d={"number": "A-18"}))
-    assert harness.copies() == {frozenset("ab"), frozenset("c"), frozenset("d")}
-    assert [each.document_ids for each in harness.reviews()] == [[harness.id("a"), harness.id("c")]]
-    assert [each.held for each in harness.documents()] == [["review"], ["review"], []]
+def test_equal_invoice_fields_are_paid_once_and_changed_ones_open_a_review(harness):
+    harness.run(rows(harness, a={}, b={"supplier": "ACME LIMITED"}, c={"number": "A-18"}))
+    harness.run(rows(harness, d={"number": "A-18", "total": "102.00"}))
+    assert [each.document_ids for each in harness.reviews()] == [[harness.id("c"), harness.id("d")]]
+    assert [each.held for each in harness.documents()] == [[], ["invoice_copy"], ["review"], ["review"]]
 
 
 def test_an_invoice_already_paid_opens_a_review(harness):

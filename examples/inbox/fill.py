@@ -57,7 +57,7 @@ def scan(original: bytes) -> bytes:
     return pymupdf.open(stream=original)[0].get_pixmap(dpi=130, colorspace="gray").tobytes("jpeg", jpg_quality=70)
 
 
-def invoice(number: str, boards: int, footer: str = "Payable within 30 days.") -> bytes:
+def invoice(number: str, boards: int, stamp: str = "") -> bytes:
     net = boards * 42
     rows = [
         ("Example Timber Ltd", ""),
@@ -74,7 +74,7 @@ def invoice(number: str, boards: int, footer: str = "Payable within 30 days.") -
         ("VAT 20%", f"{net * 0.2:,.2f}"),
         ("Total", f"GBP {net * 1.2:,.2f}"),
         ("", ""),
-        (footer, ""),
+        ("Payable within 30 days.", stamp),
     ]
     document = pymupdf.open()
     page = document.new_page()
@@ -119,8 +119,8 @@ def arrivals() -> dict[str, bytes]:
         # The same text: saved again, and in another format.
         f"{second}/workshop rules, saved again.pdf": pdf(RULES, producer="Preview"),
         f"{second}/workshop rules.html": html(RULES),
-        # The same invoice, exported again with other words.
-        f"{third}/timber invoice (portal).pdf": invoice("ET-2041", 25, footer="Downloaded from the customer portal."),
+        # The same invoice, exported again with a stamp.
+        f"{third}/timber invoice (portal).pdf": invoice("ET-2041", 25, stamp="COPY"),
         # A corrected reissue: both stay, and a review opens.
         f"{third}/second timber invoice, reissued.pdf": invoice("ET-2057", 12),
         # Grouped, and never collapsed: a changed figure, and a scan.
