@@ -88,16 +88,15 @@ def align(a: list[Token], b: list[Token], *, scanned: bool) -> None:
 
 
 def mark_stamps(tokens: list[Token]) -> None:
-    """A stamp is a cell of its own. Its date may stand in the next."""
-    stamped_row = None
-    for cell in _cells(tokens):
-        values, (text, row) = [token.value for token in cell], (cell[0].cell.text, cell[0].cell.row)
-        if is_stamp(values, text):
-            stamped_row = row
-        elif stamped_row not in (row, row - 1) or not is_date(values, text):
-            continue
+    """A stamp is a cell of its own. If it has no date, the very next cell may be that."""
+    undated = False
+    for _, group in groupby(tokens, lambda token: id(token.cell)):
+        cell = list(group)
+        values, text = [token.value for token in cell], cell[0].cell.text
+        stamp = cell[0].own and (is_stamp(values, text) or (undated and is_date(values, text)))
+        undated = stamp and not any(map(str.isdigit, text))
         for token in cell:
-            token.stamp = True
+            token.stamp = stamp
 
 
 def runs_of(tokens: list[Token]) -> list[Run]:

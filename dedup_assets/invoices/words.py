@@ -13,6 +13,7 @@ from dedup_assets.invoices.suppliers import SPELLED_OUT
 
 _PIECE = re.compile(r"\d+|[^\W\d_]+|\S")
 _LEGAL_FORM = re.compile(rf"\b(?:{'|'.join(SPELLED_OUT).replace('ae', 'ae?')})\b")
+_DOTTED = re.compile(r"\b[a-z](?:\.[a-z]){1,4}\b")
 _COMPACT_DATE = re.compile(r"(20\d\d)(0[1-9]|1[0-2])([0-3]\d)")
 _LOOK_ALIKES = str.maketrans("oilszbgq", "01152899")
 _DOUBLED_LETTER = re.compile(r"([a-z])\1+")
@@ -55,6 +56,8 @@ def _respelled(
     for start, end, codes in find_currencies(text):
         if currency in codes:
             yield start, end, None
+    for match in _DOTTED.finditer(folded):
+        yield *match.span(), Word(match[0].replace(".", ""), match[0].replace(".", ""))
     for match in _LEGAL_FORM.finditer(folded):
         short = SPELLED_OUT.get(match[0]) or SPELLED_OUT[match[0].replace("schrank", "schraenk")]
         yield *match.span(), Word(short, match[0].replace(" ", ""))

@@ -224,6 +224,14 @@ def test_a_scan_counts_as_far_as_ocr_is_sure(seen, doubted, expected):
     assert judge(item("Shelving for Martina"), scan) == judge(scan, item("Shelving for Martina")) == expected
 
 
+def test_a_date_near_a_stamp_still_counts():
+    assert judge(noted("COPY\nDue:    1 May 2026"), noted("DUPLICATE\nDue:    1 June 2026")) == "other_reference"
+
+
+def test_a_dotted_legal_form_is_its_long_one():
+    assert judge(drawing(buyer="Tern S.A."), drawing(buyer="Tern Sociedad Anónima")) == "same"
+
+
 def test_names_that_change_places_contradict():
     assert judge(noted("Patient: Ann\nDoctor: Bob"), noted("Patient: Bob\nDoctor: Ann\nCOPY")) == "other_reference"
 
