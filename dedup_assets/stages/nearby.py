@@ -10,10 +10,11 @@ from sqlalchemy import Connection
 
 from dedup_assets.formats import type_name
 from dedup_assets.home import Home
+from dedup_assets.invoices import read_invoice
 from dedup_assets.records import NO_OWNER, Normalised, Structure
 from dedup_assets.stages.band_index import KEY, BandIndex, band_index
 from dedup_assets.stages.bodies import source_id, source_name
-from dedup_assets.stages.subjects import load_subjects, text_digest, version
+from dedup_assets.stages.subjects import EINVOICE, einvoice_text, load_subjects, text_digest, version
 from dedup_assets.stages.threads import side_by_side
 from dedup_assets.store import boilerplate, bulk, groups
 from dedup_assets.store.fingerprints import Segment, load_plan
@@ -124,9 +125,10 @@ def near_to(
     if owner == NO_OWNER or not home.settings.grouping.enabled:
         return []
     source = source_id(owner, source_name(feed, link))
-    kind = type_name(structure.media_type)
+    stated = einvoice_text(read_invoice(structure)) if structure.embedded_xml else None
+    kind = EINVOICE if stated else type_name(structure.media_type)
     with home.ledger.read() as connection:
-        compared = compared_text(text, boilerplate.load_models(connection, [source]).get(source, {}))
+        compared = stated or compared_text(text, boilerplate.load_models(connection, [source]).get(source, {}))
         subject = Subject(owner, compared, kind, "", structure.picture_hash, "ocr" in structure.flags)
         return Search(home).near(connection, subject)
 

@@ -198,3 +198,11 @@ def origins_of(connection: Connection, ids: Collection[int]) -> list[Job]:
 
 
 _ORIGINS = JOBS.where(deliveries.c.content.in_(KEYS)).distinct()
+
+
+def invoices_of(connection: Connection, ids: Collection[int]) -> dict[int, bytes]:
+    """The packed invoices of those of the contents that are one."""
+    statement = select(contents.c.id, contents.c.invoice).where(
+        contents.c.id.in_(KEYS), contents.c.invoice.is_not(None)
+    )
+    return dict(for_keys(connection, statement, ids))

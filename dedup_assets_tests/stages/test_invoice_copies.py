@@ -2,6 +2,7 @@
 
 from itertools import permutations
 
+import pymupdf
 import pytest
 
 from dedup_assets import Corpus
@@ -14,6 +15,7 @@ from dedup_assets.reports.explain import explain
 from dedup_assets.stages import unique_documents
 from dedup_assets.store import documents, queue
 from dedup_assets_tests.invoices.builders import drawing, printed
+from dedup_assets_tests.invoices.test_einvoice import UBL
 from dedup_assets_tests.makers import prose
 
 FILES = {
@@ -162,6 +164,18 @@ def test_a_copy_of_an_adopted_invoice_is_never_paid(harness):
     deliver(harness, "remark")
     lifecycle.delete(harness.home, [harness.id("plain")])
     assert payables(harness) == [("retired", "plain")]
+
+
+def test_an_e_invoice_is_grouped_with_its_xml(harness):
+    note = "<b:Note>Oak shelving for the north workshop, cut to length, oiled twice and fitted on site by two joiners"
+    xml = UBL.replace("<a:PaymentMeans>", f"{note}</b:Note><a:PaymentMeans>").encode()
+    with pymupdf.open(stream=FILES["plain"]) as hybrid:
+        hybrid.embfile_add("factur-x.xml", xml)
+        harness.put("hybrid", hybrid.tobytes())
+    harness.put("xml", xml)
+    harness.run()
+    assert harness.document("xml").group_id == harness.document("hybrid").group_id is not None
+    assert len(payables(harness)) == 1
 
 
 def test_add_and_lookup(harness):

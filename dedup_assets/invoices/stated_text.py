@@ -1,0 +1,16 @@
+"""What an e-invoice says, without its markup, so that grouping finds it alike in any syntax and inside a PDF."""
+
+from dedup_assets.invoices.einvoice_comparison import topic_of, worded
+from dedup_assets.invoices.invoice import Invoice
+from dedup_assets.invoices.wording import unpack
+
+_MIN_WORDS = 20
+"""The smallest profiles of Factur-X state little but the total, and leave the rest to the page."""
+
+
+def stated_text(invoice: Invoice) -> str | None:
+    """Its names, notes, addresses, dates, quantities and prices, in one order. None if it has no XML worth that."""
+    values = worded(unpack(invoice.evidence.wording), invoice.currency)
+    said = {(value.section, words) for value, words in values if topic_of(value.path) not in ("", "attribute")}
+    words = [word for _, words in sorted(said) for word in words]
+    return " ".join([invoice.number or "", *words]) if len(words) >= _MIN_WORDS else None
