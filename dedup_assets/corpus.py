@@ -16,6 +16,7 @@ from dedup_assets.records import NO_OWNER, Outcome
 from dedup_assets.reports import views
 from dedup_assets.reports.changes import Change, change_pages
 from dedup_assets.reports.explain import Explanation, explain, subject_named
+from dedup_assets.reports.explain_pair import explain_pair
 from dedup_assets.reports.lookup import lookup
 from dedup_assets.reports.one_per_group import left_out_note
 from dedup_assets.reports.originals import original_bytes
@@ -147,11 +148,14 @@ class Corpus:
         """Returns its id, or that of the document which took its place meanwhile and into which it is merged."""
         return lifecycle.restore(self._home, [document_id])[document_id]
 
-    def explain(self, subject: Source, *, owner: str | None = None) -> Explanation:
-        """Why is this not in the system? Takes a file, its bytes, a link, a source id or any id of ours."""
-        if isinstance(subject, str):
-            return explain(self._home, subject_named(subject), _named(owner))
-        return explain(self._home, subject if isinstance(subject, bytes) else Path(subject), _named(owner))
+    def explain(self, subject: Source, other: Source | None = None, *, owner: str | None = None) -> Explanation:
+        """Why is this not in the system? Takes a file, its bytes, a link, a source id or any id of ours.
+
+        Given an `other` too, it says why the two are one document, or where they differ.
+        """
+        if other is not None:
+            return explain_pair(self._home, _subject(subject), _subject(other), _named(owner))
+        return explain(self._home, _subject(subject), _named(owner))
 
     def stats(self, *, owner: str | None = None) -> Stats:
         return stats(self._home, Selection(_named(owner)))
@@ -213,6 +217,10 @@ class Corpus:
 def _warn_left_out(count: int) -> None:
     if count:
         _log.warning(left_out_note(count))
+
+
+def _subject(source: Source) -> str | Path | bytes:
+    return subject_named(source) if isinstance(source, str) else source if isinstance(source, bytes) else Path(source)
 
 
 def _named(owner: str | None) -> str | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
+from dedup_assets import proofs
 from dedup_assets.errors import UsageError
 from dedup_assets.feeds import close_feed, open_feed, public_form
 from dedup_assets.feeds.base import Feed
@@ -24,6 +25,7 @@ class Home:
 
     def __init__(self, settings: Settings, progress: Progress = lambda stage, done, total: None) -> None:
         self.settings = settings
+        self.proofs = proofs.enabled(settings)
         self.progress = progress
         try:
             # It holds every document. A folder that exists keeps the mode that someone gave it.

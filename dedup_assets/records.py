@@ -19,6 +19,9 @@ INVOICE_COPY = "invoice_copy"
 EXPORTED_PAYABLES = "export:payables"
 """The consumer under whose name `export changes --view payables` is planned."""
 
+SAME_BYTES, SAME_INVOICE, REVIEWER = "same_bytes", "same_invoice", "reviewer"
+"""The reasons of duplicates that the judge itself finds. `proofs.REASONS` has all."""
+
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in points from the top left corner of the page as it is shown."""
 
@@ -33,14 +36,6 @@ class Outcome(StrEnum):
     UNPACKED = "unpacked"
     SKIPPED = "skipped"
     FAILED = "failed"
-
-
-class Proof(StrEnum):
-    SAME_BYTES = "same_bytes"
-    SAME_TEXT = "same_text"
-    SAME_LOOK = "same_look"
-    SAME_INVOICE = "same_invoice"
-    REVIEWER = "reviewer"
 
 
 class State(StrEnum):

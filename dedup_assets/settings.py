@@ -84,8 +84,13 @@ class FeedSettings(Section):
 
 
 class Proofs(Section):
-    same_text: bool = True
-    same_invoice: bool = True
+    """A switch for each proof, by its name. All are on by default."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, bool]
+
+    def is_on(self, name: str) -> bool:
+        return self.__pydantic_extra__.get(name, True)
 
 
 class Grouping(Section):

@@ -10,14 +10,13 @@ import pytest
 from dedup_assets import formats
 from dedup_assets.errors import DedupError
 from dedup_assets.feeds import Cursor, open_feed
-from dedup_assets.formats.look import look, looks_agree
 from dedup_assets.invoices import Matcher, read_invoice
 from dedup_assets.settings import FeedSettings, Invoices, Settings
 from dedup_assets.stages.entries import metadata_json
 from dedup_assets.store import blobs
 from dedup_assets.text.normalise import normalise
 from dedup_assets_tests.formats.archive_files import MAKERS, gzipped
-from dedup_assets_tests.formats.sameness import NO_OCR
+from dedup_assets_tests.formats.sameness import NO_OCR, differences
 from dedup_assets_tests.makers import html, pdf
 
 ROUNDS = int(os.environ.get("ROUNDS", "150"))
@@ -78,8 +77,8 @@ def test_a_damaged_file_is_read_or_flagged(kind):
         if invoice := read_invoice(structure):
             assert metadata_json(matcher.public("acme", invoice)), data
             assert matcher.compare("acme", invoice, invoice).fields == (), data
-        if text.text_hash and kind != "pdf":
-            assert looks_agree(look(data, NO_OCR), look(data, NO_OCR)), data
+        if text.text_hash:
+            assert differences(data, data) == [], data
 
 
 @pytest.mark.parametrize("kind", [*MAKERS, "gz"])

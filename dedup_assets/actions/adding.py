@@ -17,7 +17,7 @@ from dedup_assets import ids
 from dedup_assets.actions import decisions
 from dedup_assets.feeds import given, redact_name
 from dedup_assets.home import Home
-from dedup_assets.records import NO_OWNER, PURGED, Item, Outcome, Proof, Scope, State
+from dedup_assets.records import NO_OWNER, PURGED, SAME_BYTES, Item, Outcome, Scope, State
 from dedup_assets.reports.views import find_documents
 from dedup_assets.settings import FeedSettings, owner_name
 from dedup_assets.stages import pipeline
@@ -51,7 +51,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     """The document that the file is. None for an archive, a file that was not taken, or a lookup of a new one."""
     duplicate: bool = False
     """The document was there before."""
-    proof: Proof | None = None
+    proof: str | None = None
     near: list[Near] = []
     flags: list[str] = []
     outcome: Outcome = Outcome.NEW
@@ -162,7 +162,7 @@ class Adder:
 def _verdict(connection: Connection, row: Any, *, again: bool) -> Verdict:
     """`again`: this very delivery had been made before the call."""
     repeated = again and row.outcome == Outcome.NEW
-    proof = Proof.SAME_BYTES if repeated else Proof(row.reason) if row.outcome == Outcome.DUPLICATE else None
+    proof = SAME_BYTES if repeated else row.reason if row.outcome == Outcome.DUPLICATE else None
     return Verdict(
         document_id=row.document_id,
         duplicate=proof is not None,

@@ -24,6 +24,7 @@ from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.stages import extracted_structure, normalised_text, pipeline
 from dedup_assets.stages.bodies import source_id, source_name
 from dedup_assets.stages.jobs import read_options
+from dedup_assets.stages.judging.leads import leads_of
 from dedup_assets.stages.judging.rules import Rules
 from dedup_assets.store import (
     blobs,
@@ -180,7 +181,7 @@ def _read_again(home: Home, scratch: Home, ids: set[int]) -> None:
     with scratch.ledger.read() as connection:
         due = [
             row.id
-            for row in replaying.readers(connection, ids)
+            for row in staleness.readers(connection, ids)
             if settings.limits != home.settings.limits
             or "locked" in row.flags.split()
             or row.reader != formats.reader_version(row.media_type, options)
@@ -197,7 +198,8 @@ def _history(home: Home, scratch: Home, real: Connection, connection: Connection
     rules = Rules(home.settings)
     for batch in batched((each for each in listed.values() if each.content), _BATCH):
         cases = judging.cases_at(connection, [each.id for each in batch])
-        met |= replaying.documents_like(real, cases)
+        leads = (leads_of(case.leads, case.owner).values() for case in cases if case.leads)
+        met |= replaying.documents_like(real, cases, {lead for own in leads for some in own for lead in some})
         readings = [(case.owner, rules.reading(case, scratch.feed_settings(case.origin).locale)) for case in cases]
         probes = {probe for owner, reading in readings if reading for probe in rules.probes(owner, reading)}
         met.update(*claims.filed_under(real, probes, _MOST_RELATED).values())

@@ -70,8 +70,13 @@ def find_stale(home: Home, document_ids: Sequence[str] = ()) -> Stale:
 
 def reprocess(home: Home, stale: Stale) -> Report:
     """A file that was read once and cannot be now, as when its password is not set, keeps its earlier reading."""
-    if not stale.counts():
-        return Report()
+    done = _redo(home, stale) if stale.counts() else Report()
+    with home.ledger.write() as connection:
+        staleness.mark_reprocessed(connection)
+    return done
+
+
+def _redo(home: Home, stale: Stale) -> Report:
     with home.ledger.lock("run"):
         with home.ledger.write() as connection:
             for feed in _with_other_locale(home, connection).values():

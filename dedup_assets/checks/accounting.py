@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from dedup_assets.checks.finding import Finding
 from dedup_assets.home import Home
+from dedup_assets.proofs import REASONS
 from dedup_assets.records import Scope
 from dedup_assets.stages.threads import side_by_side
 from dedup_assets.store import audit, parts
@@ -20,7 +21,9 @@ _PAGE = 200
 def deliveries_accounted_for(home: Home, scope: Scope) -> Finding:
     """Every delivery has exactly one outcome, and every pointer reaches a document of the same owner."""
     with home.ledger.read() as connection:
-        offenders = audit.unaccounted_deliveries(connection, scope) + audit.unaccounted_documents(connection, scope)
+        offenders = audit.unaccounted_deliveries(connection, scope, REASONS) + audit.unaccounted_documents(
+            connection, scope
+        )
     return Finding.of(
         offenders,
         "deliveries or documents have no proper outcome, or point to no document of their owner",

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from dedup_assets.checks.finding import Finding
 from dedup_assets.home import Home
 from dedup_assets.ids import digest
-from dedup_assets.records import Item, Proof, Scope
+from dedup_assets.records import SAME_BYTES, SAME_INVOICE, Item, Scope
 from dedup_assets.settings import FeedSettings, Invoices, Limits, Settings
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.recording import Intent, Recorder
@@ -71,18 +71,18 @@ def known_pairs(home: Home, scope: Scope) -> Finding:
 
 def _pairs(settings: Settings) -> Iterator[Pair]:
     proofs, grouping = settings.proofs, settings.grouping
-    same_text = Proof.SAME_TEXT if proofs.same_text else APART
+    same_text = "same_text" if proofs.is_on("same_text") else APART
     groups = grouping.enabled and grouping.thresholds.get("text", grouping.threshold) <= _SURELY_GROUPED
     report, invoice = _REPORT.encode(), _INVOICE.encode()
     page = "<!doctype html><html><body><p>" + _REPORT.replace("fi", "&#xfb01;").replace(" units", "&nbsp;units")
-    yield Pair("a copy", Proof.SAME_BYTES, report, report)
+    yield Pair("a copy", SAME_BYTES, report, report)
     yield Pair("text as a web page", same_text, report, page.encode())
     yield Pair("text as a PDF", same_text, report, _pdf(_REPORT))
     yield Pair("another figure", GROUPED if groups else APART, report, report.replace(b"1250", b"1750"))
     yield Pair("a minus sign", APART, report, report.replace(b"1250", b"-1250"))
     yield Pair("another subject", UNRELATED, report, _LETTER.encode())
     yield Pair("another owner", UNRELATED, report, report, one_owner=False)
-    same_invoice = Proof.SAME_INVOICE if proofs.same_invoice else APART
+    same_invoice = SAME_INVOICE if proofs.is_on(SAME_INVOICE) else APART
     yield Pair("an invoice stamped COPY", same_invoice, invoice, invoice + b"\nCOPY\n")
     yield Pair("an invoice with another total", APART, invoice, invoice.replace(b"119.00", b"191.00"))
 

@@ -25,18 +25,17 @@ def unique_bytes(home: Home, scope: Scope) -> Finding:
 
 
 def unique_text(home: Home, scope: Scope) -> Finding:
-    """No two live documents of one owner have the same content key."""
+    """No two live documents of one owner have files that are proved to be copies, by their text or their look."""
     rules = Rules(home.settings)
-    if not rules.proofs.same_text:
-        return Finding("proofs.same_text is off")
     with home.ledger.read() as connection:
-        return _finding(connection, audit.sharing_text(connection, scope, rules.version, rules.normaliser), "text")
+        crowds = audit.sharing_variant(connection, scope, rules.version, rules.normaliser)
+        return _finding(connection, crowds, "text")
 
 
 def unique_invoices(home: Home, scope: Scope) -> Finding:
     """No two live documents of one owner are the same invoice, unless a review joins them or only one is paid."""
     rules = Rules(home.settings)
-    if not rules.proofs.same_invoice:
+    if not rules.same_invoice:
         return Finding("proofs.same_invoice is off")
     with home.ledger.read() as connection:
         rows = audit.invoices_in(connection, scope, rules.version)

@@ -12,6 +12,7 @@ from dedup_assets.cli.invocation import (
     JsonOption,
     OwnerOption,
     ToOption,
+    home_exists,
     opened,
     selected,
 )
@@ -26,22 +27,34 @@ _ROWS_SHOWN = 15
 def explain(
     invocation: Invocation,
     subject: Annotated[str, typer.Argument(metavar="FILE|URL|ID")],
+    other: Annotated[str | None, typer.Argument(metavar="[OTHER]", help="A second one, to compare it with.")] = None,
     owner: OwnerOption = None,
     json: JsonOption = False,
 ) -> None:
     """Say what became of a file, and why.
 
     It takes a file, delivered or not; a link; any id; or part of a name, a supplier or an invoice number.
+    Given two, it says why they are one document, or where they differ.
     """
     from dedup_assets.reports import explain as report
 
     settings = invocation.settings()
-    with opened(settings) as home:
-        found = report.explain(home, report.subject_named(subject), selected(settings, owner).owner)
+    named, owner = report.subject_named(subject), selected(settings, owner).owner
+    if other is None:
+        with opened(settings) as home:
+            found = report.explain(home, named, owner)
+    else:
+        from dedup_assets.home import Home
+        from dedup_assets.reports.explain_pair import explain_pair
+
+        with opened(settings) if home_exists(settings) else Home.scratch(settings) as home:
+            found = explain_pair(home, named, report.subject_named(other), owner)
     if json:
         terminal.print_json(found)
         return
     terminal.say(found.verdict, "bold")
+    for difference in found.differences:
+        terminal.say(f"  {difference}")
     for trail in found.trails:
         terminal.heading(f"{trail.delivery.delivery_id}  {trail.delivery.location}")
         terminal.table((step.stage, step.text) for step in trail.steps)

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from dedup_assets.stages.deliveries import Listing
     from dedup_assets.store.views import Selection
 
+_AWAITS_REPROCESS = "warning: an earlier release may have taken different documents for copies; `{}` gives them back"
+
 
 def run(
     invocation: Invocation,
@@ -113,6 +115,7 @@ def process(
     from dedup_assets.reports import receipt
     from dedup_assets.stages.deliveries import add_what_mirrors_hold_back
     from dedup_assets.stages.pipeline import days_with_work
+    from dedup_assets.store import staleness
 
     began = receipt.with_unsettled(home, began, selection)
     first, last = selection.first_day or date.min, selection.last_day or date.max
@@ -124,6 +127,9 @@ def process(
     problems = [each.problem for each in listings if each.problem]
     for problem in filter(None, (*problems, error)):
         terminal.complain(str(problem))
+    with home.ledger.read() as connection:
+        if staleness.awaits_reprocess(connection):
+            terminal.note(_AWAITS_REPROCESS.format(invocation.command("reprocess")))
     if not days:
         hand_off(home)
     if error:

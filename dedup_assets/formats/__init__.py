@@ -5,8 +5,6 @@ from functools import cache
 from importlib import import_module
 from types import ModuleType
 
-from msgspec.structs import replace
-
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import Format, ReadOptions
 from dedup_assets.formats.model import Model
@@ -14,6 +12,7 @@ from dedup_assets.formats.modelling import model_of_blocks
 from dedup_assets.formats.registry import READERS, RECOGNITION_VERSION, UNKNOWN, recognise
 from dedup_assets.plugins import load_plugin
 from dedup_assets.records import Structure
+from dedup_assets.text.junk import is_junk
 
 __all__ = ["Format", "ReadOptions", "media_type_of", "preload", "read", "read_model", "reader_version", "type_name"]
 
@@ -48,7 +47,7 @@ def read(data: bytes, options: ReadOptions) -> Structure:
 
 def read_model(data: bytes, options: ReadOptions) -> Model:
     """What the same-text proof compares. It costs more than `read`, and needs no OCR. Raises UnreadableError."""
-    options = replace(options, reading=options.reading.model_copy(update={"ocr": False}))
+    options = options.without_ocr()
     if not any(own.recognises(data) for own in _own_formats(options.reading.formats)):
         found, text = recognise(data, options.encoding)
         if found in READERS and (module := _module(READERS[found].module)) and hasattr(module, "model"):
@@ -114,6 +113,10 @@ def _finished(structure: Structure) -> Structure:
         for block in structure.blocks:
             block.text = _storable(block.text)
             block.headings = tuple(map(_storable, block.headings))
+    if is_junk(text):
+        structure.blocks, structure.partial = [], True
+        structure.flags = list(dict.fromkeys([*structure.flags, "unreadable", "junk_text"]))
+        structure.problem = structure.problem or "The file's text is control codes, or glyphs that have no names."
     structure.title = _storable(structure.title)
     structure.problem = _storable(structure.problem)
     structure.unseen = [_storable(each) for each in structure.unseen]

@@ -4,6 +4,7 @@ from hashlib import sha256
 from typing import Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dedup_assets.records import Structure
 from dedup_assets.settings import Limits, Reading
@@ -22,6 +23,9 @@ class ReadOptions(Struct, frozen=True):
     passwords: tuple[str, ...] = ()
     encoding: str | None = None
     """The file's, if it came as text."""
+
+    def without_ocr(self) -> "ReadOptions":
+        return replace(self, reading=self.reading.model_copy(update={"ocr": False}))
 
 
 class Format(Protocol):

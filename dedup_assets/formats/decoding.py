@@ -1,14 +1,20 @@
 """Bytes to text."""
 
+import re
+
 from dedup_assets.errors import UnreadableError
 
+COLOUR_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+"""What tells a terminal to change its colour or move its cursor, as logs hold it."""
+
+_COLOUR_CODE = re.compile(COLOUR_CODE.pattern.encode())
 _OUT_OF_USE = ("utf-7", "hz")
 """Ordinary ASCII can pass for these."""
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
     """The text in `data`, with no byte dropped or replaced. Raises UnreadableError if it is not text."""
-    encoding = encoding or _detected(data)
+    encoding = encoding or _detected(_COLOUR_CODE.sub(b"", data) if b"\x1b[" in data else data)
     if encoding is None:
         raise UnreadableError("unknown_format", "The file is in no known format or text encoding.")
     try:

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from dedup_assets.formats.base import HANG, LIST_STEP, Outline
 from dedup_assets.formats.html_spelling import LINE_BREAK, spell_out, whole_number
 from dedup_assets.formats.model import Model
-from dedup_assets.formats.writer import Marks
+from dedup_assets.formats.writer import NO_MARKS, Marks
 from dedup_assets.records import Block, Kind, Structure
 
 NAVIGATION = (
@@ -87,7 +87,7 @@ class Place(NamedTuple):
     span: tuple[int, int] = (1, 1)
     """The cell's rows and columns."""
     indent: int = 0
-    marks: Marks = {}
+    marks: Marks = NO_MARKS
 
 
 class Walk:

@@ -111,7 +111,7 @@ def _marks_of(node: LexborNode, outer: Marks) -> Marks:
     own = _MARKS.get(node.tag or "", {})
     if node.tag == "a" and "href" in node.attrs:
         target = link_target(node.text(), node.attrs.sget("href"))
-        own = {"colour": ANY, "underline": ANY} | ({"link": target} if target else {})
+        own = {"colour": ANY, "underline": ANY, **({"link": target} if target else {})}
     return {**outer, **own} if own else outer
 
 

@@ -20,7 +20,7 @@ _MODELLED = {
     tag: set[str]() for tag in (*_BLOCKS, *"span br q b strong i em code u mark s del strike ins sup sub".split())
 }
 _MODELLED |= {"a": {"href"}, "img": {"src", "alt", "width", "height"}, "ol": {"start", "reversed"}, "li": {"value"}}
-_MODELLED |= dict.fromkeys(("td", "th"), {"colspan", "rowspan"})
+_MODELLED |= {tag: {"colspan", "rowspan"} for tag in ("td", "th")}
 """Each element with its attributes."""
 _NAMES = {"class", "id", "name"}
 """Without a style sheet or a script they show nothing, but tell one page from another."""
@@ -40,11 +40,13 @@ _COUNTERS = re.compile(
     r"//[\w.-]*(?:googletagmanager\.com|google-analytics\.com|plausible\.io|cloudflareinsights\.com)/"
 )
 _COUNTING = re.compile(
-    r"(?:window\.)?dataLayer ?= ?(?:window\.)?dataLayer ?\|\| ?\[\];?|function gtag\(\) ?\{ ?dataLayer\.push\(arguments\);? ?\}"
+    r"(?:window\.)?dataLayer ?= ?(?:window\.)?dataLayer ?\|\| ?\[\];?"
+    r"|function gtag\(\) ?\{ ?dataLayer\.push\(arguments\);? ?\}"
     r"|\b(?:gtag|ga|fbq|(?:dataLayer|_paq|_gaq)\.push)\((?:[^()]|\(\))*+\);?"
 )
 _OF_THE_VISIT = re.compile(
-    r"(?:(?<![a-z])nonce|[cx]srf[_-]?(?:token)?|\bbuild[_-]?id(?!\W++\d++[\"'])|(?:request|trace)[_-]?id(?=\W++[\da-f-]{16}))"
+    r"(?:(?<![a-z])nonce|[cx]srf[_-]?(?:token)?|\bbuild[_-]?id(?!\W++\d++[\"'])"
+    r"|(?:request|trace)[_-]?id(?=\W++[\da-f-]{16}))"
     r"[\"']? ?[:=] ?[\"'][\w+/=.-]*+[\"']",
     re.IGNORECASE,
 )

@@ -12,7 +12,7 @@ from dedup_assets.formats.base import LIST_STEP, SPACE_WIDTH, with_unix_line_end
 from dedup_assets.formats.inline import link_target
 from dedup_assets.formats.model import ANY, Mark, Model
 from dedup_assets.formats.modelling import model_of
-from dedup_assets.formats.writer import BULLET, Marks, Run, TableCell, Writer
+from dedup_assets.formats.writer import BULLET, NO_MARKS, Marks, Run, TableCell, Writer
 from dedup_assets.records import Kind, Structure
 
 STYLES = plain.STYLES | {"bold", "italic", "heading", "code"}
@@ -120,7 +120,7 @@ def _write_table(writer: Writer, lines: list[str]) -> None:
                 writer.paragraph(list(_runs(value.strip().replace("\\|", "|"), {} if row else {"bold": ANY})))
 
 
-def _runs(text: str, marks: Marks = {}) -> Iterator[Run]:
+def _runs(text: str, marks: Marks = NO_MARKS) -> Iterator[Run]:
     """A run without text would be a mark between two letters, so there is none."""
     start = 0
     for found in _INLINE.finditer(text):

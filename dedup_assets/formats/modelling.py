@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
-
 from dedup_assets.formats import typed
 from dedup_assets.formats.base import SPACE_WIDTH
 from dedup_assets.formats.model import ANY, BREAK, HYPHENATION, PROSE_BREAK, Cell, Mark, Model, count_letters
@@ -37,8 +36,8 @@ def model_of_blocks(structure: Structure) -> Model:
     writer = Writer()
     for block in structure.blocks:
         marks = {} if block.kind is Kind.PARAGRAPH else {"kind of block": f"{block.kind} {block.cell or ''}".strip()}
-        bullet = Run(BULLET) if block.bullet else None
-        writer.paragraph([Run(block.text)], marks=marks, bullet=bullet, indent=block.indent, wrapped=True)
+        bullet, place = Run(BULLET) if block.bullet else None, f"page {block.page}" if block.page else ""
+        writer.paragraph([Run(block.text)], marks=marks, bullet=bullet, indent=block.indent, place=place, wrapped=True)
     made = model_of(writer, "text", frozenset())
     if structure.unseen:
         made.remainder = {"what the text does not show": "\n".join(structure.unseen).encode()}

@@ -24,8 +24,8 @@ _MAX_PICTURE_SIDE = 4_000
 _KNOWN_OPERATIONS = ("fill-text", "fill-path", "stroke-path", "fill-image")
 
 
-class UnknownDrawingError(Exception):
-    """The page shows something that the model has no place for. The message names it."""
+class UnknownError(Exception):
+    """The PDF holds something that the model has no place for. The message names it."""
 
 
 class _Shape(NamedTuple):
@@ -39,7 +39,7 @@ def hexadecimal(colour: tuple[float, ...]) -> str:
 
 
 class Drawings:
-    """Raises UnknownDrawingError."""
+    """Raises UnknownError."""
 
     def __init__(self, page: pymupdf.Page, glyphs: list[Glyph]) -> None:
         self.marks: defaultdict[int, dict[str, Value]] = defaultdict(dict)
@@ -51,9 +51,9 @@ class Drawings:
         self._by_baseline = sorted((each.y, at) for at, each in enumerate(glyphs) if not each.text.isspace())
         self._largest = max((each.setting.size for each in glyphs), default=0)
         if other := next((kind for kind, _ in page.get_bboxlog() if kind not in _KNOWN_OPERATIONS), None):
-            raise UnknownDrawingError(other.replace("-", " "))
+            raise UnknownError(other.replace("-", " "))
         if len(self._letters_in(page.rect)) < len(self._by_baseline):
-            raise UnknownDrawingError("text beyond the page's edge")
+            raise UnknownError("text beyond the page's edge")
         self._add_pictures(page)
         self._add_shapes(list(self._shapes(page)))
         self._add_links(page)
@@ -64,8 +64,14 @@ class Drawings:
         first, last = (bisect_left(self._by_baseline, (y, 0)) for y in (top, bottom + self._largest))
         near = ((at, self._glyphs[at]) for _, at in self._by_baseline[first:last])
         if touching:
-            return [at for at, g in near if g.x + 0.5 < right and left < g.right - 0.5 and g.y - ASCENT * g.setting.size < bottom]
-        return [at for at, g in near if left <= (g.x + g.right) / 2 <= right and top <= g.y - 0.3 * g.setting.size <= bottom]
+            return [
+                at
+                for at, g in near
+                if g.x + 0.5 < right and left < g.right - 0.5 and g.y - ASCENT * g.setting.size < bottom
+            ]
+        return [
+            at for at, g in near if left <= (g.x + g.right) / 2 <= right and top <= g.y - 0.3 * g.setting.size <= bottom
+        ]
 
     def _add_pictures(self, page: pymupdf.Page) -> None:
         for picture in page.get_image_info():
@@ -73,7 +79,7 @@ class Drawings:
             beside = self._letters_in(Rect(0, box.y0, page.rect.width, box.y1), touching=True)
             crowded = any(box.y0 < other.y1 and other.y0 < box.y1 for other, _ in self.pictures)
             if skew or shear or min(across, down) <= 0 or beside or crowded or not page.rect.contains(box):
-                raise UnknownDrawingError("a picture that does not stand upright between two lines")
+                raise UnknownError("a picture that does not stand upright between two lines")
             size = min(picture["width"], _MAX_PICTURE_SIDE), min(picture["height"], _MAX_PICTURE_SIDE)
             pixels = render(page.get_displaylist(), pymupdf.Identity, box, size)
             header = b"P6 %d %d 255 " % pixels.shape[1::-1]
@@ -83,16 +89,16 @@ class Drawings:
         """Upright boxes and lines, each as the box that it fills."""
         paths = page.get_cdrawings(extended=True)
         if len(paths) > _MAX_SHAPES:
-            raise UnknownDrawingError("a drawing")
+            raise UnknownError("a drawing")
         for path in paths:
             if path["type"] == "group":
                 if path["blendmode"] != "Normal" or path["opacity"] < 1:
-                    raise UnknownDrawingError("transparency")
+                    raise UnknownError("transparency")
             elif path["type"] == "clip":
                 if not _is_box(path) or len(self._letters_in(Rect(path["scissor"]))) < len(self._by_baseline):
-                    raise UnknownDrawingError("a clipping path")
+                    raise UnknownError("a clipping path")
             elif min(path.get("fill_opacity", 1), path.get("stroke_opacity", 1)) < 1:
-                raise UnknownDrawingError("transparency")
+                raise UnknownError("transparency")
             else:
                 yield from _filled_boxes(path)
 
@@ -110,13 +116,13 @@ class Drawings:
         for line in _joined(lines):
             if not self._underlines(line):
                 if self._letters_in(line.box, touching=True):
-                    raise UnknownDrawingError("a line through the text")
+                    raise UnknownError("a line through the text")
                 self.rules.append(line.box)
 
     def _add_shade(self, shape: _Shape) -> None:
         letters = self._letters_in(shape.box)
         if not letters or any(self._glyphs[at].setting.order < shape.order for at in letters):
-            raise UnknownDrawingError("a box that is not behind text")
+            raise UnknownError("a box that is not behind text")
         for at in letters:
             self.marks[at]["shade"] = shape.colour
             if shape.colour == "ffffff":
@@ -124,7 +130,7 @@ class Drawings:
 
     def _underlines(self, line: _Shape) -> bool:
         """It lies just under some letters, in their colour, and ends where they do."""
-        left, top, right, bottom = line.box
+        left, top, right, bottom = line.box.x0, line.box.y0, line.box.x1, line.box.y1
         above = [(at, self._glyphs[at]) for at in self._letters_in(Rect(left, top - self._largest, right, bottom))]
         above = [(at, g) for at, g in above if 0 <= (top + bottom) / 2 - g.y <= _UNDERLINE_DEPTH * g.setting.size]
         if line.box.height > _THIN or not above or any(hexadecimal(g.setting.colour) != line.colour for _, g in above):
@@ -137,11 +143,11 @@ class Drawings:
         return True
 
     def _add_links(self, page: pymupdf.Page) -> None:
-        covered = defaultdict(list)
+        covered: defaultdict[str, list[int]] = defaultdict(list)
         for link in page.get_links():
             if address := link.get("uri") or link.get("file"):
                 if not (letters := self._letters_in(link["from"])):
-                    raise UnknownDrawingError("a link that is on no text")
+                    raise UnknownError("a link that is on no text")
                 covered[address] += sorted(letters)
         for address, letters in covered.items():
             if target := link_target("".join(self._glyphs[at].text for at in letters), address):
@@ -165,7 +171,7 @@ def _is_upright(start: tuple[float, float], end: tuple[float, float]) -> bool:
 def _filled_boxes(path: dict[str, Any]) -> Iterator[_Shape]:
     if "f" in path["type"]:
         if not _is_box(path) or not path.get("fill"):
-            raise UnknownDrawingError("a drawing")
+            raise UnknownError("a drawing")
         yield _Shape(Rect(path["rect"]), hexadecimal(path["fill"]), path["seqno"])
     for kind, *points in path["items"] if "s" in path["type"] else ():
         if kind == "re":
@@ -174,7 +180,7 @@ def _filled_boxes(path: dict[str, Any]) -> Iterator[_Shape]:
         elif kind == "l" and _is_upright(*points):
             ends = [(points[0], points[1])]
         else:
-            raise UnknownDrawingError("a drawing")
+            raise UnknownError("a drawing")
         half = max(path["width"], 0.2) / 2
         for start, end in ends:
             box = Rect(start, end).normalize() + (-half, -half, half, half)  # noqa: RUF005 - this adds to each side

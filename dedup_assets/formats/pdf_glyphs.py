@@ -54,7 +54,9 @@ def glyphs_of(page: pymupdf.Page) -> list[Glyph]:
     for span in page.get_texttrace():
         colour = tuple(span["color"]) if len(span["color"]) == 3 else (next(iter(span["color"]), 0.0),) * 3
         opacity = 0.0 if span["type"] == _INVISIBLE else span["opacity"]
-        setting = Setting(span["font"], _emphasis(span["font"]), span["size"], colour, opacity, span["dir"], span["seqno"])
+        setting = Setting(
+            span["font"], _emphasis(span["font"]), span["size"], colour, opacity, span["dir"], span["seqno"]
+        )
         for code, number, (x, y), box in span["chars"]:
             text = chr(code) if 0 <= code < 0xD800 or 0xE000 <= code < 0x110000 else "\ufffd"
             if number < 0 and glyphs:  # A further letter of a ligature.
@@ -83,7 +85,7 @@ def is_scan(page: pymupdf.Page) -> bool:
 def render(
     drawing: pymupdf.DisplayList, matrix: Matrix, box: Rect, size: tuple[float, float], *, text: bool = True
 ) -> np.ndarray:
-    """Rows of RGB pixels, `size` wide and high. `box` is in the space that `matrix` leads to, and fills them exactly."""
+    """Rows of RGB pixels, `size` wide and high. `box` is in the space that `matrix` leads to, and fills them."""
     width, height = (max(round(side), 4) for side in size)
     across, down = (width - 2 * _INSET) / box.width, (height - 2 * _INSET) / box.height
     filling = Matrix(across, 0, 0, down, _INSET - across * box.x0, _INSET - down * box.y0)

@@ -43,7 +43,11 @@ def attached_matter(document: pymupdf.Document) -> dict[str, bytes]:
 def _is_plain_link(annotation: mupdf.PdfObj) -> bool:
     action = mupdf.pdf_dict_gets(annotation, "A")
     plain = not mupdf.pdf_is_dict(action) or _name(action, "S") in ("URI", "GoTo")
-    return _name(annotation, "Subtype") == "Link" and plain and not mupdf.pdf_is_dict(mupdf.pdf_dict_gets(annotation, "AA"))
+    return (
+        _name(annotation, "Subtype") == "Link"
+        and plain
+        and not mupdf.pdf_is_dict(mupdf.pdf_dict_gets(annotation, "AA"))
+    )
 
 
 def _name(holder: mupdf.PdfObj, key: str) -> str:

@@ -6,20 +6,22 @@ from itertools import groupby, pairwise
 
 import pymupdf
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dedup_assets.formats import typed
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.model import JUMP, Model, Pages, Piece, Value, count_letters
-from dedup_assets.formats.modelling import model_of
-from dedup_assets.formats.office_marks import ON, font_marks
-from dedup_assets.formats.pdf import open_pdf
-from dedup_assets.formats.pdf_drawings import ASCENT, Drawings, UnknownDrawingError, hexadecimal
+from dedup_assets.formats.modelling import model_of, model_of_blocks
+from dedup_assets.formats.office_marks import ON, colour, font_marks
+from dedup_assets.formats.pdf import open_pdf, read
+from dedup_assets.formats.pdf_drawings import ASCENT, Drawings, UnknownError, hexadecimal
 from dedup_assets.formats.pdf_glyphs import Glyph, glyphs_of, is_unnamed
 from dedup_assets.formats.pdf_matter import attached_matter
 from dedup_assets.formats.pdf_objects import digest_of_objects
 from dedup_assets.formats.writer import Run, Writer
 from dedup_assets.text.spelling import decomposed
 
+FAMILY = "pdf"
 STYLES = frozenset({"bold", "italic", "size", "shift", "embedded font"})
 
 # As shares of the letters' size.
@@ -48,16 +50,28 @@ class _Line(Struct):
 
 
 def model(data: bytes, options: ReadOptions) -> Model:
+    """A PDF that shows anything unknown has the same text only as one that is made of the same objects."""
+    try:
+        return _model(data, options)
+    except UnknownError as error:
+        made = model_of_blocks(read(data, options))
+        return replace(made, family=FAMILY, unknown=str(error), remainder={"objects": digest_of_objects(data, options)})
+
+
+def _model(data: bytes, options: ReadOptions) -> Model:
     writer, pages = Writer(), Pages([], [], [], drawn=False)
     lines: list[_Line] = []
     waiting: list[Run] = []
     with open_pdf(data, options) as document:
         for name in attached_matter(document):
-            writer.unknown(name)
+            raise UnknownError(name)
         for page in document:
             page.set_rotation(0)
             pages.widths.append(page.rect.width)
-            own, pictures = _read_page(page, writer, pages)
+            try:
+                own, pictures = _read_page(page, pages)
+            except UnknownError as error:
+                raise UnknownError(f"{error} on page {page.number + 1}") from error
             for line in own:
                 while pictures and pictures[0][0].y1 <= line.baseline:
                     waiting.append(pictures.pop(0)[1])
@@ -69,7 +83,7 @@ def model(data: bytes, options: ReadOptions) -> Model:
         writer.paragraph(line.pictures)
         writer.paragraph(list(_runs(line)), indent=line.left, place=f"page {line.page + 1}", joint=joint)
     writer.paragraph(waiting)
-    made = model_of(writer, "pdf", STYLES, lambda: {"the pages": digest_of_objects(data, options)})
+    made = model_of(writer, FAMILY, STYLES)
     starts = [position for position, _ in made.places] + [count_letters(made.text)]
     for line, extent in zip((each for each in lines if count_letters(each.text)), pairwise(starts), strict=True):
         top = line.baseline - ASCENT * line.size
@@ -78,20 +92,18 @@ def model(data: bytes, options: ReadOptions) -> Model:
     return made
 
 
-def _read_page(page: pymupdf.Page, writer: Writer, pages: Pages) -> tuple[list[_Line], list[tuple[pymupdf.Rect, Run]]]:
-    glyphs, where = glyphs_of(page), f"on page {page.number + 1}"
+def _read_page(page: pymupdf.Page, pages: Pages) -> tuple[list[_Line], list[tuple[pymupdf.Rect, Run]]]:
+    glyphs = glyphs_of(page)
     for setting in {glyph.setting for glyph in glyphs if glyph.text not in _BULLETS}:
         if setting.opacity < 1 or setting.direction[0] < 0.999 or "symbol font" in font_marks(setting.font):
-            writer.unknown(f"text that is transparent, turned or in a symbol font {where}")
+            raise UnknownError("text that is transparent, turned or in a symbol font")
     if is_unnamed("".join(glyph.text for glyph in glyphs if glyph.text not in _BULLETS + "\t")):
-        writer.unknown(f"a letter that its font does not name {where}")
-    try:
-        drawings = Drawings(page, glyphs)
-    except UnknownDrawingError as error:
-        writer.unknown(f"{error} {where}")
-        return _lines(page, glyphs, {}), []
-    pages.rules += [Piece(0, 0, page.number, *rule) for rule in drawings.rules]
-    pages.drawn |= drawings.has_shapes or any(min(box.width, box.height) < _LARGE_PICTURE for box, _ in drawings.pictures)
+        raise UnknownError("a letter that its font does not name")
+    drawings = Drawings(page, glyphs)
+    pages.rules += [Piece(0, 0, page.number, rule.x0, rule.y0, rule.x1, rule.y1) for rule in drawings.rules]
+    pages.drawn |= drawings.has_shapes or any(
+        min(box.width, box.height) < _LARGE_PICTURE for box, _ in drawings.pictures
+    )
     return _lines(page, glyphs, drawings.marks), sorted(drawings.pictures, key=lambda each: each[0].y0)
 
 
@@ -148,7 +160,11 @@ def _joints(lines: list[_Line]) -> Iterator[str]:
     for paragraph in paragraphs:
         texts = [line.text for line in paragraph]
         prose = typed.is_prose(" ".join(texts))
-        full += [*typed.wraps(texts, [line.right - line.left for line in paragraph]), False] if prose else [False] * len(texts)
+        full += (
+            [*typed.wraps(texts, [line.right - line.left for line in paragraph]), False]
+            if prose
+            else [False] * len(texts)
+        )
         in_prose += [prose] * len(texts)
     yield "\n"
     for (above, line), wrapped, prose in zip(pairwise(lines), full, in_prose, strict=False):
@@ -166,12 +182,12 @@ def _runs(line: _Line) -> Iterator[Run]:
         (first, drawn), *others = alike
         setting, rise = first.setting, (line.baseline - first.y) / line.size if line.size else 0
         (bold, italic), shifted = setting.emphasis or (False, False), abs(rise) > _SHIFT
-        marks = {
+        marks: dict[str, Value] = {
             "bold": ON * bold,
             "italic": ON * italic,
             "size": float(line.size if shifted else setting.size),
-            "shift": shifted and ("raised" if rise > 0 else "lowered"),
-            "colour": hexadecimal(setting.colour) != "000000" and hexadecimal(setting.colour),
+            "shift": ("raised" if rise > 0 else "lowered") * shifted,
+            "colour": colour(hexadecimal(setting.colour), "000000") or "",
             "embedded font": _STYLE_IN_NAME.sub("", setting.font),
         }
         text = "".join([first.text, *(glyph.text for glyph, _ in others)]).replace("\xad", "-")

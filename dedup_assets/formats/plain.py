@@ -3,6 +3,7 @@
 import re
 
 from dedup_assets.formats.base import with_unix_line_ends
+from dedup_assets.formats.decoding import COLOUR_CODE
 from dedup_assets.formats.model import Model
 from dedup_assets.formats.modelling import model_of
 from dedup_assets.formats.writer import Run, Writer
@@ -16,7 +17,8 @@ _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
 
 
 def read_text(text: str) -> Structure:
-    return Structure(media_type="text/plain", blocks=blocks_of(text))
+    """Colour codes are left out. The model keeps them, since a colour may be all that tells a failed test."""
+    return Structure(media_type="text/plain", blocks=blocks_of(COLOUR_CODE.sub("", text) if "\x1b" in text else text))
 
 
 def model(text: str) -> Model:

@@ -132,6 +132,8 @@ def _kind_of_text(text: str) -> str:
             return XML
     if _JSON_START.match(start) and text.rstrip().endswith(("}", "]")):
         return JSON
+    if "\x1b[" in text:  # a log, whose colour codes are full of semicolons
+        return TEXT
     if csv.delimiter_of(text):
         return CSV
     return MARKDOWN if markdown.recognises(text) else TEXT

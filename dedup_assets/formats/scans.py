@@ -34,7 +34,13 @@ def keys_of_first_page(document: pymupdf.Document) -> list[bytes]:
     """From its pictures and drawings alone, so that a layer of text changes none."""
     page = document[0]
     scale = math.sqrt(4 * HASHED_PIXELS / max(page.rect.get_area(), 1))
-    pixels = render(page.get_displaylist(), pymupdf.Identity, page.rect, (scale * page.rect.width, scale * page.rect.height), text=False)
+    pixels = render(
+        page.get_displaylist(),
+        pymupdf.Identity,
+        page.rect,
+        (scale * page.rect.width, scale * page.rect.height),
+        text=False,
+    )
     return [b"%d %s" % (len(document), band) for band in hash_bands(Image.fromarray(pixels))]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import groupby
+from types import MappingProxyType
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -14,6 +15,7 @@ from dedup_assets.records import Block, Kind, Structure
 
 Marks = Mapping[str, Value]
 """By kind. A reader leaves out what is as by default: black, upright, not bold."""
+NO_MARKS: Marks = MappingProxyType({})
 
 BULLET = "•"
 _SHIFTS = {"raised": superscript, "lowered": subscript}
@@ -26,7 +28,7 @@ class Run(NamedTuple):
     """
 
     text: str
-    marks: Marks = {}
+    marks: Marks = NO_MARKS
     picture: bytes = b""
     """In any format. Its marks have the kind `picture`, with its width and height in points."""
 
@@ -38,7 +40,7 @@ class TableCell(Struct):
     columns: int = 1
     borders: Mapping[str, str] = {}
     """By `top`, `bottom`, `left` and `right`."""
-    marks: Marks = {}
+    marks: Marks = NO_MARKS
     """They hold for all that is in it, as a shade does."""
 
 
@@ -75,7 +77,7 @@ class Writer:
         runs: Sequence[Run],
         kind: Kind = Kind.PARAGRAPH,
         *,
-        marks: Marks = {},
+        marks: Marks = NO_MARKS,
         level: int | None = None,
         label: Run | None = None,
         bullet: Run | None = None,

@@ -9,11 +9,11 @@ from dedup_assets.invoices.spelling import compact, fold, with_letters
 _COUNTED_WORDS = "copy kopie copie copia kopia page seite blatt pagina blad strona sida"
 """Stamps that a small number may follow, as in `Page 1 of 2`."""
 _STAMP_WORDS = f"""{_COUNTED_WORDS} duplicate original reprint reprinted printed received scanned entered posted booked
-    duplikat zweitschrift abschrift gedruckt ausgedruckt druckdatum eingang eingegangen posteingang gescannt gebucht
-    duplicata imprime imprimee recu recue numerise comptabilise
-    duplicado impreso recibido recibida escaneado contabilizado
-    duplicaat origineel afgedrukt ontvangen gescand geboekt
-    duplicato originale stampato ricevuto registrato"""
+    paid duplikat zweitschrift abschrift gedruckt ausgedruckt druckdatum eingang eingegangen posteingang gescannt gebucht
+    bezahlt duplicata imprime imprimee recu recue numerise comptabilise paye payee acquittee
+    duplicado impreso recibido recibida escaneado contabilizado pagado pagada
+    duplicaat origineel afgedrukt ontvangen gescand geboekt betaald
+    duplicato originale stampato ricevuto registrato pagato pagata"""
 _FILLER_WORDS = "on at of date am pm um von uhr datum le a sur de el op om van il di"
 _COUNTED, _STAMPS, _FILLERS = (frozenset(each.split()) for each in (_COUNTED_WORDS, _STAMP_WORDS, _FILLER_WORDS))
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")

@@ -22,7 +22,7 @@ def build_assets(wiring: Wiring) -> list[dg.AssetsDefinition]:
 
     @wiring.asset(version["fetched_files"], after=deliveries)
     def fetched_files(session: Session) -> Report:
-        """One stored file per owner and SHA-256. Proof 1, same bytes: known bytes are never read again."""
+        """One stored file per owner and SHA-256. Known bytes are never read again."""
         return session.run("fetched_files")
 
     @wiring.asset(version["extracted_structure"], after=fetched_files)
@@ -40,7 +40,7 @@ def build_assets(wiring: Wiring) -> list[dg.AssetsDefinition]:
 
     @wiring.asset(version["unique_documents"], after=normalised_text)
     def unique_documents(session: Session) -> Report:
-        """One row per document, to which its copies point. Proof 2, same text, and proof 3, same invoice."""
+        """One row per document, to which its copies point. A copy has the same text, look or invoice."""
         return session.run("unique_documents")
 
     @wiring.asset(version["boilerplate"], after=unique_documents)

@@ -5,6 +5,7 @@ from typing import Any
 import dagster as dg
 
 from dedup_assets.orchestration.session import Session
+from dedup_assets.proofs import REASONS
 from dedup_assets.records import Report
 from dedup_assets.settings import Settings
 from dedup_assets.store import daily
@@ -17,7 +18,7 @@ def describe(session: Session, asset: str, report: Report) -> dict[str, dict[str
     """By day, as the ledger has it now. What this run has done, for all of its days, goes with the last."""
     settings = session.home.settings
     with session.home.ledger.read() as connection:
-        figures = daily.figures(connection, asset, session.scope)
+        figures = daily.figures(connection, asset, session.scope, REASONS)
         samples = daily.samples(connection, asset, list(figures))
         bins = daily.similarity_bins(connection, session.scope) if asset == "near_duplicate_groups" else {}
     described: dict[str, dict[str, Any]] = {}

@@ -1,6 +1,7 @@
 """What a proof is."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -11,6 +12,7 @@ from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.model import Model
 from dedup_assets.invoices import Invoice
 from dedup_assets.records import Normalised, Structure
+from dedup_assets.settings import Invoices
 
 
 class Difference(Struct, frozen=True):
@@ -29,11 +31,16 @@ class Difference(Struct, frozen=True):
         return f"{self.place}: {self.what}{sides}" if self.place else f"{self.what}{sides}"
 
 
+@dataclass
 class File:
     """A file that is being compared. It is read when a proof first needs that."""
 
-    def __init__(self, data: bytes, options: ReadOptions, invoice: Invoice | None = None) -> None:
-        self.data, self.options, self.invoice = data, options, invoice
+    data: bytes
+    options: ReadOptions
+    invoice: Invoice | None = None
+    owner: str = ""
+    suppliers: Invoices | None = None
+    """The settings under which its invoice is compared."""
 
     @cached_property
     def type(self) -> str:

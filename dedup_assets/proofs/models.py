@@ -1,8 +1,8 @@
 """Where the models of two files differ."""
 
 import math
-import os
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise, zip_longest
 from typing import NamedTuple
 
@@ -50,23 +50,22 @@ class Mismatch(NamedTuple):
 def differences(first: Model, second: Model) -> Iterator[Difference]:
     """Positions mean the same in both only if their letters agree, so nothing else is compared unless they do."""
     if first.text != second.text and GAP.sub("", first.text) != GAP.sub("", second.text):
-        yield from _other_words(first, second)
+        yield from other_words(first, second)
         return
-    for what, start, end, one, other in _mismatches(first, second):
+    unknown = first.unknown or second.unknown
+    # A PDF that holds anything unknown has no marks, and its remainder is a digest. Its look says more.
+    in_a_pdf = any(each.unknown and each.family == "pdf" for each in (first, second))
+    for what, start, end, one, other in () if in_a_pdf else _mismatches(first, second):
         words = first.excerpt(start, end)
         yield Difference(what, f"{first.place(start)}, at “{words}”" if words else first.place(start), one, other)
-    yield from _other_remainders(first, second)
-
-
-def _other_remainders(first: Model, second: Model) -> Iterator[Difference]:
-    unknown = first.unknown or second.unknown
-    if unknown and first.pages and second.pages:  # Their remainders are digests. The pages say more.
-        yield from [Difference(f"{unknown} is beyond what texts are compared by")] * (first.remainder != second.remainder)
+    if first.remainder == second.remainder:
         return
-    if unknown and not (first.family == second.family and first.remainder and second.remainder):
-        yield Difference(f"{unknown}, in the {'first' if first.unknown else 'second'} file, has no counterpart")
-        return
-    yield from other_parts(first.remainder, second.remainder)
+    if unknown and (in_a_pdf or first.family != second.family or not (first.remainder and second.remainder)):
+        yield Difference(
+            f"The {'first' if first.unknown else 'second'} file holds {unknown}, which its text leaves out."
+        )
+    else:
+        yield from other_parts(first.remainder, second.remainder)
 
 
 def other_parts(first: dict[str, bytes], second: dict[str, bytes]) -> Iterator[Difference]:
@@ -74,22 +73,29 @@ def other_parts(first: dict[str, bytes], second: dict[str, bytes]) -> Iterator[D
     for part in sorted(first.keys() | second.keys()):
         if first.get(part) != second.get(part):
             both = [first.get(part, b""), second.get(part, b"")]
-            shared = len(os.path.commonprefix(both))
+            shared = _common_start(*both)
             sides = (each[max(shared - 30, 0) : shared + 30].decode(errors="replace").split() for each in both)
-            yield Difference("written otherwise", part, *(_quoted(each) * "".join(each).isprintable() for each in sides))
+            yield Difference(
+                "written otherwise", part, *(_quoted(each) * "".join(each).isprintable() for each in sides)
+            )
 
 
-def _other_words(first: Model, second: Model) -> Iterator[Difference]:
+def other_words(first: Model, second: Model) -> Iterator[Difference]:
     from rapidfuzz.distance import Levenshtein
 
     one, other = (each.text.replace(HYPHENATION, "").split() for each in (first, second))
-    shared = len(os.path.commonprefix([one, other]))  # type: ignore[list-item]
+    shared = _common_start(one, other)
     window = slice(shared, shared + _WORDS_ALIGNED)
     positions = [0, *accumulate(map(count_letters, one))]
-    for tag, start, end, other_start, other_end in Levenshtein.opcodes(one[window], other[window]):
+    for tag, start, end, other_start, other_end in Levenshtein.opcodes(one[window], other[window]).as_list():
         if tag != "equal":
             sides = one[window][start:end], other[window][other_start:other_end]
             yield Difference("text", first.place(positions[shared + start]), *map(_quoted, sides))
+
+
+def _common_start(one: Sequence[object], other: Sequence[object]) -> int:
+    """Found by halving, since comparing slices is far quicker than comparing their items."""
+    return bisect_left(range(min(len(one), len(other))), True, key=lambda at: one[: at + 1] != other[: at + 1])
 
 
 def _quoted(words: list[str]) -> str:

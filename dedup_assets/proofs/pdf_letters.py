@@ -1,4 +1,4 @@
-"""Lays a page of one PDF over that of another, and compares their letters one by one, in whatever order they are drawn."""
+"""Lays a page of one PDF over that of another, and compares their letters in whatever order they are drawn."""
 
 import math
 from collections import Counter, defaultdict
@@ -110,7 +110,9 @@ def stray_letters(first: Sheet, second: Sheet) -> Iterator[Letter]:
             columns, rows = ({(at + step) // (2 * _REACH) for step in (-_REACH, _REACH)} for at in letter[:2])
             near = (each for column in columns for row in rows for each in grid.get((column, row), ()))
             # A glyph without a name may be a space. If it is not, the pixels show it.
-            if not any(_same(letter, each) for each in near) and not (is_unnamed(letter.glyph.text) and letter.glyph.setting.opacity):
+            if not any(_same(letter, each) for each in near) and not (
+                is_unnamed(letter.glyph.text) and letter.glyph.setting.opacity
+            ):
                 yield letter
 
 
@@ -122,7 +124,10 @@ def _same(one: Letter, other: Letter) -> bool:
         and (a.text == b.text or _may_be_misnamed(a, b) or _may_be_misnamed(b, a))
         and (a.setting.emphasis == b.setting.emphasis or None in (a.setting.emphasis, b.setting.emphasis))
         and abs(a.setting.opacity - b.setting.opacity) < 0.05
-        and (a.setting.colour == b.setting.colour or math.dist(a.setting.colour, b.setting.colour) < _COLOUR_ERROR * math.sqrt(3))
+        and (
+            a.setting.colour == b.setting.colour
+            or math.dist(a.setting.colour, b.setting.colour) < _COLOUR_ERROR * math.sqrt(3)
+        )
     )
 
 
@@ -130,5 +135,7 @@ def _may_be_misnamed(original: Glyph, copy: Glyph) -> bool:
     """Programs lose the names of signs and ligatures: Ghostscript calls a long dash `4`. The pixels then decide."""
     if decomposed(original.text) == decomposed(copy.text):
         return True
-    sign = len(decomposed(original.text)) > 1 and original.text.isascii() or not (original.text.isascii() or original.text.isalnum())
+    sign = (len(decomposed(original.text)) > 1 and original.text.isascii()) or not (
+        original.text.isascii() or original.text.isalnum()
+    )
     return bool(original.setting.opacity) and (is_unnamed(copy.text) or (sign and copy.text.isascii()))

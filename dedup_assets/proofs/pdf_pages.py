@@ -24,8 +24,8 @@ THUMBNAIL = (48, 64)
 
 _SCALE = 2.0
 """Pixels a point."""
-_DRAWINGS = {"flat": 10, "at_edges": 0.3}
-_LETTERS = {"flat": 30, "at_edges": 0.2}
+_DRAWINGS = pixels.Tolerance(flat=10, at_edges=0.3)
+_LETTERS = pixels.Tolerance(flat=30, at_edges=0.2)
 _TINY_PICTURE = 24
 """In pixels. One that is no wider or higher is compared as a drawing is."""
 _MOST_PICTURES = 40
@@ -110,7 +110,9 @@ def _other_links(first: Sheet, second: Sheet) -> Iterator[Difference]:
     for own, theirs in ((one, other), (other, one)):
         for address, box in own:
             if not any(address == each and area.contains((box.tl + box.br) / 2) for each, area in theirs):
-                yield Difference("link", _place(first, box.x0, box.y0), *((address, "") if own is one else ("", address)))
+                yield Difference(
+                    "link", _place(first, box.x0, box.y0), *((address, "") if own is one else ("", address))
+                )
 
 
 def _layer(page: pymupdf.Page, matrix: Matrix) -> _Layer:
@@ -121,7 +123,10 @@ def _layer(page: pymupdf.Page, matrix: Matrix) -> _Layer:
         if min(box.width, box.height) > 1 and min(size) > _TINY_PICTURE and page.rect.intersects(picture["bbox"]):
             pictures.append(_Picture(box, size if abs(placing.a) > abs(placing.b) else size[::-1]))
     if len(pictures) > _MOST_PICTURES:
-        around, scale = reduce(Rect.__or__, (each.box for each in pictures)), max(size[0] / box.width for box, size in pictures)
+        around, scale = (
+            reduce(Rect.__or__, (each.box for each in pictures)),
+            max(size[0] / box.width for box, size in pictures),
+        )
         pictures = [_Picture(around, (scale * around.width, scale * around.height))]
     return _Layer(page.get_displaylist(), matrix, pictures)
 
@@ -140,10 +145,10 @@ def _changes(first: _Layer, second: _Layer, area: Rect) -> Iterator[_Change]:
         np.copyto(lettered[1][window], lettered[0][window], where=clear[..., None])
     for window in (_window(picture.box, area, bare[0]) for picture in shared):
         bare[1][window] = bare[0][window]
-    yield from _located("what is drawn", pixels.change_in_drawing(*bare, **_DRAWINGS), area, bare[0])
+    yield from _located("what is drawn", pixels.change_in_drawing(bare[0], bare[1], _DRAWINGS), area, bare[0])
     # MuPDF rounds the place of each letter, which the blur evens out.
-    grey = (cv2.GaussianBlur(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY), (5, 5), 0.8) for each in lettered)
-    yield from _located("how the letters look", pixels.change_in_drawing(*grey, **_LETTERS), area, bare[0])
+    grey = [cv2.GaussianBlur(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY), (5, 5), 0.8) for each in lettered]
+    yield from _located("how the letters look", pixels.change_in_drawing(grey[0], grey[1], _LETTERS), area, bare[0])
 
 
 def _changes_in_picture(
@@ -183,7 +188,7 @@ def _paired(first: list[_Picture], second: list[_Picture]) -> Iterator[tuple[_Pi
     """Each picture of either page, with the other's in the same place if there is one."""
     left = list(second)
     for picture in first:
-        twins = (each for each in left if all(abs(a - b) < 1 for a, b in zip(each.box, picture.box, strict=True)))
+        twins = (each for each in left if abs(each.box.tl - picture.box.tl) + abs(each.box.br - picture.box.br) < 2)
         if twin := next(twins, None):
             left.remove(twin)
         yield picture, twin

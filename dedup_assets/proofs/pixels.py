@@ -5,6 +5,7 @@ place decides, never a mean. A perceptual hash would miss such a change altogeth
 """
 
 import io
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -27,6 +28,13 @@ Point = tuple[int, int]
 """A column and a row of pixels."""
 
 cv2.setNumThreads(1)  # Each core has a worker of its own.
+
+
+class Tolerance(NamedTuple):
+    flat: int
+    """Levels by which two renderings may differ anywhere."""
+    at_edges: float
+    """The share of the contrast by which they may differ besides, where both have an edge."""
 
 
 def pictures_alike(first: bytes, second: bytes, width: float) -> bool:
@@ -74,20 +82,19 @@ def _without_tint(difference: np.ndarray, tones: np.ndarray) -> np.ndarray:
     return corrected
 
 
-def change_in_drawing(first: np.ndarray, second: np.ndarray, flat: int, at_edges: float) -> Point | None:
-    """Where two renderings differ by more than a shift of one pixel explains.
-
-    They may differ by `flat` levels anywhere, and by the share `at_edges` of the contrast where both have an edge.
-    """
+def change_in_drawing(first: np.ndarray, second: np.ndarray, tolerance: Tolerance) -> Point | None:
+    """Where two renderings differ by more than a shift of one pixel explains."""
     if np.array_equal(first, second):
         return None
-    (low, high), (other_low, other_high) = ((cv2.erode(each, _NEIGHBOURS), cv2.dilate(each, _NEIGHBOURS)) for each in (first, second))
+    (low, high), (other_low, other_high) = (
+        (cv2.erode(each, _NEIGHBOURS), cv2.dilate(each, _NEIGHBOURS)) for each in (first, second)
+    )
     excess = cv2.max(
         cv2.max(cv2.subtract(first, other_high), cv2.subtract(other_low, first)),
         cv2.max(cv2.subtract(second, high), cv2.subtract(low, second)),
     )
     contrast = cv2.min(cv2.subtract(high, low), cv2.subtract(other_high, other_low))
-    return _worst(cv2.addWeighted(excess, 1, contrast, -at_edges, 0), flat)
+    return _worst(cv2.addWeighted(excess, 1, contrast, -tolerance.at_edges, 0), tolerance.flat)
 
 
 def _worst(error: np.ndarray, limit: float) -> Point | None:

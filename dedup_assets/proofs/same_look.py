@@ -8,7 +8,7 @@ from xxhash import xxh3_128_digest
 from dedup_assets.proofs.base import Difference, File, Proof, Reading
 
 _WELL_NAMED = b"abcdeghjkmnopqrsuvwxyz012567"
-"""What other programs leave as it is. They misname ligatures, and call dashes and quotation marks 3, 4, 8, 9 or a capital."""
+"""Other programs misname the rest: they lose ligatures, and call dashes and quotation marks 3, 4, 8 or 9."""
 _FIRST_BYTES_OF_SCRIPTS = bytes([*range(0xD0, 0xE2), *range(0xE4, 0xEE)])
 """In UTF-8, those of letters from Cyrillic to Hangul, but not of signs."""
 _NEAR = 12
@@ -48,7 +48,9 @@ class SameLook(Proof):
         import numpy as np
 
         own = np.frombuffer(sketch, np.uint8)
-        theirs = np.frombuffer(b"".join(each if len(each) == len(sketch) else bytes(len(sketch)) for each in others), np.uint8)
+        theirs = np.frombuffer(
+            b"".join(each if len(each) == len(sketch) else bytes(len(sketch)) for each in others), np.uint8
+        )
         rows = theirs.reshape(len(others), len(sketch))
         distances = (np.maximum(rows, own) - np.minimum(rows, own)).max(axis=1, initial=0)
         return [at for at in distances.argsort(kind="stable").tolist() if distances[at] <= _NEAR]
@@ -66,7 +68,9 @@ def _other_pixels(first: File, second: File) -> Iterator[Difference]:
             yield Difference("the number of pages or frames")
             return
         if (one.size, one.mode) != (other.size, other.mode):
-            yield Difference("pixels", f"page {number}", *(f"{each.width} by {each.height}, {each.mode}" for each in (one, other)))
+            yield Difference(
+                "pixels", f"page {number}", *(f"{each.width} by {each.height}, {each.mode}" for each in (one, other))
+            )
         elif one.tobytes() != other.tobytes():
             box = ImageChops.difference(one, other).getbbox(alpha_only=False) if one.mode.startswith("RGB") else None
             yield Difference("pixels", f"page {number}" + (f", from {box[:2]} to {box[2:]}" if box else ""))

@@ -15,7 +15,8 @@ from dedup_assets.errors import UsageError
 from dedup_assets.feeds import redact
 from dedup_assets.feeds.disk import location_of
 from dedup_assets.home import Home
-from dedup_assets.records import NO_OWNER, Proof
+from dedup_assets.proofs import REASONS, Difference
+from dedup_assets.records import NO_OWNER
 from dedup_assets.reports import steps
 from dedup_assets.reports.steps import Step
 from dedup_assets.reports.unlisted import covering_feeds, why_unlisted
@@ -50,8 +51,10 @@ class Explanation(Struct, kw_only=True):
     """There are more such deliveries than MOST_TRAILS."""
     documents: list[Document] = []
     """The documents that the subject is, live or not, each with all its deliveries but without its text."""
-    proof: Proof | None = None
-    """What makes a file that was never delivered one of `documents`."""
+    proof: str | None = None
+    """What makes a file that was never delivered one of `documents`; or the proof that holds between two files."""
+    differences: list[Difference] = []
+    """Of two files between which no proof holds: the first few, each with its place."""
     near: list[Near] = []
     """The near-duplicates of a file that was never delivered."""
 
@@ -97,6 +100,15 @@ def search(home: Home, query: str, owner: str | None = None, limit: int = 50) ->
         exact = _exactly(connection, name, owner, limit)
         found = list(dict.fromkeys([*exact, *sorted(finding.by_words(connection, name, owner, limit), reverse=True)]))
         return [each for row_id in found[:limit] for each in deliveries_at(connection, [row_id])]
+
+
+def deliveries_of(connection: Connection, text: str, owner: str | None) -> list[int]:
+    """Those with exactly this id, hash, link, location or file name."""
+    name = _as_stored(text)
+    found = _exactly(connection, name, owner, MOST_TRAILS + 1) if name else []
+    if found or not name or _WHOLE_OR_NOTHING.search(name):
+        return found
+    return _with_file_name(connection, name, owner, finding.by_words(connection, name, owner, MOST_TRAILS + 1))
 
 
 def _as_stored(text: str) -> str:
@@ -190,7 +202,7 @@ def _compare(home: Home, file: Path | bytes, owners: list[str]) -> Explanation:
         names = views.document_names(connection, [document for document, _ in near])
     if documents:
         proof = next(iter(proofs.values()))
-        verdict = f"It would be a duplicate of {documents[0].document_id}, by {steps.PROOFS[proof]}."
+        verdict = f"It would be a duplicate of {documents[0].document_id}, by {REASONS[proof]}."
         return Explanation(verdict=verdict, documents=documents, proof=proof)
     alike = [Near(names[document], similarity) for document, similarity in near if document in names]
     verdict = "No document has its bytes, its text or its invoice, so it would be new."

@@ -1,23 +1,22 @@
 """What would become of a file if it were delivered. It is judged by the stages' own rules, and nothing is stored."""
 
 import hashlib
-from typing import NamedTuple
+from functools import partial
 
 from msgspec import Struct
 
 from dedup_assets import formats
-from dedup_assets.formats.base import ReadOptions
 from dedup_assets.home import Home
-from dedup_assets.records import Outcome, Proof, Structure
+from dedup_assets.records import Outcome, Structure
 from dedup_assets.settings import FeedSettings
-from dedup_assets.stages import normalised_text
 from dedup_assets.stages.extracted_structure import read_within_limits
-from dedup_assets.stages.jobs import read_options
+from dedup_assets.stages.jobs import FileTask, read_options
 from dedup_assets.stages.judging.judgement import Judgement
 from dedup_assets.stages.judging.rules import Rules
-from dedup_assets.stages.judging.variants import look_of, looks_at, seen, variant_among
-from dedup_assets.store import blobs, contents
-from dedup_assets.store.contents import Peer, Text
+from dedup_assets.stages.judging.variants import Variants
+from dedup_assets.stages.normalised_text import Normaliser
+from dedup_assets.store import blobs
+from dedup_assets.store.contents import Job, Text
 from dedup_assets.store.judging import Case
 from dedup_assets.workers import Failure
 
@@ -30,18 +29,11 @@ class Match(Struct):
     """Documents are named by row id."""
 
     document: int | None = None
-    proof: Proof | None = None
+    proof: str | None = None
     near: list[tuple[int, float]] = []
     """For a file that is no duplicate: its near-duplicates, the nearest first."""
     flags: list[str] = []
     problem: str | None = None
-
-
-class _File(NamedTuple):
-    data: bytes
-    options: ReadOptions
-    normaliser: str
-    extractor: str | None
 
 
 def lookup(home: Home, data: bytes, owner: str, feed: str = "") -> Match:
@@ -50,20 +42,41 @@ def lookup(home: Home, data: bytes, owner: str, feed: str = "") -> Match:
     case = _case(owner, data)
     if match := _foresee(home, rules, case):
         return match
-    file = _File(data, read_options(home), rules.normaliser, home.settings.invoices.extractor)
+    file = unstored_file(home, data, owner)
     formats.preload()
-    ((_, result),) = home.workers.map(_examine, [file], [len(data)])
+    ((_, result),) = home.workers.map(partial(examine, Normaliser.of(home.settings)), [file], [len(data)])
     if isinstance(result, Failure):
         return Match(flags=["unreadable", result.cause], problem=result.detail)
     structure, text = result
-    case.normaliser, case.text_hash, case.invoice = text.normaliser, text.text_hash, text.invoice
-    case.variant = _variant(home, rules, case, file, plain=structure.plain) if rules.compares_text(case) else None
+    case.media_type, case.normaliser, case.leads, case.invoice = (
+        structure.media_type,
+        text.normaliser,
+        text.leads,
+        text.invoice,
+    )
+    if rules.awaits_variant(case):
+        variants = Variants(home, rules, file)
+        with home.ledger.read() as connection:
+            variants.are_known(connection, [case])
+        variants.compare()
+        joined = variants.joined()
+        case.variant, case.proof = (joined.first.variant, joined.proof) if joined else (_UNSTORED, None)
     if match := _foresee(home, rules, case):
         return match
     from dedup_assets.stages.nearby import near_to
 
     near = near_to(home, owner, structure, blobs.unpack_text(text.packed), feed)
     return Match(near=near, flags=structure.flags, problem=structure.problem or None)
+
+
+def unstored_file(home: Home, data: bytes, owner: str = "") -> FileTask:
+    return FileTask(Job(_UNSTORED, owner, b"", len(data), None, ""), home.files, blobs.pack(data), read_options(home))
+
+
+def examine(normaliser: Normaliser, file: FileTask) -> tuple[Structure, Text]:
+    structure = read_within_limits(file.job.size, file.read, file.options)
+    structure.members = []
+    return structure, normaliser.text(structure, None)
 
 
 def _case(owner: str, data: bytes) -> Case:
@@ -80,17 +93,19 @@ def _case(owner: str, data: bytes) -> Case:
         parent=None,
         same_as=None,
         outcome=Outcome.PENDING,
+        reason=None,
         document=None,
         content=_UNSTORED,
         sha256=hashlib.sha256(data).digest(),
         size=len(data),
         content_flags="",
         members=0,
-        plain=True,
+        media_type="",
+        reader="",
         normaliser=None,
-        text_hash=None,
+        leads=None,
         variant=None,
-        look=None,
+        proof=None,
         invoice=None,
         corrections=None,
     )
@@ -100,26 +115,3 @@ def _foresee(home: Home, rules: Rules, case: Case) -> Match | None:
     with home.ledger.read() as connection:
         holding, proof = Judgement(connection, rules, lambda origin: _NO_FEED, [case]).foresee(case)
     return Match(holding.id, proof) if holding else None
-
-
-def _examine(file: _File) -> tuple[Structure, Text]:
-    structure = read_within_limits(len(file.data), lambda: file.data, file.options)
-    structure.members = []
-    return structure, normalised_text.text_from(structure, file.normaliser, None, file.extractor)
-
-
-def _look(file: _File) -> bytes | None:
-    return look_of(lambda: file.data, file.options)
-
-
-def _variant(home: Home, rules: Rules, case: Case, file: _File, *, plain: bool) -> int | None:
-    assert case.text_hash
-    with home.ledger.read() as connection:
-        peers = contents.peers(connection, [case.text_hash], rules.normaliser).get((case.owner, case.text_hash), [])
-        jobs = contents.origins_of(connection, [peer.id for peer in peers if not seen(peer)])
-    looks = looks_at(home, jobs)
-    own = None
-    if peers and not plain:
-        ((_, own),) = home.workers.map(_look, [file], [len(file.data)])
-    arrival = Peer(case.owner, case.text_hash, _UNSTORED, _UNSTORED, plain, own if isinstance(own, bytes) else None)
-    return variant_among(arrival, [peer._replace(look=looks.get(peer.id, peer.look)) for peer in peers])

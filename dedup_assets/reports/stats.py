@@ -6,7 +6,8 @@ from datetime import date
 from msgspec import Struct
 
 from dedup_assets.home import Home
-from dedup_assets.records import Outcome, Proof, Report
+from dedup_assets.proofs import REASONS
+from dedup_assets.records import SAME_BYTES, Outcome, Report
 from dedup_assets.store import tallies, views
 from dedup_assets.store.tallies import Tally, Topic
 from dedup_assets.store.views import Selection
@@ -85,12 +86,12 @@ def stats(home: Home, selection: Selection = Selection()) -> Stats:
     return Stats(
         attempts=sum(outcomes.values()),
         outcomes=outcomes,
-        duplicates={proof.value: duplicates[proof] for proof in Proof},
+        duplicates={reason: duplicates[reason] for reason in REASONS},
         skipped=dict(details[Outcome.SKIPPED].most_common()),
         rate=duplicates.total() / max(duplicates.total() + outcomes[Outcome.NEW], 1),
         documents={"live": 0} | details[Outcome.NEW],
         open_reviews=open_reviews,
-        extractions_saved=duplicates[Proof.SAME_BYTES],
+        extractions_saved=duplicates[SAME_BYTES],
         bytes_saved=sum(tally.amount for tally in deliveries if tally.subject == Outcome.DUPLICATE),
         slowest=[
             Slow(named[delivery].document_id, named[delivery].location, pages, round(seconds, 3))

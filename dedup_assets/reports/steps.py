@@ -8,16 +8,11 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from dedup_assets.formats import type_name
-from dedup_assets.records import INVOICE_COPY, PURGED, Outcome, Proof, State
+from dedup_assets.proofs import REASONS
+from dedup_assets.records import INVOICE_COPY, PURGED, SAME_BYTES, Outcome, State
 from dedup_assets.reports.views import Document, reviews_of
 from dedup_assets.store import finding, invoice_copies, reviews
 
-PROOFS = {
-    Proof.SAME_BYTES: "the same bytes",
-    Proof.SAME_TEXT: "the same text",
-    Proof.SAME_INVOICE: "the same invoice",
-    Proof.REVIEWER: "a reviewer's decision",
-}
 _CHANGES_SHOWN = 8
 _WAITING = "Not yet: the next run does it."
 
@@ -40,7 +35,7 @@ def fate(row: Any, document: Document | None) -> str:
         }.get(row.outcome, "Its document is gone.")
     said = f"It is {document.document_id}"
     if row.outcome == Outcome.DUPLICATE:
-        said = f"It is a duplicate of {document.document_id}, by {PROOFS[row.reason]}"
+        said = f"It is a duplicate of {document.document_id}, by {REASONS[row.reason]}"
     return said + _standing(document)
 
 
@@ -89,7 +84,7 @@ def _reading(row: Any, content: Any, document: Document | None) -> Iterator[Step
     if content.reader is None:
         yield Step("extracted_structure", _WAITING)
         return
-    if row.reason == Proof.SAME_BYTES:
+    if row.reason == SAME_BYTES:
         yield Step("extracted_structure", "Not needed: these bytes had been read.")
     else:
         counts = [f"{name}: {count:,}" for name in ("pages", "members") if (count := getattr(content, name))]
@@ -106,7 +101,7 @@ def _judgement(row: Any, document: Document | None) -> str:
         return fate(row, None)
     if row.outcome == Outcome.DUPLICATE:
         first = next((each for each in document.sources if each.outcome == Outcome.NEW), document.sources[0])
-        return f"A duplicate, by {PROOFS[row.reason]}, of {first.location}, which came on {first.day}."
+        return f"A duplicate, by {REASONS[row.reason]}, of {first.location}, which came on {first.day}."
     if exempt := sorted({"forced", "split", "no_owner", "unchecked"}.intersection(document.flags)):
         return f"A document of its own, and compared with no other ({', '.join(exempt)})."
     if INVOICE_COPY in document.flags:

@@ -13,7 +13,8 @@ from sqlalchemy import Connection
 
 from dedup_assets.feeds.filters import filters_for
 from dedup_assets.home import Home
-from dedup_assets.records import Outcome, Proof
+from dedup_assets.proofs import REASONS
+from dedup_assets.records import Outcome
 from dedup_assets.store import origins, traces
 from dedup_assets.store.traces import Fate, total
 
@@ -74,7 +75,7 @@ _AFTER_THE_FILTERS = (
     _Branch("unreadable", "mark", "It cannot be read, and is loaded with a flag.", lambda fate: fate.unreadable),
     _Branch("unpack", "stage", "It is an archive; its members go on.", lambda fate: fate.outcome == Outcome.UNPACKED),
     _Branch("judge", "stage", "It is still to be judged.", lambda fate: fate.outcome == Outcome.PENDING),
-    *(_Branch(each.value, "proof", "It is a duplicate.", _ending(Outcome.DUPLICATE, each)) for each in Proof),
+    *(_Branch(each, "proof", "It is a duplicate.", _ending(Outcome.DUPLICATE, each)) for each in REASONS),
     _Branch("group", "mark", "It is loaded as one of a group of near-duplicates.", lambda fate: fate.grouped),
     _Branch("load", "stage", "Its document has not been published.", lambda fate: not fate.loaded),
 )

@@ -12,12 +12,14 @@ from dedup_assets.actions import decisions
 from dedup_assets.errors import NotFoundError, UsageError
 from dedup_assets.formats.pages import page_picture
 from dedup_assets.invoices import InvoiceKind
+from dedup_assets.reports.differences import compare, stored_side
 from dedup_assets.review import paths, wording
 from dedup_assets.review.lists import listed, listed_by_name
 from dedup_assets.review.sheets import differences, sheets
 from dedup_assets.review.visit import Visit, page
 from dedup_assets.stages import jobs
 from dedup_assets.stages.bodies import texts_and_models
+from dedup_assets.stages.judging.rules import readings_of
 from dedup_assets.store import boilerplate, browsing, contents, reviews, views
 from dedup_assets.text.diff import diff
 
@@ -60,12 +62,17 @@ def show_pair(visit: Visit) -> Response:
         pair = sorted(row.id for row in rows)
         review = next((each for each in reviews.on(connection, pair[:1]) if [each.first, each.second] == pair), None)
         then = _position(visit) or _next_member(visit, connection, *rows)
+        sides = [
+            stored_side(visit.home, connection, row.content, next(iter(readings_of(row.invoices)), None))
+            for row in rows
+        ]
     return visit.render(
         "compare.html",
         left=left,
         right=right,
         fields=differences(visit.home, left, right),
         diff=diff(a, b, a_model, b_model),
+        why=compare(visit.home, *sides),
         review=review,
         settled=decisions.decision(visit.home, review.decision) if review and review.decision else None,
         kinds=list(InvoiceKind),

@@ -10,8 +10,9 @@ from dedup_assets import formats
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.home import Home
 from dedup_assets.records import Member, Report, Scope, Structure
-from dedup_assets.stages import normalised_text, unpacking
+from dedup_assets.stages import unpacking
 from dedup_assets.stages.jobs import FileTask, batches, file_tasks
+from dedup_assets.stages.normalised_text import Normaliser
 from dedup_assets.stages.threads import read_ahead, save_behind
 from dedup_assets.store import blobs, contents
 from dedup_assets.store.contents import Extraction, Job, StoredMember, Summary
@@ -49,7 +50,7 @@ def _extractions(
     home: Home, jobs: Sequence[Job], spare: Container[int], report: Report
 ) -> Iterator[dict[int, Extraction]]:
     total = len({job.content for job in jobs})
-    normaliser = None if home.settings.invoices.extractor else normalised_text.version(home.settings)
+    normaliser = None if home.settings.invoices.extractor else Normaliser.of(home.settings)
     for tasks in read_ahead(file_tasks(home, batch) for batch in batches(jobs)):
         unsaved: dict[int, Extraction] = {}
         saved_at = time.monotonic()
@@ -75,11 +76,11 @@ def _save(home: Home, results: dict[int, Extraction]) -> None:
         contents.save_extractions(connection, results)
 
 
-def _extract(normaliser: str | None, task: FileTask) -> Extraction:
+def _extract(normaliser: Normaliser | None, task: FileTask) -> Extraction:
     began = time.process_time()
     structure = read_within_limits(task.job.size, task.read, task.options)
     extraction = _extraction(task, structure, time.process_time() - began)
-    extraction.text = normalised_text.text_in_passing(structure, normaliser) if normaliser else None
+    extraction.text = normaliser.text_in_passing(structure) if normaliser else None
     return extraction
 
 
@@ -108,7 +109,6 @@ def _extraction(task: FileTask, structure: Structure, seconds: float) -> Extract
         problem=structure.problem,
         pages=len(structure.page_sizes),
         seconds=seconds,
-        plain=structure.plain,
         container=structure.container,
         members=len(members),
         picture_hash=structure.picture_hash,

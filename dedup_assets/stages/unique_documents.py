@@ -12,7 +12,7 @@ from dedup_assets.stages import mirrors, normalised_text
 from dedup_assets.stages.judging.judgement import Judgement
 from dedup_assets.stages.judging.rules import Rules
 from dedup_assets.stages.judging.succession import promote_copies
-from dedup_assets.stages.judging.variants import looks_at, makes_of, number_variants
+from dedup_assets.stages.judging.variants import Variants
 from dedup_assets.store import contents, judging
 from dedup_assets.store.bulk import batched, growing
 from dedup_assets.store.judging import Case
@@ -67,23 +67,17 @@ def _judge(home: Home, rules: Rules, load: Load, ids: Sequence[int]) -> Report:
 def _prepare_and_judge(home: Home, rules: Rules, load: Load, ids: Sequence[int]) -> Report:
     """Costly work that the batch turns out to need is done between transactions, and tried once."""
     normalised: set[int] = set()
-    looked_at: set[int] = set()
-    makes: dict[int, bytes] | None = None
+    variants = Variants(home, rules)
     while True:
         with home.ledger.write() as connection:
             cases = load(connection, ids)
             stale = {case.content for case in cases if case.normaliser != rules.normaliser} - normalised
-            unseen = set() if stale else number_variants(connection, cases, rules, makes or {}) - looked_at
-            if not stale and not unseen:
+            if not stale and variants.are_known(connection, cases):
+                variants.save(connection, cases)
                 return Judgement(connection, rules, home.feed_settings, cases).carry_out()
-            jobs = contents.origins_of(connection, stale | unseen)
+            jobs = contents.origins_of(connection, stale)
         if stale:
             normalised_text.normalise_contents(home, jobs)
-        elif makes is None:
-            makes = makes_of(home, jobs)
+            normalised |= stale
         else:
-            looks = looks_at(home, jobs)
-            with home.ledger.write() as connection:
-                contents.save_looks(connection, looks)
-            looked_at |= unseen
-        normalised |= stale
+            variants.compare()

@@ -5,13 +5,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, case, exists, func, literal, or_, select
 
-from dedup_assets.records import NO_OWNER, Outcome, Proof, Scope, State
+from dedup_assets.records import NO_OWNER, Outcome, Scope, State
 from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.outbox import ENDINGS, ChangeKind
 from dedup_assets.store.schema.base import flagged
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED, documents, reviews
-from dedup_assets.store.schema.intake import contents, deliveries, inline_bytes, origins
+from dedup_assets.store.schema.intake import content_leads, contents, deliveries, inline_bytes, origins
 from dedup_assets.store.schema.outbox import changes
 from dedup_assets.store.scope import deliveries_in, documents_in
 
@@ -29,10 +29,10 @@ _CLAIMING = and_(
     ~flagged(deliveries.c.flags, "forced"),
     ~flagged(deliveries.c.flags, "split"),
 )
-_twin, _namesake = deliveries.alias(), contents.alias()
-# Most files come once and have a text of their own. One look into an index says so, and spares sorting them all.
+_twin = deliveries.alias()
+# Most files come once and have a lead of their own. One look into an index says so, and spares sorting them all.
 _CAME_AGAIN = exists().where(_twin.c.content == deliveries.c.content, _twin.c.id != deliveries.c.id)
-_TEXT_RECURS = exists().where(_namesake.c.text_hash == contents.c.text_hash, _namesake.c.id != contents.c.id)
+_own, _other = content_leads.alias(), content_leads.alias()
 
 
 def sharing_bytes(connection: Connection, scope: Scope) -> list[set[int]]:
@@ -42,20 +42,20 @@ def sharing_bytes(connection: Connection, scope: Scope) -> list[set[int]]:
     return _crowds(connection, statement.where(deliveries.c.content.in_(suspects)))
 
 
-def sharing_text(connection: Connection, scope: Scope, rules: str, normaliser: str) -> list[set[int]]:
-    """Likewise for the content key. Keys of other versions are not comparable, and are left out."""
-    suspects = (
-        select(contents.c.text_hash)
-        .join_from(deliveries, contents, _OF_CONTENT)
-        .where(deliveries_in(scope), _CAME_AGAIN | _TEXT_RECURS)
+def sharing_variant(connection: Connection, scope: Scope, rules: str, normaliser: str) -> list[set[int]]:
+    """Likewise for contents that are proved to be copies. Those of other versions are left out."""
+    leads = (
+        select(_own.c.lead)
+        .join_from(deliveries, _own, _own.c.content == deliveries.c.content)
+        .where(deliveries_in(scope), exists().where(_other.c.lead == _own.c.lead, _other.c.content != _own.c.content))
         .correlate(None)
     )
     statement = (
-        select(contents.c.text_hash, contents.c.variant, contents.c.owner)
+        select(contents.c.variant, contents.c.owner)
         .join_from(contents, deliveries, _OF_CONTENT)
         .join(documents, _OF_DOCUMENT)
         .where(_CLAIMING, literal(rules) == _JUDGED, contents.c.normaliser == normaliser)
-        .where(contents.c.text_hash.in_(suspects), contents.c.variant.is_not(None))
+        .where(contents.c.id.in_(select(content_leads.c.content).where(content_leads.c.lead.in_(leads))))
     )
     return _crowds(connection, statement)
 
@@ -85,7 +85,7 @@ def invoices_at(connection: Connection, ids: Collection[int], rules: str) -> lis
     return for_keys(connection, _INVOICES.where(literal(rules) == _JUDGED, documents.c.id.in_(KEYS)), ids)
 
 
-def unaccounted_deliveries(connection: Connection, scope: Scope) -> list[str]:
+def unaccounted_deliveries(connection: Connection, scope: Scope, reasons: Collection[str]) -> list[str]:
     outcome, reason = deliveries.c.outcome.concat(""), func.coalesce(deliveries.c.reason, "")
     points = and_(
         documents.c.owner == deliveries.c.owner,
@@ -100,7 +100,7 @@ def unaccounted_deliveries(connection: Connection, scope: Scope) -> list[str]:
             outcome == Outcome.DUPLICATE.value,
             points,
             deliveries.c.document != deliveries.c.id,
-            reason.in_([proof.value for proof in Proof]),
+            reason.in_(list(reasons)),
         ),
         and_(outcome == Outcome.UNPACKED.value, no_pointer, contents.c.owner == deliveries.c.owner),
         and_(outcome.in_((Outcome.SKIPPED.value, Outcome.FAILED.value)), no_pointer, reason != ""),

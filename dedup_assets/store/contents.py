@@ -1,6 +1,6 @@
 """Contents: each owner's distinct bytes, and what extraction and normalising make of them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 from sqlalchemy import Connection, bindparam, delete, select
 
 from dedup_assets.records import Outcome, Scope
-from dedup_assets.store import blobs, bulk, documents, tombstones
+from dedup_assets.store import blobs, bulk, copies, documents, tombstones
 from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.files import Stored
 from dedup_assets.store.schema.intake import contents, deliveries, members, structures, texts
@@ -36,7 +36,6 @@ class Summary(Struct, gc=False):
     problem: str
     pages: int
     seconds: float
-    plain: bool
     container: bool
     members: int
     picture_hash: int | None
@@ -54,6 +53,7 @@ class Text(Struct, gc=False):
     length: int
     text_hash: bytes | None
     invoice: bytes | None
+    leads: bytes | None
     packed: bytes
 
 
@@ -64,8 +64,8 @@ class Extraction(Struct, gc=False):
     text: Text | None = None
 
 
-_NO_TEXT = Text("", 0, None, None, b"")
-_OF_TEXT = ("normaliser", "length", "text_hash", "invoice", "variant", "look")
+_NO_TEXT = Text("", 0, None, None, None, b"")
+_OF_TEXT = ("normaliser", "length", "text_hash", "invoice", "leads", "variant", "proof", "summaries")
 
 JOBS = select(*contents.c["id", "owner", "sha256", "size", "encoding"], deliveries.c.origin).join_from(
     deliveries, contents, contents.c.id == deliveries.c.content
@@ -122,7 +122,7 @@ def save_extractions(connection: Connection, results: dict[int, Extraction]) -> 
     blobs.save_packed(connection, structures, [(content, result.packed) for content, result in results.items()])
     if containers := {content: result.members for content, result in results.items() if result.members}:
         _save_members(connection, containers)
-    documents.reopen(connection, _documents_of(connection, results), regroup=True)
+    _start_over(connection, results)
 
 
 def save_texts(connection: Connection, results: dict[int, Text]) -> None:
@@ -130,16 +130,18 @@ def save_texts(connection: Connection, results: dict[int, Text]) -> None:
     results = {content: results[content] for (content,) in for_keys(connection, _STORED, results)}
     bulk.update(connection, contents, _OF_TEXT, [(*_columns_of(text), content) for content, text in results.items()])
     blobs.save_packed(connection, texts, [(content, result.packed) for content, result in results.items()])
-    documents.reopen(connection, _documents_of(connection, results), regroup=True)
+    _start_over(connection, results)
 
 
 def _columns_of(text: Text) -> tuple[object, ...]:
-    """A new text has no variant and no look yet."""
-    return text.normaliser or None, text.length, text.text_hash, text.invoice, None, None
+    """A new text has no variant yet."""
+    return text.normaliser or None, text.length, text.text_hash, text.invoice, text.leads, None, None, None
 
 
-def _documents_of(connection: Connection, ids: Collection[int]) -> set[int]:
-    return {document for (document,) in for_keys(connection, _DOCUMENTS, ids)}
+def _start_over(connection: Connection, ids: Collection[int]) -> None:
+    """Whatever was decided on their earlier text is decided again."""
+    copies.unfile(connection, ids)
+    documents.reopen(connection, {document for (document,) in for_keys(connection, _DOCUMENTS, ids)}, regroup=True)
 
 
 def _save_members(connection: Connection, containers: dict[int, list[StoredMember]]) -> None:
@@ -158,38 +160,6 @@ def save_as_containers(connection: Connection, ids: Collection[int], held: list[
     rows = [(True, len(held), flag, content) for content in ids]
     bulk.update(connection, contents, ("container", "members", "flags"), rows)
     _save_members(connection, dict.fromkeys(ids, held))
-
-
-def save_looks(connection: Connection, looks: dict[int, bytes]) -> None:
-    bulk.update(connection, contents, ("look",), [(look, content) for content, look in looks.items()])
-
-
-def save_variants(connection: Connection, variants: Sequence[tuple[int, int]]) -> None:
-    bulk.update(connection, contents, ("variant",), variants)
-
-
-class Peer(NamedTuple):
-    """A content with a variant, against which a newcomer with the same text is compared."""
-
-    owner: str
-    text_hash: bytes
-    variant: int
-    id: int
-    plain: bool
-    look: bytes | None
-
-
-_PEERS = select(*contents.c[Peer._fields]).where(
-    contents.c.text_hash.in_(KEYS), contents.c.variant.is_not(None), contents.c.normaliser == bindparam("version")
-)
-
-
-def peers(connection: Connection, hashes: Collection[bytes], version: str) -> dict[tuple[str, bytes], list[Peer]]:
-    """By owner and text hash: the earliest content of each variant."""
-    found: dict[tuple[str, bytes], dict[int, Peer]] = {}
-    for row in sorted(for_keys(connection, _PEERS, hashes, version=version), key=lambda row: row.id):
-        found.setdefault((row.owner, row.text_hash), {}).setdefault(row.variant, Peer(*row))
-    return {key: list(variants.values()) for key, variants in found.items()}
 
 
 def origins_of(connection: Connection, ids: Collection[int]) -> list[Job]:

@@ -1,10 +1,11 @@
 """Each day's figures after each stage, in one grouped query for all days."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Integer, Select, bindparam, case, distinct, func, select
 
-from dedup_assets.records import Outcome, Proof, Scope
+from dedup_assets.records import Outcome, Scope
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.base import flagged
 from dedup_assets.store.schema.documents import documents
@@ -56,10 +57,7 @@ _OF_DELIVERIES = {
         with_text_hash=func.count(contents.c.text_hash),
         invoices=func.count(contents.c.invoice),
     ),
-    "unique_documents": _of_deliveries(
-        new=_count(deliveries.c.outcome == Outcome.NEW.value),
-        **{proof.value: _count(deliveries.c.reason == proof.value) for proof in Proof},
-    ),
+    "unique_documents": _of_deliveries(new=_count(deliveries.c.outcome == Outcome.NEW.value)),
 }
 _OF_DOCUMENTS = {
     "boilerplate": _of_documents(documents=func.count(), sources=func.count(distinct(placements.c.source))).join_from(
@@ -96,10 +94,13 @@ def pending(connection: Connection, scope: Scope, most: int) -> int:
     return len(connection.scalars(statement.limit(most)).all())
 
 
-def figures(connection: Connection, asset: str, scope: Scope) -> dict[str, dict[str, int]]:
-    """By day and name. A day with nothing has zeros."""
+def figures(connection: Connection, asset: str, scope: Scope, reasons: Iterable[str]) -> dict[str, dict[str, int]]:
+    """By day and name; duplicates are counted by these `reasons`. A day with nothing has zeros."""
     if asset in _OF_DELIVERIES:
-        result = connection.execute(_OF_DELIVERIES[asset].where(deliveries_in(scope)))
+        duplicates = [
+            _count(deliveries.c.reason == each).label(each) for each in reasons if asset == "unique_documents"
+        ]
+        result = connection.execute(_OF_DELIVERIES[asset].add_columns(*duplicates).where(deliveries_in(scope)))
     else:
         result = connection.execute(_OF_DOCUMENTS[asset].where(documents_in(scope)))
     _, *names = result.keys()

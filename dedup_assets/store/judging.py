@@ -28,17 +28,19 @@ class Case(Struct, gc=False):
     parent: int | None
     same_as: int | None
     outcome: str
+    reason: str | None
     document: int | None
     content: int
     sha256: bytes
     size: int
     content_flags: str
     members: int
-    plain: bool
+    media_type: str
+    reader: str
     normaliser: str | None
-    text_hash: bytes | None
+    leads: bytes | None
     variant: int | None
-    look: bytes | None
+    proof: str | None
     invoice: bytes | None
     corrections: str | None
 
@@ -58,9 +60,9 @@ class Founded(NamedTuple):
 
 _OF_CONTENT = contents.c.id == deliveries.c.content
 _CASES = select(
-    *deliveries.c[Case.__struct_fields__[:13]],
-    *contents.c["sha256", "size", "flags", "members", "plain", "normaliser"],
-    *contents.c["text_hash", "variant", "look", "invoice", "corrections"],
+    *deliveries.c[Case.__struct_fields__[:14]],
+    *contents.c["sha256", "size", "flags", "members", "media_type", "reader", "normaliser"],
+    *contents.c["leads", "variant", "proof", "invoice", "corrections"],
 ).join_from(deliveries, contents, _OF_CONTENT)
 _CASES_BY_ID = _CASES.where(deliveries.c.id.in_(KEYS))
 _CASES_BY_DOCUMENT = _CASES.join(documents, documents.c.id == deliveries.c.document).where(

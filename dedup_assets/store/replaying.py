@@ -9,10 +9,20 @@ from dedup_assets.records import Outcome, State
 from dedup_assets.store import bulk
 from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.contents import find
+from dedup_assets.store.copies import filed_under
 from dedup_assets.store.judging import Case
 from dedup_assets.store.schema.base import counters
 from dedup_assets.store.schema.documents import AGAIN, documents, reviews
-from dedup_assets.store.schema.intake import contents, deliveries, inline_bytes, members, origins, structures, texts
+from dedup_assets.store.schema.intake import (
+    content_leads,
+    contents,
+    deliveries,
+    inline_bytes,
+    members,
+    origins,
+    structures,
+    texts,
+)
 from dedup_assets.store.schema.similarity import placements, sources
 
 _BATCH = 500
@@ -53,14 +63,11 @@ def _values(connection: Connection, wanted: Column[Any], by: Column[Any], keys: 
     return {value for (value,) in for_keys(connection, select(wanted).where(by.in_(KEYS)), keys)} - {None}
 
 
-def documents_like(connection: Connection, cases: Sequence[Case]) -> set[int]:
-    """Those with a delivery that has the owner of one of these, and its bytes or its text hash."""
-    alike = set()
-    for column in (contents.c.sha256, contents.c.text_hash):
-        wanted = {(case.owner, key) for case in cases if (key := getattr(case, column.name))}
-        statement = select(contents.c.id, contents.c.owner, column).where(column.in_(KEYS))
-        alike |= {row[0] for row in for_keys(connection, statement, {key for _, key in wanted}) if row[1:] in wanted}
-    return _values(connection, deliveries.c.document, deliveries.c.content, alike)
+def documents_like(connection: Connection, cases: Sequence[Case], leads: Collection[int]) -> set[int]:
+    """Those with a delivery that has the owner and the bytes of one of these, or one of the leads."""
+    known = find(connection, {case.sha256 for case in cases})
+    alike = {known[key] for case in cases if (key := (case.owner, case.sha256)) in known}
+    return _values(connection, deliveries.c.document, deliveries.c.content, alike | filed_under(connection, leads))
 
 
 def with_their_groups(connection: Connection, ids: set[int]) -> set[int]:
@@ -81,7 +88,7 @@ def copy(source: Connection, target: Connection, delivery_ids: Collection[int], 
         deliveries.c.id: delivered,
         sources.c.id: _values(source, placements.c.source, placements.c.document, document_ids),
         **dict.fromkeys((documents.c.id, placements.c.document, reviews.c.first), document_ids),
-        **dict.fromkeys((contents.c.id, members.c.container), held),
+        **dict.fromkeys((contents.c.id, members.c.container, content_leads.c.content), held),
         **dict.fromkeys((inline_bytes.c.content, structures.c.content, texts.c.content), held),
     }
     for column, keys in wanted.items():
@@ -129,9 +136,3 @@ def skip(connection: Connection, refused: Sequence[tuple[str, int]]) -> None:
 def reopen(connection: Connection, ids: Collection[int]) -> None:
     columns = ("outcome", "reason", "document")
     bulk.update(connection, deliveries, columns, [(Outcome.PENDING, None, None, each) for each in ids])
-
-
-def readers(connection: Connection, ids: Collection[int]) -> list[Any]:
-    """The `id`, `media_type`, `reader` and `flags` of those contents that have been read."""
-    statement = select(*contents.c["id", "media_type", "reader", "flags"]).where(contents.c.id.in_(KEYS))
-    return [row for row in for_keys(connection, statement, ids) if row.reader]

@@ -3,11 +3,12 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, delete, func, select, update
 
 from dedup_assets.records import Outcome
 from dedup_assets.store import bulk, documents
 from dedup_assets.store.bulk import KEYS, for_keys
+from dedup_assets.store.schema.base import AWAITS_REPROCESS, counters
 from dedup_assets.store.schema.documents import documents as documents_table
 from dedup_assets.store.schema.intake import contents, deliveries
 
@@ -84,3 +85,17 @@ def locale_changed(connection: Connection, origin: str) -> None:
 def grouped_otherwise(connection: Connection, version: str) -> int:
     stale = documents.LIVE, documents_table.c.grouped.is_distinct_from(version)
     return connection.execute(select(func.count()).where(*stale)).scalar_one()
+
+
+def readers(connection: Connection, ids: Collection[int]) -> list[Any]:
+    """The `id`, `media_type`, `reader` and `flags` of those contents that have been read, and still have bytes."""
+    statement = select(contents.c.id, *_KIND).where(contents.c.id.in_(KEYS), contents.c.reader.is_not(None), _HAS_BYTES)
+    return for_keys(connection, statement, ids)
+
+
+def awaits_reprocess(connection: Connection) -> bool:
+    return connection.scalar(select(counters.c.value).filter_by(name=AWAITS_REPROCESS)) is not None
+
+
+def mark_reprocessed(connection: Connection) -> None:
+    connection.execute(delete(counters).filter_by(name=AWAITS_REPROCESS))

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, select, update
 
 from dedup_assets.ids import digest
 from dedup_assets.records import PURGED, Normalised, Structure
-from dedup_assets.store import blobs, bulk
+from dedup_assets.store import blobs, bulk, copies
 from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.schema.intake import contents, deliveries, erasures, inline_bytes, members, structures, texts
 
@@ -30,8 +30,10 @@ _HELD = select(members).where(members.c.content.in_(KEYS))
 _BLANK = (
     update(contents)
     .where(contents.c.id.in_(KEYS))
-    .values(title="", problem="", flags="", length=0, pages=0, plain=True)
-    .values(dict.fromkeys(("picture_hash", "text_hash", "invoice", "variant", "look", "corrections")))
+    .values(title="", problem="", flags="", length=0, pages=0)
+    .values(
+        dict.fromkeys(("picture_hash", "text_hash", "invoice", "leads", "variant", "proof", "summaries", "corrections"))
+    )
 )
 
 
@@ -53,6 +55,7 @@ def stand_in_for(connection: Connection, ids: Collection[int]) -> dict[int, int]
 def blank(connection: Connection, ids: Collection[int]) -> None:
     """Erases all that was read from these contents."""
     for_keys(connection, _BLANK, ids)
+    copies.unfile(connection, ids)
     for table, packed in ((structures, blobs.pack(_NOTHING)), (texts, blobs.pack(Normalised("")))):
         blobs.save_packed(connection, table, [(content, packed) for content in ids])
 
@@ -90,6 +93,7 @@ def erase_unused(connection: Connection, ids: Collection[int]) -> None:
         owe(connection, for_keys(connection, _ROWS, unused))
         for column in (contents.c.id, inline_bytes.c.content, structures.c.content, texts.c.content):
             for_keys(connection, delete(column.table).where(column.in_(KEYS)), unused)
+        copies.unfile(connection, unused)
         inside = delete(members).where(members.c.container.in_(KEYS)).returning(members.c.content)
         ids = _found(connection, inside, unused) - {None}
 

@@ -11,17 +11,10 @@ from dedup_assets.text.spelling import dehyphenated, respelt
 VERSION = "3"
 """Raise it when `normalise` gives another result for the same structure."""
 
-JUNK_SHARE = 0.2
-"""Text with a greater share of unmapped or control characters proves nothing."""
-
 _FURNITURE = frozenset({Kind.HEADER, Kind.FOOTER, Kind.NAVIGATION})
 _LABELLED = frozenset({Kind.COMMENT, Kind.INSERTED, Kind.DELETED})
 _TABLE_ROW = Kind.TABLE_ROW
 _MAX_TABS = 32
-_JUNK = re.compile("[\x01-\x08\x0e-\x1a\x7f-\x9f\u2400\ue000-\uf8ff\ufffd]")
-_UNNAMED_GLYPH = re.compile(r"\(cid:\d+\)")
-"""What text extractors write for a glyph without a meaning."""
-_JUNK_SAMPLE = 500
 _WORD = re.compile(r"[^\W_]")
 _BEFORE_BULLET = re.compile(r"\n(?=[^\S\n]*+•\s)")
 
@@ -38,7 +31,7 @@ def normalise(structure: Structure) -> Normalised:
         writer.add(block, text, position in heads or block.kind in _FURNITURE)
     paragraphs = writer.finish()
     text = "\n\n".join(paragraphs)
-    proves = not (structure.partial or structure.ocr_pages) and _says_something(text)
+    proves = not (structure.partial or structure.ocr_pages) and _WORD.search(text)
     return Normalised(text, writer.furniture, sha256(text.encode()).digest() if proves else None)
 
 
@@ -133,12 +126,3 @@ def _with_tabs(row: str) -> str:
 def _tabs(columns: int) -> str:
     """A sheet may have thousands of empty columns in each row."""
     return "\t" * columns if columns <= _MAX_TABS else f"\t[{columns - 1} empty]\t"
-
-
-def _says_something(text: str) -> bool:
-    if "(cid:" in text:
-        text = _UNNAMED_GLYPH.sub("\ufffd", text)
-    if not _WORD.search(text):
-        return False
-    sample = text[:: len(text) // _JUNK_SAMPLE + 1]
-    return len(_JUNK.findall(sample)) <= JUNK_SHARE * len(sample)

@@ -1,12 +1,13 @@
 """The proofs as the pipeline applies them, for two files in memory."""
 
-from dedup_assets import formats
+from dedup_assets import formats, settings
 from dedup_assets.proofs.base import File, Reading
+from dedup_assets.proofs.same_look import SameLook
 from dedup_assets.proofs.same_text import SameText
-from dedup_assets import settings
 from dedup_assets.text.normalise import normalise
 
 NO_OCR = formats.ReadOptions(reading=settings.Reading(ocr=False))
+SAME_TEXT, SAME_LOOK = SameText(), SameLook()
 
 
 def as_bytes(file):
@@ -21,11 +22,11 @@ def text_of(file):
     return normalise(read(file)).text
 
 
-def differences(a, b, proof=SameText()):
+def differences(a, b, proof=SAME_TEXT):
     return [str(each) for each in proof.differences(*(File(as_bytes(each), NO_OCR) for each in (a, b)))]
 
 
-def same(a, b, proof=SameText()):
+def same(a, b, proof=SAME_TEXT):
     """Both files must be readable, so that a broken reader cannot pass for a careful one."""
     structures = [read(a), read(b)]
     leads = [set(proof.leads(Reading(each, normalise(each)))) for each in structures]

@@ -2,8 +2,8 @@
 
 import pymupdf
 import pytest
-
 from dedup_assets.formats.look import look, looks_agree
+
 from dedup_assets_tests.formats.sameness import NO_OCR, same
 from dedup_assets_tests.makers import pdf, photo, prose, resaved
 

@@ -92,7 +92,7 @@ def test_a_readers_version_follows_what_can_change_its_result(monkeypatch):
 
 
 def test_importing_the_package_loads_no_heavy_library():
-    code = "import sys, dedup_assets.formats.look; print({'pymupdf', 'numpy', 'PIL', 'lxml'} & set(sys.modules))"
+    code = "import sys, dedup_assets.proofs; print({'pymupdf', 'numpy', 'PIL', 'lxml'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

@@ -100,7 +100,7 @@ def same_invoice(reading: Invoice, related: Iterable[Holding], rules: Rules) -> 
 
 def same_payment(holding: Holding, reading: Invoice, related: Iterable[Holding], rules: Rules) -> list[Holding]:
     """The documents that are the invoice of this new reading, although they are other documents."""
-    if not (rules.proofs.same_invoice and holding.is_compared):
+    if not (rules.same_invoice and holding.is_compared):
         return []
     verdicts = ((other, other.verdicts(reading, rules)) for other in related if other.is_compared)
     return [other for other, found in verdicts if found and found <= {Verdict.SAME, Verdict.PAY_ONCE}]

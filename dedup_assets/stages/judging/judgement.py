@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from dedup_assets import ids
 from dedup_assets.invoices import Invoice, Verdict
-from dedup_assets.records import INVOICE_COPY, Outcome, Proof, Report, State
+from dedup_assets.records import INVOICE_COPY, REVIEWER, SAME_BYTES, SAME_INVOICE, Outcome, Report, State
 from dedup_assets.settings import FeedSettings
 from dedup_assets.stages.judging.holdings import MOST_RELATED, Holding, doubts, review, same_invoice, same_payment
 from dedup_assets.stages.judging.rules import Rules
@@ -50,7 +50,7 @@ class Judgement:
         # A review that is open is always looked at again, however crowded its lead has become.
         self._partners: dict[int, set[int]] = {}
         self._readings: dict[int, Invoice] = {}
-        self._settled: dict[int, tuple[Holding, Proof | None]] = {}
+        self._settled: dict[int, tuple[Holding, str | None]] = {}
         self._taken: dict[Key, int] = {}
         self._leads: list[tuple[bytes, int]] = []
         self._reviews: dict[str, reviews.Review] = {}
@@ -64,9 +64,9 @@ class Judgement:
             self._settle(case)
         self._save()
         pending = (self._settled[case.id][1] for case in self._cases.values() if case.document is None)
-        return Report(proof.value if proof else "new" for proof in pending) + Report(judged_again=len(self._again))
+        return Report(proof or "new" for proof in pending) + Report(judged_again=len(self._again))
 
-    def foresee(self, case: Case) -> tuple[Holding | None, Proof | None]:
+    def foresee(self, case: Case) -> tuple[Holding | None, str | None]:
         """The document that a case would be a duplicate of, and the proof. It writes nothing."""
         self._look_up()
         return self._match(case, self._readings.get(case.id))
@@ -140,20 +140,31 @@ class Judgement:
             )
         return holding
 
-    def _match(self, case: Case, reading: Invoice | None) -> tuple[Holding | None, Proof | None]:
+    def _match(self, case: Case, reading: Invoice | None) -> tuple[Holding | None, str | None]:
         if case.same_as and not self._blind:
             target = self._cases.get(case.same_as)
             if holding := self._settle(target) if target else self._holdings.get(self._pinned.get(case.same_as) or 0):
-                return holding, Proof.REVIEWER
+                return holding, REVIEWER
         for key in self._keys[case.id]:
             if key in self._holders and not self._kept_apart(case, self._holders[key]):
-                return self._holdings[self._holders[key]], Proof(key.proof)
-        provable = self._rules.proofs.same_invoice and self._keys[case.id] and self._can_check(case)
+                return self._holdings[
+                    self._holders[key]
+                ], case.proof if key.proof != SAME_BYTES and case.proof else SAME_BYTES
+        provable = self._rules.same_invoice and self._keys[case.id] and self._can_check(case)
         if reading and provable:
             holding = same_invoice(reading, self._related(case, reading), self._rules)
             if holding and not self._kept_apart(case, holding.id):
-                return holding, Proof.SAME_INVOICE
+                return holding, SAME_INVOICE
+        if self._stays(case):
+            return self._settle(self._cases[case.document or 0]), case.reason
         return None, None
+
+    def _stays(self, case: Case) -> bool:
+        """A duplicate that an earlier reader has read stays one until `reprocess`, unless a person has had a say."""
+        first = self._cases.get(case.document or 0)
+        if first is None or first is case or case.reason == REVIEWER or not self._keys[case.id]:
+            return False
+        return not (case.corrections or first.corrections) and any(map(self._rules.awaits_reader, (case, first)))
 
     def _kept_apart(self, case: Case, other: int) -> bool:
         """A person's word that two documents both stand outlasts any later proof."""
@@ -182,7 +193,7 @@ class Judgement:
         if not case.same_as and holding.disagrees_with(reading, rules):
             self._doubt(review("fields_disagree", "Its deliveries give different invoice fields.", holding))
         disputed = any(Verdict.REVIEW in other.verdicts(reading, rules) for other in others)
-        if key and rules.proofs.same_invoice and holding.is_compared and not (disputed or holding.is_copy):
+        if key and rules.same_invoice and holding.is_compared and not (disputed or holding.is_copy):
             self._claim(key, holding)
         for lead in rules.leads(case.owner, reading):
             self._filed.setdefault(lead, []).append(holding.id)
@@ -197,7 +208,7 @@ class Judgement:
         before = Holding.stored(row)
         if before.is_copy:
             # The document that was paid may have ended, or be waiting its turn in this very batch.
-            return bool(alike) or (self._rules.proofs.same_invoice and key in before.keys(self._rules))
+            return bool(alike) or (self._rules.same_invoice and key in before.keys(self._rules))
         restored = row.published is not None and outbox.parse(row.published).state != State.LIVE
         return any(not each.is_copy or (restored and each.released) for each in alike)
 

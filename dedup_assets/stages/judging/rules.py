@@ -4,15 +4,18 @@ from hashlib import blake2b
 
 import msgspec
 
-from dedup_assets import invoices
+from dedup_assets import formats, invoices, proofs
+from dedup_assets.formats.base import ReadOptions
 from dedup_assets.invoices import Invoice, Origin
-from dedup_assets.records import NO_OWNER, Proof
+from dedup_assets.records import NO_OWNER, SAME_BYTES, SAME_INVOICE
 from dedup_assets.settings import Settings
 from dedup_assets.stages import normalised_text
 from dedup_assets.store.claims import Key
 from dedup_assets.store.judging import Case
 
 _BYTES_VERSION = "sha256"
+_VARIANT = "variant"
+"""Stands for the proof in the claim on a variant, whose contents may have been joined by several."""
 _READING = msgspec.msgpack.Decoder(Invoice)
 _READINGS = msgspec.msgpack.Decoder(list[Invoice])
 
@@ -27,32 +30,37 @@ def exempt(owner: str, flags: str) -> bool:
     return owner == NO_OWNER or (flags != "" and not {"forced", "split"}.isdisjoint(flags.split()))
 
 
-def text_key(text_hash: bytes, variant: int) -> bytes:
-    return text_hash + variant.to_bytes(6, "big", signed=True)
-
-
 class Rules:
     def __init__(self, settings: Settings) -> None:
-        self.proofs = settings.proofs
+        self.proofs = proofs.enabled(settings)
+        self.same_invoice = settings.proofs.is_on(SAME_INVOICE)
         self.matcher = invoices.Matcher(settings.invoices)
         self.normaliser = normalised_text.version(settings)
         self._invoices = invoices.version(settings)
-        self.version = f"{self.normaliser} {self._invoices} {self.proofs.same_text:d}{self.proofs.same_invoice:d}"
+        self.version = f"{self.normaliser} {self._invoices}"
+        self._options = ReadOptions(settings.limits, settings.reading)
 
-    def compares_text(self, case: Case) -> bool:
-        return self.proofs.same_text and case.text_hash is not None and case.owner != NO_OWNER
+    def awaits_variant(self, case: Case) -> bool:
+        return case.variant is None and case.leads is not None and case.owner != NO_OWNER and self._is_current(case)
 
     def can_check(self, case: Case) -> bool:
-        """False if normalising it, or looking at it, has broken."""
-        return case.normaliser == self.normaliser and not (self.compares_text(case) and case.variant is None)
+        """False if normalising it, or comparing it, has broken."""
+        return self._is_current(case) and not self.awaits_variant(case)
+
+    def _is_current(self, case: Case) -> bool:
+        return case.normaliser == self.normaliser
+
+    def awaits_reader(self, case: Case) -> bool:
+        """Whether `reprocess` is still to read its file again."""
+        return case.reader != formats.reader_version(case.media_type, self._options)
 
     def keys(self, case: Case) -> list[Key]:
-        """Those of proofs 1 and 2, the strongest first."""
+        """That of its bytes, and that of its variant."""
         if exempt(case.owner, case.flags):
             return []
-        keys = [Key(case.sha256, case.owner, Proof.SAME_BYTES, _BYTES_VERSION)]
-        if self.proofs.same_text and case.text_hash and case.variant and case.normaliser == self.normaliser:
-            keys.append(Key(text_key(case.text_hash, case.variant), case.owner, Proof.SAME_TEXT, self.normaliser))
+        keys = [Key(case.sha256, case.owner, SAME_BYTES, _BYTES_VERSION)]
+        if case.variant and self._is_current(case):
+            keys.append(Key(case.variant.to_bytes(8, "big", signed=True), case.owner, _VARIANT, self.normaliser))
         return keys
 
     def reading(self, case: Case, locale: str | None) -> Invoice | None:
@@ -69,7 +77,7 @@ class Rules:
 
     def invoice_key(self, owner: str, invoice: Invoice) -> Key | None:
         key = self.matcher.key(owner, invoice)
-        return Key(key, owner, Proof.SAME_INVOICE, self._invoices) if key else None
+        return Key(key, owner, SAME_INVOICE, self._invoices) if key else None
 
     def leads(self, owner: str, invoice: Invoice) -> set[bytes]:
         return self._salted(owner, self.matcher.leads(owner, invoice))

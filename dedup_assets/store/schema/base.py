@@ -33,3 +33,5 @@ def flagged(flags: ColumnElement[str], flag: str) -> ColumnElement[bool]:
 
 counters = Table("counters", metadata, Column("name", Text, primary_key=True), required("value", BigInteger))
 """The last row id given out for each table. Ids are never reused."""
+AWAITS_REPROCESS = "awaits_reprocess"
+"""A row of `counters` that an upgrade adds, and `reprocess` removes."""

@@ -94,7 +94,6 @@ contents = Table(
     required("problem", Text, "''"),
     required("pages", Integer, "0"),
     required("seconds", Float, "0"),
-    required("plain", Boolean, "true"),
     required("container", Boolean, "false"),
     required("members", Integer, "0"),
     Column("picture_hash", BigInteger),
@@ -103,19 +102,32 @@ contents = Table(
     required("length", BigInteger, "0"),
     Column("text_hash", LargeBinary),
     Column("invoice", LargeBinary),
-    # Set by judging. A variant is numbered after the first content that had its look, so no number is ever reused.
+    # Set by judging. The contents of one variant are proved to be copies of each other.
     Column("variant", RowId),
-    Column("look", LargeBinary),
     # A reviewer's invoice fields.
     Column("corrections", Text),
     # Its bytes have been replaced by a tombstone's.
     required("purged", Boolean, "false"),
     # Known for text that came as text, such as a manifest's.
     Column("encoding", Text),
+    # Set by normalising: the keys by which each proof finds files to compare it with.
+    Column("leads", LargeBinary),
+    # Set by judging: the proof that ties it to its variant, and what the proofs keep of it to spare reading it again.
+    Column("proof", Text),
+    Column("summaries", LargeBinary),
     Index("contents_by_sha256", "sha256", "owner", unique=True),
-    partial_index("contents_by_text", "text_hash", where="text_hash IS NOT NULL"),
 )
 """One row for each owner's distinct bytes."""
+
+content_leads = Table(
+    "content_leads",
+    metadata,
+    Column("lead", BigInteger, primary_key=True, autoincrement=False),
+    row_id("content"),
+    Index("content_leads_by_content", "content"),
+    sqlite_with_rowid=False,
+)
+"""The leads of each content that has a variant, mixed with its owner."""
 
 members = Table(
     "members",
