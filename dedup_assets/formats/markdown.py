@@ -62,7 +62,7 @@ def read_text(text: str) -> Structure:
 
 
 def model(text: str) -> Model:
-    made = model_of(_written(text), plain.FAMILY, STYLES)
+    made = model_of(_written(text), "markdown", STYLES)
     made.marks["typed marks"] = [Mark(0, 0, " ".join(re.sub(r"[^\W_]+", "…", text).split()))]
     return made
 

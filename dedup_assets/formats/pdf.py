@@ -14,6 +14,7 @@ from dedup_assets.formats.pdf_extras import Extras, has_annotations
 from dedup_assets.formats.pdf_glyphs import SCAN_COVER, is_scan
 from dedup_assets.formats.pdf_layout import Layout
 from dedup_assets.records import Block, Kind, Structure
+from dedup_assets.text.junk import JUNK_SHARE, is_junk
 
 STAMP_CHARACTERS = 200
 """A page with less text than this may be a scan under a stamp or a fax header."""
@@ -25,7 +26,6 @@ OUTLINED_SHAPES = 20
 """A page with no text and this many filled shapes may have its text drawn as outlines."""
 LOGO_AREA = 200 * 200
 """In square points. A smaller page with a few shapes is a logo, not text drawn as one path."""
-JUNK_SHARE = 0.5
 NUMBERED_SHARE, NUMBERED_CODES = 0.08, 12
 """A font that numbers its glyphs from 0 gives control codes for the first that it meets, and letters for the rest.
 Fonts for ligatures and mathematics give fewer, and of fewer kinds."""
@@ -154,7 +154,7 @@ def _read_scans(
 def _is_junk(text: str) -> bool:
     if unmapped := _UNMAPPED.findall(text):
         share = len(unmapped) / (len(text) - text.count(" ") - text.count("\n"))
-        if share > JUNK_SHARE or (share > NUMBERED_SHARE and len(set(unmapped)) >= NUMBERED_CODES):
+        if is_junk(text) or (share > NUMBERED_SHARE and len(set(unmapped)) >= NUMBERED_CODES):
             return True
     middle = max(len(text) // 2 - 40, 0)
     if _WORD.search(text, middle, middle + 80):  # That spares ordinary pages the count.
@@ -162,7 +162,7 @@ def _is_junk(text: str) -> bool:
     numbered = _NUMBERED_GLYPH.findall(text)
     kinds = len(set(numbered) - set("$%()*+"))
     suspect = kinds == 5 or (kinds and len(set(numbered)) > 2 and not _WORD.search(text))
-    return bool(suspect) and len(numbered) > JUNK_SHARE * len("".join(text.split())) / 2
+    return bool(suspect) and len(numbered) > JUNK_SHARE * len("".join(text.split()))
 
 
 def _is_picture(document: pymupdf.Document, index: int, has_text: bool, bare_share: float) -> bool:

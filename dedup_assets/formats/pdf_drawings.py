@@ -16,7 +16,7 @@ from dedup_assets.formats.writer import Run
 ASCENT = 0.75
 """The height of letters above their baseline, as a share of their size."""
 
-_THIN = 3.0
+_THIN, _DISC = 3.0, 7.0
 _UNDERLINE_DEPTH = 0.3
 """How far below the baseline an underline may lie, as a share of the letters' size."""
 _MAX_SHAPES = 2_000
@@ -46,6 +46,8 @@ class Drawings:
         """By the position of a glyph among `glyphs`."""
         self.rules: list[Rect] = []
         self.pictures: list[tuple[Rect, Run]] = []
+        self.discs: list[Rect] = []
+        """Small black ones, as which a browser prints bullets."""
         self.has_shapes = False
         self._glyphs = glyphs
         self._by_baseline = sorted((each.y, at) for at, each in enumerate(glyphs) if not each.text.isspace())
@@ -60,7 +62,7 @@ class Drawings:
 
     def _letters_in(self, box: Rect, *, touching: bool = False) -> list[int]:
         """Those whose middle is in the box, or any part of whose body is."""
-        left, top, right, bottom = box
+        left, top, right, bottom = box.x0, box.y0, box.x1, box.y1
         first, last = (bisect_left(self._by_baseline, (y, 0)) for y in (top, bottom + self._largest))
         near = ((at, self._glyphs[at]) for _, at in self._by_baseline[first:last])
         if touching:
@@ -99,6 +101,8 @@ class Drawings:
                     raise UnknownError("a clipping path")
             elif min(path.get("fill_opacity", 1), path.get("stroke_opacity", 1)) < 1:
                 raise UnknownError("transparency")
+            elif _is_disc(path):
+                self.discs.append(Rect(path["rect"]))
             else:
                 yield from _filled_boxes(path)
 
@@ -162,6 +166,11 @@ def _is_box(path: dict[str, Any]) -> bool:
     points = {(round(x), round(y)) for item in items if item[0] == "l" for x, y in item[1:]}
     upright = all(item[0] == "l" and _is_upright(*item[1:]) for item in items)
     return upright and len({x for x, _ in points}) <= 2 and len({y for _, y in points}) <= 2 and len(items) > 2
+
+
+def _is_disc(path: dict[str, Any]) -> bool:
+    box, is_round = Rect(path["rect"]), all(item[0] == "c" for item in path["items"]) and len(path["items"]) % 4 == 0
+    return is_round and path.get("fill") == (0, 0, 0) and box.width < _DISC and abs(box.width - box.height) < 0.5
 
 
 def _is_upright(start: tuple[float, float], end: tuple[float, float]) -> bool:

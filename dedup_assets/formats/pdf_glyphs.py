@@ -92,8 +92,8 @@ def render(
     canvas = mupdf.fz_new_pixmap(mupdf.fz_device_rgb(), width, height, mupdf.FzSeparations(), 0)
     mupdf.fz_clear_pixmap_with_value(canvas, 255)
     device = mupdf.fz_new_draw_device(mupdf.FzMatrix(), canvas)
-    if not text:  # A device skips the operations that it lacks.
-        device.m_internal.fill_text = device.m_internal.stroke_text = None
+    if not text:  # A device skips the operations that it lacks. Outlined letters stay: programs make paths of them.
+        device.m_internal.fill_text = None
     area = mupdf.FzRect(0, 0, width, height)
     mupdf.fz_run_display_list(drawing.this, device, mupdf.FzMatrix(*(matrix * filling)), area, mupdf.FzCookie())
     mupdf.fz_close_device(device)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from dedup_assets.formats import typed
 from dedup_assets.formats.base import ReadOptions
-from dedup_assets.formats.model import JUMP, Model, Pages, Piece, Value, count_letters
+from dedup_assets.formats.model import ANY, JUMP, Model, Pages, Piece, Value, count_letters
 from dedup_assets.formats.modelling import model_of, model_of_blocks
 from dedup_assets.formats.office_marks import ON, colour, font_marks
 from dedup_assets.formats.pdf import open_pdf, read
@@ -104,7 +104,20 @@ def _read_page(page: pymupdf.Page, pages: Pages) -> tuple[list[_Line], list[tupl
     pages.drawn |= drawings.has_shapes or any(
         min(box.width, box.height) < _LARGE_PICTURE for box, _ in drawings.pictures
     )
-    return _lines(page, glyphs, drawings.marks), sorted(drawings.pictures, key=lambda each: each[0].y0)
+    lines = _lines(page, glyphs, drawings.marks)
+    for disc in drawings.discs:
+        _add_bullet(disc, lines)
+    return lines, sorted(drawings.pictures, key=lambda each: each[0].y0)
+
+
+def _add_bullet(disc: pymupdf.Rect, lines: list[_Line]) -> None:
+    for line in lines:
+        if 0 < line.left - disc.x1 < _LABEL_GAP * line.size and line.baseline - line.size < disc.y0 < line.baseline:
+            first, _ = line.glyphs[0]
+            line.glyphs.insert(0, (first._replace(text="• "), dict.fromkeys(STYLES, ANY)))
+            line.text, line.left = f"• {line.text}", disc.x0
+            return
+    raise UnknownError("a dot")
 
 
 def _lines(page: pymupdf.Page, glyphs: list[Glyph], marks: dict[int, dict[str, Value]]) -> list[_Line]:

@@ -61,10 +61,10 @@ TITLES = {
 # UNTDID 1001 and FatturaPA. Every other code in an e-invoice is some sort of invoice.
 _CODES = {
     **dict.fromkeys(("81", "83", "261", "262", "296", "308", "381", "396", "420", "458", "532"), "credit_note"),
-    **dict.fromkeys(("TD04", "TD08"), "credit_note"),
+    **dict.fromkeys(("502", "503", "TD04", "TD08"), "credit_note"),
     "325": "pro_forma",
-    "384": "correction",
-    "389": "self_billed",
+    **dict.fromkeys(("384", "471", "472", "473"), "correction"),
+    **dict.fromkeys(("389", "500", "501", "527"), "self_billed"),
 }
 KIND_OF_TITLE = {compact(title): kind for kind, titles in TITLES.items() for title in titles.split(",")}
 

@@ -9,8 +9,8 @@ from dedup_assets.invoices.spelling import compact, fold, with_letters
 _COUNTED_WORDS = "copy kopie copie copia kopia page seite blatt pagina blad strona sida"
 """Stamps that a small number may follow, as in `Page 1 of 2`."""
 _STAMP_WORDS = f"""{_COUNTED_WORDS} duplicate original reprint reprinted printed received scanned entered posted booked
-    paid duplikat zweitschrift abschrift gedruckt ausgedruckt druckdatum eingang eingegangen posteingang gescannt gebucht
-    bezahlt duplicata imprime imprimee recu recue numerise comptabilise paye payee acquittee
+    paid duplikat zweitschrift abschrift gedruckt ausgedruckt druckdatum eingang eingegangen posteingang gescannt
+    gebucht bezahlt duplicata imprime imprimee recu recue numerise comptabilise paye acquittee
     duplicado impreso recibido recibida escaneado contabilizado pagado pagada
     duplicaat origineel afgedrukt ontvangen gescand geboekt betaald
     duplicato originale stampato ricevuto registrato pagato pagata"""

@@ -54,7 +54,7 @@ class Sheet:
     def fit_to(self, other: "Sheet") -> None:
         """Scales and moves it as a whole, if that brings its letters onto the other's."""
         own, theirs = self._extent(), other._extent()
-        if max(abs(one - another) for one, another in zip(own, theirs, strict=True)) < _REACH / 10:
+        if max(abs(own.tl - theirs.tl), abs(own.br - theirs.br)) < _REACH / 10:
             return
         scale = (theirs.width + theirs.height) / max(own.width + own.height, 1)
         if _SCALES[0] < scale < _SCALES[1]:
@@ -79,7 +79,7 @@ class Sheet:
         """On the page as it is stored."""
         inside = [
             each
-            for left, top, right, bottom in boxes
+            for left, top, right, bottom in [(box.x0, box.y0, box.x1, box.y1) for box in boxes]
             for each in self.glyphs
             if left <= (each.x + each.right) / 2 <= right and top <= each.y - 0.3 * each.setting.size <= bottom
         ]
@@ -138,4 +138,4 @@ def _may_be_misnamed(original: Glyph, copy: Glyph) -> bool:
     sign = (len(decomposed(original.text)) > 1 and original.text.isascii()) or not (
         original.text.isascii() or original.text.isalnum()
     )
-    return bool(original.setting.opacity) and (is_unnamed(copy.text) or (sign and copy.text.isascii()))
+    return bool(original.setting.opacity) and (is_unnamed(copy.text) or (sign and (copy.text.isascii() or len(original.text) > 1)))

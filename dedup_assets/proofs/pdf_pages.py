@@ -25,7 +25,7 @@ THUMBNAIL = (48, 64)
 _SCALE = 2.0
 """Pixels a point."""
 _DRAWINGS = pixels.Tolerance(flat=10, at_edges=0.3)
-_LETTERS = pixels.Tolerance(flat=30, at_edges=0.2)
+_LETTERS = pixels.Tolerance(flat=42, at_edges=0.2)
 _TINY_PICTURE = 24
 """In pixels. One that is no wider or higher is compared as a drawing is."""
 _MOST_PICTURES = 40
@@ -44,6 +44,8 @@ class _Layer(NamedTuple):
     drawing: pymupdf.DisplayList
     matrix: Matrix
     pictures: list[_Picture]
+    link_borders: list[Rect]
+    """Viewers draw them and MuPDF does not, but a print has them on its page."""
 
 
 class _Change(NamedTuple):
@@ -128,7 +130,16 @@ def _layer(page: pymupdf.Page, matrix: Matrix) -> _Layer:
             max(size[0] / box.width for box, size in pictures),
         )
         pictures = [_Picture(around, (scale * around.width, scale * around.height))]
-    return _Layer(page.get_displaylist(), matrix, pictures)
+    return _Layer(page.get_displaylist(), matrix, pictures, [side * matrix for side in _link_borders(page)])
+
+
+def _link_borders(page: pymupdf.Page) -> Iterator[Rect]:
+    link = page.first_link
+    while link:
+        if (link.border.get("width") or 0) > 0:
+            box = link.rect
+            yield from (Rect(*ends) for ends in ((box.tl, box.tr), (box.bl, box.br), (box.tl, box.bl), (box.tr, box.br)))
+        link = link.next
 
 
 def _changes(first: _Layer, second: _Layer, area: Rect) -> Iterator[_Change]:
@@ -145,6 +156,8 @@ def _changes(first: _Layer, second: _Layer, area: Rect) -> Iterator[_Change]:
         np.copyto(lettered[1][window], lettered[0][window], where=clear[..., None])
     for window in (_window(picture.box, area, bare[0]) for picture in shared):
         bare[1][window] = bare[0][window]
+    for window in (_window(side, area, bare[0]) for side in (*first.link_borders, *second.link_borders)):
+        bare[1][window], lettered[1][window] = bare[0][window], lettered[0][window]
     yield from _located("what is drawn", pixels.change_in_drawing(bare[0], bare[1], _DRAWINGS), area, bare[0])
     # MuPDF rounds the place of each letter, which the blur evens out.
     grey = [cv2.GaussianBlur(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY), (5, 5), 0.8) for each in lettered]

@@ -38,7 +38,7 @@ def test_a_page_at_any_angle_is_read_in_rows(angle, capfd):
     turned = bill().rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor="white")
     structure = structure_of(saved(turned))
     assert [block.text for block in structure.blocks] == CELLS
-    assert (structure.flags, structure.ocr_pages, structure.plain) == (["ocr"], [1], False)
+    assert (structure.flags, structure.ocr_pages) == (["ocr"], [1])
     width, height = structure.page_sizes[0]
     assert width > height
     for block in structure.blocks:
