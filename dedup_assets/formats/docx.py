@@ -1,38 +1,44 @@
 """Word files: body, tables, text boxes, headers, footers, notes, comments and tracked changes."""
 
-import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import NamedTuple
 
 from dedup_assets.formats import docx_marks, office_marks
 from dedup_assets.formats.base import ReadOptions
-from dedup_assets.formats.docx_inline import DRAWINGS, INERT_ELEMENTS, Inline, Notes
-from dedup_assets.formats.docx_lists import LEVELS, Lists
-from dedup_assets.formats.docx_styles import Properties, Styles, overlaid, properties_of, value_of
+from dedup_assets.formats.docx_inline import DRAWINGS, INERT_ELEMENTS, Inline, Line, NoteId, is_plain_wrapper
+from dedup_assets.formats.docx_paragraphs import Paragraphs
+from dedup_assets.formats.docx_properties import properties_of
+from dedup_assets.formats.docx_styles import Styles, TableStyle
 from dedup_assets.formats.docx_tables import cells_of
+from dedup_assets.formats.headers import KINDS, Headers
 from dedup_assets.formats.model import Model
 from dedup_assets.formats.modelling import model_of
-from dedup_assets.formats.ooxml import Element, Package, attribute, children, number
-from dedup_assets.formats.writer import Marks, TableCell, Writer
+from dedup_assets.formats.notes import Notes
+from dedup_assets.formats.ooxml import Element, Package, attribute, children, is_on, local_name, setting
+from dedup_assets.formats.writer import Marks, Run, TableCell, Writer
 from dedup_assets.records import Kind, Structure
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 
-_READ = ["styles", "numbering", "theme", "header", "footer", "footnotes", "endnotes", "image", "hyperlink"]
-_INERT = ["settings", "webSettings", "fontTable", "stylesWithEffects", "people"]
+_READ = ("styles", "numbering", "theme", "header", "footer", "footnotes", "endnotes", "image", "customXml")
+_INERT = ("settings", "webSettings", "fontTable", "font", "stylesWithEffects", "people", "customXmlProps")
 """The kinds of part that a document may refer to. Any other is unknown."""
+_INERT_DATA = ("gDocsCustomXmlDataStorage", "contentTypeSchema", "FormTemplates")
+"""What Google Docs and SharePoint keep in a file for themselves."""
+_UNKNOWN_SETTINGS = ("docVars", "mailMerge", "footnotePr/{*}numStart", "endnotePr/{*}numStart")
 _CHANGES = {"ins": Kind.INSERTED, "moveTo": Kind.INSERTED, "del": Kind.DELETED, "moveFrom": Kind.DELETED}
-_NOTES = {"footnotes": Kind.NOTE, "endnotes": Kind.NOTE, "comments": Kind.COMMENT}
-_HEADING = re.compile(r"heading ?([1-9])", re.IGNORECASE)
 
 
-class _Place(NamedTuple):
+@dataclass(frozen=True)
+class _Place:
     """What the elements around a paragraph say about it."""
 
-    part: str
+    inline: Inline
+    writer: Writer
     kind: Kind = Kind.PARAGRAPH
-    marks: Marks = {}
-    inherited: dict[str, Properties] = {}
+    marks: Marks = field(default_factory=dict)
+    table_style: TableStyle = (None, ())
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
@@ -46,55 +52,91 @@ def model(data: bytes, options: ReadOptions) -> Model:
 
 
 def written(package: Package) -> Writer:
-    reader = _Reader(package)
-    reader.read()
-    return reader.writer
+    return _Reader(package).read()
 
 
 class _Reader:
     def __init__(self, package: Package) -> None:
-        self.writer = Writer()
+        self._writer = Writer()
         self._package = package
-        self._styles = Styles(package)
-        self._lists = Lists(package)
-        self._notes = Notes()
-        self._inlines: dict[str, Inline] = {}
+        self._styles = Styles(package, self._writer.unknown)
+        self._paragraphs = Paragraphs(self._styles)
+        self._notes: Notes[NoteId] = Notes()
+        self._headers = Headers(self._writer, self._header)
+        self._section_marks: Iterator[list[Run]] = iter(())
 
-    def read(self) -> None:
+    def read(self) -> Writer:
+        document = self._styles.part(self._package.main)
+        self._section_marks = iter(list(self._sections(document)))
+        self._headers.write(Kind.HEADER)
+        self._begin_section()
+        self._story(document, self._package.main, self._writer)
+        self._writer.outline.leave()
+        self._write_notes()
+        self._headers.write(Kind.FOOTER)
+        for name in self._unknown_parts():
+            self._writer.unknown(name)
+        return self._writer
+
+    def _unknown_parts(self) -> Iterator[str]:
         package = self._package
-        document = package.xml(package.main)
-        self._margins(document, Kind.HEADER)
-        self._content(document, _Place(package.main))
-        self.writer.outline.leave()
-        for relation, kind in _NOTES.items():
-            for part in package.related(package.main, relation):
-                for note in package.xml(part):
-                    if attribute(note, "type") in (None, "normal"):
-                        self._content(note, _Place(part, kind, {"part": relation.removesuffix("s")}))
-        self._margins(document, Kind.FOOTER)
-        for name in package.unknown_parts([*_READ, *_INERT]):
-            self.writer.unknown(name)
+        yield from package.unknown_parts([*_READ, *_INERT])
+        for data in package.related_xml(package.main, "customXml"):
+            if (len(data) or (data.text or "").strip()) and local_name(data.tag) not in _INERT_DATA:
+                yield "custom XML"
         for settings in package.related_xml(package.main, "settings"):
-            if settings.find("{*}docVars") is not None or settings.find("{*}mailMerge") is not None:
-                self.writer.unknown("variables in its settings")
+            yield from (
+                "one of its settings" for each in _UNKNOWN_SETTINGS if setting(settings, each) not in (None, "1")
+            )
 
-    def _margins(self, document: Element, kind: Kind) -> None:
-        """Headers or footers, in the order of the sections that use them."""
-        seen: set[str] = set()
-        for position, section in enumerate(document.iter("{*}sectPr")):
-            self._check(properties_of(section.getparent(), "sectPr"))
-            for reference in section.iterfind(f"{{*}}{kind}Reference"):
-                name = f"{attribute(reference, 'type') or 'default'} {kind}".removeprefix("default ")
-                for part in {each.target for each in self._package.referred_to(self._package.main, reference)} - seen:
-                    seen.add(part)
-                    blocks = len(self.writer.blocks)
-                    self._content(self._package.xml(part), _Place(part, kind, {"part": name}))
-                    if position and len(self.writer.blocks) > blocks:
-                        self.writer.unknown(f"a section with a {kind} of its own")
+    def _sections(self, document: Element) -> Iterator[list[Run]]:
+        """A section that names no header of some type has that of the section before it."""
+        main, parts = self._package.main, {}
+        even = is_on(setting(self._styles.settings, "evenAndOddHeaders"))
+        for section in document.iter("{*}sectPr"):
+            if section.getparent() is None or local_name(section.getparent().tag) not in ("pPr", "body"):
+                continue
+            self._styles.check(properties_of(section.getparent(), "sectPr"))
+            for kind in KINDS:
+                for reference in section.iterfind(f"{{*}}{kind}Reference"):
+                    for relation in self._package.referred_to(main, reference):
+                        parts[kind, attribute(reference, "type") or "default"] = relation.target
+            pages = ["default", *["first"] * is_on(setting(section, "titlePg")), *["even"] * even]
+            yield self._headers.section({(kind, each): parts.get((kind, each)) for kind in KINDS for each in pages})
+        for kind in KINDS:
+            self._headers.check_unshown(self._package.related(main, kind), kind)
 
-    def _check(self, properties: Properties) -> None:
-        for name in docx_marks.unknown_in(properties):
-            self.writer.unknown(f"the property {name}")
+    def _begin_section(self) -> None:
+        if marks := next(self._section_marks, None):
+            self._writer.paragraph(marks)
+
+    def _header(self, part: str, kind: Kind) -> Writer:
+        writer = Writer()
+        self._story(self._styles.part(part), part, writer, kind)
+        return writer
+
+    def _write_notes(self) -> None:
+        left: dict[NoteId, tuple[str, Element]] = {}
+        for kind in ("footnote", "endnote", "comment"):
+            for part in self._package.related(self._package.main, f"{kind}s"):
+                for note in self._styles.part(part):
+                    key = kind, attribute(note, "id") or ""
+                    left[(kind, f"also {len(left)}") if key in left else key] = part, note
+        for key in self._notes:
+            if key in left:
+                part, note = left.pop(key)
+                self._story(note, part, self._writer, Kind.NOTE, key[0])
+        for (kind, _), (part, note) in left.items():
+            # What is left is a comment, the line above the notes, or a note that nothing refers to.
+            if attribute(note, "type") in (None, "normal") or "".join(note.itertext()).strip():
+                self._writer.unknown(f"a {kind}")
+                self._story(note, part, self._writer, Kind.COMMENT if kind == "comment" else Kind.NOTE, kind)
+
+    def _story(self, root: Element, part: str, writer: Writer, kind: Kind = Kind.PARAGRAPH, name: str = "") -> None:
+        """The body, a header or a note. A field may run over several of its paragraphs."""
+        inline = Inline(self._package, part, self._styles, self._notes)
+        self._content(root, _Place(inline, writer, kind, {"part": name} if name else {}))
+        inline.finish()
 
     def _content(self, parent: Element, place: _Place) -> None:
         for name, element in children(parent):
@@ -103,83 +145,65 @@ class _Reader:
             elif name == "tbl":
                 self._table(element, place)
             elif name not in INERT_ELEMENTS:
-                self._inline(place.part).check_wrapper(name, element)
+                if not is_plain_wrapper(name, element):
+                    self._writer.unknown(f"the element {name}")
                 if name == "altChunk":
                     self._chunk(element, place)
                 elif name not in DRAWINGS and not name.endswith("Pr"):
-                    self._content(element, place._replace(kind=_CHANGES.get(name, place.kind)))
-
-    def _inline(self, part: str) -> Inline:
-        """A field may run over several paragraphs of a part."""
-        if part not in self._inlines:
-            self._inlines[part] = Inline(self._package, part, self._styles, self._notes, self.writer)
-        return self._inlines[part]
+                    self._content(element, replace(place, kind=_CHANGES.get(name, place.kind)))
 
     def _table(self, element: Element, place: _Place) -> None:
-        table = self.writer.table()
+        table = place.writer.table()
         above: dict[int, TableCell] = {}
         for each in cells_of(element, self._styles):
-            self._check(each.properties)
             cell, origin = each.cell, above.get(each.cell.column)
             kind = next((kind for name, kind in _CHANGES.items() if name in each.properties), place.kind)
-            if each.continues and origin and origin.row + origin.rows == cell.row:
+            if each.continues and origin and (origin.row + origin.rows, origin.columns) == (cell.row, cell.columns):
                 origin.rows += 1
-                if not "".join(each.element.itertext()).strip() and each.element.find(".//{*}r/*") is None:
+                sides = {**origin.borders, "bottom": cell.borders.get("bottom", "")}
+                origin.borders = {side: border for side, border in sides.items() if border}
+                if all(local_name(child.tag) == "rPr" for child in each.element.iterfind(".//{*}r/*")):
                     continue
-                self.writer.unknown("text in a cell that is merged away")
+                self._writer.unknown("text in a cell that is merged away")
             else:
                 above[cell.column] = cell
-            with self.writer.cell(table, cell):
-                self._content(each.element, place._replace(kind=kind, inherited=each.inherited))
+            with place.writer.cell(table, cell):
+                self._content(each.element, _Place(place.inline, place.writer, kind, place.marks, each.style))
 
     def _chunk(self, element: Element, place: _Place) -> None:
         """A whole file pasted into the document, as report generators do. Only HTML is read as text."""
         from dedup_assets.formats import html
         from dedup_assets.formats.decoding import decode
 
-        for relation in self._package.referred_to(place.part, element):
+        for relation in self._package.referred_to(place.inline.part, element):
             if not relation.external and relation.target.lower().endswith(("htm", "html")):
-                self.writer.blocks += html.blocks_of(decode(self._package.content(relation.target)))
+                place.writer.blocks += html.blocks_of(decode(self._package.content(relation.target)))
 
     def _paragraph(self, element: Element, place: _Place) -> None:
-        styles, own = self._styles, properties_of(element, "pPr")
-        style = styles.id_of("paragraph", value_of(own, "pStyle"))
-        of_style, of_runs = (
-            overlaid(styles.defaults[name], place.inherited.get(name, {}), styles.of(style, name))
-            for name in ("pPr", "rPr")
-        )
-        properties, listed = overlaid(of_style, own), {}
-        if (list_id := value_of(properties, "numPr/numId") or "0") != "0":
-            item = self._lists.next_item(list_id, number(value_of(properties, "numPr/ilvl")))
-            layers = (of_style, item.paragraph) if "numPr/numId" in own else (item.paragraph, of_style)
-            properties = overlaid(*layers, own)
-            of_label = overlaid(styles.of_run(of_runs, properties_of(element.find("{*}pPr"), "rPr")), item.run)
-            listed = office_marks.list_mark(item.text, item.is_bullet, docx_marks.run_marks(of_label, {}))
-            if not item.known:
-                self.writer.unknown("a kind of list")
-        self._check(properties)
-        line = self._inline(place.part).read(element, of_runs)
-        has_tab = any("\t" in run.text for _, run in line.runs)
-        marks = {**place.marks, **docx_marks.paragraph_marks(properties, has_tab)}
-        level = self._level(style, properties) if place.kind is Kind.PARAGRAPH else None
-        stretches = [(change, [run for _, run in runs]) for change, runs in groupby(line.runs, lambda each: each[0])]
-        for change, runs in stretches or [(None, [])]:
-            self.writer.paragraph(
+        layout = self._paragraphs.layout(element, place.table_style)
+        listed = self._paragraphs.list_mark(layout)
+        line = place.inline.read(element, layout.text_style)
+        for change, runs in _stretches(line):
+            runs = self._notes.labelled(runs)
+            marks = {**place.marks, **layout.marks}
+            if any("\t" in run.text for run in runs):
+                marks |= docx_marks.tab_marks(layout.properties, setting(self._styles.settings, "defaultTabStop"))
+            place.writer.paragraph(
                 runs,
                 _CHANGES.get(change or "", place.kind),
                 marks=marks,
-                level=None if change else level,
-                indent=docx_marks.indent(properties),
+                level=layout.level if place.kind is Kind.PARAGRAPH and not change else None,
+                indent=layout.indent,
                 label=listed.pop("label", None),
                 bullet=listed.pop("bullet", None),
             )
         for text_box in line.text_boxes:
             self._content(text_box, place)
+        if "sectPr" in layout.properties and place.writer is self._writer:
+            self._begin_section()
 
-    def _level(self, style: str | None, properties: Properties) -> int | None:
-        """From 1; 0 for the title."""
-        name = self._styles.name(style)
-        if match := _HEADING.fullmatch(name):
-            return int(match[1])
-        outline = number(value_of(properties, "outlineLvl"), LEVELS)
-        return 0 if name.lower() == "title" else outline + 1 if 0 <= outline < LEVELS else None
+
+def _stretches(line: Line) -> list[tuple[str | None, list[Run]]]:
+    """The runs, cut where a tracked change begins or ends."""
+    cut = [(change, [run for _, run in runs]) for change, runs in groupby(line.runs, lambda each: each[0])]
+    return cut or [(None, [])]

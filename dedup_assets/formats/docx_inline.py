@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from dedup_assets.formats import docx_marks
 from dedup_assets.formats.docx_pictures import picture_in
-from dedup_assets.formats.docx_styles import Properties, Styles, properties_of, value_of
+from dedup_assets.formats.docx_styles import Styles, TextStyle
 from dedup_assets.formats.fields import field_runs, linked
+from dedup_assets.formats.notes import Notes
+from dedup_assets.formats.office_marks import names
 from dedup_assets.formats.ooxml import (
     Element,
     Package,
@@ -17,15 +18,20 @@ from dedup_assets.formats.ooxml import (
     number,
     setting,
 )
-from dedup_assets.formats.writer import Run, Writer
+from dedup_assets.formats.writer import Run
 
+NoteId = tuple[str, str]
+"""`footnote` or `endnote`, and its id."""
+
+MAX_FIELD_DEPTH = 20
 DRAWINGS = ("drawing", "pict", "object", "contentPart", "oMath")
-INERT_ELEMENTS = frozenset(
-    ["bookmarkStart", "bookmarkEnd", "proofErr", "lastRenderedPageBreak", "permStart", "permEnd", "softHyphen", "pPr", "rPr", "tcPr", "sectPr", "sdtEndPr", "smartTagPr"]
+INERT_ELEMENTS = names(
+    "bookmarkStart bookmarkEnd proofErr lastRenderedPageBreak permStart permEnd softHyphen "
+    "pPr rPr tcPr sectPr sdtEndPr smartTagPr footnoteRef endnoteRef"
 )
 """Properties are checked where they are applied."""
 
-_WRAPPERS = ("body", "sdt", "sdtContent", "smartTag", "hyperlink", "fldSimple")
+_WRAPPERS = ("body", "sdt", "sdtContent", "smartTag")
 _OF_A_PLAIN_CONTROL = {"id", "rPr", "docPartObj", "placeholder", "text", "richText", "lock", "appearance"}
 _CHANGES = ("ins", "del", "moveTo", "moveFrom")
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -37,61 +43,55 @@ class Line(NamedTuple):
     text_boxes: list[Element]
 
 
-class Notes:
-    """Numbers notes as the text refers to them, since saving may change their ids."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[tuple[str, str | None], int] = {}
-
-    def label(self, kind: str, element: Element | None) -> str:
-        return f"[{self._numbers.setdefault((kind, attribute(element, 'id')), len(self._numbers) + 1)}]"
-
-
 class _Field(NamedTuple):
     instruction: list[str]
     line: Line
     start: int
 
 
-class Inline:
-    """Reads the paragraphs of one part."""
+def is_plain_wrapper(name: str, element: Element) -> bool:
+    """Whether it adds nothing to what it holds."""
+    return name in _WRAPPERS or (name == "sdtPr" and {local_name(e.tag) for e in element} <= _OF_A_PLAIN_CONTROL)
 
-    def __init__(self, package: Package, part: str, styles: Styles, notes: Notes, writer: Writer) -> None:
-        self._package, self._part, self._styles, self._notes, self._writer = package, part, styles, notes, writer
+
+class Inline:
+    """Reads the paragraphs of the body, a header or a note."""
+
+    def __init__(self, package: Package, part: str, styles: Styles, notes: Notes[NoteId]) -> None:
+        self._package, self.part, self._styles, self._notes = package, part, styles, notes
+        self._unknown = styles.unknown
         self._fields: list[_Field] = []
 
-    def read(self, paragraph: Element, inherited: Properties) -> Line:
+    def read(self, paragraph: Element, style: TextStyle) -> Line:
         line = Line([], [])
-        self._children(paragraph, line, inherited, None)
-        if paragraph.find("{*}pPr/{*}rPr/{*}del") is not None or paragraph.find("{*}pPr/{*}rPr/{*}ins") is not None:
-            self._writer.unknown("a tracked change")
+        self._children(paragraph, line, style, None)
         return line
 
-    def check_wrapper(self, name: str, element: Element) -> None:
-        plain_control = name == "sdtPr" and {local_name(each.tag) for each in element} <= _OF_A_PLAIN_CONTROL
-        if name not in _WRAPPERS and not plain_control:
-            self._writer.unknown(f"the element {name}")
+    def finish(self) -> None:
+        if self._fields:
+            self._unknown("a field without an end")
 
-    def _children(self, parent: Element, line: Line, inherited: Properties, change: str | None) -> None:
+    def _children(self, parent: Element, line: Line, style: TextStyle, change: str | None) -> None:
         for name, element in children(parent):
             if name == "r":
-                self._run(element, line, inherited, change)
+                self._run(element, line, style, change)
             elif name not in INERT_ELEMENTS:
-                self.check_wrapper(name, element)
+                if name not in ("hyperlink", "fldSimple") and not is_plain_wrapper(name, element):
+                    self._unknown(f"the element {name}")
                 start = len(line.runs)
                 if name in DRAWINGS:
                     line.runs.append((change, Run("".join(element.itertext("{*}t", with_tail=False)))))
                 elif not name.endswith("Pr"):
-                    self._children(element, line, inherited, name if name in _CHANGES else change)
+                    self._children(element, line, style, name if name in _CHANGES else change)
                 if name == "fldSimple":
                     self._end_field(_Field([attribute(element, "instr") or ""], line, start), line)
                 elif name == "hyperlink":
                     self._link(element, line, start)
 
     def _link(self, element: Element, line: Line, start: int) -> None:
-        if attribute(element, "tooltip"):
-            self._writer.unknown("a tooltip")
-        for relation in self._package.referred_to(self._part, element):
+        if attribute(element, "tooltip") or attribute(element, "docLocation"):
+            self._unknown("a tooltip")
+        for relation in self._package.referred_to(self.part, element):
             address = "#".join(filter(None, (relation.target, attribute(element, "anchor"))))
             _replace_runs(line, start, linked([run for _, run in line.runs[start:]], address))
 
@@ -99,52 +99,47 @@ class Inline:
         instruction, on_one_line = "".join(field.instruction), field.line is line
         result = [run for _, run in line.runs[field.start :]] if on_one_line else []
         runs = field_runs(instruction, result)
-        if runs is None or ("HYPERLINK" in instruction and not on_one_line):
-            self._writer.unknown(f"the field {instruction.strip()[:40]}")
+        if runs is None or (not on_one_line and instruction.split()[0] != "TOC"):
+            self._unknown(f"the field {instruction.strip()[:40]}")
         elif on_one_line:
             _replace_runs(line, field.start, runs)
 
-    def _run(self, run: Element, line: Line, inherited: Properties, change: str | None) -> None:
-        properties = self._styles.of_run(inherited, properties_of(run, "rPr"))
-        for name in docx_marks.unknown_in(properties):
-            self._writer.unknown(f"the property {name}")
-        marks, capitals = (
-            docx_marks.run_marks(properties, self._styles.theme_fonts),
-            is_on(value_of(properties, "caps")),
-        )
+    def _run(self, run: Element, line: Line, style: TextStyle, change: str | None) -> None:
+        marks, capitals = self._styles.setting_of(run, style)
         for name, element in children(run):
             if name in ("t", "delText") or name in _CHARACTERS:
                 text = _CHARACTERS.get(name) or element.text or ""
                 line.runs.extend([(change, Run(text.upper() if capitals else text, marks))] * bool(text))
             elif name in ("footnoteReference", "endnoteReference"):
-                line.runs.append((change, Run(self._notes.label(name[:3], element))))
-            elif name in ("footnoteRef", "endnoteRef"):
-                note = next(element.iterancestors("{*}footnote", "{*}endnote"), None)
-                line.runs.append((change, Run(self._notes.label(name[:3], note) + " ")))
-            elif name == "drawing" and (picture := picture_in(element, self._package, self._part)):
+                note = name.removesuffix("Reference"), attribute(element, "id") or ""
+                line.runs.append((change, self._notes.reference(note)))
+            elif name == "drawing" and (picture := picture_in(element, self._package, self.part)):
                 line.runs.append((change, picture))
             elif name == "instrText" and self._fields:
                 self._fields[-1].instruction.append(element.text or "")
             elif name == "fldChar" and element.find("{*}ffData") is None:
                 self._field_character(attribute(element, "fldCharType"), line)
             elif name not in INERT_ELEMENTS:
-                self._writer.unknown(f"the element {name}")
-                self._unknown_in_run(name, element, line, inherited, change)
+                self._unknown(f"the element {name}")
+                self._unknown_in_run(name, element, line, style, change)
 
     def _field_character(self, kind: str | None, line: Line) -> None:
-        if kind == "begin":
+        if kind == "begin" and len(self._fields) >= MAX_FIELD_DEPTH:
+            self._unknown("fields within fields")
+        elif kind == "begin":
             self._fields.append(_Field([], line, len(line.runs)))
+        elif kind == "separate" and self._fields:
+            if self._fields[-1].line is not line or self._fields[-1].start < len(line.runs):
+                self._unknown("text within the instruction of a field")
         elif kind == "end" and self._fields:
             self._end_field(self._fields.pop(), line)
 
-    def _unknown_in_run(
-        self, name: str, element: Element, line: Line, inherited: Properties, change: str | None
-    ) -> None:
+    def _unknown_in_run(self, name: str, element: Element, line: Line, style: TextStyle, change: str | None) -> None:
         """Whatever text it has is handed on."""
         if name in DRAWINGS:
             line.text_boxes.extend(nearest(element, "txbxContent"))
         elif name == "ruby":
-            self._children(element, line, inherited, change)
+            self._children(element, line, style, change)
         elif name == "sym":  # a place in a symbol font, such as a tick, which has no meaning in Unicode
             line.runs.append((change, Run(f"[{attribute(element, 'font')} {attribute(element, 'char')}]")))
         elif name in ("fldChar", "ptab"):

@@ -1,86 +1,102 @@
 """Counts list items as Word does, because "clause 5" and "clause 7" differ in nothing else."""
 
 import re
-from typing import NamedTuple
+from functools import cache
 
 from dedup_assets.formats.base import HANG, LIST_STEP
-from dedup_assets.formats.docx_styles import Properties, properties_of
-from dedup_assets.formats.numbering import spelled_number
-from dedup_assets.formats.ooxml import Element, Package, attribute, number, setting
+from dedup_assets.formats.docx_properties import TWIPS_PER_POINT, Properties, properties_of
+from dedup_assets.formats.docx_styles import Styles
+from dedup_assets.formats.numbering import LEVELS, spelled_number
+from dedup_assets.formats.ooxml import Element, attribute, is_on, local_name, number, setting
 from dedup_assets.formats.writer import BULLET
 
-LEVELS = 9
-TWIPS_PER_POINT = 20
+MAX_LABEL = 100
 
-_STYLES = {
-    "decimal": "1",
-    "decimalZero": "01",
-    "lowerLetter": "a",
-    "upperLetter": "A",
-    "lowerRoman": "i",
-    "upperRoman": "I",
-}
-
-
-class Item(NamedTuple):
-    text: str
-    """Its bullet or number."""
-    is_bullet: bool
-    paragraph: Properties
-    run: Properties
-    known: bool = True
-    """False if Word shows it otherwise than `text` does: as a picture, or in words."""
+_NUMERALS = {"decimal": "1", "decimalZero": "01", "lowerLetter": "a", "upperLetter": "A"}
+_NUMERALS |= {"lowerRoman": "i", "upperRoman": "I", "none": "", "bullet": ""}
+_OF_A_PLAIN_LEVEL = {"start", "numFmt", "lvlRestart", "pStyle", "isLgl", "suff", "lvlText", "legacy", "lvlJc"}
+_OF_A_PLAIN_LEVEL |= {"pPr", "rPr"}
 
 
 class Lists:
-    def __init__(self, package: Package) -> None:
-        roots = package.related_xml(package.main, "numbering")
+    def __init__(self, styles: Styles) -> None:
+        self._unknown = styles.unknown
+        roots = styles.parts("numbering")
         self._lists, self._definitions = (
             {attribute(each, key): each for root in roots for each in root.iterfind(f"{{*}}{name}")}
             for name, key in (("num", "numId"), ("abstractNum", "abstractNumId"))
         )
-        self._counts: dict[str | None, dict[int, int]] = {}
+        self._of_styles = {setting(each, "styleLink"): each for each in self._definitions.values()}
+        self._counts: dict[Element | None, dict[int, int]] = {}
         self._begun: set[tuple[str, int]] = set()
+        self._level = cache(self._level_element)
 
-    def next_item(self, list_id: str, level: int) -> Item:
-        """A list that the file does not define is taken to have bullets."""
-        indent = {"ind": {"left": str((LIST_STEP * (level + 1) - HANG) * TWIPS_PER_POINT)}}
-        definition = self._level(list_id, level) if list_id in self._lists and 0 <= level < LEVELS else None
+    def level_of(self, list_id: str, style: str | None) -> int:
+        """The level that is tied to a paragraph's style."""
+        return next((each for each in range(LEVELS) if style and self._stated(list_id, each, "pStyle") == style), 0)
+
+    def properties(self, list_id: str, level: int) -> tuple[Properties, Properties]:
+        """Those that a level gives its paragraphs, and its bullets or numbers."""
+        definition = self._level(list_id, level)
         if definition is None:
-            return Item(BULLET, True, indent, {}, known=False)
+            return {"ind": {"left": str((LIST_STEP * (level + 1) - HANG) * TWIPS_PER_POINT)}}, {}
+        return properties_of(definition, "pPr"), properties_of(definition, "rPr")
+
+    def next_item(self, list_id: str, level: int) -> tuple[str, bool]:
+        """Its bullet or number, and whether that is a bullet. A list that the file does not define has bullets."""
+        definition, pattern = self._level(list_id, level), self._stated(list_id, level, "lvlText") or ""
+        if (
+            definition is None
+            or len(pattern) > MAX_LABEL
+            or {local_name(e.tag) for e in definition} - _OF_A_PLAIN_LEVEL
+        ):
+            self._unknown("a kind of list")
+        if definition is None:
+            return BULLET, True
         counts = self._count(list_id, level)
-        style, pattern = setting(definition, "numFmt") or "decimal", (setting(definition, "lvlText") or "")[:100]
+        if self._stated(list_id, level, "numFmt") == "bullet":
+            return pattern[:MAX_LABEL], True
 
         def counter(match: re.Match[str]) -> str:
             each = int(match[1]) - 1
-            own = setting(self._level(list_id, each), "numFmt") or "decimal"
-            count = counts.get(each, self._start(list_id, each))
-            return "" if own == "none" else spelled_number(count, _STYLES.get(own, "1"))
+            style = self._stated(list_id, each, "numFmt") or "decimal"
+            if style not in _NUMERALS:
+                self._unknown("a kind of list")
+            numerals = "1" if is_on(self._stated(list_id, level, "isLgl")) else _NUMERALS.get(style, "1")
+            return numerals and spelled_number(counts.get(each, self._start(list_id, each)), numerals)
 
-        known = style in (*_STYLES, "bullet", "none") and not setting(definition, "lvlPicBulletId")
-        paragraph, run = (properties_of(definition, name) for name in ("pPr", "rPr"))
-        text = pattern if style == "bullet" else re.sub("%([1-9])", counter, pattern)
-        return Item(text, style == "bullet", paragraph or (indent if text else {}), run, known)
+        return re.sub("%([1-9])", counter, pattern[:MAX_LABEL]), False
 
     def _count(self, list_id: str, level: int) -> dict[int, int]:
-        counts = self._counts.setdefault(setting(self._lists[list_id], "abstractNumId"), {})
-        restart = setting(_at_level(self._lists[list_id], "lvlOverride", level), "startOverride")
-        if restart and (list_id, level) not in self._begun:
-            counts[level] = number(restart)
-        else:
-            counts[level] = counts[level] + 1 if level in counts else self._start(list_id, level)
+        counts = self._counts.setdefault(self._definition(list_id), {})
+        if (list_id, level) not in self._begun and self._restart(list_id, level):
+            counts.pop(level, None)
         self._begun.add((list_id, level))
-        for deeper in range(level + 1, LEVELS):
-            counts.pop(deeper, None)
+        for each in range(level + 1):
+            counts[each] = counts[each] + (each == level) if each in counts else self._start(list_id, each)
+        for deeper in [each for each in counts if each > level]:
+            if level < number(self._stated(list_id, deeper, "lvlRestart"), LEVELS):
+                del counts[deeper]
         return counts
 
     def _start(self, list_id: str, level: int) -> int:
-        return number(setting(self._level(list_id, level), "start"), 1)
+        return number(self._restart(list_id, level) or self._stated(list_id, level, "start"))
 
-    def _level(self, list_id: str, level: int) -> Element | None:
-        own = _at_level(_at_level(self._lists[list_id], "lvlOverride", level), "lvl", level)
-        shared = self._definitions.get(setting(self._lists[list_id], "abstractNumId"))
-        return own if own is not None else _at_level(shared, "lvl", level)
+    def _restart(self, list_id: str, level: int) -> str | None:
+        return setting(_at_level(self._lists.get(list_id), "lvlOverride", level), "startOverride")
+
+    def _stated(self, list_id: str, level: int, name: str) -> str | None:
+        return setting(self._level(list_id, level), name)
+
+    def _definition(self, list_id: str) -> Element | None:
+        stated = self._definitions.get(setting(self._lists.get(list_id), "abstractNumId"))
+        return self._of_styles.get(style) if (style := setting(stated, "numStyleLink")) else stated
+
+    def _level_element(self, list_id: str, level: int) -> Element | None:
+        if not 0 <= level < LEVELS:
+            return None
+        own = _at_level(_at_level(self._lists.get(list_id), "lvlOverride", level), "lvl", level)
+        return own if own is not None else _at_level(self._definition(list_id), "lvl", level)
 
 
 def _at_level(parent: Element | None, name: str, level: int) -> Element | None:

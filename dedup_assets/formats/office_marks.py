@@ -50,6 +50,11 @@ class TabStop(NamedTuple):
     leader: str = ""
 
 
+def names(listing: str) -> frozenset[str]:
+    """For the long lists of what a format may state."""
+    return frozenset(listing.split())
+
+
 def colour(rgb: str | None, default: str) -> str | None:
     """Six hexadecimal digits in lower case; None for the default."""
     digits = (rgb or "").lstrip("#").lower()
@@ -77,6 +82,12 @@ def tab_marks(stops: Iterable[TabStop], width: float) -> dict[str, Value]:
     special = (f"{at} {' '.join(stop[1:])}".strip() for at, stop in enumerate(stops, 1) if stop[1:] != ("left", ""))
     marks = {"tab stops": tuple(stop.position for stop in stops), "tab alignment": ", ".join(special)}
     return {"tab width": width} | {kind: each for kind, each in marks.items() if each}
+
+
+def position_marks(offsets: tuple[float, ...], aligned: list[str], origins: list[str], covers: bool) -> Marks:
+    """Of a picture that floats, across and down. Its `origins` are `paragraph`, `margin`, `page` or the like."""
+    placing = [*aligned, *origins * (set(origins) != {"paragraph"}), *["over the text"] * covers]
+    return {"position": offsets} | ({"aligned picture": " ".join(placing)} if placing else {})
 
 
 def list_mark(text: str, is_bullet: bool, marks: Marks) -> dict[str, Run]:
