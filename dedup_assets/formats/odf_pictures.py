@@ -5,6 +5,7 @@ import re
 from dedup_assets.formats.model import Value
 from dedup_assets.formats.odf import Package, attributes, name_of
 from dedup_assets.formats.odf_styles import Properties, Styles, points
+from dedup_assets.formats.office_marks import position_marks
 from dedup_assets.formats.ooxml import Element
 from dedup_assets.formats.writer import Run
 
@@ -30,12 +31,11 @@ def picture_in(frame: Element, package: Package, styles: Styles) -> Run | None:
         marks["description"] = description
     if stated.get("anchor-type") != "as-char":
         places = {axis: style.get(f"{way}-pos", "from-") for axis, way in (("x", "horizontal"), ("y", "vertical"))}
-        marks["position"] = tuple(points(stated.get(axis)) * how.startswith("from-") for axis, how in places.items())
-        if aligned := [how.replace("middle", "center") for how in places.values() if not how.startswith("from-")]:
-            marks["aligned picture"] = " ".join(aligned)
+        offsets = tuple(points(stated.get(axis)) * how.startswith("from-") for axis, how in places.items())
+        aligned = [how.replace("middle", "center") for how in places.values() if not how.startswith("from-")]
         origins = [style.get(f"{way}-rel", "paragraph") for way in ("horizontal", "vertical")]
-        if origins != ["paragraph", "paragraph"]:
-            marks["origin of a position"] = " ".join(origins).replace("page-content", "margin")
+        covers = style.get("wrap") == "run-through" and style.get("run-through") != "background"
+        marks |= position_marks(offsets, aligned, [each.replace("page-content", "margin") for each in origins], covers)
     return Run("", marks, package.content(source))
 
 

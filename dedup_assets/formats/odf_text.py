@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from types import MappingProxyType
 from typing import NamedTuple
 
 from dedup_assets.formats import odf_marks, office_marks
@@ -34,7 +35,7 @@ class Place(NamedTuple):
     """What the elements around a paragraph say about it."""
 
     kind: Kind = Kind.PARAGRAPH
-    marks: Marks = {}
+    marks: Marks = MappingProxyType({})
     styles: StyleNames = ()
     """Of a cell or a shape, which its text inherits."""
     name: str = ""
@@ -90,6 +91,7 @@ class Text:
             self.writer.unknown(name)
 
     def paragraph(self, element: Element, place: Place, item: Item | None = None) -> None:
+        self.paragraph_begins(element)
         stated = attributes(element)
         for name in stated.keys() - _OF_A_PLAIN_PARAGRAPH:
             self.writer.unknown(f"the attribute {name}")
@@ -104,7 +106,7 @@ class Text:
         properties = properties | self._list_indents(style, item) if item else properties
         outer, self._anchored = self._anchored, []
         self._after_space = True
-        runs = self.runs(element, styles)
+        runs = self.labelled(self.runs(element, styles))
         anchored, self._anchored = self._anchored, outer
         left, first = points(properties.get("margin-left")), points(properties.get("text-indent"))
         marks = {**place.marks, **own_marks}
@@ -113,7 +115,7 @@ class Text:
             marks |= office_marks.tab_marks(stops, points(properties.get("tab-stop-distance")))
         listed = self._list_mark(item, styles) if item else {}
         self.writer.paragraph(
-            self.labelled(runs),
+            runs,
             place.kind,
             marks=marks,
             level=level if place.kind is Kind.PARAGRAPH else None,
@@ -124,6 +126,9 @@ class Text:
         )
         for each in anchored:
             self.block(each, place)
+
+    def paragraph_begins(self, element: Element) -> None:
+        """A format may write something before a paragraph."""
 
     def labelled(self, runs: list[Run]) -> list[Run]:
         """A paragraph's runs as they are written. A format may put something before them."""
