@@ -164,7 +164,7 @@ class _Reader:
                 origin.borders = {side: border for side, border in sides.items() if border}
                 if all(local_name(child.tag) == "rPr" for child in each.element.iterfind(".//{*}r/*")):
                     continue
-                self._writer.unknown("text in a cell that is merged away")
+                cell.marks, cell.borders = office_marks.MERGED_AWAY, {}
             else:
                 above[cell.column] = cell
             with place.writer.cell(table, cell):

@@ -110,6 +110,8 @@ class Styles:
         for style in self._lineage(style_id):
             parts = (each for each in style.iterfind("{*}tblStylePr") if attribute(each, "type") == condition)
             layers.append(properties_of(next(parts, None) if condition else style, name))
+            if setting(style, "name") == "Default Paragraph Font":  # It stands for whatever font the paragraph has.
+                layers[-1].pop("rFonts", None)
         return overlaid(*reversed(layers))
 
     def _lineage(self, style_id: str | None) -> list[Element]:

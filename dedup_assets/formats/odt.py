@@ -114,16 +114,17 @@ class _Story(Text):
                 self.writer.unknown("a row that is too low to read")
             cells = (copy for each in row for copy in self._copies(each, "number-columns-repeated"))
             for column, each in enumerate(cells):
-                if name_of(each) != "table:table-cell":
-                    if name_of(each) == "table:covered-table-cell" and _is_empty(each):
-                        continue
-                    self.writer.unknown("text in a cell that is merged away")
+                covered = name_of(each) != "table:table-cell"
+                if covered and _is_empty(each):
+                    continue
                 properties, stated = self._properties(each, "table-cell"), attributes(each)
                 rows, columns = (max(number(stated.get(f"number-{way}-spanned")), 1) for way in ("rows", "columns"))
                 self.package.spend((rows + columns - 2) * _COST_OF_A_COPY)
                 shade = next(filter(None, map(odf_marks.shade, (properties, of_row, of_table))), None)
                 sides = odf_marks.borders(properties)
                 cell = TableCell(row_number, column, rows, columns, sides, {"shade": shade} if shade else {})
+                if covered:
+                    cell.marks, cell.borders = office_marks.MERGED_AWAY, {}
                 with self.writer.cell(table, cell):
                     self.blocks(each, place)
 

@@ -35,6 +35,7 @@ STYLES = frozenset(
 """What only a word processor can state, or it and a few others. `colour`, `shade`, `underline`, `struck`, `hidden`,
 `symbol font`, `link`, `picture` and `position` count against any format."""
 ON = "on"
+MERGED_AWAY: Marks = {"hidden": "by a merged cell"}
 
 _SYMBOL_FONT = re.compile(r"symbol$|dings|dingbats|marlett", re.IGNORECASE)
 _DEFAULT_FONT = "times new roman"
