@@ -17,6 +17,7 @@ MARKDOWN = "text/markdown"
 CSV = "text/csv"
 XML = "application/xml"
 JSON = "application/json"
+RTF = "application/rtf"
 UNKNOWN = "application/octet-stream"
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 
@@ -46,6 +47,10 @@ READERS = {
     XML: Reader("xml", "xml", "1"),
     JSON: Reader("json", "json", "2", takes_text=True),
     _OFFICE + "wordprocessingml.document": Reader("docx", "docx", "2"),
+    "application/vnd.oasis.opendocument.text": Reader("odt", "odt", "1"),
+    "application/vnd.oasis.opendocument.text-template": Reader("odt", "odt", "1"),
+    "application/msword": Reader("doc", "doc", "1"),
+    RTF: Reader("rtf", "rtf", "1"),
     _OFFICE + "presentationml.presentation": Reader("pptx", "pptx", "2"),
     _OFFICE + "spreadsheetml.sheet": Reader("xlsx", "xlsx", "2"),
     "application/zip": Reader("archive", "archive", "1"),
@@ -63,6 +68,7 @@ _CONTAINER = re.compile(
     rb"PK\x03\x04|PK\x05\x06|\xd0\xcf\x11\xe0|(?:\xef\xbb\xbf)?\s*(?:From |[!-9;-~]{1,76}:)"
     rb"|(?:\xff\xfe|\xfe\xff)?\0?(?:[!-9;-~]\0){1,76}:"  # a mail in UTF-16
 )
+_RTF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\s*\\rtf")
 _PDF_AFTER_JUNK = re.compile(rb"%PDF-\d\.\d[^\r\n]*[\r\n]+(?:%[^\r\n]*[\r\n]+)*\s*\d+ \d+ obj")
 _TEXT_BYTES = bytes([*b"\t\n\v\f\r\x1b", *range(0x20, 0x100)])
 _WIDE_TEXT_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
@@ -97,6 +103,8 @@ def recognise(data: bytes, encoding: str | None = None) -> Recognised:
     head = data[:_HEAD]
     if head.startswith(b"%PDF-"):
         return Recognised(PDF)
+    if _RTF_START.match(head):
+        return Recognised(RTF)
     if _CONTAINER.match(head) and (found := import_module(f"{__package__}.containers").media_type_of(data)):
         return Recognised(found)
     if b"%PDF-" in head and _PDF_AFTER_JUNK.search(head):
