@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from dedup_assets.formats import html, plain
-from dedup_assets.formats.base import digest
+from dedup_assets.formats.base import ReadOptions, digest
 from dedup_assets.formats.members import Members
 from dedup_assets.records import Block, Kind, Structure
 from dedup_assets.settings import Limits
@@ -40,12 +40,10 @@ class Letter:
         return html.blocks_of(content) if is_html else plain.blocks_of(content)
 
     def blocks_of_rtf(self, content: bytes) -> list[Block]:
-        from striprtf.striprtf import rtf_to_text
+        from dedup_assets.formats import rtf
 
         self.unseen.append(digest(content))
-        words = rtf_to_text(content.decode("cp1252", "replace"), errors="replace").replace("\0", "")
-        # RTF spells a character beyond the basic plane as two surrogates.
-        return plain.blocks_of(words.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+        return rtf.read(content, ReadOptions()).blocks
 
     def structure(self, media_type: str, limits: Limits) -> Structure:
         members = Members(limits)
