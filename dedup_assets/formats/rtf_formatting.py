@@ -47,7 +47,7 @@ class Tables:
         self.text_style = cache(self._text_style)
 
     def _text_style(self, number: int | None) -> list[Word]:
-        """What a paragraph's style and its ancestors say of text. Most programs repeat it, but LibreOffice only some."""
+        """What a paragraph's style and its ancestors say of text. Word repeats all of it, LibreOffice only some."""
         stated: dict[str, int | None] = {}
         for _ in range(MAX_INHERITANCE):
             if number not in self.styles:
