@@ -13,6 +13,12 @@ NO_OWNER = ""
 PURGED = "purged"
 """The reason of a purged delivery, and the flag of a purged document."""
 
+INVOICE_COPY = "invoice_copy"
+"""The flag, and the hold, of a document whose invoice is paid through another document."""
+
+EXPORTED_PAYABLES = "export:payables"
+"""The consumer under whose name `export changes --view payables` is planned."""
+
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in points from the top left corner of the page as it is shown."""
 
@@ -150,7 +156,7 @@ class Structure(Struct, kw_only=True):
     unseen: list[str] = []
     """The remainder, where a format gives no model of its own: digests of whatever the blocks leave out."""
     links: list[str] = []
-    """The addresses that its links lead to, outside the file. Of a PDF, those on its first pages."""
+    """The addresses that its links lead to, outside the file. A long PDF lists none."""
     pixel_keys: list[bytes] = []
     """Of a picture or a scan. A copy that shows the same has at least one of them too."""
     picture_hash: int | None = None

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
 from msgspec import Struct
@@ -15,7 +15,8 @@ from dedup_assets.actions.handoff.receivers import Receiver, open_receiver
 from dedup_assets.errors import DedupError
 from dedup_assets.feeds import redact_text
 from dedup_assets.home import Home
-from dedup_assets.reports.changes import EXPORT, Change, ChangeReader
+from dedup_assets.records import EXPORTED_PAYABLES
+from dedup_assets.reports.changes import Change, ChangeReader
 from dedup_assets.reports.views import PAGE
 from dedup_assets.settings import ConsumerSettings
 from dedup_assets.stages.pauses import pause_after
@@ -26,7 +27,7 @@ from dedup_assets.store.outbox import ChangeKind
 _MOST_REFUSALS = 10
 """So many new messages refused in a row mean that the consumer is down."""
 
-_EXPORTED_PAYABLES = ConsumerSettings(name=f"{EXPORT}:payables", kind="python", target="", view="payables")
+_EXPORTED_PAYABLES = ConsumerSettings(name=EXPORTED_PAYABLES, kind="python", target="", view="payables")
 
 
 class Outcome(Struct):
@@ -63,6 +64,11 @@ def payable_pages(home: Home, after: int = 0, owner: str | None = None, size: in
         after = page[-1].cursor
 
 
+def consumer_lock(home: Home, consumer: ConsumerSettings) -> AbstractContextManager[object]:
+    """Held by whoever writes to this consumer."""
+    return home.ledger.lock(f"consumer-{ids.digest(consumer.name)}")
+
+
 def _owed(connection: Connection, consumer: ConsumerSettings) -> int:
     place = messages.place(connection, consumer.name)
     return messages.waiting(connection, consumer.name) + (place is not None and place.version != consumer.version)
@@ -75,7 +81,7 @@ def _plan(home: Home, consumer: ConsumerSettings) -> bool:
 
 def _serve(home: Home, consumer: ConsumerSettings) -> Outcome:
     outcome = Outcome(consumer.name)
-    with home.ledger.lock(f"consumer-{ids.digest(consumer.name)}"), ExitStack() as stack:
+    with consumer_lock(home, consumer), ExitStack() as stack:
         try:
             receiver = stack.enter_context(open_receiver(home, consumer))
         except DedupError as error:
@@ -133,7 +139,8 @@ def _unsent(home: Home, consumer: ConsumerSettings) -> Iterator[tuple[Any, Chang
 def _as_changes(reader: ChangeReader, connection: Connection, rows: Sequence[Any]) -> list[Change]:
     """Of as many of the first messages as fill a page."""
     stored = outbox.changes_at(connection, {row.cursor for row in rows})
-    changes = reader.page(connection, [stored[row.cursor] for row in rows])
+    afresh = {row.cursor for row in rows if row.repeat or row.kind == ChangeKind.ADDED}
+    changes = reader.page(connection, [stored[row.cursor] for row in rows], afresh)
     return [
         replace(
             change,
