@@ -10,7 +10,8 @@ from olefile import OleFileIO
 
 from dedup_assets.formats import docx, office_marks
 from dedup_assets.formats.base import ReadOptions
-from dedup_assets.formats.doc_text import paragraphs_of
+from dedup_assets.formats.doc_padding import without_stray_bytes
+from dedup_assets.formats.doc_text import paragraphs_of, table_stream
 from dedup_assets.formats.members import check_limits
 from dedup_assets.formats.model import Model
 from dedup_assets.formats.modelling import model_of
@@ -54,7 +55,7 @@ def _streams(data: bytes, limits: Limits) -> dict[str, bytes]:
 def _written(data: bytes, streams: dict[str, bytes], limits: Limits) -> tuple[Writer, str]:
     """With the title. Where the conversion fails or leaves letters out, the bare text is handed on."""
     paragraphs = paragraphs_of(streams)
-    if converted := _converted(data):
+    if converted := _converted(data, streams):
         package = Package(converted[0], limits)
         parts = map(package.xml, [package.main, *package.related(package.main, *_STORIES)])
         kept = Counter("".join(text for part in parts for text in part.itertext()))
@@ -70,14 +71,16 @@ def _written(data: bytes, streams: dict[str, bytes], limits: Limits) -> tuple[Wr
     return writer, ""
 
 
-def _converted(data: bytes) -> tuple[bytes, list[str]] | None:
+def _converted(data: bytes, streams: dict[str, bytes]) -> tuple[bytes, list[str]] | None:
     """The DOCX file, and what could not be put into it. The library works on paths only."""
     with TemporaryDirectory() as folder:
         source, target = Path(folder, "source.doc"), Path(folder, "target.docx")
         source.write_bytes(data)
         try:
+            with OleFileIO(str(source), write_mode=True) as file:
+                file.write_stream("WordDocument", without_stray_bytes(streams["WordDocument"], table_stream(streams)))
             report = doc2docx.convert(source, target).report
-        except (MemoryError, OSError):
+        except MemoryError:
             raise
         except Exception:  # It refuses some valid files, and its errors have no common base.
             return None

@@ -24,12 +24,17 @@ def paragraphs_of(streams: dict[str, bytes]) -> list[str]:
     if flags & _ENCRYPTED:
         raise UnreadableError("locked", "The Word file needs a password.")
     if version >= _WORD_97:
-        text = "".join(_pieces(document, streams["1Table" if flags & _SECOND_TABLE else "0Table"]))
+        text = "".join(_pieces(document, table_stream(streams)))
     elif flags & _COMPLEX:
         raise UnreadableError("unknown_format", "It was written by the fast save of Word 95 or older.")
     else:
         text = document[start:end].decode("cp1252", "replace")
     return "".join(_shown(text)).translate(_CONTROLS).split("\r")
+
+
+def table_stream(streams: dict[str, bytes]) -> bytes:
+    (flags,) = struct.unpack_from("<10xH", streams["WordDocument"])
+    return streams["1Table" if flags & _SECOND_TABLE else "0Table"]
 
 
 def _pieces(document: bytes, table: bytes) -> Iterator[str]:

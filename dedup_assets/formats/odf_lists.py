@@ -24,7 +24,7 @@ class Item(NamedTuple):
     def indents(self) -> dict[str, str]:
         """The `margin-left` and `text-indent` that the list gives its paragraph."""
         stated = {key: value for each in self.definition.iter() for key, value in attributes(each).items()}
-        own = {name: stated[name] for name in ("margin-left", "text-indent") if name in stated}
+        own: dict[str, str] = {name: stated[name] for name in ("margin-left", "text-indent") if name in stated}
         return own or {"margin-left": stated.get("space-before", "")}
 
 

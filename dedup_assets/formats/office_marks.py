@@ -81,14 +81,18 @@ def tab_marks(stops: Iterable[TabStop], width: float) -> dict[str, Value]:
     """Of a paragraph that has a tab."""
     stops = sorted(stops)
     special = (f"{at} {' '.join(stop[1:])}".strip() for at, stop in enumerate(stops, 1) if stop[1:] != ("left", ""))
-    marks = {"tab stops": tuple(stop.position for stop in stops), "tab alignment": ", ".join(special)}
-    return {"tab width": width} | {kind: each for kind, each in marks.items() if each}
+    marks: dict[str, Value] = {
+        "tab width": width,
+        "tab stops": tuple(stop.position for stop in stops),
+        "tab alignment": ", ".join(special),
+    }
+    return {kind: each for kind, each in marks.items() if each}
 
 
 def position_marks(offsets: tuple[float, ...], aligned: list[str], origins: list[str], covers: bool) -> Marks:
     """Of a picture that floats, across and down. Its `origins` are `paragraph`, `margin`, `page` or the like."""
     placing = [*aligned, *origins * (set(origins) != {"paragraph"}), *["over the text"] * covers]
-    return {"position": offsets} | ({"aligned picture": " ".join(placing)} if placing else {})
+    return {"position": offsets, "aligned picture": " ".join(placing)} if placing else {"position": offsets}
 
 
 def list_mark(text: str, is_bullet: bool, marks: Marks) -> dict[str, Run]:
