@@ -62,15 +62,16 @@ def _is_listed(name: str) -> bool:
 def text_marks(properties: Properties, script: str = "") -> dict[str, Value]:
     """`script` is `-asian` or `-complex` for letters that have a weight, a slant and a size of their own."""
     get = properties.get
+    automatic = get("use-window-font-color") == "true"
     weight = get(f"font-weight{script}", "")
     marks = {
         "bold": (weight == "bold" or number(weight) >= 600) and ON,
         "italic": get(f"font-style{script}") in ("italic", "oblique") and ON,
-        "colour": get("use-window-font-color") != "true" and colour(get("color"), "000000"),
+        "colour": not automatic and colour(get("color"), "000000"),
         "shade": shade(properties),
         "underline": _underline(properties),
         "struck": get("text-line-through-style", "none") != "none" and ON,
-        "hidden": get("display") == "none" and ON,
+        "hidden": (get("display") == "none" or (get("opacity") == "0%" and not automatic)) and ON,
         "small capitals": get("font-variant") == "small-caps" and ON,
         "shift": _shift(get("text-position", "").partition(" ")[0]),
         "size": points(get(f"font-size{script}")) or 12.0,

@@ -94,7 +94,7 @@ class Styles:
             if value := stated.pop(shorthand, ""):
                 yield from ((f"{shorthand}-{side}", value) for side in SIDES)
         if "color" in stated:
-            yield "use-window-font-color", "false"
+            yield from (("use-window-font-color", "false"), ("opacity", "100%"))
         yield from stated.items()
         if font := stated.get("font-name"):
             yield "font-family", self._fonts.get(font) or font

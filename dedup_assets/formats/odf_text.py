@@ -204,6 +204,9 @@ class Text:
         this = _List(style, outer.level + 1 if outer else 0, counts)
         for entry in element:
             numbered = name_of(entry) == "text:list-item"
+            if not numbered and name_of(entry) != "text:list-header":
+                self.block(entry, place)
+                continue
             for child in entry:
                 name = name_of(child)
                 if name == "text:list":

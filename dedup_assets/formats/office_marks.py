@@ -92,7 +92,8 @@ def tab_marks(stops: Iterable[TabStop], width: float) -> dict[str, Value]:
 def position_marks(offsets: tuple[float, ...], aligned: list[str], origins: list[str], covers: bool) -> Marks:
     """Of a picture that floats, across and down. Its `origins` are `paragraph`, `margin`, `page` or the like."""
     placing = [*aligned, *origins * (set(origins) != {"paragraph"}), *["over the text"] * covers]
-    return {"position": offsets, "aligned picture": " ".join(placing)} if placing else {"position": offsets}
+    marks: dict[str, Value] = {"position": offsets, "aligned picture": " ".join(placing)}
+    return {kind: each for kind, each in marks.items() if each}
 
 
 def list_mark(text: str, is_bullet: bool, marks: Marks) -> dict[str, Run]:

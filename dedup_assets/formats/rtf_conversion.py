@@ -70,11 +70,14 @@ class Conversion:
                 pieces = (formatting.decoded(each) if isinstance(each, bytearray) else str(each) for each in items)
                 self._text(joined_surrogates("".join(pieces)), formatting, place)
                 continue
+            before = ""
             for item in items:
                 if isinstance(item, Word):
                     self._word(item, formatting, place)
                 elif isinstance(item, Group) and item.name not in words.INERT_GROUPS:
-                    self._group(item, formatting.copy(), place)
+                    if (before, item.name) != ("shppict", "nonshppict"):  # one picture, again for older programs
+                        self._group(item, formatting.copy(), place)
+                    before = item.name
 
     def _text(self, text: str, formatting: Formatting, place: _Place) -> None:
         text, replaced = _NOT_TEXT.subn("\ufffd", text)
@@ -100,8 +103,7 @@ class Conversion:
             self._end_paragraph(formatting, place, 1 if name == "cell" else max(_depth(formatting), 2))
             story.end_cell()
         elif name in ("row", "nestrow"):
-            of_row = {key: each for key, each in formatting.stated["row"].items() if "/" not in key}
-            story.end_row(1 if name == "row" else max(_depth(formatting), 2), of_row)
+            story.end_row(1 if name == "row" else max(_depth(formatting), 2), formatting.stated["row"])
         elif name == "trowd":
             story.rows[place.nested_row] = RowDefinition()
             formatting.stated |= {"row": {}, "cell": {}}

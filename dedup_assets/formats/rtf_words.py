@@ -10,7 +10,7 @@ INERT_GROUPS = names(
     "wgrffmtfilter defchp defpap pgptbl pgdsctbl pgdscno pnseclvl fchars lchars template bkmkstart bkmkend datafield "
     "xmlopen xmlclose protusertbl "
     # The same again, for older programs.
-    "nonshppict shprslt nonesttables "
+    "nonesttables expandedcolortbl "
     # What is read before the text.
     "fonttbl colortbl stylesheet listtable listoverridetable"
 )
@@ -26,6 +26,7 @@ INERT = re.compile(
     r"|htmautsp|useltbaln|alntblind|lyt\w+|snaptogridincell|allowfieldendsel|wrppunct|asianbrkrule|newtblstyruls|utinl"
     r"|usenormstyforlist|felnbrelev|indrlsweleven|afelev|hwelev|spltpgpar|notcvasp|notbrkcnstfrctbl|notvatxbx|krnprsnet"
     r"|cachedcolbal|ilfomacatclnup|nouicompat|ksulang|ltrdoc|linkstyles|remdttm|rempersonalinfo|widowctrl"
+    r"|noqfpromote|cocoa\w+|fbias|pardirnatural|partightenfactor"
     # Proofing, the names of styles, and the fine spacing of letters.
     r"|a?lang(?:fe)?(?:np)?|noproof|[ct]s|yts|kerning|expnd(?:tw)?|charscalex|cgrid|webhidden|fcs|af|[-:|]|zwbo|zwnbo"
     # Where lines and pages break.
@@ -38,9 +39,9 @@ INERT = re.compile(
     r"|pgnstarts?|pgnrestart|s?a?ftn(?:bj|tj|nar|n[ar][ul]c|rstcont|rstpg|restart)|a?end(?:doc|notes)|chftn|ftnalt"
     # The size of tables and cells.
     r"|tr(?:gaph|q[lrc]|autofit|(?:padd|spd)\w+|(?:fts|w)Width[AB]?)|cl(?:pad\w+|(?:fts|w)Width|vertal[tcb]|txlrtb|NoWrap)"
-    r"|clhidemark|tblind\w*|tbllk\w+|irow(?:band)?|lastrow|ltrrow|tsc(?:first|last|band)\w+|clshdrawnil|tr(?:cbpat|cfpat|pat|shdng)"
+    r"|clhidemark|tblind\w*|tbllk\w+|irow(?:band)?|lastrow|ltrrow|tsc(?:first|last|band)\w+|clshdrawnil|trpat"
     # They name a group that is read like any other.
-    r"|fldrslt|fld(?:dirty|edit|priv)|shppict|ud"
+    r"|fldrslt|fld(?:dirty|edit|priv)|(?:non)?shppict|ud"
 )
 DEFAULTS = {"ftnstart": 1, "aftnstart": 1, "sftnstart": 1, "saftnstart": 1}
 DEFAULTS |= dict.fromkeys(names("outl shad embo impr animtext dropcapli dropcapt cufi culi curi absw absh"), 0)
@@ -73,7 +74,7 @@ BORDER_STYLES |= {
 }
 SHADING = {
     f"{owner}{word}": (group, name)
-    for owner, group in (("ch", "run"), ("", "paragraph"), ("cl", "cell"))
+    for owner, group in (("ch", "run"), ("", "paragraph"), ("cl", "cell"), ("tr", "row"))
     for word, name in (("cbpat", "fill"), ("cfpat", "color"), ("shdng" if owner else "shading", "val"))
 }
 SHADING |= {f"{word}raw": each for word, each in SHADING.items() if word.startswith("cl")}
