@@ -65,7 +65,7 @@ def colour(rgb: str | None, default: str) -> str | None:
 def font_marks(name: str) -> dict[str, Value]:
     """In a symbol font the letter `m` is a µ, and `4` a tick."""
     name = name.lower() or _DEFAULT_FONT
-    return {"font": name} | ({"symbol font": name} if _SYMBOL_FONT.search(name) else {})
+    return dict.fromkeys(("font", "symbol font") if _SYMBOL_FONT.search(name) else ("font",), name)
 
 
 def border(style: str, points: float, rgb: str | None) -> str:

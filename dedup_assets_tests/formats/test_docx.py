@@ -1,13 +1,15 @@
 import pytest
 
 from dedup_assets.records import Kind
-from dedup_assets_tests.formats.office_files import docx, package, paragraph, proof_of, root, run, structure_of, text_of
-from dedup_assets_tests.formats.sameness import same
-from dedup_assets_tests.makers import pdf, prose
+from dedup_assets_tests.formats.office_files import docx, package, paragraph, root, run
+from dedup_assets_tests.formats.sameness import read, same, text_of
+from dedup_assets_tests.formats.word_processor_files import assert_any_one_change_parts, png
 
-PICTURE = paragraph(run("Site photo") + '<w:r><w:drawing><a:blip r:embed="image"/></w:drawing></w:r>')
 LINK = paragraph(f'<w:hyperlink r:id="link">{run("Pay here")}</w:hyperlink>')
 ITEM = '<w:numPr><w:ilvl w:val="{}"/><w:numId w:val="1"/></w:numPr>'
+PICTURE = '<w:r><w:drawing><w:extent cx="{}" cy="254000"/><a:blip r:embed="image"/>{}</w:drawing></w:r>'
+TICK = '<w:r><w:fldChar><w:ffData><w:checkBox><w:checked w:val="{}"/></w:checkBox></w:ffData></w:fldChar></w:r>'
+TAB = '<w:tabs><w:tab w:val="{}" w:pos="{}" w:leader="{}"/></w:tabs>'
 
 
 def table(*rows):
@@ -15,18 +17,23 @@ def table(*rows):
     return "<w:tbl>" + "".join(f"<w:tr>{row}</w:tr>" for row in cells) + "</w:tbl>"
 
 
-def with_cell(properties):
-    return table(["Day"], ["Mon"]).replace(paragraph("Mon"), f"<w:tcPr>{properties}</w:tcPr>{paragraph('Mon')}")
+def section(content):
+    return f"<w:sectPr>{content}</w:sectPr>"
 
 
-def check_box(value):
-    box = f'<w:ffData><w:checkBox><w:checked w:val="{value}"/></w:checkBox></w:ffData>'
-    return paragraph(f"<w:r><w:fldChar>{box}</w:fldChar></w:r>{run('I agree')}")
+def header(pages="default"):
+    return f'<w:headerReference r:id="header" w:type="{pages}"/>'
 
 
-def test_plain_paragraphs_have_the_text_of_their_pdf():
-    text = prose(1)
-    assert proof_of(docx("".join(map(paragraph, text.split("\n\n"))))) == proof_of(pdf(text))
+def numbered(levels, *items):
+    numbering = f'<w:abstractNum w:abstractNumId="7">{levels}</w:abstractNum>'
+    numbering += '<w:num w:numId="1"><w:abstractNumId w:val="7"/></w:num>'
+    return docx("".join(paragraph("x", ITEM.format(level)) for level in items), numbering=numbering)
+
+
+def field(instruction, result):
+    begin, separate, end = (f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>' for kind in ("begin", "separate", "end"))
+    return f"{begin}<w:r><w:instrText>{instruction}</w:instrText></w:r>{separate}{run(result)}{end}"
 
 
 def test_every_part_is_read_with_its_kind():
@@ -37,14 +44,14 @@ def test_every_part_is_read_with_its_kind():
         paragraph("Terms", '<w:pStyle w:val="berschrift1"/>')
         + paragraph(changed + f"<w:r><mc:AlternateContent>{twice}</mc:AlternateContent></w:r>")
         + f"<w:sdt><w:sdtContent>{table(['', 'Net'])}</w:sdtContent></w:sdt>"
-        + '<w:sectPr><w:headerReference r:id="header"/><w:footerReference r:id="footer"/></w:sectPr>',
+        + section(header() + '<w:footerReference r:id="footer"/>'),
         styles='<w:style w:styleId="berschrift1"><w:name w:val="heading 1"/></w:style>',
         header=paragraph("Top"),
         footer=paragraph("Bottom"),
         footnotes=f"<w:footnote>{paragraph('Small print')}</w:footnote>",
         comments=f"<w:comment>{paragraph('Too dear')}</w:comment>",
     )
-    blocks = structure_of(data).blocks
+    blocks = read(data).blocks
     assert [(block.kind, block.text) for block in blocks] == [
         (Kind.HEADER, "Top"),
         (Kind.HEADING, "Terms"),
@@ -60,133 +67,152 @@ def test_every_part_is_read_with_its_kind():
     assert (blocks[6].cell, blocks[6].headings) == ((0, 0, 1), ("Terms",))
 
 
-@pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        (docx(paragraph("102")), docx(paragraph(run("10") + run("2", '<w:vertAlign w:val="superscript"/>')))),
-        (docx(paragraph("Pay")), docx(paragraph(run("Pay", "<w:strike/>")))),
-        (docx(paragraph("Pay")), docx(paragraph(run("Pay", "<w:vanish/>")))),
-        (
-            docx(paragraph("Pay")),
-            docx(
-                paragraph(run("Pay", '<w:rStyle w:val="Void"/>')),
-                styles='<w:style w:styleId="Void"><w:rPr><w:strike/></w:rPr></w:style>',
-            ),
-        ),
-        (docx(table(["Fee", "5", ""])), docx(table(["Fee", "", "5"]))),
-        (docx(PICTURE, image=b"one"), docx(PICTURE, image=b"two")),
-        (docx(LINK, "https://example.com/1"), docx(LINK, "https://example.com/2")),
-        (docx(check_box(0)), docx(check_box(1))),
+CHOICES = {
+    "word": ["m90", "m91", "M90"],
+    "of_run": [
+        *("", "<w:b/>", "<w:i/>", "<w:strike/>", "<w:vanish/>", "<w:outline/>", "<w:future/>", '<w:sz w:val="40"/>'),
+        *('<w:u w:val="single"/>', '<w:u w:val="double"/>', '<w:u w:val="single" w:color="FF0000"/>'),
+        *('<w:color w:val="FF0000"/>', '<w:color w:val="FFFFFF"/>', '<w:color w:val="0" w:themeColor="accent1"/>'),
+        *('<w:highlight w:val="red"/>', '<w:vertAlign w:val="superscript"/>', '<w:rFonts w:ascii="Symbol"/>'),
     ],
-    ids=["raised", "struck", "hidden", "struck by style", "column", "picture", "link", "tick"],
-)
-def test_what_a_reader_could_act_on_tells_files_apart(one, other):
-    assert proof_of(one) != proof_of(other)
+    "of_paragraph": [
+        *("", '<w:jc w:val="center"/>', '<w:ind w:left="720"/>', '<w:shd w:fill="FFCC00"/>', '<w:framePr w:x="9"/>'),
+        '<w:pBdr><w:left w:val="single"/></w:pBdr>',
+        *(TAB.format(*each) for each in [("left", 900, "none"), ("left", 4000, "none"), ("right", 900, "none")]),
+        TAB.format("left", 900, "dot"),
+    ],
+    "inline": [
+        *(
+            "",
+            TICK.format(0),
+            TICK.format(1),
+            '<w:r><w:sym w:char="F0FC"/></w:r>',
+            '<w:r><w:footnoteReference w:id="2"/></w:r>',
+        ),
+        *(PICTURE.format(*each) for each in [(508000, ""), (908000, ""), (508000, '<a:srcRect l="9000"/>')]),
+        *(field(each, "1") for each in ("PAGE", "NUMPAGES", "DATE", 'HYPERLINK "https://a.example"', "REF a")),
+    ],
+    "of_row": ["", "<w:hidden/>", '<w:gridBefore w:val="1"/>', '<w:trHeight w:val="9" w:hRule="exact"/>'],
+    "of_cell": [
+        "",
+        '<w:shd w:fill="FF0000"/>',
+        '<w:gridSpan w:val="2"/>',
+        '<w:tcBorders><w:top w:val="single"/></w:tcBorders>',
+    ],
+    "cells": [("5", ""), ("", "5")],
+    "of_section": [header(), header("first") + "<w:titlePg/>", header() + "<w:titlePg/>", header() + "<w:pgBorders/>"],
+    "top": ["Draft", "Final"],
+    "link": ["https://example.com/1", "https://example.com/2"],
+}
 
 
-@pytest.mark.parametrize("properties", ['<w:shd w:fill="FF0000"/>', '<w:gridSpan w:val="2"/>', "<w:vMerge/>"])
-def test_shaded_and_merged_cells_count(properties):
-    assert proof_of(docx(with_cell(properties))) != proof_of(docx(with_cell("")))
+def document(word, of_run, of_paragraph, inline, of_row, of_cell, cells, of_section, top, link):
+    line = paragraph(f"{run('Pay ')}{run(word, of_run)}<w:r><w:tab/></w:r>{run('now')}{inline}", of_paragraph)
+    grid = table(cells).replace("<w:tr><w:tc>", f"<w:tr><w:trPr>{of_row}</w:trPr><w:tc><w:tcPr>{of_cell}</w:tcPr>")
+    return docx(LINK + line + grid + section(of_section), link, header=paragraph(top), image=png("red"))
 
 
-def test_underlining_tooltips_and_the_author_of_a_comment_count():
-    assert proof_of(docx(paragraph(run("Yes", '<w:u w:val="single"/>')))) != proof_of(docx(paragraph("Yes")))
-    assert proof_of(docx(LINK.replace("r:id", 'w:tooltip="Late" r:id'))) != proof_of(docx(LINK))
-    comments = [f'<w:comment w:author="{name}">{paragraph("Approved")}</w:comment>' for name in ("Sales", "Audit")]
-    assert len({proof_of(docx(paragraph("Pay"), comments=each)) for each in comments}) == 2
+@pytest.mark.parametrize("seed", range(8))
+def test_any_one_change_parts_two_files(seed):
+    assert_any_one_change_parts(seed, CHOICES, document)
 
 
-@pytest.mark.parametrize(
-    "style",
-    ["<w:strike/>", "<w:b/>", '<w:u w:val="single"/>', '<w:color w:val="FF0000"/>', '<w:highlight w:val="red"/>'],
-)
-def test_where_runs_are_cut_does_not_matter(style):
-    cuts = [["now void"], ["no", "w", " ", "void"], ["now vo", "id"]]
-    whole, *others = (docx(paragraph("".join(run(piece, style) for piece in cut))) for cut in cuts)
-    assert same(*others)
-    assert same(whole, others[0])
+def test_what_a_picture_shows_counts():
+    body = paragraph(run("Site") + PICTURE.format(508000, ""))
+    assert not same(docx(body, image=png("red")), docx(body, image=png("green")))
 
 
-def test_bold_type_may_be_lost_but_neither_it_nor_a_link_may_move():
-    def choice(marked):
-        return docx(paragraph(marked + run(" or pay"))), docx(paragraph(run("pay or ") + marked))
-
-    first, second = choice(run("pay", "<w:b/>"))
-    assert same(first, docx(paragraph("pay or pay")))
-    assert not same(first, second)
-    assert not same(*choice(f'<w:hyperlink r:id="link">{run("pay")}</w:hyperlink>'))
-
-
-def test_the_colour_of_a_heading_is_style_unless_it_is_contradicted():
-    red, green = (
-        docx(paragraph(run("Pump", f'<w:color w:val="{colour}"/>'), '<w:outlineLvl w:val="0"/>'))
-        for colour in ("FF0000", "00B050")
+def test_what_is_inert_does_not_count():
+    dressed = paragraph(
+        '<w:bookmarkStart w:name="a"/><w:proofErr/>' + run("Pay", '<w:lang w:val="de"/><w:b w:val="0"/>'),
+        '<w:keepNext/><w:spacing w:after="90"/>',
     )
-    assert same(red, "Pump")
-    assert not same(red, green)
+    assert same(docx(paragraph("Pay")), docx(dressed + section('<w:pgSz w:w="9"/><w:footnotePr/>')))
+    assert same(docx(LINK, "https://example.com"), docx(LINK, "https://example.com/"))
+    assert read(docx(LINK, "https://example.com/a")).links == ["https://example.com/a"]
 
 
-def test_a_head_row_is_style_only_if_it_is_evenly_shaded():
-    bare, shaded = table("ab", "cd"), '<w:tc ><w:tcPr><w:shd w:fill="D9D9D9"/></w:tcPr>'
-    assert same(docx(bare), docx(bare.replace("<w:tc>", shaded, 2)))
-    assert not same(docx(bare), docx(bare.replace("<w:tc>", shaded, 1)))
+@pytest.mark.parametrize("style", ["<w:strike/>", "<w:b/>", '<w:u w:val="single"/>', '<w:highlight w:val="red"/>'])
+def test_neither_styles_nor_where_runs_are_cut_matter(style):
+    cut = docx(paragraph("".join(run(piece, style) for piece in ("no", "w", " ", "void"))))
+    styles = f'<w:style w:styleId="Void"><w:rPr>{style}</w:rPr></w:style>'
+    assert same(cut, docx(paragraph(run("now void", '<w:rStyle w:val="Void"/>')), styles=styles))
+
+
+def test_a_colour_of_the_theme_is_the_colour_itself():
+    theme = (
+        '<a:themeElements><a:clrScheme><a:accent1><a:srgbClr val="FF0000"/></a:accent1></a:clrScheme></a:themeElements>'
+    )
+    themed = docx(paragraph(run("90", '<w:color w:val="000000" w:themeColor="accent1"/>')), theme=theme)
+    assert same(themed, docx(paragraph(run("90", '<w:color w:val="FF0000"/>'))))
+
+
+def test_a_header_is_read_once_and_counts_from_where_it_is_shown():
+    def two_sections(first, second):
+        body = paragraph("One", section(first)) + paragraph("Two") + section(second)
+        return docx(body, header=paragraph("Draft"))
+
+    repeated = two_sections(header() + header("first") + "<w:titlePg/>", header())
+    assert text_of(repeated).split() == ["Draft", "One", "Two"]
+    assert same(repeated, two_sections(header(), ""))
+    assert not same(repeated, two_sections("", header()))
+
+
+def test_a_header_that_no_page_shows_still_parts_two_files():
+    assert not same(*(docx(paragraph("Pay") + section(header("first")), header=paragraph(each)) for each in "AB"))
+
+
+def test_a_note_belongs_to_its_place_whatever_its_id():
+    def noted(references, texts):
+        body = "".join(paragraph(f'{run("Fee")}<w:r><w:footnoteReference w:id="{n}"/></w:r>') for n in references)
+        notes = "".join(f'<w:footnote w:id="{n}">{paragraph(text)}</w:footnote>' for n, text in texts.items())
+        return docx(body, footnotes=notes)
+
+    assert same(noted("12", {1: "Yes", 2: "No"}), noted("87", {7: "No", 8: " Yes"}))
+    assert not same(noted("12", {1: "Yes", 2: "No"}), noted("21", {1: "Yes", 2: "No"}))
+
+
+def test_the_author_of_a_comment_counts():
+    comments = [f'<w:comment w:author="{name}">{paragraph("Approved")}</w:comment>' for name in ("Sales", "Audit")]
+    assert not same(*(docx(paragraph("Pay"), comments=each) for each in comments))
 
 
 def test_the_cell_that_holds_a_table_counts():
-    rows = (["@", ""], ["", "@"])
-    assert not same(*(docx(table("ab", row).replace(paragraph("@"), table("xy"))) for row in rows))
+    assert not same(*(docx(table("ab", row).replace(paragraph("@"), table("xy"))) for row in (["@", ""], ["", "@"])))
 
 
-def test_list_items_have_their_numbers():
-    levels = (
-        '<w:lvl w:ilvl="0"><w:start w:val="4"/><w:lvlText w:val="%1."/></w:lvl>'
-        '<w:lvl w:ilvl="1"><w:numFmt w:val="lowerRoman"/><w:lvlText w:val="%1(%2)"/></w:lvl>'
+def test_what_stands_among_rows_counts():
+    wrapped = (
+        table("ab").replace("<w:tr>", '<w:customXml w:element="{}"><w:tr>').replace("</w:tr>", "</w:tr></w:customXml>")
     )
-    numbering = f'<w:abstractNum w:abstractNumId="7">{levels}</w:abstractNum>'
-    numbering += '<w:num w:numId="1"><w:abstractNumId w:val="7"/></w:num>'
-    data = docx("".join(paragraph("x", ITEM.format(level)) for level in (0, 1, 1, 0, 1)), numbering=numbering)
-    assert text_of(data).split("\n\n") == ["4. x", "4(i) x", "4(ii) x", "5. x", "5(i) x"]
+    assert not same(docx(wrapped.format("paid")), docx(wrapped.format("due")))
+
+
+@pytest.mark.parametrize(
+    ("setting", "labels"),
+    [
+        ("", "4. 4(i) 4(ii) 5. 5(i)"),
+        ('<w:lvlRestart w:val="0"/>', "4. 4(i) 4(ii) 5. 5(iii)"),
+        ("<w:isLgl/>", "4. 4(1) 4(2) 5. 5(1)"),
+    ],
+)
+def test_list_items_have_their_numbers(setting, labels):
+    levels = (
+        '<w:lvl w:ilvl="0"><w:start w:val="4"/><w:lvlText w:val="%1."/></w:lvl><w:lvl w:ilvl="1">'
+        f'<w:start w:val="1"/><w:numFmt w:val="lowerRoman"/>{setting}<w:lvlText w:val="%1(%2)"/></w:lvl>'
+    )
+    assert text_of(numbered(levels, 0, 1, 1, 0, 1)).split()[::2] == labels.split()
+
+
+def test_numerals_that_are_not_known_count():
+    level = '<w:lvl w:ilvl="0"><w:numFmt w:val="{}"/><w:lvlText w:val="%1."/></w:lvl>'
+    assert not same(numbered(level.format("decimal"), 0), numbered(level.format("ordinalText"), 0))
 
 
 @pytest.mark.parametrize("part", ['<!DOCTYPE d [<!ENTITY e "x">]><d><p><r><t>&e;</t></r></p></d>', "<d><p>"])
 def test_entities_and_broken_xml_are_refused(part):
     data = package("wordprocessingml.document", {"word/document.xml": part}, {})
-    assert structure_of(data).flags == ["unreadable", "damaged"]
-
-
-@pytest.mark.parametrize("style", ['<w:color w:val="FF0000"/>', '<w:color w:val="FFFFFF"/>', '<w:shd w:fill="0"/>'])
-def test_red_white_and_shaded_figures_count(style):
-    assert proof_of(docx(paragraph(run("90", style)))) != proof_of(docx(paragraph("90")))
-
-
-@pytest.mark.parametrize(
-    "style", ["<w:caps/>", '<w:position w:val="8"/>', '<w:rFonts w:ascii="Symbol"/>', '<w:color w:val="00B050"/>']
-)
-def test_what_changes_how_a_word_reads_counts(style):
-    assert proof_of(docx(paragraph(run("mg", style)))) != proof_of(docx(paragraph("mg")))
-
-
-def test_a_comment_belongs_to_its_place_whatever_its_id():
-    def commented(references, ids):
-        body = "".join(paragraph(f'{run("Fee")}<w:r><w:commentReference w:id="{n}"/></w:r>') for n in references)
-        comments = "".join(f'<w:comment w:id="{n}">{paragraph(text)}</w:comment>' for n, text in ids.items())
-        return proof_of(docx(body, comments=comments))
-
-    assert commented("12", {1: "Yes", 2: "No"}) == commented("78", {7: "Yes", 8: "No"})
-    assert commented("12", {1: "Yes", 2: "No"}) != commented("21", {1: "Yes", 2: "No"})
-
-
-def test_other_colours_are_style():
-    assert proof_of(docx(paragraph(run("90", '<w:color w:val="1F3864"/>')))) == proof_of(docx(paragraph("90")))
-
-
-def test_tabs_keep_a_value_in_its_column():
-    def ledger(tabs):
-        return docx(
-            paragraph(f"{run('In')}<w:r><w:tab/></w:r>{run('Out')}") + paragraph(f"<w:r>{tabs}</w:r>{run('9')}")
-        )
-
-    assert proof_of(ledger("")) != proof_of(ledger("<w:tab/>"))
+    assert read(data).flags == ["unreadable", "damaged"]
 
 
 def test_a_picture_that_nothing_refers_to_counts():
@@ -194,4 +220,4 @@ def test_a_picture_that_nothing_refers_to_counts():
         parts = {"word/document.xml": root("w:document", paragraph("Site")), "word/media/1.png": picture}
         return package("wordprocessingml.document", parts, {})
 
-    assert proof_of(with_stray(b"1")) != proof_of(with_stray(b"2"))
+    assert not same(with_stray(b"1"), with_stray(b"2"))
