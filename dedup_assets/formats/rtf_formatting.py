@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from dedup_assets.formats import rtf_words as words
 from dedup_assets.formats.docx_properties import Properties
 from dedup_assets.formats.docx_styles import MAX_INHERITANCE
-from dedup_assets.formats.rtf_syntax import Group, Word
+from dedup_assets.formats.rtf_syntax import Group, Word, printable
 
 MAX_TAB_STOPS = 64
 MAX_NAME = 100
@@ -38,7 +38,7 @@ class Tables:
             for group in (table, *table.groups()):
                 for entry, name in _entries(group):
                     page = self._code_page(entry.get("cpg")) or _CODE_PAGES.get(entry.get("fcharset") or -1)
-                    self._fonts[entry.get("f")] = name.strip()[:MAX_NAME], page or self.encoding
+                    self._fonts[entry.get("f")] = printable(name).strip()[:MAX_NAME], page or self.encoding
         for table in document.groups("colortbl"):
             for entry, _ in _entries(table):
                 parts = (f"{(entry.get(each) or 0) % 256:02x}" for each in ("red", "green", "blue"))

@@ -8,7 +8,7 @@ from dedup_assets.formats.numbering import LEVELS
 from dedup_assets.formats.ooxml import Element
 from dedup_assets.formats.rtf_formatting import Formatting, Tables
 from dedup_assets.formats.rtf_stories import add, properties_element
-from dedup_assets.formats.rtf_syntax import Group, Word, joined_surrogates
+from dedup_assets.formats.rtf_syntax import Group, Word, printable
 from dedup_assets.formats.rtf_words import NUMERALS
 
 _OF_A_LEVEL = re.compile(r"listlevel|level(?!picture)\w+|lvltentative|jclisttab")
@@ -57,7 +57,7 @@ def _add_level(parent: Element, at: int, level: Group, tables: Tables) -> None:
     text = "".join(each if isinstance(each, str) else formatting.decoded(each) for each in items)
     # It begins with its length, and has the number of a level where that level's count is to stand.
     pattern = re.sub("[\0-\x08]", lambda found: f"%{ord(found[0]) + 1}", text[1 : 1 + ord(text[:1] or "\0")])
-    add(element, "lvlText", val=re.sub("[\0-\x1f\ufffe\uffff]", " ", joined_surrogates(pattern)))
+    add(element, "lvlText", val=printable(pattern))
     element.extend(
         properties_element(name, formatting.stated[of]) for name, of in (("pPr", "paragraph"), ("rPr", "run"))
     )

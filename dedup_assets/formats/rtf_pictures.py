@@ -8,7 +8,7 @@ from lxml import etree
 from dedup_assets.formats.office_marks import names
 from dedup_assets.formats.ooxml import Element, number
 from dedup_assets.formats.rtf_stories import add
-from dedup_assets.formats.rtf_syntax import Group
+from dedup_assets.formats.rtf_syntax import Group, printable
 from dedup_assets.formats.rtf_words import BORDER_STYLES
 
 _EMU_PER_TWIP = 635
@@ -70,7 +70,7 @@ def picture_in(group: Group, encoding: str) -> Picture | None:
         )
         _anchor(drawing, stated, properties)
     add(drawing, "extent", cx=width * _EMU_PER_TWIP, cy=height * _EMU_PER_TWIP)
-    add(drawing, "docPr", descr=re.sub("[\0-\x1f\ufffe\uffff]", " ", properties.get("wzDescription", "")).strip())
+    add(drawing, "docPr", descr=printable(properties.get("wzDescription", "")).strip())
     add(drawing, "blip")
     return Picture(drawing, data)
 

@@ -96,6 +96,11 @@ def joined_surrogates(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+def printable(text: str) -> str:
+    """For a name or a label, with a space for whatever XML cannot hold."""
+    return re.sub("[\0-\x1f\ufffe\uffff]", " ", joined_surrogates(text))
+
+
 def _add_bytes(group: Group, text: bytes) -> None:
     if group.items and isinstance(last := group.items[-1], bytearray):
         last += text

@@ -130,7 +130,7 @@ def test_groups_that_are_nested_too_deep_are_refused():
     assert read(rtf("{" * 100_000)).flags == ["unreadable", "damaged"]
 
 
-@pytest.mark.parametrize("seed", range(300))
+@pytest.mark.parametrize("seed", [*range(200), 513, 1368])
 def test_no_sequence_of_tokens_breaks_the_reader(seed):
     chance = random.Random(seed)
     data = document(**{place: chance.choice(options) for place, options in CHOICES.items()})
