@@ -18,8 +18,8 @@ from dedup_assets.records import Kind, Structure
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 
-_READ = "styles numbering theme header footer footnotes endnotes image hyperlink".split()
-_INERT = "settings webSettings fontTable stylesWithEffects people".split()
+_READ = ["styles", "numbering", "theme", "header", "footer", "footnotes", "endnotes", "image", "hyperlink"]
+_INERT = ["settings", "webSettings", "fontTable", "stylesWithEffects", "people"]
 """The kinds of part that a document may refer to. Any other is unknown."""
 _CHANGES = {"ins": Kind.INSERTED, "moveTo": Kind.INSERTED, "del": Kind.DELETED, "moveFrom": Kind.DELETED}
 _NOTES = {"footnotes": Kind.NOTE, "endnotes": Kind.NOTE, "comments": Kind.COMMENT}

@@ -21,8 +21,7 @@ from dedup_assets.formats.writer import Run, Writer
 
 DRAWINGS = ("drawing", "pict", "object", "contentPart", "oMath")
 INERT_ELEMENTS = frozenset(
-    "bookmarkStart bookmarkEnd proofErr lastRenderedPageBreak permStart permEnd softHyphen "
-    "pPr rPr tcPr sectPr sdtEndPr smartTagPr".split()
+    ["bookmarkStart", "bookmarkEnd", "proofErr", "lastRenderedPageBreak", "permStart", "permEnd", "softHyphen", "pPr", "rPr", "tcPr", "sectPr", "sdtEndPr", "smartTagPr"]
 )
 """Properties are checked where they are applied."""
 

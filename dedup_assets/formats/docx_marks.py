@@ -22,9 +22,7 @@ INERT = frozenset(
     "tblW tblInd tblLayout tblCellMar tblCellSpacing tblOverlap trHeight wBefore wAfter gridAfter tcW tcMar hideMark".split()
 )
 _MODELLED = frozenset(
-    "b bCs i iCs cs rtl strike dstrike u color highlight shd vanish caps smallCaps vertAlign position sz rFonts "
-    "jc ind tabs pBdr numPr outlineLvl bidi rPr sectPr headerReference footerReference titlePg "
-    "tblBorders tcBorders gridSpan gridBefore vMerge".split()
+    ["b", "bCs", "i", "iCs", "cs", "rtl", "strike", "dstrike", "u", "color", "highlight", "shd", "vanish", "caps", "smallCaps", "vertAlign", "position", "sz", "rFonts", "jc", "ind", "tabs", "pBdr", "numPr", "outlineLvl", "bidi", "rPr", "sectPr", "headerReference", "footerReference", "titlePg", "tblBorders", "tcBorders", "gridSpan", "gridBefore", "vMerge"]
 )
 _DEFAULTS = ("0", "false", "off", "none", "nil", "lrTb", "auto")
 _SWITCHES = {"strike": "struck", "dstrike": "struck", "vanish": "hidden", "smallCaps": "small capitals"}
@@ -35,10 +33,8 @@ _ALIGNMENTS = {"center": "centre", "right": "right", "end": "right"}
 _SIDES = {"top": "top", "bottom": "bottom", "left": "left", "start": "left", "right": "right", "end": "right"}
 _HIGHLIGHTS = dict(
     zip(
-        "yellow green cyan magenta blue red darkBlue darkCyan darkGreen darkMagenta darkRed darkYellow darkGray "
-        "lightGray black white".split(),
-        "ffff00 00ff00 00ffff ff00ff 0000ff ff0000 000080 008080 008000 800080 800000 808000 808080 "
-        "c0c0c0 000000 ffffff".split(),
+        ["yellow", "green", "cyan", "magenta", "blue", "red", "darkBlue", "darkCyan", "darkGreen", "darkMagenta", "darkRed", "darkYellow", "darkGray", "lightGray", "black", "white"],
+        ["ffff00", "00ff00", "00ffff", "ff00ff", "0000ff", "ff0000", "000080", "008080", "008000", "800080", "800000", "808000", "808080", "c0c0c0", "000000", "ffffff"],
         strict=True,
     )
 )

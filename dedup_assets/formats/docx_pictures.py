@@ -11,10 +11,7 @@ from dedup_assets.formats.writer import Run
 EMU_PER_POINT = 12_700
 
 _OF_A_PLAIN_PICTURE = frozenset(
-    "drawing inline anchor extent effectExtent docPr cNvGraphicFramePr graphicFrameLocks graphic graphicData pic "
-    "nvPicPr cNvPr cNvPicPr picLocks blipFill blip extLst ext useLocalDpi srcRect stretch fillRect spPr xfrm off "
-    "prstGeom avLst noFill ln simplePos positionH positionV posOffset align wrapNone wrapSquare wrapTopAndBottom "
-    "sizeRelH sizeRelV pctWidth pctHeight".split()
+    ["drawing", "inline", "anchor", "extent", "effectExtent", "docPr", "cNvGraphicFramePr", "graphicFrameLocks", "graphic", "graphicData", "pic", "nvPicPr", "cNvPr", "cNvPicPr", "picLocks", "blipFill", "blip", "extLst", "ext", "useLocalDpi", "srcRect", "stretch", "fillRect", "spPr", "xfrm", "off", "prstGeom", "avLst", "noFill", "ln", "simplePos", "positionH", "positionV", "posOffset", "align", "wrapNone", "wrapSquare", "wrapTopAndBottom", "sizeRelH", "sizeRelV", "pctWidth", "pctHeight"]
 )
 _CHANGING_IT = ("rot", "flipH", "flipV", "hidden")
 

@@ -15,8 +15,8 @@ _LINK = re.compile(
 def field_runs(instruction: str, result: list[Run]) -> list[Run] | None:
     """What stands for a field, given the text that it last showed. None if the field is unknown."""
     name = next(iter(instruction.split()), "").upper()
-    if name in _COUNTING_PAGES:  # The number is that of whichever page was laid out last.
-        return [Run("", {"field": _COUNTING_PAGES[name]})]
+    if name in _COUNTING_PAGES:
+        return [page_number(_COUNTING_PAGES[name])]
     if link := _LINK.fullmatch(instruction[:10_000]):
         return linked(result, "#".join(filter(None, link.groups())) if link["address"] else "")
     return result if name in _SHOWING_THEIR_RESULT else None
@@ -26,3 +26,8 @@ def linked(runs: list[Run], address: str) -> list[Run]:
     target = link_target("".join(run.text for run in runs), address)
     marks: Marks = {"link": target} if target else {}
     return [run._replace(marks={**run.marks, **marks}) for run in runs]
+
+
+def page_number(kind: str) -> Run:
+    """`kind` is `page` or `pages`. The number in the file is that of whichever page was laid out last."""
+    return Run("", {"field": kind})

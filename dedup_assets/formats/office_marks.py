@@ -1,6 +1,8 @@
 """The marks of office documents, in one spelling whichever format states them."""
 
 import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from dedup_assets.formats.inline import check_mark
 from dedup_assets.formats.model import ANY, Value
@@ -16,13 +18,16 @@ STYLES = frozenset(
         "direction",
         "field",  # `page` or `pages`, in place of the number
         "font",
+        "headers",  # which headers and footers are shown from here on
         "heading",
         "italic",
         "part",  # `header`, `first footer`, `note`, ...
         "shift",
         "size",  # in points
         "small capitals",
+        "tab alignment",  # and leaders, of the stops that are not plain
         "tab stops",  # in points, of a paragraph that has a tab
+        "tab width",  # in points, between the default stops
         "table borders",
         "table size",
     }
@@ -32,9 +37,17 @@ STYLES = frozenset(
 ON = "on"
 
 _SYMBOL_FONT = re.compile(r"symbol$|dings|dingbats|marlett", re.IGNORECASE)
+_DEFAULT_FONT = "times new roman"
 _TYPOGRAPHY = dict.fromkeys(("bold", "italic", "size", "font"), ANY)
 _THICK = 1.4
 """Points. A border of this width points something out."""
+
+
+class TabStop(NamedTuple):
+    position: float
+    """In points from the margin."""
+    alignment: str = "left"
+    leader: str = ""
 
 
 def colour(rgb: str | None, default: str) -> str | None:
@@ -45,12 +58,25 @@ def colour(rgb: str | None, default: str) -> str | None:
 
 def font_marks(name: str) -> dict[str, Value]:
     """In a symbol font the letter `m` is a µ, and `4` a tick."""
-    return {"font": name.lower()} | ({"symbol font": name.lower()} if _SYMBOL_FONT.search(name) else {})
+    name = name.lower() or _DEFAULT_FONT
+    return {"font": name} | ({"symbol font": name} if _SYMBOL_FONT.search(name) else {})
 
 
 def border(style: str, points: float, rgb: str | None) -> str:
     """`style` is `single`, `double`, `dotted`, `dashed`, or the format's own word for another."""
     return " ".join(filter(None, (style, "thick" * (points >= _THICK), colour(rgb, "000000"))))
+
+
+def paragraph_border(sides: Mapping[str, str]) -> str:
+    return " ".join(f"{side} {each}" for side, each in sorted(sides.items()) if each)
+
+
+def tab_marks(stops: Iterable[TabStop], width: float) -> dict[str, Value]:
+    """Of a paragraph that has a tab."""
+    stops = sorted(stops)
+    special = (f"{at} {' '.join(stop[1:])}".strip() for at, stop in enumerate(stops, 1) if stop[1:] != ("left", ""))
+    marks = {"tab stops": tuple(stop.position for stop in stops), "tab alignment": ", ".join(special)}
+    return {"tab width": width} | {kind: each for kind, each in marks.items() if each}
 
 
 def list_mark(text: str, is_bullet: bool, marks: Marks) -> dict[str, Run]:
