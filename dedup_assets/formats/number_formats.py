@@ -3,6 +3,7 @@
 Fractions, exponents, conditions and calendars other than the Gregorian are not rendered: `shown` gives None.
 """
 
+import math
 import re
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -38,6 +39,7 @@ MAX_CODE = 255
 
 _TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|general|am/pm|y+|m+|d+|h+|s+|e[+-]|.', re.IGNORECASE | re.DOTALL)
 _DATE_PART = re.compile(r"[ymdhs]+|\[[hms]+\]|am/pm", re.IGNORECASE)
+_MODIFIER = re.compile(r"\[[^$]")
 _DIGITS = frozenset("0#?")
 _WIDE = Context(prec=1000, rounding=ROUND_HALF_UP)
 
@@ -51,13 +53,39 @@ def shown(value: float, code: str, since_1904: bool = False) -> str | None:
     sections = _sections(code)
     if not sections:
         return None
-    index = 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
+    index = _section_for(value, sections)
     tokens, sign = sections[index], "-" if value < 0 and index == 0 else ""
     if any(_DATE_PART.fullmatch(token) for token in tokens):
         return _date(value, tokens, since_1904) if 0 <= value < 2_950_000 else None
     if "/" in tokens:
         return None
     return sign + _number(abs(value), tokens).strip()
+
+
+def not_shown(value: float | None, code: str) -> str:
+    """What the code does to a number beyond what `shown` spells, such as `[red]`; or to a text, for None."""
+    if code == "General":
+        return ""
+    if value is None:
+        return _around_text(code)
+    if not math.isfinite(value) or not shown(value, code):
+        return code.replace("\\ ", " ")
+    tokens = _sections(code)[_section_for(value, _sections(code))]
+    return "".join(each.lower() for each in tokens if _MODIFIER.match(each) and not _DATE_PART.fullmatch(each))
+
+
+@lru_cache(maxsize=1024)
+def _around_text(code: str) -> str:
+    tokens = _TOKEN.findall(code)
+    last = tokens[len(tokens) - tokens[::-1].index(";") :] if ";" in tokens else tokens
+    if "@" not in last and tokens.count(";") < 3:
+        return ""
+    spelled = "".join(each.lower() if _MODIFIER.match(each) else _literal(each) for each in last).strip()
+    return "" if spelled == "@" else spelled or "hidden"
+
+
+def _section_for(value: float, sections: list[list[str]]) -> int:
+    return 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
 
 
 @lru_cache(maxsize=1024)

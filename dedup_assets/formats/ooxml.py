@@ -4,6 +4,7 @@ Elements are matched by local name, which serves the transitional and the strict
 """
 
 import io
+import math
 import posixpath
 import re
 from collections.abc import Collection, Iterator
@@ -89,6 +90,9 @@ class Package:
     def related(self, part: str, *kinds: str) -> list[str]:
         return [each.target for each in self.relations(part).values() if each.kind in kinds and not each.external]
 
+    def links(self, part: str) -> list[str]:
+        return [each.target for each in self.relations(part).values() if each.kind == "hyperlink" and each.external]
+
     def referred_to(self, part: str, element: Element) -> list[Relation]:
         """What the element's own attributes point at."""
         relations = self.relations(part)
@@ -118,9 +122,12 @@ class Package:
 
     def remainder(self) -> dict[str, bytes]:
         """Every part as it is written, but for metadata and the marks that saving leaves."""
-        names = (part for part in self._entries if not part.endswith("/") and not _METADATA_PART.match(part))
+        names = (part for part in self.names() if not _METADATA_PART.match(part))
         parts = {part: self.content(part) for part in names} | {"_rels/.rels": self.main.encode()}
         return {part: _REVISION_MARKS.sub(b"", data) if part.endswith(".xml") else data for part, data in parts.items()}
+
+    def names(self) -> list[str]:
+        return [part for part in self._entries if not part.endswith("/")]
 
     def has(self, part: str) -> bool:
         return _key(part) in self._entries
@@ -149,6 +156,14 @@ def is_on(value: str | None) -> bool:
 
 def number(value: str | None, default: int = 0) -> int:
     return int(value) if value and len(value) < 10 and value.removeprefix("-").isdecimal() else default
+
+
+def real(value: str | None, default: float = 0.0) -> float:
+    try:
+        found = float(value or "")
+    except ValueError:
+        return default
+    return found if math.isfinite(found) else default
 
 
 def children(element: Element) -> Iterator[tuple[str, Element]]:
