@@ -21,6 +21,7 @@ _MAIN_PARTS = {
     _OFFICE + "wordprocessingml.document": rb"(?:wordprocessingml|ms-word)\.[\w.]{1,40}\.main\+xml",
     _OFFICE + "presentationml.presentation": rb"(?:presentationml|ms-powerpoint)\.[\w.]{1,40}\.main\+xml",
     _OFFICE + "spreadsheetml.sheet": rb"(?:spreadsheetml|ms-excel)\.[\w.]{1,40}\.main\+xml",
+    "application/vnd.ms-excel.sheet.binary.macroEnabled.12": rb"ms-excel\.sheet\.binary\.macroEnabled\.main",
 }
 _PACKAGES = {
     "_rels/.rels": "application/vnd.openxmlformats-package",
