@@ -6,23 +6,6 @@ from dedup_assets.formats.office_marks import ON
 from dedup_assets.formats.writer import Marks
 
 BLACK, WHITE = "000000", "ffffff"
-LINES = [
-    "none",
-    "thin",
-    "medium",
-    "dashed",
-    "dotted",
-    "thick",
-    "double",
-    "hair",
-    "mediumDashed",
-    "dashDot",
-    "mediumDashDot",
-    "dashDotDot",
-    "mediumDashDotDot",
-    "slantDashDot",
-]
-"""Excel's kinds of border, in the order in which its binary files number them."""
 
 
 def font(

@@ -1,6 +1,7 @@
 """The paragraphs in a DrawingML shape or table cell, with what they inherit."""
 
 from collections.abc import Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from dedup_assets.formats import office_marks, shapes
@@ -39,7 +40,7 @@ class Setting(NamedTuple):
     kind: Kind
     lists: Sequence[Element] = ()
     """List styles, which have properties for each level. The nearest comes first."""
-    marks: Marks = {}
+    marks: Marks = MappingProxyType({})
     """What its style gives to text for which these say nothing."""
     defaults: Sequence[Element] = ()
     """List styles that hold where neither says anything."""

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from urllib.parse import unquote
 
 from lxml import etree
 
@@ -43,7 +44,7 @@ def _structure(package: Package) -> Structure:
     pages = [posixpath.normpath(posixpath.join(posixpath.dirname(index), each)) for each in addresses]
     # Fonts are often scrambled, which keeps nobody from the text.
     secrets = _xml(package, _ENCRYPTION).iter("{*}CipherReference") if package.has(_ENCRYPTION) else ()
-    if {each.get("URI") for each in secrets} & set(pages):
+    if {unquote(each.get("URI", "")) for each in secrets} & set(map(unquote, pages)):
         raise UnreadableError("locked", "The e-book is encrypted.")
     structure = Structure(media_type=MEDIA_TYPE, title=(root.findtext(".//{*}title") or "").strip())
     tables = 0

@@ -50,6 +50,8 @@ _KNOWN = Vocabulary(
 _LAST_ROW, _LAST_COLUMNS = 1_048_576, (1_024, 16_384)
 _COST_OF_A_CELL = 200
 """Bytes that each repetition of a cell with content counts against the limit: about the memory that it takes."""
+_TRUTHS: dict[tuple[str | None, str | None], bool] = {("of:=TRUE()", "1"): True, ("of:=FALSE()", "0"): False}
+"""What LibreOffice makes of Excel's truth values."""
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
 
 
@@ -235,6 +237,8 @@ def _value(stated: dict[str, str], since_1904: bool) -> float | bool | None:
     kind = stated.get("value-type")
     if kind == "boolean":
         return stated.get("boolean-value") == "true"
+    if (truth := _TRUTHS.get((stated.get("formula"), stated.get("value")))) is not None:
+        return truth
     if kind == "date" and "date-value" in stated:
         epoch = datetime(1904, 1, 1) if since_1904 else datetime(1899, 12, 30)
         return (datetime.fromisoformat(stated["date-value"]).replace(tzinfo=None) - epoch) / timedelta(days=1)

@@ -39,7 +39,7 @@ _DATE_CODES = {
 }
 _FIXED_CODES = {"am-pm": "AM/PM", "text-content": "@", "boolean": "General", "fill-character": "* "}
 _COLOURS = {"#ff0000": "Red", "#0000ff": "Blue", "#00ff00": "Green", "#000000": "Black", "#ffffff": "White"}
-_USUAL_CONDITIONS = ([], [">=0"], [">0", "<0"], [">0", "<0", "=0"])
+_USUAL_CONDITIONS: tuple[list[str], ...] = ([], [">=0"], [">0", "<0"], [">0", "<0", "=0"])
 _MOST_DIGITS = 30
 
 
@@ -100,10 +100,9 @@ def _section(style: Element, unknown: list[str]) -> str:
     pieces = [_piece(each, style, unknown) for each in style]
     if stated.get("truncate-on-overflow") == "false":  # The first unit of a duration runs on.
         return re.sub(r"^(h+|m+|s+)", r"[\1]", "".join(pieces))
-    if stated.get("automatic-order") == "true" and {"d", "m", "y"} <= {each[:1] for each in pieces}:
-        # It follows the reader's country, as Excel's built-in date does, and is spelled as that is.
-        if not any(each.startswith(("mmm", "ddd", "h")) for each in pieces):
-            return "yyyy-mm-dd"
+    units = sorted(each for each in pieces if each[:1].isalpha())
+    if stated.get("automatic-order") == "true" and re.fullmatch("dd?mm?y+", "".join(units)):
+        return "yyyy-mm-dd"  # It follows the reader's country, as Excel's built-in date does, and is spelled alike.
     if "transliteration-format" in stated:
         unknown.append("numerals of another script")
     return "".join(pieces)

@@ -25,7 +25,8 @@ _SAFELY = {"resolve_entities": False, "no_network": True, "remove_comments": Tru
 _METADATA = ("core-properties", "extended-properties", "custom-properties", "thumbnail")
 _METADATA_PART = re.compile(r"docprops/|.*/printersettings/|\[content_types\]\.xml$")
 _REVISION_MARKS = re.compile(
-    rb' \w+:(?:rsid\w*|paraId|textId|anchorId|editId|uid)="[^"]*"|<\w+:(?:rsid\w*|proofErr|lastRenderedPageBreak|docId)\b[^<>]*/>'
+    rb' \w+:(?:rsid\w*|paraId|textId|anchorId|editId|uid)="[^"]*"'
+    rb"|<\w+:(?:rsid\w*|proofErr|lastRenderedPageBreak|docId)\b[^<>]*/>"
 )
 """What changes on saving, and shows nowhere."""
 
@@ -106,7 +107,7 @@ class Package:
         return next((each.findtext("{*}title") or "" for each in self.related_xml("", "core-properties")), "")
 
     def unknown_parts(self, known: Collection[str]) -> Iterator[str]:
-        """The parts that no relation of a `known` kind leads to. One program ignores such a part, and another shows it."""
+        """The parts that no relation of a `known` kind leads to. One program ignores them, another shows them."""
         left = {part for part in self._entries if not part.endswith((".rels", "/")) and not _METADATA_PART.match(part)}
         sources, kinds = [""], {"officeDocument", *_METADATA, *known}
         for source in sources:

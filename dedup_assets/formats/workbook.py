@@ -7,6 +7,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from dedup_assets.formats import formulas, number_formats, office_marks
@@ -40,8 +41,8 @@ Content = str | float | bool | tuple[Run, ...]
 class Style(NamedTuple):
     code: str = "General"
     """Its number format."""
-    font: Marks = {}
-    layout: Marks = {}
+    font: Marks = MappingProxyType({})
+    layout: Marks = MappingProxyType({})
     paint: Mapping[str, str] = UNPAINTED
     """Its fill and borders, which also show in an empty cell."""
     unknown: str = ""

@@ -25,6 +25,11 @@ _METADATA = ("\x01CompObj", "\x01Ole", "\x05SummaryInformation", "\x05DocumentSu
 _STATES = ("visible", "hidden", "veryHidden")
 _ACROSS = ("general", "left", "center", "right", "fill", "justify", "centerContinuous", "distributed")
 _DOWN = dict(enumerate(("top", "center", "bottom", "justify", "distributed")))
+_LINE_NAMES = (
+    "none thin medium dashed dotted thick double hair mediumDashed dashDot mediumDashDot dashDotDot "
+    "mediumDashDotDot slantDashDot"
+)
+_LINES = dict(enumerate(_LINE_NAMES.split()))
 _UNDERLINES = {0: "", 1: "single", 2: "double", 0x21: "singleAccounting", 0x22: "doubleAccounting"}
 _SHIFTS = {1: "raised", 2: "lowered"}
 _EXCEL_97, _DEFAULT_STYLE, _FIRST_OWN_FORMAT = 80, 15, 164
@@ -216,7 +221,7 @@ class _Reader:
         rgb = self._colour(fill.pattern_colour_index) or cell_styles.BLACK
         paint = {"fill": cell_styles.fill(rgb) if fill.fill_pattern else ""}
         for side in SIDES:
-            line = dict(enumerate(cell_styles.LINES)).get(getattr(lines, f"{side}_line_style"), "other")
+            line = _LINES.get(getattr(lines, f"{side}_line_style"), "other")
             paint[f"{side} border"] = cell_styles.border(line, self._colour(getattr(lines, f"{side}_colour_index")))
         down = _DOWN.get(placed.vert_align, "other")
         layout = cell_styles.layout(_ACROSS[placed.hor_align], down, placed.indent_level, placed.rotation)

@@ -15,7 +15,7 @@ _MODELLED = (
 _INERT = (
     # Who saved it with what, indexes, and lists of styles to choose from.
     "005c 008c 009c 00c1 00d7 00e1 00e2 00ff 013d 0160 0161 01ba 01c0 01c1 0200 020b 0293 0863 087c 088e 0892 0896 "
-    "089b 088c 08a3 "
+    "089b 088c 08a3 105c "
     # Settings for calculating and saving.
     "000c 000d 000e 000f 0010 0011 0040 005f 00da 01b7 089a "
     # The window, and the buttons of a filter.

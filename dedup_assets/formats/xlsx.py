@@ -24,7 +24,8 @@ _KNOWN = Vocabulary(
     workbook: @Ignorable @conformance workbookPr sheets definedNames workbookProtection extLst AlternateContent
         fileVersion* revisionPtr* bookViews* calcPr*;
     workbookPr: @date1904 @dateCompatibility @showObjects=all @defaultThemeVersion @codeName @backupFile @filterPrivacy
-        @checkCompatibility @autoCompressPictures @hidePivotFieldList @showInkAnnotation @chartTrackingRefBase;
+        @checkCompatibility @autoCompressPictures @hidePivotFieldList @showInkAnnotation @chartTrackingRefBase
+        @defaultImageDpi;
     AlternateContent: Choice;  Choice: @Requires absPath*;
     extLst: ext;  ext: @uri workbookPr calcFeatures* extCalcPr* ArchID* PLV* sheetsCustomData*;
     sheets: sheet;  sheet: @name @sheetId @state @id;
@@ -73,20 +74,11 @@ def model(data: bytes, options: ReadOptions) -> Model:
     return book.model(package.remainder)
 
 
-def _write_attachments(package: Package, sheet: str, book: Workbook) -> None:
-    for part in package.related(sheet, "drawing"):
-        write_sheet_drawing(package, part, book.writer)
-    # A threaded comment is repeated as an old-style one, for old programs.
-    for part in package.related(sheet, "comments") or package.related(sheet, "threadedComment"):
-        for comment in package.xml(part).iter("{*}comment", "{*}threadedComment"):
-            book.comment(comment.get("ref", ""), "".join(comment.itertext()))
-
-
 class _Reader:
     def __init__(self, package: Package, book: Workbook) -> None:
         self._package, self._book = package, book
         self._styles = Styles(package)
-        parts = package.related(package.main, "sharedStrings")
+        parts = filter(package.has, package.related(package.main, "sharedStrings"))
         self._strings = [self._string(each) for part in parts for each in package.stream(part, "si")]
         self._shared_formulas: dict[str | None, tuple[str, tuple[int, int]]] = {}
 
@@ -100,7 +92,7 @@ class _Reader:
             parts = [relation.target for relation in package.referred_to(package.main, entry)] or [f"for {name!r}"]
             book.sheet(name, entry.get("state", "visible"))
             self._sheet(parts[0])
-            _write_attachments(package, parts[0], book)
+            self._comments(parts[0])
         if len(package.related(package.main, "worksheet")) > len(root.findall("{*}sheets/*")):
             book.writer.unknown("a sheet that is not listed")
         for each in root.iterfind("{*}definedNames/{*}definedName"):
@@ -144,8 +136,17 @@ class _Reader:
                 book.link(cells, address + (f"#{place}" if (place := each.get("location")) else ""))
         for each in sheet.iterfind(".//{*}headerFooter/*"):
             book.margin(Kind.HEADER if each.tag.endswith("Header") else Kind.FOOTER, each.text or "")
-        if sheet.find("{*}drawing") is None and self._package.related(part, "drawing"):
+        shown = [each.target for at in sheet.iterfind("{*}drawing") for each in self._package.referred_to(part, at)]
+        for drawing in shown:
+            write_sheet_drawing(self._package, drawing, book.writer)
+        if any(self._package.has(each) and each not in shown for each in self._package.related(part, "drawing")):
             book.writer.unknown("a drawing that is not shown")
+
+    def _comments(self, sheet: str) -> None:
+        # A threaded comment is repeated as an old-style one, for old programs.
+        for part in self._package.related(sheet, "comments") or self._package.related(sheet, "threadedComment"):
+            for comment in self._package.xml(part).iter("{*}comment", "{*}threadedComment"):
+                self._book.comment(comment.get("ref", ""), "".join(comment.itertext()))
 
     def _lines(self, element: Element, area: Area, depth: int, points: float) -> None:
         self._book.lines(area, depth, points, is_on(element.get("hidden")), number(element.get("outlineLevel")))

@@ -31,24 +31,7 @@ _PALETTE = (
     "3366ff 33cccc 99cc00 ffcc00 ff9900 ff6600 666699 969696 003366 339966 003300 333300 993300 993366 333399 333333"
 ).split()
 _SYSTEM_COLOURS = {64: cell_styles.BLACK, 65: cell_styles.WHITE, 32767: cell_styles.BLACK}
-_THEME_SLOTS = dict(
-    enumerate(
-        [
-            "lt1",
-            "dk1",
-            "lt2",
-            "dk2",
-            "accent1",
-            "accent2",
-            "accent3",
-            "accent4",
-            "accent5",
-            "accent6",
-            "hlink",
-            "folHlink",
-        ]
-    )
-)
+_THEME_SLOTS = dict(enumerate(("lt1", "dk1", "lt2", "dk2", *(f"accent{n}" for n in range(1, 7)), "hlink", "folHlink")))
 _USUAL_SIZE = 11.0
 _SHIFTS = {"superscript": "raised", "subscript": "lowered"}
 
