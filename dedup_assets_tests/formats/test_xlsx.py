@@ -2,13 +2,22 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dedup_assets.formats.number_formats import shown
+from dedup_assets.formats.number_formats import not_shown, shown
 from dedup_assets.records import Kind
-from dedup_assets_tests.formats.office_files import proof_of, structure_of, xlsx
+from dedup_assets_tests.formats.changes import edited, parts_of, with_something_new
+from dedup_assets_tests.formats.office_files import structure_of, xlsx, zipped
+from dedup_assets_tests.formats.sameness import same
+from dedup_assets_tests.formats.sheet_files import Book, as_xlsx
+
+
+def plain(rows, **more):
+    """Without the part for comments, which would give it a remainder."""
+    comments = ("xl/comments", "xl/_rels/worksheet.rels")
+    return zipped({name: each for name, each in parts_of(xlsx(rows, **more)).items() if name not in comments})
 
 
 def number(value, formula=""):
-    return xlsx(f'<row><c s="1">{formula}<v>{value}</v></c></row>', codes=["0.00"])
+    return plain(f'<row><c s="1">{formula}<v>{value}</v></c></row>', codes=["0.00"])
 
 
 def test_cells_are_read_as_they_are_shown():
@@ -37,15 +46,76 @@ def test_cells_are_read_as_they_are_shown():
 
 
 def test_digits_that_are_rounded_away_and_formulas_still_count():
-    assert proof_of(number("1.001")) == proof_of(number("1.0009999999999999"))
-    assert proof_of(number("1.001")) != proof_of(number("1.002"))
-    assert proof_of(number(4, "<f>2+2</f>")) != proof_of(number(4, "<f>2*2</f>"))
+    assert same(number("1.001"), number("1.0009999999999999"))
+    assert not same(number("1.001"), number("1.002"))
+    assert not same(number(4, "<f>2+2</f>"), number(4, "<f>2*2</f>"))
 
 
-def test_merged_cells_and_grouped_rows_count():
-    row = "<row {}><c><v>1</v></c></row>"
-    merged = [xlsx(row.format(""), after=f'<mergeCell ref="A1:{end}"/>') for end in ("B1", "C1")]
-    assert len({proof_of(each) for each in (*merged, xlsx(row.format("")), xlsx(row.format('outlineLevel="1"')))}) == 4
+def test_a_shared_formula_is_the_one_that_it_stands_for():
+    rows = "<row><c>{}<v>1</v></c></row><row><c>{}<v>1</v></c></row>"
+    shared = plain(rows.format('<f t="shared" si="0" ref="A1:A2">B1+$C$1</f>', '<f t="shared" si="0"/>'))
+    assert same(shared, plain(rows.format("<f>B1+$C$1</f>", "<f>B2 + $C$1</f>")))
+    assert not same(shared, plain(rows.format("<f>B1+$C$1</f>", "<f>B1+$C$1</f>")))
+
+
+def test_a_dash_keeps_its_column():
+    row = '<row><c><v>1</v></c><c r="{}1" t="str"><v>-</v></c><c r="D1"><v>2</v></c></row>'
+    assert not same(plain(row.format("B")), plain(row.format("C")))
+
+
+def test_the_fill_of_an_empty_cell_counts_where_it_is():
+    filled = as_xlsx(Book(fill="ff0000"))
+    assert not same(*(edited(filled, "</row>", f'<c r="{name}" s="1"/></row>') for name in ("D1", "E1")))
+
+
+def test_a_colour_of_the_theme_is_the_colour_that_it_names():
+    def themed(rgb):
+        data = edited(as_xlsx(Book(colour="ff0000")), 'rgb="FFff0000"', 'theme="4"')
+        data = edited(
+            data, '<Relationship Id="styles"', '<Relationship Type="a/theme" Target="t"/><Relationship Id="s"'
+        )
+        colours = f'<clrScheme><accent1><srgbClr val="{rgb}"/></accent1></clrScheme>'
+        return zipped(parts_of(data) | {"xl/t": f"<theme><themeElements>{colours}</themeElements></theme>"})
+
+    assert same(themed("FF0000"), as_xlsx(Book(colour="ff0000")))
+    assert not same(themed("FF0000"), themed("00FF00"))
+
+
+@pytest.mark.parametrize(
+    ("addition", "is_inert"),
+    [
+        ('<sheetViews><sheetView zoomScale="80"><selection activeCell="B1"/></sheetView></sheetViews>', True),
+        ('<cols><col min="1" max="2" width="30"/></cols><pageSetup orientation="landscape"/>', True),
+        ('<cols><col min="1" max="2" width="0"/></cols>', False),
+        ('<cols><col min="1" max="2" outlineLevel="1"/></cols>', False),
+        ('<sheetViews><sheetView showZeros="0"/></sheetViews>', False),
+        ('<hyperlinks><hyperlink ref="A1" location="Data!B1"/></hyperlinks>', False),
+        ('<dataValidations><dataValidation sqref="B1"/></dataValidations>', False),
+        ('<sheetProtection sheet="1"/>', False),
+    ],
+)
+def test_only_the_view_and_the_page_are_inert(addition, is_inert):
+    data = as_xlsx(Book())
+    assert same(data, edited(data, "<sheetData>", addition + "<sheetData>")) == is_inert
+
+
+@pytest.mark.parametrize(("part", "within"), [("xl/workbook.xml", "workbook"), ("xl/worksheet", "worksheet")])
+def test_whatever_is_new_counts(part, within):
+    data = as_xlsx(Book())
+    assert [tag for tag, changed in with_something_new(data, part, within) if same(data, changed)] == []
+
+
+def test_a_file_with_something_unknown_equals_its_copy_with_other_metadata():
+    data = edited(as_xlsx(Book()), "<sheetData>", "<novel/><sheetData>")
+    assert same(data, zipped(parts_of(data) | {"docProps/app.xml": "<Properties/>"}))
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "expected"),
+    [(-1.0, "0;[Red]0", "[red]"), (1.0, "0;[Red]0", ""), (0.5, "?/?", "?/?"), (None, ";;;", "hidden"), (None, "@", "")],
+)
+def test_what_a_format_does_beyond_the_text(value, code, expected):
+    assert not_shown(value, code) == expected
 
 
 def test_a_cell_in_the_far_corner_costs_one_cell():
