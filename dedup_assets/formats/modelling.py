@@ -1,8 +1,9 @@
 """Makes the model of what a reader has written."""
 
+import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from dedup_assets.formats import typed
 from dedup_assets.formats.base import SPACE_WIDTH
@@ -14,6 +15,7 @@ from dedup_assets.text.spelling import decomposed
 _SHOWN_ON_SPACES = frozenset({"underline", "shade", "link", "border"})
 """Other marks say nothing of a blank."""
 _SYMBOL_BULLETS = str.maketrans("\uf0b7\uf0a7", "•▪")
+_DASHES_ALONE = re.compile(r"^[^\S\n]*+-(?:-|[^\S\n])*+$", re.MULTILINE)
 _BODY_SIZE = 40
 """Sizes are counted in fortieths of the commonest, so that the tolerance is under 2%."""
 
@@ -57,7 +59,7 @@ class _Builder:
 
     def add(self, number: int, paragraph: Paragraph) -> None:
         start = self.position
-        runs = [run._replace(text=_spelled(run.text)) for run in paragraph.runs]
+        runs = list(_spelled(paragraph.runs))
         for run in runs:
             self._add_marks(run, paragraph)
         if not runs:
@@ -164,8 +166,14 @@ class _Builder:
             self._model.frames.append(Mark(start, end, "plain" if full and len(set(edges.values())) == 1 else "other"))
 
 
-def _spelled(text: str) -> str:
-    return text if text.isascii() else decomposed(text).translate(_SYMBOL_BULLETS)
+def _spelled(runs: Sequence[Run]) -> Iterator[Run]:
+    """Hyphens that have a line or cell to themselves break no word. They become dashes, and so have a position."""
+    texts = [run.text if run.text.isascii() else decomposed(run.text).translate(_SYMBOL_BULLETS) for run in runs]
+    whole, start = "".join(texts), 0
+    if "-" in whole:
+        whole = _DASHES_ALONE.sub(lambda found: found[0].replace("-", "\u2010"), whole)
+    for run, text in zip(runs, texts, strict=True):
+        yield Run(whole[start : (start := start + len(text))], run.marks, run.picture)
 
 
 def _within(spans: list[Mark], point: Mark) -> bool:

@@ -85,7 +85,7 @@ def _model(data: bytes, options: ReadOptions) -> Model:
     writer.paragraph(waiting)
     made = model_of(writer, FAMILY, STYLES)
     starts = [position for position, _ in made.places] + [count_letters(made.text)]
-    for line, extent in zip((each for each in lines if count_letters(each.text)), pairwise(starts), strict=True):
+    for line, extent in zip(lines, pairwise(starts), strict=True):
         top = line.baseline - ASCENT * line.size
         pages.pieces.append(Piece(*extent, line.page, line.left, top, line.right, line.baseline))
     made.pages = pages
