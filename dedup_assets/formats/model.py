@@ -51,6 +51,12 @@ class Cell(NamedTuple):
     columns: int = 1
 
 
+class Tab(NamedTuple):
+    times: int
+    line: int
+    """The position at which its line begins."""
+
+
 class Piece(NamedTuple):
     """A stretch of letters on one line of a PDF, or a rule, in points from the top left corner of its page."""
 
@@ -93,6 +99,8 @@ class Model(Struct):
     """One for each mark of the kind `picture`."""
     places: list[tuple[int, str]]
     """Where each page, line or paragraph begins, and what a person would call it."""
+    tabs: dict[int, Tab] = {}
+    """By position, for those between two letters of a line."""
     unknown: str = ""
     """The first thing in the file that is neither modelled nor inert."""
     remainder: dict[str, bytes] = {}
@@ -102,6 +110,12 @@ class Model(Struct):
     def place(self, position: int) -> str:
         at = bisect_right(self.places, position, key=lambda place: place[0])
         return self.places[max(at - 1, 0)][1] if self.places else ""
+
+    def value_at(self, kind: str, position: int) -> Value | None:
+        """Of the mark on the letter after a position."""
+        marks = self.marks.get(kind, [])
+        at = bisect_right(marks, position, key=lambda mark: mark.start)
+        return marks[at - 1].value if at and marks[at - 1].end > position else None
 
     def excerpt(self, start: int, end: int, most: int = 60) -> str:
         """The words that hold these letters, or the two on either side of a position."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from dedup_assets.formats import typed
 from dedup_assets.formats.base import SPACE_WIDTH
-from dedup_assets.formats.model import ANY, BREAK, HYPHENATION, PROSE_BREAK, Cell, Mark, Model, count_letters
+from dedup_assets.formats.model import ANY, BREAK, HYPHENATION, PROSE_BREAK, Cell, Mark, Model, Tab, count_letters
 from dedup_assets.formats.writer import BULLET, Marks, Paragraph, Run, Table, Writer
 from dedup_assets.records import Kind, Structure
 from dedup_assets.text.spelling import decomposed
@@ -16,6 +16,7 @@ _SHOWN_ON_SPACES = frozenset({"underline", "shade", "link", "border"})
 """Other marks say nothing of a blank."""
 _SYMBOL_BULLETS = str.maketrans("\uf0b7\uf0a7", "•▪")
 _DASHES_ALONE = re.compile(r"^[^\S\n]*+-(?:-|[^\S\n])*+$", re.MULTILINE)
+_TABS = re.compile(r"(\t+)")
 _BODY_SIZE = 40
 """Sizes are counted in fortieths of the commonest, so that the tolerance is under 2%."""
 
@@ -115,11 +116,19 @@ class _Builder:
             end = position + count_letters(words)
             if spacing := self._rows.spacing(line[item.end() :].strip() if item else words, prose, several):
                 self._model.marks["spacing"].append(Mark(position, end, spacing))
+            if "\t" in words and not line[0].isspace():
+                self._add_tabs(position, words)
             if joint == HYPHENATION and self._pieces:
                 self._pieces[-1] = self._pieces[-1].removesuffix("-")
             self._pieces += [joint, " ".join(words.split())]
             position = end
         self._break = typed.break_after(text, prose)
+
+    def _add_tabs(self, start: int, line: str) -> None:
+        position, pieces = start, _TABS.split(line)
+        for words, tabs in zip(pieces[::2], pieces[1::2], strict=False):
+            position += count_letters(words)
+            self._model.tabs[position] = Tab(len(tabs), start)
 
     def finish(self, tables: list[Table]) -> Model:
         model = self._model
@@ -163,7 +172,13 @@ class _Builder:
             self._between["table borders"].append(Mark(start, start, repr(sorted(edges.items()))))
             lengths = Counter(edge[:2] for edge in edges)
             full = all(length == (width if way == "row" else height) for (way, _), length in lengths.items())
-            self._model.frames.append(Mark(start, end, "plain" if full and len(set(edges.values())) == 1 else "other"))
+            self._model.frames.append(
+                Mark(
+                    start,
+                    end,
+                    "plain" if full and len({each.replace(" thick", "") for each in edges.values()}) == 1 else "other",
+                )
+            )
 
 
 def _spelled(runs: Sequence[Run]) -> Iterator[Run]:

@@ -16,7 +16,6 @@ STYLES = frozenset(
         "border",  # of a paragraph
         "description",  # of a picture
         "direction",
-        "field",  # `page` or `pages`, in place of the number
         "font",
         "headers",  # which headers and footers are shown from here on
         "heading",
@@ -33,7 +32,7 @@ STYLES = frozenset(
     }
 )
 """What only a word processor can state, or it and a few others. `colour`, `shade`, `underline`, `struck`, `hidden`,
-`symbol font`, `link`, `picture` and `position` count against any format."""
+`symbol font`, `link`, `field`, `picture` and `position` count against any format."""
 ON = "on"
 MERGED_AWAY: Marks = {"hidden": "by a merged cell"}
 

@@ -97,7 +97,8 @@ class Drawings:
                 if path["blendmode"] != "Normal" or path["opacity"] < 1:
                     raise UnknownError("transparency")
             elif path["type"] == "clip":
-                if not _is_box(path) or len(self._letters_in(Rect(path["scissor"]))) < len(self._by_baseline):
+                # Letters that it hides altogether are missing from the text, and so from the lead.
+                if not _is_box(path) or not self._cuts_no_letter(Rect(path["scissor"])):
                     raise UnknownError("a clipping path")
             elif min(path.get("fill_opacity", 1), path.get("stroke_opacity", 1)) < 1:
                 raise UnknownError("transparency")
@@ -105,6 +106,13 @@ class Drawings:
                 self.discs.append(Rect(path["rect"]))
             else:
                 yield from _filled_boxes(path)
+
+    def _cuts_no_letter(self, box: Rect) -> bool:
+        touched = (self._glyphs[at] for at in self._letters_in(box, touching=True))
+        left, top, right, bottom = box.x0 - 1, box.y0 - 1, box.x1 + 1, box.y1 + 1
+        return all(
+            left < g.x and g.right < right and top < g.y - ASCENT * g.setting.size and g.y < bottom for g in touched
+        )
 
     def _add_shapes(self, shapes: list[_Shape]) -> None:
         first_drawn = min((each.setting.order for each in self._glyphs), default=0)

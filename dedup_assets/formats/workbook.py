@@ -177,11 +177,6 @@ class ModelledWorkbook(Workbook):
             marks["number format"] = rest
         if style.unknown:
             self.writer.unknown(style.unknown)
-        text = "".join(run.text for run in runs)
-        if text.strip() and not any(map(str.isalnum, text)):
-            # The model places cells and marks by their letters, and a dash is none.
-            looks = sorted({*marks.items(), *(each for run in runs for each in run.marks.items())}, key=str)
-            self.state(cell_area(row, column), {"sign": repr((text.strip(), looks))})
         self._write(row, column, runs, marks)
 
     def state(self, area: Area, facts: Mapping[str, str], depth: int = CELLS) -> None:

@@ -106,10 +106,15 @@ def _mismatches(first: Model, second: Model) -> Iterator[Mismatch]:
     against_print = bool(first.pages) != bool(second.pages)
     tables = (first.tables or second.tables) if against_print else []
     in_cells = sorted((cell.start, cell.end) for table in tables for cell in table)
-    yield from _other_gaps(first, second, _Ranges(in_cells))
+    tabs = (first.tabs or second.tabs) if against_print else {}
+    yield from _other_gaps(first, second, _Ranges(sorted([*in_cells, *((each, each) for each in tabs)])))
+    tabbed = {tab.line for tab in tabs.values()}  # The pages bear out their spacing, or do not.
     optional = first.styles ^ second.styles
     for kind in sorted((first.marks.keys() | second.marks.keys()) - optional):
-        yield from _other_marks(kind, first.marks.get(kind, []), second.marks.get(kind, []))
+        both = [each.marks.get(kind, []) for each in (first, second)]
+        if kind == "spacing":
+            both = [[mark for mark in marks if mark.start not in tabbed] for marks in both]
+        yield from _other_marks(kind, *both)
     if against_print:
         marked_up, pdf = (second, first) if first.pages else (first, second)
         yield from (Mismatch(*each) for each in printed.mismatches(marked_up, pdf))

@@ -138,4 +138,6 @@ def _may_be_misnamed(original: Glyph, copy: Glyph) -> bool:
     sign = (len(decomposed(original.text)) > 1 and original.text.isascii()) or not (
         original.text.isascii() or original.text.isalnum()
     )
-    return bool(original.setting.opacity) and (is_unnamed(copy.text) or (sign and (copy.text.isascii() or len(original.text) > 1)))
+    return bool(original.setting.opacity) and (
+        is_unnamed(copy.text) or (sign and (copy.text.isascii() or len(original.text) > 1))
+    )

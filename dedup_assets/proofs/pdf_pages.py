@@ -138,7 +138,9 @@ def _link_borders(page: pymupdf.Page) -> Iterator[Rect]:
     while link:
         if (link.border.get("width") or 0) > 0:
             box = link.rect
-            yield from (Rect(*ends) for ends in ((box.tl, box.tr), (box.bl, box.br), (box.tl, box.bl), (box.tr, box.br)))
+            yield from (
+                Rect(*ends) for ends in ((box.tl, box.tr), (box.bl, box.br), (box.tl, box.bl), (box.tr, box.br))
+            )
         link = link.next
 
 

@@ -1,4 +1,4 @@
-"""Whether a PDF's pages bear out what another file states by markup: its tables, borders and alignment.
+"""Whether a PDF's pages bear out what another file states by markup: its tables, borders, tabs and alignment.
 
 Nothing is guessed from the pages. The letters are known to agree, so each cell can be looked up where it was printed.
 """
@@ -26,6 +26,7 @@ def mismatches(marked_up: Model, pdf: Model) -> Iterator[Mismatch]:
     for table in marked_up.tables:
         yield from _table([cell for cell in table if cell.end > cell.start], pieces)
     yield from _borders(marked_up, pdf.pages.rules, pieces)
+    yield from _tabs(marked_up, pieces)
     in_cells = {piece for table in marked_up.tables for cell in table for piece in pieces.of(cell.start, cell.end)}
     for start, end, alignment in marked_up.marks.get("alignment", ()):
         for piece in set(pieces.of(start, end)) - in_cells:
@@ -67,6 +68,27 @@ def _table(cells: list[Cell], pieces: _Pieces) -> Iterator[Mismatch]:
         lined_up = cell.columns > 1 or (left < widest[cell.column][1] and widest[cell.column][0] < right)
         if left + _SLACK < rights[cell.column] or top < bottoms[cell.row] or not lined_up:
             yield "table cell", cell.start, cell.end
+
+
+def _tabs(marked_up: Model, pieces: _Pieces) -> Iterator[Mismatch]:
+    """The text after a tab begins at the next stop. A plain text has no stops, so its tabs are never borne out."""
+    for position, (times, line) in marked_up.tabs.items():
+        stops, width, special = (
+            marked_up.value_at(f"tab {name}", position - 1) for name in ("stops", "width", "alignment")
+        )
+        found = [*pieces.of(line, line + 1), *pieces.of(position - 1, position), *pieces.of(position, position + 1)]
+        if special or not isinstance(width, float) or len(found) < 3 or line not in marked_up.indents:
+            yield "tab", position, position
+            continue
+        first, before, after = found
+        margin = first.left - marked_up.indents[line]
+        reached = before.right - margin
+        for _ in range(times):
+            further = [stop for stop in stops if stop > reached] if isinstance(stops, tuple) else []
+            reached = further[0] if further else (reached // width + 1) * width
+        # A gap too narrow to part two pieces has no room for a column.
+        if times > 1 if before is after else abs(after.left - margin - reached) > _SLACK:
+            yield "tab", position, position
 
 
 def _borders(marked_up: Model, rules: list[Piece], pieces: _Pieces) -> Iterator[Mismatch]:

@@ -7,14 +7,19 @@ from hashlib import sha256
 
 from xxhash import xxh3_128_digest
 
+from dedup_assets.formats import type_name
 from dedup_assets.formats.model import Model
 from dedup_assets.proofs import models
 from dedup_assets.proofs.base import Difference, File, Proof, Reading
 from dedup_assets.proofs.same_look import SameLook
+from dedup_assets.text.boilerplate import own_paragraphs
+from dedup_assets.text.running_heads import NARROW_MARGIN
+from dedup_assets.text.spelling import respelt
 
 _NOT_IN_A_LEAD = bytes(code for code in range(128) if not chr(code).isalnum()) + b"o"
 """Word prints an `o` as the bullet of a list's second level."""
-_SPELLED_BY_FORMAT = re.compile("[•▪◦–\ue000-\uf8ff²³¹\u2070-\u209f]")
+_PAGED = ("pdf", "docx", "odt", "doc", "rtf")
+_SPELLED_BY_FORMAT = re.compile("[•–\u2190-\u27bf\ue000-\uf8ff²³¹\u2070-\u209f]")
 
 
 class SameText(Proof):
@@ -22,13 +27,11 @@ class SameText(Proof):
     version = "3"
 
     def leads(self, reading: Reading) -> list[bytes]:
-        """The letters and digits, in their order."""
+        """The letters and digits, in their order; and the same without what a print repeats on every page."""
         if reading.text.text_hash is None:
             return []
-        text = reading.text.text
-        if not text.isascii():
-            text = _SPELLED_BY_FORMAT.sub(_plain, text)
-        return [xxh3_128_digest(text.encode().translate(None, _NOT_IN_A_LEAD))]
+        texts = [reading.text.text, *_without_running_heads(reading)]
+        return list(dict.fromkeys(map(_lead, texts)))
 
     def differences(self, first: File, second: File) -> Iterator[Difference] | None:
         return None if "image" in (first.type, second.type) else self._differences(first, second)
@@ -53,6 +56,27 @@ class SameText(Proof):
         model = file.model
         exact = [(kind, marks) for kind, marks in sorted(model.marks.items()) if kind in ("link", "shade", "spacing")]
         return _digest(sorted(model.remainder.items()), exact)
+
+
+def _without_running_heads(reading: Reading) -> list[str]:
+    structure, text = reading
+    kind = type_name(structure.media_type)
+    if kind == "pdf" and len(structure.page_sizes) == 1:
+        foot = structure.page_sizes[0][1] - NARROW_MARGIN
+        own = [
+            each
+            for each in structure.blocks
+            if not each.boxes or (each.boxes[-1][3] > NARROW_MARGIN and each.boxes[0][1] < foot)
+        ]
+        return [respelt(" ".join(each.text for each in own))] if 0 < len(own) < len(structure.blocks) else []
+    has_heads = kind in _PAGED and text.furniture
+    return [" ".join(paragraphs)] if has_heads and (paragraphs := own_paragraphs(text)) else []
+
+
+def _lead(text: str) -> bytes:
+    if not text.isascii():
+        text = _SPELLED_BY_FORMAT.sub(_plain, text)
+    return xxh3_128_digest(text.encode().translate(None, _NOT_IN_A_LEAD))
 
 
 def _plain(found: re.Match[str]) -> str:

@@ -7,6 +7,8 @@ from dedup_assets.records import Structure
 
 MARGIN = 0.2
 """The share of a page's height, at its top and at its bottom, in which they are looked for."""
+NARROW_MARGIN = 72
+"""Points. On a single page nothing repeats, so only this much is taken for its margin."""
 MIN_PAGES = 3
 """Or both pages, in a document of two."""
 

@@ -56,7 +56,10 @@ def test_syntaxes(xml, encoding):
     assert invoice.places["number"].origin == Origin.XML
 
 
-@pytest.mark.parametrize(("code", "kind"), [("381", "credit_note"), ("503", "credit_note"), ("384", "correction"), ("501", "self_billed"), ("386", "invoice")])
+@pytest.mark.parametrize(
+    ("code", "kind"),
+    [("381", "credit_note"), ("503", "credit_note"), ("384", "correction"), ("501", "self_billed"), ("386", "invoice")],
+)
 def test_type_codes(code, kind):
     assert from_xml(CII.replace(">380<", f">{code}<")).kind == kind
 
