@@ -116,4 +116,4 @@ def names_in(node: LexborNode) -> str:
 
 def remainder(page: LexborHTMLParser) -> dict[str, bytes]:
     markup = _BETWEEN_BLOCKS.sub(r"\1", TRACKING.sub("", (page.root and page.root.html) or ""))
-    return {"the markup": markup.encode(errors="backslashreplace")}
+    return {"the markup": markup.removesuffix("</body></html>").rstrip().encode(errors="backslashreplace")}

@@ -99,8 +99,9 @@ class _Builder:
         lines = [line for line in text.splitlines() if line and not line.isspace()]
         if not lines:
             return
-        prose, several = typed.is_prose(text), len(lines) > 1
-        wraps = typed.wraps(lines, list(map(len, lines))) if several and prose and paragraph.wrapped else []
+        line_of_prose = paragraph.wrapped and bool(paragraph.joint)  # A PDF gives a paragraph line by line.
+        prose, several = line_of_prose or typed.is_prose(text), line_of_prose or len(lines) > 1
+        wraps = typed.wraps(lines, list(map(len, lines))) if lines[1:] and prose and paragraph.wrapped else []
         joint = paragraph.joint or self._break
         for at, line in enumerate(lines):
             words = line.strip()

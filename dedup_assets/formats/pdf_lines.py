@@ -38,6 +38,8 @@ class Line(Struct, eq=False):
     """From its end to the right margin, which is taken to be as wide as the left one."""
     pictures: list[Run] = []
     """Those just above it."""
+    in_prose: bool = False
+    """It is one of the lines of a paragraph of prose."""
 
 
 def add_bullet(disc: pymupdf.Rect, lines: list[Line]) -> None:
@@ -109,6 +111,8 @@ def joints(lines: list[Line]) -> Iterator[str]:
             else [False] * len(texts)
         )
         in_prose += [prose] * len(texts)
+        for line in paragraph:
+            line.in_prose = prose and len(paragraph) > 1
     yield "\n"
     for (above, line), wrapped, prose in zip(pairwise(lines), full, in_prose, strict=False):
         # A page, unlike a typed text, has a margin to show that a line was full whatever it says.
@@ -122,7 +126,8 @@ def with_running_heads_once(lines: list[Line], heights: list[float]) -> list[Lin
     found = defaultdict(list)
     for line in lines:
         height = heights[line.page]
-        if min(line.baseline, height - line.baseline) < (MARGIN * height if heights[1:] else NARROW_MARGIN):
+        in_margin = min(line.baseline, height - line.baseline) < (MARGIN * height if heights[1:] else NARROW_MARGIN)
+        if in_margin and (heights[1:] or _stands_apart(line, lines, height)):
             glyphs = _with_fields(line, len(heights))
             shown = [(glyph.text, glyph.setting[:5], marks) for glyph, marks in glyphs]
             found[round(line.baseline), round((line.left + line.right) / 20), repr(shown)].append((line, glyphs))
@@ -138,6 +143,12 @@ def with_running_heads_once(lines: list[Line], heights: list[float]) -> list[Lin
             line, line.glyphs = alike[0 if is_header else -1]
             (headers if is_header else footers).append(line)
     return [*headers, *(line for line in lines if line not in repeated), *footers]
+
+
+def _stands_apart(line: Line, lines: list[Line], height: float) -> bool:
+    """From the body. On a single page nothing else tells a header from a first line."""
+    body = (each for each in lines if NARROW_MARGIN <= each.baseline <= height - NARROW_MARGIN)
+    return all(abs(each.baseline - line.baseline) > _PARAGRAPH_STEP * line.size for each in body)
 
 
 def _with_fields(line: Line, pages: int) -> list[tuple[Glyph, dict[str, Value]]]:

@@ -62,7 +62,8 @@ def _model(data: bytes, options: ReadOptions) -> Model:
     for line, joint in zip(lines, joints(lines), strict=False):
         pages.drawn |= joint == JUMP
         writer.paragraph(line.pictures)
-        writer.paragraph(list(_runs(line)), indent=line.left, place=f"page {line.page + 1}", joint=joint)
+        place = f"page {line.page + 1}"
+        writer.paragraph(list(_runs(line)), indent=line.left, place=place, wrapped=line.in_prose, joint=joint)
     writer.paragraph(waiting)
     made = model_of(writer, FAMILY, STYLES)
     starts = [position for position, _ in made.places] + [count_letters(made.text)]
