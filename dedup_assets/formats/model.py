@@ -74,7 +74,8 @@ class Pages(Struct):
 
     widths: list[float]
     pieces: list[Piece]
-    rules: list[Piece]
+    rules: dict[Piece, str]
+    """With their colours."""
     drawn: bool
     """It has rules, shading or jumps, whose exact extent only another PDF's pages can confirm."""
 
@@ -94,7 +95,7 @@ class Model(Struct):
     tables: list[list[Cell]]
     """Each with its cells that hold letters or are merged."""
     frames: list[Mark]
-    """Tables and paragraphs with borders. The value is `plain` if the borders are alike and run their full length."""
+    """Tables and paragraphs with borders. The value is their colour, if they are solid, alike and of full length."""
     pictures: list[bytes]
     """One for each mark of the kind `picture`."""
     places: list[tuple[int, str]]

@@ -138,7 +138,7 @@ class _Builder:
             model.marks.pop("spacing", None)
         for table in tables:
             self._add_table(table)
-        model.frames += [mark._replace(value="plain") for mark in model.marks.get("border", ())]
+        model.frames += [mark._replace(value=_colour_of(str(mark.value))) for mark in model.marks.get("border", ())]
         for kind, points in self._between.items():
             spans = model.marks[kind]
             own = [mark for mark in points if mark.value != ANY and not _within(spans, mark)]
@@ -173,13 +173,14 @@ class _Builder:
             self._between["table borders"].append(Mark(start, start, repr(sorted(edges.items()))))
             lengths = Counter(edge[:2] for edge in edges)
             full = all(length == (width if way == "row" else height) for (way, _), length in lengths.items())
-            self._model.frames.append(
-                Mark(
-                    start,
-                    end,
-                    "plain" if full and len({each.replace(" thick", "") for each in edges.values()}) == 1 else "other",
-                )
-            )
+            kinds = {each.replace(" thick", "") for each in edges.values()}
+            self._model.frames.append(Mark(start, end, _colour_of(*kinds) if full and len(kinds) == 1 else ""))
+
+
+def _colour_of(borders: str) -> str:
+    """Nothing unless they are solid and of one colour."""
+    said = set(borders.split()) - {"top", "bottom", "left", "right", "single", "double", "thick"}
+    return "" if len(said) > 1 else next(iter(said), "000000")
 
 
 def _spelled(runs: Sequence[Run]) -> Iterator[Run]:

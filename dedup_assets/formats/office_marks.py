@@ -36,7 +36,7 @@ STYLES = frozenset(
 ON = "on"
 MERGED_AWAY: Marks = {"hidden": "by a merged cell"}
 
-_SYMBOL_FONT = re.compile(r"symbol$|dings|dingbats|marlett", re.IGNORECASE)
+_SYMBOL_FONT = re.compile(r"symbol|dings|dingbats|marlett", re.IGNORECASE)
 _DEFAULT_FONT = "times new roman"
 _TYPOGRAPHY = dict.fromkeys(("bold", "italic", "size", "font"), ANY)
 _THICK = 1.4

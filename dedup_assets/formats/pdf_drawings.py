@@ -28,7 +28,7 @@ class UnknownError(Exception):
     """The PDF holds something that the model has no place for. The message names it."""
 
 
-class _Shape(NamedTuple):
+class Shape(NamedTuple):
     box: Rect
     colour: str
     order: int
@@ -44,7 +44,7 @@ class Drawings:
     def __init__(self, page: pymupdf.Page, glyphs: list[Glyph]) -> None:
         self.marks: defaultdict[int, dict[str, Value]] = defaultdict(dict)
         """By the position of a glyph among `glyphs`."""
-        self.rules: list[Rect] = []
+        self.rules: list[Shape] = []
         self.pictures: list[tuple[Rect, Run]] = []
         self.discs: list[Rect] = []
         """Small black ones, as which a browser prints bullets."""
@@ -87,7 +87,7 @@ class Drawings:
             header = b"P6 %d %d 255 " % pixels.shape[1::-1]
             self.pictures.append((box, Run("", {"picture": (box.width, box.height)}, header + pixels.tobytes())))
 
-    def _shapes(self, page: pymupdf.Page) -> Iterator[_Shape]:
+    def _shapes(self, page: pymupdf.Page) -> Iterator[Shape]:
         """Upright boxes and lines, each as the box that it fills."""
         paths = page.get_cdrawings(extended=True)
         if len(paths) > _MAX_SHAPES:
@@ -114,7 +114,7 @@ class Drawings:
             left < g.x and g.right < right and top < g.y - ASCENT * g.setting.size and g.y < bottom for g in touched
         )
 
-    def _add_shapes(self, shapes: list[_Shape]) -> None:
+    def _add_shapes(self, shapes: list[Shape]) -> None:
         first_drawn = min((each.setting.order for each in self._glyphs), default=0)
         lines = []
         for shape in shapes:
@@ -129,9 +129,9 @@ class Drawings:
             if not self._underlines(line):
                 if self._letters_in(line.box, touching=True):
                     raise UnknownError("a line through the text")
-                self.rules.append(line.box)
+                self.rules.append(line)
 
-    def _add_shade(self, shape: _Shape) -> None:
+    def _add_shade(self, shape: Shape) -> None:
         letters = self._letters_in(shape.box)
         if not letters or any(self._glyphs[at].setting.order < shape.order for at in letters):
             raise UnknownError("a box that is not behind text")
@@ -140,7 +140,7 @@ class Drawings:
             if shape.colour == "ffffff":
                 del self.marks[at]["shade"]
 
-    def _underlines(self, line: _Shape) -> bool:
+    def _underlines(self, line: Shape) -> bool:
         """It lies just under some letters, in their colour, and ends where they do."""
         left, top, right, bottom = line.box.x0, line.box.y0, line.box.x1, line.box.y1
         above = [(at, self._glyphs[at]) for at in self._letters_in(Rect(left, top - self._largest, right, bottom))]
@@ -185,11 +185,13 @@ def _is_upright(start: tuple[float, float], end: tuple[float, float]) -> bool:
     return min(abs(start[0] - end[0]), abs(start[1] - end[1])) < 0.1
 
 
-def _filled_boxes(path: dict[str, Any]) -> Iterator[_Shape]:
+def _filled_boxes(path: dict[str, Any]) -> Iterator[Shape]:
     if "f" in path["type"]:
         if not _is_box(path) or not path.get("fill"):
             raise UnknownError("a drawing")
-        yield _Shape(Rect(path["rect"]), hexadecimal(path["fill"]), path["seqno"])
+        yield Shape(Rect(path["rect"]), hexadecimal(path["fill"]), path["seqno"])
+    if (path.get("dashes") or "[]").replace(" ", "")[:2] != "[]":
+        raise UnknownError("a dashed line")
     for kind, *points in path["items"] if "s" in path["type"] else ():
         if kind == "re":
             box = Rect(points[0])
@@ -201,10 +203,10 @@ def _filled_boxes(path: dict[str, Any]) -> Iterator[_Shape]:
         half = max(path["width"], 0.2) / 2
         for start, end in ends:
             box = Rect(start, end).normalize() + (-half, -half, half, half)  # noqa: RUF005 - this adds to each side
-            yield _Shape(box, hexadecimal(path["color"]), path["seqno"])
+            yield Shape(box, hexadecimal(path["color"]), path["seqno"])
 
 
-def _joined(lines: list[_Shape]) -> Iterator[_Shape]:
+def _joined(lines: list[Shape]) -> Iterator[Shape]:
     """Programs draw one rule in several pieces."""
     tracks = defaultdict(list)
     for line in lines:

@@ -39,7 +39,7 @@ def model(data: bytes, options: ReadOptions) -> Model:
 
 
 def _model(data: bytes, options: ReadOptions) -> Model:
-    writer, pages = Writer(), Pages([], [], [], drawn=False)
+    writer, pages = Writer(), Pages([], [], {}, drawn=False)
     lines: list[Line] = []
     waiting: list[Run] = []
     with open_pdf(data, options) as document:
@@ -83,7 +83,7 @@ def _read_page(page: pymupdf.Page, pages: Pages) -> tuple[list[Line], list[tuple
     if is_unnamed("".join(glyph.text for glyph in glyphs if glyph.text not in BULLETS + "\t")):
         raise UnknownError("a letter that its font does not name")
     drawings = Drawings(page, glyphs)
-    pages.rules += [Piece(0, 0, page.number, rule.x0, rule.y0, rule.x1, rule.y1) for rule in drawings.rules]
+    pages.rules |= {Piece(0, 0, page.number, *rule.box): rule.colour for rule in drawings.rules}
     pages.drawn |= drawings.has_shapes or any(
         min(box.width, box.height) < _LARGE_PICTURE for box, _ in drawings.pictures
     )

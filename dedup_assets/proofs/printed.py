@@ -91,13 +91,13 @@ def _tabs(marked_up: Model, pieces: _Pieces) -> Iterator[Mismatch]:
             yield "tab", position, position
 
 
-def _borders(marked_up: Model, rules: list[Piece], pieces: _Pieces) -> Iterator[Mismatch]:
-    """Each rule runs the whole length of a table or paragraph that has borders, and each of those has a rule."""
+def _borders(marked_up: Model, rules: dict[Piece, str], pieces: _Pieces) -> Iterator[Mismatch]:
+    """Each rule runs the whole length of a table or paragraph with borders of its colour, and each such has one."""
     on_page = defaultdict(list)
     for rule in rules:
         on_page[rule.page].append(rule)
     unexplained = set(rules)
-    for start, end, kind in marked_up.frames:
+    for start, end, colour in marked_up.frames:
         own = pieces.of(start, end)
         found = set()
         for page in {piece.page for piece in own}:
@@ -113,7 +113,7 @@ def _borders(marked_up: Model, rules: list[Piece], pieces: _Pieces) -> Iterator[
                 or (rule.top <= top + _SLACK and bottom - _SLACK <= rule.bottom)
             }
         unexplained -= found
-        if not found or kind != "plain":
+        if {rules[rule] for rule in found} != {colour}:
             yield "border", start, end
     yield from (("a line that is drawn", rule.start, rule.end) for rule in sorted(unexplained))
 
