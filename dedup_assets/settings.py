@@ -84,13 +84,17 @@ class FeedSettings(Section):
 
 
 class Proofs(Section):
-    """A switch for each proof, by its name. All are on by default."""
+    """A switch for each proof, by its name. One that is not declared here has a switch too, and is on."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, bool]
 
+    same_text: bool = True
+    same_look: bool = True
+    same_invoice: bool = True
+
     def is_on(self, name: str) -> bool:
-        return self.__pydantic_extra__.get(name, True)
+        return getattr(self, name, True)
 
 
 class Grouping(Section):
