@@ -36,3 +36,13 @@ def same(a, b, proof=SAME_TEXT):
     fingerprints = [proof.fingerprint(File(as_bytes(each), NO_OCR)) for each in (a, b)]
     assert agree or not fingerprints[0] or fingerprints[0] != fingerprints[1]
     return agree and not leads[0].isdisjoint(leads[1])
+
+
+def parted(a, b):
+    """Neither proof holds in either order, even if something were to nominate the pair."""
+    files = [File(as_bytes(each), NO_OCR) for each in (a, b)]
+    for proof in (SAME_TEXT, SAME_LOOK):
+        for pair in (files, files[::-1]):
+            if (found := proof.differences(*pair)) is not None and next(found, None) is None:
+                return False
+    return files[0].type == "image" or SAME_TEXT.fingerprint(files[0]) != SAME_TEXT.fingerprint(files[1])

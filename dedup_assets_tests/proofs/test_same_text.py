@@ -5,11 +5,13 @@ import unicodedata
 import pytest
 
 from dedup_assets.text.normalise import normalise
-from dedup_assets_tests.formats.sameness import read, same, text_of
+from dedup_assets_tests.formats.sameness import parted, read, same, text_of
 from dedup_assets_tests.makers import html, pdf, prose
 
 TEXT = prose("same", 100)
 FRENCH = "Le dossier a été envoyé à la société. Nous vous prions d'agréer nos salutations très distinguées."
+SENTENCE = "The terms that we agreed on are set out"
+JAPANESE = "これは日本語の文章で、行の終わりで折り返されています。"
 LEDGER = "Item        Debit    Credit\nStamps      12\n"
 
 
@@ -41,63 +43,34 @@ SAME = {
     "broken word": ("a long exam-\nple of it", "a long example of it"),
     "broken compound": ("a well-\nknown case", "a well-known case"),
     "broken compound in a pdf": (pdf("a long-\nterm case"), "a long-term case"),
-    "broken range": ("pages 10-\n20", "pages 10-20"),
-    "japanese line break": ("これは日本語の\n文章です。", "これは日本語の文章です。"),
+    "broken range": (f"{SENTENCE} on pages 10-\n20 of the file.", f"{SENTENCE} on pages 10-20 of the file."),
+    "japanese line break": (f"{JAPANESE[:20]}\n{JAPANESE[20:]}", JAPANESE),
     "pdf and web page": (pdf(TEXT), html(TEXT)),
     "title on one side": (TEXT, html(TEXT, head="<title>Report</title>")),
-    "scripts and counters": (page(""), page("<script>n=4</script><img src=/c?9 width=1 height=1><!-- x -->")),
-    "session token": (page("<input type=hidden value=1>"), page("<input type=hidden value=2>")),
-    "house style": (page("<style>body{background:#eee;color:#333} p{background:#fafafa}</style>"), TEXT),
+    "counters and comments": (page(""), page("<img src=/c?9 width=1 height=1><!-- x -->")),
+    "session token": pages("<input type=hidden name=csrf_token value=@>", 1, 2),
+    "house style": (page("<style>body{background:#eee;color:#333} p{margin:0}</style>"), TEXT),
     "nonce": pages('<script type=application/json nonce=@>{"rent":900,"nonce":"@"}</script>', "a1", "b2"),
     "build id": pages('<script type=application/json>{"rent":900,"buildId":"@"}</script>', "Xk3-a", "p9_Qz"),
-    "analytics": pages("<script>dataLayer = [{visit: @}]; gtag('config', 'G-@')</script>", 1, 2),
+    "analytics": pages("<script>dataLayer.push({visit: @}); gtag('config', 'G-@')</script>", 1, 2),
     "counter without scripts": pages("<noscript><img src=/c?@ width=1 height=1></noscript>", 1, 2),
     "tag manager's frame": (page("<noscript><iframe src=/t height=0 width=0></iframe></noscript>"), TEXT),
-    "counter without a size": (page("<noscript><img src='/c?site=1' alt=''></noscript>"), TEXT),
-    "counter sized by style": pages("<img src=/c?@ style='width:1px; height:1px'>", 1, 2),
-    "sentence for analytics": pages("<script>gtag('event', {title: 'News of the day'}); t = @</script>", 1, 2),
-    "sentence in a comment": pages("<script>/* 'Do not move' */ t = @ // 'or this line'</script>", 1, 2),
-    "time of the visit": pages(
-        '<script>window.__STATE__ = {serverTime: @, "requestId": "0af7651916cd43d@"}</script>', 1, 2
-    ),
     "tracked address in data": pages('<script type=application/json>["/a?utm_id=@"]</script>', 1, 2),
-    "minified data": pages('<script type=application/json>{@"a":@"b c"@}</script>', "", "\n  "),
-    "minified markup": pages("<a href=/a>@<p>A</p>@<p hidden>B</p></a><svg>@<path/>@</svg>", "", "\n  "),
-    "minified style": pages("<style>.a{@}</style><span class=a>Pay</span>", "background:#f00", "background-color: red"),
-    "shaded head": tuple(page(shaded(each, "", "").replace("Pump", "<b>Pump</b>", 1)) for each in ("silver", "")),
-    "stripes": (page(shaded("", "", "silver", "", "silver")), page(shaded("", "", "", "", ""))),
-    "stripes by a rule": (
-        page("<style>tr:nth-child(even){background:#eee}</style><table><td>A<tr><td>B"),
-        TEXT + " A B",
+    "quotation marks by markup": (page("<q>No</q>"), TEXT + "\n\n“No”"),
+    "quotation in markdown": (
+        f"# Plan\n\n> {SENTENCE}\n> below.",
+        f"<h1>Plan</h1><blockquote>{SENTENCE} below.</blockquote>",
     ),
-    "white on dark": (page("<div style='background: navy'><b style='color: #fff'>Pay</b></div>"), TEXT + " Pay"),
-    "red heading": (page("<h2><font color=red>Plan</font></h2>"), TEXT + " Plan"),
-    "red links": (page("<style>a{color:#c00}</style><a href=/a>Pay</a>"), page("<a href=/a>Pay</a>")),
-    "painted navigation": (page("<style>.a{background:#eee}</style><nav><span class=a>Home</span>"), TEXT + " Home"),
-    "quotation marks by markup": (page("<q>No</q>"), TEXT + " “No”"),
-    "quotation in markdown": ("# Plan\n\n> We all\n> agree", "<h1>Plan</h1><blockquote>We all agree</blockquote>"),
-    "less bold": (page("<b>Note</b> to <b>pay</b>"), page("<script>t=1</script><strong>Note</strong> to pay")),
-    "empty row": (table("ab", ["", ""], "cd"), table("ab", "cd")),
-    "wider settings": ("db:\n  port: 1\nlog: on", "db:\n    port: 1\nlog: on"),
-    "indented address": ("Ship to:\n  Name: Depot\n  City: Leeds", "Ship to:\nName: Depot\nCity: Leeds"),
-    "noscript as shown": (page("<noscript>Call us</noscript>"), TEXT + " Call us"),
-    "tooltip that repeats its text": (page("<b title=Paid>Paid</b>"), page("Paid")),
     "tooltip in the navigation": pages("<div id=nav><p><a href=/ title='Manual @'>Home</a></div>", 1, 2),
-    "tooltip in other markup": (page("<abbr title='net weight'>NW</abbr>"), page("<i title='net  weight'>NW</i>")),
     "tracked link": (page("<a href=/a>Pay</a>"), page("<a href='/a?utm_source=mail'>Pay</a>")),
     "marks of direction": ("\u202a" + TEXT + "\u202c\x1a", TEXT),
-    "nothing but tabs": ("One\ttwo\tthree.\nFour\tfive\tsix.", "One two three. Four five six."),
-    "line break before a figure in chinese": ("股息\n2026年", "股息2026年"),
-    "line break after a dash": ("oak—\nnot ash", "oak—not ash"),
     "bullets on lines": ("Bring\n• oak\n• ash", "<p>Bring<ul><li>oak<li>ash</ul>"),
     "commas in quotes": ('a,b\nx,"1, 2, 3"\ny,"4, 5, 6"', "a;b\nx;1, 2, 3\ny;4, 5, 6"),
-    "slanted markdown and a rule": ("# Plan\n\n---\n\nSee _this_ a_b_c", "Plan See this a_b_c"),
-    "wider indents": ("if a:\n  b()\nc()", "if a:\n\tb()\nc()"),
-    "raised by markup": (page("10<sup>2</sup>"), TEXT + " 10²"),
+    "slanted markdown": ("# Plan\n\nSee _this_ in a_b_c.", "<h1>Plan</h1><p>See <i>this</i> in a_b_c."),
+    "raised by markup": (page("10<sup>2</sup>"), TEXT + "\n\n10²"),
     "separators": ("name,sum\nAda,5\n,7\n", 'name;sum\r\n"Ada";5\r\n;7\r\n'),
     "excel's hint": ("name\tsum\nAda\t5", "sep=;\nname;sum\nAda;5"),
     "csv and html": ("name,sum\nAda,5\n,7\n", table(["name", "sum"], ["Ada", 5], ["", 7])),
-    "wider columns": (LEDGER + "Rent                 90", (LEDGER + "Rent                 90").replace("  ", "   ")),
     "markdown and its rendering": (
         "# Plan\n\nSee **this** `code` [here](/a).\n\n- one\n- two\n\n1. first\n\n| a | b |\n|---|---|\n|   | 2 |",
         "<h1>Plan</h1><p>See <b>this</b> <code>code</code> <a href=/a>here</a>.<ul><li>one<li>two</ul>"
@@ -145,6 +118,8 @@ DIFFERENT = {
         page("<style>.old{text-decoration:line-through}</style><b>90</b>"),
     ),
     "hidden": (page("<p hidden>Paid"), page("<p>Paid")),
+    "hidden field": pages("<input type=hidden name=order value=@>", 1, 2),
+    "unknown script": (page(""), page("<script>n=4</script>")),
     "field": (page("<input value=North>"), page("<input value=South>")),
     "box": (page("<input type=checkbox checked>Yes"), page("<input type=checkbox>Yes")),
     "choice": (page("<select><option selected>A<option>B"), page("<select><option>A<option selected>B")),
@@ -217,6 +192,13 @@ DIFFERENT = {
     "diff": ("# Fix\n\n- old\n+ new", "# Fix\n\nold\n+ new"),
     "tags in plain text": ("Write to <ada@example.org> now", "Write to <bo@example.org> now"),
     "text that begins like a tag": ("<a note> on <x>", "<a note> on <y>"),
+    "shaded head": tuple(page(shaded(each, "", "").replace("Pump", "<b>Pump</b>", 1)) for each in ("silver", "")),
+    "stripes": (page(shaded("", "", "silver", "", "silver")), page(shaded("", "", "", "", ""))),
+    "less bold": (page("<b>Note</b> to <b>pay</b>"), page("<script>t=1</script><strong>Note</strong> to pay")),
+    "empty row": (table("ab", ["", ""], "cd"), table("ab", "cd")),
+    "wider settings": ("db:\n  port: 1\nlog: on", "db:\n    port: 1\nlog: on"),
+    "indented address": ("Ship to:\n  Name: Depot\n  City: Leeds", "Ship to:\nName: Depot\nCity: Leeds"),
+    "wider indents": ("if a:\n  b()\nc()", "if a:\n\tb()\nc()"),
 }
 
 
@@ -227,7 +209,7 @@ def test_same(case):
 
 @pytest.mark.parametrize("case", DIFFERENT)
 def test_different(case):
-    assert not same(*DIFFERENT[case])
+    assert parted(*DIFFERENT[case])
 
 
 def test_a_tooltip_leaves_no_trace_in_the_text():

@@ -18,7 +18,8 @@ def typed(shape, bullet="• ", step="  "):
 
 
 def as_markdown(shape):
-    return "```\n```\n" + typed(shape, "- ", "    ").replace("\n", "\n\n")
+    """A word in bold shows that this is Markdown."""
+    return typed(shape, "- ", "    ").replace("\n", "\n\n").replace("yard", "**yard**")
 
 
 def as_html(shape):
@@ -30,8 +31,9 @@ def as_html(shape):
 
 
 def numbering(character="•"):
-    level = '<w:lvl w:ilvl="{}"><w:numFmt w:val="bullet"/><w:lvlText w:val="{}"/></w:lvl>'
-    levels = "".join(level.format(number, character) for number in range(3))
+    level = '<w:lvl w:ilvl="{}"><w:numFmt w:val="bullet"/><w:lvlText w:val="{}"/>{}</w:lvl>'
+    indent = '<w:pPr><w:ind w:left="{}" w:hanging="360"/></w:pPr>'
+    levels = "".join(level.format(number, character, indent.format(720 * (number + 1))) for number in range(3))
     return (
         f'<w:abstractNum w:abstractNumId="1">{levels}</w:abstractNum>'
         '<w:num w:numId="1"><w:abstractNumId w:val="1"/></w:num>'
@@ -80,7 +82,13 @@ FORMATS = [typed, as_markdown, as_html, as_docx, as_docx_indented_by_hand, as_pd
 
 @pytest.mark.parametrize(("shape", "make"), list(product(SHAPES, FORMATS)))
 def test_one_list_is_the_same_in_every_format(shape, make):
-    assert same(make(shape), typed(shape, step="\t"))
+    # Against a text file, Markdown's marks count as they were typed.
+    others = {typed: as_html(shape), as_markdown: as_html(shape).replace("yard", "<b>yard</b>")}
+    assert same(make(shape), others.get(make, typed(shape, step="\t")))
+
+
+def test_another_indent_in_the_same_format_counts():
+    assert not same(typed(SHAPES[1]), typed(SHAPES[1], step="\t"))
 
 
 @pytest.mark.parametrize("make", [*FORMATS, as_pptx, lambda shape: typed(shape, "- ", " ")])
@@ -88,23 +96,23 @@ def test_depth_and_bullets_count(make):
     assert [pair for pair in combinations(SHAPES, 2) if same(*map(make, pair))] == []
 
 
-def test_only_an_export_of_a_flat_list_may_drop_the_bullets():
+def test_no_export_may_drop_the_bullets():
     bare = (0, 0, 0, 0)
-    assert same(as_html((1, 1, 1, 1)), typed(bare))
+    assert not same(as_html((1, 1, 1, 1)), typed(bare))
     assert not same(as_html((1, 1, 1, 1)), as_html(bare))
     assert not same(as_html((1, 2, 1, 1)), typed(bare))
     assert not same(as_html((1, 0, 0, 0)), typed(bare))
     assert not same(typed((1, 1, 1, 1)), typed(bare))
 
 
-def test_numbers_do_not_tell_the_depth_but_other_labels_do():
+def test_labels_do_not_tell_the_depth():
     assert not same("<ol><li>a<ol><li>b</ol><li>c</ol>", "<ol><li>a<ol><li>b<li>c</ol></ol>")
     assert same("<ol><li>a<ol><li>b</ol><li>c</ol>", "1. a\n   1. b\n2. c")
-    assert same("1. Rent\n   (a) is due\n   1.1 monthly", "1. Rent\n(a) is due\n1.1 monthly")
+    assert not same("1. Rent\n   (a) is due\n   1.1 monthly", "1. Rent\n(a) is due\n1.1 monthly")
 
 
 def test_a_paragraph_ends_a_list_unless_it_is_within_an_item():
-    assert same("• a\n• b\n\nThen\n\n    • c", "<ul><li>a<li>b</ul><p>Then<ul><li>c</ul>")
+    assert same("• a\n• b\n\nThen\n\n• c", "<ul><li>a<li>b</ul><p>Then<ul><li>c</ul>")
     assert same("• a\n\n  More\n\n  • b", "<ul><li><p>a<p>More<ul><li>b</ul></ul>")
     assert not same("<ul><li>a<li>b<p>if paid</ul>", "<ul><li>a<li>b</ul><p>if paid")
 
@@ -123,5 +131,5 @@ def test_a_bullet_that_is_a_tick_or_a_box_is_text():
 
 
 def test_each_level_of_a_slide_is_numbered_by_itself():
-    items = text_of(as_pptx((1, 2, 2, 1), "<a:buAutoNum/>")).split("\n\n")
+    items = text_of(as_pptx((1, 2, 2, 1), '<a:buAutoNum type="arabicPeriod"/>')).split("\n\n")
     assert [item[:2] for item in items] == ["1.", "1.", "2.", "2."]
