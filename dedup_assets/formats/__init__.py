@@ -42,7 +42,11 @@ def read(data: bytes, options: ReadOptions) -> Structure:
     except MemoryError:
         return _unreadable(media_type, "out_of_memory", "Reading the file takes more memory than limits.memory.")
     except Exception as error:  # Parsers raise anything at a broken file, and one file must stop no other.
-        return _unreadable(media_type, "damaged", f"The file cannot be read ({type(error).__name__}: {error}).")
+        return _unreadable(media_type, "damaged", _cannot_be_read(error))
+
+
+def _cannot_be_read(error: Exception) -> str:
+    return f"The file cannot be read ({type(error).__name__}: {error})."
 
 
 def read_model(data: bytes, options: ReadOptions) -> Model:
@@ -51,7 +55,12 @@ def read_model(data: bytes, options: ReadOptions) -> Model:
     if not any(own.recognises(data) for own in _own_formats(options.reading.formats)):
         found, text = recognise(data, options.encoding)
         if found in READERS and (module := _module(READERS[found].module)) and hasattr(module, "model"):
-            made: Model = module.model(text) if READERS[found].takes_text else module.model(data, options)
+            try:
+                made: Model = module.model(text) if READERS[found].takes_text else module.model(data, options)
+            except (UnreadableError, MemoryError):
+                raise
+            except Exception as error:
+                raise UnreadableError("damaged", _cannot_be_read(error)) from error
             return made
     structure = read(data, options)
     if structure.partial:

@@ -1,6 +1,7 @@
 """The model of a web page."""
 
 import re
+from collections.abc import Iterator
 from contextlib import ExitStack
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -14,7 +15,9 @@ from dedup_assets.formats.modelling import model_of
 from dedup_assets.formats.writer import BULLET, Marks, Run, TableCell, Writer
 from dedup_assets.records import Block, Kind
 
-STYLES = frozenset({"alignment", "bold", "italic", "heading", "table size", "class or id", "code"})
+STYLES = frozenset(
+    {"alignment", "bold", "italic", "heading", "header cell", "table size", "class or id", "code", "link within"}
+)
 
 _MARKS: dict[str, dict[str, Value]] = {
     **{tag: {"bold": "on"} for tag in ("b", "strong")},
@@ -23,7 +26,7 @@ _MARKS: dict[str, dict[str, Value]] = {
     **{f"h{level}": {"heading": str(level), "bold": ANY, "italic": ANY} for level in range(1, 7)},
     "u": {"underline": "single"},
     "mark": {"shade": "ffff00"},
-    "th": {"bold": ANY, "alignment": ANY},
+    "th": {"header cell": "on", "bold": ANY, "alignment": ANY},
     "caption": {"alignment": ANY},
 }
 _SPACES = str.maketrans("\n\r\t\f", "    ")
@@ -69,8 +72,7 @@ class _MarkingWalk(Walk):
             table, row, column = inner.cell
             self._open.append((node, opened := ExitStack()))
             opened.enter_context(self.writer.cell(self.writer.tables[table], TableCell(row, column, *inner.span)))
-        if names := html_remainder.names_in(node):
-            self._runs.append(Run("", {"class or id": names}))
+        self._runs += _without_letters(node, place.marks)
         return inner
 
     def leave(self, node: LexborNode) -> None:
@@ -85,10 +87,7 @@ class _MarkingWalk(Walk):
             if node.is_text_node:
                 self._runs.append(Run(node.text(), marks))
                 continue
-            if names := html_remainder.names_in(node):
-                self._runs.append(Run("", {"class or id": names}))
-            if node.tag == "img":
-                self._runs.append(Run("", {**marks, "picture's address": repr(sorted(node.attributes.items()))}))
+            self._runs += _without_letters(node, marks)
             stack += _children(node, _marks_of(node, marks))
 
     def flush(self, place: Place) -> None:
@@ -107,11 +106,22 @@ def _children(node: LexborNode, marks: Marks) -> list[tuple[LexborNode, Marks]]:
     return [(child, marks) for child in node.iter(include_text=True)][::-1]
 
 
+def _without_letters(node: LexborNode, marks: Marks) -> Iterator[Run]:
+    """What an element says that no letter can carry."""
+    if names := html_remainder.names_in(node):
+        yield Run("", {"class or id": names})
+    if node.tag == "img":
+        yield Run("", {**marks, "picture's address": repr(sorted(node.attributes.items()))})
+    if node.tag == "a" and node.first_child is None and "href" in node.attrs:
+        yield Run("", _marks_of(node, marks))
+
+
 def _marks_of(node: LexborNode, outer: Marks) -> Marks:
     own = _MARKS.get(node.tag or "", {})
     if node.tag == "a" and "href" in node.attrs:
-        target = link_target(node.text(), node.attrs.sget("href"))
-        own = {"colour": ANY, "underline": ANY, **({"link": target} if target else {})}
+        address = node.attrs.sget("href").strip()
+        targets = {"link": link_target(node.text(), address), "link within": address * address.startswith("#")}
+        own = {"colour": ANY, "underline": ANY, **{kind: each for kind, each in targets.items() if each}}
     return {**outer, **own} if own else outer
 
 

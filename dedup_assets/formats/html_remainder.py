@@ -22,12 +22,13 @@ _MODELLED = {
 _MODELLED |= {"a": {"href"}, "img": {"src", "alt", "width", "height"}, "ol": {"start", "reversed"}, "li": {"value"}}
 _MODELLED |= {tag: {"colspan", "rowspan"} for tag in ("td", "th")}
 """Each element with its attributes."""
+_COUNTS, _COUNT = {"start", "value", "colspan", "rowspan"}, re.compile(r"[1-9]\d{0,2}")
 _NAMES = {"class", "id", "name"}
 """Without a style sheet or a script they show nothing, but tell one page from another."""
 _INERT_ATTRIBUTES = {"lang", "xml:lang", "xmlns", "target", "rel", "border", "cellpadding", "cellspacing"}
 
 _TOKEN_NAME = re.compile(
-    r"csrf|xsrf|nonce|authenticity_token|verificationtoken|^_token$|^__(?:viewstate|eventvalid)", re.I
+    r"csrf|xsrf|(?<![a-z])(?:wp)?nonce|authenticity_token|verificationtoken|^_token$|^__(?:viewstate|eventvalid)", re.I
 )
 _PRODUCER_NAME = re.compile(r"generator|viewport|robots|content-type|x-ua-compatible|theme-color|request-id", re.I)
 _INERT_LINKS = ", ".join(
@@ -52,6 +53,8 @@ _OF_THE_VISIT = re.compile(
 )
 """Values in a script that change with each visit or release. A short number may be a page's subject."""
 _DEFAULT_STYLE = re.compile(r"font-family|line-height|(?:margin|padding)[a-z-]*|max-width|box-sizing|border-collapse")
+_NOT_DEFAULT = re.compile(r"(?<![\w-])-\.?\d|font(?:-family)?\s*:[^,;]*(?:symbol|dings)|url\(", re.IGNORECASE)
+"""A negative length, a symbol font or a picture."""
 _PAGE_STYLE = re.compile(r"font|font-size|color|background|background-color")
 _BLOCK_TAG = f"</?(?:{'|'.join(_BLOCKS)}|meta|link|script|style|form|hr)\\b"
 _BETWEEN_BLOCKS = re.compile(rf"({_BLOCK_TAG}[^<>]*+>)\s++(?={_BLOCK_TAG})")
@@ -94,10 +97,9 @@ def _is_default_style(selector: str, declarations: str) -> bool:
     """It spaces all blocks of a kind, or sets the type and colours of the whole page."""
     tags = {each.strip().lower() for each in selector.split(",")}
     names = [each.partition(":")[0].strip().lower() for each in declarations.split(";") if each.strip()]
-    whole_page = tags <= {"html", "body"} and "url(" not in declarations
-    return tags <= {"*", *_BLOCKS} and all(
-        _DEFAULT_STYLE.fullmatch(name) or (whole_page and _PAGE_STYLE.fullmatch(name)) for name in names
-    )
+    whole_page = tags <= {"html", "body"}
+    known = all(_DEFAULT_STYLE.fullmatch(name) or (whole_page and _PAGE_STYLE.fullmatch(name)) for name in names)
+    return known and tags <= {"*", *_BLOCKS} and not _NOT_DEFAULT.search(declarations)
 
 
 def first_unknown(page: LexborHTMLParser) -> str:
@@ -105,7 +107,8 @@ def first_unknown(page: LexborHTMLParser) -> str:
     for node in page.root.traverse() if page.root else ():
         if node.tag not in _MODELLED:
             return f"the element {node.tag}"
-        if unknown := node.attributes.keys() - _MODELLED[node.tag] - _NAMES - _INERT_ATTRIBUTES:
+        odd = {name for name in node.attributes.keys() & _COUNTS if not _COUNT.fullmatch(node.attrs.sget(name))}
+        if unknown := odd | node.attributes.keys() - _MODELLED[node.tag] - _NAMES - _INERT_ATTRIBUTES:
             return f"the attribute {min(unknown)}"
     return ""
 

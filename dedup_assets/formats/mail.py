@@ -23,10 +23,11 @@ _INERT_HEADER = re.compile(
     r"|arc-.*|authentication-results(?:-original)?|mime-version|user-agent|thread-(?:index|topic)|(?:x-)?status|lines"
     r"|content-(?:type|transfer-encoding|length|language|disposition)|accept-language"
     r"|x-(?:received|mailer|mimeole|uidl?|keywords|originating-ip|originatororg|originalarrivaltime|account-key)"
-    r"|x-(?:r?spam|virus|gm|google|ms|microsoft|forefront|exchange|mozilla|proofpoint|mimecast|barracuda).*",
+    r"|x-(?:r?spam|virus|gm|google|ms-|microsoft|forefront|exchange|mozilla|proofpoint|mimecast|barracuda).*",
     re.IGNORECASE,
 )
 """What servers, filters and mail programs add on the way, and what only says how a part is encoded."""
+_STOCK_PREAMBLE = re.compile(r"This is a (?:multi-?part message in MIME format|MIME-encoded message)\.?", re.IGNORECASE)
 _TRANSPORT_HEADERS = ("Received", "Message-ID", "MIME-Version")
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
 _S_MIME = ("application/pkcs7-mime", "application/x-pkcs7-mime")
@@ -80,8 +81,9 @@ def body_of(part: Part, letter: Letter, depth: int = 0) -> list[Block]:
         letter.problem = _ENCRYPTED
         return []
     if part.is_multipart():
-        if part.epilogue and part.epilogue.strip():  # never shown, but a gateway may append text there
-            letter.unseen.append(digest(part.epilogue.strip()))
+        # These are never shown, but a gateway may put text there.
+        around = (_STOCK_PREAMBLE.sub("", part.preamble or ""), part.epilogue or "")
+        letter.unseen += [digest(each.strip()) for each in around if each.strip()]
         bodies = [body_of(child, letter, depth + 1) for child in cast("list[Part]", part.get_payload())]
         if content_type == "multipart/alternative":
             return next((body for body in reversed(bodies) if body), [])  # the richest comes last

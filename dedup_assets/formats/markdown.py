@@ -19,6 +19,8 @@ STYLES = plain.STYLES | {"bold", "italic", "heading", "code"}
 
 _HEADING = re.compile(r"(#{1,6}) ++([^\n=;{}]++)(?:\n\n|\n?\Z|\n(?=[-*] |[A-Z][a-z]+ [a-z]))")
 _UNDERLINED = re.compile(r"([^\n]+)\n(={3,}|-{3,}) *")
+_WORDS = re.compile(r"(\]\(#[^\s)]*|(?:```|~~~) ?\S+)|[^\W_]+")
+"""But for the target of a link within the file, and the language of a piece of code."""
 _FENCED = re.compile(r"^```[\w+-]* *\n((?:(?!```).*\n)*+)``` *$", re.MULTILINE)
 _RULE = re.compile(r"-{3,} *|\*{3,} *")
 _TABLE_RULE = re.compile(r"\|? *+:?-++:? *+(?:\| *+:?-++:? *+)++\|? *+")
@@ -63,7 +65,7 @@ def read_text(text: str) -> Structure:
 
 def model(text: str) -> Model:
     made = model_of(_written(text), "markdown", STYLES)
-    made.marks["typed marks"] = [Mark(0, 0, " ".join(re.sub(r"[^\W_]+", "…", text).split()))]
+    made.marks["typed marks"] = [Mark(0, 0, " ".join(_WORDS.sub(lambda found: found[1] or "…", text).split()))]
     return made
 
 

@@ -83,7 +83,7 @@ def _read_page(page: pymupdf.Page, pages: Pages) -> tuple[list[Line], list[tuple
     if is_unnamed("".join(glyph.text for glyph in glyphs if glyph.text not in BULLETS + "\t")):
         raise UnknownError("a letter that its font does not name")
     drawings = Drawings(page, glyphs)
-    pages.rules |= {Piece(0, 0, page.number, *rule.box): rule.colour for rule in drawings.rules}
+    pages.rules |= {Piece(0, 0, page.number, box.x0, box.y0, box.x1, box.y1): rgb for box, rgb, _ in drawings.rules}
     pages.drawn |= drawings.has_shapes or any(
         min(box.width, box.height) < _LARGE_PICTURE for box, _ in drawings.pictures
     )

@@ -24,6 +24,9 @@ def digest_of_objects(data: bytes, options: ReadOptions) -> bytes:
             mupdf.pdf_dict_dels(root, name)
         if mupdf.pdf_is_dict(names := mupdf.pdf_dict_gets(root, "Names")):
             mupdf.pdf_dict_dels(names, "Dests")
-        mupdf.pdf_dict_puts(mupdf.pdf_trailer(target), "Root", mupdf.pdf_graft_object(target, root))
+        try:
+            mupdf.pdf_dict_puts(mupdf.pdf_trailer(target), "Root", mupdf.pdf_graft_object(target, root))
+        except mupdf.FzErrorArgument:  # It refers to an object that is not there, which viewers pass over.
+            return sha256(data).digest()
         # A program that saves a PDF may compress its streams and merge equal objects, so this does both.
         return sha256(copy.tobytes(garbage=4, deflate=True, no_new_id=True)).digest()

@@ -4,7 +4,7 @@ import re
 
 from dedup_assets.formats.base import with_unix_line_ends
 from dedup_assets.formats.decoding import COLOUR_CODE
-from dedup_assets.formats.model import Model
+from dedup_assets.formats.model import Mark, Model
 from dedup_assets.formats.modelling import model_of
 from dedup_assets.formats.writer import Run, Writer
 from dedup_assets.records import Block, Kind, Structure
@@ -27,7 +27,11 @@ def model(text: str) -> Model:
         if not paragraph.isspace():
             writer.paragraph([Run(paragraph)], place=f"from line {line}", wrapped=True)
         line += paragraph.count("\n")
-    return model_of(writer, FAMILY, STYLES)
+    made = model_of(writer, FAMILY, STYLES)
+    if len(made.indents) > len(made.places) > 1:  # Only some lines have a blank one between them, so it groups them.
+        made.styles |= {"blank line"}
+        made.marks["blank line"] = [Mark(start, start, "above") for start, _ in made.places]
+    return made
 
 
 def blocks_of(text: str) -> list[Block]:

@@ -53,11 +53,13 @@ def _structure(nodes: list[etree._Element], data: bytes) -> Structure:
 def _exact(top: etree._Element) -> Iterator[str]:
     for node in top.iter():
         if not isinstance(node.tag, str):
-            yield repr((str(node), node.tail))
+            yield str(node)
             continue
         texts = [node.text or "", *(child.tail or "" for child in node)]
-        # Only white space between elements is layout. A value may name a namespace by its prefix.
-        content = texts if not len(node) or any(map(str.strip, texts)) else len(node)
+        # Only the indented lines between elements are layout. A value may name a namespace by its prefix.
+        between = "".join(texts)
+        is_layout = len(node) and (not between or (between.isspace() and "\n" in between))
+        content = len(node) if is_layout else texts
         values = (value.strip().partition(":") for value in (texts[0], *node.values()))
         named = [node.nsmap.get(prefix) for prefix, colon, _ in values if colon]
         yield f"{node.tag} {sorted(node.items())} {content!r} {named}"

@@ -75,6 +75,12 @@ class Sheet:
         targets = ((link_target(self.words_in(*boxes), address), boxes) for address, boxes in areas.items())
         return [(target, box * self.matrix) for target, boxes in targets if target for box in boxes]
 
+    def links_within(self) -> dict[tuple[int, int], int]:
+        """The page that each leads to, by roughly where it is."""
+        within = (link for link in self.page.get_links() if isinstance(link.get("page"), int) and link["page"] >= 0)
+        places = ((link["from"].tl * self.matrix, link["page"] + 1) for link in within)
+        return {(round(at.x / 4), round(at.y / 4)): page for at, page in places}
+
     def words_in(self, *boxes: Rect) -> str:
         """On the page as it is stored."""
         inside = [

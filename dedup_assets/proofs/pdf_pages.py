@@ -108,6 +108,11 @@ def _other_letters(first: Sheet, second: Sheet, stray: Letter) -> Difference:
 
 
 def _other_links(first: Sheet, second: Sheet) -> Iterator[Difference]:
+    own_pages, their_pages = first.links_within(), second.links_within()  # A print has none.
+    for at in sorted(own_pages.keys() & their_pages.keys()):
+        if own_pages[at] != their_pages[at]:
+            sides = (f"to page {each[at]}" for each in (own_pages, their_pages))
+            yield Difference("link", _place(first, 4 * at[0], 4 * at[1]), *sides)
     one, other = first.links(), second.links()
     for own, theirs in ((one, other), (other, one)):
         for address, box in own:

@@ -9,12 +9,12 @@ from sqlalchemy import text
 from dedup_assets.actions import decisions, lifecycle
 from dedup_assets.actions.purge import purge
 from dedup_assets.checks import CHECKS, DEEP_CHECKS, run_checks
+from dedup_assets.formats import plain
 from dedup_assets.records import Scope
 from dedup_assets.settings import Grouping, Proofs
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.judging.judgement import Judgement
 from dedup_assets.store import claims
-from dedup_assets.text import normalise
 from dedup_assets_tests.actions.payables import invoice
 from dedup_assets_tests.makers import edited, html, prose
 
@@ -207,14 +207,8 @@ def test_known_pairs_catch_stages_that_find_nothing(harness, monkeypatch):
 
 def test_known_pairs_catch_a_stage_that_loses_documents_although_runs_remember_a_pass(harness, monkeypatch):
     assert check(harness, "known_pairs", SCOPES[1]).passed
-    real = normalise.normalise
-
-    def without_signs(structure):
-        for block in structure.blocks:
-            block.text = block.text.replace("-", "")
-        return real(structure)
-
-    monkeypatch.setattr(normalise, "normalise", without_signs)
+    real = plain.model
+    monkeypatch.setattr(plain, "model", lambda text: real(text.replace("-", "")))
     assert check(harness, "known_pairs", SCOPES[1]).passed
     assert check(harness, "known_pairs").offenders == ["a minus sign"]
     assert not check(harness, "known_pairs", SCOPES[1]).passed

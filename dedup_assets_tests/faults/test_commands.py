@@ -68,7 +68,7 @@ def test_ctrl_c_and_kill(harness, instance):
 
     succeed(start(harness, "run", env=HAZARDS))
     assert statuses(instance)[1:] == ["FAILURE", "SUCCESS"]
-    assert all(each.text and not each.flags for each in harness.documents())
+    assert [each.flags for each in harness.documents() if each.flags or not each.text] == [["invoice_copy"]]
     assert result(harness)["unfinished"] == []
     assert "pending" not in {each.outcome for each in harness.deliveries()}
 

@@ -33,8 +33,8 @@ def with_a_damaged_stream(data, random):
 @pytest.mark.parametrize("kind", FORMATS)
 def test_a_garbled_file_gives_a_model_or_is_unreadable(kind):
     random, models = Random(kind), []
-    garble = with_a_damaged_stream if "pdf" in kind else damaged
     for _ in range(ROUNDS):
+        garble = random.choice([damaged, with_a_damaged_stream]) if "pdf" in kind else damaged
         data = garble(FORMATS[kind].file(FORMATS[kind].chosen(random)), random)
         with suppress(UnreadableError):
             models.append(read_model(data, NO_OCR))

@@ -74,7 +74,7 @@ def test_a_blocking_check_stops_the_load(harness):
     with harness.home.ledger.write() as connection:
         connection.execute(text("DELETE FROM claims"))
     result = run(harness, {"id": "b", "text": prose(1)}, file="more.csv")
-    assert (result.success, result.error) == (False, "the run stopped at the check unique_bytes, unique_text")
+    assert (result.success, result.error) == (False, "the run stopped at the check unique_bytes")
     assert harness.changes() == [("added", harness.id("a"))]
 
 

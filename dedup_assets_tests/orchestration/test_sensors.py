@@ -145,7 +145,6 @@ def test_failures_are_alerted_once_each_and_runs_pause(daemon):
     taken = [json.loads(each.body) for each in server.requests if each.status == 200]
     assert [(each.get("check"), each.get("severity"), each["run_id"]) for each in taken] == [
         ("unique_bytes", "error", failed[0]),
-        ("unique_text", "error", failed[0]),
         ("open_reviews", "warn", failed[0]),
         (None, None, failed[0]),
         (None, None, failed[1]),

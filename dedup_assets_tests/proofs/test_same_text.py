@@ -2,6 +2,7 @@
 
 import unicodedata
 
+import pymupdf
 import pytest
 
 from dedup_assets.text.normalise import normalise
@@ -12,6 +13,9 @@ TEXT = prose("same", 100)
 FRENCH = "Le dossier a été envoyé à la société. Nous vous prions d'agréer nos salutations très distinguées."
 SENTENCE = "The terms that we agreed on are set out"
 JAPANESE = "これは日本語の文章で、行の終わりで折り返されています。"
+MULTIPART = (
+    "From: a@b.example\nMIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=x\n\n{}\n--x\n\nHello\n--x--\n"
+)
 LEDGER = "Item        Debit    Credit\nStamps      12\n"
 
 
@@ -25,6 +29,12 @@ def pages(markup, one, other):
 
 def table(*rows):
     return "<table>" + "".join("<tr>" + "".join(f"<td>{cell}" for cell in row) for row in rows) + "</table>"
+
+
+def linking_to(number):
+    with pymupdf.open(stream=pdf(prose(1, 1500))) as document:
+        document[0].insert_link({"kind": pymupdf.LINK_GOTO, "from": pymupdf.Rect(56, 60, 120, 75), "page": number})
+        return document.tobytes()
 
 
 def shaded(*rows):
@@ -79,6 +89,19 @@ SAME = {
 }
 
 DIFFERENT = {
+    "a blank line moved": ("Approved\nAnn\n\nBo\nRefused", "Approved\n\nAnn\nBo\nRefused"),
+    "a link within the page": pages('<a href="#@">this clause</a>', "a", "b"),
+    "a link within a Markdown file": tuple(f"# Terms\n\nSee [this clause](#{each})." for each in "ab"),
+    "a link without text": pages('<p>Pay<a href="/@"></a>', 1, 2),
+    "a name that only holds the word nonce": pages('<input type="hidden" name="annonce" value="@">', 1, 2),
+    "a list that starts below zero": pages("<ol @><li>Pay", "start=-3", ""),
+    "a cell that spans all rows": pages("<table><tr><td @>a<td>b<tr><td>9</table>", "rowspan=0", ""),
+    "a header cell": pages("<table><tr><@>a<td>b</table>", "th", "td"),
+    "text pushed off the page": pages("<style>p { @ }</style>", "margin-left: -9999px", ""),
+    "a symbol font": pages("<style>pre { @ }</style><pre>4</pre>", "font-family: Wingdings", ""),
+    "a space between elements": tuple(f'<?xml version="1.0"?><r><w>re</w>{gap}<w>sign</w></r>' for gap in (" ", "")),
+    "a mail's preamble": tuple(MULTIPART.format(each) for each in ("Pay 1", "Pay 2")),
+    "a link to another page": tuple(linking_to(page) for page in (1, 2)),
     "case": ("5 mW", "5 MW"),
     "hyphen in a word": ("I will re-sign today", "I will resign today"),
     "hyphen in another place": ("re-sign and resign", "resign and re-sign"),

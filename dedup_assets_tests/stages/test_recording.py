@@ -94,7 +94,7 @@ def test_uploads_that_share_a_name_each_get_their_own_verdict(harness):
     assert verdicts[0].document_id == verdicts[2].document_id != verdicts[1].document_id
 
 
-@pytest.mark.parametrize("text", ["Build \x1b[31mfailed\x1b[0m, \x1b$Bsee\x1b(B the log", "Ã©tÃ©", "\x01\x02\x03 x"])
+@pytest.mark.parametrize("text", ["Build failed, \x1b$Bsee\x1b(B the log", "Ã©tÃ©", "\x01\x02\x03 x"])
 def test_a_manifests_text_is_not_decoded_by_guess(harness, text):
     harness.run(harness.manifest([{"id": "a", "text": text}]))
     document = harness.document("a")

@@ -12,7 +12,7 @@ from dedup_assets_tests.makers import archive, prose
 @pytest.mark.parametrize("stage", [extracted_structure, normalised_text])
 def test_what_is_purged_while_it_is_being_read_is_not_saved(harness, monkeypatch, stage):
     """`Corpus.add` does not hold the lock for which a purge waits."""
-    monkeypatch.setattr(normalised_text, "text_in_passing", lambda *_: None)
+    monkeypatch.setattr(normalised_text.Normaliser, "text_in_passing", lambda *_: None)
     harness.list(harness.manifest([{"id": "a", "text": f"confidential {prose(1)}"}]))
     harness.put("box.zip", archive(inner=prose(2)))
     harness.list()
@@ -41,4 +41,6 @@ def test_a_file_that_needs_ocr_is_not_counted_as_read_by_it(harness, flags, coun
     day = harness.delivery("a.txt").day
     with harness.home.ledger.write() as connection:
         connection.execute(update(contents).values(flags=flags))
-        assert daily.figures(connection, "extracted_structure", Scope(days=(day,)))[str(day)]["read_by_ocr"] == count
+        assert (
+            daily.figures(connection, "extracted_structure", Scope(days=(day,)), ())[str(day)]["read_by_ocr"] == count
+        )

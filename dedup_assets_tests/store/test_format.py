@@ -16,8 +16,9 @@ from dedup_assets.store.schema import metadata
 DEFINITIONS = {
     "sqlite": ["SELECT sql FROM sqlite_master WHERE sql IS NOT NULL AND tbl_name != 'alembic_version'"],
     "postgresql": [
-        "SELECT concat_ws(' ', table_name, ordinal_position, column_name, data_type, is_nullable, column_default,"
-        " collation_name) FROM information_schema.columns WHERE table_schema = 'dedup_assets'",
+        "SELECT concat_ws(' ', table_name, rank() OVER (PARTITION BY table_name ORDER BY ordinal_position),"
+        " column_name, data_type, is_nullable, column_default, collation_name)"
+        " FROM information_schema.columns WHERE table_schema = 'dedup_assets'",
         "SELECT indexdef FROM pg_indexes WHERE schemaname = 'dedup_assets' AND tablename != 'alembic_version'",
         "SELECT pg_get_triggerdef(oid) FROM pg_trigger",
         "SELECT pg_get_functiondef(oid) FROM pg_proc WHERE pronamespace = 'dedup_assets'::regnamespace",

@@ -3,10 +3,14 @@
 import json
 
 import pytest
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
 from dedup_assets.reports.changes import change_pages
 from dedup_assets.stages import pipeline
+from dedup_assets.store.format import MIGRATIONS
 from dedup_assets_tests.harness import Harness
 from dedup_assets_tests.makers import prose
 
@@ -23,7 +27,7 @@ def harness(tmp_path, database_url):
 
 
 def upgrade_from_0002(harness):
-    """Rewrites what is published as format 0002 had it, and opens the home again."""
+    """Rewrites what is published as format 0002 had it, and migrates it."""
 
     def older(published, **fields):
         kept = {name: value for name, value in json.loads(published).items() if name not in ADDED_SINCE}
@@ -37,7 +41,8 @@ def upgrade_from_0002(harness):
         for key, published in connection.execute(text("SELECT cursor, published FROM changes")).all():
             values = {"id": key, "old": older(published)}
             connection.execute(text("UPDATE changes SET published = :old WHERE cursor = :id"), values)
-        connection.execute(text("UPDATE alembic_version SET version_num = '0002'"))
+        with Operations.context(MigrationContext.configure(connection)):
+            ScriptDirectory(MIGRATIONS).get_revision("0003").module.upgrade()
     harness.reopen()
 
 

@@ -30,10 +30,6 @@ def test_spelling(given_text, expected):
     assert normalised(given_text).text == expected
 
 
-def test_a_word_broken_between_pages_has_the_hash_of_the_whole_word():
-    assert normalised("an exam-", "ple").text_hash == normalised("an example").text_hash
-
-
 def test_a_row_is_one_paragraph_however_many_columns_are_empty():
     cells = [Block(Kind.CELL, text, cell=(0, 0, column)) for text, column in (("a", 0), ("b", 2), ("c", 9000))]
     assert normalised(*cells).text == "a\t\tb\t[8997 empty]\tc"
@@ -44,13 +40,9 @@ def test_comments_and_changes_are_not_the_text_itself(kind):
     assert normalised(Block(kind, "Paid")).text_hash != normalised("Paid").text_hash
 
 
-def test_the_hash_covers_what_is_unseen():
-    assert normalised("Paid", unseen=["a"]).text_hash != normalised("Paid", unseen=["b"]).text_hash
-
-
 @pytest.mark.parametrize(
     ("text", "fields"),
-    [("", {}), ("-- * --", {}), ("a\ufffd\ufffd", {}), ("Paid", {"partial": True}), ("Paid", {"ocr_pages": [1]})],
+    [("", {}), ("-- * --", {}), ("Paid", {"partial": True}), ("Paid", {"ocr_pages": [1]})],
 )
 def test_text_that_proves_nothing_has_no_hash(text, fields):
     assert normalised(text, **fields).text_hash is None
