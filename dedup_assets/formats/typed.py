@@ -19,6 +19,7 @@ _WORD = re.compile(r"(?<!\S)\W{0,2}[^\W\d_]")
 _SENTENCE_END = re.compile(r"[.!?:][\"'”’)\]]*(?:\s|$)|[。！？]")
 _ENDS_SENTENCE = re.compile(r"[.!?。！？][\"'”’)\]]*$")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
+_SPACE = re.compile(r"\s+")
 _WIDE_GAP = re.compile(r"(?<![.!?])\s\s|[^\S \xa0]")
 """But for the two spaces that some type after a sentence."""
 _COLUMN_GAP = {False: re.compile(r"\s{5}|\t\s*\t"), True: re.compile(r"\s{3}|\t")}
@@ -78,4 +79,8 @@ class Rows:
         """The gaps of a stripped line if it is such a row, and else nothing."""
         wide = _WIDE_GAP.search(line)
         self._in_table = bool(wide and (self._in_table or not prose or _COLUMN_GAP[among_others].search(line)))
-        return repr(re.findall(r"\s+", line)) if self._in_table else ""
+        return f"gaps of {', '.join(map(_width, _SPACE.findall(line)))}" if self._in_table else ""
+
+
+def _width(gap: str) -> str:
+    return repr(gap) if gap.strip(" ") else str(len(gap))

@@ -61,9 +61,8 @@ def differences(first: Model, second: Model) -> Iterator[Difference]:
     if first.remainder == second.remainder:
         return
     if unknown and (in_a_pdf or first.family != second.family or not (first.remainder and second.remainder)):
-        yield Difference(
-            f"The {'first' if first.unknown else 'second'} file holds {unknown}, which its text leaves out."
-        )
+        which = "Each" if first.unknown == second.unknown else "The first" if first.unknown else "The second"
+        yield Difference(f"{which} file holds {unknown}, which its text leaves out.")
     else:
         yield from other_parts(first.remainder, second.remainder)
 
@@ -232,7 +231,7 @@ def _other_indents(first: Model, second: Model, cells: list[tuple[int, int]]) ->
             (second.indents[each] for each in positions), default=0
         )
         moved = (each for each in positions if abs(first.indents[each] - second.indents[each] - shift) > TOLERANCE)
-        yield from (Mismatch("indent", each, each + 1) for each in moved)
+        yield from (Mismatch("how far the line is indented", each, each + 1) for each in moved)
         return
     aligned = [mark[:2] for each in (first, second) for mark in each.marks.get("alignment", ())]
     placed_otherwise = _Ranges(sorted(cells + aligned))
@@ -244,7 +243,7 @@ def _other_indents(first: Model, second: Model, cells: list[tuple[int, int]]) ->
         for (one, other, _), (next_one, next_other, position) in pairwise(depths):
             deeper = next_one - one > _SAME_DEPTH
             if next_other - other <= _SAME_DEPTH if deeper else abs(next_other - other) > _SAME_DEPTH:
-                yield Mismatch("indent", position, position + 1)
+                yield Mismatch("how far the line is indented", position, position + 1)
 
 
 def _other_pictures(first: Model, second: Model) -> Iterator[Mismatch]:

@@ -67,7 +67,7 @@ def _table(cells: list[Cell], pieces: _Pieces) -> Iterator[Mismatch]:
     for cell, (left, top, right, _) in boxes.items():
         lined_up = cell.columns > 1 or (left < widest[cell.column][1] and widest[cell.column][0] < right)
         if left + _SLACK < rights[cell.column] or top < bottoms[cell.row] or not lined_up:
-            yield "table cell", cell.start, cell.end
+            yield "the row or column in which it stands", cell.start, cell.end
 
 
 def _tabs(marked_up: Model, pieces: _Pieces) -> Iterator[Mismatch]:

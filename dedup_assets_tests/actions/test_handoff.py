@@ -185,6 +185,17 @@ def test_the_folder_holds_each_original_and_row_once_and_text_stays_text(harness
     assert (table.parent / written["file"]).read_text() == row["text"].strip()
 
 
+def test_the_folder_gets_a_successor_whose_body_is_unchanged(harness):
+    out = harness.root / "out"
+    harness.reopen(consumers=[consumer(kind="folder", target=str(out))])
+    pages = [html(prose(1), after=f'<img src="{name}.png">') for name in ("plan", "new-plan")]
+    for page in pages:
+        harness.put("page.html", page)
+        harness.run(harness.feed(mode="mirror"))
+        hand_off(harness.home)
+    assert {path.read_text() for path in out.rglob("*.html")} == set(pages)
+
+
 def test_the_webhook_is_signed_and_retried_under_one_key(harness, monkeypatch):
     calls = []
 

@@ -19,7 +19,7 @@ from dedup_assets.reports.originals import original_bytes
 from dedup_assets.reports.spreadsheet import as_text
 from dedup_assets.reports.views import Document
 from dedup_assets.store.files import LocalStorage
-from dedup_assets.store.outbox import ENDINGS
+from dedup_assets.store.outbox import ENDINGS, ChangeKind
 from dedup_assets.store.purging import Purged
 
 _TABLE = "changes.csv"
@@ -43,7 +43,9 @@ class Folder:
         if change.idempotency_key in self._written[table]:
             return
         document = change.document
-        name = self._put(folder, document) if document and change.body_changed and change.kind not in ENDINGS else None
+        # A successor with the body of the one before it is still another file.
+        has_file = change.kind == ChangeKind.ADDED or (change.body_changed and change.kind not in ENDINGS)
+        name = self._put(folder, document) if document and has_file else None
         invoice = (document.invoice if document else None) or {}
         row = [change.idempotency_key, change.replaces, change.kind, change.document_id, change.owner, name]
         row += [" ".join(document.held if document else ()), *map(invoice.get, _INVOICE)]
