@@ -10,7 +10,8 @@ from benchmarks.inputs import texts
 from dedup_assets.home import Home
 from dedup_assets.records import Scope
 from dedup_assets.settings import FeedSettings, Settings
-from dedup_assets.stages import deliveries, fetched_files
+from dedup_assets.stages.deliveries.stage import list_feeds
+from dedup_assets.stages.fetched_files.stage import fetch_files
 from dedup_assets_tests.feeds.web_server import Reply, web_server
 
 
@@ -29,8 +30,8 @@ def measure(bench: Bench) -> Iterator[Figure]:
 
         with Home(Settings(home=bench.fresh("home"))) as home:
             began = time.perf_counter()
-            deliveries.run(home, [FeedSettings(name="links", location=str(manifest), kind="manifest")])
-            fetched_files.run(home, Scope())
+            list_feeds(home, [FeedSettings(name="links", location=str(manifest), kind="manifest")])
+            fetch_files(home, Scope())
             fetching = time.perf_counter() - began
 
         home_folder = bench.fresh("home")

@@ -20,8 +20,9 @@ import pymupdf
 from iso4217 import Currency
 from rapidocr import RapidOCR
 
-from dedup_assets.formats import image, scans
 from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.image import reader as image
+from dedup_assets.formats.pdf import scans
 
 PICTURES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp"}
 FIELDS = ("number", "date", "total")

@@ -14,9 +14,11 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.inputs import texts
 from dedup_assets.home import Home
+from dedup_assets.reports.queries import browsing, queue
 from dedup_assets.settings import FeedSettings, Settings
-from dedup_assets.stages import deliveries, pipeline
-from dedup_assets.store import browsing, queue, views
+from dedup_assets.stages import pipeline
+from dedup_assets.stages.deliveries.stage import list_feeds
+from dedup_assets.store import views
 
 WORDS_IN_200_PAGES = 100_000
 FEEDS = ("portal", "mail", "scanner", "archive")
@@ -64,7 +66,7 @@ def _load(folder: Path, scratch: Path, rows: dict[str, list[dict[str, str]]]) ->
         manifest.write_text("".join(f"{json.dumps(row)}\n" for row in listed), "utf-8")
         feeds.append(FeedSettings(name=name, location=str(manifest), kind="manifest"))
     with Home(Settings(home=folder)) as home:
-        deliveries.run(home, feeds)
+        list_feeds(home, feeds)
         pipeline.process(home)
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from dedup_assets.actions.adding import Upload, Verdict
     from dedup_assets.corpus import Corpus
+    from dedup_assets.defs import build_definitions
     from dedup_assets.errors import DedupError
-    from dedup_assets.orchestration import build_definitions
     from dedup_assets.settings import Settings, load_settings
 
 __all__ = ["Corpus", "DedupError", "Settings", "Upload", "Verdict", "build_definitions", "load_settings"]
@@ -18,7 +18,7 @@ _MODULES = {
     "Settings": "settings",
     "Upload": "actions.adding",
     "Verdict": "actions.adding",
-    "build_definitions": "orchestration",
+    "build_definitions": "defs",
     "load_settings": "settings",
 }
 

@@ -25,7 +25,7 @@ from dedup_assets.reports.tables import Query, arrow_table, pages
 from dedup_assets.reports.views import PAGE, Document, Review
 from dedup_assets.settings import Settings, load_settings, owner_name
 from dedup_assets.store import views as stored
-from dedup_assets.store.bulk import batched
+from dedup_assets.store.sql.bulk import batched
 from dedup_assets.store.views import Selection
 
 if TYPE_CHECKING:
@@ -130,7 +130,7 @@ class Corpus:
 
     def signature(self, document_id: str) -> "LeanMinHash":
         """The MinHash of the text that the document is compared on."""
-        from dedup_assets.stages.nearby import signature
+        from dedup_assets.stages.near_duplicate_groups.nearby import signature
 
         with self._home.ledger.read() as connection:
             (row,) = views.find_documents(connection, [document_id])

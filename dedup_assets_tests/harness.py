@@ -5,8 +5,9 @@ import csv
 from dedup_assets.home import Home
 from dedup_assets.reports import tables, views
 from dedup_assets.settings import FeedSettings, Settings
-from dedup_assets.stages import deliveries, pipeline
-from dedup_assets.stages.recording import Intent
+from dedup_assets.stages import pipeline
+from dedup_assets.stages.deliveries import stage as deliveries
+from dedup_assets.stages.deliveries.recording import Intent
 from dedup_assets.store import outbox
 from dedup_assets.store import views as stored
 
@@ -42,7 +43,7 @@ class Harness:
         return self.feed(self.root / file, kind="manifest", **settings)
 
     def list(self, *feeds, **intent):
-        return deliveries.run(self.home, feeds or [self.feed()], Intent(**intent))
+        return deliveries.list_feeds(self.home, feeds or [self.feed()], Intent(**intent))
 
     def run(self, *feeds, **intent):
         """Lists the feeds, by default the inbox, and returns the report of each later stage."""

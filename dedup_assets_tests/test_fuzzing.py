@@ -12,7 +12,7 @@ from dedup_assets.errors import DedupError
 from dedup_assets.feeds import Cursor, open_feed
 from dedup_assets.invoices import Matcher, read_invoice
 from dedup_assets.settings import FeedSettings, Invoices, Settings
-from dedup_assets.stages.entries import metadata_json
+from dedup_assets.stages.deliveries.entries import metadata_json
 from dedup_assets.store import blobs
 from dedup_assets.text.normalise import normalise
 from dedup_assets_tests.formats.archive_files import MAKERS, gzipped

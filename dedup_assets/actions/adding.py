@@ -21,9 +21,10 @@ from dedup_assets.records import NO_OWNER, PURGED, SAME_BYTES, Item, Outcome, Sc
 from dedup_assets.reports.views import find_documents
 from dedup_assets.settings import FeedSettings, owner_name
 from dedup_assets.stages import pipeline
-from dedup_assets.stages.entries import metadata_json
-from dedup_assets.stages.recording import Intent, Recorder
-from dedup_assets.store import deliveries, fetching, origins, views
+from dedup_assets.stages.deliveries.entries import metadata_json
+from dedup_assets.stages.deliveries.recording import Intent, Recorder
+from dedup_assets.stages.fetched_files import queries as fetching
+from dedup_assets.store import deliveries, origins, views
 
 Source = str | os.PathLike[str] | bytes
 

@@ -16,11 +16,13 @@ from sqlalchemy import Connection
 
 from dedup_assets import ids, invoices
 from dedup_assets.actions.lifecycle import catch_up, require_live
+from dedup_assets.actions.queries import decisions
 from dedup_assets.errors import NotFoundError, UsageError
 from dedup_assets.home import Home
 from dedup_assets.records import Outcome, State
 from dedup_assets.reports.views import find_documents
-from dedup_assets.store import decisions, documents, judging, reviews, views
+from dedup_assets.stages.unique_documents import queries as judging
+from dedup_assets.store import documents, reviews, views
 from dedup_assets.store.deliveries import with_flag
 
 

@@ -11,8 +11,9 @@ from dedup_assets.home import Home
 from dedup_assets.records import PURGED, Scope, State
 from dedup_assets.reports.views import find_documents
 from dedup_assets.stages import pipeline
-from dedup_assets.stages.entries import metadata_json
-from dedup_assets.store import deliveries, documents, fetching, views
+from dedup_assets.stages.deliveries.entries import metadata_json
+from dedup_assets.stages.fetched_files import queries as fetching
+from dedup_assets.store import deliveries, documents, views
 
 
 def catch_up(home: Home) -> None:

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
+from dedup_assets.actions.queries import copying
 from dedup_assets.errors import DedupError, UsageError
 from dedup_assets.records import Report
 from dedup_assets.settings import Settings
 from dedup_assets.stages.threads import save_behind, side_by_side
-from dedup_assets.store import copying, parts
+from dedup_assets.store import parts
 from dedup_assets.store.files import FOLDER, Storage, open_storage
 from dedup_assets.store.ledger import FILE_NAME, Ledger
 

@@ -7,16 +7,16 @@ from sqlalchemy import Connection
 from dedup_assets.actions.handoff.folder import Folder
 from dedup_assets.actions.handoff.sending import consumer_lock
 from dedup_assets.actions.lifecycle import catch_up, refuse_merged
+from dedup_assets.actions.queries import purging
 from dedup_assets.errors import DedupError, NotFoundError
 from dedup_assets.home import Home
 from dedup_assets.reports.views import find_documents
-from dedup_assets.stages.forgetting import forget, forget_index
-from dedup_assets.stages.loaded_documents import write_parquet
+from dedup_assets.stages.loaded_documents.stage import write_parquet
+from dedup_assets.stages.loaded_documents.tidying import tidy
+from dedup_assets.stages.near_duplicate_groups.forgetting import forget, forget_index
 from dedup_assets.stages.threads import side_by_side
-from dedup_assets.stages.tidying import tidy
-from dedup_assets.store import purging
-from dedup_assets.store.bulk import batched
-from dedup_assets.store.storable import storable_name
+from dedup_assets.store.sql.bulk import batched
+from dedup_assets.store.sql.storable import storable_name
 
 _BATCH = 2_000
 

@@ -15,32 +15,28 @@ from msgspec import Struct
 from sqlalchemy import Connection
 
 from dedup_assets import formats
+from dedup_assets.actions.queries import replaying
+from dedup_assets.actions.queries.replaying import Standing
 from dedup_assets.feeds import public_form, redact
 from dedup_assets.feeds.filters import filters_for, first_refusal
 from dedup_assets.home import Home
 from dedup_assets.records import Item, Outcome, Scope
 from dedup_assets.reports.trace import Trace, trace_day
 from dedup_assets.settings import FeedSettings, Settings
-from dedup_assets.stages import extracted_structure, normalised_text, pipeline
-from dedup_assets.stages.bodies import source_id, source_name
+from dedup_assets.stages import pipeline
+from dedup_assets.stages.boilerplate import queries as boilerplate
+from dedup_assets.stages.boilerplate.bodies import source_id, source_name
+from dedup_assets.stages.extracted_structure.stage import extract
 from dedup_assets.stages.jobs import read_options
-from dedup_assets.stages.judging.leads import leads_of
-from dedup_assets.stages.judging.rules import Rules
-from dedup_assets.store import (
-    blobs,
-    boilerplate,
-    claims,
-    contents,
-    fingerprints,
-    judging,
-    origins,
-    replaying,
-    staleness,
-)
-from dedup_assets.store.bulk import batched
+from dedup_assets.stages.near_duplicate_groups import fingerprints
+from dedup_assets.stages.normalised_text.stage import normalise_contents
+from dedup_assets.stages.unique_documents import queries as judging
+from dedup_assets.stages.unique_documents.leads import leads_of
+from dedup_assets.stages.unique_documents.queries import Case
+from dedup_assets.stages.unique_documents.rules import Rules
+from dedup_assets.store import blobs, claims, contents, origins, staleness
 from dedup_assets.store.files import FileStore, Storage
-from dedup_assets.store.judging import Case
-from dedup_assets.store.replaying import Standing
+from dedup_assets.store.sql.bulk import batched
 from dedup_assets.text.boilerplate import compared_text
 from dedup_assets.text.subject import Subject
 
@@ -187,8 +183,8 @@ def _read_again(home: Home, scratch: Home, ids: set[int]) -> None:
             or row.reader != formats.reader_version(row.media_type, options)
         ]
         jobs = contents.origins_of(connection, due)
-    extracted_structure.extract(scratch, jobs)
-    normalised_text.normalise_contents(scratch, jobs)
+    extract(scratch, jobs)
+    normalise_contents(scratch, jobs)
 
 
 def _history(home: Home, scratch: Home, real: Connection, connection: Connection, day: date) -> set[int]:
@@ -212,7 +208,7 @@ def _near(
     home: Home, scratch: Home, real: Connection, connection: Connection, cases: list[Case], listed: dict[int, Standing]
 ) -> set[int]:
     """Candidates from the real home's fingerprints, whose bands were chosen for its own threshold."""
-    from dedup_assets.stages.nearby import Search
+    from dedup_assets.stages.near_duplicate_groups.nearby import Search
 
     # Searching may build a piece of the index, which must not land in the real home.
     reader = copy.copy(home)

@@ -15,10 +15,15 @@ from dedup_assets.home import Home
 from dedup_assets.records import Report, Scope
 from dedup_assets.reports.views import find_documents
 from dedup_assets.settings import FeedSettings
-from dedup_assets.stages import extracted_structure, pipeline, subjects, unique_documents, unpacking
+from dedup_assets.stages import pipeline
+from dedup_assets.stages.extracted_structure import unpacking
+from dedup_assets.stages.extracted_structure.stage import extract
 from dedup_assets.stages.jobs import read_options
-from dedup_assets.stages.judging.rules import Rules
-from dedup_assets.store import contents, judging, origins, staleness
+from dedup_assets.stages.near_duplicate_groups import subjects
+from dedup_assets.stages.unique_documents import queries as judging
+from dedup_assets.stages.unique_documents.rules import Rules
+from dedup_assets.stages.unique_documents.stage import judge_again
+from dedup_assets.store import contents, origins, staleness
 from dedup_assets.store.contents import Job
 
 NAMED = "files of the documents named"
@@ -85,7 +90,7 @@ def _redo(home: Home, stale: Stale) -> Report:
         parts = _unpack_again(home)
         with home.ledger.read() as connection:
             due = [row.id for row in judging.stale(connection, Rules(home.settings).version)]
-        judged = unique_documents.judge_again(home, due)
+        judged = judge_again(home, due)
         stages = pipeline.process(home, Scope(), start="extracted_structure")
     changes = stages["loaded_documents"]
     return +Report(
@@ -140,7 +145,7 @@ def _read_again(home: Home, ids: set[int]) -> Report:
         staleness.pack_again(connection, ids)
     with home.ledger.read() as connection:
         jobs, readable = _jobs(home, connection, ids), staleness.readable(connection, ids)
-    return extracted_structure.extract(home, jobs, spare=readable)
+    return extract(home, jobs, spare=readable)
 
 
 def _unpack_again(home: Home) -> int:

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from dedup_assets import feeds
 from dedup_assets.errors import DedupError, UsageError
-from dedup_assets.feeds.disk import location_of
 from dedup_assets.feeds.filters import filters_for, first_refusal
+from dedup_assets.feeds.folder.disk import location_of
 from dedup_assets.feeds.listing import listed
 from dedup_assets.feeds.locations import Place, place_of
 from dedup_assets.records import Item

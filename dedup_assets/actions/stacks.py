@@ -15,10 +15,11 @@ from dedup_assets.actions.lifecycle import require_live
 from dedup_assets.errors import DedupError, UnreadableError, UsageError
 from dedup_assets.home import Home
 from dedup_assets.records import Outcome
+from dedup_assets.reports.queries import finding
 from dedup_assets.reports.views import find_documents
-from dedup_assets.stages import unpacking
+from dedup_assets.stages.extracted_structure import unpacking
 from dedup_assets.stages.jobs import FileTask, file_tasks
-from dedup_assets.store import blobs, contents, finding, views
+from dedup_assets.store import blobs, contents, views
 from dedup_assets.store.contents import StoredMember
 from dedup_assets.workers import Failure
 

@@ -7,12 +7,13 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from dedup_assets.checks import queries
 from dedup_assets.checks.finding import Finding
 from dedup_assets.home import Home
 from dedup_assets.proofs import REASONS
 from dedup_assets.records import Scope
 from dedup_assets.stages.threads import side_by_side
-from dedup_assets.store import audit, parts
+from dedup_assets.store import parts
 from dedup_assets.store.files import Storage
 
 _PAGE = 200
@@ -21,7 +22,7 @@ _PAGE = 200
 def deliveries_accounted_for(home: Home, scope: Scope) -> Finding:
     """Every delivery has exactly one outcome, and every pointer reaches a document of the same owner."""
     with home.ledger.read() as connection:
-        offenders = audit.unaccounted_deliveries(connection, scope, REASONS) + audit.unaccounted_documents(
+        offenders = queries.unaccounted_deliveries(connection, scope, REASONS) + queries.unaccounted_documents(
             connection, scope
         )
     return Finding.of(
@@ -35,10 +36,10 @@ def published_once(home: Home, scope: Scope) -> Finding:
     """Nothing in the outbox or in Parquet is repeated or missing."""
     # With the lock, no file changes between the snapshot and the reading of it.
     with home.ledger.lock("parquet"), home.ledger.read() as connection:
-        offenders = set(audit.misreported(connection, scope))
+        offenders = set(queries.misreported(connection, scope))
         stale = set(parts.stale(connection))
         for day, paths in _files_by_day(connection, home.storage, scope).items():
-            offenders |= _misfiled(home.storage, day, paths, audit.loaded_on(connection, day), stale)
+            offenders |= _misfiled(home.storage, day, paths, queries.loaded_on(connection, day), stale)
     return Finding.of(
         sorted(offenders),
         "documents are repeated or missing in the outbox or in Parquet",
@@ -47,7 +48,7 @@ def published_once(home: Home, scope: Scope) -> Finding:
 
 
 def _files_by_day(connection: Connection, storage: Storage, scope: Scope) -> dict[str, list[str]]:
-    days = audit.document_days(connection, scope)
+    days = queries.document_days(connection, scope)
     if scope != Scope():
         return {day: storage.find(f"{parts.FOLDER}/day={day}") for day in days}
     found: dict[str, list[str]] = {day: [] for day in days}
@@ -79,7 +80,7 @@ def stored_bytes_intact(home: Home, scope: Scope) -> Finding:
     after = done = 0
     while True:
         with home.ledger.read() as connection:
-            page = audit.stored_bytes(connection, scope, after, _PAGE)
+            page = queries.stored_bytes(connection, scope, after, _PAGE)
         if not page:
             return Finding.of(offenders, "deliveries' stored bytes are missing or changed", f"{done:,} files verified")
         # Bytes that are in hand take less time to hash than to pass to a thread.

@@ -5,7 +5,7 @@ from dedup_assets.home import Home
 from dedup_assets.records import Scope
 from dedup_assets.stages.mirrors import waiting_for_a_person
 from dedup_assets.store import origins
-from dedup_assets.store.storable import storable_name
+from dedup_assets.store.sql.storable import storable_name
 
 
 def mirrors_up_to_date(home: Home, scope: Scope) -> Finding:

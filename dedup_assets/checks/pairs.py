@@ -8,16 +8,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from dedup_assets.actions.queries import replaying
+from dedup_assets.actions.queries.replaying import Standing
 from dedup_assets.checks.finding import Finding
 from dedup_assets.home import Home
 from dedup_assets.ids import digest
 from dedup_assets.records import SAME_BYTES, SAME_INVOICE, Item, Scope
 from dedup_assets.settings import FeedSettings, Invoices, Limits, Settings
 from dedup_assets.stages import pipeline
-from dedup_assets.stages.recording import Intent, Recorder
+from dedup_assets.stages.deliveries.recording import Intent, Recorder
 from dedup_assets.stages.versions import versions
-from dedup_assets.store import replaying
-from dedup_assets.store.replaying import Standing
 from dedup_assets.workers import Workers
 
 GROUPED, APART, UNRELATED = "grouped", "apart", "unrelated"

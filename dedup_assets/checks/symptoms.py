@@ -3,13 +3,13 @@
 import time
 
 from dedup_assets import formats
+from dedup_assets.checks import queries
 from dedup_assets.checks.finding import Finding
 from dedup_assets.feeds import public_form
 from dedup_assets.home import Home
 from dedup_assets.records import Scope
-from dedup_assets.stages import subjects
-from dedup_assets.stages.judging.rules import Rules
-from dedup_assets.store import audit
+from dedup_assets.stages.near_duplicate_groups import subjects
+from dedup_assets.stages.unique_documents.rules import Rules
 from dedup_assets.store.origins import origin_of
 
 REVIEW_DAYS = 7
@@ -24,13 +24,13 @@ def versions_current(home: Home, scope: Scope) -> Finding:
     settings = home.settings
     options = formats.ReadOptions(limits=settings.limits, reading=settings.reading)
     with home.ledger.read() as connection:
-        readers = audit.readers(connection, scope)
+        readers = queries.readers(connection, scope)
         stale = {
             "read": [
                 row.document_id for row in readers if row.reader != formats.reader_version(row.media_type, options)
             ],
-            "judged": audit.of_other_version(connection, "judged", Rules(settings).version, _EXAMPLES),
-            "grouped": audit.of_other_version(connection, "grouped", subjects.version(settings), _EXAMPLES),
+            "judged": queries.of_other_version(connection, "judged", Rules(settings).version, _EXAMPLES),
+            "grouped": queries.of_other_version(connection, "grouped", subjects.version(settings), _EXAMPLES),
         }
     if steps := [step for step, examples in stale.items() if examples]:
         return Finding(
@@ -43,21 +43,21 @@ def versions_current(home: Home, scope: Scope) -> Finding:
 def feeds_listed(home: Home, scope: Scope) -> Finding:
     """The last listing of each standing feed was complete."""
     with home.ledger.read() as connection:
-        problems = audit.listing_problems(connection, [origin_of(public_form(feed)) for feed in home.settings.feeds])
+        problems = queries.listing_problems(connection, [origin_of(public_form(feed)) for feed in home.settings.feeds])
     return Finding("; ".join(problems.values()) or "every standing feed could be listed", sorted(problems))
 
 
 def none_unchecked(home: Home, scope: Scope) -> Finding:
     """No document was loaded without being checked for copies."""
     with home.ledger.read() as connection:
-        offenders = audit.unchecked(connection)
+        offenders = queries.unchecked(connection)
     return Finding.of(offenders, "documents were loaded unchecked, and may be copies", "no document is unchecked")
 
 
 def similarities_spread(home: Home, scope: Scope) -> Finding:
     """Similarities are not bunched near 1, as they are when boilerplate is compared or same text is missed."""
     with home.ledger.read() as connection:
-        members = audit.similarities(connection, scope)
+        members = queries.similarities(connection, scope)
     top = [name for name, similarity in members if similarity >= _TOP]
     message = f"{len(top):,} of {len(members):,} grouped documents are at least {_TOP:.0%} like their principal"
     if len(members) >= _FEWEST_MEMBERS and len(top) > _TOP_SHARE * len(members):
@@ -68,7 +68,7 @@ def similarities_spread(home: Home, scope: Scope) -> Finding:
 def open_reviews(home: Home, scope: Scope) -> Finding:
     """How many reviews are open, and none for over a week."""
     with home.ledger.read() as connection:
-        rows = audit.open_reviews(connection)
+        rows = queries.open_reviews(connection)
     if not rows:
         return Finding("no review is open")
     ages = {row.review_id: (time.time() - row.opened_at) / 86_400 for row in rows}

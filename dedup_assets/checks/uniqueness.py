@@ -8,11 +8,12 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from dedup_assets.checks import queries
 from dedup_assets.checks.finding import Finding
 from dedup_assets.home import Home
 from dedup_assets.records import INVOICE_COPY, Scope
-from dedup_assets.stages.judging.rules import Rules, exempt, readings_of
-from dedup_assets.store import audit, claims, reviews, views
+from dedup_assets.stages.unique_documents.rules import Rules, exempt, readings_of
+from dedup_assets.store import claims, reviews, views
 from dedup_assets.store.claims import Key
 
 _MOST_RELATED = 5
@@ -21,14 +22,14 @@ _MOST_RELATED = 5
 def unique_bytes(home: Home, scope: Scope) -> Finding:
     """No two live documents of one owner have the same bytes."""
     with home.ledger.read() as connection:
-        return _finding(connection, audit.sharing_bytes(connection, scope), "bytes")
+        return _finding(connection, queries.sharing_bytes(connection, scope), "bytes")
 
 
 def unique_text(home: Home, scope: Scope) -> Finding:
     """No two live documents of one owner have files that are proved to be copies, by their text or their look."""
     rules = Rules(home.settings)
     with home.ledger.read() as connection:
-        crowds = audit.sharing_variant(connection, scope, rules.version, rules.normaliser)
+        crowds = queries.sharing_variant(connection, scope, rules.version, rules.normaliser)
         return _finding(connection, crowds, "text")
 
 
@@ -38,11 +39,11 @@ def unique_invoices(home: Home, scope: Scope) -> Finding:
     if not rules.same_invoice:
         return Finding("proofs.same_invoice is off")
     with home.ledger.read() as connection:
-        rows = audit.invoices_in(connection, scope, rules.version)
+        rows = queries.invoices_in(connection, scope, rules.version)
         holders = _by_key(rows, rules)
         if scope != Scope():
             others = _related(connection, rows, holders, rules) - {row.id for row in rows}
-            for key, ids in _by_key(audit.invoices_at(connection, others, rules.version), rules).items():
+            for key, ids in _by_key(queries.invoices_at(connection, others, rules.version), rules).items():
                 holders.get(key, set()).update(ids)
         crowds = [ids for ids in holders.values() if len(ids) > 1]
         return _finding(connection, crowds, "invoice fields", open_reviews_excuse=True)

@@ -85,7 +85,7 @@ def correct(
 ) -> None:
     """Set invoice fields that were misread."""
     from dedup_assets.actions import decisions
-    from dedup_assets.feeds.columns import INVOICE_COLUMNS
+    from dedup_assets.feeds.manifest.columns import INVOICE_COLUMNS
 
     values = {name: value for name, _, value in (field.partition("=") for field in fields)}
     if wrong := [name for name, value in values.items() if name not in INVOICE_COLUMNS or not value.strip()]:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from dedup_assets.home import Home
     from dedup_assets.reports.receipt import Mark
     from dedup_assets.settings import FeedSettings, Settings
-    from dedup_assets.stages.deliveries import Listing
+    from dedup_assets.stages.deliveries.stage import Listing
     from dedup_assets.store.views import Selection
 
 _AWAITS_REPROCESS = "warning: an earlier release may have taken different documents for copies; `{}` gives them back"
@@ -61,8 +61,8 @@ def run(
     --to limit what is processed now.
     """
     from dedup_assets.reports import receipt
-    from dedup_assets.stages import deliveries
-    from dedup_assets.stages.recording import Intent
+    from dedup_assets.stages.deliveries.recording import Intent
+    from dedup_assets.stages.deliveries.stage import list_feeds
 
     settings = invocation.settings()
     selection = selected(settings, None, day, first, last)
@@ -73,7 +73,7 @@ def run(
     feeds = _feeds(settings, sources or [], manifest or [], feed, owner)
     with opened(settings, create=True) as home:
         began = receipt.mark(home)
-        listings = deliveries.run(home, feeds, Intent(force, baseline, confirm_retirement))
+        listings = list_feeds(home, feeds, Intent(force, baseline, confirm_retirement))
         for listing in listings:
             if manifest and listing.problem and not listing.counts["listed"]:
                 # No later run would try a manifest again that was only named in this call.
@@ -113,7 +113,7 @@ def process(
     """Runs the selected days that have work, and says what came of it."""
     from dedup_assets.cli import summary
     from dedup_assets.reports import receipt
-    from dedup_assets.stages.deliveries import add_what_mirrors_hold_back
+    from dedup_assets.stages.deliveries.stage import add_what_mirrors_hold_back
     from dedup_assets.stages.pipeline import days_with_work
     from dedup_assets.store import staleness
 
@@ -141,7 +141,7 @@ def process(
 
 def _run_days(home: "Home", days: list[date]) -> str | None:
     """One Dagster run, which hands off too. Returns why it failed, if it did."""
-    from dedup_assets.orchestration.launch import run_days
+    from dedup_assets.defs.launch import run_days
 
     result = run_days(home, days)
     for check in result.failed_checks:

@@ -60,7 +60,7 @@ def test(
 
 def ui(invocation: Invocation, port: PortOption = 3000) -> None:
     """Start Dagster's UI and daemon, on loopback."""
-    from dedup_assets.orchestration.ui import serve
+    from dedup_assets.defs.ui import serve
     from dedup_assets.settings import config_path
 
     serve(invocation.settings(), config_path(invocation.config), port)
@@ -86,7 +86,7 @@ def copy_home(
 ) -> None:
     """Copy a SQLite home to PostgreSQL."""
     from dedup_assets.actions import moving
-    from dedup_assets.orchestration.history import copy_history
+    from dedup_assets.defs.history import copy_history
 
     settings = invocation.settings()
     target = database_url or (settings.database_url and settings.database_url.get_secret_value())

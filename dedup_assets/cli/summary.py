@@ -10,7 +10,7 @@ from dedup_assets.cli.terminal import itemised
 from dedup_assets.records import Outcome, Report
 from dedup_assets.reports.receipt import Receipt
 from dedup_assets.reports.wording import counted
-from dedup_assets.stages.deliveries import Listing
+from dedup_assets.stages.deliveries.stage import Listing
 
 
 def show(invocation: Invocation, receipt: Receipt, listings: Sequence[Listing], *, json: bool) -> None:

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from dedup_assets.errors import UsageError
 from dedup_assets.feeds.base import Cursor, Download
 from dedup_assets.feeds.credentials import redact
-from dedup_assets.feeds.disk import location_of, path_at, printable, read_file, stamp_of, status_of
+from dedup_assets.feeds.folder.disk import location_of, path_at, printable, read_file, stamp_of, status_of
 from dedup_assets.feeds.locations import Place, place_of
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
 
 if TYPE_CHECKING:
-    from dedup_assets.feeds.web import Web
+    from dedup_assets.feeds.web.client import Web
 
 KIND = f"{__name__}:GivenFeed"
 
@@ -47,7 +47,7 @@ class GivenFeed:
         if place_of(item.location) is Place.DISK:
             return Download(read_file(path_at(item.location)))
         if self._web is None:
-            from dedup_assets.feeds.web import Web
+            from dedup_assets.feeds.web.client import Web
 
             self._web = Web(self._feed, self._settings, ())
         return self._web.get(self._secret_links.pop(item.location, item.location), validator)

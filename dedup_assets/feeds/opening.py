@@ -13,12 +13,12 @@ from dedup_assets.plugins import load_plugin
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
 
-MANIFEST = "dedup_assets.feeds.manifest:ManifestFeed"
+MANIFEST = "dedup_assets.feeds.manifest.feed:ManifestFeed"
 BY_PLACE = {
-    Place.DISK: "dedup_assets.feeds.folder:FolderFeed",
-    Place.WEB: "dedup_assets.feeds.link:LinkFeed",
-    Place.BUCKET: "dedup_assets.feeds.bucket:BucketFeed",
-    Place.MAILBOX: "dedup_assets.feeds.mailbox:MailboxFeed",
+    Place.DISK: "dedup_assets.feeds.folder.feed:FolderFeed",
+    Place.WEB: "dedup_assets.feeds.web.feed:LinkFeed",
+    Place.BUCKET: "dedup_assets.feeds.bucket.feed:BucketFeed",
+    Place.MAILBOX: "dedup_assets.feeds.mailbox.feed:MailboxFeed",
 }
 
 

@@ -96,7 +96,7 @@ def type_name(media_type: str) -> str:
 
 def preload() -> None:
     """Imports the common readers, so that forked workers need not."""
-    for name in ("pdf", "html", "plain"):
+    for name in ("pdf.reader", "html.reader", "text.plain"):
         _module(name)
 
 

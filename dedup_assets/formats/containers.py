@@ -5,7 +5,7 @@ import re
 import zipfile
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.archive import ZIP_ERRORS, declared_count, lacks_own_directory, unpack
+from dedup_assets.formats.archive.zip import ZIP_ERRORS, declared_count, lacks_own_directory, unpack
 from dedup_assets.formats.decoding import decode
 
 ZIP = "application/zip"

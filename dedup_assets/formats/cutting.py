@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pymupdf
 
 from dedup_assets.formats.base import ReadOptions
-from dedup_assets.formats.pdf import open_pdf
+from dedup_assets.formats.pdf.reader import open_pdf
 
 
 def cut_pdf(data: bytes, parts: Sequence[range], options: ReadOptions) -> list[bytes]:
@@ -24,7 +24,7 @@ def cut_picture(data: bytes, parts: Sequence[range], options: ReadOptions) -> li
     """Each part is a TIFF, compressed without loss."""
     from PIL import Image, ImageOps
 
-    from dedup_assets.formats.image import FORMATS
+    from dedup_assets.formats.image.reader import FORMATS
 
     made = []
     with Image.open(io.BytesIO(data), formats=FORMATS) as whole:

@@ -5,9 +5,9 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from dedup_assets.formats import typed
 from dedup_assets.formats.base import SPACE_WIDTH
 from dedup_assets.formats.model import ANY, BREAK, HYPHENATION, PROSE_BREAK, Cell, Mark, Model, Tab, count_letters
+from dedup_assets.formats.text import whitespace
 from dedup_assets.formats.writer import BULLET, Marks, Paragraph, Run, Table, Writer
 from dedup_assets.records import Kind, Structure
 from dedup_assets.text.spelling import decomposed
@@ -53,7 +53,7 @@ class _Builder:
         self._model = model
         self._pieces: list[str] = []
         self._break = BREAK
-        self._rows = typed.Rows()
+        self._rows = whitespace.Rows()
         self._extents: dict[int, tuple[int, int]] = {}
         """Of each table and cell, by its identity."""
         self._between: defaultdict[str, list[Mark]] = defaultdict(list)
@@ -100,19 +100,19 @@ class _Builder:
         if not lines:
             return
         line_of_prose = paragraph.wrapped and bool(paragraph.joint)  # A PDF gives a paragraph line by line.
-        prose, several = line_of_prose or typed.is_prose(text), line_of_prose or len(lines) > 1
-        wraps = typed.wraps(lines, list(map(len, lines))) if lines[1:] and prose and paragraph.wrapped else []
+        prose, several = line_of_prose or whitespace.is_prose(text), line_of_prose or len(lines) > 1
+        wraps = whitespace.wraps(lines, list(map(len, lines))) if lines[1:] and prose and paragraph.wrapped else []
         joint = paragraph.joint or self._break
         for at, line in enumerate(lines):
             words = line.strip()
             if at and paragraph.wrapped:
-                joint = typed.joint(lines[at - 1].strip(), words, bool(wraps) and wraps[at - 1], prose)
+                joint = whitespace.joint(lines[at - 1].strip(), words, bool(wraps) and wraps[at - 1], prose)
             elif at:
-                joint = typed.break_after(lines[at - 1], prose)
+                joint = whitespace.break_after(lines[at - 1], prose)
             if joint in (BREAK, PROSE_BREAK) or (paragraph.joint and not at):
                 spaces = len(line[: len(line) - len(line.lstrip())].expandtabs())
                 self._model.indents.setdefault(position, paragraph.indent + SPACE_WIDTH * spaces)
-            if item := typed.ITEM.match(line):
+            if item := whitespace.ITEM.match(line):
                 self._model.items.add(position)
             end = position + count_letters(words)
             if spacing := self._rows.spacing(line[item.end() :].strip() if item else words, prose, several):
@@ -123,7 +123,7 @@ class _Builder:
                 self._pieces[-1] = self._pieces[-1].removesuffix("-")
             self._pieces += [joint, " ".join(words.split())]
             position = end
-        self._break = typed.break_after(text, prose)
+        self._break = whitespace.break_after(text, prose)
 
     def _add_tabs(self, start: int, line: str) -> None:
         position, pieces = start, _TABS.split(line)

@@ -8,7 +8,7 @@ from pymupdf import mupdf
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats import type_name
 from dedup_assets.formats.base import ReadOptions
-from dedup_assets.formats.pdf import open_pdf, set_upright
+from dedup_assets.formats.pdf.reader import open_pdf, set_upright
 from dedup_assets.formats.registry import recognise
 
 MAX_HEIGHT = 8
@@ -43,7 +43,7 @@ def _of_pdf(data: bytes, page: int, options: ReadOptions, width: int) -> bytes |
 def _of_image(data: bytes, page: int, options: ReadOptions, width: int) -> bytes | None:
     from PIL import Image
 
-    from dedup_assets.formats.image import FORMATS, as_shown
+    from dedup_assets.formats.image.reader import FORMATS, as_shown
 
     with Image.open(io.BytesIO(data), formats=FORMATS) as file:
         file.seek(page - 1)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import filetype
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats import archive_types, csv, markdown
+from dedup_assets.formats.archive import signatures
 from dedup_assets.formats.decoding import decode
+from dedup_assets.formats.text import csv, markdown
 
 PDF = "application/pdf"
 HTML = "text/html"
@@ -37,37 +38,37 @@ class Reader(NamedTuple):
     """The module has `read_text(text)` and `model(text)` in place of `read` and `model` of `(data, options)`."""
 
 
-_IMAGE = Reader("image", "image", "1", uses_ocr=True)
-_STREAM = Reader("archive", "streams", "1")
+_IMAGE = Reader("image", "image.reader", "1", uses_ocr=True)
+_STREAM = Reader("archive", "archive.streams", "1")
 READERS = {
-    PDF: Reader("pdf", "pdf", "2", uses_ocr=True),
-    HTML: Reader("html", "html", "2", takes_text=True),
-    TEXT: Reader("text", "plain", "2", takes_text=True),
-    MARKDOWN: Reader("markdown", "markdown", "2", takes_text=True),
-    CSV: Reader("csv", "csv", "2", takes_text=True),
-    XML: Reader("xml", "xml", "1"),
-    JSON: Reader("json", "json", "2", takes_text=True),
-    _OFFICE + "wordprocessingml.document": Reader("docx", "docx", "2"),
-    "application/vnd.oasis.opendocument.text": Reader("odt", "odt", "1"),
-    "application/vnd.oasis.opendocument.text-template": Reader("odt", "odt", "1"),
-    "application/msword": Reader("doc", "doc", "1"),
-    RTF: Reader("rtf", "rtf", "1"),
-    "application/zip": Reader("archive", "archive", "2"),
-    archive_types.TAR: _STREAM,
-    archive_types.GZIP: _STREAM,
-    archive_types.BZIP2: _STREAM,
-    archive_types.XZ: _STREAM,
-    archive_types.SEVEN_ZIP: Reader("archive", "seven_zip", "1"),
-    _OFFICE + "presentationml.presentation": Reader("pptx", "pptx", "3"),
-    _OFFICE + "spreadsheetml.sheet": Reader("xlsx", "xlsx", "3"),
-    "application/vnd.ms-excel": Reader("xls", "xls", "1"),
-    "application/vnd.ms-excel.sheet.binary.macroEnabled.12": Reader("xlsb", "xlsb", "1"),
-    "application/vnd.oasis.opendocument.spreadsheet": Reader("ods", "ods", "1"),
-    "application/vnd.oasis.opendocument.presentation": Reader("odp", "odp", "1"),
-    "application/epub+zip": Reader("epub", "epub", "1"),
-    "application/mbox": Reader("mbox", "mbox", "1"),
-    "message/rfc822": Reader("mail", "mail", "2"),
-    "application/vnd.ms-outlook": Reader("mail", "msg", "2"),
+    PDF: Reader("pdf", "pdf.reader", "2", uses_ocr=True),
+    HTML: Reader("html", "html.reader", "2", takes_text=True),
+    TEXT: Reader("text", "text.plain", "2", takes_text=True),
+    MARKDOWN: Reader("markdown", "text.markdown", "2", takes_text=True),
+    CSV: Reader("csv", "text.csv", "2", takes_text=True),
+    XML: Reader("xml", "text.xml", "1"),
+    JSON: Reader("json", "text.json", "2", takes_text=True),
+    _OFFICE + "wordprocessingml.document": Reader("docx", "office.docx.reader", "2"),
+    "application/vnd.oasis.opendocument.text": Reader("odt", "office.odf.odt", "1"),
+    "application/vnd.oasis.opendocument.text-template": Reader("odt", "office.odf.odt", "1"),
+    "application/msword": Reader("doc", "office.doc.reader", "1"),
+    RTF: Reader("rtf", "office.rtf.reader", "1"),
+    "application/zip": Reader("archive", "archive.zip", "2"),
+    signatures.TAR: _STREAM,
+    signatures.GZIP: _STREAM,
+    signatures.BZIP2: _STREAM,
+    signatures.XZ: _STREAM,
+    signatures.SEVEN_ZIP: Reader("archive", "archive.seven_zip", "1"),
+    _OFFICE + "presentationml.presentation": Reader("pptx", "office.pptx", "3"),
+    _OFFICE + "spreadsheetml.sheet": Reader("xlsx", "office.sheets.xlsx", "3"),
+    "application/vnd.ms-excel": Reader("xls", "office.sheets.xls", "1"),
+    "application/vnd.ms-excel.sheet.binary.macroEnabled.12": Reader("xlsb", "office.sheets.xlsb", "1"),
+    "application/vnd.oasis.opendocument.spreadsheet": Reader("ods", "office.odf.ods", "1"),
+    "application/vnd.oasis.opendocument.presentation": Reader("odp", "office.odf.odp", "1"),
+    "application/epub+zip": Reader("epub", "html.epub", "1"),
+    "application/mbox": Reader("mbox", "mail.mbox", "1"),
+    "message/rfc822": Reader("mail", "mail.eml", "2"),
+    "application/vnd.ms-outlook": Reader("mail", "mail.msg", "2"),
 } | {
     f"image/{name}": _IMAGE
     for name in ("jpeg", "png", "apng", "tiff", "heic", "heif", "avif", "jp2", "jpx", "gif", "bmp", "webp")
@@ -112,7 +113,7 @@ class Recognised(NamedTuple):
 def recognise(data: bytes, encoding: str | None = None) -> Recognised:
     """Goes by content alone. The media type may be one that has no reader."""
     head = data[:_HEAD]
-    if found := archive_types.archive_type(head):
+    if found := signatures.archive_type(head):
         return Recognised(found)
     if head.startswith(b"%PDF-"):
         return Recognised(PDF)

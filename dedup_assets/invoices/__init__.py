@@ -3,7 +3,7 @@
 Importing this package is cheap. The readers load only once a document looks like an invoice.
 """
 
-from dedup_assets.invoices.difference import Difference
+from dedup_assets.invoices.comparison.difference import Difference
 from dedup_assets.invoices.given import with_fields
 from dedup_assets.invoices.invoice import FIELDS, Invoice, InvoiceKind, Origin, Place
 from dedup_assets.invoices.matching import Comparison, Matcher, Verdict

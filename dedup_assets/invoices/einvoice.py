@@ -8,14 +8,14 @@ from lxml import etree
 from msgspec import Struct
 
 from dedup_assets.invoices.amounts import to_minor
+from dedup_assets.invoices.comparison.einvoice_wording import wording_of
+from dedup_assets.invoices.comparison.wording import pack
 from dedup_assets.invoices.currencies import decimals_of, is_currency
 from dedup_assets.invoices.dates import parse_date
-from dedup_assets.invoices.einvoice_wording import wording_of
 from dedup_assets.invoices.invoice import Evidence, Invoice, InvoiceKind, Origin, Place
 from dedup_assets.invoices.kinds import kind_of_code
 from dedup_assets.invoices.numbers import normalise_number
 from dedup_assets.invoices.spelling import compact
-from dedup_assets.invoices.wording import pack
 
 
 class _Syntax(Struct, frozen=True, kw_only=True):

@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
+from dedup_assets.invoices.comparison.wording import pack, unpack
 from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, PAYABLE, Invoice, InvoiceKind
 from dedup_assets.invoices.overlay import disagreements
 from dedup_assets.invoices.spelling import compact
-from dedup_assets.invoices.wording import pack, unpack
 from dedup_assets.records import Structure
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, to_builtins
 
-from dedup_assets.invoices.difference import Difference
+from dedup_assets.invoices.comparison.difference import Difference
 from dedup_assets.invoices.invoice import FIELDS, Invoice, Origin
 from dedup_assets.invoices.numbers import bare, misreadings, skeleton
 from dedup_assets.invoices.suppliers import nearly_same, normalise_supplier
@@ -141,7 +141,7 @@ class Matcher:
 
 
 def _beyond_fields(a: Invoice, b: Invoice) -> list[Difference]:
-    from dedup_assets.invoices.comparison import beyond_fields
+    from dedup_assets.invoices.comparison.files import beyond_fields
 
     return beyond_fields(a, b)
 

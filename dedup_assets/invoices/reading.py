@@ -48,7 +48,7 @@ def read_invoice(structure: Structure, locale: str | None = None, extractor: str
         invoice = with_fields(invoice, fields, origin=Origin.EXTRACTOR, locale=locale)
     if invoice is None:
         return None
-    from dedup_assets.invoices.remainder import with_remainder
+    from dedup_assets.invoices.comparison.remainder import with_remainder
 
     return with_remainder(invoice, structure)
 

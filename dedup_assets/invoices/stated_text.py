@@ -1,8 +1,8 @@
 """What an e-invoice says, without its markup, so that grouping finds it alike in any syntax and inside a PDF."""
 
-from dedup_assets.invoices.einvoice_comparison import topic_of, worded
+from dedup_assets.invoices.comparison.einvoices import topic_of, worded
+from dedup_assets.invoices.comparison.wording import unpack
 from dedup_assets.invoices.invoice import Invoice
-from dedup_assets.invoices.wording import unpack
 
 _MIN_WORDS = 20
 """The smallest profiles of Factur-X state little but the total, and leave the rest to the page."""

@@ -9,7 +9,7 @@ import pymupdf
 from pymupdf import Matrix, Rect
 
 from dedup_assets.formats.inline import link_target
-from dedup_assets.formats.pdf_glyphs import Glyph, glyphs_of, is_scan, is_unnamed
+from dedup_assets.formats.pdf.glyphs import Glyph, glyphs_of, is_scan, is_unnamed
 from dedup_assets.text.spelling import decomposed
 
 _REACH = 1.0

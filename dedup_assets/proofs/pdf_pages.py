@@ -11,10 +11,10 @@ import numpy as np
 import pymupdf
 from pymupdf import Matrix, Rect
 
-from dedup_assets.formats.image import MAX_PIXELS
-from dedup_assets.formats.pdf import open_pdf
-from dedup_assets.formats.pdf_glyphs import render
-from dedup_assets.formats.pdf_matter import attached_matter
+from dedup_assets.formats.image.reader import MAX_PIXELS
+from dedup_assets.formats.pdf.glyphs import render
+from dedup_assets.formats.pdf.matter import attached_matter
+from dedup_assets.formats.pdf.reader import open_pdf
 from dedup_assets.proofs import pixels
 from dedup_assets.proofs.base import Difference, File
 from dedup_assets.proofs.models import other_parts

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from dedup_assets.formats.image import FORMATS, MAX_PIXELS
+from dedup_assets.formats.image.reader import FORMATS, MAX_PIXELS
 
 LEAST_RESOLUTION = 140 / 72
 """Pixels a point. A picture that was scaled down further may have lost the very detail that differs."""

@@ -60,7 +60,7 @@ def _other_pixels(first: File, second: File) -> Iterator[Difference]:
     """A picture file is a copy only if no pixel differs."""
     from PIL import ImageChops
 
-    from dedup_assets.formats.image import exact_frames
+    from dedup_assets.formats.image.reader import exact_frames
 
     both = zip_longest(exact_frames(first.data, first.options), exact_frames(second.data, second.options))
     for number, (one, other) in enumerate(both, 1):

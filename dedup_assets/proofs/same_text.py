@@ -45,7 +45,7 @@ class SameText(Proof):
 
     def fingerprint(self, file: File) -> bytes:
         if file.type == "pdf":
-            from dedup_assets.formats.pdf_objects import digest_of_objects
+            from dedup_assets.formats.pdf.objects import digest_of_objects
 
             return digest_of_objects(file.data, file.options)
         model = file.model

@@ -15,8 +15,8 @@ from dedup_assets.reports.change_sources import SourceLister
 from dedup_assets.reports.views import PAGE, PAGE_CHARACTERS, Document, documents_of
 from dedup_assets.store import documents as stored_documents
 from dedup_assets.store import outbox, views
-from dedup_assets.store.bulk import weighed
 from dedup_assets.store.outbox import ChangeKind
+from dedup_assets.store.sql.bulk import weighed
 from dedup_assets.store.views import DocumentRow
 
 EXPORT = "export"

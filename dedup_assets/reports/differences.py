@@ -19,7 +19,7 @@ from dedup_assets.records import SAME_BYTES, Structure
 from dedup_assets.reports.lookup import examine
 from dedup_assets.settings import Invoices
 from dedup_assets.stages.jobs import FileTask, file_tasks
-from dedup_assets.stages.normalised_text import Normaliser
+from dedup_assets.stages.normalised_text.stage import Normaliser
 from dedup_assets.store import blobs, contents
 from dedup_assets.text.normalise import normalise
 from dedup_assets.workers import Failure

@@ -13,15 +13,16 @@ from sqlalchemy import Connection
 
 from dedup_assets.errors import UsageError
 from dedup_assets.feeds import redact
-from dedup_assets.feeds.disk import location_of
+from dedup_assets.feeds.folder.disk import location_of
 from dedup_assets.home import Home
 from dedup_assets.proofs import REASONS, Difference
 from dedup_assets.records import NO_OWNER
 from dedup_assets.reports import steps
+from dedup_assets.reports.queries import browsing, finding
 from dedup_assets.reports.steps import Step
 from dedup_assets.reports.unlisted import covering_feeds, why_unlisted
 from dedup_assets.reports.views import Delivery, Document, deliveries_at, delivery_of, documents_at
-from dedup_assets.store import browsing, finding, views
+from dedup_assets.store import views
 
 MOST_TRAILS = 20
 _LONGEST_NAME = 4_096

@@ -9,9 +9,10 @@ from dedup_assets.proofs import REASONS
 from dedup_assets.reports.differences import Side, compare, stored_side
 from dedup_assets.reports.explain import Explanation, deliveries_of
 from dedup_assets.reports.lookup import unstored_file
+from dedup_assets.reports.queries import finding
 from dedup_assets.reports.views import Delivery, Document, deliveries_at, documents_at, find_documents
-from dedup_assets.stages.judging.rules import readings_of
-from dedup_assets.store import contents, finding
+from dedup_assets.stages.unique_documents.rules import readings_of
+from dedup_assets.store import contents
 
 Subject = str | Path | bytes
 

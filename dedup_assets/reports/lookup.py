@@ -9,15 +9,15 @@ from dedup_assets import formats
 from dedup_assets.home import Home
 from dedup_assets.records import Outcome, Structure
 from dedup_assets.settings import FeedSettings
-from dedup_assets.stages.extracted_structure import read_within_limits
+from dedup_assets.stages.extracted_structure.stage import read_within_limits
 from dedup_assets.stages.jobs import FileTask, read_options
-from dedup_assets.stages.judging.judgement import Judgement
-from dedup_assets.stages.judging.rules import Rules
-from dedup_assets.stages.judging.variants import Variants
-from dedup_assets.stages.normalised_text import Normaliser
+from dedup_assets.stages.normalised_text.stage import Normaliser
+from dedup_assets.stages.unique_documents.judgement import Judgement
+from dedup_assets.stages.unique_documents.queries import Case
+from dedup_assets.stages.unique_documents.rules import Rules
+from dedup_assets.stages.unique_documents.variants import Variants
 from dedup_assets.store import blobs
 from dedup_assets.store.contents import Job, Text
-from dedup_assets.store.judging import Case
 from dedup_assets.workers import Failure
 
 _NO_FEED = FeedSettings(location="")
@@ -63,7 +63,7 @@ def lookup(home: Home, data: bytes, owner: str, feed: str = "") -> Match:
         case.variant, case.proof = (joined.first.variant, joined.proof) if joined else (_UNSTORED, None)
     if match := _foresee(home, rules, case):
         return match
-    from dedup_assets.stages.nearby import near_to
+    from dedup_assets.stages.near_duplicate_groups.nearby import near_to
 
     near = near_to(home, owner, structure, blobs.unpack_text(text.packed), feed)
     return Match(near=near, flags=structure.flags, problem=structure.problem or None)

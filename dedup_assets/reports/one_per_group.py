@@ -7,7 +7,7 @@ from operator import attrgetter
 from sqlalchemy import Connection
 
 from dedup_assets.reports.wording import counted
-from dedup_assets.stages.judging.rules import readings_of
+from dedup_assets.stages.unique_documents.rules import readings_of
 from dedup_assets.store import views
 from dedup_assets.store.views import GroupMember, Selection
 

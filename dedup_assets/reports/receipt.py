@@ -5,7 +5,7 @@ from msgspec import Struct, field
 from dedup_assets.feeds.filters import CLUTTER
 from dedup_assets.home import Home
 from dedup_assets.records import Outcome, Report
-from dedup_assets.store import receipts
+from dedup_assets.reports.queries import receipts
 from dedup_assets.store.views import Selection
 
 _SHOWN = 5

@@ -10,8 +10,10 @@ from sqlalchemy import Connection
 from dedup_assets.formats import type_name
 from dedup_assets.proofs import REASONS
 from dedup_assets.records import INVOICE_COPY, PURGED, SAME_BYTES, Outcome, State
+from dedup_assets.reports.queries import finding
 from dedup_assets.reports.views import Document, reviews_of
-from dedup_assets.store import finding, invoice_copies, reviews
+from dedup_assets.stages.unique_documents import invoice_copies
+from dedup_assets.store import reviews
 
 _CHANGES_SHOWN = 8
 _WAITING = "Not yet: the next run does it."

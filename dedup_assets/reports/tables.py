@@ -15,7 +15,7 @@ from dedup_assets.reports.changes import Change, change_pages
 from dedup_assets.reports.one_per_group import RANKINGS, left_out
 from dedup_assets.store import blobs
 from dedup_assets.store import views as stored
-from dedup_assets.store.bulk import batched, weighed
+from dedup_assets.store.sql.bulk import batched, weighed
 from dedup_assets.store.views import DocumentRow, Selection
 
 if TYPE_CHECKING:

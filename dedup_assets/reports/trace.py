@@ -15,8 +15,9 @@ from dedup_assets.feeds.filters import filters_for
 from dedup_assets.home import Home
 from dedup_assets.proofs import REASONS
 from dedup_assets.records import Outcome
-from dedup_assets.store import origins, traces
-from dedup_assets.store.traces import Fate, total
+from dedup_assets.reports.queries import traces
+from dedup_assets.reports.queries.traces import Fate, total
+from dedup_assets.store import origins
 
 _SAMPLES = 3
 _NEARLY_ALL, _FEWEST = 0.9, 5

@@ -11,7 +11,8 @@ from dedup_assets.feeds.filters import filters_for, first_refusal
 from dedup_assets.feeds.listing import listed
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, Item
-from dedup_assets.store import finding, origins
+from dedup_assets.reports.queries import finding
+from dedup_assets.store import origins
 
 
 class Cover(Struct):

@@ -13,11 +13,11 @@ from dedup_assets.errors import NotFoundError
 from dedup_assets.home import Home
 from dedup_assets.invoices import Matcher
 from dedup_assets.records import Outcome, State
-from dedup_assets.stages.bodies import bodies
-from dedup_assets.stages.judging.rules import readings_of
+from dedup_assets.stages.boilerplate.bodies import bodies
+from dedup_assets.stages.unique_documents.rules import readings_of
 from dedup_assets.store import documents as stored_documents
 from dedup_assets.store import outbox, views
-from dedup_assets.store.bulk import batched
+from dedup_assets.store.sql.bulk import batched
 from dedup_assets.store.views import DocumentRow, Selection, Source
 
 PAGE = 500

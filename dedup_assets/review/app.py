@@ -22,7 +22,7 @@ from dedup_assets.review.access import Access, Guard, Token, tokens_from_environ
 from dedup_assets.review.courier import Courier
 from dedup_assets.review.visit import Visit, wants_json
 from dedup_assets.settings import Settings
-from dedup_assets.stages import near_duplicate_groups
+from dedup_assets.stages.near_duplicate_groups.stage import warm_up
 
 
 def create_app(home: Home, host: str = "127.0.0.1", tokens: Sequence[Token] | None = None) -> Starlette:
@@ -75,7 +75,7 @@ def _listen(host: str, port: int) -> socket.socket:
 def _warm_up(home: Home) -> None:
     """The workers fork before there is a port or a request thread to inherit. The first decision finds numba loaded."""
     list(home.workers.map(abs, [0], [0]))
-    threading.Thread(target=near_duplicate_groups.warm_up, daemon=True).start()
+    threading.Thread(target=warm_up, daemon=True).start()
 
 
 def _refuse(request: Request, error: Exception) -> Response:

@@ -13,14 +13,16 @@ from dedup_assets.errors import NotFoundError, UsageError
 from dedup_assets.formats.pages import page_picture
 from dedup_assets.invoices import InvoiceKind
 from dedup_assets.reports.differences import compare, stored_side
+from dedup_assets.reports.queries import browsing
 from dedup_assets.review import paths, wording
 from dedup_assets.review.lists import listed, listed_by_name
 from dedup_assets.review.sheets import differences, sheets
 from dedup_assets.review.visit import Visit, page
 from dedup_assets.stages import jobs
-from dedup_assets.stages.bodies import texts_and_models
-from dedup_assets.stages.judging.rules import readings_of
-from dedup_assets.store import boilerplate, browsing, contents, reviews, views
+from dedup_assets.stages.boilerplate import queries as boilerplate
+from dedup_assets.stages.boilerplate.bodies import texts_and_models
+from dedup_assets.stages.unique_documents.rules import readings_of
+from dedup_assets.store import contents, reviews, views
 from dedup_assets.text.diff import diff
 
 PICTURE_WIDTH = 1_100

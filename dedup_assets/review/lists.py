@@ -8,13 +8,14 @@ from starlette.responses import RedirectResponse, Response
 
 from dedup_assets import ids
 from dedup_assets.actions import decisions
+from dedup_assets.actions.queries import decisions as stored_decisions
 from dedup_assets.errors import NotFoundError
+from dedup_assets.reports.queries import browsing, queue
+from dedup_assets.reports.queries.browsing import Brief
 from dedup_assets.review import paths
 from dedup_assets.review.visit import Visit, page
-from dedup_assets.store import browsing, outbox, queue, views
-from dedup_assets.store import decisions as stored_decisions
 from dedup_assets.store import documents as stored_documents
-from dedup_assets.store.browsing import Brief
+from dedup_assets.store import outbox, views
 
 
 class Listed(NamedTuple):

@@ -5,10 +5,11 @@ from datetime import date, timedelta
 from starlette.responses import Response
 
 from dedup_assets.errors import NotFoundError
+from dedup_assets.reports.queries import browsing
 from dedup_assets.reports.trace import trace_day
 from dedup_assets.review import plots
 from dedup_assets.review.visit import Visit, page
-from dedup_assets.store import boilerplate, browsing
+from dedup_assets.stages.boilerplate import queries as boilerplate
 
 SPANS = (30, 90, 365)
 """In days."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from itertools import count
 
-from dedup_assets.store.browsing import Activity
+from dedup_assets.reports.queries.browsing import Activity
 
 
 @dataclass

@@ -11,7 +11,7 @@ from dedup_assets.invoices import FIELDS, Invoice, Matcher
 from dedup_assets.records import Box, State
 from dedup_assets.reports.views import Document, documents_at
 from dedup_assets.review import wording
-from dedup_assets.stages.judging.rules import readings_of
+from dedup_assets.stages.unique_documents.rules import readings_of
 from dedup_assets.store import blobs
 
 MAX_PAGES = 500

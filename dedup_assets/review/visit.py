@@ -16,10 +16,11 @@ from starlette.routing import Route
 from dedup_assets.actions import decisions
 from dedup_assets.errors import NotFoundError
 from dedup_assets.home import Home
+from dedup_assets.reports.queries import browsing, queue
 from dedup_assets.reports.views import find_documents
 from dedup_assets.review import paths, wording
 from dedup_assets.review.access import Visitor, same_secret
-from dedup_assets.store import browsing, queue, views
+from dedup_assets.store import views
 
 PAGE = 50
 FORM_BYTES = 100_000

@@ -9,10 +9,10 @@ from dedup_assets.formats.base import ReadOptions
 from dedup_assets.home import Home
 from dedup_assets.settings import FeedSettings
 from dedup_assets.store import blobs
-from dedup_assets.store.bulk import growing
 from dedup_assets.store.contents import Job
 from dedup_assets.store.files import FileStore
 from dedup_assets.store.schema.intake import inline_bytes
+from dedup_assets.store.sql.bulk import growing
 
 _BATCH_JOBS = 5_120
 _BATCH_BYTES = 256 << 20

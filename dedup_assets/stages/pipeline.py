@@ -6,27 +6,25 @@ from datetime import date
 
 from dedup_assets.home import Home
 from dedup_assets.records import Report, Scope
-from dedup_assets.stages import (
-    boilerplate,
-    extracted_structure,
-    fetched_files,
-    loaded_documents,
-    near_duplicate_groups,
-    normalised_text,
-    unique_documents,
-)
-from dedup_assets.store import work
+from dedup_assets.stages import work
+from dedup_assets.stages.boilerplate.stage import learn_boilerplate
+from dedup_assets.stages.extracted_structure.stage import extract_structure
+from dedup_assets.stages.fetched_files.stage import fetch_files
+from dedup_assets.stages.loaded_documents.stage import load_documents
+from dedup_assets.stages.near_duplicate_groups.stage import group_near_duplicates
+from dedup_assets.stages.normalised_text.stage import normalise_texts
+from dedup_assets.stages.unique_documents.stage import collapse_copies
 
 Stage = Callable[[Home, Scope], Report]
 
 AFTER_LISTING: dict[str, Stage] = {
-    "fetched_files": fetched_files.run,
-    "extracted_structure": extracted_structure.run,
-    "normalised_text": normalised_text.run,
-    "unique_documents": unique_documents.run,
-    "boilerplate": boilerplate.run,
-    "near_duplicate_groups": near_duplicate_groups.run,
-    "loaded_documents": loaded_documents.run,
+    "fetched_files": fetch_files,
+    "extracted_structure": extract_structure,
+    "normalised_text": normalise_texts,
+    "unique_documents": collapse_copies,
+    "boilerplate": learn_boilerplate,
+    "near_duplicate_groups": group_near_duplicates,
+    "loaded_documents": load_documents,
 }
 
 

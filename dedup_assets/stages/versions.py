@@ -3,15 +3,13 @@
 from dedup_assets.formats.registry import READERS, RECOGNITION_VERSION
 from dedup_assets.ids import digest
 from dedup_assets.settings import Settings
-from dedup_assets.stages import (
-    deliveries,
-    extracted_structure,
-    fetched_files,
-    loaded_documents,
-    normalised_text,
-    subjects,
-)
-from dedup_assets.stages.judging.rules import Rules
+from dedup_assets.stages.deliveries import stage as deliveries
+from dedup_assets.stages.extracted_structure import stage as extracted_structure
+from dedup_assets.stages.fetched_files import stage as fetched_files
+from dedup_assets.stages.loaded_documents import stage as loaded_documents
+from dedup_assets.stages.near_duplicate_groups import subjects
+from dedup_assets.stages.normalised_text import stage as normalised_text
+from dedup_assets.stages.unique_documents.rules import Rules
 
 
 def versions(settings: Settings) -> dict[str, str]:

@@ -10,8 +10,8 @@ import zstandard
 from sqlalchemy import Connection, Table, delete, select
 
 from dedup_assets.records import Normalised, Structure
-from dedup_assets.store import bulk
 from dedup_assets.store.schema.intake import inline_bytes, structures, texts
+from dedup_assets.store.sql import bulk
 
 _SELECT = {table: select(table).where(table.c.content.in_(bulk.KEYS)) for table in (inline_bytes, structures, texts)}
 _STRUCTURE = msgspec.msgpack.Decoder(Structure)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, func, select
 
-from dedup_assets.store import bulk
-from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.schema.documents import claims, leads
+from dedup_assets.store.sql import bulk
+from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 
 class Key(NamedTuple):

@@ -8,11 +8,12 @@ from msgspec.structs import astuple
 from sqlalchemy import Connection, bindparam, delete, select
 
 from dedup_assets.records import Outcome, Scope
-from dedup_assets.store import blobs, bulk, copies, documents, tombstones
-from dedup_assets.store.bulk import KEYS, for_keys
+from dedup_assets.store import blobs, copies, documents, tombstones
 from dedup_assets.store.files import Stored
 from dedup_assets.store.schema.intake import contents, deliveries, members, structures, texts
-from dedup_assets.store.scope import rows_in
+from dedup_assets.store.sql import bulk
+from dedup_assets.store.sql.bulk import KEYS, for_keys
+from dedup_assets.store.sql.scope import rows_in
 
 
 class Job(NamedTuple):

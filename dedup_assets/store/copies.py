@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from msgspec import Struct
 from sqlalchemy import Connection, bindparam, delete, select, update
 
-from dedup_assets.store import bulk
-from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.schema.intake import content_leads, contents
+from dedup_assets.store.sql import bulk
+from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 
 class Peer(Struct, gc=False):

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select, update
 
 from dedup_assets.records import PURGED, Outcome
-from dedup_assets.store import bulk, documents
-from dedup_assets.store.bulk import KEYS, for_keys
+from dedup_assets.store import documents
 from dedup_assets.store.schema.intake import deliveries, sightings
+from dedup_assets.store.sql import bulk
+from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 # Reasons that only a mirror's deliveries have.
 BROKEN = "turned_unreadable"

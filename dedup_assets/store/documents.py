@@ -6,9 +6,10 @@ from typing import Any
 from sqlalchemy import Connection, delete, select, update
 
 from dedup_assets.records import PURGED, State
-from dedup_assets.store import bulk, claims
-from dedup_assets.store.bulk import KEYS, for_keys
+from dedup_assets.store import claims
 from dedup_assets.store.schema.documents import AGAIN, documents, reviews
+from dedup_assets.store.sql import bulk
+from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 LIVE = documents.c.state == State.LIVE.value
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select
 
 from dedup_assets.errors import UsageError
-from dedup_assets.store.engines import SCHEMA
 from dedup_assets.store.schema import metadata
+from dedup_assets.store.sql.engines import SCHEMA
 
 if TYPE_CHECKING:
     from dedup_assets.store.ledger import Ledger

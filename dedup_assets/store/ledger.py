@@ -17,8 +17,8 @@ from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 from sqlalchemy.schema import CreateSchema
 
 from dedup_assets.errors import LedgerError
-from dedup_assets.store.engines import SCHEMA, postgresql_engine, postgresql_url, sqlite_engine
 from dedup_assets.store.format import bring_up_to_date
+from dedup_assets.store.sql.engines import SCHEMA, postgresql_engine, postgresql_url, sqlite_engine
 
 __all__ = ["FILE_NAME", "SCHEMA", "Ledger", "postgresql_url"]
 

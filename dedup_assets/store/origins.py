@@ -7,8 +7,9 @@ from sqlalchemy import Connection, bindparam, select
 
 from dedup_assets.ids import digest
 from dedup_assets.settings import FeedSettings
-from dedup_assets.store import bulk, staleness
+from dedup_assets.store import staleness
 from dedup_assets.store.schema.intake import origins
+from dedup_assets.store.sql import bulk
 
 _ONE = select(origins).where(origins.c.id == bindparam("origin"))
 

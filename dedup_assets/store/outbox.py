@@ -10,11 +10,11 @@ from msgspec import Struct
 from sqlalchemy import Connection, select, text
 
 from dedup_assets.records import State
-from dedup_assets.store import bulk
-from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.schema.documents import AGAIN, documents
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.outbox import changes
+from dedup_assets.store.sql import bulk
+from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 
 class ChangeKind(StrEnum):

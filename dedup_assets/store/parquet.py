@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 from sqlalchemy import Connection
 
 from dedup_assets.store import blobs
-from dedup_assets.store.bulk import weighed
 from dedup_assets.store.files import Storage
+from dedup_assets.store.sql.bulk import weighed
 
 SCHEMA = pa.schema(
     {

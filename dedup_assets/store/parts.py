@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, select
 
-from dedup_assets.store import bulk
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents
 from dedup_assets.store.schema.outbox import stale_parts
+from dedup_assets.store.sql import bulk
 
 ROWS = 10_000
 FOLDER = "published"

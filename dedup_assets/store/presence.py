@@ -3,8 +3,8 @@
 from sqlalchemy import inspect
 
 from dedup_assets.settings import Settings
-from dedup_assets.store.engines import SCHEMA, postgresql_engine
 from dedup_assets.store.ledger import FILE_NAME
+from dedup_assets.store.sql.engines import SCHEMA, postgresql_engine
 
 
 def ledger_exists(settings: Settings) -> bool:

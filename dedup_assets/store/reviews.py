@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, select
 
-from dedup_assets.store import bulk
-from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.schema.documents import reviews
+from dedup_assets.store.sql import bulk
+from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 
 class Review(NamedTuple):

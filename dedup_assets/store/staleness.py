@@ -6,11 +6,12 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, select, update
 
 from dedup_assets.records import Outcome
-from dedup_assets.store import bulk, documents
-from dedup_assets.store.bulk import KEYS, for_keys
+from dedup_assets.store import documents
 from dedup_assets.store.schema.base import AWAITS_REPROCESS, counters
 from dedup_assets.store.schema.documents import documents as documents_table
 from dedup_assets.store.schema.intake import contents, deliveries
+from dedup_assets.store.sql import bulk
+from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 _KIND = contents.c["reader", "media_type", "flags"]
 _HAS_BYTES = ~contents.c.purged

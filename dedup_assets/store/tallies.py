@@ -8,11 +8,11 @@ import msgspec
 from sqlalchemy import Connection, Select, bindparam, func, select, text
 
 from dedup_assets.records import Outcome
-from dedup_assets.store import bulk
 from dedup_assets.store.ledger import Ledger
 from dedup_assets.store.schema.documents import documents, reviews
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.reporting import BLOCK, SLOW, tallies
+from dedup_assets.store.sql import bulk
 from dedup_assets.store.views import Selection
 
 _MOST_KEYS = 20

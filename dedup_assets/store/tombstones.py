@@ -12,9 +12,10 @@ from sqlalchemy import Connection, delete, select, update
 
 from dedup_assets.ids import digest
 from dedup_assets.records import PURGED, Normalised, Structure
-from dedup_assets.store import blobs, bulk, copies
-from dedup_assets.store.bulk import KEYS, for_keys
+from dedup_assets.store import blobs, copies
 from dedup_assets.store.schema.intake import contents, deliveries, erasures, inline_bytes, members, structures, texts
+from dedup_assets.store.sql import bulk
+from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 DETAIL = "It has been purged."
 

@@ -11,11 +11,11 @@ from sqlalchemy import ColumnElement, Connection, Table, bindparam, func, select
 
 from dedup_assets import ids
 from dedup_assets.records import PURGED
-from dedup_assets.store.bulk import KEYS, for_keys
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import documents, reviews
 from dedup_assets.store.schema.intake import contents, deliveries, inline_bytes, sightings
 from dedup_assets.store.schema.outbox import changes
+from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 
 class Selection(Struct, frozen=True):

@@ -3,7 +3,7 @@ import pytest
 from dedup_assets.actions import decisions
 from dedup_assets.errors import UsageError
 from dedup_assets.settings import Proofs
-from dedup_assets.stages import unique_documents
+from dedup_assets.stages.unique_documents import stage as unique_documents
 from dedup_assets_tests.makers import prose
 
 FIELDS = {"supplier": "Acme Ltd", "number": "A-17", "issued_on": "2026-03-01", "currency": "EUR"}

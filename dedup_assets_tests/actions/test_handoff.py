@@ -14,10 +14,10 @@ import pytest
 
 from dedup_assets.actions import decisions, lifecycle
 from dedup_assets.actions.handoff import backlog, hand_off, payable_pages
+from dedup_assets.actions.handoff import queries as messages
 from dedup_assets.reports import changes
 from dedup_assets.reports.views import find_documents
 from dedup_assets.settings import ConsumerSettings
-from dedup_assets.store import messages
 from dedup_assets_tests.actions.payables import invoice
 from dedup_assets_tests.makers import html, prose
 

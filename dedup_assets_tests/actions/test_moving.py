@@ -5,9 +5,9 @@ import pytest
 from sqlalchemy import select
 
 from dedup_assets.actions.moving import copy_home
+from dedup_assets.actions.queries import copying
+from dedup_assets.defs.instance import URL_VARIABLE, prepare
 from dedup_assets.errors import UsageError
-from dedup_assets.orchestration.instance import URL_VARIABLE, prepare
-from dedup_assets.store import copying
 from dedup_assets.store.ledger import Ledger
 from dedup_assets.store.schema import metadata
 from dedup_assets_tests.faults.scene import DAYS, fill, result, start, succeed

@@ -12,13 +12,13 @@ from dedup_assets.actions import decisions, lifecycle
 from dedup_assets.actions import purge as purging
 from dedup_assets.actions.handoff import hand_off
 from dedup_assets.actions.purge import purge
+from dedup_assets.actions.queries import purging as stored
 from dedup_assets.checks import run_checks
 from dedup_assets.errors import DedupError, NotFoundError, UsageError
 from dedup_assets.reports.changes import change_pages
 from dedup_assets.settings import ConsumerSettings
-from dedup_assets.stages import extracted_structure
+from dedup_assets.stages.extracted_structure import stage as extracted_structure
 from dedup_assets.store import blobs, contents
-from dedup_assets.store import purging as stored
 from dedup_assets.store.schema import metadata
 from dedup_assets_tests.makers import archive, edited, html, prose
 

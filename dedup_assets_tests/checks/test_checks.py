@@ -9,11 +9,11 @@ from sqlalchemy import text
 from dedup_assets.actions import decisions, lifecycle
 from dedup_assets.actions.purge import purge
 from dedup_assets.checks import CHECKS, DEEP_CHECKS, run_checks
-from dedup_assets.formats import plain
+from dedup_assets.formats.text import plain
 from dedup_assets.records import Scope
 from dedup_assets.settings import Grouping, Proofs
 from dedup_assets.stages import pipeline
-from dedup_assets.stages.judging.judgement import Judgement
+from dedup_assets.stages.unique_documents.judgement import Judgement
 from dedup_assets.store import claims
 from dedup_assets_tests.actions.payables import invoice
 from dedup_assets_tests.makers import edited, html, prose
@@ -200,7 +200,7 @@ def test_an_older_reader_is_stale(filled):
 
 def test_known_pairs_catch_stages_that_find_nothing(harness, monkeypatch):
     monkeypatch.setattr(Judgement, "_match", lambda *_: (None, None))
-    monkeypatch.setattr("dedup_assets.stages.near_duplicate_groups._match", lambda *_: {})
+    monkeypatch.setattr("dedup_assets.stages.near_duplicate_groups.stage._match", lambda *_: {})
     expected = {"a copy", "text as a web page", "text as a PDF", "another figure", "an invoice stamped COPY"}
     assert set(check(harness, "known_pairs").offenders) == expected
 

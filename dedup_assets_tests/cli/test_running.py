@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from dedup_assets.checks import Result
-from dedup_assets.orchestration import launch
+from dedup_assets.defs import launch
 from dedup_assets.records import Scope
 from dedup_assets.stages import pipeline
 from dedup_assets_tests.feeds.web_server import web_server

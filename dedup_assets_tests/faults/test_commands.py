@@ -8,7 +8,7 @@ import dagster as dg
 import pytest
 
 from dedup_assets.corpus import Corpus
-from dedup_assets.orchestration.instance import URL_VARIABLE, prepare
+from dedup_assets.defs.instance import URL_VARIABLE, prepare
 from dedup_assets_tests.faults.scene import DAYS, fill, result, start, succeed
 from dedup_assets_tests.harness import Harness
 from dedup_assets_tests.makers import prose
@@ -19,8 +19,8 @@ HAZARDS = {"DEDUP_ASSETS_READING__FORMATS": f'["{FORMAT}"]', "PYTHONPATH": str(P
 SENSOR = """
 import dagster as dg
 from dedup_assets.home import Home
-from dedup_assets.orchestration import build_definitions
-from dedup_assets.orchestration.instance import prepare
+from dedup_assets.defs import build_definitions
+from dedup_assets.defs.instance import prepare
 from dedup_assets.settings import load_settings
 
 with Home(load_settings()) as home, dg.DagsterInstance.from_config(str(prepare(home))) as instance:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from dedup_assets import feeds
 from dedup_assets.errors import FeedError, FetchError, RefusedError, UsageError
-from dedup_assets.feeds.disk import printable
+from dedup_assets.feeds.folder.disk import printable
 from dedup_assets.records import NO_OWNER
 
 

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 import pytest
 
 from dedup_assets.errors import FeedError, FetchError, UsageError
-from dedup_assets.feeds import mailbox as mailbox_module
+from dedup_assets.feeds.mailbox import feed as mailbox_module
 from dedup_assets.records import NO_OWNER
 from dedup_assets_tests.conftest import IN_CI
 from dedup_assets_tests.feeds.imap_server import DOVECOT, PASSWORD, imap_server, mail

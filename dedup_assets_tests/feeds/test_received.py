@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from dedup_assets.feeds.received import DayReader, UnclearDateError
+from dedup_assets.feeds.manifest.received import DayReader, UnclearDateError
 
 MARCH_2 = date(2026, 3, 2)
 

@@ -8,7 +8,7 @@ import pytest
 
 from dedup_assets import feeds
 from dedup_assets.errors import FeedError, FetchError, RefusedError, UsageError
-from dedup_assets.feeds import addresses, hosts
+from dedup_assets.feeds.web import addresses, hosts
 from dedup_assets_tests.feeds.web_server import Reply, redirect
 
 PDF = b"%PDF-1.7\n" + b"x" * 5000 + b"\n%%EOF\n"
@@ -17,7 +17,7 @@ LONG_AGO = "Mon, 02 Mar 2020 10:00:00 GMT"
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr("dedup_assets.feeds.web.FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("dedup_assets.feeds.web.client.FIRST_PAUSE", 0.001)
 
 
 def links(*urls):

@@ -5,7 +5,9 @@ import pymupdf
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from dedup_assets.formats import ReadOptions, image, read, scans
+from dedup_assets.formats import ReadOptions, read
+from dedup_assets.formats.image import reader as image
+from dedup_assets.formats.pdf import scans
 from dedup_assets.settings import Reading
 from dedup_assets_tests.formats.office_files import structure_of
 from dedup_assets_tests.makers import photo

@@ -12,7 +12,8 @@ import pytest
 
 from dedup_assets import formats
 from dedup_assets.actions import reprocess
-from dedup_assets.formats import archive_types, registry
+from dedup_assets.formats import registry
+from dedup_assets.formats.archive import signatures as archive_types
 from dedup_assets_tests.formats.archive_files import MAKERS, gzipped, seven_zipped, tarred
 from dedup_assets_tests.formats.office_files import docx, paragraph, structure_of, zipped
 from dedup_assets_tests.makers import pdf, prose

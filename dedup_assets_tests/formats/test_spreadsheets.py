@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dedup_assets.formats import formulas, xls_formulas
-from dedup_assets.formats.grid import Area, flattened
+from dedup_assets.formats.office.sheets import formulas, xls_formulas
+from dedup_assets.formats.office.sheets.grid import Area, flattened
 from dedup_assets_tests.formats.changes import edited, garbled, near_pair, with_a_garbled_part, with_something_new
 from dedup_assets_tests.formats.office_files import compound_file, structure_of
 from dedup_assets_tests.formats.sameness import differences, same

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dedup_assets.formats.number_formats import not_shown, shown
+from dedup_assets.formats.office.sheets.number_formats import not_shown, shown
 from dedup_assets.records import Kind
 from dedup_assets_tests.formats.changes import edited, parts_of, with_something_new
 from dedup_assets_tests.formats.office_files import structure_of, xlsx, zipped

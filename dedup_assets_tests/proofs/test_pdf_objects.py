@@ -1,7 +1,7 @@
 import pymupdf
 import pytest
 
-from dedup_assets.formats.pdf_objects import digest_of_objects
+from dedup_assets.formats.pdf.objects import digest_of_objects
 from dedup_assets_tests.formats.sameness import NO_OCR
 from dedup_assets_tests.makers import pdf, prose, resaved
 from dedup_assets_tests.proofs.test_pdf_pairs import DIFFERENT

@@ -7,9 +7,9 @@ from sqlalchemy import func, select, update
 from dedup_assets.actions import decisions, lifecycle
 from dedup_assets.actions.purge import purge
 from dedup_assets.reports.stats import Agreement, stats
-from dedup_assets.store import bulk
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.reporting import BLOCK, tallies
+from dedup_assets.store.sql import bulk
 from dedup_assets.store.views import Selection
 from dedup_assets_tests.makers import prose
 

@@ -4,8 +4,8 @@ import pytest
 
 from dedup_assets.actions.purge import purge
 from dedup_assets.feeds.filters import filters_for
+from dedup_assets.reports.queries import traces
 from dedup_assets.reports.trace import record_trace, recorded_trace, trace_day
-from dedup_assets.store import traces
 from dedup_assets_tests.makers import edited, html, prose
 
 DAY = date(2026, 3, 2)

@@ -1,10 +1,12 @@
 import pytest
 
 from dedup_assets.records import Scope
-from dedup_assets.stages import boilerplate, forgetting, pipeline
-from dedup_assets.stages.bodies import source_name
-from dedup_assets.store import boilerplate as stored
-from dedup_assets.store import browsing
+from dedup_assets.reports.queries import browsing
+from dedup_assets.stages import pipeline
+from dedup_assets.stages.boilerplate import queries as stored
+from dedup_assets.stages.boilerplate import stage as boilerplate
+from dedup_assets.stages.boilerplate.bodies import source_name
+from dedup_assets.stages.near_duplicate_groups import forgetting
 from dedup_assets_tests.makers import edited, html, prose
 
 FRAME = prose("frame", 1_000)

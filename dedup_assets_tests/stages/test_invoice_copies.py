@@ -10,10 +10,12 @@ from dedup_assets.actions import decisions, lifecycle
 from dedup_assets.actions.handoff import payable_pages
 from dedup_assets.actions.purge import purge
 from dedup_assets.checks import run_checks
-from dedup_assets.invoices import comparison, reading
+from dedup_assets.invoices import reading
+from dedup_assets.invoices.comparison import files as comparison
 from dedup_assets.reports.explain import explain
-from dedup_assets.stages import unique_documents
-from dedup_assets.store import documents, queue
+from dedup_assets.reports.queries import queue
+from dedup_assets.stages.unique_documents import stage as unique_documents
+from dedup_assets.store import documents
 from dedup_assets_tests.invoices.builders import drawing, printed
 from dedup_assets_tests.invoices.test_einvoice import UBL
 from dedup_assets_tests.makers import prose

@@ -9,7 +9,8 @@ from dedup_assets.actions import lifecycle
 from dedup_assets.checks import run_checks
 from dedup_assets.checks.mirrors import mirrors_up_to_date
 from dedup_assets.records import Scope
-from dedup_assets.stages import deliveries, pipeline
+from dedup_assets.stages import pipeline
+from dedup_assets.stages.deliveries import stage as deliveries
 from dedup_assets_tests.feeds.web_server import Reply, web_server
 from dedup_assets_tests.formats.office_files import zipped
 from dedup_assets_tests.makers import html, pdf, prose

@@ -8,8 +8,11 @@ import pytest
 from dedup_assets import formats
 from dedup_assets.actions import lifecycle
 from dedup_assets.records import Scope
-from dedup_assets.stages import boilerplate, forgetting, near_duplicate_groups, nearby, pipeline
-from dedup_assets.store import fingerprints, groups
+from dedup_assets.stages import pipeline
+from dedup_assets.stages.boilerplate import stage as boilerplate
+from dedup_assets.stages.near_duplicate_groups import fingerprints, forgetting, nearby
+from dedup_assets.stages.near_duplicate_groups import queries as groups
+from dedup_assets.stages.near_duplicate_groups import stage as near_duplicate_groups
 from dedup_assets.text.minhash import jaccard, sign
 from dedup_assets.text.normalise import normalise
 from dedup_assets_tests.makers import edited, photo, prose
@@ -123,13 +126,13 @@ def test_only_the_owners_in_scope_are_refreshed(harness):
 def test_a_call_for_one_delivery_leaves_a_backlog_to_the_run(harness, monkeypatch):
     monkeypatch.setattr(groups, "_BACKLOG", 5)
     up_to_grouping(harness, harness.manifest([revision(number, 0) for number in range(10)]))
-    assert near_duplicate_groups.run(harness.home, Scope(deliveries=(3,)))["documents"] == 1
+    assert near_duplicate_groups.group_near_duplicates(harness.home, Scope(deliveries=(3,)))["documents"] == 1
 
 
 def test_runs_at_the_same_time_group_each_document_once(harness):
     up_to_grouping(harness, harness.manifest([revision(number, turn) for turn in range(3) for number in range(20)]))
     with ThreadPoolExecutor(3) as pool:
-        reports = list(pool.map(lambda _: near_duplicate_groups.run(harness.home, Scope()), range(3)))
+        reports = list(pool.map(lambda _: near_duplicate_groups.group_near_duplicates(harness.home, Scope()), range(3)))
     assert sum(report["documents"] for report in reports) == 60
     assert families(harness) == expected(range(20), range(3))
 
@@ -145,7 +148,7 @@ def test_a_document_that_is_deleted_while_it_is_signed_joins_no_group(harness, m
         return as_written(*arguments)
 
     monkeypatch.setattr(near_duplicate_groups, "_sign", interrupted)
-    near_duplicate_groups.run(harness.home, Scope())
+    near_duplicate_groups.group_near_duplicates(harness.home, Scope())
     assert families(harness) == [["1.1", "1.2"]]
 
 
@@ -174,8 +177,8 @@ def test_forgetting_leaves_no_fingerprint_and_no_index(harness):
         assert 1 not in {row[0] for page in fingerprints.keys_between(connection, 0, 99, 176) for row in page}
     forgetting.forget_index(harness.home.cache)
     assert before and not index_files(harness)
-    boilerplate.run(harness.home, Scope())
-    near_duplicate_groups.run(harness.home, Scope())
+    boilerplate.learn_boilerplate(harness.home, Scope())
+    near_duplicate_groups.group_near_duplicates(harness.home, Scope())
     assert families(harness) == [["0.1", "0.2"], *expected(range(1, 5), range(3))]
     assert not set(before) & set(index_files(harness))
 

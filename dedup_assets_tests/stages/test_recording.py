@@ -9,8 +9,9 @@ from dedup_assets.actions.adding import Adder, Upload
 from dedup_assets.errors import LedgerError
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings
-from dedup_assets.stages import deliveries, pipeline
-from dedup_assets.stages.recording import Intent, Recorder
+from dedup_assets.stages import pipeline
+from dedup_assets.stages.deliveries import stage as deliveries
+from dedup_assets.stages.deliveries.recording import Intent, Recorder
 from dedup_assets_tests.makers import prose
 
 NUMBERED = FeedSettings(name="api", location="api", kind=f"{__name__}:Numbered")

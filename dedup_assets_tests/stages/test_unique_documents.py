@@ -4,7 +4,7 @@ import pytest
 
 from dedup_assets.actions import lifecycle
 from dedup_assets.settings import Proofs
-from dedup_assets.stages import unique_documents
+from dedup_assets.stages.unique_documents import stage as unique_documents
 from dedup_assets.store import claims
 from dedup_assets.text import normalise
 from dedup_assets_tests.harness import Harness

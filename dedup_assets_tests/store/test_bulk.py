@@ -7,11 +7,12 @@ import pytest
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
-from dedup_assets.store import blobs, bulk
+from dedup_assets.store import blobs
 from dedup_assets.store.ledger import Ledger
 from dedup_assets.store.schema import metadata
 from dedup_assets.store.schema.documents import claims
 from dedup_assets.store.schema.intake import origins, texts
+from dedup_assets.store.sql import bulk
 
 MANY = 2 * 1_024 + 128 + 16 + 3
 """It takes SQLite statements of every size, and the largest twice."""

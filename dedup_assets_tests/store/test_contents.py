@@ -3,8 +3,11 @@ from sqlalchemy import select, update
 
 from dedup_assets.actions.purge import purge
 from dedup_assets.records import Scope
-from dedup_assets.stages import extracted_structure, normalised_text, pipeline
-from dedup_assets.store import blobs, daily
+from dedup_assets.reports.queries import daily
+from dedup_assets.stages import pipeline
+from dedup_assets.stages.extracted_structure import stage as extracted_structure
+from dedup_assets.stages.normalised_text import stage as normalised_text
+from dedup_assets.store import blobs
 from dedup_assets.store.schema.intake import contents, structures, texts
 from dedup_assets_tests.makers import archive, prose
 

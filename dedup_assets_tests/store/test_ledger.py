@@ -12,10 +12,10 @@ from dedup_assets.errors import DedupError, FetchError, LedgerError, UsageError
 from dedup_assets.feeds.base import Download
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings
-from dedup_assets.store import bulk
 from dedup_assets.store.ledger import Ledger
 from dedup_assets.store.schema.documents import claims
 from dedup_assets.store.schema.intake import origins
+from dedup_assets.store.sql import bulk
 from dedup_assets_tests.makers import prose
 from dedup_assets_tests.postgresql_server import PASSWORD, execute
 

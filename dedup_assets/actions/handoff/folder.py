@@ -12,6 +12,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from dedup_assets import ids
+from dedup_assets.actions.queries.purging import Purged
 from dedup_assets.home import Home
 from dedup_assets.invoices.currencies import decimals_of
 from dedup_assets.reports.changes import Change
@@ -20,7 +21,6 @@ from dedup_assets.reports.spreadsheet import as_text
 from dedup_assets.reports.views import Document
 from dedup_assets.store.files import LocalStorage
 from dedup_assets.store.outbox import ENDINGS, ChangeKind
-from dedup_assets.store.purging import Purged
 
 _TABLE = "changes.csv"
 _INVOICE = ("supplier", "vendor_id", "number", "issued_on", "total_minor", "currency", "kind")

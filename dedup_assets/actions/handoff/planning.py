@@ -5,12 +5,13 @@ from typing import Any
 from sqlalchemy import Connection
 
 from dedup_assets import ids
+from dedup_assets.actions.handoff import queries
+from dedup_assets.actions.handoff.queries import Message
 from dedup_assets.records import PURGED, State
 from dedup_assets.settings import ConsumerSettings
-from dedup_assets.store import documents, messages, outbox
-from dedup_assets.store.bulk import batched
-from dedup_assets.store.messages import Message
+from dedup_assets.store import documents, outbox
 from dedup_assets.store.outbox import ENDINGS, ChangeKind, Published
+from dedup_assets.store.sql.bulk import batched
 
 BATCH = 200
 
@@ -19,22 +20,22 @@ _OF_NO_USE_TO_PAYABLES = {ChangeKind.SOURCES_CHANGED, ChangeKind.REGROUPED}
 
 def plan(connection: Connection, consumer: ConsumerSettings) -> bool:
     """Takes the next batch of changes. False if there was nothing to take."""
-    place = messages.place(connection, consumer.name)
+    place = queries.place(connection, consumer.name)
     new_version = place is not None and place.version != consumer.version
     if new_version:
         _repeat_all(connection, consumer)
     cursor = place.cursor if place else 0
     changes = outbox.changes_after(connection, cursor, BATCH)
-    messages.add(connection, consumer.name, _messages(connection, consumer, changes))
-    messages.save_place(connection, consumer.name, consumer.version, changes[-1].cursor if changes else cursor)
+    queries.add(connection, consumer.name, _messages(connection, consumer, changes))
+    queries.save_place(connection, consumer.name, consumer.version, changes[-1].cursor if changes else cursor)
     return new_version or bool(changes)
 
 
 def _messages(connection: Connection, consumer: ConsumerSettings, changes: list[Any]) -> list[Message]:
     rows = documents.rows(connection, {change.document for change in changes})
     wanted = [key for key, row in rows.items() if consumer.owner in (None, row.owner)]
-    earlier = messages.predecessors(connection, consumer.name, wanted, payables=consumer.view == "payables")
-    latest = messages.latest(connection, consumer.name, {*rows, *(each.id for old in earlier.values() for each in old)})
+    earlier = queries.predecessors(connection, consumer.name, wanted, payables=consumer.view == "payables")
+    latest = queries.latest(connection, consumer.name, {*rows, *(each.id for old in earlier.values() for each in old)})
     planned = []
     for change in changes:
         row, old = rows[change.document], earlier.get(change.document, [])
@@ -81,9 +82,9 @@ def _fit(published: Published) -> bool:
 
 def _repeat_all(connection: Connection, consumer: ConsumerSettings) -> None:
     """A consumer's new version gets each document that it has once more, naming the message that it replaces."""
-    for batch in batched(messages.documents_told(connection, consumer.name), 5_000):
+    for batch in batched(queries.documents_told(connection, consumer.name), 5_000):
         standing = [
-            each for each in messages.latest(connection, consumer.name, batch).values() if each.kind not in ENDINGS
+            each for each in queries.latest(connection, consumer.name, batch).values() if each.kind not in ENDINGS
         ]
         changes = outbox.changes_at(connection, [each.cursor for each in standing])
         rows = documents.rows(connection, batch)
@@ -98,4 +99,4 @@ def _repeat_all(connection: Connection, consumer: ConsumerSettings) -> None:
             )
             for last in standing
         ]
-        messages.add(connection, consumer.name, repeats)
+        queries.add(connection, consumer.name, repeats)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from dedup_assets import ids
+from dedup_assets.actions.handoff import queries
 from dedup_assets.actions.handoff.planning import BATCH, plan
 from dedup_assets.actions.handoff.receivers import Receiver, open_receiver
 from dedup_assets.errors import DedupError
@@ -21,7 +22,7 @@ from dedup_assets.reports.views import PAGE
 from dedup_assets.settings import ConsumerSettings
 from dedup_assets.stages.pauses import pause_after
 from dedup_assets.stages.threads import side_by_side
-from dedup_assets.store import messages, outbox
+from dedup_assets.store import outbox
 from dedup_assets.store.outbox import ChangeKind
 
 _MOST_REFUSALS = 10
@@ -56,7 +57,7 @@ def payable_pages(home: Home, after: int = 0, owner: str | None = None, size: in
     while True:
         with home.ledger.read() as connection:
             page = _as_changes(
-                reader, connection, messages.after_cursor(connection, _EXPORTED_PAYABLES.name, after, size, owner)
+                reader, connection, queries.after_cursor(connection, _EXPORTED_PAYABLES.name, after, size, owner)
             )
         if not page:
             return
@@ -70,8 +71,8 @@ def consumer_lock(home: Home, consumer: ConsumerSettings) -> AbstractContextMana
 
 
 def _owed(connection: Connection, consumer: ConsumerSettings) -> int:
-    place = messages.place(connection, consumer.name)
-    return messages.waiting(connection, consumer.name) + (place is not None and place.version != consumer.version)
+    place = queries.place(connection, consumer.name)
+    return queries.waiting(connection, consumer.name) + (place is not None and place.version != consumer.version)
 
 
 def _plan(home: Home, consumer: ConsumerSettings) -> bool:
@@ -89,7 +90,7 @@ def _serve(home: Home, consumer: ConsumerSettings) -> Outcome:
         else:
             _send_all(home, consumer, receiver, outcome)
         with home.ledger.write() as connection:
-            messages.save_problem(connection, consumer.name, outcome.problem)
+            queries.save_problem(connection, consumer.name, outcome.problem)
             outcome.waiting = _owed(connection, consumer)
     return outcome
 
@@ -113,12 +114,12 @@ def _send_all(home: Home, consumer: ConsumerSettings, receiver: Receiver, outcom
             stuck.add(message.document)
             failures = message.attempts + 1
             with home.ledger.write() as connection:
-                messages.save_failure(connection, message.id, failures, time.time() + pause_after(failures))
+                queries.save_failure(connection, message.id, failures, time.time() + pause_after(failures))
             if (refusals := refusals + (failures == 1)) == _MOST_REFUSALS:
                 return
         else:
             with home.ledger.write() as connection:
-                messages.save_sent(connection, message.id)
+                queries.save_sent(connection, message.id)
             outcome.sent, refusals = outcome.sent + 1, 0
 
 
@@ -127,7 +128,7 @@ def _unsent(home: Home, consumer: ConsumerSettings) -> Iterator[tuple[Any, Chang
     after, reader = 0, ChangeReader(home)
     while True:
         with home.ledger.read() as connection:
-            rows = messages.unsent(connection, consumer.name, after, BATCH)
+            rows = queries.unsent(connection, consumer.name, after, BATCH)
             changes = _as_changes(reader, connection, rows)
         yield from zip(rows, changes, strict=False)
         if rows:

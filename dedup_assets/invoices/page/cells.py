@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
+from dedup_assets.invoices.comparison.wording import Cell, Zone
 from dedup_assets.invoices.page.layout import Line, Page
 from dedup_assets.invoices.page.parts import Sheet
-from dedup_assets.invoices.wording import Cell, Zone
 
 _WATERMARK = 2.5
 """A line that is so many times as high as most belongs to no row."""

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from dedup_assets.invoices.amounts import to_minor
+from dedup_assets.invoices.comparison.wording import Wording, pack
 from dedup_assets.invoices.currencies import country_of_locale, decimals_of
 from dedup_assets.invoices.dates import Order
 from dedup_assets.invoices.invoice import Evidence, Invoice, InvoiceKind
@@ -22,7 +23,6 @@ from dedup_assets.invoices.page.sums import decimal_mark
 from dedup_assets.invoices.page.titles import ALONE
 from dedup_assets.invoices.page.totals import read_total
 from dedup_assets.invoices.recognition import OPENING_PAGES
-from dedup_assets.invoices.wording import Wording, pack
 from dedup_assets.records import Block, Kind, Structure
 
 MAX_LINES = 20_000

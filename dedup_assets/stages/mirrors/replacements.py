@@ -11,10 +11,11 @@ from sqlalchemy import Connection
 
 from dedup_assets.home import Home
 from dedup_assets.records import Outcome, Report, Scope, State
-from dedup_assets.store import blobs, mirrors
-from dedup_assets.store.bulk import batched
+from dedup_assets.stages.mirrors import queries
+from dedup_assets.stages.mirrors.queries import Version
+from dedup_assets.store import blobs
 from dedup_assets.store.deliveries import BROKEN, CONFIRMED, NOTICE, WITHHELD
-from dedup_assets.store.mirrors import Version
+from dedup_assets.store.sql.bulk import batched
 from dedup_assets.text.notices import NoticeDetector
 
 _SAMPLE = 500
@@ -34,7 +35,7 @@ def withhold_replacements(home: Home, scope: Scope) -> Report:
     if scope.deliveries is not None:  # what is handed over one by one belongs to no mirror
         return Report()
     with home.ledger.read() as connection:
-        versions = mirrors.versions(connection, {row.item for row in mirrors.leaving(connection)})
+        versions = queries.versions(connection, {row.item for row in queries.leaving(connection)})
         by_feed: dict[str, list[Replacement]] = {}
         refusals: dict[Version, tuple[str, str]] = {}
         for each in _pending_replacements(versions.values()):
@@ -50,24 +51,24 @@ def withhold_replacements(home: Home, scope: Scope) -> Report:
     if not refusals:
         return Report()
     with home.ledger.write() as connection:
-        mirrors.withhold(connection, {new.id: refusal for new, refusal in refusals.items()})
+        queries.withhold(connection, {new.id: refusal for new, refusal in refusals.items()})
         # Read again, since a listing may have changed these items meanwhile.
-        for history in mirrors.versions(connection, {new.item for new in refusals}).values():
+        for history in queries.versions(connection, {new.item for new in refusals}).values():
             if history[-1].current and history[-1].reason in WITHHELD:
                 last_good = [each.id for each in history if each.leaving and each.reason not in WITHHELD][-1:]
-                mirrors.hold_again(connection, [*last_good, *mirrors.parts_of(connection, history[:-1])])
+                queries.hold_again(connection, [*last_good, *queries.parts_of(connection, history[:-1])])
     return Report(withheld=len(refusals))
 
 
 def release_withheld(connection: Connection, feed: str, *, confirmed: bool) -> None:
     """Has replacements judged after all: confirmed notices, files now readable, and any that would end nothing."""
-    for history in mirrors.versions(connection, {row.item for row in mirrors.withheld(connection, feed)}).values():
+    for history in queries.versions(connection, {row.item for row in queries.withheld(connection, feed)}).values():
         *earlier, new = [each for each in history if each.current]
         if new.reason not in WITHHELD:
             continue
         old = next(filter(_stands, earlier), None)
         if old is None or (confirmed if new.reason == NOTICE else not _is_worse(new, old)):
-            mirrors.release(connection, new, earlier, confirmed=confirmed)
+            queries.release(connection, new, earlier, confirmed=confirmed)
 
 
 def _pending_replacements(histories: Iterable[list[Version]]) -> Iterator[Replacement]:
@@ -111,9 +112,9 @@ def _notices(
     """
     feed = replacements[0].new.feed
     waiting = {each.id: each.content for each in earlier}
-    waiting |= {row.id: row.content for row in mirrors.withheld(connection, feed) if row.reason == NOTICE}
+    waiting |= {row.id: row.content for row in queries.withheld(connection, feed) if row.reason == NOTICE}
     # A run of some days only sees a part of the mirror, and the share is one of that part.
-    seen = len(mirrors.held_items(connection, feed)) - mirrors.count_unread(connection, feed)
+    seen = len(queries.held_items(connection, feed)) - queries.count_unread(connection, feed)
     allowed = 0 if waiting else max(1, share * seen)
     # Copies of one document that change together are one page.
     pages = list({_page(each.old): each for each in replacements}.values())

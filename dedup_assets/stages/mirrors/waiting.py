@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from dedup_assets.store import mirrors
+from dedup_assets.stages.mirrors import queries
 from dedup_assets.store.deliveries import BROKEN, GONE, NOTICE
 
 _EXAMPLES = 3
@@ -16,7 +16,7 @@ _ADVICE = {
 
 def waiting_for_a_person(connection: Connection, feed: str) -> tuple[str, list[str]]:
     """One line on all that waits, empty if nothing does, and the ids of the deliveries."""
-    rows = [*mirrors.withheld(connection, feed), *mirrors.missing_links(connection, feed)]
+    rows = [*queries.withheld(connection, feed), *queries.missing_links(connection, feed)]
     lines, delivery_ids = [], []
     for reason, advice in _ADVICE.items():
         if found := [row for row in rows if row.reason == reason]:

@@ -1,0 +1,89 @@
+"""The home's Dagster instance: its folder, its dagster.yaml and its storage."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from dedup_assets.home import Home
+from dedup_assets.store.sql.engines import postgresql_url
+
+URL_VARIABLE = "DEDUP_DAGSTER_DATABASE_URL"
+SCHEMA = "dedup_dagster"
+"""Dagster's tables have names such as `runs` and `alembic_version`, which the user's database may have too."""
+
+_CONNECTION_SECONDS = 5
+"""An older one is not used again, since a firewall may have dropped it during a long stage."""
+_HEADER = "# Written by dedup-assets, which replaces it whenever it differs.\n\n"
+_ON_POSTGRESQL = f"""
+storage:
+  postgres:
+    postgres_url:
+      env: {URL_VARIABLE}
+"""
+
+
+def shipped(name: str) -> Path:
+    """A file from the top of the checkout, which the wheel carries in this package."""
+    here = Path(__file__).parent
+    return here / name if (here / name).exists() else here.parents[1] / name
+
+
+def prepare(home: Home) -> Path:
+    """Returns the folder for DAGSTER_HOME. With PostgreSQL, it also sets URL_VARIABLE for this process."""
+    folder, url = home.settings.home / "dagster", home.settings.database_url
+    config = _HEADER + shipped("dagster.yaml").read_text("utf-8") + (_ON_POSTGRESQL if url else "")
+    if url:
+        own = postgresql_url(url.get_secret_value()).update_query_dict({"options": f"-csearch_path={SCHEMA}"})
+        os.environ[URL_VARIABLE] = own.render_as_string(hide_password=False)
+    with home.ledger.lock("dagster"):
+        written = folder / "dagster.yaml"
+        if not folder.exists():
+            _create(folder, config, on_sqlite=not url)
+        elif not written.exists() or written.read_text("utf-8") != config:
+            _write(written, config)
+        if url:
+            home.ledger.make_schema(SCHEMA)
+            dg.DagsterInstance.from_config(str(folder)).dispose()
+    return folder
+
+
+def open_instance(home: Home) -> dg.DagsterInstance:
+    """For one run in this process, whose output belongs to its terminal and not in Dagster's logs."""
+    folder = prepare(home)
+    overrides: dict[str, Any] = {
+        "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+    }
+    if not home.settings.database_url:
+        overrides["event_log_storage"] = {
+            "module": "dedup_assets.defs.event_log",
+            "class": "OpenEventLog",
+            "config": {"base_dir": str(folder / "history" / "runs")},
+        }
+    instance = dg.DagsterInstance.local_temp(str(folder), overrides=overrides)
+    keep_connected(instance)
+    return instance
+
+
+def keep_connected(instance: dg.DagsterInstance) -> None:
+    """On PostgreSQL, Dagster would log in again for every event, which is half of what a small run costs."""
+    instance.optimize_for_webserver(statement_timeout=0, pool_recycle=_CONNECTION_SECONDS, max_overflow=-1)
+
+
+def _create(folder: Path, config: str, *, on_sqlite: bool) -> None:
+    """Dagster takes half-made SQLite files for those of an old release, so they appear whole or not at all."""
+    draft = folder.with_name("dagster.unfinished")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    _write(draft / "dagster.yaml", config)
+    if on_sqlite:
+        dg.DagsterInstance.from_config(str(draft)).dispose()
+    draft.rename(folder)
+
+
+def _write(path: Path, text: str) -> None:
+    draft = path.with_suffix(".unfinished")
+    draft.write_text(text, "utf-8")
+    draft.replace(path)

@@ -1,0 +1,131 @@
+"""A read-only connection to an IMAP server, over verified TLS, which comes back when it is dropped."""
+
+import ssl
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import unquote, urlsplit
+
+from imapclient import IMAPClient
+from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
+
+from dedup_assets.errors import FeedError, UsageError
+from dedup_assets.feeds.credentials import secret_from
+from dedup_assets.feeds.mailbox.oauth import OAuthOptions, Tokens
+from dedup_assets.feeds.options import Options, wrong_setting
+from dedup_assets.settings import FeedSettings
+
+Result = TypeVar("Result")
+Parts = dict[bytes, Any]
+"""What a FETCH says of one mail."""
+
+
+class MailboxOptions(Options, frozen=True):
+    folders: tuple[str, ...] = ()
+    password_env: str | None = None
+    oauth: OAuthOptions | None = None
+    ca_file: str | None = None
+
+
+class Imap:
+    """Every method raises FeedError when the server cannot be reached or refuses."""
+
+    def __init__(self, feed: FeedSettings, options: MailboxOptions, timeout: float) -> None:
+        try:
+            url = urlsplit(feed.location)
+            self._host, self._port = url.hostname or "", url.port
+        except ValueError:
+            raise wrong_setting(feed, "the location's host or port is not valid") from None
+        if not (url.username and url.hostname):
+            raise wrong_setting(feed, "write the location as imaps://USER@HOST")
+        if [url.password, options.password_env, options.oauth].count(None) != 2:
+            raise wrong_setting(feed, "a mailbox needs either options.password_env or options.oauth")
+        self.user, self._implicit_tls, self._timeout = unquote(url.username), url.scheme == "imaps", timeout
+        variable = options.password_env
+        self._password = secret_from(variable, UsageError) if variable else unquote(url.password or "")
+        self._tokens = Tokens(options.oauth, timeout) if options.oauth else None
+        try:
+            self._tls = ssl.create_default_context(cafile=options.ca_file and Path(options.ca_file).expanduser())
+        except OSError as error:
+            raise wrong_setting(feed, f"options.ca_file: {options.ca_file}: {error.strerror}") from error
+        self._client: IMAPClient | None = None
+        self._selected: tuple[str, int] | None = None
+        self._failure = ""
+        self._lock = threading.Lock()
+
+    def validity(self, folder: str) -> int:
+        """Looks at the folder afresh, and gives its UIDVALIDITY."""
+        return self._in_folder(folder, None, lambda client: self._selected[1] if self._selected else 0)
+
+    def uids(self, folder: str, validity: int, after: int = 0) -> list[int]:
+        # `n:*` always matches the last mail, however high n is.
+        found = self._in_folder(folder, validity, lambda client: client.search(["UID", f"{after + 1}:*"]))
+        return sorted(uid for uid in found if uid > after)
+
+    def fetch(self, folder: str, validity: int, uids: list[int], parts: list[str]) -> dict[int, Parts]:
+        """Mails that have gone are left out."""
+        return self._in_folder(folder, validity, lambda client: client.fetch(uids, parts))
+
+    def close(self) -> None:
+        client, self._client, self._selected = self._client, None, None
+        if client:
+            with suppress(IMAPClientError, OSError):
+                client.logout()
+            with suppress(OSError):
+                client.shutdown()
+
+    def _in_folder(self, folder: str, validity: int | None, command: Callable[[IMAPClient], Result]) -> Result:
+        with self._lock:
+            try:
+                try:
+                    return command(self._enter(folder, validity))
+                except (IMAPClientAbortError, OSError):
+                    # Servers drop a connection that was idle, or whose token has run out.
+                    self.close()
+                    return command(self._enter(folder, validity))
+            except (IMAPClientError, OSError) as error:
+                self.close()
+                raise FeedError(f"folder {folder}: {error}") from None
+
+    def _enter(self, folder: str, validity: int | None) -> IMAPClient:
+        client = self._client = self._client or self._connect()
+        if self._selected != (folder, validity):
+            self._selected = folder, client.select_folder(folder, readonly=True)[b"UIDVALIDITY"]
+            if validity not in (None, self._selected[1]):
+                raise FeedError(f"folder {folder}: its mails were renumbered while it was being read")
+        return client
+
+    def _connect(self) -> IMAPClient:
+        """After one failure it tries no more: a wrong password for every mail would get the account locked."""
+        if not self._failure:
+            try:
+                self._client = client = IMAPClient(
+                    self._host, self._port, ssl=self._implicit_tls, ssl_context=self._tls, timeout=self._timeout
+                )
+                client.normalise_times = False
+                if not self._implicit_tls:
+                    client.starttls(self._tls)
+                self._log_in(client)
+                return client
+            except LoginError:
+                self._failure = f"the server refused the login of {self.user}"
+            except ssl.SSLCertVerificationError as error:
+                self._failure = f"the certificate is not trusted ({error.verify_message}): see options.ca_file"
+            except (IMAPClientError, OSError, UnicodeError, FeedError) as error:
+                self._failure = str(error)
+            self.close()
+        raise FeedError(self._failure)
+
+    def _log_in(self, client: IMAPClient) -> None:
+        if self._tokens:
+            try:
+                client.oauth2_login(self.user, self._tokens.current())
+            except LoginError:
+                self._tokens.forget()
+                client.oauth2_login(self.user, self._tokens.current())
+        elif (self.user + self._password).isascii():
+            client.login(self.user, self._password)
+        else:
+            client.plain_login(self.user, self._password)

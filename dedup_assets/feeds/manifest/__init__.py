@@ -1,0 +1,1 @@
+"""Manifests: tables in which each row is a delivery."""

@@ -1,0 +1,166 @@
+"""A manifest as a feed: a table, local or remote, in which each row is a delivery."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from tempfile import NamedTemporaryFile, TemporaryFile
+from typing import IO, TYPE_CHECKING, Any
+
+from dedup_assets.errors import DedupError, FeedError, FetchError, RefusedError, UsageError
+from dedup_assets.feeds.base import Cursor, Download
+from dedup_assets.feeds.credentials import MARK, redact
+from dedup_assets.feeds.folder.disk import path_at, read_file
+from dedup_assets.feeds.locations import Place, place_of
+from dedup_assets.feeds.manifest.columns import TableError
+from dedup_assets.feeds.manifest.received import DayReader
+from dedup_assets.feeds.manifest.rows import RowReader
+from dedup_assets.feeds.manifest.tables import read_rows
+from dedup_assets.feeds.manifest.targets import Targets
+from dedup_assets.feeds.options import ManifestOptions, read_options, wrong_setting
+from dedup_assets.records import Item
+from dedup_assets.settings import FeedSettings, Settings
+
+if TYPE_CHECKING:
+    from dedup_assets.feeds.bucket.objects import Objects
+    from dedup_assets.feeds.web.client import Web
+
+
+class ManifestFeed:
+    def __init__(self, feed: FeedSettings, settings: Settings) -> None:
+        self._feed, self._settings = feed, settings
+        self._options = read_options(feed, ManifestOptions)
+        self._name, self._place = redact(feed.location), place_of(feed.location)
+        self._targets = Targets(feed, self._options)
+        self.concurrency = 2 * settings.fetching.connections_per_host
+        self._links: dict[str, str] = {}
+        self._texts: dict[str | None, tuple[int, int]] = {}
+        self._spool: IO[bytes] | None = None
+        self._why_unread = ""
+        self._lock = threading.Lock()
+        if feed.headers_env and self._place is not Place.WEB and not self._options.hosts:
+            raise wrong_setting(feed, "headers_env needs options.hosts, to say which hosts may get the headers")
+        if self._place is Place.WEB or feed.headers_env:
+            _ = self._web  # Checks the link and the headers now.
+        if self._place is Place.MAILBOX:
+            raise wrong_setting(feed, "a mailbox is no manifest")
+        if self._place is Place.BUCKET:
+            from dedup_assets.feeds.bucket.objects import filesystem_class
+
+            filesystem_class(feed.location)
+
+    def items(self, cursor: Cursor) -> Iterator[Item]:
+        try:
+            with self._local_copy() as path:
+
+                def received() -> Iterator[Any]:
+                    return (
+                        row.get("received")
+                        for _, row in read_rows(path, self._options.encoding)
+                        if isinstance(row, dict)
+                    )
+
+                days = DayReader(self._settings.timezone, self._feed.locale, received)
+                reader = RowReader(self._feed, self._options, self._targets, days, self._links)
+                for line, row in read_rows(path, self._options.encoding):
+                    if item := reader.item(line, row):
+                        yield item
+        except (TableError, UnicodeError) as error:
+            raise UsageError(f"{self._name}: {error}") from error
+        except OSError as error:
+            raise FeedError(f"{self._name}: {error.strerror or error}") from error
+        except (FetchError, RefusedError) as error:
+            raise FeedError(str(error)) from error
+
+    def fetch(self, item: Item, validator: str | None) -> Download | None:
+        if item.data is not None:
+            return Download([item.data])
+        if item.location.startswith(f"{self._name}#"):
+            return Download([self._inline_text(item)])
+        if refusal := self._targets.refusal(self._targets.with_login(item.location)):
+            raise RefusedError(*refusal)
+        place = place_of(item.location)
+        if place is Place.DISK:
+            return Download(read_file(path_at(item.location)))
+        if place is Place.BUCKET:
+            return self._objects.get(self._real_link(item), validator)
+        public_only = self._place is not Place.DISK and not self._feed.allow_private_addresses
+        return self._web.get(self._real_link(item), validator, public_only=public_only)
+
+    def close(self) -> None:
+        if "_web" in vars(self):
+            self._web.close()
+        if self._spool:
+            self._spool.close()
+
+    @cached_property
+    def _web(self) -> "Web":
+        from dedup_assets.feeds.web.client import Web
+
+        return Web(self._feed, self._settings, self._options.hosts)
+
+    @cached_property
+    def _objects(self) -> "Objects":
+        from dedup_assets.feeds.bucket.objects import Objects
+
+        return Objects(self._options, self._settings)
+
+    @contextmanager
+    def _local_copy(self) -> Iterator[Path]:
+        """The manifest as a file that can be read more than once. A remote one is fetched whole before a row counts."""
+        location = self._feed.location
+        if self._place is Place.DISK:
+            path = Path(path_at(location))
+            if path.exists() and not path.is_file():
+                raise TableError("it is a folder or a pipe, not a manifest file")
+            before = path.stat()
+            yield path
+            after = path.stat()
+            if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
+                raise FetchError(f"{self._name}: it changed while it was being read")
+            return
+        is_link = self._place is Place.WEB
+        download = self._web.get(location, document=False) if is_link else self._objects.get(location, None)
+        assert download, "a request without a validator has a body"
+        with NamedTemporaryFile(prefix="manifest-") as copy:
+            for chunk in download.chunks:
+                copy.write(chunk)
+                if copy.tell() > self._settings.limits.fetch_size:
+                    raise FetchError(f"{self._name}: it is larger than limits.fetch_size")
+            copy.flush()
+            yield Path(copy.name)
+
+    def _real_link(self, item: Item) -> str:
+        if MARK not in item.location:
+            return self._links.get(item.location) or self._targets.with_login(item.location)
+        if item.location not in self._links:
+            self._read_again()
+        if item.location not in self._links:
+            raise self._gone(item)
+        return self._links[item.location]
+
+    def _inline_text(self, item: Item) -> bytes:
+        spool = self._read_again()
+        if item.stamp not in self._texts:
+            raise self._gone(item)
+        return os.pread(spool.fileno(), *self._texts[item.stamp])
+
+    def _read_again(self) -> IO[bytes]:
+        """Finds, once, what the ledger does not keep: signed links, and inline texts, which wait in a file."""
+        with self._lock:
+            if self._spool is None:
+                self._spool = spool = TemporaryFile()  # noqa: SIM115 - closed with the feed
+                try:
+                    for item in self.items(Cursor()):
+                        if item.data is not None:
+                            self._texts[item.stamp] = len(item.data), spool.tell()
+                            spool.write(item.data)
+                except DedupError as error:
+                    self._why_unread = str(error)
+                spool.flush()
+            return self._spool
+
+    def _gone(self, item: Item) -> FetchError:
+        return FetchError(f"{item.location}: {self._why_unread or 'its row is no longer in the manifest'}")

@@ -1,0 +1,1 @@
+"""Links, and the HTTP client that fetches them."""

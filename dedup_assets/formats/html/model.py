@@ -1,0 +1,141 @@
+"""The model of a web page."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from dedup_assets.formats.html import remainder as html_remainder
+from dedup_assets.formats.html.reader import Place, Walk, title_of
+from dedup_assets.formats.html.spelling import LINE_BREAK, spell_out
+from dedup_assets.formats.inline import link_target
+from dedup_assets.formats.model import ANY, Mark, Model, Value
+from dedup_assets.formats.modelling import model_of
+from dedup_assets.formats.writer import BULLET, Marks, Run, TableCell, Writer
+from dedup_assets.records import Block, Kind
+
+STYLES = frozenset(
+    {"alignment", "bold", "italic", "heading", "header cell", "table size", "class or id", "code", "link within"}
+)
+
+_MARKS: dict[str, dict[str, Value]] = {
+    **{tag: {"bold": "on"} for tag in ("b", "strong")},
+    **{tag: {"italic": "on"} for tag in ("i", "em")},
+    **{tag: {"code": "on"} for tag in ("code", "pre")},
+    **{f"h{level}": {"heading": str(level), "bold": ANY, "italic": ANY} for level in range(1, 7)},
+    "u": {"underline": "single"},
+    "mark": {"shade": "ffff00"},
+    "th": {"header cell": "on", "bold": ANY, "alignment": ANY},
+    "caption": {"alignment": ANY},
+}
+_SPACES = str.maketrans("\n\r\t\f", "    ")
+_SPACED = re.compile(r"([ \n]) +")
+
+
+def model(markup: str) -> Model:
+    page = LexborHTMLParser(markup)
+    title = title_of(page)
+    html_remainder.remove_the_inert(page)
+    unknown, remainder = html_remainder.first_unknown(page), html_remainder.remainder(page)
+    if not spell_out(page):
+        unknown = unknown or "elements that are nested very deep"
+    if unknown:
+        # The remainder has all the markup, so marks would add nothing.
+        writer = Writer()
+        writer.unknown(unknown)
+        for block in Walk(page).blocks:
+            writer.paragraph([Run(block.text)], bullet=Run(BULLET) if block.bullet else None, indent=block.indent)
+    else:
+        writer = _MarkingWalk(page).writer
+    # Most formats show no title, so it counts only if both files have one.
+    made = model_of(writer, "html", STYLES | {"title"} if title else STYLES, lambda: remainder)
+    if title:
+        made.marks["title"] = [Mark(0, 0, title)]
+    return made
+
+
+class _MarkingWalk(Walk):
+    """The same walk, which also enters the elements within a line, and writes to a `Writer`."""
+
+    def __init__(self, page: LexborHTMLParser) -> None:
+        self.writer = Writer()
+        self._runs: list[Run] = []
+        self._open: list[tuple[LexborNode, ExitStack]] = []
+        super().__init__(page)
+
+    def enter(self, node: LexborNode, place: Place) -> Place:
+        inner = super().enter(node, place)._replace(marks=_marks_of(node, place.marks))
+        if node.tag == "table":
+            self.writer.table()
+        elif node.tag in ("td", "th") and inner.cell:
+            table, row, column = inner.cell
+            self._open.append((node, opened := ExitStack()))
+            opened.enter_context(self.writer.cell(self.writer.tables[table], TableCell(row, column, *inner.span)))
+        self._runs += _without_letters(node, place.marks)
+        return inner
+
+    def leave(self, node: LexborNode) -> None:
+        super().leave(node)
+        if self._open and self._open[-1][0] is node:
+            self._open.pop()[1].close()
+
+    def collect(self, node: LexborNode, place: Place, *, entered: bool = False) -> None:
+        stack = _children(node, place.marks) if entered else [(node, place.marks)]
+        while stack:
+            node, marks = stack.pop()
+            if node.is_text_node:
+                self._runs.append(Run(node.text(), marks))
+                continue
+            self._runs += _without_letters(node, marks)
+            stack += _children(node, _marks_of(node, marks))
+
+    def flush(self, place: Place) -> None:
+        runs, self._runs = [run._replace(text=_as_shown(run.text, place)) for run in self._runs], []
+        if place.kind is not Kind.CODE:
+            runs = _single_spaced(runs)
+        if any(run.text.strip() for run in runs):
+            block = self.placed(Block(place.kind, ""), place)
+            self.writer.paragraph(runs, bullet=Run(BULLET) if block.bullet else None, indent=block.indent)
+        elif points := [run for run in runs if not run.text]:
+            self.writer.paragraph(points)
+
+
+def _children(node: LexborNode, marks: Marks) -> list[tuple[LexborNode, Marks]]:
+    """The last first, as a stack takes them."""
+    return [(child, marks) for child in node.iter(include_text=True)][::-1]
+
+
+def _without_letters(node: LexborNode, marks: Marks) -> Iterator[Run]:
+    """What an element says that no letter can carry."""
+    if names := html_remainder.names_in(node):
+        yield Run("", {"class or id": names})
+    if node.tag == "img":
+        yield Run("", {**marks, "picture's address": repr(sorted(node.attributes.items()))})
+    if node.tag == "a" and node.first_child is None and "href" in node.attrs:
+        yield Run("", _marks_of(node, marks))
+
+
+def _marks_of(node: LexborNode, outer: Marks) -> Marks:
+    own = _MARKS.get(node.tag or "", {})
+    if node.tag == "a" and "href" in node.attrs:
+        address = node.attrs.sget("href").strip()
+        targets = {"link": link_target(node.text(), address), "link within": address * address.startswith("#")}
+        own = {"colour": ANY, "underline": ANY, **{kind: each for kind, each in targets.items() if each}}
+    return {**outer, **own} if own else outer
+
+
+def _as_shown(text: str, place: Place) -> str:
+    if place.kind is not Kind.CODE:
+        text = text.translate(_SPACES)
+    return text.replace(LINE_BREAK, "\n")
+
+
+def _single_spaced(runs: list[Run]) -> list[Run]:
+    """A browser shows a run of spaces as one, and none at the start of a line."""
+    shown, after_space = [], True
+    for run in runs:
+        text = _SPACED.sub(r"\1", run.text.lstrip(" ") if after_space else run.text)
+        after_space = text.endswith((" ", "\n")) if text else after_space
+        shown += [run._replace(text=text)] * bool(text or not run.text)
+    return shown

@@ -1,0 +1,153 @@
+"""Scans and photos: JPEG, PNG, TIFF, HEIC, AVIF, WebP, GIF, BMP and JPEG 2000."""
+
+import io
+import logging
+import math
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps, ImageSequence
+from xxhash import xxh3_128_digest
+
+from dedup_assets.errors import UnreadableError
+from dedup_assets.formats.base import ReadOptions, has_little_text
+from dedup_assets.formats.image.perceptual_hash import perceptual_hash
+from dedup_assets.records import Structure
+from dedup_assets.settings import Limits
+
+FORMATS = ("JPEG", "PNG", "TIFF", "HEIF", "AVIF", "WEBP", "GIF", "BMP", "JPEG2000")
+"""Pillow knows more, but some of those start other programs."""
+PAGED_FORMATS = ("TIFF", "HEIF")
+"""In the others, further frames are an animation or a preview."""
+MAX_PIXELS = 9_000_000
+"""An A4 page at 300 dpi. A larger picture is shrunk to this before it is read."""
+PAGE_AREA = 595 * 842
+"""A picture has no size on paper, so it is given the area of an A4 page, in points."""
+
+logging.getLogger("PIL").addHandler(logging.NullHandler())
+pillow_heif.register_heif_opener()
+Image.MAX_IMAGE_PIXELS = None  # `limits.pixels` takes its place
+
+
+def read(data: bytes, options: ReadOptions) -> Structure:
+    with warnings.catch_warnings(action="ignore"):  # Pillow warns of every odd EXIF tag
+        try:
+            file = Image.open(io.BytesIO(data), formats=FORMATS)
+            pages = _count_pages(file, options.limits)
+        except UnreadableError:
+            raise
+        except Exception as error:
+            raise UnreadableError("damaged", "The picture's header cannot be read.") from error
+        return _read_pages(data, file, pages, options)
+
+
+def _count_pages(file: Image.Image, limits: Limits) -> int:
+    """Checks the limits from the headers, before any pixel is decoded."""
+    pages = getattr(file, "n_frames", 1) if file.format in PAGED_FORMATS else 1
+    if pages > limits.pages:
+        raise UnreadableError("too_many_pages", f"The file has {pages:,} pages; the limit is {limits.pages:,}.")
+    for index in range(pages):
+        file.seek(index)
+        if file.width * file.height > limits.pixels:
+            size = f"{file.width:,} by {file.height:,} pixels"
+            raise UnreadableError("too_many_pixels", f"The picture has {size}; the limit is {limits.pixels:,}.")
+    return pages
+
+
+def _read_pages(data: bytes, file: Image.Image, pages: int, options: ReadOptions) -> Structure:
+    media_type = "image/jpeg" if file.format == "MPO" else file.get_format_mimetype()  # type: ignore[attr-defined]
+    structure = Structure(media_type=media_type or "image/heif", partial=not options.reading.ocr)
+    picture_hash, damaged = None, []
+    for number in range(1, pages + 1):
+        try:
+            file.seek(number - 1)
+            picture = as_shown(file)
+        except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
+            damaged.append(number)
+            structure.page_sizes.append((595, 842))
+            continue
+        picture_hash = perceptual_hash(picture) if picture_hash is None else picture_hash
+        _add_page(structure, picture, number, options)
+    if len(damaged) == pages:
+        raise UnreadableError("damaged", "The picture is cut off or damaged.")
+    if structure.ocr_pages:
+        structure.flags.append("ocr")
+    if damaged:
+        structure.flags += ["unreadable", "damaged"]
+        structure.problem, structure.partial = f"Page {damaged[0]} is cut off or damaged.", True
+    else:
+        structure.pixel_keys = [_digest_of_pixels(data, options)]
+    if has_little_text(structure):
+        structure.picture_hash = picture_hash
+    return structure
+
+
+def _add_page(structure: Structure, picture: Image.Image, number: int, options: ReadOptions) -> None:
+    points_per_pixel = math.sqrt(PAGE_AREA / (picture.width * picture.height))
+    if options.reading.ocr:
+        from dedup_assets.formats.image import ocr
+
+        page = ocr.read_picture(picture, number, points_per_pixel)
+        structure.blocks += page.blocks
+        structure.page_sizes.append(page.size)
+        structure.ocr_pages.append(number)
+    else:
+        structure.page_sizes.append((round(picture.width * points_per_pixel), round(picture.height * points_per_pixel)))
+
+
+def exact_frames(data: bytes, options: ReadOptions) -> Iterator[Image.Image]:
+    """Every page or frame with all its pixels, turned as it is shown, in a mode that does not depend on the format."""
+    file, pixels = Image.open(io.BytesIO(data), formats=FORMATS), 0
+    for frame in ImageSequence.Iterator(file):
+        pixels = frame.width * frame.height + (0 if file.format in PAGED_FORMATS else pixels)
+        if pixels > options.limits.pixels:
+            raise UnreadableError("too_many_pixels", "The picture's frames together are past limits.pixels.")
+        picture = frame.copy() if frame.mode.startswith(("I", "F")) else frame.convert("RGBA")
+        picture.info = {"exif": _orientation_of(file)}
+        yield ImageOps.exif_transpose(picture)
+
+
+def _digest_of_pixels(data: bytes, options: ReadOptions) -> bytes:
+    """Of the first frame. It only nominates."""
+    first = next(exact_frames(data, options))
+    return xxh3_128_digest(first.tobytes(), seed=first.width)
+
+
+def as_shown(file: Image.Image) -> Image.Image:
+    """The current page in 8-bit RGB on white, turned as its EXIF data says, and no larger than MAX_PIXELS."""
+    size = _size_to_read(file)
+    file.draft(None, size)  # a JPEG can be decoded small, which saves most of the memory
+    file.load()
+    picture: Image.Image = file
+    if picture.mode.startswith(("I", "F")):
+        picture = _eight_bit(picture)
+    elif picture.has_transparency_data:
+        picture = picture.convert("RGBA")
+    elif picture.mode not in ("L", "RGB"):
+        picture = picture.convert("L" if picture.mode == "1" else "RGB")
+    picture = picture.resize(_size_to_read(picture), Image.Resampling.BICUBIC, reducing_gap=2)
+    if picture.mode == "RGBA":
+        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)
+    picture.info["exif"] = _orientation_of(file)
+    return ImageOps.exif_transpose(picture).convert("RGB")
+
+
+def _orientation_of(file: Image.Image) -> bytes:
+    """Only this tag is kept, as cameras write others that Pillow cannot save again."""
+    exif = Image.Exif()
+    exif[0x0112] = turn if (turn := file.getexif().get(0x0112)) in range(1, 9) else 1
+    return exif.tobytes()
+
+
+def _size_to_read(picture: Image.Image) -> tuple[int, int]:
+    scale = min(1.0, math.sqrt(MAX_PIXELS / (picture.width * picture.height)))
+    return max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
+
+
+def _eight_bit(picture: Image.Image) -> Image.Image:
+    """Pillow's own conversion cuts deep grey levels off at 255, which leaves a white page."""
+    levels = np.nan_to_num(np.asarray(picture, dtype=np.float32))
+    levels *= 255 / max(float(levels.max()), 1e-6)
+    return Image.fromarray(levels.clip(0, 255).astype(np.uint8))

@@ -1,0 +1,1 @@
+"""Mail, as EML, Outlook MSG or mbox."""

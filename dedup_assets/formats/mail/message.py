@@ -1,0 +1,79 @@
+"""What a mail says and carries, whether it came as EML or from Outlook."""
+
+import io
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from dedup_assets.formats.base import ReadOptions, digest
+from dedup_assets.formats.html import reader as html
+from dedup_assets.formats.members import Members
+from dedup_assets.formats.text import plain
+from dedup_assets.records import Block, Kind, Structure
+from dedup_assets.settings import Limits
+
+LOGO_BYTES = 100_000
+LOGO_HEIGHT = 256
+LOGO_PIXELS = 256 * 256
+"""No receipt or page can be read at this size. A larger logo becomes a document, which does less harm."""
+
+
+class Attachment(NamedTuple):
+    name: str
+    data: bytes
+    inline: bool = False
+    """It is shown in the body."""
+    skip: tuple[str, str] | None = None
+
+
+class Letter:
+    def __init__(self) -> None:
+        self.fields: list[tuple[str, str]] = []
+        self.body: list[Block] = []
+        self.attachments: list[Attachment] = []
+        self.unseen: list[str] = []
+        self.problem: tuple[str, str] | None = None
+        """A cause and a sentence, if a part cannot be read."""
+
+    def blocks_of(self, content: str, is_html: bool) -> list[Block]:
+        """Every version of the body must agree, down to its spaces and links, before two mails have the same text."""
+        self.unseen.append(digest("\n".join(map(str.rstrip, content.strip().splitlines()))))
+        return html.blocks_of(content) if is_html else plain.blocks_of(content)
+
+    def blocks_of_rtf(self, content: bytes) -> list[Block]:
+        from dedup_assets.formats.office.rtf import reader as rtf
+
+        self.unseen.append(digest(content))
+        return rtf.read(content, ReadOptions()).blocks
+
+    def structure(self, media_type: str, limits: Limits) -> Structure:
+        members = Members(limits)
+        for each in self.attachments:
+            is_logo = each.inline and bool(self.body) and _is_tiny_picture(each.data)
+            skip = ("signature_logo", "It is a small picture in the mail's body.") if is_logo else each.skip
+            members.add(each.name, each.data, skip)
+        return Structure(
+            media_type=media_type,
+            blocks=[Block(Kind.FIELD, f"{name}: {value}") for name, value in self.fields if value] + self.body,
+            title=dict(self.fields).get("Subject", ""),
+            unseen=self.unseen + [f"{digest(each.data)} {each.name}" for each in self.attachments],
+            members=members.found,
+            flags=["unreadable", self.problem[0]] if self.problem else [],
+            problem=self.problem[1] if self.problem else "",
+            partial=self.problem is not None,
+        )
+
+
+def spelled(moment: datetime) -> str:
+    return (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat(" ", "seconds")
+
+
+def _is_tiny_picture(data: bytes) -> bool:
+    if len(data) > LOGO_BYTES:
+        return False
+    from PIL import Image
+
+    with suppress(OSError, ValueError, Image.DecompressionBombError):
+        width, height = Image.open(io.BytesIO(data), formats=("PNG", "GIF", "JPEG", "WEBP", "BMP")).size
+        return height <= LOGO_HEIGHT and width * height <= LOGO_PIXELS
+    return False

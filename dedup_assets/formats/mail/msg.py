@@ -1,0 +1,153 @@
+"""Mail saved by Outlook (MSG), read with python-oxmsg."""
+
+import io
+import struct
+from collections.abc import Iterator
+from email.message import EmailMessage
+
+import compressed_rtf
+from olefile import OleFileIO
+from oxmsg import Message
+from oxmsg.properties import Properties
+from oxmsg.storage import Storage
+
+from dedup_assets.errors import UnreadableError
+from dedup_assets.formats.base import ReadOptions, digest
+from dedup_assets.formats.mail import eml
+from dedup_assets.formats.mail.message import Attachment, Letter, spelled
+from dedup_assets.formats.mail.mime import header_text, parse, text_of
+from dedup_assets.formats.members import check_limits
+from dedup_assets.records import Block, Structure
+
+# Property ids, from [MS-OXPROPS].
+_HTML, _RTF, _RECIPIENT_TYPE = 0x1013, 0x1009, 0x0C15
+_FILE_NAME, _SHORT_NAME, _DISPLAY_NAME, _CONTENT_ID, _PATH = 0x3707, 0x3704, 0x3001, 0x3712, 0x370D
+_INERT = {"3007", "3008", "300b", "65e2", "65e3", "0ff9", "0fff", "0e07", "0e08", "007d"}
+"""When and where it was saved, whether it has been read, its size, and the headers that servers added."""
+_RECIPIENT_FIELDS = {1: "To", 2: "Cc", 3: "Bcc"}
+_EMBEDDED = "__substg1.0_3701000D"
+_EMBEDDED_HEADER_SIZE = 24
+
+
+class _EmbeddedMessage(Message):
+    """A forwarded mail. Its property stream has a shorter header, which python-oxmsg does not know."""
+
+    @property
+    def properties(self) -> Properties:
+        return Properties(self._storage, _EMBEDDED_HEADER_SIZE)
+
+
+def read(data: bytes, options: ReadOptions) -> Structure:
+    try:
+        file = OleFileIO(io.BytesIO(data))
+        # Streams may share sectors, so a small file can hold a great deal.
+        check_limits(0, sum(entry.size for entry in file.direntries if entry), options.limits)
+        storage = Storage.from_ole(file)
+        letter = _letter(Message(storage), storage)
+        letter.unseen += _other_properties(file)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError, struct.error) as error:
+        raise UnreadableError("damaged", "The Outlook message is cut off or damaged.") from error
+    except RecursionError as error:
+        raise UnreadableError("nested_too_deep", "The Outlook message holds mails within mails too deep.") from error
+    return letter.structure("application/vnd.ms-outlook", options.limits)
+
+
+def _other_properties(file: OleFileIO) -> Iterator[str]:
+    """All but the inert, as they are stored: an appointment's time, a vote, a category."""
+    for path in sorted(file.listdir()):
+        name, content = path[-1], file.openstream(path).read()
+        if name == "__properties_version1.0":
+            entries = (
+                content[at : at + 16] for at in range(len(content) % 16 if len(path) > 1 else 32, len(content), 16)
+            )
+            # Each has its type, its id, flags and its value.
+            yield from sorted((each[:4] + each[8:]).hex() for each in entries if each[3:1:-1].hex() not in _INERT)
+        elif name.removeprefix("__substg1.0_")[:4].lower() not in _INERT:
+            yield f"{'/'.join(path)} {digest(content)}"
+
+
+def _letter(message: Message, storage: Storage) -> Letter:
+    letter = Letter()
+    letter.fields = _fields(message)
+    letter.body = _body(message, letter)
+    for attachment, folder in zip(message.attachments, storage.iter_attachment_storages(), strict=True):
+        properties = attachment.properties
+        name = next(filter(None, (_text(properties, each) for each in (_FILE_NAME, _SHORT_NAME, _DISPLAY_NAME))), "")
+        embedded = next((each for each in folder.storages if each.name == _EMBEDDED), None)
+        if embedded:
+            letter.attachments.append(_embedded(name or "attachment", embedded))
+        elif attachment.file_bytes is None:
+            letter.fields.append(("Linked file", _text(properties, _PATH) or name))
+        elif (attachment.mime_type or "").startswith("multipart/signed"):
+            letter.body = eml.body_of(parse(attachment.file_bytes), letter) or letter.body
+        elif message.message_class.upper().rstrip("\0") == "IPM.NOTE.SMIME":
+            letter.body = eml.signed_body(attachment.file_bytes, letter) or letter.body
+        else:
+            inline = bool(_text(properties, _CONTENT_ID))
+            letter.attachments.append(Attachment(name or "attachment", attachment.file_bytes, inline))
+    return letter
+
+
+def _text(properties: Properties, property_id: int) -> str:
+    return (properties.str_prop_value(property_id) or "").rstrip("\0")
+
+
+def _fields(message: Message) -> list[tuple[str, str]]:
+    recipients: dict[str, list[str]] = {field: [] for field in _RECIPIENT_FIELDS.values()}
+    for each in message.recipients:
+        field = _RECIPIENT_FIELDS.get((each.properties.int_prop_value(_RECIPIENT_TYPE) or 1) & 3, "To")
+        address = each.email_address
+        recipients[field].append(address if each.name in ("", address) else f"{each.name} <{address}>")
+    fields = [
+        ("From", str(message.sender or "")),
+        *((field, ", ".join(addresses)) for field, addresses in recipients.items()),
+        ("Subject", message.subject),
+        ("Date", spelled(message.sent_date) if message.sent_date else ""),
+    ]
+    return [(name, header_text(value.replace("\0", ""))) for name, value in fields]
+
+
+def _body(message: Message, letter: Letter) -> list[Block]:
+    properties = message.properties
+    markup = properties.binary_prop_value(_HTML)
+    content = text_of(markup, properties.body_encoding) if markup else _text(properties, _HTML)
+    rich = letter.blocks_of(content, is_html=True) if content else []
+    plain = letter.blocks_of((message.body or "").rstrip("\0"), is_html=False)
+    if rich or not (compressed := properties.binary_prop_value(_RTF)):
+        return rich or plain
+    if plain:
+        letter.unseen.append(digest(compressed))
+        return plain
+    try:
+        return letter.blocks_of_rtf(compressed_rtf.decompress(compressed))
+    except Exception:  # the library raises nothing more exact
+        letter.problem = ("damaged", "The mail's body is damaged.")
+        return []
+
+
+def _embedded(name: str, storage: Storage) -> Attachment:
+    """A forwarded mail is no file of its own in an MSG, so it is written out as EML. An object gives its content."""
+    if not any(stream.name == "__properties_version1.0" for stream in storage.streams):
+        return Attachment(name, max((stream.bytes_ for stream in storage.streams), key=len, default=b""))
+    return Attachment(f"{name}.eml", _as_eml(_letter(_EmbeddedMessage(storage), storage)))
+
+
+def _as_eml(letter: Letter) -> bytes:
+    """The same letter always gives the same bytes."""
+    message = EmailMessage()
+    message.set_content("\n\n".join(block.text for block in letter.body), cte="base64")
+    for each in letter.attachments:
+        message.add_attachment(
+            each.data,
+            "application",
+            "octet-stream",
+            filename=" ".join(each.name.split()),
+            disposition="inline" if each.inline else "attachment",
+            cid=f"<{digest(each.data)[:16]}>" if each.inline else None,
+        )
+    fingerprint = digest(" ".join(letter.unseen))
+    if letter.attachments:
+        message.set_boundary(f"=_{fingerprint[:32]}")
+    headers = [(name.replace(" ", "-"), value) for name, value in letter.fields if value]
+    lines = "".join(f"{name}: {value}\n" for name, value in [*headers, ("Message-ID", f"<{fingerprint}@msg.invalid>")])
+    return lines.encode() + message.as_bytes()

@@ -1,0 +1,1 @@
+"""Word-processor files, spreadsheets and slides."""

@@ -1,0 +1,1 @@
+"""DrawingML: the shapes on a PowerPoint slide or over an Excel sheet."""

@@ -1,0 +1,190 @@
+"""PDF files. Pages that are pictures, or whose text is junk, go to OCR; no other page pays for that."""
+
+import re
+from importlib import import_module
+
+import pymupdf
+from pymupdf import mupdf
+
+from dedup_assets.errors import UnreadableError
+from dedup_assets.formats.base import ReadOptions, has_little_text
+from dedup_assets.formats.model import Model
+from dedup_assets.formats.pdf import scans
+from dedup_assets.formats.pdf.extras import Extras, has_annotations
+from dedup_assets.formats.pdf.glyphs import SCAN_COVER, is_scan
+from dedup_assets.formats.pdf.layout import Layout
+from dedup_assets.records import Block, Kind, Structure
+from dedup_assets.text.junk import JUNK_SHARE, is_junk
+
+STAMP_CHARACTERS = 200
+"""A page with less text than this may be a scan under a stamp or a fax header."""
+BARE_SCAN_COVER = 0.25
+"""The share of a page without any text that pictures cover if it is a scan, such as a receipt pasted on a sheet."""
+MANUAL_BARE_SHARE = 0.2
+"""Where a smaller share of the pages has no text, those are covers and figures, unless they are scans."""
+OUTLINED_SHAPES = 20
+"""A page with no text and this many filled shapes may have its text drawn as outlines."""
+LOGO_AREA = 200 * 200
+"""In square points. A smaller page with a few shapes is a logo, not text drawn as one path."""
+NUMBERED_SHARE, NUMBERED_CODES = 0.08, 12
+"""A font that numbers its glyphs from 0 gives control codes for the first that it meets, and letters for the rest.
+Fonts for ligatures and mathematics give fewer, and of fewer kinds."""
+
+_UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f]")
+_NUMBERED_GLYPH = re.compile(r"[!-+]")
+"""A font without a Unicode map may number its glyphs as it meets them, which gives `!"#$` for any word."""
+_WORD = re.compile(r"[^\W\d_A-Z]{3}")
+_LOST_CONTENT = re.compile(r"zlib error|read error|premature end|cannot load object|cannot find XObject|not a stream")
+
+pymupdf.TOOLS.mupdf_display_errors(False)
+
+
+def open_pdf(data: bytes, options: ReadOptions) -> pymupdf.Document:
+    """The unlocked document. Raises UnreadableError."""
+    try:
+        document = pymupdf.open(stream=data, filetype="pdf")
+    except RuntimeError as error:
+        raise UnreadableError("damaged", "The PDF is damaged or cut off.") from error
+    if document.needs_pass and not any(document.authenticate(password) for password in options.passwords):
+        raise UnreadableError("locked", "The PDF needs a password; give it in the feed's passwords_env.")
+    if not document.is_pdf or not document.page_count:
+        raise UnreadableError("damaged", "The PDF has no pages; it is damaged or cut off.")
+    if document.page_count > options.limits.pages:
+        raise UnreadableError("too_many_pages", f"The PDF has more than {options.limits.pages} pages (limits.pages).")
+    return document
+
+
+def read(data: bytes, options: ReadOptions) -> Structure:
+    pymupdf.TOOLS.reset_mupdf_warnings()
+    with open_pdf(data, options) as document:
+        structure = Structure(media_type="application/pdf", title=document.metadata.get("title") or "")
+        layout, extras = Layout(), Extras(document, structure, options)
+        pages = [_read_page(document, index, layout, extras, structure) for index in range(document.page_count)]
+        extras.add_whole_document()
+        _note_damage(document, data, structure)
+        _read_scans(document, pages, structure, options)
+        structure.blocks = [block for blocks in pages for block in blocks]
+        layout.mark_headings(structure.blocks)
+        if not structure.blocks or (structure.ocr_pages and has_little_text(structure)):
+            structure.picture_hash = scans.picture_hash_of_pdf(document)
+        # Such a file has no text by which a copy could be found.
+        by_pixels = not structure.blocks or structure.ocr_pages or structure.partial or _begins_with_a_scan(document)
+        if by_pixels and {"damaged", "repaired"}.isdisjoint(structure.flags):
+            structure.pixel_keys = scans.keys_of_first_page(document)
+    return structure
+
+
+def model(data: bytes, options: ReadOptions) -> Model:
+    made: Model = import_module(f"{__package__}.model").model(data, options)
+    return made
+
+
+def _begins_with_a_scan(document: pymupdf.Document) -> bool:
+    return bool(document.get_page_images(0)) and is_scan(document[0])
+
+
+def _read_page(
+    document: pymupdf.Document, index: int, layout: Layout, extras: Extras, structure: Structure
+) -> list[Block]:
+    size = (0, 0)
+    try:
+        page = mupdf.fz_load_page(document.this, index)
+        pdf_page = mupdf.pdf_page_from_fz_page(page)
+        if _is_rotated(pdf_page):
+            set_upright(document[index])
+        bounds = mupdf.fz_bound_page(page)
+        size = (round(bounds.x1 - bounds.x0), round(bounds.y1 - bounds.y0))
+        blocks = layout.blocks_of(page, bounds, index + 1)
+        if has_annotations(pdf_page):
+            blocks += extras.annotations_of(index)
+    except (mupdf.FzErrorBase, RuntimeError):
+        _flag_partial(structure, ["unreadable", "damaged"], f"Page {index + 1} of the PDF is damaged.")
+        blocks = []
+    structure.page_sizes.append(size)
+    return blocks
+
+
+def _is_rotated(page: mupdf.PdfPage) -> bool:
+    entry = mupdf.pdf_dict_get_inheritable(page.obj(), mupdf.PDF_ENUM_NAME_Rotate)
+    return bool(mupdf.pdf_to_int(entry))
+
+
+def set_upright(page: pymupdf.Page) -> None:
+    """Undoes a rotation that puts the text on its side or its head, since rows are found along level lines."""
+    level = sum(len(span["chars"]) * (1 if span["dir"][0] > 0.9 else -1) for span in page.get_texttrace())
+    if level >= STAMP_CHARACTERS or (level > 0 and not page.get_images()):
+        page.set_rotation(0)
+
+
+def _note_damage(document: pymupdf.Document, data: bytes, structure: Structure) -> None:
+    """MuPDF reads what it can of a broken file, and two different files may have lost just what parted them."""
+    if _LOST_CONTENT.search(pymupdf.TOOLS.mupdf_warnings()):
+        _flag_partial(structure, ["unreadable", "damaged"], "A part of the PDF is damaged.")
+    elif b"%%EOF" not in data.rstrip(b"\0 \r\n")[-1024:] and document.is_repaired:
+        _flag_partial(structure, ["unreadable", "damaged"], "The PDF is cut off; only its beginning was read.")
+    elif document.is_repaired:
+        _flag_partial(structure, ["repaired"], "The PDF had to be repaired, so a part of it may be missing.")
+
+
+def _read_scans(
+    document: pymupdf.Document, pages: list[list[Block]], structure: Structure, options: ReadOptions
+) -> None:
+    texts = ["".join([block.text for block in blocks]) for blocks in pages]
+    bare_share = texts.count("") / len(texts)
+    for index, text in enumerate(texts):
+        junk = _is_junk(text)
+        if not junk and not (len(text) < STAMP_CHARACTERS and _is_picture(document, index, bool(text), bare_share)):
+            for block in pages[index] if _CONTROL.search(text) else ():
+                block.text = _CONTROL.sub("\ufffd", block.text)
+            continue
+        found = scans.read_pdf_page(document, index, options) if options.reading.ocr else []
+        if found or junk:
+            pages[index] = found + [block for block in pages[index] if block.kind in (Kind.FIELD, Kind.COMMENT)]
+        if found:
+            structure.ocr_pages.append(index + 1)
+        elif not options.reading.ocr:
+            _flag_partial(structure, ["needs_ocr"], "Some pages are pictures or have junk for text, and OCR is off.")
+        elif junk:
+            _flag_partial(structure, ["unreadable", "junk_text"], f"The fonts of page {index + 1} name no letters.")
+    if structure.ocr_pages:
+        structure.flags.append("ocr")
+
+
+def _is_junk(text: str) -> bool:
+    if unmapped := _UNMAPPED.findall(text):
+        share = len(unmapped) / (len(text) - text.count(" ") - text.count("\n"))
+        if is_junk(text) or (share > NUMBERED_SHARE and len(set(unmapped)) >= NUMBERED_CODES):
+            return True
+    middle = max(len(text) // 2 - 40, 0)
+    if _WORD.search(text, middle, middle + 80):  # That spares ordinary pages the count.
+        return False
+    numbered = _NUMBERED_GLYPH.findall(text)
+    kinds = len(set(numbered) - set("$%()*+"))
+    suspect = kinds == 5 or (kinds and len(set(numbered)) > 2 and not _WORD.search(text))
+    return bool(suspect) and len(numbered) > JUNK_SHARE * len("".join(text.split()))
+
+
+def _is_picture(document: pymupdf.Document, index: int, has_text: bool, bare_share: float) -> bool:
+    """`bare_share` is that of the document's pages that have no text."""
+    try:
+        page = document[index]
+        marks = page.get_bboxlog()
+    except (mupdf.FzErrorBase, RuntimeError):  # The page is flagged already.
+        return False
+    sheet = page.rect * page.derotation_matrix
+    covered = sum((sheet & area).get_area() for kind, area in marks if kind in ("fill-image", "fill-imgmask"))
+    shapes = sum(kind == "fill-path" for kind, _ in marks)
+    if covered >= SCAN_COVER * sheet.get_area():
+        return True
+    if has_text or bare_share < MANUAL_BARE_SHARE:
+        return False
+    if shapes >= OUTLINED_SHAPES or covered >= BARE_SCAN_COVER * sheet.get_area():
+        return True
+    return bare_share == 1 and bool(covered or (shapes and sheet.get_area() > LOGO_AREA))
+
+
+def _flag_partial(structure: Structure, flags: list[str], problem: str) -> None:
+    structure.partial = True
+    structure.flags += [flag for flag in flags if flag not in structure.flags]
+    structure.problem = structure.problem or problem

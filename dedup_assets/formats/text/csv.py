@@ -1,0 +1,98 @@
+"""Tables with commas, semicolons, tabs or bars between their cells."""
+
+import csv
+import io
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from dedup_assets.formats.base import with_unix_line_ends
+from dedup_assets.formats.model import Model
+from dedup_assets.formats.modelling import model_of
+from dedup_assets.formats.text import plain
+from dedup_assets.formats.writer import Run, TableCell, Writer
+from dedup_assets.records import Block, Kind, Structure
+
+_SAMPLE_CHARACTERS = 20_000
+_SAMPLE_ROWS = 50
+_EXCEL_HINT = re.compile(r"sep=([,;\t|])\r?\n")
+_QUOTED = re.compile(r'"(?<![^,;\t|\n]")[^"]*+"')
+_BETWEEN_DIGITS = re.compile(r"\d,\d")
+
+csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
+
+
+def delimiter_of(text: str) -> str | None:
+    """What parts the cells, if the text is a table: most of its rows, and two at least, are equally long."""
+    if hint := _EXCEL_HINT.match(text):
+        return hint[1]
+    sample = text[:_SAMPLE_CHARACTERS]
+    for delimiter in "\t;|,":
+        if delimiter not in sample:
+            continue
+        bare = _QUOTED.sub('""', sample) if '"' in sample else sample
+        count = bare.count(delimiter)
+        # In prose, a space follows a comma or a semicolon.
+        if count > 1 and bare.count(delimiter + " ") * 2 < count and _is_table(sample, delimiter):
+            return delimiter
+    return None
+
+
+def read_text(text: str) -> Structure:
+    if (cells := _cells(text)) is None:
+        return plain.read_text(text)
+    return Structure(media_type="text/csv", blocks=[Block(Kind.CELL, value, cell=(0, *at)) for at, value in cells])
+
+
+def model(text: str) -> Model:
+    if (cells := _cells(text)) is None:
+        return plain.model(text)
+    writer = Writer()
+    table = writer.table()
+    for (row, column), value in cells:
+        with writer.cell(table, TableCell(row, column)):
+            writer.paragraph([Run(value)], place=f"row {row + 1}, column {column + 1}")
+    return model_of(writer, plain.FAMILY, plain.STYLES)
+
+
+def _cells(text: str) -> list[tuple[tuple[int, int], str]] | None:
+    """With their rows and columns. None if the quotation marks do not pair up: only plain text keeps them all."""
+    delimiter = delimiter_of(text) or ","
+    if hint := _EXCEL_HINT.match(text):
+        text = text[hint.end() :]
+    try:
+        return [
+            ((row, column), value)
+            for row, values in enumerate(_rows(text, delimiter))
+            for column, value in enumerate(values)
+            if value and not value.isspace()
+        ]
+    except csv.Error:
+        return None
+
+
+def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    return filter(None, csv.reader(io.StringIO(with_unix_line_ends(text)), delimiter=delimiter, strict=True))
+
+
+def _is_table(sample: str, delimiter: str) -> bool:
+    rows: list[list[str]] = []
+    try:
+        rows.extend(islice(_rows(sample, delimiter), _SAMPLE_ROWS))
+    except csv.Error:
+        if len(sample) < _SAMPLE_CHARACTERS:  # Else the sample may just end inside quotation marks.
+            return False
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return False
+    width, count = widths.most_common(1)[0]
+    full = [row for row in rows if len(row) == width]
+    only_indented = all(sum(map(bool, row)) < 2 for row in full)
+    # Prose whose spaces an export has all turned into tabs.
+    only_sentences = delimiter == "\t" and " " not in sample and all(row[-1].endswith(".") for row in rows)
+    if count < 2 or count * 3 < len(rows) * 2 or only_indented or only_sentences:
+        return False
+    # "Net 1,070" above "Tax 2,140" is a list of amounts, not two columns.
+    return not (delimiter == "," and width == 2 and all(_BETWEEN_DIGITS.search(",".join(row)) for row in full))

@@ -1,0 +1,146 @@
+"""Markdown, read so that it agrees with its rendering.
+
+Any plain text may look like Markdown, and a full parser would turn `2*3*4` into `234`, renumber lists and drop
+surplus cells. So only marks that can mean nothing else are taken away here; all else stays as it was typed.
+"""
+
+import re
+from collections.abc import Iterator
+
+from dedup_assets.formats.base import LIST_STEP, SPACE_WIDTH, with_unix_line_ends
+from dedup_assets.formats.inline import link_target
+from dedup_assets.formats.model import ANY, Mark, Model
+from dedup_assets.formats.modelling import model_of
+from dedup_assets.formats.text import plain, whitespace
+from dedup_assets.formats.writer import BULLET, NO_MARKS, Marks, Run, TableCell, Writer
+from dedup_assets.records import Kind, Structure
+
+STYLES = plain.STYLES | {"bold", "italic", "heading", "code"}
+
+_HEADING = re.compile(r"(#{1,6}) ++([^\n=;{}]++)(?:\n\n|\n?\Z|\n(?=[-*] |[A-Z][a-z]+ [a-z]))")
+_UNDERLINED = re.compile(r"([^\n]+)\n(={3,}|-{3,}) *")
+_WORDS = re.compile(r"(\]\(#[^\s)]*|(?:```|~~~) ?\S+)|[^\W_]+")
+"""But for the target of a link within the file, and the language of a piece of code."""
+_FENCED = re.compile(r"^```[\w+-]* *\n((?:(?!```).*\n)*+)``` *$", re.MULTILINE)
+_RULE = re.compile(r"-{3,} *|\*{3,} *")
+_TABLE_RULE = re.compile(r"\|? *+:?-++:? *+(?:\| *+:?-++:? *+)++\|? *+")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
+# Before a figure or a currency sign, a dash may be a minus.
+_BULLET = re.compile(r"^([ \t]*+)[-*] +(?=[^\W\d]|[\[*`\"])(?![A-Z]{3} ?\d)", re.MULTILINE)
+_QUOTATION = re.compile(r"> [\"“]?[A-Z][a-z]*+,? [a-z].*+(?:\n>.*+)*+")
+"""Before anything but a sentence, the sign may mean "more than"."""
+_STRESS: dict[str | None, Marks] = {"": {"italic": "on"}, "*": {"bold": "on"}, "**": {"bold": "on", "italic": "on"}}
+_INLINE = re.compile(
+    r"`(?<![\w`]`)(?P<code>[^`\n]{1,500})`(?![\w`])"
+    r"|\[(?<![\w!\]]\[)(?P<label>[^\[\]]{1,500})\]\((?P<target>[^\s()]{1,2000})\)"
+    r"|~(?<!\S~)~(?P<struck>[^~]{1,500})~~"
+    r"|_(?<![^\s(]_)(?P<slanted>[^\W_][^_]{0,500}?)(?<=[\w.:!?])_(?![\w(])"
+    r"|\*(?<![^\s(]\*)(?P<more>\*{0,2})(?P<stressed>\w[^*]{0,500}?)(?<=[\w.:!?])\*(?P=more)(?![\w*])"
+)
+_SIGNS = {
+    "`": re.compile(r"^```", re.MULTILINE),
+    "|": re.compile(r"-- ?:? ?\| ?:?--"),
+    "]": re.compile(r"\]\((?:https?:|[./])"),
+    "*": re.compile(r"\*\*(?<![^\s]\*\*)\w[^*]{0,200}\*\*"),
+}
+
+
+def recognises(text: str) -> bool:
+    """Bullets and underlined headings do not tell: plain text has them too, and keeps them when it is printed.
+
+    Nor does a `#` alone, with which settings and scripts begin a comment. It must stand in a text of prose.
+    """
+    if "#" in text:
+        paragraphs = [block.text for block in plain.blocks_of(text)]
+        if any(map(_heading_at, paragraphs)) and any(
+            each[0] != "#" and whitespace.is_prose(each) for each in paragraphs
+        ):
+            return True
+    return any(character in text and sign.search(text) for character, sign in _SIGNS.items())
+
+
+def read_text(text: str) -> Structure:
+    writer = _written(text)
+    title = next((block.text for block in writer.blocks if block.kind is Kind.HEADING), "")
+    return writer.structure("text/markdown", title)
+
+
+def model(text: str) -> Model:
+    made = model_of(_written(text), "markdown", STYLES)
+    made.marks["typed marks"] = [Mark(0, 0, " ".join(_WORDS.sub(lambda found: found[1] or "…", text).split()))]
+    return made
+
+
+def _heading_at(paragraph: str) -> re.Match[str] | None:
+    """A line that starts in lower case or holds code is more likely a comment, whose `#` matters."""
+    found = _HEADING.match(paragraph)
+    return found if found and not found[2][0].islower() else None
+
+
+def _written(text: str) -> Writer:
+    writer = Writer()
+    for position, part in enumerate(_FENCED.split(with_unix_line_ends(text))):
+        if position % 2:
+            writer.paragraph([Run(part.strip("\n"), {"code": "on"})], Kind.CODE)
+        else:
+            for paragraph in plain.blocks_of(part):
+                _write(writer, paragraph.text)
+    return writer
+
+
+def _write(writer: Writer, paragraph: str) -> None:
+    if heading := _heading_at(paragraph):
+        _write_heading(writer, len(heading[1]), heading[2])
+        paragraph = paragraph[heading.end() :]
+    lines = paragraph.split("\n")
+    if len(lines) > 1 and _TABLE_RULE.fullmatch(lines[1]):
+        _write_table(writer, [lines[0], *lines[2:]])
+    elif underlined := _UNDERLINED.fullmatch(paragraph):
+        _write_heading(writer, 1 if "=" in underlined[2] else 2, underlined[1])
+    elif _QUOTATION.fullmatch(paragraph):
+        quoted = "\n".join(line[1:].removeprefix(" ") for line in lines)
+        writer.paragraph(list(_runs(quoted)), indent=LIST_STEP, wrapped=True)
+    elif _RULE.fullmatch(paragraph):
+        writer.paragraph([Run("", {"rule": "on"})])
+    else:
+        # The lines of a diff begin with signs that are no bullets.
+        lead, *items = [paragraph] if "\n+" in "\n" + paragraph else _BULLET.split(paragraph)
+        writer.paragraph(list(_runs(lead.strip("\n"))), wrapped=True)
+        for spaces, item in zip(items[::2], items[1::2], strict=True):
+            # Further lines count their spaces from the bullet.
+            runs = list(_runs(item.strip("\n").replace("\n" + spaces, "\n")))
+            writer.paragraph(runs, bullet=Run(BULLET), indent=SPACE_WIDTH * len(spaces.expandtabs()), wrapped=True)
+
+
+def _write_heading(writer: Writer, level: int, source: str) -> None:
+    writer.paragraph(list(_runs(source, {"bold": ANY, "italic": ANY})), level=level)
+
+
+def _write_table(writer: Writer, lines: list[str]) -> None:
+    table = writer.table()
+    for row, line in enumerate(lines):
+        for column, value in enumerate(_CELL_BORDER.split(line.strip().removeprefix("|"))):
+            with writer.cell(table, TableCell(row, column)):
+                writer.paragraph(list(_runs(value.strip().replace("\\|", "|"), {} if row else {"bold": ANY})))
+
+
+def _runs(text: str, marks: Marks = NO_MARKS) -> Iterator[Run]:
+    """A run without text would be a mark between two letters, so there is none."""
+    start = 0
+    for found in _INLINE.finditer(text):
+        if found.start() > start:
+            yield Run(text[start : found.start()], marks)
+        start = found.end()
+        if found["label"]:
+            target = link_target(found["label"], found["target"])
+            yield from _runs(
+                found["label"], {**marks, "colour": ANY, "underline": ANY} | ({"link": target} if target else {})
+            )
+        elif found["struck"]:
+            yield Run(found["struck"], {**marks, "struck": "on"})
+        elif found["code"]:
+            yield Run(found["code"], {**marks, "code": "on"})
+        else:
+            yield from _runs(found["stressed"] or found["slanted"], {**marks, **_STRESS[found["more"] or ""]})
+    if start < len(text):
+        yield Run(text[start:], marks)

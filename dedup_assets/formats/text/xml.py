@@ -1,0 +1,97 @@
+"""XML. Indentation, prefixes, quotes and the order of attributes are ignored; names, values and nesting count."""
+
+import re
+from collections.abc import Iterator
+from xml.sax.saxutils import escape
+
+from lxml import etree
+
+from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.decoding import decode
+from dedup_assets.formats.model import Model
+from dedup_assets.formats.modelling import model_of_blocks
+from dedup_assets.formats.text import plain
+from dedup_assets.records import Block, Kind, Structure
+
+_BASE64 = re.compile(r"(?=.{1000})(?:[A-Za-z0-9+/]{60,}+\s*+)++[A-Za-z0-9+/=]*+", re.DOTALL)
+
+
+def read(data: bytes, options: ReadOptions) -> Structure:
+    """Entities are not expanded and nothing is fetched. What is not well-formed is read as plain text."""
+    return _structure(nodes, data) if (nodes := _parsed(data)) else plain.read_text(decode(data))
+
+
+def model(data: bytes, options: ReadOptions) -> Model:
+    """The remainder is every node, with its names in full, and the declarations before them."""
+    if not (nodes := _parsed(data)):
+        return plain.model(decode(data))
+    structure = _structure(nodes, data)
+    structure.unseen = [piece for top in nodes for piece in _exact(top)]
+    tree = nodes[0].getroottree()
+    if tree.docinfo.doctype:
+        whole = etree.tostring(tree, encoding="unicode")
+        structure.unseen.append(whole.removesuffix("".join(etree.tostring(each, encoding="unicode") for each in nodes)))
+    return model_of_blocks(structure)
+
+
+def _parsed(data: bytes) -> list[etree._Element]:
+    """The root, with the comments and instructions around it."""
+    # An e-invoice may carry its PDF as one text of many megabytes, which needs `huge_tree`.
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)
+    try:
+        root = etree.fromstring(data.lstrip(b" \t\r\n") if b"\0" not in data[:100] else data, parser)
+    except etree.XMLSyntaxError:
+        return []
+    return [*reversed(list(root.itersiblings(preceding=True))), root, *root.itersiblings()]
+
+
+def _structure(nodes: list[etree._Element], data: bytes) -> Structure:
+    blocks = [Block(Kind.CODE, line) for node in nodes for line in _lines(node)]
+    return Structure(media_type="application/xml", blocks=blocks, embedded_xml=[data])
+
+
+def _exact(top: etree._Element) -> Iterator[str]:
+    for node in top.iter():
+        if not isinstance(node.tag, str):
+            yield str(node)
+            continue
+        texts = [node.text or "", *(child.tail or "" for child in node)]
+        # Only the indented lines between elements are layout. A value may name a namespace by its prefix.
+        between = "".join(texts)
+        is_layout = len(node) and (not between or (between.isspace() and "\n" in between))
+        content = len(node) if is_layout else texts
+        values = (value.strip().partition(":") for value in (texts[0], *node.values()))
+        named = [node.nsmap.get(prefix) for prefix, colon, _ in values if colon]
+        yield f"{node.tag} {sorted(node.items())} {content!r} {named}"
+
+
+def _lines(top: etree._Element) -> list[str]:
+    """A line for each element that has text, with the tags before it. End tags are bare, to weigh less in grouping."""
+    if not isinstance(top.tag, str):
+        return [str(top)]
+    lines, pieces = [], []
+    for event, node in etree.iterwalk(top, events=("start", "end", "comment", "pi")):
+        if not isinstance(node.tag, str):
+            if event != "end":
+                pieces += [str(node), _content(node.tail)]
+        elif event == "start":
+            pieces += [_start_tag(node), _content(node.text)]
+        else:
+            pieces += ["</>", _content(node.tail)]
+            if node is top or (node.text or "").strip() or node.attrib:
+                lines.append(" ".join(filter(None, pieces)))
+                pieces = []
+    return lines
+
+
+def _start_tag(element: etree._Element) -> str:
+    attributes = sorted((name.rpartition("}")[2], value) for name, value in element.items())
+    spelled = "".join(f' {name}="{escape(value, {chr(34): "&quot;"})}"' for name, value in attributes)
+    return f"<{element.tag.rpartition('}')[2]}{spelled}>"
+
+
+def _content(content: str | None) -> str:
+    content = (content or "").strip()
+    if _BASE64.fullmatch(content):
+        return "[base64]"
+    return escape(" ".join(content.split()))

@@ -1,0 +1,1 @@
+"""Compares all that two invoices say beyond their six fields."""

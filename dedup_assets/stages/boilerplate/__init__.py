@@ -1,0 +1,1 @@
+"""Stage 6: learns what each source repeats."""

@@ -1,0 +1,122 @@
+"""Stage 3: reads each distinct file once into blocks. This is the costly seam, so its result is stored."""
+
+import time
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from dedup_assets import formats
+from dedup_assets.formats.base import ReadOptions
+from dedup_assets.home import Home
+from dedup_assets.records import Member, Report, Scope, Structure
+from dedup_assets.stages.extracted_structure import unpacking
+from dedup_assets.stages.jobs import FileTask, batches, file_tasks
+from dedup_assets.stages.normalised_text.stage import Normaliser
+from dedup_assets.stages.threads import read_ahead, save_behind
+from dedup_assets.store import blobs, contents
+from dedup_assets.store.contents import Extraction, Job, StoredMember, Summary
+from dedup_assets.workers import Failure
+
+VERSION = "1"
+
+_SAVE_SECONDS = 2
+"""The most finished work that a killed run has to do again."""
+
+
+def extract_structure(home: Home, scope: Scope) -> Report:
+    """Members of mails and archives become deliveries, which are read in their turn."""
+    report = Report()
+    while True:
+        with home.ledger.read() as connection:
+            jobs = contents.unread(connection, scope)
+        report += extract(home, jobs)
+        parts = unpacking.unpack_pending(home, scope)
+        if not parts:
+            return report
+        report["parts"] += parts
+
+
+def extract(home: Home, jobs: Sequence[Job], spare: Container[int] = ()) -> Report:
+    """A content to `spare` keeps its stored structure if it cannot be read now."""
+    report = Report()
+    if jobs:
+        formats.preload()
+        save_behind(partial(_save, home), _extractions(home, jobs, spare, report))
+    return report
+
+
+def _extractions(
+    home: Home, jobs: Sequence[Job], spare: Container[int], report: Report
+) -> Iterator[dict[int, Extraction]]:
+    total = len({job.content for job in jobs})
+    normaliser = None if home.settings.invoices.extractor else Normaliser.of(home.settings)
+    for tasks in read_ahead(file_tasks(home, batch) for batch in batches(jobs)):
+        unsaved: dict[int, Extraction] = {}
+        saved_at = time.monotonic()
+        for task, result in home.workers.map(partial(_extract, normaliser), tasks, [task.job.size for task in tasks]):
+            if isinstance(result, Failure):
+                result = _extraction(task, _unreadable(result.cause, result.detail), 0)
+            if task.job.content in spare and "unreadable" in result.summary.flags:
+                report["spared"] += 1
+            else:
+                unsaved[task.job.content] = result
+            report["extracted"] += 1
+            report["pages"] += result.summary.pages
+            report["unreadable"] += "unreadable" in result.summary.flags
+            home.progress("extracted_structure", report["extracted"], total)
+            if time.monotonic() - saved_at > _SAVE_SECONDS:
+                yield unsaved
+                unsaved, saved_at = {}, time.monotonic()
+        yield unsaved
+
+
+def _save(home: Home, results: dict[int, Extraction]) -> None:
+    with home.ledger.write() as connection:
+        contents.save_extractions(connection, results)
+
+
+def _extract(normaliser: Normaliser | None, task: FileTask) -> Extraction:
+    began = time.process_time()
+    structure = read_within_limits(task.job.size, task.read, task.options)
+    extraction = _extraction(task, structure, time.process_time() - began)
+    extraction.text = normaliser.text_in_passing(structure) if normaliser else None
+    return extraction
+
+
+def read_within_limits(size: int, read: Callable[[], bytes], options: ReadOptions) -> Structure:
+    limit = options.limits.file_size
+    if size > limit:
+        return _unreadable("too_large", f"it is over {limit.human_readable(True)} (limits.file_size)")
+    try:
+        data = read()
+    except FileNotFoundError:
+        return _unreadable("bytes_missing", "its bytes are missing from the file store")
+    return formats.read(data, options)
+
+
+def _unreadable(cause: str, detail: str) -> Structure:
+    return Structure(media_type="application/octet-stream", flags=["unreadable", cause], problem=detail, partial=True)
+
+
+def _extraction(task: FileTask, structure: Structure, seconds: float) -> Extraction:
+    members = [_store(task, member) for member in structure.members]
+    summary = Summary(
+        reader=formats.reader_version(structure.media_type, task.options),
+        media_type=structure.media_type,
+        title=structure.title[:300],
+        flags=" ".join(sorted(set(structure.flags))),
+        problem=structure.problem,
+        pages=len(structure.page_sizes),
+        seconds=seconds,
+        container=structure.container,
+        members=len(members),
+        picture_hash=structure.picture_hash,
+    )
+    return Extraction(summary, blobs.pack(replace(structure, members=[])), members)
+
+
+def _store(task: FileTask, member: Member) -> StoredMember:
+    if member.skip:
+        return StoredMember(member.name, None, *member.skip)
+    return StoredMember(member.name, task.files.put(task.job.owner, [member.data]), None, None)

@@ -1,1 +1,0 @@
-"""The parts of `unique_documents`: the rules, the keys they give, and the judgement of one batch."""

@@ -1,0 +1,1 @@
+"""Stage 8: publishes documents and changes."""

@@ -1,0 +1,179 @@
+"""Stage 8: tells consumers what has changed, and publishes each day's documents as Parquet.
+
+No other stage writes changes. They mark a document dirty, and this one compares it with what was last published,
+so a re-run sends nothing, and a document that came and went between two loads is never mentioned.
+"""
+
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+from msgspec.structs import replace
+from sqlalchemy import Connection
+
+from dedup_assets import ids
+from dedup_assets.home import Home
+from dedup_assets.invoices import FIELDS, Matcher
+from dedup_assets.records import INVOICE_COPY, Report, Scope, State
+from dedup_assets.stages.boilerplate.bodies import bodies
+from dedup_assets.stages.loaded_documents.tidying import tidy
+from dedup_assets.stages.near_duplicate_groups.subjects import text_digest
+from dedup_assets.stages.threads import save_behind, side_by_side
+from dedup_assets.stages.unique_documents.rules import readings_of
+from dedup_assets.store import outbox, parts, reviews, tallies
+from dedup_assets.store.outbox import ChangeKind, Loadable, NewChange, Publication, Published, SourceRow
+from dedup_assets.store.sql.bulk import batched, weighed
+
+VERSION = "2"
+
+_BATCH = 5_120
+_CHARACTERS_AT_ONCE = 16_000_000
+_UPLOADS_AT_ONCE = 4
+_HOLDING_FLAGS = ("incomplete", "unchecked", "no_owner", "stack", INVOICE_COPY)
+_ENDINGS = {State.SUPERSEDED: ChangeKind.SUPERSEDED, State.MERGED: ChangeKind.MERGED}
+_SHOWN_IN_PARQUET = {ChangeKind.ADDED, ChangeKind.UPDATED, *outbox.ENDINGS}
+
+
+def load_documents(home: Home, scope: Scope) -> Report:
+    """Takes every document that is ready, since a day's deliveries change documents of other days too."""
+    with home.ledger.read() as connection:
+        dirty = outbox.dirty(connection)
+    report = Report()
+    for done, batch in enumerate(batched(dirty, _BATCH)):
+        with home.ledger.write() as connection:
+            report += _load(connection, batch, Matcher(home.settings.invoices))
+        home.progress("loaded_documents", done * _BATCH + len(batch), len(dirty))
+    # Rewriting a file for each single delivery would cost more than all else, so that waits for the next run.
+    if scope.deliveries is not None:
+        return report
+    tallies.keep_up(home.ledger)
+    tidy(home)
+    return report + write_parquet(home)
+
+
+def write_parquet(home: Home) -> Report:
+    with home.ledger.lock("parquet"):
+        with home.ledger.read() as connection:
+            stale = parts.stale(connection)
+        at_once = _UPLOADS_AT_ONCE if home.settings.storage_url else 1
+        side_by_side(lambda part: _write_part(home, part, stale[part]), list(stale), at_once)
+    return Report(parquet_files=len(stale))
+
+
+def _write_part(home: Home, part: parts.Part, since: int) -> None:
+    from dedup_assets.store import parquet
+
+    with home.ledger.read() as connection:
+        if rows := parts.documents_in(connection, part):
+            with parquet.writer(home.storage, part.path) as writer:
+                save_behind(writer.write_table, parquet.tables_of(connection, rows))
+        else:
+            home.storage.remove(part.path)
+    with home.ledger.write() as connection:
+        parts.mark_written(connection, part, since)
+
+
+def _load(connection: Connection, batch: Sequence[int], matcher: Matcher) -> Report:
+    rows = outbox.loadable(connection, batch)
+    sources = outbox.sources(connection, batch)
+    replaced = outbox.superseded_by(connection, batch)
+    in_review = {side for review in reviews.open_on(connection, batch) for side in (review.first, review.second)}
+    digests = dict(_text_and_body_digests(connection, [row for row in rows if row.state == State.LIVE]))
+
+    publications, stale = [], set()
+    for row in rows:
+        before = outbox.parse(row.published) if row.published else None
+        predecessors = replaced.get(row.id, {})
+        now = _describe(row, matcher, sources.get(row.id, []), list(predecessors), row.id in in_review)
+        if row.id in digests:
+            now.text_digest, now.body_digest = digests[row.id]
+        elif before:
+            # A successor that is loaded later is compared with the body that consumers were left with.
+            now.body_digest = before.body_digest
+        made = _new_changes(before, now, predecessors[max(predecessors)] if predecessors else None)
+        if not made:
+            # Deliveries count as told only once a change has carried them.
+            now.deliveries = before.deliveries if before else {}
+        if before is None or any(change.kind in _SHOWN_IN_PARQUET for change in made):
+            stale.add(parts.Part.of(row.day, row.id))
+        publications.append(Publication(row.id, now if before or now.state == State.LIVE else None, row.changes, made))
+    outbox.publish(connection, publications)
+    parts.mark_stale(connection, stale)
+    return Report(change.kind.value for each in publications for change in each.changes)
+
+
+def _text_and_body_digests(connection: Connection, rows: list[Loadable]) -> Iterator[tuple[int, tuple[int, int]]]:
+    for page in weighed(rows, attrgetter("length"), _BATCH, _CHARACTERS_AT_ONCE):
+        for key, (text, body) in bodies(connection, [row.id for row in page]).items():
+            digest = text_digest(text)
+            yield key, (digest, digest if body == text else text_digest(body))
+
+
+def _describe(
+    row: Loadable, matcher: Matcher, sources: list[SourceRow], replaces: list[int], in_review: bool
+) -> Published:
+    flags = row.flags.split()
+    invoice = next(iter(readings_of(row.invoices)), None)
+    payable = invoice is not None and invoice.payable
+    unfit = [flag for flag in _HOLDING_FLAGS if flag in flags] if payable and not row.released else []
+    current = {_wording(source) for source in sources if source.current}
+    return Published(
+        state=State(row.state),
+        successor=row.successor,
+        replaces=replaces,
+        principal=row.principal,
+        flags=flags,
+        held=["review"] * in_review + unfit,
+        invoice=matcher.public(row.owner, invoice) if invoice else None,
+        payable=payable,
+        sources=ids.digest(*(part for source in sorted(current) for part in source))[:16],
+        deliveries={each.id: text_digest("\0".join([str(each.current), *_wording(each)])) for each in sources},
+    )
+
+
+def _wording(source: SourceRow) -> tuple[str, ...]:
+    return source.feed, source.source_id, source.location, source.source_url or "", source.metadata
+
+
+def _new_changes(before: Published | None, now: Published, predecessor: Published | None) -> list[NewChange]:
+    """The changes that lead from `before` to `now`. `predecessor` is the last document that this one supersedes."""
+    told = before.deliveries if before else {}
+    changed = sorted({delivery for delivery, _ in told.items() ^ now.deliveries.items()})
+    made = []
+    for kind in _changes(before, now):
+        published, body_changed = replace(now, deliveries={}, changed_deliveries=changed), False
+        if kind == ChangeKind.ADDED:
+            # It is given out with all of its deliveries.
+            published.changed_deliveries = []
+            body_changed = before is not None or predecessor is None or predecessor.body_digest != now.body_digest
+        elif kind == ChangeKind.UPDATED and before:
+            published.text_only = not _amended(before, now)
+            body_changed = before.body_digest != now.body_digest
+        made.append(NewChange(kind, body_changed, published))
+    return made
+
+
+def _changes(before: Published | None, now: Published) -> list[ChangeKind]:
+    if now.state != State.LIVE:
+        return [_ENDINGS.get(now.state, ChangeKind.RETIRED)] if before and before.state == State.LIVE else []
+    if before is None:
+        # The user has a baseline's documents already.
+        return [] if "baseline" in now.flags else [ChangeKind.ADDED]
+    if before.state != State.LIVE:
+        return [ChangeKind.ADDED]
+    reworded = (before.text_digest, before.body_digest) != (now.text_digest, now.body_digest)
+    conditions = {
+        ChangeKind.HELD: now.held and not before.held,
+        ChangeKind.UPDATED: reworded or _amended(before, now),
+        ChangeKind.RELEASED: before.held and not now.held,
+        ChangeKind.SOURCES_CHANGED: before.sources != now.sources,
+        ChangeKind.REGROUPED: before.principal != now.principal,
+    }
+    return [kind for kind, holds in conditions.items() if holds]
+
+
+def _amended(before: Published, now: Published) -> bool:
+    return before.flags != now.flags or _fields(before) != _fields(now)
+
+
+def _fields(published: Published) -> list[object] | None:
+    return [published.invoice[field] for field in FIELDS] if published.invoice else None

@@ -1,0 +1,1 @@
+"""Stage 4: normalises text and reads invoice fields."""

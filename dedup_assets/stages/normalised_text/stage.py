@@ -1,0 +1,149 @@
+"""Stage 4: makes one spelling of each file's text, with its leads, and reads the fields of invoices."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from dedup_assets import formats, invoices, proofs
+from dedup_assets.home import Home
+from dedup_assets.invoices import Invoice
+from dedup_assets.proofs import Proof, Reading
+from dedup_assets.records import Normalised, Report, Scope, Structure
+from dedup_assets.settings import Invoices, Settings
+from dedup_assets.stages.jobs import FileTask, batches, file_tasks, read_options
+from dedup_assets.stages.threads import save_behind
+from dedup_assets.stages.unique_documents.leads import packed_leads
+from dedup_assets.store import blobs, contents, staleness
+from dedup_assets.store.contents import Job, Text
+from dedup_assets.store.schema.intake import structures
+from dedup_assets.text import normalise
+from dedup_assets.workers import Failure
+
+_log = logging.getLogger(__name__)
+
+BROKEN = "broken"
+"""Stands for the version where normalising failed. It is never current, so the next run tries again."""
+
+
+class Normaliser(NamedTuple):
+    """All that a worker needs to make a text of a structure."""
+
+    version: str
+    proofs: list[Proof]
+    extractor: str | None
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Normaliser":
+        return cls(version(settings), proofs.enabled(settings), settings.invoices.extractor)
+
+    def text(self, structure: Structure, locale: str | None, afresh: Structure | None = None) -> Text:
+        """Fails open: whatever breaks, the document is loaded with the text that there is, and flagged.
+
+        `afresh` is how today's reader sees a file that an earlier one has read. Its copies are found by that.
+        """
+        text = Normalised("")
+        try:
+            text = normalise.normalise(structure)
+            reading = Reading(afresh, normalise.normalise(afresh)) if afresh else Reading(structure, text)
+            structure = replace(structure, links=reading.structure.links)
+            invoice = invoices.read_invoice(structure, locale, self.extractor)
+            return _packed(self.version, text, packed_leads(self.proofs, reading), invoice)
+        except Exception:
+            _log.exception("A text could not be normalised; its document will be flagged `unchecked`.")
+            return _broken(text.text)
+
+    def text_in_passing(self, structure: Structure) -> Text | None:
+        """For the worker that has just read a file: storing a structure only to load it again costs as much as this.
+
+        An invoice depends on its feeds' locale, so it is left to the stage, as is anything that breaks.
+        """
+        with suppress(Exception):
+            if invoices.is_no_invoice(structure):
+                text = normalise.normalise(structure)
+                return _packed(self.version, text, packed_leads(self.proofs, Reading(structure, text)))
+        return None
+
+
+class Task(NamedTuple):
+    content: int
+    structure: bytes
+    normaliser: Normaliser
+    locale: str | None
+    file: FileTask | None
+    """If an earlier reader made the structure."""
+
+
+def version(settings: Settings) -> str:
+    """Aliases of suppliers are left out: they change how invoices compare, not how they are read."""
+    reading = settings.model_copy(update={"invoices": Invoices(extractor=settings.invoices.extractor)})
+    return f"{normalise.VERSION}.{proofs.version(settings)}+{invoices.version(reading)}"
+
+
+def normalise_texts(home: Home, scope: Scope) -> Report:
+    with home.ledger.read() as connection:
+        jobs = contents.unnormalised(connection, scope, version(home.settings))
+    return normalise_contents(home, jobs)
+
+
+def normalise_contents(home: Home, jobs: Sequence[Job]) -> Report:
+    report = Report()
+    total = len({job.content for job in jobs})
+
+    def save(results: dict[int, Text]) -> None:
+        with home.ledger.write() as connection:
+            contents.save_texts(connection, results)
+        report.update(normalised=len(results), invoices=sum(text.invoice is not None for text in results.values()))
+        home.progress("normalised_text", report["normalised"], total)
+
+    save_behind(save, (_texts(home, batch) for batch in batches(jobs)))
+    return report
+
+
+def _texts(home: Home, batch: list[list[Job]]) -> dict[int, Text]:
+    tasks = _tasks(home, batch)
+    results = home.workers.map(text_of, tasks, [4 * len(task.structure) for task in tasks])
+    return {task.content: _broken("") if isinstance(result, Failure) else result for task, result in results}
+
+
+def _tasks(home: Home, batch: list[list[Job]]) -> list[Task]:
+    ids, options = [same[0].content for same in batch], read_options(home)
+    with home.ledger.read() as connection:
+        packed = blobs.load_packed(connection, structures, ids)
+        readers = staleness.readers(connection, ids)
+    outdated = {row.id for row in readers if row.reader != formats.reader_version(row.media_type, options)}
+    files = {
+        file.job.content: file for file in file_tasks(home, [same for same in batch if same[0].content in outdated])
+    }
+    normaliser = Normaliser.of(home.settings)
+    return [
+        Task(key, packed[key], normaliser, _locale(home, same), files.get(key))
+        for key, same in zip(ids, batch, strict=True)
+    ]
+
+
+def _locale(home: Home, jobs: list[Job]) -> str | None:
+    """Feeds that state different locales settle nothing."""
+    stated = {home.feed_settings(job.origin).locale for job in jobs} - {None}
+    return stated.pop() if len(stated) == 1 else None
+
+
+def text_of(task: Task) -> Text:
+    afresh = None
+    if task.file and task.file.job.size <= task.file.options.limits.file_size:
+        with suppress(FileNotFoundError):
+            afresh = formats.read(task.file.read(), task.file.options.without_ocr())
+    locked = afresh and "locked" in afresh.flags
+    return task.normaliser.text(blobs.unpack_structure(task.structure), task.locale, None if locked else afresh)
+
+
+def _packed(version: str, text: Normalised, leads: bytes | None = None, invoice: Invoice | None = None) -> Text:
+    packed_invoice = msgspec.msgpack.encode(invoice) if invoice else None
+    return Text(version, len(text.text), text.text_hash, packed_invoice, leads, blobs.pack(text))
+
+
+def _broken(text: str) -> Text:
+    return _packed(BROKEN, Normalised(text))

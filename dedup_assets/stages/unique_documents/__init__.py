@@ -1,0 +1,1 @@
+"""Stage 5: collapses proved copies into one document."""

@@ -1,0 +1,1 @@
+"""Helpers that make one statement work alike on SQLite and PostgreSQL."""

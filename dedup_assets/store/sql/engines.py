@@ -1,0 +1,94 @@
+"""Connections to SQLite and PostgreSQL, set up so that the same statements behave alike on both."""
+
+from collections.abc import Sequence
+from operator import length_hint
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from dedup_assets.errors import UsageError
+from dedup_assets.store.sql.storable import storable
+
+SCHEMA = "dedup_assets"
+"""The PostgreSQL schema that holds the ledger, clear of the user's tables and Dagster's."""
+
+_WAIT_SECONDS = 3_600
+_COPY_BYTES = 1 << 20
+_PRAGMAS = ("synchronous = NORMAL", "cache_size = -131072", "wal_autocheckpoint = 25000", "secure_delete = ON")
+_URL_DEFAULTS = {"connect_timeout": "10", "application_name": "dedup-assets"}
+# Our queries go from a batch of keys through indexes. Statistics lag behind, and by them the planner would often
+# rather read a whole table, so that a day's run would slow down as history grows.
+_SESSION = (
+    f"search_path = {SCHEMA}",
+    *(f"{plan} = off" for plan in ("enable_seqscan", "enable_mergejoin", "jit")),
+    "random_page_cost = 1.1",
+    "default_statistics_target = 20",
+    "max_parallel_workers_per_gather = 0",
+)
+
+
+def postgresql_url(url: str) -> URL:
+    """Names the driver, since Dagster's storage works with psycopg2 alone. No error quotes the URL."""
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        parsed = None
+    if parsed is None or parsed.get_backend_name() not in ("postgresql", "postgres"):
+        raise UsageError("database_url must have the form postgresql://user:password@host:5432/database")
+    if "@" in (parsed.host or ""):
+        raise UsageError("database_url: write an @ in the password as %40")
+    return parsed.set(drivername="postgresql+psycopg2")
+
+
+def postgresql_engine(url: str) -> Engine:
+    given = postgresql_url(url)
+    engine = _engine(given.set(query={**_URL_DEFAULTS, **given.query}), client_encoding="utf8")
+
+    @event.listens_for(engine, "connect")
+    def tune(connection: Any, _record: object) -> None:
+        with connection, connection.cursor() as cursor:
+            cursor.execute("; ".join(f"SET {setting}" for setting in _SESSION))
+
+    return engine
+
+
+def sqlite_engine(path: Path) -> Engine:
+    options = {"timeout": _WAIT_SECONDS, "isolation_level": None, "cached_statements": 512}
+    engine = _engine(URL.create("sqlite", database=str(path)), connect_args=options)
+
+    @event.listens_for(engine, "connect")
+    def tune(connection: Any, _record: object) -> None:
+        for pragma in _PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _engine(url: URL, **options: Any) -> Engine:
+    """Text that a driver refuses is sent again, spelled out. Looking for such text first would slow every row."""
+    engine = create_engine(url, max_overflow=-1, pool_use_lifo=True, hide_parameters=True, **options)
+
+    @event.listens_for(engine, "do_execute")
+    def execute(cursor: Any, statement: str, values: Any, _context: object) -> bool:
+        if statement.startswith("COPY "):
+            # Through here, its errors are handled as any statement's.
+            cursor.copy_expert(statement, *values, size=_COPY_BYTES)
+            return True
+        try:
+            cursor.execute(statement, values)
+        except ValueError:
+            cursor.execute(statement, storable(values))
+        return True
+
+    @event.listens_for(engine, "do_executemany")
+    def execute_many(cursor: Any, statement: str, rows: Sequence[Any], _context: object) -> bool:
+        remaining = iter(rows)
+        try:
+            cursor.executemany(statement, remaining)
+        except ValueError:
+            cursor.executemany(statement, map(storable, rows[-length_hint(remaining) - 1 :]))
+        return True
+
+    return engine
