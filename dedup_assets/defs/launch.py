@@ -7,7 +7,6 @@ from datetime import date
 from msgspec import Struct
 
 from dedup_assets.checks import Result
-from dedup_assets.defs.head_start import head_start, importing
 from dedup_assets.defs.session import Session
 from dedup_assets.home import Home
 from dedup_assets.records import Report
@@ -33,9 +32,8 @@ def run_days(home: Home, days: Sequence[date]) -> RunResult:
     session = Session(home, sorted(set(days)), listed=True)
     with (
         home.ledger.lock("run", lambda: _log.warning("Waiting for another run on this home to end.")),
-        head_start(session),
     ):
-        with importing():
-            from dedup_assets.defs.in_process import execute
+        from dedup_assets.defs.in_process import execute
+
         run_id, error = execute(session)
     return RunResult(run_id, error is None, error, session.reports, session.failed_checks, session.warnings)

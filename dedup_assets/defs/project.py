@@ -1,14 +1,12 @@
 """Puts one home's assets, checks, job, resource, schedule and sensors together."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
 
 import dagster as dg
 
 from dedup_assets.defs import calendar, liveness
 from dedup_assets.defs.asset_checks import build_checks
 from dedup_assets.defs.assets import build_assets
-from dedup_assets.defs.head_start import head_start
 from dedup_assets.defs.instance import keep_connected
 from dedup_assets.defs.session import Session
 from dedup_assets.defs.steps import Wiring
@@ -50,12 +48,9 @@ def _session_resource(wiring: Wiring) -> dg.ResourceDefinition:
             Home(wiring.settings) as home,
             liveness.alive(wiring, home, instance, run.run_id),
             home.ledger.lock("run"),
-            ExitStack() as ahead,
         ):
             liveness.fail_dead_runs(wiring, home, instance)
             opened = Session(home, unattended=calendar.TAKES in run.tags)
-            if run.asset_selection is None or wiring.key("extracted_structure") in run.asset_selection:
-                opened.before_fetching = lambda: ahead.enter_context(head_start(opened))
             yield opened
 
     return session
