@@ -5,6 +5,7 @@ from textwrap import wrap
 import pymupdf
 import pytest
 
+from dedup_assets.formats.pdf.reader import _is_junk
 from dedup_assets.text.junk import is_junk
 from dedup_assets_tests.formats.sameness import parted, read, text_of
 from dedup_assets_tests.makers import pdf, prose
@@ -41,6 +42,11 @@ def test_a_page_whose_font_numbers_its_glyphs_is_left_to_ocr(first):
     structure = read(with_numbered_glyphs(first))
     assert " ".join(block.text for block in structure.blocks).split() == TEXT.split()
     assert (structure.partial, structure.flags) == (True, ["needs_ocr"])
+
+
+def test_old_style_figures_send_no_page_to_ocr():
+    figures = [chr(code) for code in (*range(0xF730, 0xF73A), *range(0xF643, 0xF64D))]
+    assert not _is_junk(" ".join(f"{figure * 2} is a line of a listing" for figure in figures))
 
 
 @pytest.mark.parametrize(

@@ -152,9 +152,11 @@ def _read_scans(
 
 
 def _is_junk(text: str) -> bool:
-    if unmapped := _UNMAPPED.findall(text):
-        share = len(unmapped) / (len(text) - text.count(" ") - text.count("\n"))
-        if is_junk(text) or (share > NUMBERED_SHARE and len(set(unmapped)) >= NUMBERED_CODES):
+    if _UNMAPPED.search(text):
+        # Characters for private use do not count here: fonts give them for old-style figures and small capitals.
+        codes = _CONTROL.findall(text)
+        visible = len(text) - text.count(" ") - text.count("\n")
+        if is_junk(text) or (len(codes) > NUMBERED_SHARE * visible and len(set(codes)) >= NUMBERED_CODES):
             return True
     middle = max(len(text) // 2 - 40, 0)
     if _WORD.search(text, middle, middle + 80):  # That spares ordinary pages the count.

@@ -51,9 +51,10 @@ def group_near_duplicates(home: Home, scope: Scope) -> Report:
 
 
 def warm_up() -> None:
-    """Loads numba and the kernels, which takes half a second and is best done while workers are reading files."""
+    """Loads numba and the kernels, which takes half a second."""
+    from dedup_assets.text import groups
 
-    queries.warm_up()
+    groups.warm_up()
 
 
 def _ready(connection: Connection, ids: list[int], current: str) -> list[Document]:
