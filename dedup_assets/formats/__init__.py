@@ -3,13 +3,15 @@
 import re
 from functools import cache
 from importlib import import_module
-from types import ModuleType
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.base import Format, ReadOptions
+from dedup_assets.formats.base import Format, ReadOptions, flag_partial
 from dedup_assets.formats.model import Model
 from dedup_assets.formats.modelling import model_of_blocks
-from dedup_assets.formats.registry import READERS, RECOGNITION_VERSION, UNKNOWN, recognise
+from dedup_assets.formats.registry import READERS, RECOGNITION_VERSION, UNKNOWN, detect
 from dedup_assets.plugins import load_plugin
 from dedup_assets.records import Structure
 from dedup_assets.text.junk import is_junk
@@ -19,49 +21,43 @@ __all__ = ["Format", "ReadOptions", "media_type_of", "preload", "read", "read_mo
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
+class _Chosen(NamedTuple):
+    reader: Format | None
+    media_type: str
+    """Unknown where a user's format takes the file, since only its `read` names the type."""
+    options: ReadOptions
+    """With the encoding, if one was detected."""
+
+
 def read(data: bytes, options: ReadOptions) -> Structure:
-    """All that the file says. A file that cannot be read gives a structure flagged `unreadable` with the cause."""
-    own_formats = _own_formats(options.reading.formats)
+    """Reads a file into blocks. One that cannot be read gives a structure flagged `unreadable`, with the cause."""
+    _user_formats(options.reading.formats)  # One that cannot be loaded is a fault of the settings, not of the file.
     media_type = UNKNOWN
     try:
         if len(data) > options.limits.file_size:
             limit = options.limits.file_size.human_readable(decimal=True)
             raise UnreadableError("too_large", f"The file is larger than {limit} (limits.file_size).")
-        for own in own_formats:
-            if own.recognises(data):
-                return _finished(own.read(data, options))
-        media_type, text = recognise(data, options.encoding)
-        if media_type not in READERS:
+        reader, media_type, options = _choose(data, options)
+        if reader is None:
             named = "" if media_type == UNKNOWN else f" ({media_type})"
             raise UnreadableError("unknown_format", f"There is no reader for this kind of file{named}.")
-        reader = READERS[media_type]
-        module = _module(reader.module)
-        return _finished(module.read_text(text) if reader.takes_text else module.read(data, options))
-    except UnreadableError as error:
-        return _unreadable(media_type, error.cause, str(error))
-    except MemoryError:
-        return _unreadable(media_type, "out_of_memory", "Reading the file takes more memory than limits.memory.")
+        return _clean(reader.read(data, options))
     except Exception as error:  # Parsers raise anything at a broken file, and one file must stop no other.
-        return _unreadable(media_type, "damaged", _cannot_be_read(error))
-
-
-def _cannot_be_read(error: Exception) -> str:
-    return f"The file cannot be read ({type(error).__name__}: {error})."
+        failure = _as_unreadable(error)
+        flags, problem = ["unreadable", failure.cause], _storable(str(failure))
+        return Structure(media_type=media_type, flags=flags, problem=problem, partial=True)
 
 
 def read_model(data: bytes, options: ReadOptions) -> Model:
-    """What the same-text proof compares. It costs more than `read`, and needs no OCR. Raises UnreadableError."""
-    options = options.without_ocr()
-    if not any(own.recognises(data) for own in _own_formats(options.reading.formats)):
-        found, text = recognise(data, options.encoding)
-        if found in READERS and (module := _module(READERS[found].module)) and hasattr(module, "model"):
-            try:
-                made: Model = module.model(text) if READERS[found].takes_text else module.model(data, options)
-            except (UnreadableError, MemoryError):
-                raise
-            except Exception as error:
-                raise UnreadableError("damaged", _cannot_be_read(error)) from error
-            return made
+    """Reads a file into the model that the same-text proof compares, without OCR. Raises UnreadableError."""
+    reader, _, options = _choose(data, options.without_ocr())
+    try:
+        if reader and hasattr(reader, "read_model") and (model := reader.read_model(data, options)):
+            return model
+    except (UnreadableError, MemoryError):
+        raise
+    except Exception as error:
+        raise _as_unreadable(error) from error
     structure = read(data, options)
     if structure.partial:
         raise UnreadableError("damaged", structure.problem)
@@ -69,21 +65,27 @@ def read_model(data: bytes, options: ReadOptions) -> Model:
 
 
 def media_type_of(data: bytes, options: ReadOptions) -> str:
-    """Of a built-in format, unless one's own takes the file. Raises UnreadableError."""
-    own = any(each.recognises(data) for each in _own_formats(options.reading.formats))
-    return UNKNOWN if own else recognise(data, options.encoding).media_type
+    """A file's media type; unknown if a user's format takes it. Raises UnreadableError."""
+    return _choose(data, options).media_type
 
 
 def reader_version(media_type: str, options: ReadOptions) -> str:
-    """Changes whenever `read` may give another result for a file that it has read as this media type."""
-    parts = [RECOGNITION_VERSION]
-    if reader := READERS.get(media_type):
-        parts.append(f"{reader.module}:{reader.version}")
-        if reader.uses_ocr and options.reading.ocr:
-            parts.append("ocr")
-    # A format of one's own is asked first, so it may take over files of any type.
-    names = options.reading.formats
-    parts += [f"{name}:{own.version}" for name, own in zip(names, _own_formats(names), strict=True)]
+    """The versions of all formats that read, or could take over, files that are stored under this media type.
+
+    A file is stale when this changes. Any format could take a file of unknown type, and a user's format that does not
+    state its `media_types` could take any file.
+    """
+    builtin = READERS.get(media_type)
+    takers = (each for each in READERS.values() if each is builtin or media_type in (UNKNOWN, *each.takes_from))
+    parts = [RECOGNITION_VERSION, *(f"{each.name}:{each.version}" for each in dict.fromkeys(takers))]
+    if builtin and builtin.uses_ocr and options.reading.ocr:
+        parts.append("ocr")
+    users = _user_formats(options.reading.formats)
+    has_reader = builtin or any(media_type in getattr(each, "media_types", ()) for each in users.values())
+    for name, each in users.items():
+        types = [*getattr(each, "media_types", [media_type]), *getattr(each, "takes_from", ())]
+        if media_type in types or not has_reader:
+            parts.append(f"{name}:{each.version}")
     return " ".join(parts)
 
 
@@ -95,27 +97,34 @@ def type_name(media_type: str) -> str:
 
 
 def preload() -> None:
-    """Imports the common readers, so that forked workers need not."""
-    for name in ("pdf.reader", "html.reader", "text.plain"):
-        _module(name)
+    """Imports the PDF reader, which is slow to import, once for all the workers that are forked afterwards."""
+    import_module(f"{__name__}.pdf.reader")
+
+
+def _choose(data: bytes, options: ReadOptions) -> _Chosen:
+    """Asks the users' formats in turn. One look at the file answers for all the built-in ones."""
+    for each in _user_formats(options.reading.formats).values():
+        if each.recognises(data):
+            return _Chosen(each, UNKNOWN, options)
+    media_type, encoding = detect(data, options.encoding)
+    return _Chosen(READERS.get(media_type), media_type, replace(options, encoding=encoding))
 
 
 @cache
-def _module(name: str) -> ModuleType:
-    return import_module(f"{__name__}.{name}")
+def _user_formats(names: tuple[str, ...]) -> dict[str, Format]:
+    return {name: load_plugin(name)() for name in names}
 
 
-@cache
-def _own_formats(names: tuple[str, ...]) -> list[Format]:
-    return [load_plugin(name)() for name in names]
+def _as_unreadable(error: Exception) -> UnreadableError:
+    if isinstance(error, UnreadableError):
+        return error
+    if isinstance(error, MemoryError):
+        return UnreadableError("out_of_memory", "Reading the file takes more memory than limits.memory.")
+    return UnreadableError("damaged", f"The file cannot be read ({type(error).__name__}: {error}).")
 
 
-def _unreadable(media_type: str, cause: str, problem: str) -> Structure:
-    return Structure(media_type=media_type, flags=["unreadable", cause], problem=_storable(problem), partial=True)
-
-
-def _finished(structure: Structure) -> Structure:
-    """Applies what holds for every format."""
+def _clean(structure: Structure) -> Structure:
+    """Makes any reader's strings storable, and flags junk or missing text."""
     text = "\n".join([block.text for block in structure.blocks])
     if not _is_storable(text):
         structure.partial = structure.partial or not _is_storable(text.replace("\0", ""))
@@ -123,9 +132,9 @@ def _finished(structure: Structure) -> Structure:
             block.text = _storable(block.text)
             block.headings = tuple(map(_storable, block.headings))
     if is_junk(text):
-        structure.blocks, structure.partial = [], True
-        structure.flags = list(dict.fromkeys([*structure.flags, "unreadable", "junk_text"]))
-        structure.problem = structure.problem or "The file's text is control codes, or glyphs that have no names."
+        structure.blocks = []
+        problem = "The file's text is control codes, or glyphs that have no names."
+        flag_partial(structure, ["unreadable", "junk_text"], problem)
     structure.title = _storable(structure.title)
     structure.problem = _storable(structure.problem)
     structure.unseen = [_storable(each) for each in structure.unseen]
@@ -146,5 +155,5 @@ def _is_storable(text: str) -> bool:
 
 
 def _storable(text: str) -> str:
-    """PostgreSQL refuses NUL, and UTF-8 has no lone surrogates."""
+    """Replaces NUL, which PostgreSQL refuses, and lone surrogates, which UTF-8 lacks."""
     return _UNSTORABLE.sub(lambda found: "\u2400" if found[0] == "\0" else "\ufffd", text)

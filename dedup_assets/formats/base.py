@@ -22,21 +22,27 @@ class ReadOptions(Struct, frozen=True):
     reading: Reading = Reading()
     passwords: tuple[str, ...] = ()
     encoding: str | None = None
-    """The file's, if it came as text."""
+    """The file's text encoding, if that is known."""
 
     def without_ocr(self) -> "ReadOptions":
         return replace(self, reading=self.reading.model_copy(update={"ocr": False}))
 
 
 class Format(Protocol):
-    version: str
-    """Raise it when `read` gives another result for the same bytes; `reprocess` then reads those files again."""
+    """Recognises and reads one kind of file.
+
+    A format may also have `media_types`, those that `read` gives, and `takes_from`, those under which its files were
+    stored before it was added. They spare files of other types from being read again when it changes.
+    """
+
+    @property
+    def version(self) -> str:
+        """Raise it when `read` gives another result for the same bytes; `reprocess` then reads those files again."""
 
     def recognises(self, data: bytes) -> bool: ...
 
     def read(self, data: bytes, options: ReadOptions) -> Structure:
         """Raises UnreadableError, or anything else, for a file that it cannot read."""
-        ...
 
 
 class Outline:
@@ -47,17 +53,17 @@ class Outline:
         self._levels: list[int] = []
 
     def enter(self, level: int, heading: str) -> None:
-        """A lower level is a more important heading."""
+        """Opens a section. A lower level is a more important heading."""
         self._levels = [*(each for each in self._levels if each < level), level]
         self.path = (*self.path[: len(self._levels) - 1], " ".join(heading[:MAX_HEADING].split()))
 
     def leave(self) -> None:
-        """What follows, such as a note, is under no heading."""
+        """Closes all sections, so that what follows, such as a note, is under no heading."""
         self.path, self._levels = (), []
 
 
 def digest(data: bytes | str) -> str:
-    """Stands for something that is no text, as in `Structure.unseen`."""
+    """The SHA-256 in hexadecimal, as it stands for content in `Structure.unseen`."""
     return sha256(data if isinstance(data, bytes) else data.encode(errors="surrogatepass")).hexdigest()
 
 
@@ -66,5 +72,12 @@ def with_unix_line_ends(text: str) -> str:
 
 
 def has_little_text(structure: Structure) -> bool:
-    """A picture with a stray word or two is known by its looks, not by what OCR made of them."""
+    """Whether there is only a stray word or two, so that a picture is better known by its perceptual hash."""
     return sum(len(block.text) for block in structure.blocks) < 60
+
+
+def flag_partial(structure: Structure, flags: list[str], problem: str) -> None:
+    """Records that some of a file could not be read. The first problem is the one that is kept."""
+    structure.partial = True
+    structure.flags = list(dict.fromkeys([*structure.flags, *flags]))
+    structure.problem = structure.problem or problem

@@ -34,7 +34,7 @@ def model_of(
     return model
 
 
-def model_of_blocks(structure: Structure) -> Model:
+def model_of_blocks(structure: Structure, remainder: Sequence[str] = ()) -> Model:
     """For a format without a model of its own. All that its blocks state counts, and `unseen` is its remainder."""
     writer = Writer()
     for block in structure.blocks:
@@ -42,8 +42,8 @@ def model_of_blocks(structure: Structure) -> Model:
         bullet, place = Run(BULLET) if block.bullet else None, f"page {block.page}" if block.page else ""
         writer.paragraph([Run(block.text)], marks=marks, bullet=bullet, indent=block.indent, place=place, wrapped=True)
     made = model_of(writer, "text", frozenset())
-    if structure.unseen:
-        made.remainder = {"what the text does not show": "\n".join(structure.unseen).encode()}
+    if unseen := [*structure.unseen, *remainder]:
+        made.remainder = {"what the text does not show": "\n".join(unseen).encode()}
     return made
 
 

@@ -9,7 +9,7 @@ from dedup_assets.errors import UnreadableError
 from dedup_assets.formats import type_name
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.pdf.reader import open_pdf, set_upright
-from dedup_assets.formats.registry import recognise
+from dedup_assets.formats.registry import detect
 
 MAX_HEIGHT = 8
 """In widths. A longer page, such as a till roll, is drawn narrower."""
@@ -18,7 +18,7 @@ MAX_HEIGHT = 8
 def page_picture(data: bytes, page: int, options: ReadOptions, width: int) -> bytes | None:
     """A PNG of a page of a PDF or a picture, counted from 1; None if there is no such page or it cannot be read."""
     try:
-        kind = type_name(recognise(data).media_type)
+        kind = type_name(detect(data).media_type)
         if kind == "pdf":
             return _of_pdf(data, page, options, width)
         if kind == "image":

@@ -208,7 +208,7 @@ def test_known_pairs_catch_stages_that_find_nothing(harness, monkeypatch):
 def test_known_pairs_catch_a_stage_that_loses_documents_although_runs_remember_a_pass(harness, monkeypatch):
     assert check(harness, "known_pairs", SCOPES[1]).passed
     real = plain.model
-    monkeypatch.setattr(plain, "model", lambda text: real(text.replace("-", "")))
+    monkeypatch.setattr(plain, "model", lambda data, options: real(data.replace(b"-", b""), options))
     assert check(harness, "known_pairs", SCOPES[1]).passed
     assert check(harness, "known_pairs").offenders == ["a minus sign"]
     assert not check(harness, "known_pairs", SCOPES[1]).passed

@@ -13,7 +13,6 @@ import pytest
 from dedup_assets import formats
 from dedup_assets.actions import reprocess
 from dedup_assets.formats import registry
-from dedup_assets.formats.archive import signatures as archive_types
 from dedup_assets_tests.formats.archive_files import MAKERS, gzipped, seven_zipped, tarred
 from dedup_assets_tests.formats.office_files import docx, paragraph, structure_of, zipped
 from dedup_assets_tests.makers import pdf, prose
@@ -79,6 +78,10 @@ def test_damage_in_a_tar_flags_it_and_keeps_the_members_before():
     assert cut.flags == corrupt.flags == structure_of(gzipped(data)[:-8] + bytes(8)).flags == ["unreadable", "damaged"]
 
 
+def test_a_tar_whose_first_header_is_corrupt_is_flagged():
+    assert structure_of(b"?" + tarred({"a": b"1"})[1:]).problem == "The archive's first header is damaged."
+
+
 def test_a_bad_block_of_a_7z_loses_no_other():
     data = seven_zipped({"a": b"first", "b": b"second"}, filters=STORED)
     data = seven_zipped({"c": b"third", "d": b"fourth"}, onto=data, filters=STORED)
@@ -135,8 +138,8 @@ def test_reprocess_unpacks_what_had_no_reader(harness, monkeypatch):
     for kind, make in MAKERS.items():
         harness.put(f"a.{kind}", make({"a.txt": prose(kind).encode()}))
     with monkeypatch.context() as before:
-        for name in ("TAR", "GZIP", "BZIP2", "XZ", "SEVEN_ZIP"):
-            before.delitem(registry.READERS, getattr(archive_types, name))
+        for name in ("x-tar", "gzip", "x-bzip2", "x-xz", "x-7z-compressed"):
+            before.delitem(registry.READERS, f"application/{name}")
         harness.run()
     assert [each.flags for each in harness.documents()] == [["unknown_format", "unreadable"]] * len(MAKERS)
     harness.reopen()

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dedup_assets.formats.reading_order import Line, blocks_in_order
+from dedup_assets.formats.image.reading_order import Line, blocks_in_order
 from dedup_assets.records import Kind
 
 

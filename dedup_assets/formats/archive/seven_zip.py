@@ -11,7 +11,6 @@ from py7zr.exceptions import PasswordRequired, UnsupportedCompressionMethodError
 from py7zr.io import Py7zBytesIO, Py7zIO, WriterFactory
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.archive.signatures import SEVEN_ZIP
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.members import ArchiveMembers, check_limits, damaged, locked, unsupported
 from dedup_assets.records import Structure
@@ -33,7 +32,7 @@ def read(data: bytes, options: ReadOptions) -> Structure:
             members.add_link(entry.filename)
         else:
             members.add_file(entry.filename, partial(extraction.content, position))
-    return members.structure(SEVEN_ZIP)
+    return members.structure("application/x-7z-compressed")
 
 
 def _directory(data: bytes, passwords: tuple[str, ...]) -> tuple[list[FileInfo], list[str | None]]:

@@ -5,49 +5,56 @@ import gzip
 import io
 import lzma
 import tarfile
+import zlib
 from collections.abc import Callable
-from typing import IO, Any
+from functools import partial
+from typing import IO, Any, cast
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.archive.signatures import BZIP2, GZIP, TAR, XZ, archive_type, is_tar
-from dedup_assets.formats.archive.tar import STREAM_ERRORS, unpack_tar
 from dedup_assets.formats.base import ReadOptions
-from dedup_assets.formats.members import ArchiveMembers, check_limits
+from dedup_assets.formats.members import ArchiveMembers, check_limits, damaged
+from dedup_assets.formats.registry import detect
+from dedup_assets.formats.sniffing import is_tar
 from dedup_assets.records import Structure
 from dedup_assets.settings import Limits
 
 _OPENERS: dict[str, Callable[[IO[bytes]], Any]] = {
-    TAR: lambda file: file,
-    GZIP: gzip.open,
-    BZIP2: bz2.open,
-    XZ: lzma.open,
+    "application/x-tar": lambda file: file,
+    "application/gzip": gzip.open,
+    "application/x-bzip2": bz2.open,
+    "application/x-xz": lzma.open,
 }
+_STREAM_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError)
+_TAR_ERRORS = (*_STREAM_ERRORS, tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError)
 _CHUNK = 1 << 20
+_LONGEST_HEADER = 1 << 20
+"""With its long names and extended attributes. `tarfile` would read one of any declared size into memory."""
+_LONGEST_PADDING = 16 << 20
 _GZIP_HEADER, _GZIP_HAS_EXTRA, _GZIP_HAS_NAME = 10, 0x4, 0x8
 _NAMELESS = "contents"
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
-    media_type = archive_type(data)
-    if media_type is None:
-        raise UnreadableError("damaged", "The archive's first header is damaged.")
+    media_type = detect(data).media_type
     members = ArchiveMembers(options.limits)
     try:
         with _OPENERS[media_type](io.BytesIO(data)) as stream:
             holds_tar = is_tar(stream.read(tarfile.BLOCKSIZE))
             stream.seek(0)
             if holds_tar:
-                unpack_tar(stream, members)
+                _unpack_tar(stream, members)
+            elif media_type == "application/x-tar":
+                raise UnreadableError("damaged", "The archive's first header is damaged.")
             else:
-                content = _whole(stream, options.limits)
-                name = _gzip_name(data) if media_type == GZIP else ""
+                content = _decompress(stream, options.limits)
+                name = _gzip_name(data) if isinstance(stream, gzip.GzipFile) else ""
                 members.add_file(name or _NAMELESS, lambda: content)
-    except STREAM_ERRORS as error:
+    except _STREAM_ERRORS as error:
         raise UnreadableError("damaged", "The compressed file is cut off or damaged.") from error
     return members.structure(media_type)
 
 
-def _whole(stream: IO[bytes], limits: Limits) -> bytes:
+def _decompress(stream: IO[bytes], limits: Limits) -> bytes:
     """No size is declared that could be trusted, so it is measured first, and a bomb takes no memory."""
     size = 0
     while chunk := stream.read(_CHUNK):
@@ -66,3 +73,86 @@ def _gzip_name(data: bytes) -> str:
         return name.decode()
     except UnicodeDecodeError:
         return name.decode("latin-1")
+
+
+def _unpack_tar(stream: IO[bytes], members: ArchiveMembers) -> None:
+    """Damage ends the reading, since a tar has no directory. The members before it are kept."""
+    source = _ForwardReader(stream)
+    try:
+        with tarfile.open(fileobj=cast(IO[bytes], source), mode="r:", encoding="utf-8") as archive:
+            _add_entries(archive, source, members)
+        # `tarfile` ends without a word at a header that is cut off or corrupt.
+        if source.last_read == bytes(tarfile.BLOCKSIZE) and _only_padding_in(stream):
+            return
+    except _TAR_ERRORS:
+        pass
+    members.failures.append(UnreadableError("damaged", "The archive is cut off or damaged, so files may be missing."))
+
+
+def _add_entries(archive: tarfile.TarFile, source: "_ForwardReader", members: ArchiveMembers) -> None:
+    folders = size = 0
+    for entry in archive:
+        if entry.size < 0:
+            raise tarfile.ReadError("a negative size")
+        # Headers and skipped members have to be decompressed too.
+        folders, size = folders + entry.isdir(), size + entry.size + source.header_excess()
+        check_limits(folders, size, members.limits)
+        source.allow(entry.size)
+        name = entry.name.removeprefix("./")
+        if entry.issym() or entry.islnk():
+            members.add_link(name)
+        elif entry.isreg():
+            members.add_file(name, partial(_content, archive, entry))
+        elif not entry.isdir():
+            members.add(name, skip=("not_a_file", "It is a pipe, a device or the like."))
+        source.seek(max(archive.offset - 1, source.tell()))
+        source.allow(0)
+
+
+def _content(archive: tarfile.TarFile, entry: tarfile.TarInfo) -> bytes:
+    try:
+        return cast(IO[bytes], archive.extractfile(entry)).read()
+    except _TAR_ERRORS as error:
+        raise damaged(entry.name) from error
+
+
+def _only_padding_in(stream: IO[bytes]) -> bool:
+    """Reading to the end also has a compressed stream check its checksum."""
+    rest = stream.read(_LONGEST_PADDING)
+    return len(rest) < _LONGEST_PADDING and not rest.strip(b"\0")
+
+
+class _ForwardReader:
+    """Gives `tarfile` no more than a header and the declared size, and never goes back, which would decompress anew."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self._position = 0
+        self.last_read = b""
+        self.allow(0)
+
+    def allow(self, size: int) -> None:
+        self._start, self._end = self._position, self._position + size + _LONGEST_HEADER
+
+    def header_excess(self) -> int:
+        """The bytes read since `allow`, beyond what ordinary headers take."""
+        return max(0, self._position - self._start - 8 * tarfile.BLOCKSIZE)
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= self._end - self._position:
+            raise tarfile.ReadError("a header is too long")
+        self.last_read = self._stream.read(size)
+        self._position += len(self.last_read)
+        return self.last_read
+
+    def seek(self, position: int) -> None:
+        if position < self._position:
+            raise tarfile.ReadError("a header points backwards")
+        while position > self._position and self.read(min(position - self._position, _CHUNK)):
+            pass
+
+    def tell(self) -> int:
+        return self._position
+
+    def seekable(self) -> bool:
+        return True

@@ -49,7 +49,7 @@ def _structure(package: Package) -> Structure:
     structure = Structure(media_type=MEDIA_TYPE, title=(root.findtext(".//{*}title") or "").strip())
     tables = 0
     for name in pages:
-        page = reader.read_text(_EMPTY_ELEMENT.sub(_closed, decode(package.content(name))))
+        page = reader.read_markup(_EMPTY_ELEMENT.sub(_closed, decode(package.content(name))))
         for block in page.blocks:
             block.cell = block.cell and (tables + block.cell[0], *block.cell[1:])
         tables = max((block.cell[0] + 1 for block in page.blocks if block.cell), default=tables)

@@ -6,6 +6,8 @@ from contextlib import ExitStack
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.decoding import decode_file
 from dedup_assets.formats.html import remainder as html_remainder
 from dedup_assets.formats.html.reader import Place, Walk, title_of
 from dedup_assets.formats.html.spelling import LINE_BREAK, spell_out
@@ -33,8 +35,8 @@ _SPACES = str.maketrans("\n\r\t\f", "    ")
 _SPACED = re.compile(r"([ \n]) +")
 
 
-def model(markup: str) -> Model:
-    page = LexborHTMLParser(markup)
+def model(data: bytes, options: ReadOptions) -> Model:
+    page = LexborHTMLParser(decode_file(data, options.encoding))
     title = title_of(page)
     html_remainder.remove_the_inert(page)
     unknown, remainder = html_remainder.first_unknown(page), html_remainder.remainder(page)

@@ -1,13 +1,12 @@
 """Web pages: paragraphs, headings and table cells, with navigation, headers and footers marked as such."""
 
-from importlib import import_module
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from dedup_assets.formats.base import HANG, LIST_STEP, Outline
+from dedup_assets.formats.base import HANG, LIST_STEP, Outline, ReadOptions
+from dedup_assets.formats.decoding import decode_file
 from dedup_assets.formats.html.spelling import LINE_BREAK, spell_out, whole_number
-from dedup_assets.formats.model import Model
 from dedup_assets.formats.writer import NO_MARKS, Marks
 from dedup_assets.records import Block, Kind, Structure
 
@@ -33,20 +32,19 @@ _CHANGING_PLACE = frozenset(("table", "tr", "td", "th", *_INDENTING, *_KINDS))
 _MAX_SPAN = 1000
 
 
-def read_text(markup: str) -> Structure:
+def read(data: bytes, options: ReadOptions) -> Structure:
+    return read_markup(decode_file(data, options.encoding))
+
+
+def read_markup(markup: str) -> Structure:
     page = LexborHTMLParser(markup)
     links = [node.attrs.sget("href") for node in page.css("a[href^=http i]")[:_MOST_LINKS]]
     spell_out(page)
     return Structure(media_type="text/html", blocks=Walk(page).blocks, title=title_of(page), links=links)
 
 
-def model(markup: str) -> Model:
-    made: Model = import_module(f"{__package__}.model").model(markup)
-    return made
-
-
 def blocks_of(markup: str) -> list[Block]:
-    return read_text(markup).blocks
+    return read_markup(markup).blocks
 
 
 def title_of(page: LexborHTMLParser) -> str:

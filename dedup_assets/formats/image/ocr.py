@@ -17,7 +17,7 @@ from rapidocr.ch_ppocr_cls import TextClassifier
 from rapidocr.ch_ppocr_det import TextDetector
 from rapidocr.ch_ppocr_rec import TextRecInput, TextRecognizer
 
-from dedup_assets.formats.reading_order import Line, blocks_in_order
+from dedup_assets.formats.image.reading_order import Line, blocks_in_order
 from dedup_assets.records import Block
 
 FINDING_PIXELS = 640_000

@@ -9,9 +9,9 @@ from typing import cast
 
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions, digest
-from dedup_assets.formats.containers import as_8_bit
 from dedup_assets.formats.mail.message import Attachment, Letter, spelled
 from dedup_assets.formats.mail.mime import ATTACHED_MAIL, Part, header_text, parse, text_of
+from dedup_assets.formats.sniffing import as_8_bit
 from dedup_assets.records import Block, Structure
 
 FIELDS = ("From", "Reply-To", "To", "Cc", "Bcc", "Subject", "Date")

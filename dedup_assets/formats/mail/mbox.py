@@ -4,8 +4,8 @@ import re
 from itertools import islice
 
 from dedup_assets.formats.base import ReadOptions, digest
-from dedup_assets.formats.containers import MBOX_SEPARATOR
 from dedup_assets.formats.members import Members, check_limits
+from dedup_assets.formats.sniffing import MBOX_SEPARATOR
 from dedup_assets.records import Structure
 
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)

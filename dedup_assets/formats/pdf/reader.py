@@ -1,14 +1,12 @@
 """PDF files. Pages that are pictures, or whose text is junk, go to OCR; no other page pays for that."""
 
 import re
-from importlib import import_module
 
 import pymupdf
 from pymupdf import mupdf
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.base import ReadOptions, has_little_text
-from dedup_assets.formats.model import Model
+from dedup_assets.formats.base import ReadOptions, flag_partial, has_little_text
 from dedup_assets.formats.pdf import scans
 from dedup_assets.formats.pdf.extras import Extras, has_annotations
 from dedup_assets.formats.pdf.glyphs import SCAN_COVER, is_scan
@@ -75,11 +73,6 @@ def read(data: bytes, options: ReadOptions) -> Structure:
     return structure
 
 
-def model(data: bytes, options: ReadOptions) -> Model:
-    made: Model = import_module(f"{__package__}.model").model(data, options)
-    return made
-
-
 def _begins_with_a_scan(document: pymupdf.Document) -> bool:
     return bool(document.get_page_images(0)) and is_scan(document[0])
 
@@ -99,7 +92,7 @@ def _read_page(
         if has_annotations(pdf_page):
             blocks += extras.annotations_of(index)
     except (mupdf.FzErrorBase, RuntimeError):
-        _flag_partial(structure, ["unreadable", "damaged"], f"Page {index + 1} of the PDF is damaged.")
+        flag_partial(structure, ["unreadable", "damaged"], f"Page {index + 1} of the PDF is damaged.")
         blocks = []
     structure.page_sizes.append(size)
     return blocks
@@ -120,11 +113,11 @@ def set_upright(page: pymupdf.Page) -> None:
 def _note_damage(document: pymupdf.Document, data: bytes, structure: Structure) -> None:
     """MuPDF reads what it can of a broken file, and two different files may have lost just what parted them."""
     if _LOST_CONTENT.search(pymupdf.TOOLS.mupdf_warnings()):
-        _flag_partial(structure, ["unreadable", "damaged"], "A part of the PDF is damaged.")
+        flag_partial(structure, ["unreadable", "damaged"], "A part of the PDF is damaged.")
     elif b"%%EOF" not in data.rstrip(b"\0 \r\n")[-1024:] and document.is_repaired:
-        _flag_partial(structure, ["unreadable", "damaged"], "The PDF is cut off; only its beginning was read.")
+        flag_partial(structure, ["unreadable", "damaged"], "The PDF is cut off; only its beginning was read.")
     elif document.is_repaired:
-        _flag_partial(structure, ["repaired"], "The PDF had to be repaired, so a part of it may be missing.")
+        flag_partial(structure, ["repaired"], "The PDF had to be repaired, so a part of it may be missing.")
 
 
 def _read_scans(
@@ -144,9 +137,9 @@ def _read_scans(
         if found:
             structure.ocr_pages.append(index + 1)
         elif not options.reading.ocr:
-            _flag_partial(structure, ["needs_ocr"], "Some pages are pictures or have junk for text, and OCR is off.")
+            flag_partial(structure, ["needs_ocr"], "Some pages are pictures or have junk for text, and OCR is off.")
         elif junk:
-            _flag_partial(structure, ["unreadable", "junk_text"], f"The fonts of page {index + 1} name no letters.")
+            flag_partial(structure, ["unreadable", "junk_text"], f"The fonts of page {index + 1} name no letters.")
     if structure.ocr_pages:
         structure.flags.append("ocr")
 
@@ -184,9 +177,3 @@ def _is_picture(document: pymupdf.Document, index: int, has_text: bool, bare_sha
     if shapes >= OUTLINED_SHAPES or covered >= BARE_SCAN_COVER * sheet.get_area():
         return True
     return bare_share == 1 and bool(covered or (shapes and sheet.get_area() > LOGO_AREA))
-
-
-def _flag_partial(structure: Structure, flags: list[str], problem: str) -> None:
-    structure.partial = True
-    structure.flags += [flag for flag in flags if flag not in structure.flags]
-    structure.problem = structure.problem or problem

@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from dedup_assets.formats.base import with_unix_line_ends
+from dedup_assets.formats.base import ReadOptions, with_unix_line_ends
+from dedup_assets.formats.decoding import decode_file
 from dedup_assets.formats.model import Model
 from dedup_assets.formats.modelling import model_of
 from dedup_assets.formats.text import plain
@@ -40,15 +41,15 @@ def delimiter_of(text: str) -> str | None:
     return None
 
 
-def read_text(text: str) -> Structure:
-    if (cells := _cells(text)) is None:
-        return plain.read_text(text)
+def read(data: bytes, options: ReadOptions) -> Structure:
+    if (cells := _cells(decode_file(data, options.encoding))) is None:
+        return plain.read(data, options)
     return Structure(media_type="text/csv", blocks=[Block(Kind.CELL, value, cell=(0, *at)) for at, value in cells])
 
 
-def model(text: str) -> Model:
-    if (cells := _cells(text)) is None:
-        return plain.model(text)
+def model(data: bytes, options: ReadOptions) -> Model:
+    if (cells := _cells(decode_file(data, options.encoding))) is None:
+        return plain.model(data, options)
     writer = Writer()
     table = writer.table()
     for (row, column), value in cells:

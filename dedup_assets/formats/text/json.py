@@ -3,12 +3,14 @@
 import json
 import re
 
+from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.decoding import decode_file
 from dedup_assets.formats.model import Model
 from dedup_assets.formats.modelling import model_of_blocks
 from dedup_assets.formats.text import plain
 from dedup_assets.records import Block, Kind, Structure
 
-_SPACE = re.compile(r"[ \t\r\n]*")
+_NO_SPACE = re.compile(r"[^ \t\r\n]")
 _STRING_OR_MARK = re.compile(r'"(?:[^"\\]++|\\.)*+"|\}[ \t\r\n]*+,|[,:]|[ \t\r\n]+')
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": " ↵ ", "\t": " ⇥ ", "\r": "", "\0": "␀"})
 _MARKS = {"}": "},\n", ",": ", ", ":": ": "}
@@ -16,26 +18,22 @@ _MARKS = {"}": "},\n", ",": ", ", ":": ": "}
 _CHECKER = json.JSONDecoder(object_pairs_hook=len, parse_int=len, parse_float=len)
 
 
-def read_text(source: str) -> Structure:
-    """A paragraph ends with each value of the file, and with each object that is followed by more.
+def read(data: bytes, options: ReadOptions) -> Structure:
+    """Reads a block for each value of the file. What is not valid JSON is read as plain text."""
+    return _structure(values) if (values := _values(decode_file(data, options.encoding))) else plain.read(data, options)
 
-    What is not valid JSON is read as plain text.
-    """
-    try:
-        values = _values(source)
-    except (ValueError, RecursionError):
-        return plain.read_text(source)
+
+def model(data: bytes, options: ReadOptions) -> Model:
+    """The remainder is every token, with its strings in one spelling."""
+    if not (values := _values(decode_file(data, options.encoding))):
+        return plain.model(data, options)
+    return model_of_blocks(_structure(values), [_STRING_OR_MARK.sub(_exact, value) for value in values])
+
+
+def _structure(values: list[str]) -> Structure:
+    """A block also ends with each object that is followed by more."""
     lines = [line for value in values for line in _STRING_OR_MARK.sub(_spelled, value).split("\n")]
     return Structure(media_type="application/json", blocks=[Block(Kind.CODE, line) for line in lines])
-
-
-def model(source: str) -> Model:
-    """The remainder is every token, with its strings in one spelling."""
-    structure = read_text(source)
-    if structure.media_type != "application/json":
-        return plain.model(source)
-    structure.unseen = [_STRING_OR_MARK.sub(_exact, value) for value in _values(source)]
-    return model_of_blocks(structure)
 
 
 def _exact(match: re.Match[str]) -> str:
@@ -43,10 +41,14 @@ def _exact(match: re.Match[str]) -> str:
 
 
 def _values(source: str) -> list[str]:
+    """The source of each top-level value; none if any is not valid."""
     values, end = [], 0
-    while (start := _SPACE.match(source, end).end()) < len(source):  # type: ignore[union-attr]
-        _, end = _CHECKER.raw_decode(source, start)
-        values.append(source[start:end])
+    while start := _NO_SPACE.search(source, end):
+        try:
+            _, end = _CHECKER.raw_decode(source, start.start())
+        except (ValueError, RecursionError):
+            return []
+        values.append(source[start.start() : end])
     return values
 
 

@@ -7,7 +7,8 @@ surplus cells. So only marks that can mean nothing else are taken away here; all
 import re
 from collections.abc import Iterator
 
-from dedup_assets.formats.base import LIST_STEP, SPACE_WIDTH, with_unix_line_ends
+from dedup_assets.formats.base import LIST_STEP, SPACE_WIDTH, ReadOptions, with_unix_line_ends
+from dedup_assets.formats.decoding import decode_file
 from dedup_assets.formats.inline import link_target
 from dedup_assets.formats.model import ANY, Mark, Model
 from dedup_assets.formats.modelling import model_of
@@ -59,13 +60,14 @@ def recognises(text: str) -> bool:
     return any(character in text and sign.search(text) for character, sign in _SIGNS.items())
 
 
-def read_text(text: str) -> Structure:
-    writer = _written(text)
+def read(data: bytes, options: ReadOptions) -> Structure:
+    writer = _written(decode_file(data, options.encoding))
     title = next((block.text for block in writer.blocks if block.kind is Kind.HEADING), "")
     return writer.structure("text/markdown", title)
 
 
-def model(text: str) -> Model:
+def model(data: bytes, options: ReadOptions) -> Model:
+    text = decode_file(data, options.encoding)
     made = model_of(_written(text), "markdown", STYLES)
     made.marks["typed marks"] = [Mark(0, 0, " ".join(_WORDS.sub(lambda found: found[1] or "…", text).split()))]
     return made

@@ -2,8 +2,8 @@
 
 import re
 
-from dedup_assets.formats.base import with_unix_line_ends
-from dedup_assets.formats.decoding import COLOUR_CODE
+from dedup_assets.formats.base import ReadOptions, with_unix_line_ends
+from dedup_assets.formats.decoding import COLOUR_CODE, decode_file
 from dedup_assets.formats.model import Mark, Model
 from dedup_assets.formats.modelling import model_of
 from dedup_assets.formats.writer import Run, Writer
@@ -16,14 +16,15 @@ STYLES = frozenset({"typed marks"})
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
 
 
-def read_text(text: str) -> Structure:
+def read(data: bytes, options: ReadOptions) -> Structure:
     """Colour codes are left out. The model keeps them, since a colour may be all that tells a failed test."""
+    text = decode_file(data, options.encoding)
     return Structure(media_type="text/plain", blocks=blocks_of(COLOUR_CODE.sub("", text) if "\x1b" in text else text))
 
 
-def model(text: str) -> Model:
+def model(data: bytes, options: ReadOptions) -> Model:
     writer, line = Writer(), 1
-    for paragraph in re.split(f"({_BLANK_LINES.pattern})", with_unix_line_ends(text)):
+    for paragraph in re.split(f"({_BLANK_LINES.pattern})", with_unix_line_ends(decode_file(data, options.encoding))):
         if not paragraph.isspace():
             writer.paragraph([Run(paragraph)], place=f"from line {line}", wrapped=True)
         line += paragraph.count("\n")

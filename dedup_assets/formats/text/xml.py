@@ -7,7 +7,6 @@ from xml.sax.saxutils import escape
 from lxml import etree
 
 from dedup_assets.formats.base import ReadOptions
-from dedup_assets.formats.decoding import decode
 from dedup_assets.formats.model import Model
 from dedup_assets.formats.modelling import model_of_blocks
 from dedup_assets.formats.text import plain
@@ -18,20 +17,19 @@ _BASE64 = re.compile(r"(?=.{1000})(?:[A-Za-z0-9+/]{60,}+\s*+)++[A-Za-z0-9+/=]*+"
 
 def read(data: bytes, options: ReadOptions) -> Structure:
     """Entities are not expanded and nothing is fetched. What is not well-formed is read as plain text."""
-    return _structure(nodes, data) if (nodes := _parsed(data)) else plain.read_text(decode(data))
+    return _structure(nodes, data) if (nodes := _parsed(data)) else plain.read(data, options)
 
 
 def model(data: bytes, options: ReadOptions) -> Model:
     """The remainder is every node, with its names in full, and the declarations before them."""
     if not (nodes := _parsed(data)):
-        return plain.model(decode(data))
-    structure = _structure(nodes, data)
-    structure.unseen = [piece for top in nodes for piece in _exact(top)]
+        return plain.model(data, options)
+    remainder = [piece for top in nodes for piece in _exact(top)]
     tree = nodes[0].getroottree()
     if tree.docinfo.doctype:
         whole = etree.tostring(tree, encoding="unicode")
-        structure.unseen.append(whole.removesuffix("".join(etree.tostring(each, encoding="unicode") for each in nodes)))
-    return model_of_blocks(structure)
+        remainder.append(whole.removesuffix("".join(etree.tostring(each, encoding="unicode") for each in nodes)))
+    return model_of_blocks(_structure(nodes, data), remainder)
 
 
 def _parsed(data: bytes) -> list[etree._Element]:
