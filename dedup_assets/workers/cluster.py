@@ -14,7 +14,7 @@ from typing import NamedTuple
 from dedup_assets.errors import DedupError, UsageError
 from dedup_assets.settings import Limits, Settings
 from dedup_assets.store.files import Storage
-from dedup_assets.workers.pool import Failure, Pool, Submit
+from dedup_assets.workers.pool import Failure, LocalPool, Submit
 
 try:
     from distributed import Client, KilledWorker
@@ -27,7 +27,7 @@ _TOKEN = "storage-token"
 _starting = threading.Lock()
 
 
-class Terms(NamedTuple):
+class Deployment(NamedTuple):
     """What a Dask worker must have in common with the run."""
 
     release: str
@@ -36,10 +36,13 @@ class Terms(NamedTuple):
     limits: Limits
 
 
-class Cluster:
+class DaskPool:
     def __init__(self, settings: Settings, storage: Storage) -> None:
         self._address = settings.dask_scheduler
-        self._terms = Terms(version("dedup-assets"), storage, _token_of(storage), settings.limits)
+        if not (token := _stored_token(storage)):
+            with storage.create(_TOKEN) as file:
+                file.write(token := secrets.token_hex(16).encode())
+        self._deployment = Deployment(version("dedup-assets"), storage, token, settings.limits)
         try:
             self._client = Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
         except OSError as error:
@@ -61,14 +64,11 @@ class Cluster:
             self._counted_at = time.monotonic()
         return self._threads
 
-    def start(self, processes: int) -> None:
-        """Each Dask worker forks its own."""
-
     @contextmanager
     def session(self) -> Iterator[Submit]:
         """Dask gives a lost worker's requests to another. If it gives up, the run fails and no file is blamed."""
         try:
-            yield lambda request: self._executor.submit(read_files, self._terms, request)
+            yield lambda request: self._executor.submit(read_files, self._deployment, request)
         except (CancelledError, KilledWorker) as error:
             raise DedupError(f"the Dask cluster at {self._address} lost its scheduler or too many workers") from error
 
@@ -82,37 +82,31 @@ class Cluster:
             log.disabled = was_disabled
 
 
-def read_files(terms: Terms, request: bytes) -> bytes | Failure:
-    """Runs on a Dask worker, whose dashboard shows this name."""
+def read_files(deployment: Deployment, request: bytes) -> bytes | Failure:
+    """Answers a request on a Dask worker, whose dashboard shows this name."""
     with _starting:
-        _check(terms.release, terms.storage, terms.token)
-        pool = _pool(terms.limits)
+        _check_deployment(deployment)
+        pool = _pool(deployment.limits)
     return pool.call(request)
 
 
-_pool = cache(Pool)
+_pool = cache(LocalPool)
 
 
 @cache
-def _check(release: str, storage: Storage, token: bytes) -> None:
-    """Without it, a worker that looks at another disk would report every file as missing."""
-    if release != (own := version("dedup-assets")):
-        raise UsageError(f"a Dask worker has dedup-assets {own}, and the run has {release}: install the same")
-    if _stored_token(storage) != token:
+def _check_deployment(run: Deployment) -> None:
+    """Refuses another release, and another disk, on which every file would be reported as missing."""
+    if run.release != (own := version("dedup-assets")):
+        raise UsageError(f"a Dask worker has dedup-assets {own}, and the run has {run.release}: install the same")
+    if _stored_token(run.storage) != run.token:
         raise UsageError(
             "a Dask worker cannot see the stored files: set storage_url, or mount the home at the same path there"
         )
 
 
-def _token_of(storage: Storage) -> bytes:
-    if (token := _stored_token(storage)) is None:
-        with storage.create(_TOKEN) as file:
-            file.write(token := secrets.token_hex(16).encode())
-    return token
-
-
-def _stored_token(storage: Storage) -> bytes | None:
+def _stored_token(storage: Storage) -> bytes:
+    """Returns the random bytes by which a storage is recognised, or none."""
     if storage.size(_TOKEN) is None:
-        return None
+        return b""
     with storage.open(_TOKEN) as file:
         return file.read()

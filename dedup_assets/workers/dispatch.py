@@ -6,13 +6,14 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import AbstractContextManager
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from dedup_assets.settings import Settings
 from dedup_assets.store.files import Storage
-from dedup_assets.workers.local import ThisMachine
-from dedup_assets.workers.pool import Failure, Submit
+from dedup_assets.workers.pool import Failure, LocalPool
+
+if TYPE_CHECKING:
+    from dedup_assets.workers.cluster import DaskPool
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -20,48 +21,35 @@ R = TypeVar("R")
 _CHUNK_BYTES = 400_000
 _TASK_BYTES = 1_000
 """What a task weighs besides its file."""
-_QUEUED_A_PROCESS = 4
-
-
-class Place(Protocol):
-    """Where requests are answered."""
-
-    def processes(self) -> int:
-        """How many work at once. It raises if there is no hope of an answer."""
-
-    def start(self, processes: int) -> None: ...
-
-    def session(self) -> AbstractContextManager[Submit]: ...
-
-    def close(self) -> None: ...
+_QUEUED_PER_PROCESS = 4
 
 
 class Workers:
-    """Started on first use. It may be shared between threads."""
+    """A home's worker processes, started on first use. Threads may share it."""
 
     def __init__(self, settings: Settings, storage: Storage) -> None:
         self._settings, self._storage = settings, storage
         # By process id: a fork of the user's must not talk to its parent's workers.
-        self._places: dict[int, Place] = {}
+        self._pools: dict[int, LocalPool | DaskPool] = {}
         self._starting = threading.Lock()
 
     def map(
         self, function: Callable[[T], R], tasks: Sequence[T], sizes: Sequence[int]
     ) -> Iterator[tuple[T, R | Failure]]:
-        """Each task with its result, as they finish. An error that `function` raises is raised here.
+        """Yields each task with its result, as they finish. An error that `function` raises is raised here.
 
         Large tasks go first, so that no core idles at the end. Small ones travel in chunks; if a chunk
         fails, its tasks are tried one by one to find the culprit.
         """
         if not tasks:
             return
-        place = self._place()
+        pool = self._pool()
         waiting = deque((chunk, False) for chunk in _chunks(tasks, sizes))
         running: dict[Future[bytes | Failure], tuple[list[T], bool]] = {}
-        with place.session() as submit:
+        with pool.session() as submit:
             try:
                 while waiting or running:
-                    room = _QUEUED_A_PROCESS * place.processes()
+                    room = _QUEUED_PER_PROCESS * pool.processes()
                     while waiting and len(running) < room:
                         chunk, last_try = waiting.popleft()
                         running[submit(pickle.dumps((function, chunk), pickle.HIGHEST_PROTOCOL))] = chunk, last_try
@@ -79,24 +67,20 @@ class Workers:
                 for future in running:
                     future.cancel()
 
-    def start(self, processes: int) -> None:
-        """Forks some now. Later, a fork would have to wait for any import that another thread is in."""
-        self._place().start(processes)
-
     def close(self) -> None:
-        if place := self._places.pop(os.getpid(), None):
-            place.close()
+        if pool := self._pools.pop(os.getpid(), None):
+            pool.close()
 
-    def _place(self) -> Place:
+    def _pool(self) -> "LocalPool | DaskPool":
         with self._starting:
-            if (pid := os.getpid()) not in self._places:
+            if (pid := os.getpid()) not in self._pools:
                 if self._settings.dask_scheduler:
-                    from dedup_assets.workers.cluster import Cluster
+                    from dedup_assets.workers.cluster import DaskPool
 
-                    self._places[pid] = Cluster(self._settings, self._storage)
+                    self._pools[pid] = DaskPool(self._settings, self._storage)
                 else:
-                    self._places[pid] = ThisMachine(self._settings)
-            return self._places[pid]
+                    self._pools[pid] = LocalPool(self._settings.limits, self._settings.workers)
+            return self._pools[pid]
 
 
 def _results(answer: bytes) -> list[Any]:

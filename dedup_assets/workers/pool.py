@@ -1,17 +1,16 @@
-"""Keeps worker processes warm, and holds each request to the limits. It serves a home and a Dask worker alike."""
+"""Keeps this machine's worker processes warm, and turns the death of one into a Failure."""
 
 import threading
-import time
-from collections.abc import Callable
-from concurrent.futures import CancelledError, Future
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from contextlib import contextmanager
+from multiprocessing.util import Finalize
 
 from msgspec import Struct
+from pebble import ProcessExpired, ThreadPool
 
 from dedup_assets.settings import Limits
-from dedup_assets.workers.process import OUT_OF_MEMORY, Process
-
-_GLANCE_SECONDS = 0.02
+from dedup_assets.workers.process import WorkerProcess
 
 
 class Failure(Struct):
@@ -25,68 +24,77 @@ Submit = Callable[[bytes], Future[bytes | Failure]]
 """Takes a pickled function with its tasks, and promises their pickled results."""
 
 
-class Pool:
-    """Has as many processes as threads have called it at once."""
+class LocalPool:
+    """Has as many processes as threads have called it at once. Sessions call it from `size` threads."""
 
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
-        self._idle: list[Process] = []
-        self.closed = False
-        self._guard = threading.Lock()
-        self.callers: set[int] = set()
-        """The threads that are waiting for its results."""
+    def __init__(self, limits: Limits, size: int = 1) -> None:
+        self._limits, self._size = limits, size
+        # An executor's threads would hold up the program's exit, and refuse work once its main thread has ended.
+        self._threads = ThreadPool(size)
+        self._idle: list[WorkerProcess] = []
+        self._callers: set[int] = set()
+        self._closed: Future[None] = Future()
+        self._lock = threading.Lock()
+        self.close = Finalize(None, self._close, exitpriority=0)
+        """Also runs at exit, where multiprocessing would otherwise wait for the workers for ever."""
 
-    def start(self, processes: int) -> None:
-        for process in [self._take() for _ in range(processes)]:
-            self._give_back(process, sound=True)
+    def processes(self) -> int:
+        if self._closed.done():
+            raise RuntimeError("the home has been closed")
+        return self._size
 
-    def call(self, request: bytes, abandoned: Callable[[], bool] = lambda: False) -> bytes | Failure:
-        process = self._take()
-        answer = None
+    @contextmanager
+    def session(self) -> Iterator[Submit]:
+        """Queues requests, first come first served. Those still at work when it ends are killed."""
+        ended: Future[None] = Future()
+        self._callers.add(caller := threading.get_ident())
         try:
-            with suppress(EOFError, OSError):
-                process.channel.send_bytes(request)
-                if not self._await(process, abandoned):
-                    return Failure("timed_out", f"reading it took over {self._limits.seconds:g} s (limits.seconds)")
-                answer = process.channel.recv_bytes()
-                return answer
+            yield lambda request: self._threads.schedule(self.call, (request, ended))
         finally:
-            status = self._give_back(process, sound=answer is not None)
-        if status == OUT_OF_MEMORY:
+            ended.set_result(None)
+            self._callers.discard(caller)
+
+    def call(self, request: bytes, *cancellers: Future[None]) -> bytes | Failure:
+        """Waits for a worker's answer. Raises CancelledError if a canceller is done first, or the pool is closed."""
+        worker, answer = self._take(), None
+        try:
+            future = worker.submit(request)
+            if future not in wait([future, self._closed, *cancellers], return_when=FIRST_COMPLETED).done:
+                raise CancelledError
             most = self._limits.memory.human_readable(True)
-            return Failure("out_of_memory", f"reading it took over {most} (limits.memory)")
-        return Failure("crashed", f"its reader crashed with status {status}")
+            answer = future.result()
+            return answer or Failure("out_of_memory", f"reading it took over {most} (limits.memory)")
+        except TimeoutError:
+            return Failure("timed_out", f"reading it took over {self._limits.seconds:g} s (limits.seconds)")
+        except (ProcessExpired, BrokenExecutor) as error:
+            return Failure("crashed", f"its reader crashed with status {getattr(error, 'exitcode', 'unknown')}")
+        finally:
+            self._release(worker, reusable=answer is not None)
 
-    def close(self) -> None:
-        """A call that is under way ends its own process, and raises CancelledError."""
-        with self._guard:
-            idle, self._idle, self.closed = self._idle, [], True
-        for process in idle:
-            process.end()
-
-    def _take(self) -> Process:
-        with self._guard:
-            if self.closed:
+    def _take(self) -> WorkerProcess:
+        with self._lock:
+            if self._closed.done():
                 raise CancelledError
             while self._idle:
-                process = self._idle.pop()
-                if not process.channel.poll():
-                    return process
-                process.end()  # it was killed while idle, which is no fault of the next file
-        return Process(self._limits.memory, {threading.get_ident(), *self.callers})
+                if (worker := self._idle.pop()).is_alive():
+                    return worker
+                worker.close()  # It was killed while idle, which is no fault of the next file.
+        return WorkerProcess(self._limits, {threading.get_ident(), *self._callers})
 
-    def _give_back(self, process: Process, *, sound: bool) -> int | None:
-        with self._guard:
-            if sound and not self.closed:
-                self._idle.append(process)
-                return None
-        return process.end()
+    def _release(self, worker: WorkerProcess, *, reusable: bool) -> None:
+        with self._lock:
+            if reusable and not self._closed.done():
+                worker.mark_idle()
+                self._idle.append(worker)
+                return
+        worker.close()
 
-    def _await(self, process: Process, abandoned: Callable[[], bool]) -> bool:
-        deadline = time.monotonic() + self._limits.seconds
-        while not process.channel.poll(_GLANCE_SECONDS):
-            if self.closed or abandoned():
-                raise CancelledError
-            if time.monotonic() > deadline:
-                return False
-        return True
+    def _close(self) -> None:
+        with self._lock:
+            self._closed.set_result(None)
+        # Each pool takes a moment to notice, so all are told first.
+        for pool in (self._threads, *(worker.pool for worker in self._idle)):
+            pool.stop()
+        while self._idle:
+            self._idle.pop().close()
+        self._threads.join()

@@ -1,60 +1,87 @@
-"""One worker process, which answers one request at a time and never outlives its parent.
+"""One worker process, run by pebble, that answers one request at a time and does not outlive its parent.
 
-It is forked. That takes milliseconds where spawning takes seconds, needs no `__main__` guard in users' scripts,
-and works inside Dask's daemonic workers. It shares no queue or lock, so its death disturbs no other process.
+Each has a pebble pool to itself. The workers of one pool share a pipe and a lock, so one that is killed while it
+sends would block the others.
 """
 
-import fcntl
 import gc
+import multiprocessing
 import os
 import pickle
-import resource
 import signal
 import stat
+import subprocess
 import sys
 import threading
 import time
 import traceback
 from collections.abc import Container
+from concurrent.futures import Future
 from contextlib import suppress
-from multiprocessing.connection import Connection, Pipe
 
-OUT_OF_MEMORY = 99
-"""An exit status."""
+import psutil
+from pebble import ProcessPool
+
+from dedup_assets.settings import Limits
+
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+"""Forking takes milliseconds where spawning takes seconds, and needs no `__main__` guard in users' scripts."""
 
 _IMPORT_SECONDS = 10
-_OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
-"""A file's blocks all live until it is answered, so garbage is collected after that, when it costs next to nothing."""
-_forking = threading.Lock()
+_WATCHDOG = """
+import os, sys
+line = ""
+for line in sys.stdin: pass
+if line.strip(): os.kill(int(line), 9)
+"""
+"""When its input ends, it kills the process that the last line names."""
+_starting = threading.Lock()
 
 
-class Process:
-    def __init__(self, memory: int, callers: Container[int]) -> None:
-        """`callers` are threads that only wait for workers, so an import that they are in will not end first."""
-        _wait_for_imports(callers)
-        with _forking:
-            self.channel, theirs = Pipe()
-            watched, self._lifeline = Pipe(duplex=False)
-            self._pid = os.fork()
-            if not self._pid:
-                _live(theirs, watched, memory)
-            theirs.close()
-            watched.close()
+class WorkerProcess:
+    def __init__(self, limits: Limits, callers: Container[int]) -> None:
+        """`callers` are the threads that wait for workers, so an import that they are in will not end first."""
+        self._limits = limits
+        # A daemonic process, such as Dask's worker, may have no children. Ours end with their parent in any case.
+        multiprocessing.current_process().daemon = False
+        with _starting:
+            inherited = _prepare_to_fork(callers) if START_METHOD == "fork" else {}
+            context = multiprocessing.get_context(START_METHOD)
+            self.pool = ProcessPool(1, initializer=_initialise, initargs=(limits.memory, inherited), context=context)
+            started = self.pool.schedule(os.getpid)
+            command = [sys.executable, "-I", "-S", "-c", _WATCHDOG]
+            self._watchdog = subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, start_new_session=True)
+        self._pid = started.result()
 
-    def end(self) -> int:
-        """Kills it unless it has ended, and returns its exit status, which is negative for a signal."""
-        status = 0
-        # A program that ignores SIGCHLD has no children to wait for.
-        with suppress(ChildProcessError, ProcessLookupError):
-            os.kill(self._pid, signal.SIGKILL)
-            status = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
-        self.channel.close()
-        self._lifeline.close()
-        return status
+    def submit(self, request: bytes) -> Future[bytes | None]:
+        """Returns the future answer to a pickled function with its tasks.
+
+        An idle worker sees its parent go. One that hangs in C code sees nothing, so the watchdog is told to kill it.
+        """
+        self._tell_watchdog(b"%d\n" % self._pid)
+        return self.pool.schedule(_answer, (request,), timeout=self._limits.seconds)
+
+    def mark_idle(self) -> None:
+        """Disarms the watchdog: if the worker dies now, its process id may soon be another's."""
+        self._tell_watchdog(b"\n")
+
+    def is_alive(self) -> bool:
+        return any(child.pid == self._pid for child in multiprocessing.active_children())
+
+    def close(self) -> None:
+        self.pool.stop()
+        self.pool.join()
+        self._watchdog.kill()
+        self._watchdog.communicate()
+
+    def _tell_watchdog(self, line: bytes) -> None:
+        assert self._watchdog.stdin
+        with suppress(OSError):
+            self._watchdog.stdin.write(line)
 
 
-def _wait_for_imports(callers: Container[int]) -> None:
-    """A module that another thread is importing would stay half made, and locked, in the child."""
+def _prepare_to_fork(callers: Container[int]) -> dict[int, os.stat_result]:
+    """Returns the open sockets and pipes, once other threads' imports have ended: they would stay locked in a fork."""
     deadline = time.monotonic() + _IMPORT_SECONDS
     while time.monotonic() < deadline and any(
         frame.f_code.co_filename.startswith("<frozen importlib")
@@ -63,65 +90,44 @@ def _wait_for_imports(callers: Container[int]) -> None:
         for frame, _ in traceback.walk_stack(top)
     ):
         time.sleep(0.005)
+    found = {}
+    # Descriptors are numbered from the lowest that is free, so they lie close to their count.
+    for descriptor in range(3, psutil.Process().num_fds() + 1024):
+        with suppress(OSError):
+            if stat.S_IFMT((status := os.fstat(descriptor)).st_mode) in (stat.S_IFSOCK, stat.S_IFIFO):
+                found[descriptor] = status
+    return found
 
 
-def _live(channel: Connection, lifeline: Connection, memory: int) -> None:
-    status = 1
-    try:
-        # Collecting what was inherited would copy its pages, and might close the parent's connections.
-        gc.freeze()
-        gc.enable()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        _let_go_of_inherited(keep=(0, 1, 2, channel.fileno(), lifeline.fileno()))
-        if sys.platform == "linux":
-            _end_with(lifeline)
-            _limit_memory(memory)
-        while True:
-            channel.send_bytes(_answer(channel.recv_bytes()))
-            gc.collect(0)
-    except MemoryError:
-        status = OUT_OF_MEMORY
-    finally:
-        os._exit(status)
+def _initialise(memory: int, inherited: dict[int, os.stat_result]) -> None:
+    # Collecting what was inherited would cost a tenth of a second and its pages, and might close connections.
+    gc.freeze()
+    # pebble's handler would wait for a reader that hangs in C code.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    # A socket or pipe stays open while any copy does. Their numbers stay taken, as old objects still hold them.
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor, status in inherited.items():
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(descriptor), status):
+                os.dup2(nothing, descriptor)
+    if hasattr(psutil, "RLIMIT_DATA"):
+        process = psutil.Process()
+        ceiling, hard = process.memory_info().data + memory, process.rlimit(psutil.RLIMIT_DATA)[1]
+        process.rlimit(psutil.RLIMIT_DATA, (ceiling if hard < 0 else min(ceiling, hard), hard))
 
 
-def _answer(request: bytes) -> bytes:
-    """The pickled list of results, or the pickled error."""
+def _answer(request: bytes) -> bytes | None:
+    """Returns the pickled list of results, or the pickled error; None if memory ran out."""
     try:
         function, tasks = pickle.loads(request)
         return pickle.dumps([function(task) for task in tasks], pickle.HIGHEST_PROTOCOL)
     except MemoryError:
-        raise
+        return None
     except Exception as error:
         error.add_note(f"In a worker:\n{traceback.format_exc()}")
         with suppress(Exception):
             pickle.loads(pickled := pickle.dumps(error))
             return pickled
         return pickle.dumps(RuntimeError(f"{type(error).__name__}: {error}"))
-
-
-def _let_go_of_inherited(keep: Container[int]) -> None:
-    """A socket or pipe stays open while any copy does. Their numbers stay taken, as old objects still hold them."""
-    nothing = os.open(os.devnull, os.O_RDWR)
-    for descriptor in map(int, os.listdir("/dev/fd")):  # noqa: PTH208
-        with suppress(OSError):
-            if descriptor not in keep and stat.S_IFMT(os.fstat(descriptor).st_mode) in (stat.S_IFSOCK, stat.S_IFIFO):
-                os.dup2(nothing, descriptor)
-
-
-def _end_with(lifeline: Connection) -> None:
-    """The kernel kills this process when the pipe's other end closes, even if a reader hangs in C code."""
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
-    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
-    if lifeline.poll():
-        raise EOFError
-
-
-def _limit_memory(memory: int) -> None:
-    with open("/proc/self/statm") as pages:  # noqa: PTH123
-        ceiling = int(pages.read().split()[5]) * resource.getpagesize() + memory
-    hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-    resource.setrlimit(resource.RLIMIT_DATA, (ceiling if hard < 0 else min(ceiling, hard), hard))
+    except BaseException:  # A reader that exits or panics has crashed, and must not end the run.
+        os._exit(1)

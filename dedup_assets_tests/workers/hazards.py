@@ -18,6 +18,8 @@ def act(order):
     verb, _, path = order.partition(" ")
     if verb == "crash":
         os.kill(os.getpid(), signal.SIGKILL)
+    if verb == "exit":
+        raise SystemExit
     if verb == "swell":
         bytearray(1 << 40)
     if verb == "raise":

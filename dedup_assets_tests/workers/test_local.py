@@ -16,11 +16,12 @@ from dedup_assets.workers import Failure, Workers
 from dedup_assets_tests.workers.hazards import act, eventually, hanging, has_ended
 
 SCRIPT = """
-import sys, threading
+import multiprocessing, signal, sys, threading
 from dedup_assets.settings import Settings
-from dedup_assets.workers import Workers
+from dedup_assets.workers import Workers, process
 from dedup_assets_tests.workers.hazards import act
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background ignores it.
 workers = Workers(Settings(workers=2), None)
 def work():
     print([result for _, result in workers.map(act, [sys.argv[1]], [0])])
@@ -49,7 +50,7 @@ def value_in(module):
 
 def test_each_failure_costs_its_own_task_alone(workers):
     fine = {f"fine {n}": f"fine {n}" for n in range(20)}
-    failures = {"crash": "crashed", "hang": "timed_out", "swell": "out_of_memory"}
+    failures = {"crash": "crashed", "hang": "timed_out", "swell": "out_of_memory", "exit": "crashed"}
     assert results(workers, act, [*failures, *fine]) == failures | fine
 
 
@@ -67,6 +68,13 @@ def test_a_worker_stays_warm_and_is_replaced_if_it_is_killed(workers):
     workers.close()
     assert not first.is_running()
     assert not second.is_running()
+
+
+def test_the_callers_children_end_when_it_is_closed(workers):
+    before = set(psutil.Process().children())
+    results(workers, act, ["crash", "fine"])
+    workers.close()
+    assert set(psutil.Process().children()) <= before
 
 
 def test_threads_get_their_own_results(workers):
@@ -97,15 +105,19 @@ def test_it_keeps_no_pipe_of_the_callers_open(workers):
         cat.communicate(timeout=10)
 
 
-@pytest.mark.parametrize("ending", ["work()", "threading.Timer(0.2, work).start()"])
+@pytest.mark.parametrize(
+    "ending", ["work()", "threading.Timer(0.2, work).start()", "multiprocessing.Process(target=work).start()"]
+)
 def test_a_script_ends_without_closing(ending):
     ended = subprocess.run([sys.executable, "-c", SCRIPT + ending, "fine"], capture_output=True, text=True, timeout=60)
     assert (ended.stdout, ended.stderr) == ("['fine']\n", "")
 
 
+@pytest.mark.parametrize("method", ["fork", "spawn"])
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
-def test_a_hanging_worker_ends_with_its_parent(tmp_path, how):
-    command = [sys.executable, "-c", SCRIPT + "work()", f"hang {tmp_path / 'pids'}"]
+def test_a_hanging_worker_ends_with_its_parent(tmp_path, how, method):
+    ending = f"process.START_METHOD = {method!r}; work()"
+    command = [sys.executable, "-c", SCRIPT + ending, f"hang {tmp_path / 'pids'}"]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as parent:
         worker, _ = hanging(tmp_path / "pids")
         parent.send_signal(how)
