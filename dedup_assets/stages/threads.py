@@ -1,61 +1,47 @@
-"""Waiting on several things at once: on feeds, so that a slow one holds up no other, and on workers while saving."""
+"""Overlaps waiting, on feeds, workers and the ledger. Unlike an executor's, these threads do not outlast Ctrl-C."""
 
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from functools import partial
 from itertools import islice
 from multiprocessing.pool import ThreadPool
+from operator import call
 from typing import TypeVar
+
+from pebble import concurrent
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+_in_thread = concurrent.thread(call)
+"""Calls a function with these arguments on a daemon thread, and returns the Future of its result."""
+
 
 def side_by_side(function: Callable[[T], R], values: Sequence[T], threads: int = 16) -> list[R]:
-    """The results in order. Unlike an executor's threads, these do not outlast Ctrl-C."""
+    """Applies the function to the values on several threads, and returns the results in order."""
     if min(threads, len(values)) <= 1:
         return [function(value) for value in values]
     with ThreadPool(min(threads, len(values))) as pool:
         return pool.map(function, values, chunksize=1)
 
 
-def started(work: Callable[[], R]) -> Future[R]:
-    """Unlike an executor's, this thread does not outlast Ctrl-C."""
-    result: Future[R] = Future()
-
-    def run() -> None:
-        try:
-            result.set_result(work())
-        except BaseException as error:
-            result.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return result
-
-
 def read_ahead(values: Iterable[T]) -> Iterator[T]:
-    """Makes each value on a thread, while the one before is in use."""
-    take = partial(_next_of, iter(values))
-    coming = take()
+    """Yields the values, and makes each on a thread while the one before is in use."""
+    rest = iter(values)
+    coming = list(islice(rest, 1))
     while coming:
-        following = started(take)
+        following = _in_thread(list, islice(rest, 1))
         yield coming[0]
         coming = following.result()
 
 
-def _next_of(values: Iterator[T]) -> list[T]:
-    return list(islice(values, 1))
-
-
 def save_behind(save: Callable[[T], object], results: Iterable[T]) -> None:
-    """Saves each in turn on a thread, while the next is being made."""
+    """Saves each result in turn on a thread, while the next is being made."""
     saving: Future[object] | None = None
     try:
         for result in results:
             if saving:
                 saving.result()
-            saving = started(partial(save, result))
+            saving = _in_thread(save, result)
     finally:
         if saving:
             saving.result()

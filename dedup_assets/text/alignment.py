@@ -6,7 +6,7 @@ and else through a sliding window, which is always right but may mark more than 
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from difflib import Match
 
 from rapidfuzz.distance import LCSseq
 
@@ -19,14 +19,8 @@ _CHANCE = 2
 """So few words in common, amid larger changes, are an accident."""
 
 
-class Match(NamedTuple):
-    left: int
-    right: int
-    length: int
-
-
 def matches(left: Sequence[str], right: Sequence[str]) -> list[Match]:
-    """The runs of words that the two have in common, in order. No two runs touch on both sides."""
+    """Returns the runs of words that the two have in common, in order. No two runs touch on both sides."""
     codes: dict[str, int] = {}
     a, b = ([codes.setdefault(word, len(codes)) for word in words] for words in (left, right))
     anchors = _anchors(a, b) if max(len(a), len(b)) > WINDOW else []
@@ -34,24 +28,22 @@ def matches(left: Sequence[str], right: Sequence[str]) -> list[Match]:
     i = j = 0
     for x, y in [*anchors, (len(a), len(b))]:
         if x > i and y > j:
-            for match in _between(a, b, i, x, j, y):
+            for match in _align_gap(a, b, i, x, j, y):
                 _append(found, match)
         if x < len(a):
             _append(found, Match(x, y, 1))
         i, j = x + 1, y + 1
     # Dropping one accident widens the changes beside the next.
     for _ in range(_SWEEPS):
-        found = _without_accidents(found, len(a), len(b))
+        found = _drop_chance_matches(found, len(a), len(b))
     return found
 
 
 def _append(found: list[Match], match: Match) -> None:
-    if found:
-        left, right, length = found[-1]
-        if left + length == match.left and right + length == match.right:
-            found[-1] = Match(left, right, length + match.length)
-            return
-    found.append(match)
+    if found and found[-1].a + found[-1].size == match.a and found[-1].b + found[-1].size == match.b:
+        found[-1] = Match(found[-1].a, found[-1].b, found[-1].size + match.size)
+    else:
+        found.append(match)
 
 
 def _unique_phrases(words: list[int]) -> dict[tuple[int, ...], int]:
@@ -62,7 +54,7 @@ def _unique_phrases(words: list[int]) -> dict[tuple[int, ...], int]:
 
 
 def _anchors(a: list[int], b: list[int]) -> list[tuple[int, int]]:
-    """The longest chain of shared unique phrases that keeps its order in both texts."""
+    """Returns the longest chain of shared unique phrases that keeps its order in both texts."""
     in_b = _unique_phrases(b)
     pairs = [(at, in_b[phrase]) for phrase, at in _unique_phrases(a).items() if phrase in in_b]
     ends: list[int] = []
@@ -78,7 +70,7 @@ def _anchors(a: list[int], b: list[int]) -> list[tuple[int, int]]:
     return chain[::-1]
 
 
-def _between(a: list[int], b: list[int], i: int, a_end: int, j: int, b_end: int) -> Iterator[Match]:
+def _align_gap(a: list[int], b: list[int], i: int, a_end: int, j: int, b_end: int) -> Iterator[Match]:
     while i < a_end and j < b_end:
         x, y = min(i + WINDOW, a_end), min(j + WINDOW, b_end)
         blocks = LCSseq.editops(a[i:x], b[j:y]).as_matching_blocks()
@@ -95,9 +87,9 @@ def _between(a: list[int], b: list[int], i: int, a_end: int, j: int, b_end: int)
         i, j = i + passed[0], j + passed[1]
 
 
-def _without_accidents(found: list[Match], a_end: int, b_end: int) -> list[Match]:
+def _drop_chance_matches(found: list[Match], a_end: int, b_end: int) -> list[Match]:
     def gap(before: Match, after: Match) -> int:
-        return max(after.left - before.left, after.right - before.right) - before.length
+        return max(after.a - before.a, after.b - before.b) - before.size
 
     def lost_between(length: int, one: int, other: int) -> bool:
         return one > length < other and one + other > 6 * length
@@ -106,5 +98,5 @@ def _without_accidents(found: list[Match], a_end: int, b_end: int) -> list[Match
     return [
         match
         for before, match, after in zip(edged, found, edged[2:], strict=False)
-        if match.length > _CHANCE or not lost_between(match.length, gap(before, match), gap(match, after))
+        if match.size > _CHANCE or not lost_between(match.size, gap(before, match), gap(match, after))
     ]

@@ -24,13 +24,13 @@ _ACCENTS = dict.fromkeys(range(0x0300, 0x0370))
 
 
 def fold(character: str) -> str:
-    """Without case, width or accents, which OCR and old exports lose: `É` gives `e`, and `ß` gives `ss`."""
+    """Strips case, width and accents, which OCR and old exports lose: `É` gives `e`, and `ß` gives `ss`."""
     return unicodedata.normalize("NFKD", character).casefold().translate(_ACCENTS)
 
 
 @cache
 def table() -> NDArray[np.uint32]:
-    """A row (role, factor, addend) for each code point below 2**16: reading it takes h to h * factor + addend."""
+    """Returns (role, factor, addend) for each code point below 2**16. Reading one takes h to h * factor + addend."""
     rows = np.zeros((0x10000, 3), np.uint32)
     for block, role in ((_IDEOGRAPHS, SPACELESS), (_HANGUL, LETTER)):
         rows[block.start : block.stop] = role, MULTIPLIER, 0

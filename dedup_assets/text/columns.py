@@ -1,7 +1,7 @@
 """Columns that are made of nothing but spaces or tabs.
 
 Runs of spaces do not count as text, but `90` under Debit is not `90` under Credit. So a row that skips a column
-of the row that heads it is spelt with tabs, like a row known from markup. All other lines are left to be prose.
+of the row that heads it is written with tabs, like a row known from markup. All other lines are left to be prose.
 """
 
 import re
@@ -14,31 +14,31 @@ _MAX_LOOSE_LINES = 3
 _MAX_CELL = 40
 """A longer stretch of words is prose, whatever the spaces around it."""
 
-Span = tuple[int, int]
+Extent = tuple[int, int]
 
 
-class Columns:
-    """Is given a document's lines in order, since a blank line may part a table's rows."""
+class ColumnDetector:
+    """Finds tables in a document's lines. It is given all in order, since a blank line may part a table."""
 
     def __init__(self) -> None:
-        self._header: list[Span] = []
+        self._header: list[Extent] = []
         self._tabbed = False
         self._loose_lines = 0
 
     def may_be_in(self, paragraph: str) -> bool:
         return bool(self._header) or "  " in paragraph or "\t" in paragraph
 
-    def spelt(self, line: str) -> str:
-        """The line with single spaces; if it skips a column, with a tab for each step to the right."""
+    def tabulate(self, line: str) -> str:
+        """Returns the line with single spaces; if it skips a column, with a tab for each step to the right."""
         words = " ".join(line.split())
         if not self._header and "\t" not in line and "  " not in line.strip():
             return words
         if _RULE.fullmatch(line):
             return words
-        row = self._parted_by_tabs(line) if "\t" in line else self._parted_by_spaces(line)
+        row = self._tabbed_row(line) if "\t" in line else self._spaced_row(line)
         return row or words
 
-    def _parted_by_tabs(self, line: str) -> str | None:
+    def _tabbed_row(self, line: str) -> str | None:
         cells = [" ".join(cell.split()) for cell in line.rstrip().split("\t")]
         if self._tabbed and "" in cells:
             self._loose_lines = 0
@@ -46,7 +46,7 @@ class Columns:
         self._start_table([(n, n) for n, cell in enumerate(cells) if cell], tabbed=True)
         return None
 
-    def _parted_by_spaces(self, line: str) -> str | None:
+    def _spaced_row(self, line: str) -> str | None:
         cells = list(_CELL.finditer(line))
         spans = [cell.span() for cell in cells]
         columns = None if self._tabbed else self._columns_of(spans)
@@ -59,8 +59,8 @@ class Columns:
             return None
         return "".join("\t" * step + " ".join(cell[0].split()) for step, cell in zip(steps, cells, strict=True))
 
-    def _start_table(self, spans: list[Span], tabbed: bool) -> None:
-        """A line that does not fit the columns so far may head a table of its own."""
+    def _start_table(self, spans: list[Extent], tabbed: bool) -> None:
+        """Takes a line that does not fit the columns so far for the header of a new table, if it could be one."""
         self._loose_lines += 1
         # The heading of the descriptions may be long, where a wide gap and two short ones follow it.
         short = spans[1:] if len(spans) > 2 and spans[1][0] - spans[0][1] > 2 else spans
@@ -71,8 +71,8 @@ class Columns:
         elif self._loose_lines >= _MAX_LOOSE_LINES:
             self._header, self._tabbed = [], False
 
-    def _columns_of(self, spans: list[Span]) -> list[int] | None:
-        """The column of each cell, or None unless each has a heading to itself, above it or nearly so."""
+    def _columns_of(self, spans: list[Extent]) -> list[int] | None:
+        """Returns the column of each cell, or None unless each has a heading to itself, above it or nearly so."""
         header = self._header
         columns: list[int] = []
         for start, end in spans:

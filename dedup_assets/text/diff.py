@@ -6,13 +6,14 @@ Paragraph breaks are layout and no difference, so a PDF can be compared with its
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from difflib import Match
 from enum import StrEnum
 from itertools import groupby, pairwise
 
 from msgspec import Struct
 
 from dedup_assets.records import Normalised
-from dedup_assets.text.alignment import Match, matches
+from dedup_assets.text.alignment import matches
 from dedup_assets.text.boilerplate import Model, body
 
 MAX_CHARACTERS = 2_000_000
@@ -35,8 +36,8 @@ class Mark(StrEnum):
     SIGN = "sign"
 
 
-class Tally(Struct):
-    """A word that is replaced by another counts once."""
+class ChangeCounts(Struct):
+    """How many figures, words and signs differ. One that is replaced by another counts once."""
 
     figures: int = 0
     words: int = 0
@@ -46,7 +47,7 @@ class Tally(Struct):
         return bool(self.figures or self.words or self.signs)
 
     def __str__(self) -> str:
-        """Such as `2 figures and 1 word`. Punctuation is named only if no word differs."""
+        """Returns a phrase such as `2 figures and 1 word`. Punctuation is named only if no word differs."""
         counts = {"figure": self.figures, "word": self.words, "sign": 0 if self.words else self.signs}
         return " and ".join(f"{count:,} {name}{'s' * (count != 1)}" for name, count in counts.items() if count)
 
@@ -61,7 +62,7 @@ class Tally(Struct):
 Span = tuple[Mark, str]
 
 
-class Row(Struct):
+class DiffRow(Struct):
     """The same stretch of both texts."""
 
     left: list[Span]
@@ -72,19 +73,19 @@ class Row(Struct):
     """All that changed in it is boilerplate; or, if nothing did, all of it is."""
 
 
-class Section(Struct):
-    rows: list[Row]
+class DiffSection(Struct):
+    rows: list[DiffRow]
     folded: bool
 
 
 class Diff(Struct):
-    sections: list[Section]
-    in_body: Tally
-    in_boilerplate: Tally
+    sections: list[DiffSection]
+    in_body: ChangeCounts
+    in_boilerplate: ChangeCounts
     cut: bool
 
 
-class _Side:
+class _DiffSide:
     def __init__(self, normalised: Normalised, model: Model) -> None:
         kept = set(body(normalised, model).split("\n\n"))
         self.words: list[str] = []
@@ -117,14 +118,14 @@ class _Side:
         return at - self.starts[bisect_right(self.starts, at) - 1]
 
 
-class _Layout:
-    """Is given the changes and the unchanged runs in turn, and makes rows of them."""
+class _RowBuilder:
+    """Makes rows of the changes and the unchanged runs, which it is given in turn."""
 
-    def __init__(self, left: _Side, right: _Side) -> None:
+    def __init__(self, left: _DiffSide, right: _DiffSide) -> None:
         self._left, self._right = left, right
-        self.rows: list[Row] = []
-        self.in_body, self.in_boilerplate = Tally(), Tally()
-        self._row = Row([], [], 0, False, True)
+        self.rows: list[DiffRow] = []
+        self.in_body, self.in_boilerplate = ChangeCounts(), ChangeCounts()
+        self._row = DiffRow([], [], 0, False, True)
 
     def change(self, left: range, right: range) -> None:
         sides = (self._left, left), (self._right, right)
@@ -138,7 +139,7 @@ class _Layout:
         self._row.boilerplate &= not own
 
     def unchanged(self, match: Match, *, change_follows: bool) -> None:
-        """Its two ends stay with the changes beside them, as far as their paragraphs go."""
+        """Adds a common run. Its two ends stay with the changes beside them, as far as their paragraphs go."""
         i, j, length = match
         after = max(self._left.to_paragraph_end(i), self._right.to_paragraph_end(j))
         before = max(self._left.from_paragraph_start(i + length), self._right.from_paragraph_start(j + length))
@@ -156,24 +157,24 @@ class _Layout:
 
     def end_row(self) -> None:
         if self._row.words:
-            self._row.left, self._row.right = _tidied(self._row.left), _tidied(self._row.right)
+            self._row.left, self._row.right = _merge_spans(self._row.left), _merge_spans(self._row.right)
             self.rows.append(self._row)
-        self._row = Row([], [], 0, False, True)
+        self._row = DiffRow([], [], 0, False, True)
 
     def _keep(self, match: Match, start: int, end: int) -> None:
-        self._row.left.append((Mark.SAME, self._left.text(match.left + start, match.left + end)))
-        self._row.right.append((Mark.SAME, self._right.text(match.right + start, match.right + end)))
+        self._row.left.append((Mark.SAME, self._left.text(match.a + start, match.a + end)))
+        self._row.right.append((Mark.SAME, self._right.text(match.b + start, match.b + end)))
         self._row.words += end - start
 
 
 def diff(left: Normalised, right: Normalised, left_model: Model, right_model: Model) -> Diff:
-    """Each model is the boilerplate learned for that text's source."""
-    a, b = _Side(left, left_model), _Side(right, right_model)
-    layout = _Layout(a, b)
+    """Compares two texts word by word. Each model is the boilerplate learned for that text's source."""
+    a, b = _DiffSide(left, left_model), _DiffSide(right, right_model)
+    layout = _RowBuilder(a, b)
     end = Match(len(a.words), len(b.words), 0)
     for match, following in pairwise([Match(0, 0, 0), *matches(a.words, b.words), end]):
-        removed = range(match.left + match.length, following.left)
-        added = range(match.right + match.length, following.right)
+        removed = range(match.a + match.size, following.a)
+        added = range(match.b + match.size, following.b)
         layout.unchanged(match, change_follows=bool(removed or added))
         if removed or added:
             layout.change(removed, added)
@@ -188,8 +189,8 @@ def _mark(word: str) -> Mark:
     return Mark.FIGURE if _DIGIT.search(word) else Mark.WORD if _LETTER.search(word) else Mark.SIGN
 
 
-def _tidied(spans: list[Span]) -> list[Span]:
-    """Neighbours with one mark are joined, and the row begins with its first word."""
+def _merge_spans(spans: list[Span]) -> list[Span]:
+    """Joins neighbours with one mark, and strips the space before the row's first word."""
     joined: list[Span] = []
     for mark, text in spans:
         if joined and joined[-1][0] is mark:
@@ -199,8 +200,8 @@ def _tidied(spans: list[Span]) -> list[Span]:
     return joined
 
 
-def _sections(rows: list[Row]) -> Iterator[Section]:
+def _sections(rows: list[DiffRow]) -> Iterator[DiffSection]:
     for quiet, run in groupby(rows, lambda row: row.boilerplate or not row.changed):
         together = list(run)
         worth_folding = sum(row.words for row in together) > CONTEXT // 2 or any(row.boilerplate for row in together)
-        yield Section(together, quiet and worth_folding)
+        yield DiffSection(together, quiet and worth_folding)

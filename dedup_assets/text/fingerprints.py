@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
 from dedup_assets.text import lsh
-from dedup_assets.text.minhash import PERMUTATIONS, Hashes, Signed, sign
+from dedup_assets.text.minhash import PERMUTATIONS, Hashes, MinHashes, sign
 from dedup_assets.text.subject import Subject
 
 NAME_KEYS = 2
@@ -22,16 +22,16 @@ SKETCH_MARGIN = 0.2
 
 
 class Fingerprints(Struct, dict=True):
-    """Of some subjects, in their order."""
+    """The signatures and keys of some subjects, in their order."""
 
-    signed: Signed
+    signed: MinHashes
     keys: Hashes
     """The band keys, then NAME_KEYS."""
     comparable: NDArray[np.bool_]
     """Which subjects have words or a picture. The others are like nothing."""
 
     def sketches(self, positions: lsh.Numbers) -> NDArray[np.uint8]:
-        """The lowest byte of each value of these subjects' signatures."""
+        """Returns the lowest byte of each value of these subjects' signatures."""
         return self.signed.signatures.astype(np.uint8)[positions]
 
     @cached_property
@@ -40,12 +40,12 @@ class Fingerprints(Struct, dict=True):
 
 
 def width(rows: int) -> int:
-    """The number of keys in a fingerprint."""
+    """Returns the number of keys in a fingerprint."""
     return PERMUTATIONS // rows + NAME_KEYS
 
 
 def fingerprint(subjects: Sequence[Subject], rows: int) -> Fingerprints:
-    """`rows` is the length of a band. Every key is salted with the owner, so all owners can share one index."""
+    """Signs the subjects, and makes keys of bands of `rows`. Keys are salted by owner, so all can share one index."""
     signed = sign([subject.text for subject in subjects])
     salts = np.array([xxh3_64_intdigest(subject.owner.encode()) for subject in subjects], np.uint64)
     bands = lsh.band_keys(signed.signatures, rows, salts)
@@ -62,20 +62,20 @@ def fingerprint(subjects: Sequence[Subject], rows: int) -> Fingerprints:
 
 
 def joined(parts: Sequence[Fingerprints]) -> Fingerprints:
-    """As if the parts' subjects had been fingerprinted together."""
+    """Concatenates the parts, as if their subjects had been fingerprinted together."""
     lengths = np.concatenate([[0], *(np.diff(part.signed.offsets) for part in parts)])
     shingles = np.concatenate([part.signed.shingles for part in parts])
-    signed = Signed(shingles, np.cumsum(lengths), np.vstack([part.signed.signatures for part in parts]))
+    signed = MinHashes(shingles, np.cumsum(lengths), np.vstack([part.signed.signatures for part in parts]))
     return Fingerprints(signed, np.vstack([part.keys for part in parts]), np.hstack([p.comparable for p in parts]))
 
 
 def plausible(ones: NDArray[np.uint8], others: NDArray[np.uint8], threshold: float) -> NDArray[np.bool_]:
-    """Which pairs of sketches could reach the threshold. The rest met by chance, and their text is not read."""
+    """Tells which pairs of sketches could reach the threshold. The rest collided by chance."""
     return np.asarray(np.count_nonzero(ones == others, axis=1) >= (threshold - SKETCH_MARGIN) * PERMUTATIONS)
 
 
 def _name_keys(subject: Subject) -> list[int]:
-    """Lengths fall into two staggered series of classes, so that two within the tolerance share one."""
+    """Returns keys of the name and of two staggered classes of length, so that lengths within tolerance share one."""
     step = math.log1p(len(subject.text)) / -math.log1p(-LENGTH_TOLERANCE)
     name = f"{subject.owner}\0{subject.name}".encode(errors="replace")
     return [xxh32_intdigest(name, int(step + shift) // NAME_KEYS) for shift in range(NAME_KEYS)]

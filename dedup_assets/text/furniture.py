@@ -25,24 +25,24 @@ _SEPARATOR_OR_SENTENCE_END = re.compile(rf"{_SEPARATOR.pattern}|(?<=[.!?])\s")
 _LABEL = re.compile(r"[^\W\d_][^\d.,:;!?\t]*")
 
 
-def learned_furniture(paragraphs: Sequence[str], holders: Mapping[str, int]) -> set[int]:
-    """The positions of the furniture. `holders` has the number of documents that hold each repeated paragraph."""
+def learned_furniture(paragraphs: Sequence[str], frequencies: Mapping[str, int]) -> set[int]:
+    """Returns the positions of the furniture. `frequencies` has the document frequency of each repeated paragraph."""
     found: set[int] = set()
-    if holders.keys().isdisjoint(paragraphs):
+    if frequencies.keys().isdisjoint(paragraphs):
         return found
-    for repeated, positions in groupby(range(len(paragraphs)), lambda at: paragraphs[at] in holders):
+    for repeated, positions in groupby(range(len(paragraphs)), lambda at: paragraphs[at] in frequencies):
         if not repeated:
             continue
         run = list(positions)
         at_an_edge = run[0] == 0 or run[-1] == len(paragraphs) - 1
-        found.update(_menus(paragraphs, run, holders, LABELS_AT_AN_EDGE if at_an_edge else LABELS_INSIDE))
+        found.update(_menus(paragraphs, run, frequencies, LABELS_AT_AN_EDGE if at_an_edge else LABELS_INSIDE))
         if at_an_edge:
             found.update(at for at in run if _is_only_notices(paragraphs[at]))
     return found
 
 
-def _menus(paragraphs: Sequence[str], run: list[int], holders: Mapping[str, int], fewest: int) -> Iterator[int]:
-    """A menu reaches from its first navigation label to its last, and takes in the single words next to them."""
+def _menus(paragraphs: Sequence[str], run: list[int], frequencies: Mapping[str, int], fewest: int) -> Iterator[int]:
+    """Yields the positions of menus: from the first navigation label to the last, and the single words beside them."""
     for _, positions in groupby(run, lambda at: bool(_labels(paragraphs[at]))):
         lines = list(positions)
         named = {at: known for at in lines if (known := NAVIGATION_LABELS.intersection(_labels(paragraphs[at])))}
@@ -54,13 +54,13 @@ def _menus(paragraphs: Sequence[str], run: list[int], holders: Mapping[str, int]
             first -= 1
         while last < lines[-1] and " " not in paragraphs[last + 1]:
             last += 1
-        least = MENU_SHARE * min(holders[paragraphs[at]] for at in named)
-        yield from (at for at in range(first, last + 1) if holders[paragraphs[at]] >= least)
+        least = MENU_SHARE * min(frequencies[paragraphs[at]] for at in named)
+        yield from (at for at in range(first, last + 1) if frequencies[paragraphs[at]] >= least)
 
 
 @lru_cache(4_096)
 def _labels(paragraph: str) -> tuple[str, ...]:
-    """The labels that a paragraph consists of, in lower case. Empty if it has a figure or a sentence in it."""
+    """Returns the labels that a paragraph consists of, in lower case; none if it has a figure or a sentence in it."""
     if len(paragraph) > LONGEST_PARAGRAPH:
         return ()
     labels = _parts(_SEPARATOR, paragraph.casefold())
@@ -77,7 +77,7 @@ def _labels(paragraph: str) -> tuple[str, ...]:
 
 @lru_cache(4_096)
 def _is_only_notices(paragraph: str) -> bool:
-    """Names and navigation labels may stand between the notices. One sentence on anything else keeps the paragraph."""
+    """Tells whether a paragraph is notices, with nothing but names and navigation labels between them."""
     if len(paragraph) > LONGEST_PARAGRAPH:
         return False
     parts = [part.rstrip(".!") for part in _parts(_SEPARATOR_OR_SENTENCE_END, paragraph)]

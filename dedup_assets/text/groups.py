@@ -19,7 +19,7 @@ class Peer(Struct, gc=False):
     subject: Subject
     shingles: Hashes
     alone: bool = True
-    """It is in no group."""
+    """Whether the document is in no group."""
 
 
 class Membership(Struct, gc=False):
@@ -28,12 +28,13 @@ class Membership(Struct, gc=False):
 
 
 def peers(ids: Sequence[int], subjects: Sequence[Subject]) -> list[Peer]:
+    """Shingles stored documents, so that newcomers can be compared with them."""
     signed = sign([subject.text for subject in subjects], shingles_only=True)
     return [Peer(ids[at], subject, signed.shingle_set(at)) for at, subject in enumerate(subjects)]
 
 
 def similarity(one: Peer, other: Peer, grouping: Grouping) -> float | None:
-    """The exact Jaccard similarity, or the share of equal bits for pictures; None if they are no near-duplicates."""
+    """Returns the Jaccard similarity, or for pictures the share of equal bits; None if they are no near-duplicates."""
     first, second = one.subject, other.subject
     if first.owner != second.owner:
         return None
@@ -68,7 +69,7 @@ def group(
         candidates = [known.setdefault(each.id, each) for each in stored.get(at, ())]
         candidates += map(peer, earlier.get(at, ()))
         leaders = dict.fromkeys(joined[each.id].principal if each.id in joined else each.id for each in candidates)
-        _place(peer(at), [known[leader] for leader in leaders], joined, grouping)
+        _assign(peer(at), [known[leader] for leader in leaders], joined, grouping)
     return joined
 
 
@@ -93,8 +94,8 @@ def _candidates_within(prints: Fingerprints, threshold: float) -> dict[int, list
     return found
 
 
-def _place(newcomer: Peer, leaders: list[Peer], joined: dict[int, Membership], grouping: Grouping) -> None:
-    """The newcomer joins the most similar leader, the earliest among equals.
+def _assign(newcomer: Peer, leaders: list[Peer], joined: dict[int, Membership], grouping: Grouping) -> None:
+    """Adds the newcomer to the most similar leader's group, the earliest among equals.
 
     If that is one of several lone documents, they join the newcomer instead, as they would had it come first.
     """

@@ -13,7 +13,7 @@ _FEWEST = 4
 
 
 def is_junk(text: str) -> bool:
-    """Whether too much of it is control codes and characters without a meaning."""
+    """Tells whether too much of the text is control codes and characters without a meaning."""
     if "(cid:" in text:
         text = _UNNAMED_GLYPH.sub("\ufffd", text)
     # An even step could fall on one column of a table again and again, so the sample is of whole stretches.

@@ -7,7 +7,6 @@ over the same shingle hashes. Those have 32 bits, so similarities read high beyo
 
 from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,7 +27,7 @@ SEED = 1
 Hashes = NDArray[uint32]
 
 
-class Signed(Struct):
+class MinHashes(Struct):
     """The shingles and signatures of some texts, in their order."""
 
     shingles: Hashes
@@ -40,13 +39,13 @@ class Signed(Struct):
         return self.shingles[self.offsets[position] : self.offsets[position + 1]]
 
     def shingle_set(self, position: int) -> Hashes:
-        """One text's shingles, sorted and each once."""
-        ordered = self.in_reading_order(position).copy()
-        ordered.sort()
-        return ordered[: _drop_repeats(ordered)]
+        """Returns one text's shingles, sorted and each once. `np.unique` takes four times as long."""
+        ordered = np.sort(self.in_reading_order(position))
+        return np.concatenate((ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]))
 
 
-def sign(texts: Sequence[str], *, shingles_only: bool = False) -> Signed:
+def sign(texts: Sequence[str], *, shingles_only: bool = False) -> MinHashes:
+    """Returns the texts' shingles and, unless `shingles_only`, their MinHash signatures."""
     encoded = [text.encode("utf-8", "replace") for text in texts]
     ends = np.cumsum([len(each) for each in encoded], dtype=np.int64)
     data = np.frombuffer(b"".join(encoded), np.uint8)
@@ -55,11 +54,11 @@ def sign(texts: Sequence[str], *, shingles_only: bool = False) -> Signed:
     offsets = np.zeros(len(texts) + 1, np.int64)
     signatures = np.empty((len(texts), 0 if shingles_only else PERMUTATIONS), uint32)
     _sign(data, ends, alphabet.table(), permutations(), shingles, offsets, signatures)
-    return Signed(shingles[: offsets[-1]], offsets, signatures)
+    return MinHashes(shingles[: offsets[-1]], offsets, signatures)
 
 
 def lean_minhash(text: str) -> "LeanMinHash":
-    """The text's signature, for use with datasketch. It is comparable only with others made here."""
+    """Returns the text's signature, for use with datasketch. It is comparable only with others made here."""
     from datasketch import LeanMinHash
 
     return LeanMinHash(seed=SEED, hashvalues=sign([text]).signatures[0], scheme="affine32")
@@ -67,14 +66,15 @@ def lean_minhash(text: str) -> "LeanMinHash":
 
 @cache
 def permutations() -> Hashes:
-    """datasketch's, kept in a file because importing it takes a second."""
-    lines = files(__package__).joinpath("permutations.txt").read_text().splitlines()[1:]
-    return np.array([line.split() for line in lines], uint32).T.copy()
+    """Returns the odd factors and the addends that datasketch draws. Importing it would take a second."""
+    random = np.random.RandomState(SEED)
+    factors = 2 * random.randint(0, 2**31, PERMUTATIONS, uint32) + 1
+    return np.array([factors, random.randint(0, 2**32, PERMUTATIONS, uint32)])
 
 
 @njit(cache=True, nogil=True)
 def jaccard(one: Hashes, other: Hashes) -> float:
-    """Of two shingle sets. Empty sets are like nothing."""
+    """Returns the Jaccard similarity of two shingle sets; 0 if they are empty."""
     i = j = shared = 0
     while i < len(one) and j < len(other):
         left, right = one[uint64(i)], other[uint64(j)]
@@ -82,16 +82,6 @@ def jaccard(one: Hashes, other: Hashes) -> float:
         i += left <= right
         j += left >= right
     return shared / (len(one) + len(other) - shared) if shared else 0.0
-
-
-@njit(cache=True, nogil=True)
-def _drop_repeats(ordered: Hashes) -> int:
-    kept = 0
-    for value in ordered:
-        if kept == 0 or value != ordered[kept - 1]:
-            ordered[kept] = value
-            kept += 1
-    return kept
 
 
 @njit(cache=True, nogil=True)
@@ -170,15 +160,9 @@ def _shingle(tokens: Hashes, count: int) -> int:
 
 @njit(nogil=True)
 def _minimise(shingles: Hashes, affine: Hashes, signature: Hashes) -> None:
-    """Four permutations a pass, so that a shingle is loaded once for four multiplications."""
-    for k in range(0, len(signature), 4):
-        a0, a1, a2, a3 = affine[0, k], affine[0, k + 1], affine[0, k + 2], affine[0, k + 3]
-        b0, b1, b2, b3 = affine[1, k], affine[1, k + 1], affine[1, k + 2], affine[1, k + 3]
-        least0 = least1 = least2 = least3 = uint32(0xFFFFFFFF)
+    """Writes the least shingle under each permutation into the signature."""
+    for k in range(len(signature)):
+        factor, addend, least = affine[0, k], affine[1, k], uint32(0xFFFFFFFF)
         for at in range(len(shingles)):
-            shingle = shingles[at]
-            least0 = min(least0, uint32(a0 * shingle + b0))
-            least1 = min(least1, uint32(a1 * shingle + b1))
-            least2 = min(least2, uint32(a2 * shingle + b2))
-            least3 = min(least3, uint32(a3 * shingle + b3))
-        signature[k], signature[k + 1], signature[k + 2], signature[k + 3] = least0, least1, least2, least3
+            least = min(least, uint32(factor * shingles[at] + addend))
+        signature[k] = least

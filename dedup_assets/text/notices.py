@@ -46,7 +46,7 @@ def _tokens(text: str) -> list[str]:
 
 
 def _shingles(tokens: list[str]) -> list[Shingle]:
-    """Runs of three tokens, padded at both ends so that token `i` lies in shingles `i` to `i + 2`."""
+    """Returns runs of three tokens, padded at both ends so that token `i` lies in shingles `i` to `i + 2`."""
     padded = ["", "", *tokens, "", ""]
     return list(zip(padded, padded[1:], padded[2:], strict=False))
 
@@ -67,5 +67,5 @@ def _own(tokens: list[str], wording: set[Shingle]) -> set[str]:
 
 
 def _words(tokens: set[str]) -> set[str]:
-    """Without numbers, ids and addresses."""
+    """Returns the tokens that are no numbers, ids or addresses."""
     return {token for token in tokens if token.strip(string.punctuation) and not _NO_WORD.search(token)}

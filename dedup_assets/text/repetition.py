@@ -34,7 +34,7 @@ class Sampled(Struct, gc=False):
 
 
 def learn(sample: Sequence[Sampled], known: Model) -> dict[str, int]:
-    """The sample's boilerplate that is not yet known, with the number of documents that hold each paragraph.
+    """Returns the sample's boilerplate that is not yet known, with the document frequency of each paragraph.
 
     Revisions of one document count as one between them, so their common text is not boilerplate.
     """
@@ -43,7 +43,7 @@ def learn(sample: Sequence[Sampled], known: Model) -> dict[str, int]:
 
 
 def _repeated_sentences(sample: Sequence[Sampled], known: Model) -> dict[str, int]:
-    """A page break, a date or a missing blank line makes each copy of a paragraph another one."""
+    """Learns sentences, for paragraphs whose copies all differ by a page break, a date or a missing blank line."""
     lengths = accumulate(sum(map(len, each.paragraphs)) for each in sample[:SENTENCE_SAMPLE])
     few = sample[: max(FEWEST_DOCUMENTS, sum(length <= SENTENCE_SAMPLE_CHARACTERS for length in lengths))]
     cut = [replace(each, paragraphs=[s for text in each.paragraphs for s in sentences(text)]) for each in few]
@@ -55,16 +55,17 @@ def _repeated_sentences(sample: Sequence[Sampled], known: Model) -> dict[str, in
 
 def _repeated(sample: Sequence[Sampled], known: Model, share: float) -> dict[str, int]:
     least = max(FEWEST_DOCUMENTS, share * len(sample))
-    counts = _holders(sample)
+    counts = _document_frequencies(sample)
     repeated = {text for text, count in counts.items() if count >= least}
-    suspects = {text for text in repeated if text not in known and _has_words(text)}
-    if not suspects:
+    # Bare figures recur by chance, and are what a reader acts on.
+    candidates = {text for text in repeated if text not in known and any(map(str.isalpha, text))}
+    if not candidates:
         return {}
     common = _common(sample, counts)
-    holders = [document for document in sample if not suspects.isdisjoint(document.paragraphs)]
+    holders = [document for document in sample if not candidates.isdisjoint(document.paragraphs)]
     frames = [dict.fromkeys(_frame(document.paragraphs, repeated, common)) for document in holders]
     framing = Counter(chain.from_iterable(frames))
-    votes = {text: 0.0 for text, count in framing.items() if count >= least and text in suspects}
+    votes = {text: 0.0 for text, count in framing.items() if count >= least and text in candidates}
     if not votes:
         return {}
     from dedup_assets.text.revisions import family_sizes
@@ -77,27 +78,22 @@ def _repeated(sample: Sequence[Sampled], known: Model, share: float) -> dict[str
     return {text: counts[text] for text, total in votes.items() if round(total, 6) >= least}
 
 
-def _holders(documents: Iterable[Sampled]) -> Counter[str]:
+def _document_frequencies(documents: Iterable[Sampled]) -> Counter[str]:
     return Counter(chain.from_iterable(set(document.paragraphs) for document in documents))
 
 
 def _common(sample: Sequence[Sampled], counts: Counter[str]) -> set[str]:
-    """What most of the new documents hold, so that a change is seen at once; if they are few, most of all."""
-    judges = [document for document in sample if document.new]
-    if FEWEST_DOCUMENTS <= len(judges) < len(sample):
-        return _common(judges, _holders(judges))
+    """Returns what most new documents hold, so that a change is seen at once; if they are few, most of all."""
+    new = [document for document in sample if document.new]
+    if FEWEST_DOCUMENTS <= len(new) < len(sample):
+        return _common(new, _document_frequencies(new))
     return {text for text, count in counts.items() if count >= COMMON_SHARE * len(sample)}
 
 
 def _frame(paragraphs: list[str], repeated: set[str], common: set[str]) -> Iterator[str]:
-    """The repeated paragraphs that are more than a stock phrase, or a row of values that others happen to have."""
+    """Yields the repeated paragraphs that are more than a stock phrase, or values that others happen to have."""
     runs = [(is_repeated, list(run)) for is_repeated, run in groupby(paragraphs, repeated.__contains__)]
     for at, (is_repeated, run) in enumerate(runs):
         if is_repeated:
             long = sum(map(len, run)) >= (EDGE_RUN if at in (0, len(runs) - 1) else INNER_RUN)
             yield from (text for text in run if text in common or (long and "\t" not in text))
-
-
-def _has_words(paragraph: str) -> bool:
-    """Bare figures recur by chance, and are what a reader acts on."""
-    return any(map(str.isalpha, paragraph))

@@ -20,7 +20,7 @@ OWN_WORDS, OWN_WORDS_OF_A_WEB_PAGE = 66, 18
 
 
 def family_sizes(texts: Sequence[str], web_pages: Sequence[bool]) -> list[int]:
-    """For each text, how many of them are revisions of it, itself included: how many share its rarest passages."""
+    """Counts each text's revisions, itself included: the texts that share its rarest passages."""
     signed = sign(texts, shingles_only=True)
     everyones = np.concatenate([signed.shingle_set(at) for at in range(len(texts))])
     everyones.sort()

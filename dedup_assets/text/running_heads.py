@@ -19,7 +19,7 @@ _MAX_CHANGING_NUMBERS = 2
 
 
 def running_heads(structure: Structure) -> set[int]:
-    """Their positions among the blocks."""
+    """Returns the positions of the blocks that are running heads or page numbers."""
     if len(structure.page_sizes) < 2:
         return set()
     blocks = structure.blocks

@@ -1,7 +1,7 @@
 """The words in which a site or a publisher speaks of itself, in English, German, French, Spanish, Italian and Dutch.
 
 A phrase belongs here only if it cannot be a warning, a clause or a value. One that is missing merely leaves some
-furniture in a body. After a change, raise `stages.subjects.LEARNER`, so that consumers hear of the new bodies.
+furniture in a body. After a change, raise the learner's version, so that consumers hear of the new bodies.
 """
 
 import re
@@ -65,14 +65,14 @@ _MOST_IN_CAPITALS = 3
 
 
 def is_notice(sentence: str) -> bool:
-    """Whether the whole sentence, given without its full stop, is a copyright line, a cookie banner or the like."""
+    """Tells whether a sentence, given without its full stop, is wholly a copyright line, cookie banner or the like."""
     if line := _COPYRIGHT.fullmatch(sentence):
         return _names_a_holder(_RIGHTS_RESERVED.sub("", line["holder"]))
     return _NOTICE.fullmatch(sentence) is not None
 
 
 def _names_a_holder(text: str) -> bool:
-    """Names, years and an address. Ordinary words, or many in capitals, make it a clause on copyright."""
+    """Tells whether the text is only names, years and an address. Other words, or many capitals, make it a clause."""
     words = [word for word in (each.strip(",;:()") for each in text.split()) if word.isalpha()]
     named = all(word[0].isupper() or word in _WITHIN_A_NAME for word in words)
     return named and sum(map(str.isupper, words)) <= _MOST_IN_CAPITALS

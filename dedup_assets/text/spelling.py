@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-_SAME_TO_THE_EYE = {
+_VARIANTS = {
     **dict.fromkeys("\u00ad\u034f\u061c\u180e\u200b\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0f\ufeff", ""),
     **dict.fromkeys("\u202a\u202b\u202c\u2061\u2062\u2063\u2064\u2066\u2067\u2068\u2069", ""),
     **dict.fromkeys("\u2010\u2011\u2212", "-"),
@@ -14,7 +14,7 @@ _SAME_TO_THE_EYE = {
         for code in range(first, last + 1)
     },
 }
-_RESPELT = re.compile(f"[{''.join(_SAME_TO_THE_EYE)}]")
+_VARIANT = re.compile(f"[{''.join(_VARIANTS)}]")
 _SOFT_BREAK = re.compile(r"\u00ad[^\S\n]*+\n\s*+")
 _LINE_END_HYPHEN = re.compile(r"-(?<=\w-)[^\S\n]*+\n\s*+(?=(\w+))")
 _COMPOUND = re.compile(r"-(?<=(\w\w-))(\w+)")
@@ -24,21 +24,21 @@ _BREAK_IN_UNSPACED_SCRIPT = re.compile(rf"\n(?<=[{UNSPACED}]\n)[^\S\n]*+(?=[{UNS
 
 
 def respelt(text: str) -> str:
-    """Composed, with no ligatures or invisible characters. White space is left as it is."""
+    """Returns the text composed, with no ligatures or invisible characters. White space is left as it is."""
     if text.isascii():
         return text
-    return _BREAK_IN_UNSPACED_SCRIPT.sub("", unicodedata.normalize("NFC", _as_seen(text)))
+    return _BREAK_IN_UNSPACED_SCRIPT.sub("", unicodedata.normalize("NFC", _fold_variants(text)))
 
 
 def decomposed(text: str) -> str:
-    """As `respelt`, but with accents apart and line breaks kept, so that the pieces of a text add up to the whole."""
-    return text if text.isascii() else unicodedata.normalize("NFD", _as_seen(text))
+    """Does as `respelt`, but keeps accents apart and line breaks, so that the pieces of a text add up to the whole."""
+    return text if text.isascii() else unicodedata.normalize("NFD", _fold_variants(text))
 
 
-def _as_seen(text: str) -> str:
-    if not _RESPELT.search(text):
+def _fold_variants(text: str) -> str:
+    if not _VARIANT.search(text):
         return text
-    return _RESPELT.sub(lambda found: _SAME_TO_THE_EYE[found[0]], _SOFT_BREAK.sub("", text))
+    return _VARIANT.sub(lambda found: _VARIANTS[found[0]], _SOFT_BREAK.sub("", text))
 
 
 def dehyphenated(text: str) -> str:

@@ -17,7 +17,7 @@ class Subject(Struct, array_like=True, gc=False):
 
 
 def threshold_between(one: Subject, other: Subject, grouping: Grouping) -> float:
-    """The stricter of their types' thresholds, less the allowance if either may be a conversion of the other."""
+    """Returns the stricter of their types' thresholds, less the allowance if one may be a conversion of the other."""
     by_type, default = grouping.thresholds, grouping.threshold
     stricter = max(by_type.get(one.type, default), by_type.get(other.type, default))
     converted = one.type != other.type or one.ocr or other.ocr
