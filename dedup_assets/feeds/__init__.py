@@ -2,7 +2,7 @@
 
 from dedup_assets.feeds.base import Cursor, Download, Feed
 from dedup_assets.feeds.credentials import public_form, redact, redact_name, redact_text, redact_values
-from dedup_assets.feeds.opening import close_feed, concurrency, is_remote, open_feed
+from dedup_assets.feeds.opening import close_feed, concurrency, open_feed
 
 __all__ = [
     "Cursor",
@@ -10,7 +10,6 @@ __all__ = [
     "Feed",
     "close_feed",
     "concurrency",
-    "is_remote",
     "open_feed",
     "public_form",
     "redact",

@@ -26,16 +26,23 @@ class Cursor(Struct):
 class Feed(Protocol):
     """Made as `Class(feed: FeedSettings, settings: Settings)`.
 
-    It may also have `close()`, and `concurrency`: how many threads may call `fetch` at once (else one).
+    A user's class need not inherit from it, and may leave out `concurrency` and `close`.
     """
+
+    concurrency: int = 1
+    """How many threads may call `fetch` at once."""
 
     def items(self, cursor: Cursor) -> Iterator[Item]:
         """Lists the feed. Ending without an error says that the listing is complete."""
         ...
 
     def fetch(self, item: Item, validator: str | None) -> Download | None:
-        """The item's bytes, or None if they are still those of `validator`.
+        """Returns the item's bytes, or None if they are still those of `validator`.
 
         It may be called from several threads, and in a later run than `items`.
         """
         ...
+
+    def close(self) -> None:
+        """Releases the feed's connections and temporary files."""
+        return

@@ -44,7 +44,7 @@ _SIGNING_SCHEMES = [
 
 
 def redact(location: str) -> str:
-    """The location without its credentials. Redacting twice changes nothing more.
+    """Returns the location without its credentials. Redacting twice changes nothing more.
 
     A token may be all that tells two files apart, so it leaves a digest behind; a password, which could be
     guessed from one, does not. Secrets are known by their parameter's name: one inside the path is not seen.
@@ -74,7 +74,7 @@ def _without_secrets(link: str, parameter: re.Pattern[str]) -> str:
 
 
 def redact_text(text: str) -> str:
-    """The text with every link in it redacted.
+    """Returns the text with every link in it redacted.
 
     A link may hold spaces and quotes, so nothing shows where it ends: all up to the next link is searched.
     """
@@ -89,12 +89,12 @@ def redact_text(text: str) -> str:
 
 
 def redact_name(name: str) -> str:
-    """For an id or a source, which is most often one link but may be any text with links in it."""
+    """Redacts an id or a source, which is most often one link but may be any text with links in it."""
     return redact_text(redact(name))
 
 
 def redact_values(value: Any) -> Any:
-    """A JSON value with every link in it redacted."""
+    """Returns a JSON value with every link in it redacted."""
     if isinstance(value, str):
         return redact_text(value)
     if isinstance(value, dict):
@@ -103,7 +103,7 @@ def redact_values(value: Any) -> Any:
 
 
 def public_form(feed: FeedSettings) -> FeedSettings:
-    """The feed as it may be stored."""
+    """Returns the feed's settings without credentials, as they may be stored."""
     public = {"name": redact(feed.name), "location": redact(feed.location), "options": _public_options(feed.options)}
     return feed.model_copy(update=public)
 
@@ -132,7 +132,7 @@ def _name(parameter: re.Match[str]) -> str:
 
 
 def _carries_secret(value: str) -> bool:
-    """Whether a parameter's value has secret parameters of its own, as a link inside a link may."""
+    """Tells whether a parameter's value has secret parameters of its own, as a link inside a link may."""
     inner = unquote_plus(value)
     names = map(_name, _PARAMETER.finditer(inner))
     return bool(_USERINFO.match(inner)) or any(_SECRET.search(name) or _PASSWORD.search(name) for name in names)

@@ -3,70 +3,59 @@
 import re
 from collections.abc import Callable, Iterable
 from datetime import date
+from typing import NamedTuple
 from unicodedata import normalize
 
-from msgspec import Struct
-
-from dedup_assets.feeds.locations import Place, path_finder, place_of
-from dedup_assets.feeds.patterns import glob_regex
+from dedup_assets.feeds.listing import glob_regex
+from dedup_assets.feeds.locations import PathFinder, Place, path_finder, place_of
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings
 
-PathFinder = Callable[[Item], str | None]
 
-
-class Filter(Struct, frozen=True):
+class Filter(NamedTuple):
     name: str
     """Stored as the reason of a delivery that does not pass."""
     passes: Callable[[Item, date], bool]
     why: str
 
 
-class Clutter(Struct, frozen=True):
-    """Files that programs leave beside documents, known by how their lower-case names start or end."""
+class Clutter(NamedTuple):
+    """Files that programs leave beside documents, known by a regular expression over their lower-case names."""
 
     name: str
     why: str
-    starts: tuple[str, ...]
-    ends: tuple[str, ...]
-    rule: str = ""
-    """What the whole name must match besides, where its start or end is not enough."""
+    regex: str
 
 
 CLUTTER = (
-    Clutter("lock_file", "An office program's lock file, not the document itself.", ("~$", ".~lock."), (".laccdb",)),
+    Clutter("lock_file", "An office program's lock file, not the document itself.", r"(~\$|\.~lock\.).*|.*\.laccdb"),
     Clutter(
         "partial_download",
         "A file that is still being transferred; it is taken under its final name.",
-        (),
-        (".part", ".partial", ".filepart", ".crdownload", ".opdownload", ".download", ".tmp"),
         # A bare `scan1.tmp` may be all that a scanner ever writes, so it is taken.
-        r"(?!.*\.tmp$).*|[~.].*|.*\.[a-z]{3,4}\.tmp",
+        r".*\.(part|partial|filepart|crdownload|opdownload|download|[a-z]{3,4}\.tmp)|(?=[~.]).*\.tmp",
     ),
     Clutter(
         "sync_stub",
         "A sync program's pointer to a file in the cloud, without its content.",
-        (),
-        (".gdoc", ".gsheet", ".gslides", ".gdraw", ".gform", ".gmap", ".gsite", ".icloud", ".cloudf", ".nextcloud"),
+        r".*\.(gdoc|gsheet|gslides|gdraw|gform|gmap|gsite|icloud|cloudf|nextcloud)",
     ),
     Clutter(
         "system_file",
         "A file that the operating system keeps for itself.",
-        ("._",),
-        (".ds_store", "thumbs.db", "desktop.ini", ":zone.identifier", ".gitkeep"),
-        r"\..*|(eh)?thumbs\.db|desktop\.ini|.*:zone\.identifier",
+        r"\._.*|(?=\.).*(\.ds_store|\.gitkeep|thumbs\.db|desktop\.ini)|(eh)?thumbs\.db|desktop\.ini|.*:zone\.identifier",
     ),
 )
 
 
 def filters_for(feed: FeedSettings) -> list[Filter]:
-    """The filters in the order that they run. An item without a file name passes all that go by name."""
+    """Returns a feed's filters in the order that they run. An item without a file name passes all that go by name."""
     path_of = path_finder(feed)
-    filters = [_without(clutter, path_of) for clutter in CLUTTER]
+    filters = [_clutter_filter(clutter, path_of) for clutter in CLUTTER]
     if feed.include:
-        filters.append(_by_glob("include", feed.include, path_of, keep=True))
+        filters.append(_glob_filter("include", feed.include, path_of, keep=True))
     if feed.exclude:
-        filters.append(_by_glob("exclude", feed.exclude, path_of, keep=False))
+        filters.append(_glob_filter("exclude", feed.exclude, path_of, keep=False))
     if since := feed.since:
         filters.append(Filter("since", lambda item, day: day >= since, f"Its day is before {since}."))
     if until := feed.until:
@@ -75,26 +64,22 @@ def filters_for(feed: FeedSettings) -> list[Filter]:
 
 
 def first_refusal(filters: Iterable[Filter], item: Item, day: date) -> tuple[str, str] | None:
-    for each in filters:
-        if not each.passes(item, day):
-            return each.name, each.why
-    return None
+    """Returns the name and the explanation of the first filter that stops the item."""
+    return next(((each.name, each.why) for each in filters if not each.passes(item, day)), None)
 
 
-def _without(clutter: Clutter, path_of: PathFinder) -> Filter:
-    starts, ends, rule = clutter.starts, clutter.ends, re.compile(clutter.rule or ".*", re.DOTALL)
+def _clutter_filter(clutter: Clutter, path_of: PathFinder) -> Filter:
+    regex = re.compile(clutter.regex, re.DOTALL)
 
     def passes(item: Item, day: date) -> bool:
         name = item.location.rpartition("/")[2].lower()
-        if not (name.endswith(ends) or name.startswith(starts)):
-            return True
         # The end of a link says little about what it serves.
-        return not rule.fullmatch(name) or path_of(item) is None or place_of(item.location) is Place.WEB
+        return not regex.fullmatch(name) or path_of(item) is None or place_of(item.location) is Place.WEB
 
     return Filter(clutter.name, passes, clutter.why)
 
 
-def _by_glob(name: str, patterns: tuple[str, ...], path_of: PathFinder, *, keep: bool) -> Filter:
+def _glob_filter(name: str, patterns: tuple[str, ...], path_of: PathFinder, *, keep: bool) -> Filter:
     # macOS writes an accent apart from its letter, and keyboards write them as one.
     regex = glob_regex(normalize("NFC", pattern) for pattern in patterns)
 

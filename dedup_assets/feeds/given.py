@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dedup_assets.errors import UsageError
-from dedup_assets.feeds.base import Cursor, Download
+from dedup_assets.feeds.base import Cursor, Download, Feed
 from dedup_assets.feeds.credentials import redact
 from dedup_assets.feeds.folder.disk import location_of, path_at, printable, read_file, stamp_of, status_of
 from dedup_assets.feeds.locations import Place, place_of
@@ -14,19 +14,20 @@ from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
 
 if TYPE_CHECKING:
-    from dedup_assets.feeds.web.client import Web
+    from dedup_assets.feeds.web.client import HttpClient
 
 KIND = f"{__name__}:GivenFeed"
 
 
-class GivenFeed:
+class GivenFeed(Feed):
     def __init__(self, feed: FeedSettings, settings: Settings) -> None:
         self._feed, self._settings = feed, settings
-        self._web: Web | None = None
+        self._web: HttpClient | None = None
         self._secret_links: dict[str, str] = {}
         self.concurrency = settings.fetching.connections_per_host
 
     def item_for(self, source: str | os.PathLike[str]) -> Item:
+        """Returns the item for a path or a link, whose credential is kept for its fetch."""
         given = os.fspath(source)
         place = place_of(given)
         if place is Place.DISK:
@@ -47,9 +48,9 @@ class GivenFeed:
         if place_of(item.location) is Place.DISK:
             return Download(read_file(path_at(item.location)))
         if self._web is None:
-            from dedup_assets.feeds.web.client import Web
+            from dedup_assets.feeds.web.client import HttpClient
 
-            self._web = Web(self._feed, self._settings, ())
+            self._web = HttpClient(self._feed, self._settings)
         return self._web.get(self._secret_links.pop(item.location, item.location), validator)
 
     def close(self) -> None:

@@ -12,6 +12,8 @@ from dedup_assets.settings import FeedSettings
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]{1,30})://")
 _LINK_PATH = re.compile(r"[^/]*//[^/?#]*/?([^?#]*)")
 
+PathFinder = Callable[[Item], str | None]
+
 
 class Place(Enum):
     DISK = auto()
@@ -33,14 +35,8 @@ def place_of(location: str) -> Place:
     return _PLACES.get(scheme_of(location), Place.BUCKET)
 
 
-def link_path(link: str) -> str:
-    """A link's path, decoded and without its first slash."""
-    match = _LINK_PATH.match(link)
-    return unquote(match[1]) if match else link
-
-
-def path_finder(feed: FeedSettings) -> Callable[[Item], str | None]:
-    """Gives the path that patterns and filters go by; None for a mail or a row that is no file.
+def path_finder(feed: FeedSettings) -> PathFinder:
+    """Returns a function that gives the path which patterns and filters go by; None for a mail or an inline text.
 
     It uses only what the ledger keeps of an item, so that a day can be replayed.
     """
@@ -54,7 +50,7 @@ def path_finder(feed: FeedSettings) -> Callable[[Item], str | None]:
         if location.startswith(f"{public}#"):
             return None
         if place_of(location) is Place.WEB:
-            return link_path(location)
+            return unquote(_LINK_PATH.findall(location)[0])
         return location.removeprefix(folder)
 
     by_location = feed.kind == "manifest" or (feed.kind == "auto" and place_of(feed.location) is Place.WEB)

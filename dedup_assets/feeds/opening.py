@@ -6,15 +6,15 @@ from dedup_assets.errors import UsageError
 from dedup_assets.feeds import given
 from dedup_assets.feeds.base import Feed
 from dedup_assets.feeds.credentials import public_form
+from dedup_assets.feeds.listing import date_regex, owner_regex
 from dedup_assets.feeds.locations import Place, place_of
-from dedup_assets.feeds.own import OwnFeed
-from dedup_assets.feeds.patterns import date_regex, owner_regex
+from dedup_assets.feeds.redacting import RedactingFeed
 from dedup_assets.plugins import load_plugin
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
 
-MANIFEST = "dedup_assets.feeds.manifest.feed:ManifestFeed"
-BY_PLACE = {
+_MANIFEST = "dedup_assets.feeds.manifest.feed:ManifestFeed"
+_BY_PLACE = {
     Place.DISK: "dedup_assets.feeds.folder.feed:FolderFeed",
     Place.WEB: "dedup_assets.feeds.web.feed:LinkFeed",
     Place.BUCKET: "dedup_assets.feeds.bucket.feed:BucketFeed",
@@ -23,7 +23,7 @@ BY_PLACE = {
 
 
 def open_feed(feed: FeedSettings, settings: Settings) -> Feed:
-    """Checks a feed's settings, without reaching for its source.
+    """Makes the feed and checks its settings, without reaching for its source.
 
     A feed in its public form gets its credentials back if `settings.feeds` has the original.
     """
@@ -34,20 +34,17 @@ def open_feed(feed: FeedSettings, settings: Settings) -> Feed:
         owner_regex(feed.owner_pattern)
     if feed.date_pattern:
         date_regex(feed.date_pattern)
-    built_in = {"auto": BY_PLACE[place_of(feed.location)], "manifest": MANIFEST}
+    built_in = {"auto": _BY_PLACE[place_of(feed.location)], "manifest": _MANIFEST}
     opened: Feed = load_plugin(built_in.get(feed.kind, feed.kind))(feed, settings)
-    return opened if feed.kind in (*built_in, given.KIND) else OwnFeed(opened)
+    # The built-in feeds redact their items themselves.
+    return opened if feed.kind in (*built_in, given.KIND) else RedactingFeed(opened)
 
 
 def close_feed(feed: Feed) -> None:
-    if close := getattr(feed, "close", None):
-        close()
-
-
-def is_remote(item: Item) -> bool:
-    return item.data is None and place_of(item.location) is not Place.DISK
+    feed.close()
 
 
 def concurrency(feed: Feed, items: Iterable[Item]) -> int:
-    """The number of threads worth using to fetch these items. Local files gain nothing from more than one."""
-    return getattr(feed, "concurrency", 1) if any(map(is_remote, items)) else 1
+    """Returns the number of threads worth using to fetch these items. Local files gain nothing from more than one."""
+    remote = any(item.data is None and place_of(item.location) is not Place.DISK for item in items)
+    return feed.concurrency if remote else 1

@@ -34,3 +34,16 @@ def test_the_manuals_feed_pages_resumes_and_fetches(web, opened, tmp_path, monke
     assert feed.read_later(items[2]) == b"three"
     with pytest.raises(FetchError, match="404"):
         feed.read(items[0])
+
+
+@pytest.mark.parametrize(
+    ("kind", "named", "name"),
+    [("auto", "folder.feed:FolderFeed", "in"), ("manifest", "manifest.feed:ManifestFeed", "feed.csv")],
+)
+def test_a_built_in_feed_works_as_a_users_own(opened, tmp_path, kind, named, name):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.txt").write_text("a")
+    (tmp_path / "feed.csv").write_text("path\nin/a.txt\n")
+    own = opened(tmp_path / name, kind=f"dedup_assets.feeds.{named}")
+    assert own.items() == opened(tmp_path / name, kind=kind).items()
+    assert own.read() == b"a"

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import fsspec
 
 from dedup_assets.errors import FeedError
-from dedup_assets.feeds.base import Cursor, Download
+from dedup_assets.feeds.base import Cursor, Download, Feed
 from dedup_assets.feeds.bucket.objects import (
     S3_SCHEMES,
-    Details,
-    Objects,
+    ObjectClient,
+    ObjectInfo,
     failing_as,
     filesystem_class,
     stamp_of_object,
@@ -23,10 +23,10 @@ from dedup_assets.settings import FeedSettings, Settings
 PAGE_SIZE = 1000
 
 
-class BucketFeed:
+class BucketFeed(Feed):
     def __init__(self, feed: FeedSettings, settings: Settings) -> None:
         kind = filesystem_class(feed.location)
-        self._objects = Objects(read_options(feed, StorageOptions), settings)
+        self._objects = ObjectClient(read_options(feed, StorageOptions), settings)
         self._location = feed.location.rstrip("/")
         self._public = redact(self._location)
         # What the pipeline writes must not come back in as deliveries.
@@ -53,8 +53,8 @@ class BucketFeed:
         return self._objects.get(item.location.replace(self._public, self._location, 1), validator)
 
 
-def _s3_pages(filesystem: fsspec.AbstractFileSystem, root: str) -> Iterator[Details]:
-    """A page at a time: fsspec's own `find` would hold the whole bucket in memory."""
+def _s3_pages(filesystem: fsspec.AbstractFileSystem, root: str) -> Iterator[ObjectInfo]:
+    """Lists a page at a time: fsspec's own `find` would hold the whole bucket in memory."""
     bucket, _, prefix = root.partition("/")
     request = {"Bucket": bucket, "Prefix": prefix and f"{prefix}/", "MaxKeys": PAGE_SIZE, **filesystem.req_kw}
     page = filesystem.call_s3("list_objects_v2", **request)
@@ -68,8 +68,8 @@ def _s3_pages(filesystem: fsspec.AbstractFileSystem, root: str) -> Iterator[Deta
         page = filesystem.call_s3("list_objects_v2", ContinuationToken=page["NextContinuationToken"], **request)
 
 
-def _walk(filesystem: fsspec.AbstractFileSystem, root: str) -> Iterator[Details]:
-    """A folder at a time. fsspec's own `find` passes over a folder that it cannot read."""
+def _walk(filesystem: fsspec.AbstractFileSystem, root: str) -> Iterator[ObjectInfo]:
+    """Lists a folder at a time. fsspec's own `find` passes over a folder that it cannot read."""
     waiting = [filesystem.info(root)]
     while waiting:
         details = waiting.pop()

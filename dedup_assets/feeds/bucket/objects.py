@@ -19,7 +19,7 @@ _PACKAGES |= dict.fromkeys(("az", "abfs", "abfss"), "adlfs")
 _CONTENT_TAGS = ("ETag", "etag", "generation", "md5Hash")
 _TIMES = ("mtime", "LastModified", "last_modified", "updated", "modify", "created")
 
-Details = dict[str, Any]
+ObjectInfo = dict[str, Any]
 """What fsspec says of an object. The keys differ from one store to the next."""
 
 
@@ -34,8 +34,8 @@ def filesystem_class(location: str) -> type[fsspec.AbstractFileSystem]:
         raise UsageError(f"{redact(location)}: {scheme}:// is no known kind of location") from error
 
 
-class Objects:
-    """Safe to use from several threads."""
+class ObjectClient:
+    """Reads objects with one feed's credentials. Threads may share it."""
 
     def __init__(self, options: StorageOptions, settings: Settings) -> None:
         secrets = {name: secret_from(variable, UsageError) for name, variable in options.storage_env.items()}
@@ -43,7 +43,7 @@ class Objects:
         self._fetching = settings.fetching
 
     def open(self, location: str) -> tuple[fsspec.AbstractFileSystem, str]:
-        """The file system, which fsspec keeps for the next call, and the path in it."""
+        """Returns the file system, which fsspec keeps for the next call, and the path in it."""
         arguments: dict[str, Any] = {"use_listings_cache": False}
         if scheme_of(location) in S3_SCHEMES:
             seconds = self._fetching.timeout
@@ -54,7 +54,7 @@ class Objects:
         return filesystem, kind._strip_protocol(location)
 
     def get(self, location: str, validator: str | None) -> Download | None:
-        """An object's bytes, or None if its stamp is still `validator`."""
+        """Returns an object's bytes, or None if its stamp is still `validator`."""
         with failing_as(FetchError, location):
             filesystem, path = self.open(location)
             details = filesystem.info(path)
@@ -66,7 +66,7 @@ class Objects:
         return Download(_read(filesystem, path, details, location), stamp)
 
 
-def stamp_of_object(details: Details) -> str | None:
+def stamp_of_object(details: ObjectInfo) -> str | None:
     if tag := next((details[key] for key in _CONTENT_TAGS if details.get(key)), None):
         return str(tag).strip('"')
     changed = next((details[key] for key in _TIMES if details.get(key)), None)
@@ -75,6 +75,7 @@ def stamp_of_object(details: Details) -> str | None:
 
 @contextmanager
 def failing_as(error_class: type[DedupError], location: str) -> Iterator[None]:
+    """Turns any error into one of this class that names the location, and shows no credential."""
     try:
         yield
     except FileNotFoundError:
@@ -85,7 +86,7 @@ def failing_as(error_class: type[DedupError], location: str) -> Iterator[None]:
         raise error_class(f"{redact(location)}: {cause}") from None
 
 
-def _read(filesystem: fsspec.AbstractFileSystem, path: str, details: Details, location: str) -> Iterator[bytes]:
+def _read(filesystem: fsspec.AbstractFileSystem, path: str, details: ObjectInfo, location: str) -> Iterator[bytes]:
     size = 0
     with failing_as(FetchError, location), filesystem.open(path, "rb", cache_type="none") as file:
         while chunk := file.read(8 * CHUNK_SIZE):

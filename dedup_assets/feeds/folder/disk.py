@@ -11,6 +11,8 @@ from dedup_assets.feeds.base import CHUNK_SIZE
 from dedup_assets.feeds.locations import scheme_of
 
 NOT_A_FILE = ("not_a_file", "It is a folder, pipe, socket or device, not a file.")
+# Without O_NONBLOCK, opening a named pipe would wait for a writer. Without O_BINARY, Windows would change line ends.
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 def stamp_of(status: os.stat_result) -> str:
@@ -25,14 +27,14 @@ def status_of(path: str) -> os.stat_result | None:
 
 
 def printable(path: str) -> str:
-    """The path with bytes that are not UTF-8 written as `\\xe9`. No two paths give the same result."""
+    """Returns the path with bytes that are not UTF-8 written as `\\xe9`. No two paths give the same result."""
     if "\\x" not in path and _is_unicode(path):
         return path
     return os.fsencode(path).replace(b"\\", b"\\\\").decode(errors="backslashreplace")
 
 
 def location_of(path: str) -> str:
-    """An absolute path as it can be stored: itself, or a `file:` link if its bytes are not UTF-8."""
+    """Returns an absolute path as it can be stored: itself, or a `file:` link if its bytes are not UTF-8."""
     return path if _is_unicode(path) else Path(path).as_uri()
 
 
@@ -47,8 +49,7 @@ def read_file(path: str) -> Iterator[bytes]:
     if "\0" in path:
         raise RefusedError(*NOT_A_FILE)
     try:
-        # Without O_NONBLOCK, opening a named pipe would wait for a writer.
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        descriptor = os.open(path, _READ_FLAGS)
         try:
             before = os.fstat(descriptor)
             if not stat.S_ISREG(before.st_mode):

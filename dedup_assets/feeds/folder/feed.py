@@ -7,7 +7,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from dedup_assets.errors import FeedError, RefusedError
-from dedup_assets.feeds.base import Cursor, Download
+from dedup_assets.feeds.base import Cursor, Download, Feed
 from dedup_assets.feeds.folder.disk import NOT_A_FILE, location_of, path_at, printable, read_file, stamp_of
 from dedup_assets.feeds.options import Options, read_options, wrong_setting
 from dedup_assets.records import Item
@@ -18,7 +18,7 @@ LINK_TO_FOLDER = ("link_to_folder", "It is a symbolic link to a folder whose fil
 BROKEN_LINK = ("broken_link", "It is a symbolic link that leads nowhere.")
 
 
-class FolderFeed:
+class FolderFeed(Feed):
     def __init__(self, feed: FeedSettings, settings: Settings) -> None:
         read_options(feed, Options)
         self._root = Path(os.path.realpath(path_at(feed.location)))
@@ -29,11 +29,11 @@ class FolderFeed:
         if str(self._root) in outputs:
             raise wrong_setting(feed, "the pipeline writes to this very folder: choose another home or target")
         # What the pipeline writes must not come back in as deliveries.
-        self._outputs = {each for each in outputs if self._root in Path(each).parents}
-        self._inside = f"{self._root}/".replace("//", "/")
+        self._outputs = tuple(each + os.sep for each in outputs if self._root in Path(each).parents)
+        self._inside = str(self._root).rstrip(os.sep) + os.sep
 
     def items(self, cursor: Cursor) -> Iterator[Item]:
-        """Every file below the folder, sorted by name. A subfolder that cannot be read fails the listing at its end."""
+        """Lists every file below the folder by name. A subfolder that cannot be read fails the listing at its end."""
         try:
             status = self._root.stat()
         except OSError as error:
@@ -55,7 +55,7 @@ class FolderFeed:
     def fetch(self, item: Item, validator: str | None) -> Download:
         # A link may have taken the file's place since it was listed.
         path = os.path.realpath(path_at(item.location))
-        if not self._holds(path):
+        if not self._contains(path):
             raise RefusedError(*LINK_OUTSIDE)
         return Download(read_file(path))
 
@@ -65,30 +65,30 @@ class FolderFeed:
             entry = waiting.pop()
             if not entry.is_dir(follow_symlinks=False):
                 yield entry
-            elif entry.path not in self._outputs:
+            elif entry.path + os.sep not in self._outputs:
                 waiting += _entries(entry.path, errors)
 
     def _entry_item(self, entry: os.DirEntry[str]) -> Item:
-        name = entry.path[len(self._inside) :]
-        if entry.is_symlink() and (fault := self._fault_of_link(entry.path)):
+        name = entry.path[len(self._inside) :].replace(os.sep, "/")
+        if entry.is_symlink() and (fault := self._link_problem(entry.path)):
             return Item(source_id=printable(name), location=location_of(entry.path), skip=fault)
         return _item(name, entry.path, entry.stat())
 
-    def _fault_of_link(self, path: str) -> tuple[str, str] | None:
+    def _link_problem(self, path: str) -> tuple[str, str] | None:
         target = Path(os.path.realpath(path))
-        if not self._holds(str(target)):
+        if not self._contains(str(target)):
             return LINK_OUTSIDE
         if not target.exists():
             return BROKEN_LINK
         return LINK_TO_FOLDER if target.is_dir() else None
 
-    def _holds(self, real_path: str) -> bool:
-        path = f"{real_path}/"
-        return path.startswith(self._inside) and not any(path.startswith(f"{each}/") for each in self._outputs)
+    def _contains(self, real_path: str) -> bool:
+        path = real_path + os.sep
+        return path.startswith(self._inside) and not path.startswith(self._outputs)
 
 
 def _entries(folder: str, errors: list[OSError]) -> list[os.DirEntry[str]]:
-    """A folder's entries, last name first, to be taken from the end."""
+    """Returns a folder's entries, last name first, to be taken from the end."""
     try:
         with os.scandir(folder) as entries:
             return sorted(entries, key=attrgetter("name"), reverse=True)

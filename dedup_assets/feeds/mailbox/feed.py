@@ -13,37 +13,38 @@ from urllib.parse import quote, unquote, urlsplit
 import msgspec
 
 from dedup_assets.errors import FeedError, FetchError
-from dedup_assets.feeds.base import CHUNK_SIZE, Cursor, Download
+from dedup_assets.feeds.base import CHUNK_SIZE, Cursor, Download, Feed
 from dedup_assets.feeds.credentials import redact
-from dedup_assets.feeds.mailbox.imap import Imap, MailboxOptions, Parts
+from dedup_assets.feeds.listing import owner_regex
+from dedup_assets.feeds.mailbox.imap import ImapConnection, MailboxOptions, MailParts
 from dedup_assets.feeds.options import read_options
-from dedup_assets.feeds.patterns import owner_regex
 from dedup_assets.records import NO_OWNER, Item
 from dedup_assets.settings import FeedSettings, Settings
 
 PAGE_SIZE = 200
 PART_SIZE = 8 * CHUNK_SIZE
 _SUMMARY = ["INTERNALDATE", "RFC822.SIZE", "BODY.PEEK[HEADER]"]
+_REQUIRED = {b"INTERNALDATE", b"RFC822.SIZE"}
 _RECIPIENTS = ("X-Original-To", "Delivered-To", "Envelope-To", "X-Envelope-To", "Resent-To", "To", "Cc", "Bcc")
 
-Progress = dict[str, tuple[int, int]]
+LastUids = dict[str, tuple[int, int]]
 """For each folder, its UIDVALIDITY and the last UID that was listed."""
 
 
-class MailboxFeed:
+class MailboxFeed(Feed):
     def __init__(self, feed: FeedSettings, settings: Settings) -> None:
         options = read_options(feed, MailboxOptions)
         self._feed, self._timezone = feed, settings.timezone
-        self._imap = Imap(feed, options, settings.fetching.timeout)
+        self._imap = ImapConnection(feed, options, settings.fetching.timeout)
         url = urlsplit(redact(feed.location))
         self._account = f"{url.scheme}://{url.netloc}"
         self._folders = tuple(dict.fromkeys(options.folders)) or (unquote(url.path).strip("/") or "INBOX",)
         self._renumbered: dict[tuple[str, int], dict[str, list[int]]] = {}
 
     def items(self, cursor: Cursor) -> Iterator[Item]:
-        """The mail that came after the cursor; in a mirror, all of it. A folder that fails holds up no other."""
+        """Lists the mail that came after the cursor; in a mirror, all of it. A folder that fails holds up no other."""
         resumes = cursor.value and self._feed.mode == "inbox"
-        progress = msgspec.json.decode(cursor.value or "", type=Progress) if resumes else {}
+        progress = msgspec.json.decode(cursor.value or "", type=LastUids) if resumes else {}
         failures: dict[str, None] = {}
         for folder in self._folders:
             try:
@@ -59,7 +60,7 @@ class MailboxFeed:
     def close(self) -> None:
         self._imap.close()
 
-    def _list_folder(self, folder: str, progress: Progress, cursor: Cursor) -> Iterator[Item]:
+    def _list_folder(self, folder: str, progress: LastUids, cursor: Cursor) -> Iterator[Item]:
         validity = self._imap.validity(folder)
         known_validity, last = progress.get(folder, (validity, 0))
         seen: Counter[str] = Counter()
@@ -79,20 +80,20 @@ class MailboxFeed:
             progress[folder] = validity, uid
             cursor.value = msgspec.json.encode(progress).decode()
 
-    def _summaries(self, folder: str, validity: int, after: int = 0) -> Iterator[tuple[int, Parts]]:
+    def _summaries(self, folder: str, validity: int, after: int = 0) -> Iterator[tuple[int, MailParts]]:
         uids = self._imap.uids(folder, validity, after)
         for start in range(0, len(uids), PAGE_SIZE):
             wanted = uids[start : start + PAGE_SIZE]
             page = self._imap.fetch(folder, validity, wanted, _SUMMARY)
             for uid in wanted:
-                if _is_summary(page.get(uid)):
+                if page.get(uid, {}).get(b"BODY[HEADER]") is not None and page[uid].keys() >= _REQUIRED:
                     yield uid, page[uid]
                 elif uid in self._imap.uids(folder, validity, uid - 1):
                     # The cursor must not move past a mail that is there but was not listed.
                     raise FeedError(f"folder {folder}: the server did not give the header of mail {uid}")
 
     def _owners(self, header: bytes) -> list[str | None]:
-        """A mail to several owners is delivered to each."""
+        """Returns the owners that a mail is addressed to. It is delivered to each."""
         if not self._feed.owner_pattern:
             return [None]
         message = BytesHeaderParser().parsebytes(header)
@@ -124,7 +125,7 @@ class MailboxFeed:
             raise FetchError(f"{item.location}: {error}") from None
 
     def _uid_now(self, item: Item, folder: str, validity: int) -> int:
-        """After a renumbering the old UID is another mail's, so the mail is looked up by its fingerprint."""
+        """Returns a mail's UID. After a renumbering the old one is another mail's, so its fingerprint is looked up."""
         listed_validity, uid = map(int, (item.stamp or "0:0").split(":"))
         if listed_validity == validity:
             return uid
@@ -140,13 +141,7 @@ class MailboxFeed:
         return candidates[0]
 
 
-def _is_summary(parts: Parts | None) -> bool:
-    return (
-        parts is not None and parts.get(b"BODY[HEADER]") is not None and {b"RFC822.SIZE", b"INTERNALDATE"} <= {*parts}
-    )
-
-
-def _fingerprint(parts: Parts) -> str:
+def _fingerprint(parts: MailParts) -> str:
     header = parts[b"BODY[HEADER]"]
     # A scanner may send the same header every time, with no id in it.
     arrival = b"" if b"message-id:" in header.lower() else str(parts[b"INTERNALDATE"]).encode()

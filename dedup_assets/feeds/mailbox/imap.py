@@ -10,15 +10,16 @@ from urllib.parse import unquote, urlsplit
 
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 
 from dedup_assets.errors import FeedError, UsageError
 from dedup_assets.feeds.credentials import secret_from
-from dedup_assets.feeds.mailbox.oauth import OAuthOptions, Tokens
+from dedup_assets.feeds.mailbox.oauth import OAuthOptions, TokenSource
 from dedup_assets.feeds.options import Options, wrong_setting
 from dedup_assets.settings import FeedSettings
 
-Result = TypeVar("Result")
-Parts = dict[bytes, Any]
+T = TypeVar("T")
+MailParts = dict[bytes, Any]
 """What a FETCH says of one mail."""
 
 
@@ -29,7 +30,7 @@ class MailboxOptions(Options, frozen=True):
     ca_file: str | None = None
 
 
-class Imap:
+class ImapConnection:
     """Every method raises FeedError when the server cannot be reached or refuses."""
 
     def __init__(self, feed: FeedSettings, options: MailboxOptions, timeout: float) -> None:
@@ -45,7 +46,7 @@ class Imap:
         self.user, self._implicit_tls, self._timeout = unquote(url.username), url.scheme == "imaps", timeout
         variable = options.password_env
         self._password = secret_from(variable, UsageError) if variable else unquote(url.password or "")
-        self._tokens = Tokens(options.oauth, timeout) if options.oauth else None
+        self._tokens = TokenSource(options.oauth, timeout) if options.oauth else None
         try:
             self._tls = ssl.create_default_context(cafile=options.ca_file and Path(options.ca_file).expanduser())
         except OSError as error:
@@ -64,8 +65,8 @@ class Imap:
         found = self._in_folder(folder, validity, lambda client: client.search(["UID", f"{after + 1}:*"]))
         return sorted(uid for uid in found if uid > after)
 
-    def fetch(self, folder: str, validity: int, uids: list[int], parts: list[str]) -> dict[int, Parts]:
-        """Mails that have gone are left out."""
+    def fetch(self, folder: str, validity: int, uids: list[int], parts: list[str]) -> dict[int, MailParts]:
+        """Returns these parts of each mail. Mails that have gone are left out."""
         return self._in_folder(folder, validity, lambda client: client.fetch(uids, parts))
 
     def close(self) -> None:
@@ -76,20 +77,22 @@ class Imap:
             with suppress(OSError):
                 client.shutdown()
 
-    def _in_folder(self, folder: str, validity: int | None, command: Callable[[IMAPClient], Result]) -> Result:
+    def _in_folder(self, folder: str, validity: int | None, command: Callable[[IMAPClient], T]) -> T:
+        # Servers drop a connection that was idle, or whose token has run out.
+        reconnecting = Retrying(
+            retry=retry_if_exception_type((IMAPClientAbortError, OSError)),
+            stop=stop_after_attempt(2),
+            before_sleep=lambda state: self.close(),
+            reraise=True,
+        )
         with self._lock:
             try:
-                try:
-                    return command(self._enter(folder, validity))
-                except (IMAPClientAbortError, OSError):
-                    # Servers drop a connection that was idle, or whose token has run out.
-                    self.close()
-                    return command(self._enter(folder, validity))
+                return reconnecting(lambda: command(self._select(folder, validity)))
             except (IMAPClientError, OSError) as error:
                 self.close()
                 raise FeedError(f"folder {folder}: {error}") from None
 
-    def _enter(self, folder: str, validity: int | None) -> IMAPClient:
+    def _select(self, folder: str, validity: int | None) -> IMAPClient:
         client = self._client = self._client or self._connect()
         if self._selected != (folder, validity):
             self._selected = folder, client.select_folder(folder, readonly=True)[b"UIDVALIDITY"]
@@ -98,7 +101,7 @@ class Imap:
         return client
 
     def _connect(self) -> IMAPClient:
-        """After one failure it tries no more: a wrong password for every mail would get the account locked."""
+        """Connects and logs in, but never after a failure: a wrong password for every mail would lock the account."""
         if not self._failure:
             try:
                 self._client = client = IMAPClient(

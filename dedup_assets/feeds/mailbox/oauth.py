@@ -38,7 +38,7 @@ class OAuthOptions(Options, frozen=True):
         return self.token_url or by_provider.get(self.provider or "", "")
 
 
-class Tokens:
+class TokenSource:
     def __init__(self, options: OAuthOptions, timeout: float) -> None:
         self._url, self._timeout = options.url, timeout
         self._form = {"grant_type": "client_credentials", "client_id": options.client_id}

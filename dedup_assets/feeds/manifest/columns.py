@@ -16,7 +16,7 @@ FENCE = "```"
 
 _BY_LETTERS = {name.replace("_", ""): name for name in COLUMNS}
 
-Row = dict[str, Any]
+Cells = dict[str, Any]
 """Cells by column. The manifest's own columns are under their proper names, and metadata as it was written."""
 
 
@@ -25,7 +25,7 @@ class BadRow(Struct):
     content: str
 
 
-Rows = Iterator[tuple[int, Row | BadRow]]
+NumberedRows = Iterator[tuple[int, Cells | BadRow]]
 """Each row with the number of its line."""
 
 
@@ -35,7 +35,7 @@ class TableError(Exception):
 
 @lru_cache(maxsize=256)
 def column_names(written: tuple[str, ...]) -> tuple[str, ...]:
-    """A distinct name for each column. One that is spelt exactly wins over another that only looks like it."""
+    """Returns a distinct name for each column. One that is spelt exactly wins over another that only looks like it."""
     names: dict[str, None] = {}
     exact = COLUMNS.intersection(written)
     for position, each in enumerate(written, 1):
@@ -46,7 +46,7 @@ def column_names(written: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def has_invoice_fields(columns: Collection[str]) -> bool:
-    """`kind` and `currency` alone describe many things that are no invoices."""
+    """Tells whether there are two invoice columns besides `kind` and `currency`, which describe much else too."""
     return len(INVOICE_COLUMNS.intersection(columns) - {"kind", "currency"}) > 1
 
 

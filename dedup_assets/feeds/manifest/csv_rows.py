@@ -16,8 +16,8 @@ from dedup_assets.feeds.manifest.columns import (
     FENCE,
     NO_HEADER,
     BadRow,
-    Row,
-    Rows,
+    Cells,
+    NumberedRows,
     TableError,
     column_names,
     names_a_delivery,
@@ -32,14 +32,14 @@ _ENCODINGS_ELSEWHERE = ("cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949"
 log = logging.getLogger(__name__)
 
 
-class Header(Struct):
+class CsvHeader(Struct):
     line: int
     separator: str
     cells: list[str]
     names: tuple[str, ...]
 
 
-def csv_rows(path: Path, encoding: str | None) -> Rows:
+def csv_rows(path: Path, encoding: str | None) -> NumberedRows:
     csv.field_size_limit(2**31 - 1)
     with path.open(encoding=encoding or _encoding(path), errors="backslashreplace", newline="") as file:
         top = list(islice(file, _TITLE_LINES))
@@ -68,8 +68,8 @@ def _encoding(path: Path) -> str:
     return encoding
 
 
-def _find_header(lines: list[str]) -> Header:
-    """The line and separator that give the most known columns: a title may hold one such word by chance."""
+def _find_header(lines: list[str]) -> CsvHeader:
+    """Finds the line and separator that give the most known columns: a title may hold one such word by chance."""
     best, most = None, 0
     for number, line in enumerate(lines, 1):
         if best and (number > best.line + 10 or line.count('"') % 2):
@@ -80,7 +80,7 @@ def _find_header(lines: list[str]) -> Header:
             known = len(COLUMNS.intersection(names))
             is_prose = separator in ": " and (known < 2 or 2 * known < len(names) or best)
             if known > most and names_a_delivery(names) and not is_prose:
-                best, most = Header(number, separator, cells, names), known
+                best, most = CsvHeader(number, separator, cells, names), known
     if not best:
         raise TableError(NO_HEADER)
     return best
@@ -90,8 +90,8 @@ def _split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=separator != " "), [])
 
 
-def _records(lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[str] | BadRow]]:
-    """Each record with its first line. A quote that is left open costs its own line, and swallows no others."""
+def _records(lines: Iterator[str], header: CsvHeader) -> Iterator[tuple[int, list[str] | BadRow]]:
+    """Yields each record with its first line. A quote that is left open costs its own line, and swallows no others."""
     taken: list[str] = []
     put_back: deque[str] = deque()
 
@@ -119,7 +119,7 @@ def _records(lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[s
             taken.clear()
 
 
-def _row(cells: list[str], header: Header) -> Row | BadRow:
+def _row(cells: list[str], header: CsvHeader) -> Cells | BadRow:
     width = len(header.names)
     if any(map(str.strip, cells[width:])):
         if width == 1:

@@ -1,16 +1,15 @@
 """A manifest as a feed: a table, local or remote, in which each row is a delivery."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from tempfile import NamedTemporaryFile, TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, TYPE_CHECKING, Any
 
 from dedup_assets.errors import DedupError, FeedError, FetchError, RefusedError, UsageError
-from dedup_assets.feeds.base import Cursor, Download
+from dedup_assets.feeds.base import Cursor, Download, Feed
 from dedup_assets.feeds.credentials import MARK, redact
 from dedup_assets.feeds.folder.disk import path_at, read_file
 from dedup_assets.feeds.locations import Place, place_of
@@ -18,22 +17,22 @@ from dedup_assets.feeds.manifest.columns import TableError
 from dedup_assets.feeds.manifest.received import DayReader
 from dedup_assets.feeds.manifest.rows import RowReader
 from dedup_assets.feeds.manifest.tables import read_rows
-from dedup_assets.feeds.manifest.targets import Targets
+from dedup_assets.feeds.manifest.targets import LocationResolver
 from dedup_assets.feeds.options import ManifestOptions, read_options, wrong_setting
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
 
 if TYPE_CHECKING:
-    from dedup_assets.feeds.bucket.objects import Objects
-    from dedup_assets.feeds.web.client import Web
+    from dedup_assets.feeds.bucket.objects import ObjectClient
+    from dedup_assets.feeds.web.client import HttpClient
 
 
-class ManifestFeed:
+class ManifestFeed(Feed):
     def __init__(self, feed: FeedSettings, settings: Settings) -> None:
         self._feed, self._settings = feed, settings
         self._options = read_options(feed, ManifestOptions)
         self._name, self._place = redact(feed.location), place_of(feed.location)
-        self._targets = Targets(feed, self._options)
+        self._resolver = LocationResolver(feed, self._options)
         self.concurrency = 2 * settings.fetching.connections_per_host
         self._links: dict[str, str] = {}
         self._texts: dict[str | None, tuple[int, int]] = {}
@@ -54,17 +53,14 @@ class ManifestFeed:
     def items(self, cursor: Cursor) -> Iterator[Item]:
         try:
             with self._local_copy() as path:
+                rows = partial(read_rows, path, self._options.encoding)
 
                 def received() -> Iterator[Any]:
-                    return (
-                        row.get("received")
-                        for _, row in read_rows(path, self._options.encoding)
-                        if isinstance(row, dict)
-                    )
+                    return (row.get("received") for _, row in rows() if isinstance(row, dict))
 
                 days = DayReader(self._settings.timezone, self._feed.locale, received)
-                reader = RowReader(self._feed, self._options, self._targets, days, self._links)
-                for line, row in read_rows(path, self._options.encoding):
+                reader = RowReader(self._feed, self._options, self._resolver, days, self._links)
+                for line, row in rows():
                     if item := reader.item(line, row):
                         yield item
         except (TableError, UnicodeError) as error:
@@ -79,7 +75,7 @@ class ManifestFeed:
             return Download([item.data])
         if item.location.startswith(f"{self._name}#"):
             return Download([self._inline_text(item)])
-        if refusal := self._targets.refusal(self._targets.with_login(item.location)):
+        if refusal := self._resolver.refusal(self._resolver.with_login(item.location)):
             raise RefusedError(*refusal)
         place = place_of(item.location)
         if place is Place.DISK:
@@ -96,20 +92,20 @@ class ManifestFeed:
             self._spool.close()
 
     @cached_property
-    def _web(self) -> "Web":
-        from dedup_assets.feeds.web.client import Web
+    def _web(self) -> "HttpClient":
+        from dedup_assets.feeds.web.client import HttpClient
 
-        return Web(self._feed, self._settings, self._options.hosts)
+        return HttpClient(self._feed, self._settings, self._options.hosts)
 
     @cached_property
-    def _objects(self) -> "Objects":
-        from dedup_assets.feeds.bucket.objects import Objects
+    def _objects(self) -> "ObjectClient":
+        from dedup_assets.feeds.bucket.objects import ObjectClient
 
-        return Objects(self._options, self._settings)
+        return ObjectClient(self._options, self._settings)
 
     @contextmanager
     def _local_copy(self) -> Iterator[Path]:
-        """The manifest as a file that can be read more than once. A remote one is fetched whole before a row counts."""
+        """Gives the manifest as a file that can be read more than once. A remote one is fetched whole first."""
         location = self._feed.location
         if self._place is Place.DISK:
             path = Path(path_at(location))
@@ -124,17 +120,17 @@ class ManifestFeed:
         is_link = self._place is Place.WEB
         download = self._web.get(location, document=False) if is_link else self._objects.get(location, None)
         assert download, "a request without a validator has a body"
-        with NamedTemporaryFile(prefix="manifest-") as copy:
+        with TemporaryDirectory(prefix="manifest-") as folder, (path := Path(folder, "manifest")).open("wb") as copy:
             for chunk in download.chunks:
                 copy.write(chunk)
                 if copy.tell() > self._settings.limits.fetch_size:
                     raise FetchError(f"{self._name}: it is larger than limits.fetch_size")
             copy.flush()
-            yield Path(copy.name)
+            yield path
 
     def _real_link(self, item: Item) -> str:
         if MARK not in item.location:
-            return self._links.get(item.location) or self._targets.with_login(item.location)
+            return self._links.get(item.location) or self._resolver.with_login(item.location)
         if item.location not in self._links:
             self._read_again()
         if item.location not in self._links:
@@ -145,7 +141,10 @@ class ManifestFeed:
         spool = self._read_again()
         if item.stamp not in self._texts:
             raise self._gone(item)
-        return os.pread(spool.fileno(), *self._texts[item.stamp])
+        size, offset = self._texts[item.stamp]
+        with self._lock:
+            spool.seek(offset)
+            return spool.read(size)
 
     def _read_again(self) -> IO[bytes]:
         """Finds, once, what the ledger does not keep: signed links, and inline texts, which wait in a file."""
@@ -159,7 +158,6 @@ class ManifestFeed:
                             spool.write(item.data)
                 except DedupError as error:
                     self._why_unread = str(error)
-                spool.flush()
             return self._spool
 
     def _gone(self, item: Item) -> FetchError:

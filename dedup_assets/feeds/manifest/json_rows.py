@@ -15,8 +15,8 @@ from dedup_assets.feeds.manifest.columns import (
     FENCE,
     NO_HEADER,
     BadRow,
-    Row,
-    Rows,
+    Cells,
+    NumberedRows,
     TableError,
     column_names,
     names_a_delivery,
@@ -27,12 +27,12 @@ _TRAILING_COMMA = re.compile(rb",\s*\}$")
 _HALF_PAIR = re.compile("[\ud800-\udfff]")
 
 
-def json_lines_rows(path: Path, encoding: str) -> Rows:
+def json_lines_rows(path: Path, encoding: str) -> NumberedRows:
     return _as_table(partial(_lines, path, encoding))
 
 
-def json_array_rows(path: Path) -> Rows:
-    """Unlike the other formats, an array is held in memory whole."""
+def json_array_rows(path: Path) -> NumberedRows:
+    """Reads an array of objects, which, unlike the other formats, is held in memory whole."""
     try:
         values = _lenient_loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
@@ -40,8 +40,8 @@ def json_array_rows(path: Path) -> Rows:
     return _as_table(lambda: enumerate(map(_row, values), 1)) if values else iter(())
 
 
-def _as_table(read: Callable[[], Rows]) -> Rows:
-    """JSON has no header, so the rows themselves have to show which columns there are."""
+def _as_table(read: Callable[[], NumberedRows]) -> NumberedRows:
+    """Checks the columns, which the rows themselves have to show in JSON, and yields the rows."""
     if not any(isinstance(row, dict) and names_a_delivery(row) for _, row in read()):
         line, first = next(read(), (1, {}))
         raise TableError(f"line {line}: {first.problem}" if isinstance(first, BadRow) else NO_HEADER)
@@ -53,7 +53,7 @@ def _as_table(read: Callable[[], Rows]) -> Rows:
         yield line, row
 
 
-def _lines(path: Path, encoding: str) -> Rows:
+def _lines(path: Path, encoding: str) -> NumberedRows:
     decode = msgspec.json.Decoder().decode
     is_utf8 = encoding.startswith("utf-8")
     file: IO[Any] = path.open("rb", CHUNK_SIZE) if is_utf8 else path.open(encoding=encoding, errors="replace")
@@ -68,7 +68,7 @@ def _lines(path: Path, encoding: str) -> Rows:
                         yield number + offset, _lenient_row(part)
 
 
-def _row(value: Any) -> Row | BadRow:
+def _row(value: Any) -> Cells | BadRow:
     if not isinstance(value, dict):
         return BadRow("it is not a JSON object", str(value))
     written = tuple(value)
@@ -76,7 +76,7 @@ def _row(value: Any) -> Row | BadRow:
     return value if names == written else dict(zip(names, value.values(), strict=True))
 
 
-def _lenient_row(line: bytes) -> Row | BadRow:
+def _lenient_row(line: bytes) -> Cells | BadRow:
     try:
         return _row(_lenient_loads(_TRAILING_COMMA.sub(b"}", line)))
     except UnicodeError:

@@ -11,9 +11,9 @@ from xxhash import xxh3_128_hexdigest
 from dedup_assets.feeds.credentials import redact, redact_name, redact_text, redact_values
 from dedup_assets.feeds.folder.disk import NOT_A_FILE, location_of, stamp_of, status_of
 from dedup_assets.feeds.locations import Place, place_of
-from dedup_assets.feeds.manifest.columns import LOCATION_COLUMNS, BadRow, Row, has_invoice_fields
+from dedup_assets.feeds.manifest.columns import LOCATION_COLUMNS, BadRow, Cells, has_invoice_fields
 from dedup_assets.feeds.manifest.received import DayReader, UnclearDateError
-from dedup_assets.feeds.manifest.targets import Targets
+from dedup_assets.feeds.manifest.targets import LocationResolver
 from dedup_assets.feeds.options import ManifestOptions
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, owner_name
@@ -29,17 +29,22 @@ class RowReader:
     """Reads one listing of a manifest, and gives each of its rows a source id of its own."""
 
     def __init__(
-        self, feed: FeedSettings, options: ManifestOptions, targets: Targets, days: DayReader, links: dict[str, str]
+        self,
+        feed: FeedSettings,
+        options: ManifestOptions,
+        resolver: LocationResolver,
+        days: DayReader,
+        links: dict[str, str],
     ) -> None:
         """`links` is filled with the real link behind each location that had to be redacted."""
-        self._feed, self._options, self._targets, self._days, self._links = feed, options, targets, days, links
+        self._feed, self._options, self._resolver, self._days, self._links = feed, options, resolver, days, links
         self._name = redact(feed.location)
         self._seen: dict[tuple[str | None, str], int] = {}
         self._warnings = 0
-        self._told_of_text = False
+        self._warned_of_text = False
 
-    def item(self, line: int, row: Row | BadRow) -> Item | None:
-        """None for a row in which every cell is empty."""
+    def item(self, line: int, row: Cells | BadRow) -> Item | None:
+        """Returns a row's item, or None if every cell is empty."""
         item = Item(source_id="", location="")
         if isinstance(row, BadRow):
             self._refuse(item, line, row.problem, row.content)
@@ -51,7 +56,7 @@ class RowReader:
         item.location = item.location or f"{self._name}#{item.source_id}"
         return item
 
-    def _read(self, item: Item, line: int, row: Row) -> None:
+    def _read(self, item: Item, line: int, row: Cells) -> None:
         item.source_id = redact_name(_text(row.pop("id", None)))
         if "owner" in row:
             item.owner = owner_name(_text(row.pop("owner")))
@@ -60,27 +65,27 @@ class RowReader:
         if row:
             self._describe(item, line, row)
         if column == "text":
-            _hold(item, "text", content if isinstance(content, bytes) else _as_written(content))
+            _set_inline_data(item, "text", content if isinstance(content, bytes) else _serialised(content))
         elif column:
             self._locate(item, line, _text(content))
         elif has_invoice_fields(item.metadata):
-            _hold(item, "fields", _as_written(item.metadata))
+            _set_inline_data(item, "fields", _serialised(item.metadata))
             item.flags += ("fields_only",)
         else:
             self._refuse(item, line, "it has neither a location nor text", item.metadata)
 
-    def _content_column(self, line: int, row: Row) -> str | None:
+    def _content_column(self, line: int, row: Cells) -> str | None:
         filled = [name for name in (*LOCATION_COLUMNS, "text") if name in row and not _is_empty(row[name])]
         if len(filled) > 1 and "text" in filled:
             if self._options.prefer == "text":
                 return "text"
             # The text may be no more than a link's caption, and captions that are alike would collapse.
-            if not self._options.prefer and not self._told_of_text:
-                self._told_of_text = True
+            if not self._options.prefer and not self._warned_of_text:
+                self._warned_of_text = True
                 self._warn(line, f"it has both {filled[0]} and text, and the text is not used: see options.prefer")
         return filled[0] if filled else None
 
-    def _describe(self, item: Item, line: int, row: Row) -> None:
+    def _describe(self, item: Item, line: int, row: Cells) -> None:
         item.source_url = redact_name(_text(row.pop("source_url", None))) or None
         if digest := _SHA256.fullmatch(_text(row.get("sha256")).lower()):
             item.sha256 = digest[1]
@@ -93,11 +98,11 @@ class RowReader:
                 row["received_problem"] = problem = f"received {redact_text(_text(received))[:60]!r} {error}"
                 item.flags += ("unclear_date",)
                 self._warn(line, f"{problem}. The row is taken without a day")
-        item.metadata = {name: _plain(cell) for name, cell in row.items() if not _is_empty(cell)}
+        item.metadata = {name: _metadata_value(cell) for name, cell in row.items() if not _is_empty(cell)}
 
     def _locate(self, item: Item, line: int, cell: str) -> None:
         try:
-            target = self._targets.resolve(cell)
+            target = self._resolver.resolve(cell)
         except ValueError:
             self._refuse(item, line, "its location is neither a path nor a link", cell)
             return
@@ -106,7 +111,7 @@ class RowReader:
             self._refuse(item, line, "its location holds a link, but does not begin with it", redact_name(cell))
             return
         item.location = location_of(target) if is_local else redact(target)
-        item.skip = self._targets.refusal(target)
+        item.skip = self._resolver.refusal(target)
         as_written = is_local or (item.location == target and "://" not in cell)
         item.source_id = item.source_id or (cell.replace("\\", "/").removeprefix("./") if as_written else item.location)
         if not is_local:
@@ -119,7 +124,7 @@ class RowReader:
             item.skip = None if stat.S_ISREG(status.st_mode) else NOT_A_FILE
 
     def _make_unique(self, item: Item) -> None:
-        """Rows that share an id are all delivered. The later ones are told apart by what they say, not by position."""
+        """Gives a repeated id a suffix, made from what its row says and not from its position."""
         if (item.owner, item.source_id) in self._seen:
             item.source_id += f"#{_digest([item.location or item.stamp, item.day, item.metadata])[:12]}"
         key = (item.owner, item.source_id)
@@ -140,7 +145,7 @@ class RowReader:
             log.warning("%s: more rows have problems; `export deliveries` shows them all", self._name)
 
 
-def _hold(item: Item, kind: str, content: str | bytes) -> None:
+def _set_inline_data(item: Item, kind: str, content: str | bytes) -> None:
     """Makes the item one that carries its bytes. Without an id, it is known by all that its row says."""
     data, item.encoding = (content.encode(errors="replace"), "utf-8") if isinstance(content, str) else (content, None)
     item.data, item.size, item.stamp = data, len(data), xxh3_128_hexdigest(data)
@@ -157,7 +162,7 @@ def _is_empty(cell: Any) -> bool:
     return cell is None or cell != cell  # pandas writes an empty cell as NaN.
 
 
-def _as_written(cell: Any) -> str:
+def _serialised(cell: Any) -> str:
     return cell if isinstance(cell, str) else _canonical(cell).decode()
 
 
@@ -170,8 +175,8 @@ def _text(cell: Any) -> str:
     return "" if _is_empty(cell) else str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def _plain(cell: Any) -> Any:
-    """The cell as a JSON value, with no credential in it."""
+def _metadata_value(cell: Any) -> Any:
+    """Returns the cell as a JSON value, with no credential in it."""
     if isinstance(cell, str):
         return redact_text(cell.strip())
     return cell if isinstance(cell, int) else redact_values(msgspec.json.decode(_canonical(cell)))

@@ -4,15 +4,15 @@ import json
 import re
 from pathlib import Path
 
-from dedup_assets.feeds.manifest.columns import NO_HEADER, Rows, TableError, column_names, names_a_delivery
+from dedup_assets.feeds.manifest.columns import NO_HEADER, NumberedRows, TableError, column_names, names_a_delivery
 from dedup_assets.feeds.manifest.csv_rows import csv_rows
 from dedup_assets.feeds.manifest.json_rows import json_array_rows, json_lines_rows
 
 _JSON_LINE = re.compile(r"^\s?\{ ?\"[^\"\n]+\" ?:", re.MULTILINE)
 
 
-def read_rows(path: Path, csv_encoding: str | None) -> Rows:
-    """The format is known by the content. An empty file has no rows."""
+def read_rows(path: Path, csv_encoding: str | None) -> NumberedRows:
+    """Yields the rows in the format that the content shows. An empty file has no rows."""
     with path.open("rb") as file:
         head = file.read(4096)
     if head.startswith(b"PAR1"):
@@ -30,7 +30,7 @@ def read_rows(path: Path, csv_encoding: str | None) -> Rows:
     return csv_rows(path, csv_encoding)
 
 
-def _parquet_rows(path: Path) -> Rows:
+def _parquet_rows(path: Path) -> NumberedRows:
     import pyarrow
     import pyarrow.parquet
 

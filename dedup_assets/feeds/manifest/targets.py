@@ -15,16 +15,16 @@ OTHER_BUCKET = ("other_bucket", "A remote manifest may name only its own bucket 
 MAILBOX = ("bad_link", "A manifest cannot name a mailbox.")
 
 
-class Targets:
+class LocationResolver:
     def __init__(self, feed: FeedSettings, options: ManifestOptions) -> None:
         self._feed, self._place = feed, place_of(feed.location)
-        self._folder = path_at(feed.location).rpartition("/")[0]
+        self._folder = path_at(feed.location).replace(os.sep, "/").rpartition("/")[0]
         self._site = "/".join([*feed.location.split("/")[:3], ""])
         own = [self._site] if self._place is Place.BUCKET else []
         self._buckets = tuple(f"{each.rstrip('/')}/" for each in (*own, *options.buckets))
 
     def resolve(self, cell: str) -> str:
-        """The absolute path or link that a cell names. Raises ValueError for one that can be neither."""
+        """Returns the absolute path or link that a cell names. Raises ValueError for one that can be neither."""
         if "\0" in cell:
             raise ValueError("a NUL character")
         if place_of(cell) is not Place.DISK:
@@ -42,13 +42,13 @@ class Targets:
         return self._absolute(with_slashes)
 
     def with_login(self, location: str) -> str:
-        """A stored location has no password. One beside a manifest in a bucket takes the manifest's."""
+        """Gives a stored location beside a manifest in a bucket the manifest's password, which is not stored."""
         stored = redact(self._site)
         beside = self._place is Place.BUCKET and location.startswith(stored)
         return self._site + location.removeprefix(stored) if beside else location
 
     def refusal(self, location: str) -> tuple[str, str] | None:
-        """Why the manifest may not name this place. Private addresses are found only when a link is fetched."""
+        """Returns why the manifest may not name this place. Private addresses are found only when a link is fetched."""
         place = place_of(location)
         if place is Place.MAILBOX:
             return MAILBOX
@@ -64,6 +64,6 @@ class Targets:
     def _absolute(self, path: str) -> str:
         if path.startswith("~/"):
             return str(Path(path).expanduser())
-        path = path if path.startswith("/") else f"{self._folder}/{path}"
+        path = path if os.path.isabs(path) else f"{self._folder}/{path}"  # noqa: PTH117
         # After a symbolic link, `..` does not lead where the text of the path suggests.
         return os.path.realpath(path) if "/../" in path else os.path.normpath(path)

@@ -21,7 +21,7 @@ def is_public(address: str) -> bool:
 
 
 def resolves_privately(host: str) -> bool:
-    """False for a name that does not resolve here: connecting to it fails, or is up to a proxy."""
+    """Tells whether a name has a private address. One that does not resolve fails later, or is up to a proxy."""
     try:
         return not all(is_public(str(each[4][0])) for each in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
     except (OSError, UnicodeError):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from dedup_assets.feeds.base import Cursor, Download
+from dedup_assets.feeds.base import Cursor, Download, Feed
 from dedup_assets.feeds.credentials import redact
 from dedup_assets.feeds.options import Options, read_options
-from dedup_assets.feeds.web.client import Web
+from dedup_assets.feeds.web.client import HttpClient
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
 
@@ -15,10 +15,10 @@ class LinkOptions(Options, frozen=True):
     """Further hosts that get the feed's headers, when a redirect leads there."""
 
 
-class LinkFeed:
+class LinkFeed(Feed):
     def __init__(self, feed: FeedSettings, settings: Settings) -> None:
         self._link = feed.location
-        self._web = Web(feed, settings, read_options(feed, LinkOptions).hosts)
+        self._web = HttpClient(feed, settings, read_options(feed, LinkOptions).hosts)
 
     def items(self, cursor: Cursor) -> Iterator[Item]:
         public = redact(self._link)

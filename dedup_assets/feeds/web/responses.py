@@ -28,6 +28,7 @@ class Validator(msgspec.Struct, array_like=True):
 
 
 def validator_of(response: httpx.Response) -> str | None:
+    """Returns the ETag, or else the date, by which to ask next time whether the file has changed."""
     target, headers = _target(response.request.url), response.headers
     if etag := headers.get("ETag"):
         return msgspec.json.encode(Validator(target, "If-None-Match", etag)).decode()
@@ -38,8 +39,8 @@ def validator_of(response: httpx.Response) -> str | None:
     return None
 
 
-def condition(url: httpx.URL, validator: str | None) -> dict[str, str]:
-    """The header that makes a request for this link conditional, if the validator is this link's."""
+def conditional_headers(url: httpx.URL, validator: str | None) -> dict[str, str]:
+    """Returns the header that makes a request for this link conditional, if the validator is this link's."""
     try:
         known = msgspec.json.decode(validator or "", type=Validator)
     except msgspec.DecodeError:
@@ -56,8 +57,8 @@ def retry_after(response: httpx.Response) -> float | None:
 
 
 def checked_body(response: httpx.Response, *, promises_pdf: bool, timeout: float) -> Iterator[bytes]:
-    """The body. Raises FetchError for a page in place of a PDF, and for a PDF that ends early."""
-    chunks = _paced(response.iter_bytes(), timeout)
+    """Yields the body. Raises FetchError for a page in place of a PDF, and for a PDF that ends early."""
+    chunks = _with_minimum_speed(response.iter_bytes(), timeout)
     head = b""
     for chunk in chunks:
         head += chunk
@@ -78,7 +79,7 @@ def checked_body(response: httpx.Response, *, promises_pdf: bool, timeout: float
         raise FetchError("the body was cut off")
 
 
-def _paced(chunks: Iterator[bytes], timeout: float) -> Iterator[bytes]:
+def _with_minimum_speed(chunks: Iterator[bytes], timeout: float) -> Iterator[bytes]:
     deadline = time.monotonic() + 4 * timeout
     for chunk in chunks:
         deadline += len(chunk) / _SLOWEST

@@ -1,4 +1,4 @@
-"""Runs a user's own feed, whose items may hold credentials in any field."""
+"""Wraps a user's own feed, whose items may hold credentials in any field."""
 
 import threading
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from dedup_assets.feeds.credentials import MARK, redact_name, redact_text, redac
 from dedup_assets.records import Item
 
 
-class OwnFeed:
+class RedactingFeed(Feed):
     """Lists the items redacted, and gives `fetch` their credentials back."""
 
     def __init__(self, feed: Feed) -> None:
@@ -46,7 +46,7 @@ class OwnFeed:
             close()
 
     def _with_credentials(self, item: Item) -> Item:
-        """The ledger does not keep them, so a run that has not listed the item lists the feed from its start, once."""
+        """Restores an item's credentials. A run that has not listed the item lists the feed from its start, once."""
         key = item.source_id, item.location
         with self._lock:
             if key not in self._originals and not self._listed_again:
