@@ -6,35 +6,29 @@ import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from dedup_assets.actions import handoff, lifecycle
 from dedup_assets.actions.adding import Adder, Near, Source, Upload, Verdict, near_of
 from dedup_assets.errors import FetchError, UsageError
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, Outcome
-from dedup_assets.reports import views
+from dedup_assets.reports import tables, views
 from dedup_assets.reports.changes import Change, change_pages
+from dedup_assets.reports.choices import ChangeView, Keep, TableName
 from dedup_assets.reports.explain import Explanation, explain, subject_named
 from dedup_assets.reports.explain_pair import explain_pair
 from dedup_assets.reports.lookup import lookup
-from dedup_assets.reports.one_per_group import left_out_note
 from dedup_assets.reports.originals import original_bytes
 from dedup_assets.reports.stats import Stats, stats
-from dedup_assets.reports.tables import Query, arrow_table, pages
-from dedup_assets.reports.views import PAGE, Document, Review
 from dedup_assets.settings import Settings, load_settings, owner_name
-from dedup_assets.store import views as stored
 from dedup_assets.store.sql.bulk import batched
-from dedup_assets.store.views import Selection
+from dedup_assets.store.views import Selection, document_rows
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
     from datasketch import LeanMinHash
-
-TableName = Literal["documents", "deliveries", "blocks", "reviews", "changes"]
-Keep = Literal["earliest", "newest", "longest"]
 
 _log = logging.getLogger(__name__)
 
@@ -75,11 +69,8 @@ class Corpus:
 
         Raises FetchError if the bytes cannot be had; the delivery stays, and later runs retry it.
         """
-        if supersedes:
-            with self._home.ledger.read() as connection:
-                (older,) = views.find_documents(connection, [supersedes])
-            if older.owner != owner_name(owner or NO_OWNER):
-                raise UsageError(f"{supersedes} has another owner")
+        if supersedes and self._row(supersedes).owner != owner_name(owner or NO_OWNER):
+            raise UsageError(f"{supersedes} has another owner")
         (verdict,) = self._adder.add([Upload(source, owner, metadata, name)], force=force, supersedes=supersedes)
         if verdict.outcome == Outcome.FAILED:
             raise FetchError(verdict.problem)
@@ -93,59 +84,52 @@ class Corpus:
         metadata: Mapping[str, Any] | None = None,
         force: bool = False,
     ) -> list[Verdict]:
-        """A verdict for each source, in order. One that cannot be fetched has the outcome `failed`."""
+        """Gives a verdict for each source, in order. One that cannot be fetched has the outcome `failed`."""
         if isinstance(sources, str | bytes):
             raise UsageError("add_many takes several sources; use add for one")
         uploads = (each if isinstance(each, Upload) else Upload(each, owner, metadata) for each in sources)
         return [verdict for batch in batched(uploads, _BATCH) for verdict in self._adder.add(batch, force=force)]
 
     def lookup(self, source: Source, *, owner: str | None = "default") -> Verdict:
-        """What `add` would say, without storing anything. Archives and attachments are not looked into."""
-        match = lookup(self._home, self._adder.read(source), owner_name(owner or NO_OWNER), self._feed)
+        """Says what `add` would say, without storing anything. Archives and attachments are not looked into."""
+        found = lookup(self._home, self._adder.read(source), owner_name(owner or NO_OWNER), self._feed)
+        if found.document is None:
+            near = [Near(each.document_id, each.similarity) for each in found.near]
+            return Verdict(near=near, flags=found.flags, problem=found.problem)
         with self._home.ledger.read() as connection:
-            if match.document is None:
-                names = stored.document_names(connection, [document for document, _ in match.near])
-                near = [Near(names[document], similarity) for document, similarity in match.near]
-                return Verdict(near=near, flags=match.flags, problem=match.problem)
-            row = stored.document_rows(connection, [match.document])[match.document]
+            row = document_rows(connection, [found.document])[found.document]
             return Verdict(
                 document_id=row.document_id,
                 duplicate=True,
-                proof=match.proof,
+                proof=found.proof,
                 near=near_of(connection, row),
                 flags=row.flags.split(),
                 outcome=Outcome.DUPLICATE,
             )
 
-    def document(self, document_id: str) -> Document:
-        """Live or not."""
-        with self._home.ledger.read() as connection:
-            (row,) = views.find_documents(connection, [document_id])
-            if found := views.documents_at(self._home, connection, [row.id]):
-                return found[row.id]
-        raise UsageError(f"{document_id} has been purged")
+    def document(self, document_id: str) -> views.Document:
+        """Loads a document, live or not."""
+        return views.document_named(self._home, document_id)
 
     def original(self, document_id: str) -> bytes:
         return original_bytes(self._home, document_id)
 
     def signature(self, document_id: str) -> "LeanMinHash":
-        """The MinHash of the text that the document is compared on."""
+        """Computes the MinHash of the text that the document is compared on."""
         from dedup_assets.stages.near_duplicate_groups.nearby import signature
 
-        with self._home.ledger.read() as connection:
-            (row,) = views.find_documents(connection, [document_id])
-        return signature(self._home, row.id)
+        return signature(self._home, self._row(document_id).id)
 
     def update_metadata(self, document_id: str, metadata: Mapping[str, Any]) -> None:
         """Sets these keys on each of the document's deliveries. None removes a key."""
         lifecycle.update_metadata(self._home, document_id, metadata)
 
     def delete(self, *document_ids: str) -> None:
-        """A soft delete, which `restore` undoes."""
+        """Deletes softly, which `restore` undoes."""
         lifecycle.delete(self._home, document_ids)
 
     def restore(self, document_id: str) -> str:
-        """Returns its id, or that of the document which took its place meanwhile and into which it is merged."""
+        """Undoes a delete. Returns its id, or that of a copy that came meanwhile and into which it is merged."""
         return lifecycle.restore(self._home, [document_id])[document_id]
 
     def explain(self, subject: Source, other: Source | None = None, *, owner: str | None = None) -> Explanation:
@@ -154,8 +138,8 @@ class Corpus:
         Given an `other` too, it says why the two are one document, or where they differ.
         """
         if other is not None:
-            return explain_pair(self._home, _subject(subject), _subject(other), _named(owner))
-        return explain(self._home, _subject(subject), _named(owner))
+            return explain_pair(self._home, subject_named(subject), subject_named(other), _named(owner))
+        return explain(self._home, subject_named(subject), _named(owner))
 
     def stats(self, *, owner: str | None = None) -> Stats:
         return stats(self._home, Selection(_named(owner)))
@@ -163,12 +147,15 @@ class Corpus:
     def table(
         self, name: TableName, *, owner: str | None = None, one_per_group: bool = False, keep: Keep | None = None
     ) -> "pa.Table":
-        """All rows, in memory. Metadata and other values of no fixed shape are JSON text.
+        """Reads all rows into memory. Metadata and other values of no fixed shape are JSON text.
 
         `one_per_group` gives the document of each group that `keep` names, by default the earliest, and every invoice
         with a number of its own. A warning is logged with the number of documents that it leaves out.
         """
-        return arrow_table(self._home, Query(name, Selection(_named(owner)), one_per_group, keep=keep), _warn_left_out)
+        from dedup_assets.reports.arrow import to_table
+
+        query = tables.Query(name, Selection(_named(owner)), one_per_group, keep=keep)
+        return to_table(tables.RECORDS[name], tables.pages(self._home, query, _warn_left_out))
 
     def frame(
         self, name: TableName, *, owner: str | None = None, one_per_group: bool = False, keep: Keep | None = None
@@ -182,19 +169,17 @@ class Corpus:
         owner: str | None = None,
         one_per_group: bool = False,
         keep: Keep | None = None,
-        size: int = PAGE,
+        size: int = views.PAGE,
     ) -> Iterator[list[Any]]:
-        """Records from one snapshot: each once, and every page full but the last, whatever changes meanwhile."""
-        query = Query(name, Selection(_named(owner)), one_per_group, keep=keep)
-        return batched(chain.from_iterable(pages(self._home, query, _warn_left_out)), size)
+        """Yields records from one snapshot: each once, and every page full but the last, whatever changes meanwhile."""
+        query = tables.Query(name, Selection(_named(owner)), one_per_group, keep=keep)
+        return batched(chain.from_iterable(tables.pages(self._home, query, _warn_left_out)), size)
 
-    def reviews(self, *, owner: str | None = None) -> list[Review]:
+    def reviews(self, *, owner: str | None = None) -> list[views.Review]:
         return views.open_reviews(self._home, Selection(_named(owner)))
 
-    def changes(
-        self, after: int = 0, *, owner: str | None = None, view: Literal["index", "payables"] = "index"
-    ) -> Iterator[Change]:
-        """In commit order. Keep the `cursor` of the last one handled, and pass it as `after` next time."""
+    def changes(self, after: int = 0, *, owner: str | None = None, view: ChangeView = "index") -> Iterator[Change]:
+        """Yields changes in commit order. Pass the `cursor` of the last one handled as `after` next time."""
         # A slip of the pen must not send held invoices to a ledger that asked for payables.
         if view not in _VIEWS:
             raise UsageError(f"there is no view {view!r}: choose from {', '.join(_VIEWS)}")
@@ -207,6 +192,10 @@ class Corpus:
     def close(self) -> None:
         self._close()
 
+    def _row(self, document_id: str) -> Any:
+        with self._home.ledger.read() as connection:
+            return views.find_documents(connection, [document_id])[0]
+
     def __enter__(self) -> Self:
         return self
 
@@ -214,15 +203,11 @@ class Corpus:
         self.close()
 
 
-def _warn_left_out(count: int) -> None:
+def _warn_left_out(note: str, count: int) -> None:
     if count:
-        _log.warning(left_out_note(count))
-
-
-def _subject(source: Source) -> str | Path | bytes:
-    return subject_named(source) if isinstance(source, str) else source if isinstance(source, bytes) else Path(source)
+        _log.warning(note)
 
 
 def _named(owner: str | None) -> str | None:
-    """As the ledger spells it. None stays None, which selects every owner."""
+    """Spells an owner as the ledger does. None stays None, which selects every owner."""
     return owner and owner_name(owner)

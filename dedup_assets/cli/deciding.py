@@ -2,20 +2,13 @@
 
 import getpass
 from collections.abc import Callable
+from inspect import Signature, signature
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dedup_assets.cli import terminal
-from dedup_assets.cli.invocation import (
-    DocumentArgument,
-    Invocation,
-    JsonOption,
-    OwnerOption,
-    add_commands,
-    opened,
-    selected,
-)
+from dedup_assets.cli.invocation import Invocation, JsonOption, OwnerOption, add_commands, opened, selected
 from dedup_assets.cli.running import hand_off
 from dedup_assets.errors import UsageError
 
@@ -25,90 +18,35 @@ if TYPE_CHECKING:
 ByOption = Annotated[str | None, typer.Option("--by", metavar="NAME", help="Who decides. [default: the login name]")]
 
 
-def same(
-    invocation: Invocation,
-    kept: Annotated[str, typer.Argument(metavar="KEPT_ID")],
-    copy: Annotated[str, typer.Argument(metavar="COPY_ID")],
-    by: ByOption = None,
-    json: JsonOption = False,
-) -> None:
-    """Two documents are one: the copy is merged into the other."""
-    from dedup_assets.actions import decisions
+def _command_on_ids(action: str, metavars: list[str], summary: str) -> Callable[..., None]:
+    """Makes the command for a decision that takes nothing but ids, with an argument for each of `metavars`."""
 
-    _decide(invocation, by, json, decisions.same, kept, copy)
+    def command(invocation: Invocation, by: ByOption = None, json: JsonOption = False, **ids: str) -> None:
+        _decide(invocation, by, json, action, *(ids[each.lower()] for each in metavars))
 
-
-def both_stand(
-    invocation: Invocation,
-    one: DocumentArgument,
-    other: Annotated[str, typer.Argument(metavar="OTHER_ID")],
-    by: ByOption = None,
-    json: JsonOption = False,
-) -> None:
-    """Two documents are both real."""
-    from dedup_assets.actions import decisions
-
-    _decide(invocation, by, json, decisions.both_stand, one, other)
-
-
-def supersedes(
-    invocation: Invocation,
-    newer: Annotated[str, typer.Argument(metavar="NEWER_ID")],
-    older: Annotated[str, typer.Argument(metavar="OLDER_ID")],
-    by: ByOption = None,
-    json: JsonOption = False,
-) -> None:
-    """The first document takes the place of the second."""
-    from dedup_assets.actions import decisions
-
-    _decide(invocation, by, json, decisions.supersedes, newer, older)
-
-
-def split(
-    invocation: Invocation,
-    delivery_id: Annotated[str, typer.Argument(metavar="DELIVERY_ID")],
-    by: ByOption = None,
-    json: JsonOption = False,
-) -> None:
-    """A duplicate is none, and becomes a document of its own."""
-    from dedup_assets.actions import decisions
-
-    _decide(invocation, by, json, decisions.split, delivery_id)
+    first, *options, _ = signature(command).parameters.values()
+    arguments = [
+        first.replace(name=each.lower(), annotation=Annotated[str, typer.Argument(metavar=each)]) for each in metavars
+    ]
+    command.__signature__ = Signature([first, *arguments, *options])  # type: ignore[attr-defined]
+    command.__name__, command.__doc__ = action, summary
+    return command
 
 
 def correct(
     invocation: Invocation,
-    document_id: DocumentArgument,
+    document_id: Annotated[str, typer.Argument(metavar="DOCUMENT_ID")],
     fields: Annotated[list[str], typer.Argument(metavar="FIELD=VALUE...", help="Such as number=A-17 total=120.50")],
     by: ByOption = None,
     json: JsonOption = False,
 ) -> None:
     """Set invoice fields that were misread."""
-    from dedup_assets.actions import decisions
     from dedup_assets.feeds.manifest.columns import INVOICE_COLUMNS
 
     values = {name: value for name, _, value in (field.partition("=") for field in fields)}
     if wrong := [name for name, value in values.items() if name not in INVOICE_COLUMNS or not value.strip()]:
         raise UsageError(f"{wrong[0]}: write FIELD=VALUE, with one of {', '.join(sorted(INVOICE_COLUMNS))}")
-    _decide(invocation, by, json, decisions.correct, document_id, values)
-
-
-def release(
-    invocation: Invocation, document_id: DocumentArgument, by: ByOption = None, json: JsonOption = False
-) -> None:
-    """A held document is right as it stands."""
-    from dedup_assets.actions import decisions
-
-    _decide(invocation, by, json, decisions.release, document_id)
-
-
-def delete(
-    invocation: Invocation, document_id: DocumentArgument, by: ByOption = None, json: JsonOption = False
-) -> None:
-    """A document is not wanted. This soft delete is recorded, and can be undone."""
-    from dedup_assets.actions import decisions
-
-    _decide(invocation, by, json, decisions.delete, document_id)
+    _decide(invocation, by, json, "correct", document_id, values)
 
 
 def undo(
@@ -118,9 +56,7 @@ def undo(
     json: JsonOption = False,
 ) -> None:
     """Take a decision back."""
-    from dedup_assets.actions import decisions
-
-    _decide(invocation, by, json, decisions.undo, decision_id)
+    _decide(invocation, by, json, "undo", decision_id)
 
 
 def list_(
@@ -141,7 +77,7 @@ def list_(
         terminal.print_json(made)
     elif made:
         rows = [
-            (each.decision_id, _said(each), each.made_by, f"{each.made_at:%Y-%m-%d %H:%M} UTC", each.undone_by)
+            (each.decision_id, _describe(each), each.made_by, f"{each.made_at:%Y-%m-%d %H:%M} UTC", each.undone_by)
             for each in made
         ]
         terminal.table(rows, ("", "decision", "by", "at", "undone by"))
@@ -149,22 +85,23 @@ def list_(
         terminal.say("There are no decisions.")
 
 
-def _decide(
-    invocation: Invocation, by: str | None, json: bool, action: Callable[..., "Decision"], *subjects: object
-) -> None:
+def _decide(invocation: Invocation, by: str | None, json: bool, action: str, *subjects: object) -> None:
+    """Calls the function of `actions.decisions` that is named `action`, and prints the decision."""
+    from dedup_assets.actions import decisions
+
     with opened(invocation.settings()) as home:
-        made = action(home, *subjects, by=by or _login_name())
+        made = getattr(decisions, action)(home, *subjects, by=by or _login_name())
         if json:
             terminal.print_json(made)
         elif made.undone_at:
-            terminal.say(f"Undid decision {made.decision_id}: {_said(made)}")
+            terminal.say(f"Undid decision {made.decision_id}: {_describe(made)}")
         else:
-            terminal.say(f"Decision {made.decision_id}: {_said(made)}")
+            terminal.say(f"Decision {made.decision_id}: {_describe(made)}")
             terminal.say(f"To take it back: {invocation.command('decide', 'undo', str(made.decision_id))}")
         hand_off(home)
 
 
-def _said(decision: "Decision") -> str:
+def _describe(decision: "Decision") -> str:
     fields = [f"{name}={value}" for name, value in (decision.fields or {}).items()]
     return " ".join([decision.kind.replace("_", "-"), *decision.document_ids, *fields])
 
@@ -177,4 +114,17 @@ def _login_name() -> str:
 
 
 app = typer.Typer(help="Decide on documents, or undo a decision.")
-add_commands(app, same, both_stand, supersedes, split, correct, release, delete, undo, list_)
+add_commands(
+    app,
+    _command_on_ids("same", ["KEPT_ID", "COPY_ID"], "Two documents are one: the copy is merged into the other."),
+    _command_on_ids("both_stand", ["DOCUMENT_ID", "OTHER_ID"], "Two documents are both real."),
+    _command_on_ids("supersedes", ["NEWER_ID", "OLDER_ID"], "The first document takes the place of the second."),
+    _command_on_ids("split", ["DELIVERY_ID"], "A duplicate is none, and becomes a document of its own."),
+    correct,
+    _command_on_ids("release", ["DOCUMENT_ID"], "A held document is right as it stands."),
+    _command_on_ids(
+        "delete", ["DOCUMENT_ID"], "A document is not wanted. This soft delete is recorded, and can be undone."
+    ),
+    undo,
+    list_,
+)

@@ -4,51 +4,29 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import StrEnum, auto
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, Annotated, get_args
 
 import typer
 
 from dedup_assets.cli import terminal
 from dedup_assets.cli.invocation import DayOption, FromOption, Invocation, OwnerOption, ToOption, opened, selected
 from dedup_assets.errors import UsageError
+from dedup_assets.reports.choices import ChangeView, FileFormat, Keep, TableName
 from dedup_assets.reports.wording import counted
 
-
-class Table(StrEnum):
-    DELIVERIES = auto()
-    DOCUMENTS = auto()
-    REVIEWS = auto()
-    BLOCKS = auto()
-    CHANGES = auto()
-
-
-class Format(StrEnum):
-    JSONL = auto()
-    CSV = auto()
-    PARQUET = auto()
-
-
-class View(StrEnum):
-    INDEX = auto()
-    PAYABLES = auto()
-
-
-class Keep(StrEnum):
-    EARLIEST = auto()
-    NEWEST = auto()
-    LONGEST = auto()
+_TABLES = ", ".join(get_args(TableName))
 
 
 def export(
     invocation: Invocation,
-    table: Annotated[Table, typer.Argument(metavar="TABLE", help=", ".join(Table), case_sensitive=False)],
+    table: Annotated[TableName, typer.Argument(metavar="TABLE", help=_TABLES, case_sensitive=False)],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="[default: standard output]")
     ] = None,
     file_format: Annotated[
-        Format | None, typer.Option("--format", case_sensitive=False, help="[default: by FILE's ending, else jsonl]")
+        FileFormat | None,
+        typer.Option("--format", case_sensitive=False, help="[default: by FILE's ending, else jsonl]"),
     ] = None,
     owner: OwnerOption = None,
     day: DayOption = None,
@@ -63,28 +41,27 @@ def export(
     ] = None,
     after: Annotated[int, typer.Option(metavar="CURSOR", min=0, max=2**63 - 1, help="Only later changes.")] = 0,
     view: Annotated[
-        View, typer.Option(case_sensitive=False, help="Every change, or only what may go to payables.")
-    ] = View.INDEX,
+        ChangeView, typer.Option(case_sensitive=False, help="Every change, or only what may go to payables.")
+    ] = "index",
 ) -> None:
     """Write a table as JSON Lines, CSV or Parquet."""
     from dedup_assets.reports import tables
-    from dedup_assets.reports.one_per_group import left_out_note
 
     settings = invocation.settings()
     query = tables.Query(table, selected(settings, owner, day, first, last), one_per_group, after, keep)
-    if view == View.PAYABLES and table != Table.CHANGES:
+    if view == "payables" and table != "changes":
         raise UsageError(f"--view applies to changes, not to {table}")
     output = None if output == Path("-") else output
     file_format = file_format or _format_of(output)
-    if file_format == Format.PARQUET and output is None and sys.stdout.isatty():
+    if file_format == "parquet" and output is None and sys.stdout.isatty():
         raise UsageError("Parquet is not for a terminal: give --output FILE")
     with opened(settings) as home:
-        if view == View.PAYABLES:
+        if view == "payables":
             from dedup_assets.actions.handoff import payable_pages
 
             rows = payable_pages(home, after, query.selection.owner)
         else:
-            rows = tables.pages(home, query, lambda count: terminal.note(left_out_note(count)))
+            rows = tables.pages(home, query, lambda note, _: terminal.note(note))
         if output is None:
             tables.write(table, rows, file_format, sys.stdout.buffer)
             return
@@ -93,16 +70,16 @@ def export(
     terminal.note(f"{counted(written, 'row')} written to {output}")
 
 
-def _format_of(output: Path | None) -> Format:
+def _format_of(output: Path | None) -> FileFormat:
     ending = output.suffix.lower().removeprefix(".") if output else ""
     if ending in ("xlsx", "xls", "tsv", "gz", "zip", "zst"):
         raise UsageError(f"{output}: an export is .jsonl, .csv or .parquet")
-    return Format(ending) if ending in list(Format) else Format.JSONL
+    return next((each for each in get_args(FileFormat) if each == ending), "jsonl")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """The file appears whole or not at all, and an earlier one lasts until then."""
+    """Opens a file to write. It appears whole or not at all, and an earlier one lasts until then."""
     if path.exists() and not path.is_file():
         with path.open("wb") as device:
             yield device

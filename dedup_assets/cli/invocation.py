@@ -20,11 +20,6 @@ if TYPE_CHECKING:
     from dedup_assets.settings import Settings
     from dedup_assets.store.views import Selection
 
-
-def _day_option(name: str, description: str) -> Any:
-    return typer.Option(name, metavar="DAY", help=description)
-
-
 HomeOption = Annotated[
     Path | None, typer.Option("--home", metavar="FOLDER", help="The home. [default: $DEDUP_ASSETS_HOME or ./.dedup]")
 ]
@@ -33,10 +28,11 @@ ConfigOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 OwnerOption = Annotated[str | None, typer.Option("--owner", metavar="NAME", help="Only this owner's.")]
-DayOption = Annotated[str | None, _day_option("--day", "Only this day: 2026-03-01, today or yesterday.")]
-FromOption = Annotated[str | None, _day_option("--from", "Only this day and later ones.")]
-ToOption = Annotated[str | None, _day_option("--to", "Only this day and earlier ones.")]
-DocumentArgument = Annotated[str, typer.Argument(metavar="DOCUMENT_ID")]
+DayOption = Annotated[
+    str | None, typer.Option("--day", metavar="DAY", help="Only this day: 2026-03-01, today or yesterday.")
+]
+FromOption = Annotated[str | None, typer.Option("--from", metavar="DAY", help="Only this day and later ones.")]
+ToOption = Annotated[str | None, typer.Option("--to", metavar="DAY", help="Only this day and earlier ones.")]
 
 
 class Invocation(NamedTuple):
@@ -51,7 +47,7 @@ class Invocation(NamedTuple):
         return load_settings(self.home, self.config)
 
     def command(self, *words: str) -> str:
-        """A command to type next, on the same home."""
+        """Spells a command to type next, on the same home."""
         named = [word for name, path in self._asdict().items() if path for word in (f"--{name}", str(path))]
         return shlex.join(["dedup-assets", *named, *words])
 
@@ -105,7 +101,7 @@ def selected(
 
 
 def add_commands(app: typer.Typer, *functions: Callable[..., int | None]) -> None:
-    """Each function takes an Invocation and then its own options, and may return an exit status."""
+    """Registers commands. Each function takes an Invocation and then its own options, and may return an exit status."""
     for function in functions:
         app.command(function.__name__.strip("_").replace("_", "-"), help=inspect.getdoc(function))(_command(function))
 

@@ -16,7 +16,7 @@ from dedup_assets.invoices import Invoice
 from dedup_assets.proofs import Difference, File, Proof, Reading
 from dedup_assets.proofs.models import other_words
 from dedup_assets.records import SAME_BYTES, Structure
-from dedup_assets.reports.lookup import examine
+from dedup_assets.reports.lookup import read_file
 from dedup_assets.settings import Invoices
 from dedup_assets.stages.jobs import FileTask, file_tasks
 from dedup_assets.stages.normalised_text.stage import Normaliser
@@ -28,48 +28,55 @@ MOST_DIFFERENCES = 5
 """For each proof."""
 
 
-class Side(NamedTuple):
+class PairSide(NamedTuple):
     file: FileTask
     structure: Structure | None = None
     """None for a file that has not been read."""
     invoice: Invoice | None = None
 
 
-class Comparison(Struct):
+class PairResult(Struct):
     proof: str | None = None
-    """That which holds."""
+    """The first that holds."""
     differences: list[Difference] = []
 
 
-def stored_side(home: Home, connection: Connection, content: int, invoice: Invoice | None = None) -> Side:
-    """`invoice` takes the place of the file's own, as when it has been corrected."""
-    if not (jobs := contents.origins_of(connection, [content])):
+def stored_file(home: Home, connection: Connection, content: int | None) -> FileTask:
+    """Gives what a worker needs to open a content."""
+    if not (jobs := contents.origins_of(connection, [content or 0])):
         raise NotFoundError("no file is stored for it")
+    return file_tasks(home, [jobs])[0]
+
+
+def stored_side(home: Home, connection: Connection, content: int, invoice: Invoice | None = None) -> PairSide:
+    """Loads a content for comparing. `invoice` takes the place of its own, as when that has been corrected."""
     if invoice is None and (packed := contents.invoices_of(connection, [content]).get(content)):
         invoice = msgpack.decode(packed, type=Invoice)
-    return Side(file_tasks(home, [jobs])[0], blobs.load_structures(connection, [content]).get(content), invoice)
+    return PairSide(
+        stored_file(home, connection, content), blobs.load_structures(connection, [content]).get(content), invoice
+    )
 
 
-def compare(home: Home, first: Side, second: Side) -> Comparison:
-    """In a worker, since a file can crash or hang a library."""
+def compare(home: Home, first: PairSide, second: PairSide) -> PairResult:
+    """Runs the proofs on two files. It does so in a worker, since a file can crash or hang a library."""
     formats.preload()
     work = partial(_compare, Normaliser.of(home.settings), home.settings.invoices)
     ((_, result),) = home.workers.map(work, [(first, second)], [first.file.job.size + second.file.job.size])
     if isinstance(result, Failure):
-        return Comparison(differences=[Difference(f"They could not be compared: {result.detail}")])
+        return PairResult(differences=[Difference(f"They could not be compared: {result.detail}")])
     return result
 
 
-def _compare(normaliser: Normaliser, suppliers: Invoices, sides: tuple[Side, Side]) -> Comparison:
+def _compare(normaliser: Normaliser, suppliers: Invoices, sides: tuple[PairSide, PairSide]) -> PairResult:
     files, readings = [], []
     for file, structure, invoice in sides:
         if structure is None:
-            structure, text = examine(normaliser, file)
+            structure, text = read_file(normaliser, file)
             invoice = msgpack.decode(text.invoice, type=Invoice) if text.invoice else None
         try:
             files.append(File(file.read(), file.options, invoice, file.job.owner, suppliers))
         except FileNotFoundError:
-            return Comparison(differences=[Difference("The bytes of one are missing from the file store.")])
+            return PairResult(differences=[Difference("The bytes of one are missing from the file store.")])
         readings.append(Reading(structure, normalise(structure)))
     leads = {proof.name: [set(proof.leads(each)) for each in readings] for proof in normaliser.proofs}
     nominated = [proof for proof in normaliser.proofs if set.intersection(*leads[proof.name])]
@@ -77,14 +84,12 @@ def _compare(normaliser: Normaliser, suppliers: Invoices, sides: tuple[Side, Sid
     for proof in normaliser.proofs:
         if proof in nominated or not any(leads[proof.name]):
             if (found := _first_few(proof, files)) == []:
-                return Comparison(proof.name)
+                return PairResult(proof.name)
             differences += found if found and proof.name != SAME_BYTES else []
     if not nominated:
         comparable = [proof for proof in normaliser.proofs if all(leads[proof.name])]
         differences += islice(_why_not_nominated(readings, comparable, files), MOST_DIFFERENCES)
-    return Comparison(
-        differences=list(dict.fromkeys(differences)) or [Difference("No proof holds but for equal bytes.")]
-    )
+    return PairResult(None, list(dict.fromkeys(differences)) or [Difference("No proof holds but for equal bytes.")])
 
 
 def _first_few(proof: Proof, files: Sequence[File]) -> list[Difference] | None:
@@ -98,7 +103,7 @@ def _first_few(proof: Proof, files: Sequence[File]) -> list[Difference] | None:
 
 
 def _why_not_nominated(readings: list[Reading], comparable: list[Proof], files: list[File]) -> Iterator[Difference]:
-    """Their texts differ, as a rule. That is quicker to show than all that a proof compares."""
+    """Shows where the words differ, which is quicker than a proof. The proofs run only if the words agree."""
     for name, (structure, text) in zip(("first", "second"), readings, strict=True):
         if text.text_hash is None:
             why = structure.problem or ("It was read by OCR." if structure.ocr_pages else "It has no words.")

@@ -6,21 +6,19 @@ from pathlib import Path
 from dedup_assets.errors import UsageError
 from dedup_assets.home import Home
 from dedup_assets.proofs import REASONS
-from dedup_assets.reports.differences import Side, compare, stored_side
-from dedup_assets.reports.explain import Explanation, deliveries_of
+from dedup_assets.reports.differences import PairSide, compare, stored_side
+from dedup_assets.reports.explain import MOST_TRAILS, Explanation
 from dedup_assets.reports.lookup import unstored_file
-from dedup_assets.reports.queries import finding
-from dedup_assets.reports.views import Delivery, Document, deliveries_at, documents_at, find_documents
-from dedup_assets.stages.unique_documents.rules import readings_of
-from dedup_assets.store import contents
+from dedup_assets.reports.queries.finding import DeliveryFinder, as_stored
+from dedup_assets.reports.steps import EXEMPT_FLAGS
+from dedup_assets.reports.views import Document, best_invoice, documents_at
+from dedup_assets.store.views import JoinedDelivery, delivery_rows, document_rows
 
 Subject = str | Path | bytes
 
-_EXEMPT = {"forced", "split", "no_owner", "unchecked"}
-
 
 def explain_pair(home: Home, first: Subject, second: Subject, owner: str | None = None) -> Explanation:
-    """Nothing is stored or fetched. Only a Path is opened: text names a delivery or a document."""
+    """Compares two files, and stores nothing. Only a Path is opened: text names a delivery or a document."""
     sides, documents = zip(*(_side(home, each, owner) for each in (first, second)), strict=True)
     found = compare(home, *sides)
     known = list({each.document_id: each for each in documents if each}.values())
@@ -29,36 +27,31 @@ def explain_pair(home: Home, first: Subject, second: Subject, owner: str | None 
     )
 
 
-def _side(home: Home, subject: Subject, owner: str | None) -> tuple[Side, Document | None]:
+def _side(home: Home, subject: Subject, owner: str | None) -> tuple[PairSide, Document | None]:
     if isinstance(subject, Path) and subject.stat().st_size > home.settings.limits.file_size:
         raise UsageError(f"{subject} is too large to be read (limits.file_size)")
     data = subject.read_bytes() if isinstance(subject, Path) else subject
     with home.ledger.read() as connection:
         if isinstance(data, bytes):
-            rows = finding.by_sha256(connection, hashlib.sha256(data).digest(), owner, 1)
+            found = DeliveryFinder(connection, owner, 1).by_sha256(hashlib.sha256(data).digest())
         else:
-            rows = deliveries_of(connection, data, owner)
-        delivery = _the_one(subject, deliveries_at(connection, rows))
+            name = as_stored(data)
+            found, _ = DeliveryFinder(connection, owner, MOST_TRAILS + 1).by_name(name) if name else ([], [])
+        delivery = _the_one(subject, delivery_rows(connection, found))
         if delivery is None or delivery.sha256 is None:
             if isinstance(data, bytes):
-                return Side(unstored_file(home, data, owner or "")), None
+                return PairSide(unstored_file(home, data, owner or "")), None
             raise UsageError(f"there is no file {data}, and no stored delivery has that id, link or name")
-        key = (delivery.owner or "", bytes.fromhex(delivery.sha256))
-        content = contents.find(connection, [key[1]])[key]
-        if delivery.document_id is None:
-            return stored_side(home, connection, content), None
-        (row,) = find_documents(connection, [delivery.document_id])
-        invoice = next(iter(readings_of(row.invoices)), None) if row.content == content else None
-        document = documents_at(home, connection, [row.id], text=False).get(row.id)
-        return stored_side(home, connection, content, invoice), document
+        rows = document_rows(connection, [delivery.document or 0])
+        invoice = next((best_invoice(row.invoices) for row in rows.values() if row.content == delivery.content), None)
+        document = documents_at(home, connection, rows, text=False).get(delivery.document)
+        return stored_side(home, connection, delivery.content, invoice), document
 
 
-def _the_one(subject: Subject, deliveries: list[Delivery]) -> Delivery | None:
-    """Of a document its first delivery, and of an item its latest."""
-    if (
-        len({(each.owner, each.location) for each in deliveries}) > 1
-        and len({each.document_id for each in deliveries}) > 1
-    ):
+def _the_one(subject: Subject, deliveries: list[JoinedDelivery]) -> JoinedDelivery | None:
+    """Picks a document's first delivery, or an item's latest."""
+    items, documents = {(each.owner, each.location) for each in deliveries}, {each.document for each in deliveries}
+    if len(items) > 1 and len(documents) > 1:
         raise UsageError(f"several deliveries go by {subject!r}: name one by its id, as `explain` shows it")
     if isinstance(subject, str) and any(each.document_id == subject for each in deliveries):
         return next((each for each in deliveries if each.outcome == "new"), deliveries[0])
@@ -78,7 +71,7 @@ def _verdict(proof: str | None, first: Document | None, second: Document | None)
         return f"{apart}."
     if first.owner != second.owner:
         why = "they have different owners"
-    elif flags := sorted(_EXEMPT.intersection([*first.flags, *second.flags])):
+    elif flags := sorted(EXEMPT_FLAGS.intersection([*first.flags, *second.flags])):
         why = f"one is flagged {flags[0]}"
     elif ended := [each.state for each in (first, second) if each.state != "live"]:
         why = f"one is {ended[0]}"

@@ -2,12 +2,15 @@
 
 import hashlib
 from functools import partial
+from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import fields
 
 from dedup_assets import formats
 from dedup_assets.home import Home
 from dedup_assets.records import Outcome, Structure
+from dedup_assets.reports.views import NearDuplicate
 from dedup_assets.settings import FeedSettings
 from dedup_assets.stages.extracted_structure.stage import read_within_limits
 from dedup_assets.stages.jobs import FileTask, read_options
@@ -18,6 +21,7 @@ from dedup_assets.stages.unique_documents.rules import Rules
 from dedup_assets.stages.unique_documents.variants import Variants
 from dedup_assets.store import blobs
 from dedup_assets.store.contents import Job, Text
+from dedup_assets.store.views import document_names
 from dedup_assets.workers import Failure
 
 _NO_FEED = FeedSettings(location="")
@@ -25,35 +29,30 @@ _UNSTORED = -1
 """The row id of a delivery, content and variant that no ledger has."""
 
 
-class Match(Struct):
-    """Documents are named by row id."""
-
+class LookupResult(Struct):
     document: int | None = None
+    """The row id of the document that the file is a duplicate of."""
     proof: str | None = None
-    near: list[tuple[int, float]] = []
+    near: list[NearDuplicate] = []
     """For a file that is no duplicate: its near-duplicates, the nearest first."""
     flags: list[str] = []
     problem: str | None = None
 
 
-def lookup(home: Home, data: bytes, owner: str, feed: str = "") -> Match:
-    """`feed` names the source whose boilerplate the file goes without when it is compared."""
+def lookup(home: Home, data: bytes, owner: str, feed: str = "") -> LookupResult:
+    """Judges a file without storing it. `feed` names the source whose boilerplate is left out of the comparison."""
     rules = Rules(home.settings)
     case = _case(owner, data)
-    if match := _foresee(home, rules, case):
+    if match := _find_duplicate(home, rules, case):
         return match
     file = unstored_file(home, data, owner)
     formats.preload()
-    ((_, result),) = home.workers.map(partial(examine, Normaliser.of(home.settings)), [file], [len(data)])
+    ((_, result),) = home.workers.map(partial(read_file, Normaliser.of(home.settings)), [file], [len(data)])
     if isinstance(result, Failure):
-        return Match(flags=["unreadable", result.cause], problem=result.detail)
+        return LookupResult(flags=["unreadable", result.cause], problem=result.detail)
     structure, text = result
-    case.media_type, case.normaliser, case.leads, case.invoice = (
-        structure.media_type,
-        text.normaliser,
-        text.leads,
-        text.invoice,
-    )
+    case.media_type = structure.media_type
+    case.normaliser, case.leads, case.invoice = text.normaliser, text.leads, text.invoice
     if rules.awaits_variant(case):
         variants = Variants(home, rules, file)
         with home.ledger.read() as connection:
@@ -61,57 +60,36 @@ def lookup(home: Home, data: bytes, owner: str, feed: str = "") -> Match:
         variants.compare()
         joined = variants.joined()
         case.variant, case.proof = (joined.first.variant, joined.proof) if joined else (_UNSTORED, None)
-    if match := _foresee(home, rules, case):
+    if match := _find_duplicate(home, rules, case):
         return match
     from dedup_assets.stages.near_duplicate_groups.nearby import near_to
 
-    near = near_to(home, owner, structure, blobs.unpack_text(text.packed), feed)
-    return Match(near=near, flags=structure.flags, problem=structure.problem or None)
+    similarities = dict(near_to(home, owner, structure, blobs.unpack_text(text.packed), feed))
+    with home.ledger.read() as connection:
+        names = document_names(connection, similarities)
+    near = [NearDuplicate(names[key], similarity) for key, similarity in similarities.items() if key in names]
+    return LookupResult(near=near, flags=structure.flags, problem=structure.problem or None)
 
 
 def unstored_file(home: Home, data: bytes, owner: str = "") -> FileTask:
     return FileTask(Job(_UNSTORED, owner, b"", len(data), None, ""), home.files, blobs.pack(data), read_options(home))
 
 
-def examine(normaliser: Normaliser, file: FileTask) -> tuple[Structure, Text]:
+def read_file(normaliser: Normaliser, file: FileTask) -> tuple[Structure, Text]:
     structure = read_within_limits(file.job.size, file.read, file.options)
     structure.members = []
     return structure, normaliser.text(structure, None)
 
 
 def _case(owner: str, data: bytes) -> Case:
-    """As the judge would find it before it has been read."""
-    return Case(
-        id=_UNSTORED,
-        delivery_id="",
-        origin="",
-        owner=owner,
-        source_id="",
-        day="",
-        metadata="{}",
-        flags="",
-        parent=None,
-        same_as=None,
-        outcome=Outcome.PENDING,
-        reason=None,
-        document=None,
-        content=_UNSTORED,
-        sha256=hashlib.sha256(data).digest(),
-        size=len(data),
-        content_flags="",
-        members=0,
-        media_type="",
-        reader="",
-        normaliser=None,
-        leads=None,
-        variant=None,
-        proof=None,
-        invoice=None,
-        corrections=None,
-    )
+    """Makes the delivery as the judge would find it before it has been read. What is unknown is None or empty."""
+    unknown: dict[str, Any] = {each.name: "" if each.type is str else None for each in fields(Case)}
+    ids = dict.fromkeys(("id", "content"), _UNSTORED)
+    file = {"owner": owner, "sha256": hashlib.sha256(data).digest(), "size": len(data), "members": 0}
+    return Case(**unknown | ids | file | {"outcome": Outcome.PENDING, "metadata": "{}"})
 
 
-def _foresee(home: Home, rules: Rules, case: Case) -> Match | None:
+def _find_duplicate(home: Home, rules: Rules, case: Case) -> LookupResult | None:
     with home.ledger.read() as connection:
-        holding, proof = Judgement(connection, rules, lambda origin: _NO_FEED, [case]).foresee(case)
-    return Match(holding.id, proof) if holding else None
+        claimant, proof = Judgement(connection, rules, lambda origin: _NO_FEED, [case]).foresee(case)
+    return LookupResult(claimant.id, proof) if claimant else None

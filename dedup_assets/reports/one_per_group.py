@@ -1,51 +1,44 @@
 """Chooses the documents that stand for their groups in a table."""
 
-from collections.abc import Callable, Hashable
-from itertools import groupby
-from operator import attrgetter
+from collections.abc import Hashable
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
-from dedup_assets.reports.wording import counted
-from dedup_assets.stages.unique_documents.rules import readings_of
-from dedup_assets.store import views
-from dedup_assets.store.views import GroupMember, Selection
+from dedup_assets.reports.choices import Keep
+from dedup_assets.reports.views import best_invoice
+from dedup_assets.store.documents import LIVE
+from dedup_assets.store.schema.documents import documents
+from dedup_assets.store.schema.intake import contents
+from dedup_assets.store.views import Selection
 
-_ARRIVAL = attrgetter("day", "id")
-
-RANKINGS: dict[str, Callable[[list[GroupMember]], GroupMember]] = {
-    "earliest": lambda members: min(members, key=_ARRIVAL),
-    "newest": lambda members: max(members, key=_ARRIVAL),
-    "longest": lambda members: min(members, key=lambda each: (-each.length, _ARRIVAL(each))),
+_BEST_FIRST = {
+    "earliest": (documents.c.day, documents.c.id),
+    "newest": (documents.c.day.desc(), documents.c.id.desc()),
+    "longest": (contents.c.length.desc(), documents.c.day, documents.c.id),
 }
-"""For each choice of what to keep, the function that picks it."""
 
 
-def left_out(connection: Connection, selection: Selection, keep: str) -> set[int]:
-    """The row ids of the documents that another one stands for. That one is selected too, so no group drops out."""
-    omitted: set[int] = set()
-    for _, group in groupby(views.selected_group_members(connection, selection), attrgetter("principal")):
-        by_invoice: dict[Hashable, list[GroupMember]] = {}
-        for member in group:
-            by_invoice.setdefault(_invoice_key(member), []).append(member)
-        for members in by_invoice.values():
-            kept = RANKINGS[keep](members)
-            omitted.update(each.id for each in members if each is not kept)
-    return omitted
+def left_out(connection: Connection, selection: Selection, keep: Keep) -> set[int]:
+    """Finds the row ids of the documents that another one stands for. That one is selected too, so no group is lost."""
+    rows = connection.execute(
+        select(*documents.c["id", "principal", "invoices"])
+        .join_from(documents, contents, contents.c.id == documents.c.content)
+        .where(LIVE, documents.c.principal.is_not(None), *selection.of(documents))
+        .order_by(*_BEST_FIRST[keep])
+    )
+    keys = {row_id: (principal, _invoice_key(row_id, invoices)) for row_id, principal, invoices in rows}
+    kept = {key: row_id for row_id, key in reversed(keys.items())}
+    return keys.keys() - kept.values()
 
 
-def left_out_note(count: int) -> str:
-    return f"one per group: {counted(count, 'document')} left out"
-
-
-def _invoice_key(member: GroupMember) -> Hashable:
-    """Only members with one key stand for each other. It is None for those that are no invoices.
+def _invoice_key(row_id: int, invoices: bytes | None) -> Hashable:
+    """Makes the key that members have to share to stand for each other. It is None for those that are no invoices.
 
     Bills on one template are near-duplicates, yet each is owed. One that is not surely identified stands alone.
     """
-    invoice = next(iter(readings_of(member.invoices)), None)
+    invoice = best_invoice(invoices)
     if invoice is None or (invoice.number is None and not invoice.payable):
         return None
     if all(map(invoice.sure, ("supplier", "number", "kind"))) and not invoice.stack:
         return invoice.supplier, invoice.number, invoice.kind
-    return member.id
+    return row_id

@@ -1,17 +1,33 @@
-"""What one command did: the fate of the deliveries that it recorded, and of earlier ones that it took up."""
+"""What one command did: the outcomes of the deliveries that it recorded, and of earlier ones that it took up."""
+
+import time
+from typing import Any
 
 from msgspec import Struct, field
+from sqlalchemy import Connection, Select, func, select, union_all
 
 from dedup_assets.feeds.filters import CLUTTER
 from dedup_assets.home import Home
 from dedup_assets.records import Outcome, Report
-from dedup_assets.reports.queries import receipts
+from dedup_assets.stages.fetched_files.queries import DUE
+from dedup_assets.store.schema.documents import documents
+from dedup_assets.store.schema.intake import contents, deliveries
+from dedup_assets.store.sql.bulk import KEYS, for_keys
 from dedup_assets.store.views import Selection
 
 _SHOWN = 5
 _FAILURES = ["fetch_failed", "given_up", "not_found"]
 _INTENDED = {"include", "exclude", "since", "until", "signature_logo", *(each.name for each in CLUTTER)}
 """Reasons for skipping that need nobody's attention."""
+
+_WITH_DOCUMENTS = deliveries.outerjoin(documents, documents.c.id == deliveries.c.id)
+_KIND = deliveries.c.outcome, deliveries.c.reason, documents.c.flags, documents.c.principal.is_not(None)
+_COUNTS = select(*_KIND, func.count()).select_from(_WITH_DOCUMENTS).group_by(*_KIND)
+_PROBLEMS = (
+    select(deliveries.c.location, func.coalesce(deliveries.c.detail, contents.c.problem))
+    .select_from(_WITH_DOCUMENTS.outerjoin(contents, contents.c.id == deliveries.c.content))
+    .limit(_SHOWN)
+)
 
 
 class Trouble(Struct):
@@ -41,35 +57,47 @@ class Mark(Struct):
     """Where the ledger stood when a command began."""
 
     last_delivery: int
-    unsettled: list[int] = []
+    pending: list[int] = []
+    """Earlier deliveries that the command works on."""
 
 
 def mark(home: Home) -> Mark:
+    """Notes the latest delivery, before a command records more."""
     with home.ledger.read() as connection:
-        return Mark(receipts.last_delivery(connection))
+        return Mark(connection.scalar(select(func.max(deliveries.c.id))) or 0)
 
 
 def with_unsettled(home: Home, began: Mark, selection: Selection) -> Mark:
-    """Call it between listing and processing, since a listing can make earlier deliveries pending again."""
+    """Adds the earlier deliveries that are pending or due. Call it after listing, which can make them pending again."""
+    # Adding zero keeps the planner on the index of outcomes.
+    earlier = select(deliveries.c.id).where(deliveries.c.id + 0 <= began.last_delivery, *selection.of(deliveries))
+    statement = union_all(earlier.where(deliveries.c.outcome == Outcome.PENDING), earlier.where(DUE))
     with home.ledger.read() as connection:
-        return Mark(began.last_delivery, receipts.unsettled(connection, began.last_delivery, selection))
+        return Mark(began.last_delivery, list(connection.scalars(statement, {"now": time.time()})))
 
 
 def receipt(home: Home, began: Mark, selection: Selection = Selection()) -> Receipt:
-    span = began.last_delivery, began.unsettled
+    """Counts what has become of the deliveries since the mark."""
+    retried = deliveries.c.outcome == Outcome.FAILED, deliveries.c.retry_at.is_not(None), *selection.of(deliveries)
     with home.ledger.read() as connection:
-        made = Receipt(being_retried=receipts.being_retried(connection, selection))
-        for row in receipts.counts(connection, *span):
+        made = Receipt(being_retried=connection.execute(select(func.count()).where(*retried)).scalar_one())
+        for row in _since(connection, began, _COUNTS):
             _count(made, *row)
-        found = {}
-        if made.outcomes[Outcome.FAILED]:
-            found["failed"] = receipts.with_reason(connection, *span, _FAILURES, _SHOWN)
-        if unintended := sorted(made.skipped.keys() - _INTENDED):
-            found["skipped"] = receipts.with_reason(connection, *span, unintended, _SHOWN)
-        if made.flags["unreadable"]:
-            found["unreadable"] = receipts.unreadable(connection, *span, _SHOWN)
-    made.troubles = [Trouble(kind, *row) for kind, rows in found.items() for row in rows]
+        unintended = sorted(made.skipped.keys() - _INTENDED)
+        for kind, any_found, condition in (
+            ("failed", made.outcomes[Outcome.FAILED], deliveries.c.reason.in_(_FAILURES)),
+            ("skipped", unintended, deliveries.c.reason.in_(unintended)),
+            ("unreadable", made.flags["unreadable"], documents.c.flags.contains("unreadable")),
+        ):
+            if any_found:
+                rows = _since(connection, began, _PROBLEMS.where(condition))
+                made.troubles += [Trouble(kind, *row) for row in rows[:_SHOWN]]
     return made
+
+
+def _since(connection: Connection, began: Mark, statement: Select[*tuple[Any, ...]]) -> list[Any]:
+    earlier = for_keys(connection, statement.where(deliveries.c.id.in_(KEYS)), began.pending)
+    return [*earlier, *connection.execute(statement.where(deliveries.c.id > began.last_delivery))]
 
 
 def _count(made: Receipt, outcome: str, reason: str, flags: str | None, grouped: bool, count: int) -> None:

@@ -4,18 +4,23 @@ from collections.abc import Iterable
 from datetime import date
 
 from msgspec import Struct
+from sqlalchemy import Connection, func, select, text
 
 from dedup_assets.home import Home
 from dedup_assets.proofs import REASONS
 from dedup_assets.records import SAME_BYTES, Outcome, Report
-from dedup_assets.store import tallies, views
+from dedup_assets.reports.views import LATER_DOCUMENT
+from dedup_assets.store import tallies
+from dedup_assets.store.schema.documents import documents, reviews
+from dedup_assets.store.schema.intake import contents, deliveries
+from dedup_assets.store.schema.reporting import SLOW
 from dedup_assets.store.tallies import Tally, Topic
-from dedup_assets.store.views import Selection
+from dedup_assets.store.views import Selection, delivery_rows
 
 _SLOWEST = 5
 
 
-class Day(Struct):
+class DayCounts(Struct):
     """One feed's deliveries on one day."""
 
     day: date
@@ -25,7 +30,7 @@ class Day(Struct):
     duplicates: int = 0
 
 
-class Slow(Struct):
+class SlowFile(Struct):
     document_id: str | None
     location: str
     pages: int
@@ -64,22 +69,24 @@ class Stats(Struct, kw_only=True):
     """Duplicates that were known by their bytes, and so never read."""
     bytes_saved: int
     """The size of all duplicates: what was not handed on again."""
-    slowest: list[Slow]
+    slowest: list[SlowFile]
     """Of those that took 50 ms or more."""
     feed_pairs: list[FeedPair]
-    days: list[Day]
+    days: list[DayCounts]
 
 
 def stats(home: Home, selection: Selection = Selection()) -> Stats:
-    tallies.keep_up(home.ledger)
+    """Sums up the tallies of the selected deliveries."""
+    counted = tallies.read(home.ledger, selection)
+    open_reviews = select(func.count()).select_from(reviews).where(reviews.c.decision.is_(None))
+    if selection != Selection():
+        open_reviews = open_reviews.join(documents, LATER_DOCUMENT).where(*selection.of(documents))
     with home.ledger.read() as connection:
-        counted = tallies.of(connection, selection)
-        open_reviews = tallies.open_reviews(connection, selection)
-        slow = tallies.slowest(connection, selection, _SLOWEST) if counted else []
-        named = {row.id: row for row in views.delivery_rows(connection, [each.delivery for each in slow])}
-    deliveries = [tally for tally in counted if tally.topic == Topic.OUTCOME]
+        waiting = connection.execute(open_reviews).scalar_one()
+        slowest = _slowest(connection, selection) if counted else []
+    by_outcome = [tally for tally in counted if tally.topic == Topic.OUTCOME]
     details = {outcome.value: Report() for outcome in Outcome}
-    for tally in deliveries:
+    for tally in by_outcome:
         details[tally.subject][tally.detail] += tally.count
     outcomes = {outcome: each.total() for outcome, each in details.items()}
     duplicates = details[Outcome.DUPLICATE]
@@ -90,16 +97,27 @@ def stats(home: Home, selection: Selection = Selection()) -> Stats:
         skipped=dict(details[Outcome.SKIPPED].most_common()),
         rate=duplicates.total() / max(duplicates.total() + outcomes[Outcome.NEW], 1),
         documents={"live": 0} | details[Outcome.NEW],
-        open_reviews=open_reviews,
+        open_reviews=waiting,
         extractions_saved=duplicates[SAME_BYTES],
-        bytes_saved=sum(tally.amount for tally in deliveries if tally.subject == Outcome.DUPLICATE),
-        slowest=[
-            Slow(named[delivery].document_id, named[delivery].location, pages, round(seconds, 3))
-            for delivery, seconds, pages in slow
-        ],
+        bytes_saved=sum(tally.amount for tally in by_outcome if tally.subject == Outcome.DUPLICATE),
+        slowest=slowest,
         feed_pairs=_feed_pairs(tally for tally in counted if tally.topic == Topic.MATCH),
-        days=_days(deliveries),
+        days=_days(by_outcome),
     )
+
+
+def _slowest(connection: Connection, selection: Selection) -> list[SlowFile]:
+    """Finds the contents that took longest to read, and names each by its first delivery in the selection."""
+    # Joining an empty string keeps the planner on the index of contents.
+    own = deliveries.c.content == contents.c.id, deliveries.c.day.concat("").between(*selection.days)
+    first = select(deliveries.c.id).where(*own).order_by(deliveries.c.id).limit(1).scalar_subquery()
+    slow = select(first, *contents.c["pages", "seconds"]).where(text(SLOW), first.is_not(None))
+    slow = slow.where(*Selection(selection.owner).of(contents)).order_by(contents.c.seconds.desc()).limit(_SLOWEST)
+    return [
+        SlowFile(row.document_id, row.location, pages, round(seconds, 3))
+        for delivery, pages, seconds in connection.execute(slow).all()
+        for row in delivery_rows(connection, [delivery])
+    ]
 
 
 def _feed_pairs(matches: Iterable[Tally]) -> list[FeedPair]:
@@ -116,10 +134,10 @@ def _feed_pairs(matches: Iterable[Tally]) -> list[FeedPair]:
     return sorted(pairs.values(), key=lambda pair: (-pair.matches, pair.feeds))
 
 
-def _days(deliveries: Iterable[Tally]) -> list[Day]:
-    days: dict[tuple[str, str], Day] = {}
-    for tally in deliveries:
-        day = days.setdefault((tally.day, tally.feed), Day(date.fromisoformat(tally.day), tally.feed))
+def _days(by_outcome: Iterable[Tally]) -> list[DayCounts]:
+    days: dict[tuple[str, str], DayCounts] = {}
+    for tally in by_outcome:
+        day = days.setdefault((tally.day, tally.feed), DayCounts(date.fromisoformat(tally.day), tally.feed))
         day.deliveries += tally.count
         day.new += tally.count * (tally.subject == Outcome.NEW)
         day.duplicates += tally.count * (tally.subject == Outcome.DUPLICATE)

@@ -1,41 +1,47 @@
-"""The five tables that a home gives out, as pages of records, as Arrow, or written to a file."""
+"""The five tables that a home gives out, as pages of records or written to a file."""
 
+import codecs
+import csv
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, TYPE_CHECKING, Any
+from datetime import date
+from itertools import chain
+from typing import IO, Any, get_args
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
-from dedup_assets import records
 from dedup_assets.errors import UsageError
 from dedup_assets.home import Home
-from dedup_assets.reports import csv_file, views
+from dedup_assets.invoices import FIELDS
+from dedup_assets.records import Box, Kind
+from dedup_assets.reports import views
 from dedup_assets.reports.changes import Change, change_pages
-from dedup_assets.reports.one_per_group import RANKINGS, left_out
+from dedup_assets.reports.choices import FileFormat, Keep, TableName
+from dedup_assets.reports.one_per_group import left_out
+from dedup_assets.reports.spreadsheet import as_text
+from dedup_assets.reports.wording import counted
 from dedup_assets.store import blobs
-from dedup_assets.store import views as stored
-from dedup_assets.store.sql.bulk import batched, weighed
-from dedup_assets.store.views import DocumentRow, Selection
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from dedup_assets.store.documents import LIVE
+from dedup_assets.store.schema.documents import documents
+from dedup_assets.store.sql.bulk import weighed
+from dedup_assets.store.views import DocumentRow, Selection, document_rows
 
 
-class Block(Struct, kw_only=True):
+class BlockRow(Struct, kw_only=True):
     """A block of a live document's structure, as it was extracted."""
 
     document_id: str
     owner: str | None
     position: int
-    kind: records.Kind
+    kind: Kind
     text: str
     page: int | None
     headings: tuple[str, ...]
     table: int | None
     row: int | None
     column: int | None
-    boxes: tuple[records.Box, ...]
+    boxes: tuple[Box, ...]
     """One for each line."""
     ocr: bool
 
@@ -44,20 +50,20 @@ RECORDS: dict[str, type[Struct]] = {
     "deliveries": views.Delivery,
     "documents": views.Document,
     "reviews": views.Review,
-    "blocks": Block,
+    "blocks": BlockRow,
     "changes": Change,
 }
 
 
 class Query(Struct, frozen=True):
-    """Which rows of `deliveries`, `documents`, `reviews`, `blocks` or `changes`."""
+    """A table, and which of its rows are wanted."""
 
-    table: str
+    table: TableName
     selection: Selection = Selection()
     one_per_group: bool = False
     after: int = 0
     """A change's cursor."""
-    keep: str | None = None
+    keep: Keep | None = None
     """Which document stands for its group; by default the earliest."""
 
     def __post_init__(self) -> None:
@@ -65,8 +71,8 @@ class Query(Struct, frozen=True):
             raise UsageError(f"there is no table {self.table!r}: choose from {', '.join(RECORDS)}")
         if self.one_per_group and self.table not in ("documents", "blocks"):
             raise UsageError(f"one per group applies to documents and blocks, not to {self.table}")
-        if self.keep not in (None, *RANKINGS):
-            raise UsageError(f"cannot keep {self.keep!r}: choose from {', '.join(RANKINGS)}")
+        if self.keep not in (None, *get_args(Keep)):
+            raise UsageError(f"cannot keep {self.keep!r}: choose from {', '.join(get_args(Keep))}")
         if self.keep and not self.one_per_group:
             raise UsageError(f"keeping the {self.keep} applies to one per group: ask for that too")
         if self.after and self.table != "changes":
@@ -75,10 +81,10 @@ class Query(Struct, frozen=True):
             raise UsageError("changes are chosen by cursor, not by day: any day's run can change any document")
 
 
-def pages(home: Home, query: Query, on_left_out: Callable[[int], object] = lambda _: None) -> Iterator[list[Any]]:
-    """From one snapshot, in pages that are bounded in size and so differ in length.
+def pages(home: Home, query: Query, warn: Callable[[str, int], object] = lambda *_: None) -> Iterator[list[Any]]:
+    """Yields the records from one snapshot, in pages that are bounded in size and so differ in length.
 
-    For one per group, `on_left_out` is given the number of documents that are left out, before the first page.
+    For one per group, `warn` first gets a note on the documents that are left out, and their number.
     """
     if query.table == "deliveries":
         yield from views.delivery_pages(home, query.selection)
@@ -91,71 +97,78 @@ def pages(home: Home, query: Query, on_left_out: Callable[[int], object] = lambd
             omitted: set[int] = set()
             if query.one_per_group:
                 omitted = left_out(connection, query.selection, query.keep or "earliest")
-                on_left_out(len(omitted))
+                warn(f"one per group: {counted(len(omitted), 'document')} left out", len(omitted))
             for rows in _document_rows(connection, query.selection, omitted):
                 if query.table == "blocks":
-                    yield _blocks(connection, rows)
+                    yield list(_blocks(connection, rows))
                 else:
-                    yield list(views.documents_of(home, connection, {row.id: row for row in rows}).values())
+                    by_id = {row.id: row for row in rows}
+                    yield list(views.documents_of(home, connection, by_id, by_id).values())
 
 
-def arrow_table(home: Home, query: Query, on_left_out: Callable[[int], object] = lambda _: None) -> "pa.Table":
-    """All rows, in memory. Metadata and other values of no fixed shape are JSON text."""
-    from dedup_assets.reports import arrow
+def _document_rows(connection: Connection, selection: Selection, omitted: set[int]) -> Iterator[list[DocumentRow]]:
+    selected = select(documents.c.id).where(LIVE, *selection.of(documents)).order_by(documents.c.id)
+    with connection.scalars(selected) as row_ids:
+        for page in row_ids.partitions(views.PAGE):
+            rows = document_rows(connection, [each for each in page if each not in omitted])
+            yield from weighed(rows.values(), lambda row: row.length, views.PAGE, views.PAGE_CHARACTERS)
 
-    return arrow.table(RECORDS[query.table], pages(home, query, on_left_out))
+
+def _blocks(connection: Connection, rows: list[DocumentRow]) -> Iterator[BlockRow]:
+    structures = blobs.load_structures(connection, {row.content for row in rows})
+    for row in rows:
+        scanned = set(structures[row.content].ocr_pages)
+        for position, block in enumerate(structures[row.content].blocks):
+            table, table_row, column = block.cell or (None, None, None)
+            yield BlockRow(
+                document_id=row.document_id,
+                owner=row.owner or None,
+                position=position,
+                kind=block.kind,
+                text=block.text,
+                page=block.page or None,
+                headings=block.headings,
+                table=table,
+                row=table_row,
+                column=column,
+                boxes=block.boxes,
+                ocr=block.page in scanned,
+            )
 
 
-def write(table: str, rows: Iterable[list[Any]], file_format: str, file: IO[bytes]) -> int:
-    """Streams pages of rows as `jsonl`, `csv` or `parquet`, and returns their number."""
+def write(table: TableName, pages: Iterable[list[Any]], file_format: FileFormat, file: IO[bytes]) -> int:
+    """Streams pages of records into a file, and returns the number of records."""
     written = 0
 
-    def counted() -> Iterator[list[Any]]:
+    def counting() -> Iterator[list[Any]]:
         nonlocal written
-        for page in rows:
+        for page in pages:
             written += len(page)
             yield page
 
     if file_format == "parquet":
         from dedup_assets.reports import arrow
 
-        arrow.write_parquet(RECORDS[table], counted(), file)
+        arrow.write_parquet(RECORDS[table], counting(), file)
     elif file_format == "csv":
-        csv_file.write(RECORDS[table], counted(), file)
+        csv.writer(codecs.getwriter("utf-8-sig")(file)).writerows(_csv_rows(RECORDS[table], counting()))
     else:
-        file.writelines(map(msgspec.json.Encoder().encode_lines, counted()))
+        file.writelines(map(msgspec.json.Encoder().encode_lines, counting()))
     return written
 
 
-def _document_rows(connection: Connection, selection: Selection, omitted: set[int]) -> Iterator[list[DocumentRow]]:
-    selected = (each for each in stored.selected_documents(connection, selection) if each not in omitted)
-    for page in batched(selected, views.PAGE):
-        found = stored.document_rows(connection, page)
-        yield from weighed(map(found.__getitem__, page), lambda row: row.length, views.PAGE, views.PAGE_CHARACTERS)
+def _csv_rows(record: type[Struct], pages: Iterable[list[Any]]) -> Iterator[Iterable[str]]:
+    """Yields the header and the rows. An invoice's fields get a column each; other lists and objects are JSON."""
+    names = [name for name in record.__struct_fields__ if name != "invoice"]
+    invoice_fields = FIELDS if "invoice" in record.__struct_fields__ else ()
+    yield [*names, *(f"invoice_{name}" for name in invoice_fields)]
+    for each in chain.from_iterable(pages):
+        invoice = getattr(each, "invoice", None) or {}
+        yield map(_csv_cell, [*(getattr(each, name) for name in names), *map(invoice.get, invoice_fields)])
 
 
-def _blocks(connection: Connection, rows: list[DocumentRow]) -> list[Block]:
-    structures = blobs.load_structures(connection, {row.content for row in rows})
-    made = []
-    for row in rows:
-        structure = structures[row.content]
-        scanned = set(structure.ocr_pages)
-        for position, block in enumerate(structure.blocks):
-            table, table_row, column = block.cell or (None, None, None)
-            made.append(
-                Block(
-                    document_id=row.document_id,
-                    owner=row.owner or None,
-                    position=position,
-                    kind=block.kind,
-                    text=block.text,
-                    page=block.page or None,
-                    headings=block.headings,
-                    table=table,
-                    row=table_row,
-                    column=column,
-                    boxes=block.boxes,
-                    ocr=block.page in scanned,
-                )
-            )
-    return made
+def _csv_cell(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return as_text(value or "")
+    encoded = msgspec.json.encode(value).decode()
+    return encoded.strip('"') if isinstance(value, date) else encoded

@@ -1,28 +1,33 @@
 """Deliveries, documents and reviews in their public form, as exports, consumers and the API give them."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import UTC, date, datetime
+from operator import itemgetter
 from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func, select
 
 from dedup_assets import ids
 from dedup_assets.errors import NotFoundError
 from dedup_assets.home import Home
-from dedup_assets.invoices import Matcher
+from dedup_assets.invoices import Invoice, Matcher
 from dedup_assets.records import Outcome, State
 from dedup_assets.stages.boilerplate.bodies import bodies
 from dedup_assets.stages.unique_documents.rules import readings_of
-from dedup_assets.store import documents as stored_documents
-from dedup_assets.store import outbox, views
-from dedup_assets.store.sql.bulk import batched
-from dedup_assets.store.views import DocumentRow, Selection, Source
+from dedup_assets.store import outbox
+from dedup_assets.store.documents import rows_by_document_id
+from dedup_assets.store.schema.documents import documents, reviews
+from dedup_assets.store.schema.intake import deliveries
+from dedup_assets.store.sql.bulk import KEYS, for_keys
+from dedup_assets.store.views import DELIVERIES, DocumentRow, Selection, document_rows
 
 PAGE = 500
 PAGE_CHARACTERS = 4_000_000
 """So much text ends a page early."""
+LATER_DOCUMENT = documents.c.id == func.coalesce(reviews.c.second, reviews.c.first)
+"""Joins a review to the document whose day it has."""
 
 
 class Delivery(Struct, kw_only=True):
@@ -72,7 +77,7 @@ class Document(Struct, kw_only=True):
     body: str
 
 
-class Review(Struct, kw_only=True):
+class Review(Struct):
     review_id: str
     owner: str | None
     kind: str
@@ -81,55 +86,62 @@ class Review(Struct, kw_only=True):
     opened_at: datetime
 
 
-def delivery_of(row: Source) -> Delivery:
-    return Delivery(
-        delivery_id=row.delivery_id,
-        feed=row.feed,
-        source_id=row.source_id,
-        revision=row.revision,
-        location=row.location,
-        source_url=row.source_url,
-        owner=row.owner or None,
-        day=date.fromisoformat(row.day),
-        parent_id=row.parent_id,
-        outcome=Outcome(row.outcome),
-        reason=row.reason,
-        detail=row.detail,
-        document_id=row.document_id,
-        sha256=row.sha256.hex() if row.sha256 else None,
-        size=row.size,
-        current=row.current,
-        flags=row.flags.split(),
-        metadata=msgspec.json.decode(row.metadata),
-    )
+class NearDuplicate(Struct):
+    document_id: str
+    similarity: float
 
 
-def deliveries_at(connection: Connection, row_ids: Collection[int]) -> list[Delivery]:
-    return [delivery_of(row) for row in views.sources(connection, row_ids)]
+_FIELDS = Delivery.__struct_fields__
+_PUBLIC_COLUMNS = DELIVERIES.with_only_columns(*DELIVERIES.selected_columns[*_FIELDS, "id"])
+_BY_COLUMN = {column: _PUBLIC_COLUMNS.where(deliveries.c[column].in_(KEYS)) for column in ("id", "document")}
+
+
+def deliveries_at(connection: Connection, row_ids: Collection[int], column: str = "id") -> dict[int, Delivery]:
+    """Loads the deliveries that have one of the row ids in `column`. They come by row id, in order of arrival."""
+    found = {}
+    for *values, row_id in sorted(for_keys(connection, _BY_COLUMN[column], row_ids), key=itemgetter(-1)):
+        stored = dict(zip(_FIELDS, values, strict=True))
+        stored["owner"] = stored["owner"] or None
+        stored["sha256"] = stored["sha256"].hex() if stored["sha256"] else None
+        stored["flags"] = stored["flags"].split()
+        stored["metadata"] = msgspec.json.decode(stored["metadata"])
+        found[row_id] = msgspec.convert(stored, Delivery)
+    return found
 
 
 def documents_at(
     home: Home, connection: Connection, row_ids: Collection[int], *, text: bool = True
 ) -> dict[int, Document]:
-    """By row id, in the order given, live or not. Without `text`, that and the body are left empty."""
-    rows = views.document_rows(connection, row_ids)
-    return documents_of(home, connection, {each: rows[each] for each in row_ids if each in rows}, text=text)
+    """Loads documents by row id, in the order given, live or not. Without `text`, that and the body are empty."""
+    return documents_of(home, connection, document_rows(connection, row_ids), row_ids, text=text)
+
+
+def document_named(home: Home, document_id: str, *, text: bool = True) -> Document:
+    """Loads one document by its public id, live or not."""
+    with home.ledger.read() as connection:
+        (row,) = find_documents(connection, [document_id])
+        if found := documents_at(home, connection, [row.id], text=text):
+            return found[row.id]
+    raise NotFoundError(f"{document_id} has been purged")
 
 
 def documents_of(
-    home: Home, connection: Connection, rows: Mapping[int, DocumentRow], *, text: bool = True, with_sources: bool = True
+    home: Home, connection: Connection, rows: Mapping[int, DocumentRow], sourced: Collection[int], *, text: bool = True
 ) -> dict[int, Document]:
-    """As `documents_at`, for a caller that has read the rows, and may read their sources itself."""
+    """Makes documents of rows that have been read. Only those whose row ids are in `sourced` get their sources."""
     texts = bodies(connection, rows) if text else {}
-    sources: dict[int | None, list[Delivery]] = {}
-    for source in views.sources_of(connection, rows if with_sources else ()):
-        sources.setdefault(source.document, []).append(delivery_of(source))
+    sources: dict[str | None, list[Delivery]] = {}
+    for delivery in deliveries_at(connection, sourced, "document").values():
+        sources.setdefault(delivery.document_id, []).append(delivery)
     matcher = Matcher(home.settings.invoices)
-    return {key: _document(row, matcher, sources.get(key, []), *texts.get(key, ("", ""))) for key, row in rows.items()}
+    return {
+        key: _document(row, matcher, sources.get(row.document_id, []), *texts.get(key, ("", "")))
+        for key, row in rows.items()
+    }
 
 
 def _document(row: DocumentRow, matcher: Matcher, sources: list[Delivery], text: str, body: str) -> Document:
-    readings = readings_of(row.invoices)
+    invoice = best_invoice(row.invoices)
     return Document(
         document_id=row.document_id,
         owner=row.owner or None,
@@ -146,44 +158,50 @@ def _document(row: DocumentRow, matcher: Matcher, sources: list[Delivery], text:
         principal=row.principal in (None, row.id),
         principal_id=row.principal_id,
         similarity=1.0 if row.principal == row.id else row.similarity,
-        invoice=matcher.public(row.owner, readings[0]) if readings else None,
+        invoice=matcher.public(row.owner, invoice) if invoice else None,
         sources=sources,
         text=text,
         body=body,
     )
 
 
-def reviews_of(connection: Connection, rows: Sequence[Any]) -> list[Review]:
-    names = views.document_names(connection, {side for row in rows for side in (row.first, row.second) if side})
-    return [
-        Review(
-            review_id=row.review_id,
-            owner=row.owner or None,
-            kind=row.kind,
-            document_ids=[names[side] for side in (row.first, row.second) if side],
-            detail=row.detail,
-            opened_at=datetime.fromtimestamp(row.opened_at, UTC),
-        )
-        for row in rows
-    ]
+def best_invoice(invoices: bytes | None) -> Invoice | None:
+    """Unpacks the reading that stands for a document from its `invoices` column."""
+    return next(iter(readings_of(invoices)), None)
 
 
 def find_documents(connection: Connection, document_ids: Iterable[str]) -> list[Any]:
-    """The rows of `documents` with these public ids, in the order given."""
+    """Reads the rows of `documents` with these public ids, in the order given. An unknown id is an error."""
     wanted = list(document_ids)
-    rows = stored_documents.rows_by_document_id(connection, wanted)
+    rows = rows_by_document_id(connection, wanted)
     if missing := [each for each in wanted if each not in rows]:
         raise NotFoundError(f"there is no document {missing[0]}")
     return [rows[each] for each in wanted]
 
 
-def delivery_pages(home: Home, selection: Selection = Selection(), size: int = PAGE) -> Iterator[list[Delivery]]:
-    """Each delivery once, from one snapshot, and every page full but the last."""
-    with home.ledger.read() as connection:
-        for page in batched(views.selected_deliveries(connection, selection), size):
-            yield deliveries_at(connection, page)
+def delivery_pages(home: Home, selection: Selection = Selection()) -> Iterator[list[Delivery]]:
+    """Yields each selected delivery once, from one snapshot."""
+    selected = select(deliveries.c.id).where(*selection.of(deliveries)).order_by(deliveries.c.id)
+    with home.ledger.read() as connection, connection.scalars(selected) as row_ids:
+        for page in row_ids.partitions(PAGE):
+            yield list(deliveries_at(connection, page).values())
 
 
 def open_reviews(home: Home, selection: Selection = Selection()) -> list[Review]:
+    """Loads the selected open reviews, the oldest first."""
+    first, second = documents.alias(), documents.alias()
+    statement = (
+        select(
+            *reviews.c["review_id", "owner", "kind", "detail", "opened_at"], first.c.document_id, second.c.document_id
+        )
+        .join(first, first.c.id == reviews.c.first)
+        .outerjoin(second, second.c.id == reviews.c.second)
+        .join(documents, LATER_DOCUMENT)
+        .where(reviews.c.decision.is_(None), *selection.of(documents))
+        .order_by(reviews.c.opened_at, reviews.c.review_id)
+    )
     with home.ledger.read() as connection:
-        return reviews_of(connection, views.open_reviews(connection, selection))
+        return [
+            Review(review_id, owner or None, kind, list(filter(None, sides)), detail, datetime.fromtimestamp(at, UTC))
+            for review_id, owner, kind, detail, at, *sides in connection.execute(statement)
+        ]

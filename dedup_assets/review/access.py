@@ -56,7 +56,7 @@ class Visitor(Struct, frozen=True):
 
 
 def tokens_from_environment() -> list[Token]:
-    """Entries are `NAME:SECRET` or `NAME:SECRET:OWNER`, parted by commas. No message quotes any part of one."""
+    """Parses the tokens. Entries are `NAME:SECRET[:OWNER]`, parted by commas. No message quotes any part of one."""
     entries = [entry.strip() for entry in re.split("[,\n]", os.environ.get(TOKENS_VARIABLE, "")) if entry.strip()]
     tokens = []
     for number, entry in enumerate(entries, 1):
@@ -79,7 +79,7 @@ def is_loopback(host: str) -> bool:
 
 
 def same_secret(one: str, other: str) -> bool:
-    """Takes as long whatever the two have in common, their length included."""
+    """Compares two secrets. It takes as long whatever the two have in common, their length included."""
     first, second = (hashlib.sha256(each.encode(errors="replace")).digest() for each in (one, other))
     return hmac.compare_digest(first, second)
 
@@ -99,7 +99,7 @@ class Access:
         self._sessions: dict[str, Visitor] = {}
 
     def sign_in(self, secret: str) -> str | None:
-        """The id of a new session, if the secret is a token's."""
+        """Starts a session and returns its id, if the secret is a token's."""
         if (token := self._token(secret)) is None:
             return None
         now, session = time.time(), secrets.token_urlsafe()
@@ -120,27 +120,27 @@ class Access:
         return visitor if visitor and visitor.expires > time.time() else None
 
     def refusal(self, request: Request) -> str | None:
-        """Why a request is turned away, whoever sent it."""
+        """Says why a request is turned away, whoever sent it."""
         host = request.headers.get("host", "").lower()
-        if not self._knows(host):
+        if not self._is_allowed_host(host):
             return "This site does not answer under that host name. Behind a proxy, set review_url and a token."
         if self._local and request.client and _is_remote(request.client.host):
             return "Without a token, this site answers only on the machine that it runs on."
-        if request.method not in ("GET", "HEAD") and not self._from_own_page(request, host):
+        if request.method not in ("GET", "HEAD") and not self._is_same_origin(request, host):
             return "This request came from another site."
         return None
 
     def _token(self, secret: str) -> Token | None:
         return next(iter([token for token in self.tokens if same_secret(token.secret, secret.strip())]), None)
 
-    def _knows(self, host: str) -> bool:
-        """A foreign name for a loopback address is how a web page would reach this site as its own."""
+    def _is_allowed_host(self, host: str) -> bool:
+        """Checks the Host header against DNS rebinding, by which a foreign web page would reach a loopback site."""
         if (parts := _HOST.fullmatch(host)) is None:
             return False
         name = parts[1] or parts[2]
         return is_loopback(name) or not self._on_loopback or (bool(self.tokens) and name == self._public.hostname)
 
-    def _from_own_page(self, request: Request, host: str) -> bool:
+    def _is_same_origin(self, request: Request, host: str) -> bool:
         if request.headers.get("sec-fetch-site", "same-origin") not in ("same-origin", "none"):
             return False
         own = (f"http://{host}", f"https://{host}", f"{self._public.scheme}://{self._public.netloc}")

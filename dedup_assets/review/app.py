@@ -7,55 +7,81 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
-from starlette.routing import Mount
+from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from dedup_assets.errors import DedupError, NotFoundError, UsageError
 from dedup_assets.home import Home
 from dedup_assets.review import deciding, documents, lists, overview, search, signing_in, wording
 from dedup_assets.review.access import Access, Guard, Token, tokens_from_environment
-from dedup_assets.review.courier import Courier
-from dedup_assets.review.visit import Visit, wants_json
+from dedup_assets.review.background import BackgroundHandOff
+from dedup_assets.review.visit import FORM_BYTES, Visit, form, page, wants_json
 from dedup_assets.settings import Settings
 from dedup_assets.stages.near_duplicate_groups.stage import warm_up
 
+ROUTES = [
+    page("/", overview.show_overview),
+    page("/days/{day}", overview.show_day),
+    page("/boilerplate", overview.show_boilerplate),
+    page("/reviews", lists.show_queue),
+    page("/reviews/at/{position:int}", lists.go_to_position),
+    page("/reviews/{review_id}", lists.go_to_review),
+    page("/groups", lists.show_groups),
+    page("/groups/{name}", lists.show_group),
+    page("/decisions", lists.show_decisions),
+    page("/documents/{document_id}", documents.show_document),
+    page("/documents/{document_id}/pages/{number:int}.png", documents.send_picture),
+    page("/deliveries/{delivery_id}/file", documents.send_file),
+    page("/compare/{left}/{right}", documents.show_pair),
+    page("/search", search.show_search),
+    form("/decisions", deciding.decide_on_pair),
+    form("/decisions/{decision_id:int}/undo", deciding.undo),
+    form("/documents/{document_id}/correct", deciding.correct),
+    form("/documents/{document_id}/release", deciding.release),
+    form("/documents/{document_id}/delete", deciding.delete),
+    form("/documents/{document_id}/restore", deciding.restore),
+    form("/documents/{document_id}/parts", deciding.split_stack),
+    form("/deliveries/{delivery_id}/split", deciding.split),
+    form("/sign-out", signing_in.sign_out),
+    Route("/sign-in", signing_in.sign_in, methods=["GET", "POST"], max_body_size=FORM_BYTES),
+    Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+]
+
 
 def create_app(home: Home, host: str = "127.0.0.1", tokens: Sequence[Token] | None = None) -> Starlette:
-    """The site for a server that listens on `host`. Tokens come from the environment unless they are given."""
+    """Builds the site for a server that listens on `host`. Tokens come from the environment by default."""
     access = Access(host, home.settings.review_url, tokens_from_environment() if tokens is None else tokens)
-    courier = Courier(home)
+    hand_off = BackgroundHandOff(home)
 
     @asynccontextmanager
     async def lifespan(_app: Starlette) -> AsyncIterator[None]:
         yield
-        courier.finish()
+        hand_off.finish()
 
+    upload = form("/search", search.look_up_file, search.upload_limit(home.settings.limits) + FORM_BYTES)
     app = Starlette(
-        routes=[
-            *(route for each in (overview, lists, documents, deciding, signing_in) for route in each.ROUTES),
-            *search.routes(home.settings.limits),
-            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
-        ],
+        routes=[*ROUTES, upload],
         middleware=[Middleware(Guard, access)],
         exception_handlers={DedupError: _refuse, HTTPException: _refuse},
         lifespan=lifespan,
     )
-    app.state.home, app.state.access, app.state.courier = home, access, courier
+    app.state.home, app.state.access, app.state.hand_off = home, access, hand_off
     return app
 
 
 def serve(settings: Settings, host: str = "127.0.0.1", port: int = 3001) -> None:
     """Runs until it is interrupted. Port 0 takes a free one."""
-    import uvicorn
-
     with Home(settings) as home:
         app = create_app(home, host)
-        _warm_up(home)
+        # The workers start before there is a port or a request thread to inherit.
+        list(home.workers.map(abs, [0], [0]))
+        threading.Thread(target=warm_up, daemon=True).start()
         with _listen(host, port) as listener:
             address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
             print(f"The review page is at {address}. Ctrl-C stops it.", file=sys.stderr, flush=True)
@@ -70,12 +96,6 @@ def _listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
         raise UsageError(f"cannot listen on {host}, port {port}: {error}") from error
-
-
-def _warm_up(home: Home) -> None:
-    """The workers fork before there is a port or a request thread to inherit. The first decision finds numba loaded."""
-    list(home.workers.map(abs, [0], [0]))
-    threading.Thread(target=warm_up, daemon=True).start()
 
 
 def _refuse(request: Request, error: Exception) -> Response:

@@ -4,7 +4,7 @@ from urllib.parse import quote, unquote
 
 
 def segment(document_id: str) -> str:
-    """Percent-encoding with `~` for `%`, because servers decode `%2F` before they route."""
+    """Percent-encodes an id with `~` for `%`, because servers decode `%2F` before they route."""
     quoted = quote(document_id, safe="").replace("~", "%7E")
     return (quoted if quoted.strip(".") else quoted.replace(".", "%2E")).replace("%", "~")
 
@@ -14,5 +14,5 @@ def document_id(segment: str) -> str:
 
 
 def path_of(*document_ids: str) -> str:
-    """The page of one document, or of two side by side."""
+    """Gives the path of the page of one document, or of two side by side."""
     return "/".join(["/compare" if len(document_ids) == 2 else "/documents", *map(segment, document_ids)])

@@ -2,10 +2,9 @@
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
-from starlette.routing import Route
 
 from dedup_assets.review.access import COOKIE, SESSION_SECONDS
-from dedup_assets.review.visit import FORM_BYTES, TEMPLATES, Visit, form, on_this_site
+from dedup_assets.review.visit import TEMPLATES, Visit, on_this_site
 
 
 async def sign_in(request: Request) -> Response:
@@ -26,9 +25,6 @@ async def sign_in(request: Request) -> Response:
 
 def sign_out(visit: Visit) -> Response:
     visit.request.app.state.access.sign_out(visit.request)
-    response = visit.go_on("/sign-in")
+    response = visit.redirect("/sign-in")
     response.delete_cookie(COOKIE)
     return response
-
-
-ROUTES = [Route("/sign-in", sign_in, methods=["GET", "POST"], max_body_size=FORM_BYTES), form("/sign-out", sign_out)]

@@ -1,12 +1,11 @@
 """One request as a page sees it: who asks, for which owner, and the only ways to a document and to a response."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from sqlalchemy import Connection
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -16,6 +15,7 @@ from starlette.routing import Route
 from dedup_assets.actions import decisions
 from dedup_assets.errors import NotFoundError
 from dedup_assets.home import Home
+from dedup_assets.invoices import InvoiceKind
 from dedup_assets.reports.queries import browsing, queue
 from dedup_assets.reports.views import find_documents
 from dedup_assets.review import paths, wording
@@ -36,6 +36,7 @@ TEMPLATES = Environment(
     auto_reload=False,
 )
 TEMPLATES.filters.update(wording.FILTERS, path=paths.path_of, segment=paths.segment)
+TEMPLATES.globals.update(kinds=list(InvoiceKind))
 
 
 class Visit:
@@ -51,30 +52,34 @@ class Visit:
     def may_see(self, owner: str | None) -> bool:
         return self.visitor.owner in (None, owner)
 
-    def delivery(self, connection: Connection) -> Any:
-        """The row of the delivery that the path names."""
+    def delivery(self) -> views.JoinedDelivery:
+        """Reads the delivery that the path names."""
         delivery_id = self.path("delivery_id")
-        for row in views.delivery_rows(connection, [views.delivery_named(connection, delivery_id) or 0]):
-            if self.may_see(row.owner):
-                return row
+        with self.home.ledger.read() as connection:
+            for row in views.delivery_rows(connection, [views.delivery_named(connection, delivery_id) or 0]):
+                if self.may_see(row.owner):
+                    return row
         raise NotFoundError(f"there is no delivery {delivery_id}")
 
-    def document(self, connection: Connection, document_id: str) -> Any:
-        """Its row. Another owner's document is missing in just the way that an unknown one is."""
-        (row,) = find_documents(connection, [document_id])
+    def document(self, document_id: str | None = None) -> Any:
+        """Reads a document's row, by default that in the path. Another owner's is missing as an unknown one is."""
+        name = paths.document_id(self.path("document_id")) if document_id is None else document_id
+        with self.home.ledger.read() as connection:
+            (row,) = find_documents(connection, [name])
         if not self.may_see(row.owner):
-            raise NotFoundError(f"there is no document {document_id}")
+            raise NotFoundError(f"there is no document {name}")
         return row
-
-    def named(self, connection: Connection, parameter: str = "document_id") -> Any:
-        """The row of the document that the path names."""
-        return self.document(connection, paths.document_id(self.path(parameter)))
 
     def decision(self, decision_id: int) -> decisions.Decision:
         made = decisions.decision(self.home, decision_id)
         if not self.may_see(made.owner):
             raise NotFoundError(f"there is no decision {decision_id}")
         return made
+
+    def summaries(self, document_ids: Iterable[str | None]) -> dict[str, browsing.DocumentSummary]:
+        """Loads what a page needs to name these documents. The caller checks that the visitor may see them."""
+        with self.home.ledger.read() as connection:
+            return browsing.summaries(connection, document_ids, "document_id")
 
     def path(self, name: str) -> Any:
         value = self.request.path_params[name]
@@ -87,7 +92,8 @@ class Visit:
         return _storable(str(self.form.get(name, "")))
 
     def number(self, name: str) -> int | None:
-        return whole_number(self.query(name))
+        text = self.query(name)
+        return int(text) if text.isdecimal() and len(text) < 10 else None
 
     @property
     def page_number(self) -> int:
@@ -99,7 +105,7 @@ class Visit:
         return (self.page_number - 1) * PAGE, PAGE + 1
 
     def link(self, path: str, **query: object) -> str:
-        """An address on this site that keeps the chosen owner."""
+        """Makes an address on this site that keeps the chosen owner."""
         given = {name: value for name, value in ({"owner": self._chosen_owner} | query).items() if value is not None}
         return f"{path}?{urlencode(given)}" if given else path
 
@@ -110,33 +116,26 @@ class Visit:
         frame |= {"visit": self, "link": self.link, "decided": self._just_decided(), "PAGE": PAGE}
         return HTMLResponse(TEMPLATES.get_template(template).render(frame | values), status)
 
-    def go_on(self, address: str) -> Response:
-        """After a form. The page's script asks for JSON, so that it can show a refusal beside what was typed."""
+    def redirect(self, address: str) -> Response:
+        """Redirects after a form. The page's script asks for JSON, so that it can show a refusal in the form."""
         return JSONResponse({"then": address}) if wants_json(self.request) else RedirectResponse(address, 303)
 
     def _just_decided(self) -> decisions.Decision | None:
-        """An address names it by id alone, so no link can put words on the page."""
+        """Finds the decision to confirm. An address names it by id alone, so no link can put words on the page."""
         try:
             return self.decision(decision_id) if (decision_id := self.number("decided")) else None
         except NotFoundError:
             return None
 
 
-Handler = Callable[[Visit], Response]
+def page(path: str, handler: Callable[[Visit], Response]) -> Route:
+    """Routes GET requests to a handler."""
+    return Route(path, lambda request: handler(Visit(request)))
 
 
-def page(path: str, handler: Handler) -> Route:
-    def endpoint(request: Request) -> Response:
-        return handler(Visit(request))
+def form(path: str, handler: Callable[[Visit], Response], max_bytes: int = FORM_BYTES) -> Route:
+    """Routes POST requests to a handler, if they carry the visitor's CSRF secret."""
 
-    return Route(path, endpoint, name=handler.__name__)
-
-
-def form(path: str, handler: Handler, max_bytes: int = FORM_BYTES) -> Route:
-    return Route(path, _posted(handler), methods=["POST"], name=handler.__name__, max_body_size=max_bytes)
-
-
-def _posted(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         async with request.form(max_files=1, max_fields=50) as fields:
             visit = Visit(request, fields)
@@ -144,11 +143,11 @@ def _posted(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
                 raise HTTPException(403, "This page is out of date. Reload it and try again.")
             return await run_in_threadpool(handler, visit)
 
-    return endpoint
+    return Route(path, endpoint, methods=["POST"], max_body_size=max_bytes)
 
 
 def _storable(text: str) -> str:
-    """PostgreSQL raises at a NUL, even in a question."""
+    """Removes NULs, at which PostgreSQL raises even in a query."""
     return text.replace("\0", "")
 
 
@@ -156,11 +155,7 @@ def wants_json(request: Request) -> bool:
     return request.headers.get("accept") == "application/json"
 
 
-def whole_number(text: str) -> int | None:
-    return int(text) if text.isdecimal() and len(text) < 10 else None
-
-
 def on_this_site(address: str) -> str:
-    """The address if it is a path here, else the front page."""
+    """Gives the address if it is a path here, and else the front page."""
     local = address.startswith("/") and not address.startswith(("//", "/\\")) and address.isprintable()
     return address if local else "/"

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from dedup_assets.invoices.currencies import decimals_of
 from dedup_assets.records import INVOICE_COPY
+from dedup_assets.reports.queries.browsing import DocumentSummary
 from dedup_assets.reports.wording import counted
 from dedup_assets.text.diff import Mark, Span
 
@@ -46,24 +47,21 @@ def label(code: str) -> str:
 
 
 def sentence(text: str) -> str:
-    """Messages elsewhere are written for a terminal, and name fields as exports do."""
+    """Rewords a message that is written for a terminal, and that names fields as exports do."""
     text = text.replace("issued_on", "date").replace("total_minor", "total")
     if not text or text.startswith(("doc_", "dlv_")):
         return text
     return text[0].upper() + text[1:] + "." * (text[-1] not in ".?!")
 
 
-def with_names(text: str, documents: Mapping[str, Any]) -> str:
+def with_names(text: str, documents: Mapping[str, DocumentSummary]) -> str:
     """Puts file names for the ids of those documents that are at hand."""
-
-    def name(found: re.Match[str]) -> str:
-        return f"“{file_name(documents[found[0]].brief.source_id)}”" if found[0] in documents else found[0]
-
-    return re.sub(r"doc_[0-9a-f]+", name, text)
+    names = {document_id: f"“{file_name(each.source_id)}”" for document_id, each in documents.items()}
+    return re.sub(r"doc_[0-9a-f]+", lambda found: names.get(found[0], found[0]), text)
 
 
 def marked(spans: list[Span], tag: Literal["del", "ins"]) -> Markup:
-    """One side of a diff's row. A loop in the template is too slow for two long texts with nothing in common."""
+    """Renders one side of a diff's row. A loop in the template is too slow for two long, unlike texts."""
     around = {mark: (f'<{tag} class="{mark}">', f"</{tag}>") for mark in Mark} | {Mark.SAME: ("", "")}
     return Markup("".join([escape(text).join(around[mark]) for mark, text in spans]))
 
@@ -90,25 +88,17 @@ def age(since: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Never rounds up to all, or down to none."""
+    """Spells a share, and never rounds it up to all or down to none."""
     if 0.995 <= share < 1:
         return "over 99%"
     return "under 1%" if 0 < share <= 0.005 else f"{share:.0%}"
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    "age": age,
-    "amount": amount,
-    "counted": counted,
-    "day": day,
+    **{each.__name__: each for each in (age, amount, counted, day, file_name, label, marked, percent, sentence)},
     "decision": DECISIONS.get,
-    "file_name": file_name,
     "hold": lambda code: HOLDS.get(code, ""),
-    "label": label,
-    "marked": marked,
     "number": "{:,}".format,
     "owner": lambda owner: owner or "No owner",
-    "percent": percent,
-    "sentence": sentence,
     "with_names": with_names,
 }

@@ -2,8 +2,7 @@ import pytest
 
 from dedup_assets.actions import decisions, lifecycle
 from dedup_assets.actions.handoff import payable_pages
-from dedup_assets.reports.change_sources import MOST_REPEATED
-from dedup_assets.reports.changes import change_pages
+from dedup_assets.reports.changes import MOST_REPEATED, change_pages
 from dedup_assets_tests.actions.payables import invoice
 from dedup_assets_tests.makers import prose
 

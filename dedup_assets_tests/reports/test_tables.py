@@ -8,9 +8,8 @@ import pytest
 
 from dedup_assets.actions import lifecycle
 from dedup_assets.errors import UsageError
-from dedup_assets.reports import changes, tables, views
+from dedup_assets.reports import arrow, changes, tables, views
 from dedup_assets.reports.tables import Query
-from dedup_assets.store import views as stored
 from dedup_assets.store.views import Selection
 from dedup_assets_tests.actions.payables import invoice
 from dedup_assets_tests.makers import edited, pdf, prose
@@ -50,8 +49,8 @@ def test_every_table_has_the_same_rows_in_every_format(filled, monkeypatch):
                 rows = written(filled, Query(table), file_format)
                 assert [str(row[key]) for row in rows] == [str(row[key]) for row in whole]
                 assert written(filled, Query(table, Selection("nobody")), file_format) == []
-        empty = tables.arrow_table(filled.home, Query(table, Selection("nobody")))
-        assert empty.schema == tables.arrow_table(filled.home, Query(table)).schema
+        empty = arrow.to_table(record, tables.pages(filled.home, Query(table, Selection("nobody"))))
+        assert empty.schema == arrow.to_table(record, tables.pages(filled.home, Query(table))).schema
 
 
 def test_csv_runs_no_formula_and_keeps_negative_numbers(filled):
@@ -72,9 +71,14 @@ def test_a_large_group_is_counted_once_for_all_pages_and_again_after_a_change(ha
     days = ["2026-01-01", "2026-01-09", "2026-01-03", "2026-01-04"]
     rows = [{"id": day, "text": edited(prose(1), at, 2), "received": day} for at, day in enumerate(days)]
     harness.run(harness.manifest(rows))
-    counted, count = [], stored.groups
-    monkeypatch.setattr(changes, "_CROWD", 2)
-    monkeypatch.setattr(stored, "groups", lambda connection, keys: counted.extend(keys) or count(connection, keys))
+    counted, run = [], changes.for_keys
+
+    def spy(connection, statement, keys):
+        counted.extend(keys if statement is changes._GROUPS else ())
+        return run(connection, statement, keys)
+
+    monkeypatch.setattr(changes, "_LARGE_GROUP", 2)
+    monkeypatch.setattr(changes, "for_keys", spy)
     groups = (page[0].group for page in changes.change_pages(harness.home, size=1))
     assert {(each.size, each.newest_id) for each in islice(groups, 3)} == {(4, harness.id("2026-01-09"))}
     assert len(counted) == 1

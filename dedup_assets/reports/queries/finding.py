@@ -1,128 +1,127 @@
-"""Finding deliveries by what a person knows of them. They are given as row ids."""
+"""Finds deliveries by what a person knows of them, and gives their row ids."""
 
+import os
 import re
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, func, literal_column, or_, select
+from sqlalchemy import ColumnElement, Connection, LargeBinary, Select, Table, func, literal_column, or_, select
 
 from dedup_assets import ids
-from dedup_assets.records import PURGED
+from dedup_assets.feeds import redact
+from dedup_assets.feeds.folder.disk import location_of
 from dedup_assets.store.schema.documents import documents, reviews
 from dedup_assets.store.schema.intake import contents, deliveries
-from dedup_assets.store.schema.outbox import changes
 from dedup_assets.store.schema.reporting import INVOICE_WORDS
+from dedup_assets.store.views import delivery_rows
+
+_LONGEST_NAME = 4_096
+_LINK_OR_ID = re.compile(r"://|^(doc|dlv|grp|rev)_[0-9a-f]{24}")
+"""Another link or id that merely starts the same way is no answer."""
 
 
-def by_id(connection: Connection, name: str, owner: str | None, limit: int) -> list[int]:
-    """A delivery's id; or a document's, group's or review's, which give their documents' first deliveries."""
-    statements = [select(documents.c.id).where(documents.c.document_id == name, *_owned(documents, owner))]
-    if parts := ids.item_and_revision(name):
-        statements.append(_deliveries(owner).filter_by(item=parts[0], revision=parts[1]))
-    if name.startswith("grp_"):
-        named = documents.c.document_id.in_(ids.principal_ids(name))
-        principal = select(documents.c.id).where(named).correlate(None)
-        statements.append(select(documents.c.id).where(documents.c.principal.in_(principal), *_owned(documents, owner)))
-    if name.startswith("rev_"):
-        review = reviews.c.review_id == name, *_owned(reviews, owner)
-        statements += [select(side).where(*review, side.is_not(None)) for side in reviews.c["first", "second"]]
-    return _all(connection, statements, limit)
+class DeliveryFinder(NamedTuple):
+    """Searches one owner's deliveries, or with None everyone's. No search gives more than `limit`."""
 
+    connection: Connection
+    owner: str | None
+    limit: int
 
-def by_name(connection: Connection, names: Collection[str], owner: str | None, limit: int) -> list[int]:
-    """Exactly a location, a source id or a link. The newest come first."""
-    columns = deliveries.c["location", "source_id", "source_url"]
-    newest = _deliveries(owner).order_by((deliveries.c.id + 0).desc())
-    return _all(connection, [newest.where(column == name) for name in names for column in columns], limit)
+    def exactly(self, name: str) -> list[int]:
+        """Finds by an id, a SHA-256, a link, a location or a source id. Other ids give documents' first deliveries."""
+        statements = [self._ids(documents).filter_by(document_id=name)]
+        if parts := ids.item_and_revision(name):
+            statements.append(self._ids(deliveries).filter_by(item=parts[0], revision=parts[1]))
+        if name.startswith("grp_"):
+            principal = select(documents.c.id).where(documents.c.document_id.in_(ids.principal_ids(name)))
+            statements.append(self._ids(documents).where(documents.c.principal.in_(principal.correlate(None))))
+        if name.startswith("rev_"):
+            for side in reviews.c["first", "second"]:
+                statements.append(self._ids(documents).where(documents.c.id == side, reviews.c.review_id == name))
+        found = self._first(statements)
+        if re.fullmatch(r"[0-9a-fA-F]{64}", name):
+            found += self.by_sha256(bytes.fromhex(name))
+        found += self.by_location([name] if "://" in name else [name, absolute_location(name)])
+        return list(dict.fromkeys(found))[: self.limit]
 
+    def by_name(self, name: str) -> tuple[list[int], list[int]]:
+        """Gives the exact matches, by file name too; and those that merely hold the words, if it came to that."""
+        if (found := self.exactly(name)) or _LINK_OR_ID.search(name):
+            return found, []
+        holding = self.by_words(name)
+        # `11.pdf` and `21.pdf` may have crowded `1.pdf` out.
+        crowded_out = self.by_words(f"/{name}") if len(holding) == self.limit else []
+        ending = normalize("NFC", f"/{name}")
+        rows = delivery_rows(self.connection, {*holding, *crowded_out})
+        return [row.id for row in rows if normalize("NFC", row.location).endswith(ending)], holding
 
-def by_sha256(connection: Connection, sha256: bytes, owner: str | None, limit: int) -> list[int]:
-    known = select(contents.c.id).where(contents.c.sha256 == sha256)
-    return _all(connection, [_deliveries(owner).where(deliveries.c.content.in_(known))], limit)
+    def by_location(self, names: Collection[str]) -> list[int]:
+        """Finds by exactly a location, a source id or a link. The newest come first."""
+        columns = deliveries.c["location", "source_id", "source_url"]
+        newest = self._ids(deliveries).order_by((deliveries.c.id + 0).desc())
+        return self._first([newest.where(column == name) for name in names for column in columns])
 
+    def by_sha256(self, sha256: bytes) -> list[int]:
+        known = select(contents.c.id).filter_by(sha256=sha256)
+        return self._first([self._ids(deliveries).where(deliveries.c.content.in_(known))])
 
-def was_purged(connection: Connection, item: str) -> bool:
-    """Whether this item's latest delivery was. Nothing else is left by which to find it."""
-    latest = select(deliveries.c.reason).filter_by(item=item).order_by(deliveries.c.revision.desc()).limit(1)
-    return connection.scalar(latest) == PURGED
+    def by_words(self, words: str) -> list[int]:
+        """Finds by part of a supplier, invoice number, source id, location or link. It reads whole indexes."""
+        dialect = self.connection.dialect.name
+        searched: dict[Any, Select[int]] = {
+            literal_column(INVOICE_WORDS[dialect]): self._ids(documents).where(documents.c.invoices.is_not(None)),
+            deliveries.c.source_id: self._ids(deliveries),
+            deliveries.c.location: self._ids(deliveries),
+            deliveries.c.source_url: self._ids(deliveries).where(deliveries.c.source_url.is_not(None)),
+        }
+        # The order has SQLite walk the index, which is far smaller than the table.
+        return self._first(
+            rows.where(_holds(dialect, column, words)).order_by(column if dialect == "sqlite" else None)
+            for column, rows in searched.items()
+        )
+
+    def _ids(self, table: Table) -> Select[int]:
+        # Joining an empty string keeps the planner off the index of owners, where one may have every row.
+        owned = [] if self.owner is None else [table.c.owner.concat("") == self.owner]
+        return select(table.c.id).where(*owned)
+
+    def _first(self, statements: Iterable[Select[int]]) -> list[int]:
+        found: dict[int, None] = {}
+        for statement in statements:
+            if len(found) < self.limit:
+                found |= dict.fromkeys(self.connection.scalars(statement.limit(self.limit)))
+        return list(found)[: self.limit]
 
 
 def inside(connection: Connection, row_ids: Collection[int], limit: int) -> list[int]:
-    """The parts of these mails, archives and stacks."""
+    """Finds the parts of these mails, archives and stacks."""
     own = deliveries.alias()
     roots = select(func.coalesce(own.c.root, own.c.id)).where(own.c.id.in_(row_ids))
     parts = deliveries.c.root.in_(roots), deliveries.c.root.in_(row_ids) | deliveries.c.parent.in_(row_ids)
-    return _all(connection, [_deliveries(None).where(*parts)], limit)
+    return list(connection.scalars(select(deliveries.c.id).where(*parts).limit(limit)))
 
 
-def by_words(connection: Connection, words: str, owner: str | None, limit: int) -> list[int]:
-    """Part of a supplier, invoice number, source id, location or link, in any case. It reads whole indexes."""
-    invoice: Any = literal_column(INVOICE_WORDS[connection.dialect.name])
-    searched: list[tuple[Table, Any, list[Any]]] = [
-        (documents, invoice, [documents.c.invoices.is_not(None)]),
-        (deliveries, deliveries.c.source_id, []),
-        (deliveries, deliveries.c.location, []),
-        (deliveries, deliveries.c.source_url, [deliveries.c.source_url.is_not(None)]),
-    ]
-    statements = []
-    for table, column, partial in searched:
-        statement = select(table.c.id).where(*partial, _holds(connection, column, words), *_owned(table, owner))
-        # SQLite then walks the index, which is far smaller than the table.
-        statements.append(statement.order_by(column) if connection.dialect.name == "sqlite" else statement)
-    return _all(connection, statements, limit)
+def as_stored(text: str) -> str:
+    """Spells typed text as the ledger would: with no credential, no NUL and no undecodable byte."""
+    return redact(text.strip()[:_LONGEST_NAME].replace("\0", "").encode(errors="replace").decode())
 
 
-def content_row(connection: Connection, content: int) -> Any:
-    columns = "reader", "media_type", "flags", "problem", "pages", "members", "normaliser", "length", "text_hash"
-    return connection.execute(select(*contents.c[columns]).where(contents.c.id == content)).one()
+def absolute_location(path: str | Path) -> str:
+    return location_of(os.path.abspath(path))  # noqa: PTH100 (resolving would look at the disk)
 
 
-def latest_changes(connection: Connection, document: int, limit: int) -> list[Any]:
-    statement = select(changes.c.kind, changes.c.cursor).filter_by(document=document)
-    return list(connection.execute(statement.order_by(changes.c.number.desc()).limit(limit)))[::-1]
-
-
-def _deliveries(owner: str | None) -> Select[int]:
-    return select(deliveries.c.id).where(*_owned(deliveries, owner))
-
-
-def _owned(table: Table, owner: str | None) -> list[ColumnElement[bool]]:
-    # Joining an empty string keeps the planner off the index of owners, where one may have every row.
-    return [] if owner is None else [table.c.owner.concat("") == owner]
-
-
-def _holds(connection: Connection, column: Any, words: str) -> ColumnElement[bool]:
-    """SQLite knows the case of ASCII alone, so other letters are tried in their usual spellings."""
+def _holds(dialect: str, column: ColumnElement[str], words: str) -> ColumnElement[bool]:
+    """Matches the words in any case. SQLite knows the case of ASCII alone, so others' usual spellings are tried."""
     words = normalize("NFC", words)
     cases = (words, words.lower(), words.upper(), words.title())
     spellings = {normalize(form, each).encode().lower().decode() for each in cases for form in ("NFC", "NFD")}
     # A space stands for any one character, since file names have `_` or `-` in its place.
     patterns = ["%" + re.sub(r"[\\%_]", r"\\\g<0>", each).replace(" ", "_") + "%" for each in sorted(spellings)]
-    if connection.dialect.name != "sqlite":
-        return or_(*(column.ilike(pattern, escape="\\") for pattern in patterns))
-    holds = or_(*(column.like(pattern, escape="\\") for pattern in patterns))
-    # Each spelling is one more search of every row, so most rows are ruled out first by what the spellings share.
-    if not (pieces := _shared_pieces(words, spellings)):
-        return holds
-    return (
-        or_(*(column.like(f"%{each}%") if each.isascii() else func.instr(column, each) > 0 for each in pieces)) & holds
-    )
-
-
-def _shared_pieces(words: str, spellings: set[str]) -> list[str]:
-    """Fewer strings than there are spellings, one of which is in each; or none."""
-    unaccented = "".join(each if normalize("NFD", each) == each else " " for each in words.lower())
-    # A word's first letter is left out unless it is ASCII, since its case may differ from the others'.
-    longest = max(re.findall(r"[a-z0-9]+|\B[^\W\0-\x7f]+", unaccented), key=len, default="")
-    pieces = {longest} if longest.isascii() else {longest, longest.upper()}
-    shared = longest and all(any(piece in spelling for piece in pieces) for spelling in spellings)
-    return sorted(pieces) if shared and len(pieces) < len(spellings) else []
-
-
-def _all(connection: Connection, statements: list[Select[int]], limit: int) -> list[int]:
-    found: dict[int, None] = {}
-    for statement in statements:
-        if len(found) < limit:
-            found |= dict.fromkeys(connection.scalars(statement.limit(limit)))
-    return list(found)[:limit]
+    like = column.like if dialect == "sqlite" else column.ilike
+    holds = or_(*(like(pattern, escape="\\") for pattern in patterns))
+    if dialect == "sqlite" and not any(map(str.isascii, spellings)):
+        # Each spelling is one more search of every row, so rows that are all ASCII are ruled out first.
+        return (func.length(column) < func.length(column.cast(LargeBinary))) & holds
+    return holds

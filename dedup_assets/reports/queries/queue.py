@@ -12,7 +12,7 @@ _ONLY_A_COPY = documents.c.published.contains(f'"held":["{INVOICE_COPY}"]', auto
 """Its invoice is paid through another document, so it needs nobody."""
 
 
-class Waiting(NamedTuple):
+class QueueItem(NamedTuple):
     first: int
     second: int | None = None
     kind: str | None = None
@@ -22,7 +22,7 @@ class Waiting(NamedTuple):
 
 
 def _reviews(owner: str | None) -> Select[*tuple[Any, ...]]:
-    statement = select(*reviews.c[Waiting._fields]).where(reviews.c.decision.is_(None))
+    statement = select(*reviews.c[QueueItem._fields]).where(reviews.c.decision.is_(None))
     return statement if owner is None else statement.filter_by(owner=owner)
 
 
@@ -39,11 +39,11 @@ def length(connection: Connection, owner: str | None) -> int:
     return _count(connection, _reviews(owner)) + _count(connection, _held(owner))
 
 
-def page(connection: Connection, owner: str | None, offset: int, size: int) -> list[Waiting]:
+def page(connection: Connection, owner: str | None, offset: int, size: int) -> list[QueueItem]:
     in_order = _reviews(owner).order_by(reviews.c.opened_at, reviews.c.first, reviews.c.review_id)
-    found = [Waiting(*row) for row in connection.execute(in_order.offset(offset).limit(size))]
+    found = [QueueItem(*row) for row in connection.execute(in_order.offset(offset).limit(size))]
     if len(found) < size:
         passed = max(0, offset - _count(connection, _reviews(owner)))
         held = _held(owner).order_by(documents.c.owner, documents.c.id).offset(passed).limit(size - len(found))
-        found += map(Waiting, connection.scalars(held))
+        found += map(QueueItem, connection.scalars(held))
     return found

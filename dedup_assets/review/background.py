@@ -9,7 +9,7 @@ from dedup_assets.home import Home
 log = logging.getLogger(__name__)
 
 
-class Courier:
+class BackgroundHandOff:
     """What it fails to send stays in the outbox, for the next decision or run."""
 
     def __init__(self, home: Home) -> None:

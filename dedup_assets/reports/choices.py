@@ -1,0 +1,8 @@
+"""The values that an export's options can have. This module imports nothing heavy, since `--help` lists them."""
+
+from typing import Literal
+
+TableName = Literal["deliveries", "documents", "reviews", "blocks", "changes"]
+FileFormat = Literal["jsonl", "csv", "parquet"]
+ChangeView = Literal["index", "payables"]
+Keep = Literal["earliest", "newest", "longest"]
