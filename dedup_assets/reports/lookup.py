@@ -83,10 +83,10 @@ def read_file(normaliser: Normaliser, file: FileTask) -> tuple[Structure, Text]:
 
 def _case(owner: str, data: bytes) -> Case:
     """Makes the delivery as the judge would find it before it has been read. What is unknown is None or empty."""
-    unknown: dict[str, Any] = {each.name: "" if each.type is str else None for each in fields(Case)}
-    ids = dict.fromkeys(("id", "content"), _UNSTORED)
-    file = {"owner": owner, "sha256": hashlib.sha256(data).digest(), "size": len(data), "members": 0}
-    return Case(**unknown | ids | file | {"outcome": Outcome.PENDING, "metadata": "{}"})
+    values: dict[str, Any] = {each.name: "" if each.type is str else None for each in fields(Case)}
+    values.update(id=_UNSTORED, content=_UNSTORED, outcome=Outcome.PENDING, metadata="{}", members=0)
+    values.update(owner=owner, sha256=hashlib.sha256(data).digest(), size=len(data))
+    return Case(**values)
 
 
 def _find_duplicate(home: Home, rules: Rules, case: Case) -> LookupResult | None:

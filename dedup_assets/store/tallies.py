@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, Select, bindparam, func, select
 
 from dedup_assets.records import Outcome
 from dedup_assets.store.ledger import Ledger
@@ -46,7 +46,7 @@ _IN_BLOCK = deliveries.c.id.between(bindparam("first"), bindparam("last"))
 _IS_DUPLICATE = deliveries.c.outcome.concat("") == Outcome.DUPLICATE.value
 _WHERE = deliveries.c["owner", "day", "feed"]
 _KIND = *_WHERE, deliveries.c.outcome, deliveries.c.reason, documents.c.state
-_OUTCOMES = (
+_OUTCOMES: Select[*tuple[Any, ...]] = (
     select(*_KIND, func.count(), func.sum(contents.c.size))
     .outerjoin(documents, documents.c.id == deliveries.c.id)
     .outerjoin(contents, contents.c.id == deliveries.c.content)
@@ -54,7 +54,7 @@ _OUTCOMES = (
     .group_by(*_KIND)
 )
 _first = deliveries.alias()
-_MATCHES = (
+_MATCHES: Select[*tuple[Any, ...]] = (
     select(*_WHERE, _first.c.feed, deliveries.c.metadata, _first.c.metadata)
     .join(_first, _first.c.id == deliveries.c.document)
     .where(_IN_BLOCK, _IS_DUPLICATE)
