@@ -32,7 +32,8 @@ class Format(Protocol):
     """Recognises and reads one kind of file.
 
     A format may also have `media_types`, those that `read` gives, and `takes_from`, those under which its files were
-    stored before it was added. They spare files of other types from being read again when it changes.
+    stored before it was added. They spare files of other types from being read again when it changes. One with
+    `read_model(data, options)` gives the same-text proof a model, which is otherwise made from its blocks.
     """
 
     @property

@@ -4,13 +4,15 @@ import io
 from collections.abc import Sequence
 
 import pymupdf
+from PIL import ImageOps
 
 from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.image.reader import open_image
 from dedup_assets.formats.pdf.reader import open_pdf
 
 
 def cut_pdf(data: bytes, parts: Sequence[range], options: ReadOptions) -> list[bytes]:
-    """Pages count from 1. Files attached to the whole go into no part. Raises UnreadableError."""
+    """Makes a PDF of each range of pages, counted from 1, without the attached files. Raises UnreadableError."""
     made = []
     with open_pdf(data, options) as whole:
         for pages in parts:
@@ -21,13 +23,9 @@ def cut_pdf(data: bytes, parts: Sequence[range], options: ReadOptions) -> list[b
 
 
 def cut_picture(data: bytes, parts: Sequence[range], options: ReadOptions) -> list[bytes]:
-    """Each part is a TIFF, compressed without loss."""
-    from PIL import Image, ImageOps
-
-    from dedup_assets.formats.image.reader import FORMATS
-
+    """Makes a losslessly compressed TIFF of each range of pages."""
     made = []
-    with Image.open(io.BytesIO(data), formats=FORMATS) as whole:
+    with open_image(data) as whole:
         for pages in parts:
             frames = []
             for page in pages:

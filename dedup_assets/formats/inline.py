@@ -34,7 +34,7 @@ def check_mark(bullet: str | None) -> str:
 
 
 def link_target(label: str, address: str) -> str:
-    """The address without tracking parameters. Empty for a link within the file, or one that shows its address."""
+    """A link's address without tracking parameters. Empty for a link within the file, or one that shows it."""
     address = TRACKING.sub("", address.strip())
     shown = _bare(address) == _bare("".join(label.split()))
     return "" if shown or address.startswith("#") else re.sub(r"^(\w+://[^/?#]+)/(?=$|[?#])", r"\1", address)

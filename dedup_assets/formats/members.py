@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from dedup_assets.errors import UnreadableError
+from dedup_assets.formats.base import flag_partial
 from dedup_assets.records import Member, Structure
 from dedup_assets.settings import Limits
 
@@ -14,52 +15,44 @@ _SYSTEM_FILE = re.compile(r"(?:^|/)(?:__MACOSX/|(?:\._[^/]*|~\$[^/]*|\.DS_Store|
 
 
 class Members:
+    """Nothing is written to disk, so a member's name is only ever a label."""
+
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.found: list[Member] = []
+        self.failures: list[UnreadableError] = []
         self._size = 0
         self._names: Counter[str] = Counter()
 
     def add(self, name: str, data: bytes = b"", skip: tuple[str, str] | None = None) -> None:
+        """Adds a member, with a number if its name is taken. Raises UnreadableError past a limit."""
         self._size += len(data)
         check_limits(len(self.found) + 1, self._size, self.limits)
-        self.found.append(Member(self._unique(name), data, skip))
-
-    def _unique(self, name: str) -> str:
         name = unique = _UNPRINTABLE.sub(" ", name[-MAX_NAME:]).strip() or "unnamed"
         stem, dot, suffix = name.rpartition(".") if "." in name.rpartition("/")[2][1:] else (name, "", "")
         while unique in self._names:
             self._names[name] += 1
             unique = f"{stem} ({self._names[name]}){dot}{suffix}"
         self._names[unique] = 1
-        return unique
+        self.found.append(Member(unique, data, skip))
 
-
-class ArchiveMembers(Members):
-    """What holds for every kind of archive. Nothing is written to disk, so a member's name is only ever a label."""
-
-    def __init__(self, limits: Limits) -> None:
-        super().__init__(limits)
-        self.failures: list[UnreadableError] = []
-
-    def add_link(self, name: str) -> None:
-        self.add(name, skip=("link", "It is a link, which is not followed."))
-
-    def add_file(self, name: str, unpack: Callable[[], bytes]) -> None:
-        """`unpack` raises UnreadableError for a member that cannot be had. It is not called for a system file."""
-        if _SYSTEM_FILE.search(name):
-            self.add(name, skip=("system_file", "The operating system or an editor left it in the archive."))
-            return
-        try:
-            content = unpack()
-        except UnreadableError as error:
-            self.failures.append(error)
-            self.add(name, skip=(error.cause, str(error)))
+    def add_file(self, name: str, unpack: Callable[[], bytes], *, is_link: bool = False) -> None:
+        """Adds an archive's entry, or records why it is skipped. `unpack` may raise UnreadableError."""
+        content, skip = b"", None
+        if is_link:
+            skip = ("link", "It is a link, which is not followed.")
+        elif _SYSTEM_FILE.search(name):
+            skip = ("system_file", "The operating system or an editor left it in the archive.")
         else:
-            self.add(name, content)
+            try:
+                content = unpack()
+            except UnreadableError as error:
+                self.failures.append(error)
+                skip = (error.cause, str(error))
+        self.add(name, content, skip)
 
-    def structure(self, media_type: str) -> Structure:
-        """An archive with a failure is a flagged document itself, so that what it has not given is not missed."""
+    def as_archive(self, media_type: str) -> Structure:
+        """The archive's structure. With a failure it is a flagged document itself, so that the loss is noticed."""
         if not self.found:
             raise self.failures[0] if self.failures else UnreadableError("empty", "The archive holds no files.")
         structure = Structure(media_type=media_type, members=self.found, container=not self.failures)
@@ -67,9 +60,7 @@ class ArchiveMembers(Members):
             causes = {error.cause for error in self.failures}
             unread = sum(member.skip is not None and member.skip[0] in causes for member in self.found)
             count = f"{unread} of the archive's {len(self.found)} files cannot be read. " if unread else ""
-            structure.flags = ["unreadable", *sorted(causes)]
-            structure.problem = f"{count}{self.failures[0]}"
-            structure.partial = True
+            flag_partial(structure, ["unreadable", *sorted(causes)], f"{count}{self.failures[0]}")
         return structure
 
 

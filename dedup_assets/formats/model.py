@@ -83,22 +83,22 @@ class Pages(Struct):
 class Model(Struct):
     family: str
     """Formats that measure indents alike: `text`, `html`, `word processor`, `pdf`, ..."""
-    text: str
-    marks: dict[str, list[Mark]]
+    text: str = ""
+    marks: dict[str, list[Mark]] = {}
     """By kind, in order and not overlapping: `bold`, `link`, `picture`, ..."""
-    styles: frozenset[str]
+    styles: frozenset[str] = frozenset()
     """The kinds of mark that this format can state and others cannot. They count if both files can state them."""
-    indents: dict[int, float]
+    indents: dict[int, float] = {}
     """In points, by the position of each line that is known to begin there."""
-    items: set[int]
+    items: set[int] = set()
     """The positions of the lines that begin with a bullet or a number."""
-    tables: list[list[Cell]]
+    tables: list[list[Cell]] = []
     """Each with its cells that hold letters or are merged."""
-    frames: list[Mark]
+    frames: list[Mark] = []
     """Tables and paragraphs with borders. The value is their colour, if they are solid, alike and of full length."""
-    pictures: list[bytes]
+    pictures: list[bytes] = []
     """One for each mark of the kind `picture`."""
-    places: list[tuple[int, str]]
+    places: list[tuple[int, str]] = []
     """Where each page, line or paragraph begins, and what a person would call it."""
     tabs: dict[int, Tab] = {}
     """By position, for those between two letters of a line."""
@@ -112,12 +112,6 @@ class Model(Struct):
         at = bisect_right(self.places, position, key=lambda place: place[0])
         return self.places[max(at - 1, 0)][1] if self.places else ""
 
-    def value_at(self, kind: str, position: int) -> Value | None:
-        """Of the mark on the letter after a position."""
-        marks = self.marks.get(kind, [])
-        at = bisect_right(marks, position, key=lambda mark: mark.start)
-        return marks[at - 1].value if at and marks[at - 1].end > position else None
-
     def excerpt(self, start: int, end: int, most: int = 60) -> str:
         """The words that hold these letters, or the two on either side of a position."""
         words = self.text.split()
@@ -127,6 +121,12 @@ class Model(Struct):
         return shown if len(shown) <= most else f"{shown[: most - 1]}…"
 
 
+def value_at(marks: list[Mark], position: int) -> Value | None:
+    """The value of the mark that covers the letter after a position, if any does."""
+    at = bisect_right(marks, position, key=lambda mark: mark.start)
+    return marks[at - 1].value if at and marks[at - 1].end > position else None
+
+
 def count_letters(text: str) -> int:
-    """Of text that `text.spelling.decomposed` has spelled."""
+    """Counts the letters of text that has been through `text.spelling.decomposed`."""
     return sum(map(len, text.split())) - text.count("-") - text.count(HYPHENATION)

@@ -24,8 +24,8 @@ _BODY_SIZE = 40
 def model_of(
     writer: Writer, family: str, styles: frozenset[str], remainder: Callable[[], dict[str, bytes]] = dict
 ) -> Model:
-    """`remainder` is called if the reader has met anything unknown."""
-    builder = _Builder(Model(family, "", defaultdict(list), styles, {}, set(), [], [], [], []))
+    """Builds the model of what a reader has written. `remainder` is called if the reader has met anything unknown."""
+    builder = _ModelBuilder(Model(family, marks=defaultdict(list), styles=styles))
     for number, paragraph in enumerate(writer.paragraphs, 1):
         builder.add(number, paragraph)
     model = builder.finish(writer.tables)
@@ -35,7 +35,7 @@ def model_of(
 
 
 def model_of_blocks(structure: Structure, remainder: Sequence[str] = ()) -> Model:
-    """For a format without a model of its own. All that its blocks state counts, and `unseen` is its remainder."""
+    """Builds the model for a format that has none of its own. `unseen` and `remainder` make its remainder."""
     writer = Writer()
     for block in structure.blocks:
         marks = {} if block.kind is Kind.PARAGRAPH else {"kind of block": f"{block.kind} {block.cell or ''}".strip()}
@@ -47,20 +47,20 @@ def model_of_blocks(structure: Structure, remainder: Sequence[str] = ()) -> Mode
     return made
 
 
-class _Builder:
+class _ModelBuilder:
     def __init__(self, model: Model) -> None:
         self.position = 0
         self._model = model
         self._pieces: list[str] = []
         self._break = BREAK
-        self._rows = whitespace.Rows()
+        self._rows = whitespace.ColumnSpacing()
         self._extents: dict[int, tuple[int, int]] = {}
         """Of each table and cell, by its identity."""
-        self._between: defaultdict[str, list[Mark]] = defaultdict(list)
+        self._point_marks: defaultdict[str, list[Mark]] = defaultdict(list)
 
     def add(self, number: int, paragraph: Paragraph) -> None:
         start = self.position
-        runs = list(_spelled(paragraph.runs))
+        runs = list(_normalised(paragraph.runs))
         for run in runs:
             self._add_marks(run, paragraph)
         if not runs:
@@ -78,7 +78,7 @@ class _Builder:
         if self.position > start:
             for kind, value in marks.items():
                 known = self._model.marks[kind]
-                joins = known and known[-1][1:] == (start, value)
+                joins = known and known[-1].end == start and known[-1].value == value
                 known.append(Mark(known.pop().start if joins else start, self.position, value))
             return
         if "picture" in run.marks:
@@ -86,14 +86,14 @@ class _Builder:
             blanks = "".join(each.text for each in paragraph.runs)
             placed = (paragraph.marks.get("alignment"), round(paragraph.indent), blanks)
             if not blanks.strip() and any(placed):  # No letter tells where on its line it is.
-                self._between["place of a picture"].append(Mark(start, start, repr(placed)))
+                self._point_marks["place of a picture"].append(Mark(start, start, repr(placed)))
         for kind, value in (marks if run.text else run.marks).items():
             if not run.text or kind in _SHOWN_ON_SPACES or ("-" in run.text and kind not in self._model.styles):
-                self._between[kind].append(Mark(start, start, value))
+                self._point_marks[kind].append(Mark(start, start, value))
                 # Several empty cells have one position.
                 if paragraph.cells and (not run.text or not any(each.text.strip() for each in paragraph.runs)):
                     where = " ".join(f"{cell.row}:{cell.column}" for _, cell in paragraph.cells)
-                    self._between[f"cell of a {kind}"].append(Mark(start, start, where))
+                    self._point_marks[f"cell of a {kind}"].append(Mark(start, start, where))
 
     def _add_lines(self, position: int, text: str, paragraph: Paragraph) -> None:
         lines = [line for line in text.splitlines() if line and not line.isspace()]
@@ -138,53 +138,46 @@ class _Builder:
             model.marks.pop("spacing", None)
         for table in tables:
             self._add_table(table)
-        model.frames += [mark._replace(value=_colour_of(str(mark.value))) for mark in model.marks.get("border", ())]
-        for kind, points in self._between.items():
+        model.frames += [mark._replace(value=_border_colour(str(mark.value))) for mark in model.marks.get("border", ())]
+        for kind, points in self._point_marks.items():
             spans = model.marks[kind]
-            own = [mark for mark in points if mark.value != ANY and not _within(spans, mark)]
+            own = [mark for mark in points if mark.value != ANY and not _is_covered(spans, mark)]
             if kind.removeprefix("cell of a ") in _SHOWN_ON_SPACES:
                 own = list(dict.fromkeys(own))
-            model.marks[kind] = sorted([*spans, *own], key=lambda mark: mark[:2])
+            model.marks[kind] = sorted([*spans, *own], key=lambda mark: (mark.start, mark.end))
         _make_relative(model.marks)
         model.marks = {kind: marks for kind, marks in model.marks.items() if marks}
         return model
 
     def _add_table(self, table: Table) -> None:
         start, end = self._extents.get(id(table), (0, 0))
-        placed = ((self._extents.get(id(cell), (start, start)), cell) for cell in table.cells)
-        self._model.tables.append(
-            [
-                Cell(
-                    *(extent if extent[1] > extent[0] else (start, start)),
-                    each.row,
-                    each.column,
-                    each.rows,
-                    each.columns,
-                )
-                for extent, each in placed
-                if extent[1] > extent[0] or each.rows * each.columns > 1
-            ]
-        )
+        cells = []
+        for cell in table.cells:
+            first, last = self._extents.get(id(cell), (0, 0))
+            if last > first or cell.rows * cell.columns > 1:
+                extent = (first, last) if last > first else (start, start)
+                cells.append(Cell(*extent, cell.row, cell.column, cell.rows, cell.columns))
+        self._model.tables.append(cells)
         height = max((cell.row + cell.rows for cell in table.cells), default=0)
         width = max((cell.column + cell.columns for cell in table.cells), default=0)
         if "table size" in self._model.styles:
-            self._between["table size"].append(Mark(start, start, f"{height} by {width}"))
+            self._point_marks["table size"].append(Mark(start, start, f"{height} by {width}"))
         if edges := dict(_edges(table)):
-            self._between["table borders"].append(Mark(start, start, repr(sorted(edges.items()))))
-            lengths = Counter(edge[:2] for edge in edges)
+            self._point_marks["table borders"].append(Mark(start, start, repr(sorted(edges.items()))))
+            lengths = Counter((way, line) for way, line, _ in edges)
             full = all(length == (width if way == "row" else height) for (way, _), length in lengths.items())
             kinds = {each.replace(" thick", "") for each in edges.values()}
-            self._model.frames.append(Mark(start, end, _colour_of(*kinds) if full and len(kinds) == 1 else ""))
+            self._model.frames.append(Mark(start, end, _border_colour(*kinds) if full and len(kinds) == 1 else ""))
 
 
-def _colour_of(borders: str) -> str:
-    """Nothing unless they are solid and of one colour."""
+def _border_colour(borders: str) -> str:
+    """The colour of borders that are solid and of one colour; else empty."""
     said = set(borders.split()) - {"top", "bottom", "left", "right", "single", "double", "thick"}
     return "" if len(said) > 1 else next(iter(said), "000000")
 
 
-def _spelled(runs: Sequence[Run]) -> Iterator[Run]:
-    """Hyphens that have a line or cell to themselves break no word. They become dashes, and so have a position."""
+def _normalised(runs: Sequence[Run]) -> Iterator[Run]:
+    """Decomposes the runs' text. Hyphens alone in a line or cell become dashes, so that they have a position."""
     texts = [run.text if run.text.isascii() else decomposed(run.text).translate(_SYMBOL_BULLETS) for run in runs]
     whole, start = "".join(texts), 0
     if "-" in whole:
@@ -193,8 +186,8 @@ def _spelled(runs: Sequence[Run]) -> Iterator[Run]:
         yield Run(whole[start : (start := start + len(text))], run.marks, run.picture)
 
 
-def _within(spans: list[Mark], point: Mark) -> bool:
-    """Whether it lies in or beside letters that have the same mark."""
+def _is_covered(spans: list[Mark], point: Mark) -> bool:
+    """Whether a mark between two letters lies in or beside letters that have the same mark."""
     at = bisect_right(spans, point.start, key=lambda mark: mark.start)
     return any(span.end >= point.start and span.value == point.value for span in spans[max(at - 2, 0) : at])
 
@@ -212,7 +205,7 @@ def _edges(table: Table) -> Iterator[tuple[tuple[str, int, int], str]]:
 
 
 def _make_relative(marks: dict[str, list[Mark]]) -> None:
-    """A file in another face or size is the same. What counts is which words differ from the rest."""
+    """Makes sizes and fonts relative to the rest of the file, since a change throughout does not count."""
     letters: Counter[float] = Counter()
     for start, end, size in marks.get("size", ()):
         if isinstance(size, float):

@@ -7,7 +7,7 @@ _ROMAN |= {"ix": 9, "v": 5, "iv": 4, "i": 1}
 
 
 def spelled_number(count: int, style: str) -> str:
-    """`style` is the first of its kind: `1`, `01`, `a`, `A`, `i` or `I`."""
+    """Spells a list item's number. `style` is the first of its kind: `1`, `01`, `a`, `A`, `i` or `I`."""
     if style in ("a", "A") and 0 < count < 800:
         label = chr(ord("a") + (count - 1) % 26) * ((count - 1) // 26 + 1)
     elif style in ("i", "I") and 0 < count < 4000:

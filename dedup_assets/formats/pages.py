@@ -8,6 +8,7 @@ from pymupdf import mupdf
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats import type_name
 from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.image.reader import as_shown, open_image
 from dedup_assets.formats.pdf.reader import open_pdf, set_upright
 from dedup_assets.formats.registry import detect
 
@@ -18,17 +19,13 @@ MAX_HEIGHT = 8
 def page_picture(data: bytes, page: int, options: ReadOptions, width: int) -> bytes | None:
     """A PNG of a page of a PDF or a picture, counted from 1; None if there is no such page or it cannot be read."""
     try:
-        kind = type_name(detect(data).media_type)
-        if kind == "pdf":
-            return _of_pdf(data, page, options, width)
-        if kind == "image":
-            return _of_image(data, page, options, width)
+        draw = {"pdf": _pdf_page, "image": _image_page}.get(type_name(detect(data).media_type))
+        return draw(data, page, options, width) if draw else None
     except (UnreadableError, mupdf.FzErrorBase, RuntimeError, OSError, EOFError, ValueError):
         return None
-    return None
 
 
-def _of_pdf(data: bytes, page: int, options: ReadOptions, width: int) -> bytes | None:
+def _pdf_page(data: bytes, page: int, options: ReadOptions, width: int) -> bytes | None:
     with open_pdf(data, options) as document:
         if not 1 <= page <= document.page_count:
             return None
@@ -36,16 +33,11 @@ def _of_pdf(data: bytes, page: int, options: ReadOptions, width: int) -> bytes |
         if sheet.rotation:
             set_upright(sheet)
         scale = width / max(sheet.rect.width, sheet.rect.height / MAX_HEIGHT)
-        picture: bytes = sheet.get_pixmap(matrix=pymupdf.Matrix(scale, scale)).tobytes("png")
-        return picture
+        return sheet.get_pixmap(matrix=pymupdf.Matrix(scale, scale)).tobytes("png")
 
 
-def _of_image(data: bytes, page: int, options: ReadOptions, width: int) -> bytes | None:
-    from PIL import Image
-
-    from dedup_assets.formats.image.reader import FORMATS, as_shown
-
-    with Image.open(io.BytesIO(data), formats=FORMATS) as file:
+def _image_page(data: bytes, page: int, options: ReadOptions, width: int) -> bytes | None:
+    with open_image(data) as file:
         file.seek(page - 1)
         if file.width * file.height > options.limits.pixels:
             return None

@@ -104,7 +104,7 @@ def _is_mail(head: bytes) -> bool:
 
 
 def _zip_type(data: bytes) -> str:
-    """A damaged or huge ZIP counts as an archive, whose reader says what is wrong with it."""
+    """The type of the document or program that a ZIP is. A damaged or huge one counts as an archive."""
     if declared_count(data) > _MAX_PARTS or lacks_own_directory(data):
         return ZIP
     try:

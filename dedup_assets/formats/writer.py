@@ -1,6 +1,6 @@
 """What a reader writes a file's content to, in reading order. It gives the structure, and on demand the model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 from types import MappingProxyType
@@ -74,7 +74,7 @@ class Writer:
 
     def paragraph(
         self,
-        runs: Sequence[Run],
+        runs: Iterable[Run],
         kind: Kind = Kind.PARAGRAPH,
         *,
         marks: Marks = NO_MARKS,
@@ -86,13 +86,13 @@ class Writer:
         wrapped: bool = False,
         joint: str = "",
     ) -> None:
-        """`marks` hold for all of it, but where a run has its own. `level` makes it a heading.
+        """Adds a paragraph. `marks` hold wherever a run has none of that kind, and `level` makes it a heading.
 
         A `label` is a list item's number, which is part of the text. `indent` is in points, to where its first line
         begins. `wrapped` says that its line breaks may only wrap prose. A `joint` takes the place of the break
         before it.
         """
-        runs = list(_spelled(runs))
+        runs = list(_spell_out(list(runs)))
         has_text = any(run.text.strip() for run in runs)
         if label and label.text.strip():
             runs = [label, Run(" "), *runs]
@@ -116,7 +116,7 @@ class Writer:
 
     @contextmanager
     def cell(self, table: Table, cell: TableCell) -> Iterator[None]:
-        """What is written meanwhile is in this cell. Its `rows` may be raised later, as cells below join it."""
+        """Puts what is written meanwhile into this cell. Its `rows` may be raised later, as cells below join it."""
         table.cells.append(cell)
         outer, self._cells = self._cells, (*self._cells, (table, cell))
         written = len(self.paragraphs)
@@ -126,15 +126,15 @@ class Writer:
         self._cells = outer
 
     def unknown(self, name: str) -> None:
-        """Says that the file holds something that is neither modelled nor inert. It then has a remainder."""
+        """Records something that is neither modelled nor inert, which gives the file a remainder."""
         self.first_unknown = self.first_unknown or name
 
     def structure(self, media_type: str, title: str = "") -> Structure:
         return Structure(media_type=media_type, blocks=self.blocks, title=title, links=list(dict.fromkeys(self.links)))
 
 
-def _spelled(runs: Sequence[Run]) -> Iterator[Run]:
-    """Editors cut runs at any letter, so neighbours that are set alike are joined first."""
+def _spell_out(runs: Sequence[Run]) -> Iterator[Run]:
+    """Writes struck, raised and lowered runs into their text. Neighbours that are set alike are joined first."""
     if not any("struck" in run.marks or "shift" in run.marks for run in runs):
         yield from runs
         return
@@ -157,5 +157,5 @@ def _shifted(runs: list[Run]) -> Iterator[Run]:
 
 
 def _without(run: Run, kind: str) -> Run:
-    """For a mark that has been spelled out: a raised `2` equals the character `²`."""
+    """Removes a mark that has been spelled out, since a raised `2` equals the character `²`."""
     return run._replace(marks={each: value for each, value in run.marks.items() if each != kind})

@@ -31,9 +31,19 @@ class Difference(Struct, frozen=True):
         return f"{self.place}: {self.what}{sides}" if self.place else f"{self.what}{sides}"
 
 
+class Mismatch(NamedTuple):
+    """A difference between two models, from one position to another."""
+
+    what: str
+    start: int
+    end: int
+    first: str = ""
+    second: str = ""
+
+
 @dataclass
 class File:
-    """A file that is being compared. It is read when a proof first needs that."""
+    """A file that is being compared. It is read when a proof first needs its type or model."""
 
     data: bytes
     options: ReadOptions
@@ -72,19 +82,18 @@ class Proof(Protocol):
     """Raise it when any method gives another result. Stored files are then compared again."""
 
     def differences(self, first: File, second: File) -> Iterator[Difference] | None:
-        """Nothing proves the two to be one. None says that this proof is not about such files."""
-        ...
+        """Yields where two files differ; nothing if the proof holds. Returns None for files that it is not about."""
 
     def leads(self, reading: Reading) -> list[bytes]:
         """Cheap keys, taken of every file. Only files that share one are compared."""
         return []
 
     def fingerprint(self, file: File) -> bytes:
-        """Equal ones prove as much as `differences`, and need each file only once. Others prove nothing."""
+        """A digest that proves a copy without comparing the pair. Unequal ones prove nothing."""
         return b""
 
     def sketch(self, file: File) -> bytes:
-        """Picks the few files to compare with, where many share a lead: those with an equal sketch, or `nearest`."""
+        """A summary by which candidates are picked where many files share a lead: equal ones, or the `nearest`."""
         return b""
 
     def nearest(self, sketch: bytes, others: Sequence[bytes]) -> list[int]:

@@ -1,10 +1,9 @@
 """Where the models of two files differ."""
 
 import math
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise, zip_longest
-from typing import NamedTuple
 
 from dedup_assets.formats.model import (
     ANY,
@@ -16,17 +15,19 @@ from dedup_assets.formats.model import (
     TIGHT_WRAP,
     TOLERANCE,
     WRAP,
+    Cell,
     Mark,
     Model,
     Value,
     count_letters,
+    value_at,
 )
 from dedup_assets.proofs import printed
-from dedup_assets.proofs.base import Difference
+from dedup_assets.proofs.base import Difference, Mismatch
 
 _WORDS_ALIGNED = 5_000
 """From the first that differs."""
-_MOST_BREAKS = 4
+_MAX_BREAKS = 4
 """In one gap. More come from lines of hyphens, and stand for themselves."""
 _SAME_DEPTH = 2.5
 """Points by which lines of one depth may be out of line."""
@@ -39,16 +40,8 @@ _STANDS_FOR = {
 _GAP_NAMES = {"": "nothing", " ": "a space", "-": "a hyphen", JUMP: "a jump across the page"}
 
 
-class Mismatch(NamedTuple):
-    what: str
-    start: int
-    end: int
-    first: str = ""
-    second: str = ""
-
-
 def differences(first: Model, second: Model) -> Iterator[Difference]:
-    """Positions mean the same in both only if their letters agree, so nothing else is compared unless they do."""
+    """Yields where two models differ. If their letters do, nothing else is compared, as positions then disagree."""
     if first.text != second.text and GAP.sub("", first.text) != GAP.sub("", second.text):
         yield from other_words(first, second)
         return
@@ -64,10 +57,10 @@ def differences(first: Model, second: Model) -> Iterator[Difference]:
         which = "Each" if first.unknown == second.unknown else "The first" if first.unknown else "The second"
         yield Difference(f"{which} file holds {unknown}, which its text leaves out.")
     else:
-        yield from other_parts(first.remainder, second.remainder)
+        yield from remainder_differences(first.remainder, second.remainder)
 
 
-def other_parts(first: dict[str, bytes], second: dict[str, bytes]) -> Iterator[Difference]:
+def remainder_differences(first: dict[str, bytes], second: dict[str, bytes]) -> Iterator[Difference]:
     """Each part that is written otherwise, with what stands around the first byte that differs."""
     for part in sorted(first.keys() | second.keys()):
         if first.get(part) != second.get(part):
@@ -80,7 +73,7 @@ def other_parts(first: dict[str, bytes], second: dict[str, bytes]) -> Iterator[D
 
 
 def other_words(first: Model, second: Model) -> Iterator[Difference]:
-    from rapidfuzz.distance import Levenshtein
+    from rapidfuzz.distance import Levenshtein  # slow to import
 
     one, other = (each.text.replace(HYPHENATION, "").split() for each in (first, second))
     shared = _common_start(one, other)
@@ -93,7 +86,7 @@ def other_words(first: Model, second: Model) -> Iterator[Difference]:
 
 
 def _common_start(one: Sequence[object], other: Sequence[object]) -> int:
-    """Found by halving, since comparing slices is far quicker than comparing their items."""
+    """The length of the common prefix. It bisects, since comparing slices is far quicker than comparing items."""
     return bisect_left(range(min(len(one), len(other))), True, key=lambda at: one[: at + 1] != other[: at + 1])
 
 
@@ -104,47 +97,43 @@ def _quoted(words: list[str]) -> str:
 def _mismatches(first: Model, second: Model) -> Iterator[Mismatch]:
     against_print = bool(first.pages) != bool(second.pages)
     tables = (first.tables or second.tables) if against_print else []
-    in_cells = sorted((cell.start, cell.end) for table in tables for cell in table)
+    in_cells = [(cell.start, cell.end) for table in tables for cell in table]
     tabs = (first.tabs or second.tabs) if against_print else {}
-    yield from _other_gaps(first, second, _Ranges(sorted([*in_cells, *((each, each) for each in tabs)])))
+    yield from _gap_mismatches(first, second, [*in_cells, *((each, each) for each in tabs)])
     tabbed = {tab.line for tab in tabs.values()}  # The pages bear out their spacing, or do not.
     optional = first.styles ^ second.styles
     for kind in sorted((first.marks.keys() | second.marks.keys()) - optional):
         both = [each.marks.get(kind, []) for each in (first, second)]
         if kind == "spacing":
             both = [[mark for mark in marks if mark.start not in tabbed] for marks in both]
-        yield from _other_marks(kind, *both)
+        yield from _mark_mismatches(kind, *both)
     if against_print:
         marked_up, pdf = (second, first) if first.pages else (first, second)
-        yield from (Mismatch(*each) for each in printed.mismatches(marked_up, pdf))
+        yield from printed.mismatches(marked_up, pdf)
     else:
-        yield from _other_cells(first, second)
-    yield from _other_indents(first, second, in_cells)
-    yield from _other_pictures(first, second)
+        yield from _cell_mismatches(first, second)
+    yield from _indent_mismatches(first, second, in_cells)
+    yield from _picture_mismatches(first, second)
 
 
-class _Ranges:
-    """Whether positions, which are asked for in rising order, lie within one of some ranges or at its border."""
-
-    def __init__(self, ranges: list[tuple[int, int]]) -> None:
-        self._ranges = ranges[::-1]
-
-    def holds(self, position: int, *, at_end: bool = True) -> bool:
-        while self._ranges and self._ranges[-1][1] < position + (not at_end):
-            self._ranges.pop()
-        return bool(self._ranges) and self._ranges[-1][0] <= position
+def _covered(positions: Iterable[int], ranges: list[tuple[int, int]]) -> set[int]:
+    """The positions that lie in one of the ranges, which include both their ends."""
+    starts, ends = sorted(start for start, _ in ranges), sorted(end for _, end in ranges)
+    return {each for each in positions if bisect_right(starts, each) > bisect_left(ends, each)}
 
 
-def _other_gaps(first: Model, second: Model, cells: _Ranges) -> Iterator[Mismatch]:
+def _gap_mismatches(first: Model, second: Model, cells: list[tuple[int, int]]) -> Iterator[Mismatch]:
     if first.text == second.text:
         return
     one, other = _gaps(first.text), _gaps(second.text)
     # A text in one piece, as a database holds it, has lost the breaks between its paragraphs of prose.
     run_on = PROSE_BREAK not in first.text or PROSE_BREAK not in second.text
-    for position in sorted({position for position, _ in one.items() ^ other.items()}):
+    positions = sorted({position for position, _ in one.items() ^ other.items()})
+    in_cells = _covered(positions, cells)
+    for position in positions:
         gaps = one.get(position, ""), other.get(position, "")
-        in_cell = cells.holds(position)
-        if _readings(gaps[0], run_on, in_cell).isdisjoint(_readings(gaps[1], run_on, in_cell)):
+        in_cell = position in in_cells
+        if _meanings(gaps[0], run_on, in_cell).isdisjoint(_meanings(gaps[1], run_on, in_cell)):
             names = (_GAP_NAMES.get(gap, repr(gap) if gap.strip() else "a line break") for gap in gaps)
             yield Mismatch("what stands between the words", position, position, *names)
 
@@ -154,9 +143,9 @@ def _gaps(text: str) -> dict[int, str]:
     return dict(zip(accumulate(map(len, pieces[::2])), pieces[1::2], strict=False))
 
 
-def _readings(gap: str, run_on: bool, in_cell: bool) -> set[str]:
-    """What the gap may stand for. In a printed cell, lines break wherever the cell ends."""
-    if len(gap) - gap.count("-") > _MOST_BREAKS or len(gap) > 1_000:
+def _meanings(gap: str, run_on: bool, in_cell: bool) -> set[str]:
+    """The gaps that a gap may stand for. In a printed cell, lines break wherever the cell ends."""
+    if len(gap) - gap.count("-") > _MAX_BREAKS or len(gap) > 1_000:
         return {gap}
     readings = {""}
     for sign in gap:
@@ -167,12 +156,13 @@ def _readings(gap: str, run_on: bool, in_cell: bool) -> set[str]:
     return readings
 
 
-def _other_marks(kind: str, first: list[Mark], second: list[Mark]) -> Iterator[Mismatch]:
+def _mark_mismatches(kind: str, first: list[Mark], second: list[Mark]) -> Iterator[Mismatch]:
     if first == second:
         return
-    borders = sorted({position for mark in (*first, *second) for position in mark[:2]})
-    values = zip(_values(first, borders), _values(second, borders), strict=True)
-    for (start, end), (one, other) in zip(pairwise(borders), values, strict=True):
+    borders = sorted({position for mark in (*first, *second) for position in (mark.start, mark.end)})
+    spans = [[mark for mark in each if mark.end > mark.start] for each in (first, second)]
+    for start, end in pairwise(borders):
+        one, other = (value_at(each, start) for each in spans)
         if not _agree(one, other):
             yield Mismatch(kind, start, end, _shown(one), _shown(other))
     for marks in zip_longest(*([mark for mark in each if mark.start == mark.end] for each in (first, second))):
@@ -182,15 +172,6 @@ def _other_marks(kind: str, first: list[Mark], second: list[Mark]) -> Iterator[M
             shown = (_shown(mark.value) if mark and mark.start == start else "" for mark in marks)
             yield Mismatch(kind, start, start, *shown)
             return
-
-
-def _values(marks: list[Mark], borders: list[int]) -> Iterator[Value | None]:
-    """For each stretch between two borders."""
-    left = [mark for mark in reversed(marks) if mark.end > mark.start]
-    for start in borders[:-1]:
-        while left and left[-1].end <= start:
-            left.pop()
-        yield left[-1].value if left and left[-1].start <= start else None
 
 
 def _agree(one: Value | None, other: Value | None) -> bool:
@@ -207,38 +188,36 @@ def _shown(value: Value | None) -> str:
     return (value or "")[:120]
 
 
-def _other_cells(first: Model, second: Model) -> Iterator[Mismatch]:
+def _cell_mismatches(first: Model, second: Model) -> Iterator[Mismatch]:
     cells = ([(number, cell) for number, table in enumerate(each.tables) for cell in table] for each in (first, second))
     for both in zip_longest(*cells):
         if both[0] != both[1]:
-            start, end = min(each[1][:2] for each in both if each)
-            names = (
-                f"row {cell.row + 1}, column {cell.column + 1}"
-                + f", over {cell.rows} by {cell.columns}" * (cell[4:] != (1, 1))
-                if each and (cell := each[1]).start == start
-                else ""
-                for each in both
-            )
+            start, end = min((cell.start, cell.end) for _, cell in filter(None, both))
+            names = (_cell_name(each[1]) if each and each[1].start == start else "" for each in both)
             yield Mismatch("table cell", start, end, *names)
             return
 
 
-def _other_indents(first: Model, second: Model, cells: list[tuple[int, int]]) -> Iterator[Mismatch]:
-    """Within a family of formats they must be equal. Others measure otherwise, and must agree on which is deeper."""
-    positions = sorted(first.indents.keys() & second.indents.keys())
+def _cell_name(cell: Cell) -> str:
+    span = f", over {cell.rows} by {cell.columns}" if cell.rows * cell.columns > 1 else ""
+    return f"row {cell.row + 1}, column {cell.column + 1}{span}"
+
+
+def _indent_mismatches(first: Model, second: Model, cells: list[tuple[int, int]]) -> Iterator[Mismatch]:
+    """Compares indents: exactly within a family of formats, and else only by which line is deeper."""
+    positions = first.indents.keys() & second.indents.keys()
     if first.family == second.family:
-        shift = min((first.indents[each] for each in positions), default=0) - min(
-            (second.indents[each] for each in positions), default=0
+        one, other = (min((model.indents[each] for each in positions), default=0) for model in (first, second))
+        moved = (
+            each for each in positions if abs(first.indents[each] - second.indents[each] - (one - other)) > TOLERANCE
         )
-        moved = (each for each in positions if abs(first.indents[each] - second.indents[each] - shift) > TOLERANCE)
-        yield from (Mismatch("how far the line is indented", each, each + 1) for each in moved)
+        yield from (Mismatch("how far the line is indented", each, each + 1) for each in sorted(moved))
         return
-    aligned = [mark[:2] for each in (first, second) for mark in each.marks.get("alignment", ())]
-    placed_otherwise = _Ranges(sorted(cells + aligned))
-    positions = [each for each in positions if not placed_otherwise.holds(each, at_end=False)]
+    aligned = [(mark.start, mark.end) for each in (first, second) for mark in each.marks.get("alignment", ())]
+    positions -= _covered(positions, [(start, end - 1) for start, end in cells + aligned])
     items = first.items | second.items
     # Some formats indent a list as a whole, so items are compared with items.
-    for lines in ([each for each in positions if each in items], [each for each in positions if each not in items]):
+    for lines in (positions & items, positions - items):
         depths = sorted((first.indents[each], second.indents[each], each) for each in lines)
         for (one, other, _), (next_one, next_other, position) in pairwise(depths):
             deeper = next_one - one > _SAME_DEPTH
@@ -246,10 +225,10 @@ def _other_indents(first: Model, second: Model, cells: list[tuple[int, int]]) ->
                 yield Mismatch("how far the line is indented", position, position + 1)
 
 
-def _other_pictures(first: Model, second: Model) -> Iterator[Mismatch]:
+def _picture_mismatches(first: Model, second: Model) -> Iterator[Mismatch]:
     for mark, one, other in zip(first.marks.get("picture", ()), first.pictures, second.pictures, strict=False):
         if one != other:
-            from dedup_assets.proofs.pixels import pictures_alike
+            from dedup_assets.proofs.pixels import pictures_alike  # slow to import
 
             if not pictures_alike(one, other, mark.value[0] if isinstance(mark.value, tuple) else math.inf):
                 yield Mismatch("what the picture shows", mark.start, mark.start)

@@ -9,24 +9,25 @@ import pymupdf
 from pymupdf import Matrix, Rect
 
 from dedup_assets.formats.inline import link_target
-from dedup_assets.formats.pdf.glyphs import Glyph, glyphs_of, is_scan, is_unnamed
+from dedup_assets.formats.pdf.glyphs import Glyph, external_links, glyph_is_in, glyphs_of, is_scan, is_unnamed
 from dedup_assets.text.spelling import decomposed
 
-_REACH = 1.0
+_MAX_SHIFT = 1.0
 """Points by which a letter may move."""
-_COLOUR_ERROR = 0.15
+_GRID = 2 * _MAX_SHIFT
+_COLOUR_ERROR = 0.15 * math.sqrt(3)
 """Programs convert printers' inks to RGB each in its own way."""
 _SCALES = (0.7, 1 / 0.7)
 """A print may be fitted to other paper."""
 
 
-class Letter(NamedTuple):
+class PlacedGlyph(NamedTuple):
     x: float
     y: float
     glyph: Glyph
 
 
-class Sheet:
+class UprightPage:
     """A page, turned so that most of its text is level."""
 
     def __init__(self, page: pymupdf.Page) -> None:
@@ -34,12 +35,12 @@ class Sheet:
         page.set_rotation(0)
         self.page = page
         self.glyphs = [each for each in glyphs_of(page) if not each.text.isspace() or is_unnamed(each.text)]
-        if any(not each.setting.opacity for each in self.glyphs) and is_scan(page):
-            self.glyphs = [each for each in self.glyphs if each.setting.opacity]
+        if any(not each.style.opacity for each in self.glyphs) and is_scan(page):
+            self.glyphs = [each for each in self.glyphs if each.style.opacity]
         width, height = page.rect.br
-        self._shown = [each for each in self.glyphs if _reaches(each, width, height)]
+        self._shown = [each for each in self.glyphs if _is_on_page(each, width, height)]
         self.beyond_the_edge = len(self._shown) < len(self.glyphs)
-        for (across, down), _ in Counter(each.setting.direction for each in self._shown).most_common(1):
+        for (across, down), _ in Counter(each.style.direction for each in self._shown).most_common(1):
             rotation = -90 * round(math.atan2(down, across) / (math.pi / 2))
         turned = page.rect * Matrix(rotation)
         self.matrix = Matrix(rotation) * Matrix(1, 0, 0, 1, -turned.x0, -turned.y0)
@@ -47,14 +48,14 @@ class Sheet:
     def trim(self) -> None:
         self.glyphs = self._shown
 
-    def letters(self) -> list[Letter]:
+    def letters(self) -> list[PlacedGlyph]:
         a, b, c, d, e, f = self.matrix
-        return [Letter(a * each.x + c * each.y + e, b * each.x + d * each.y + f, each) for each in self.glyphs]
+        return [PlacedGlyph(a * each.x + c * each.y + e, b * each.x + d * each.y + f, each) for each in self.glyphs]
 
-    def fit_to(self, other: "Sheet") -> None:
-        """Scales and moves it as a whole, if that brings its letters onto the other's."""
+    def fit_to(self, other: "UprightPage") -> None:
+        """Scales and moves the page as a whole, so that its letters span the same area as the other's."""
         own, theirs = self._extent(), other._extent()
-        if max(abs(own.tl - theirs.tl), abs(own.br - theirs.br)) < _REACH / 10:
+        if max(abs(own.tl - theirs.tl), abs(own.br - theirs.br)) < _MAX_SHIFT / 10:
             return
         scale = (theirs.width + theirs.height) / max(own.width + own.height, 1)
         if _SCALES[0] < scale < _SCALES[1]:
@@ -67,83 +68,70 @@ class Sheet:
         return Rect(min(xs), min(ys), max(xs), max(ys))
 
     def links(self) -> list[tuple[str, Rect]]:
-        """Those that lead out of the file, unless the letters under them spell out their address."""
-        areas = defaultdict(list)
-        for link in self.page.get_links():
-            if address := link.get("uri") or link.get("file"):
-                areas[address].append(link["from"])
+        """The links that lead out of the file, unless the letters under them spell out their address."""
+        areas = external_links(self.page)
         targets = ((link_target(self.words_in(*boxes), address), boxes) for address, boxes in areas.items())
         return [(target, box * self.matrix) for target, boxes in targets if target for box in boxes]
 
     def links_within(self) -> dict[tuple[int, int], int]:
-        """The page that each leads to, by roughly where it is."""
+        """The page that each link within the file leads to, by roughly where the link is."""
         within = (link for link in self.page.get_links() if isinstance(link.get("page"), int) and link["page"] >= 0)
         places = ((link["from"].tl * self.matrix, link["page"] + 1) for link in within)
         return {(round(at.x / 4), round(at.y / 4)): page for at, page in places}
 
     def words_in(self, *boxes: Rect) -> str:
-        """On the page as it is stored."""
-        inside = [
-            each
-            for left, top, right, bottom in [(box.x0, box.y0, box.x1, box.y1) for box in boxes]
-            for each in self.glyphs
-            if left <= (each.x + each.right) / 2 <= right and top <= each.y - 0.3 * each.setting.size <= bottom
-        ]
+        """The text in some boxes of the page as it is stored."""
+        sides = [(box.x0, box.y0, box.x1, box.y1) for box in boxes]
+        inside = [each for box in sides for each in self.glyphs if glyph_is_in(each, *box)]
         before = [None, *inside]
         apart = (last and not -1 < each.x - last.right < 1.5 for last, each in zip(before, inside, strict=False))
         return "".join(" " * bool(gap) + each.text for gap, each in zip(apart, inside, strict=True))
 
     def words_near(self, x: float, y: float) -> str:
-        """For a place on the sheet."""
+        """The text around a point of the turned page."""
         return self.words_in(Rect(x - 50, y - 9, x + 50, y + 3) * ~self.matrix)
 
 
-def _reaches(glyph: Glyph, width: float, height: float) -> bool:
+def _is_on_page(glyph: Glyph, width: float, height: float) -> bool:
     """Whether the letter begins on a page of this size."""
-    return glyph.right > 0 and glyph.x < width and 0 < glyph.y < height + glyph.setting.size / 2
+    return glyph.right > 0 and glyph.x < width and 0 < glyph.y < height + glyph.style.size / 2
 
 
-def stray_letters(first: Sheet, second: Sheet) -> Iterator[Letter]:
-    """Those of either that the other does not have in the same place."""
+def unmatched_letters(first: UprightPage, second: UprightPage) -> Iterator[PlacedGlyph]:
+    """Yields the letters of either page that the other does not have in the same place."""
     one, other = first.letters(), second.letters()
     if len(one) == len(other) and all(map(_same, one, other)):
         return
     for own, theirs in ((one, other), (other, one)):
         grid = defaultdict(list)
         for letter in theirs:
-            grid[letter.x // (2 * _REACH), letter.y // (2 * _REACH)].append(letter)
+            grid[letter.x // _GRID, letter.y // _GRID].append(letter)
         for letter in own:
-            columns, rows = ({(at + step) // (2 * _REACH) for step in (-_REACH, _REACH)} for at in letter[:2])
+            columns = {(letter.x - _MAX_SHIFT) // _GRID, (letter.x + _MAX_SHIFT) // _GRID}
+            rows = {(letter.y - _MAX_SHIFT) // _GRID, (letter.y + _MAX_SHIFT) // _GRID}
             near = (each for column in columns for row in rows for each in grid.get((column, row), ()))
             # A glyph without a name may be a space. If it is not, the pixels show it.
-            if not any(_same(letter, each) for each in near) and not (
-                is_unnamed(letter.glyph.text) and letter.glyph.setting.opacity
-            ):
+            may_be_space = is_unnamed(letter.glyph.text) and letter.glyph.style.opacity
+            if not may_be_space and not any(_same(letter, each) for each in near):
                 yield letter
 
 
-def _same(one: Letter, other: Letter) -> bool:
+def _same(one: PlacedGlyph, other: PlacedGlyph) -> bool:
     a, b = one.glyph, other.glyph
     return (
-        abs(one.x - other.x) <= _REACH
-        and abs(one.y - other.y) <= _REACH
+        abs(one.x - other.x) <= _MAX_SHIFT
+        and abs(one.y - other.y) <= _MAX_SHIFT
         and (a.text == b.text or _may_be_misnamed(a, b) or _may_be_misnamed(b, a))
-        and (a.setting.emphasis == b.setting.emphasis or None in (a.setting.emphasis, b.setting.emphasis))
-        and abs(a.setting.opacity - b.setting.opacity) < 0.05
-        and (
-            a.setting.colour == b.setting.colour
-            or math.dist(a.setting.colour, b.setting.colour) < _COLOUR_ERROR * math.sqrt(3)
-        )
+        and (a.style.emphasis == b.style.emphasis or None in (a.style.emphasis, b.style.emphasis))
+        and abs(a.style.opacity - b.style.opacity) < 0.05
+        and math.dist(a.style.colour, b.style.colour) < _COLOUR_ERROR
     )
 
 
 def _may_be_misnamed(original: Glyph, copy: Glyph) -> bool:
-    """Programs lose the names of signs and ligatures: Ghostscript calls a long dash `4`. The pixels then decide."""
+    """Whether a program may have lost the name of a sign or ligature, as Ghostscript calls a long dash `4`."""
     if decomposed(original.text) == decomposed(copy.text):
         return True
-    sign = (len(decomposed(original.text)) > 1 and original.text.isascii()) or not (
-        original.text.isascii() or original.text.isalnum()
-    )
-    return bool(original.setting.opacity) and (
-        is_unnamed(copy.text) or (sign and (copy.text.isascii() or len(original.text) > 1))
-    )
+    is_sign = len(decomposed(original.text)) > 1 if original.text.isascii() else not original.text.isalnum()
+    misnamed = is_unnamed(copy.text) or (is_sign and (copy.text.isascii() or len(original.text) > 1))
+    return misnamed and bool(original.style.opacity)

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from dedup_assets.formats.image.reader import FORMATS, MAX_PIXELS
+from dedup_assets.formats.image.reader import FORMATS, MAX_PIXELS, on_white
 
 LEAST_RESOLUTION = 140 / 72
 """Pixels a point. A picture that was scaled down further may have lost the very detail that differs."""
@@ -38,7 +38,7 @@ class Tolerance(NamedTuple):
 
 
 def pictures_alike(first: bytes, second: bytes, width: float) -> bool:
-    """For two stored pictures that are shown `width` points wide. What cannot be decoded is like nothing."""
+    """Whether two stored pictures, shown `width` points wide, are alike. False if one cannot be decoded."""
     try:
         files = [Image.open(io.BytesIO(each), formats=(*FORMATS, "PPM")) for each in (first, second)]
         small, large = sorted(files, key=lambda each: each.width)
@@ -46,16 +46,12 @@ def pictures_alike(first: bytes, second: bytes, width: float) -> bool:
             return False
         if large.width > small.width + 1 and small.width < LEAST_RESOLUTION * width:
             return False
-        pixels = [np.asarray(_on_white(each).resize(small.size, Image.Resampling.BOX)) for each in files]
+        if any(each.mode.startswith(("I", "F")) for each in files):  # Converting would cut off their levels.
+            return False
+        pixels = [np.asarray(on_white(each).resize(small.size, Image.Resampling.BOX)) for each in files]
     except (OSError, ValueError, SyntaxError, EOFError):
         return False
     return change_in_picture(pixels[0], pixels[1]) is None
-
-
-def _on_white(picture: Image.Image) -> Image.Image:
-    if picture.mode.startswith(("I", "F")):
-        raise ValueError("converting it would cut off its levels")
-    return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA")).convert("RGB")
 
 
 def change_in_picture(first: np.ndarray, second: np.ndarray) -> Point | None:
@@ -76,19 +72,17 @@ def change_in_picture(first: np.ndarray, second: np.ndarray) -> Point | None:
 
 
 def _without_tint(difference: np.ndarray, tones: np.ndarray) -> np.ndarray:
-    """Another colour profile shifts all pixels of one tone a little, and alike."""
+    """Removes the small shift that another colour profile gives to all pixels of one tone."""
     mean = np.bincount(tones.ravel(), difference.ravel()) / np.bincount(tones.ravel()).clip(1)
-    corrected: np.ndarray = difference - mean.clip(-_TINT, _TINT).astype(np.int16)[tones]
-    return corrected
+    return difference - mean.clip(-_TINT, _TINT).astype(np.int16)[tones]
 
 
 def change_in_drawing(first: np.ndarray, second: np.ndarray, tolerance: Tolerance) -> Point | None:
     """Where two renderings differ by more than a shift of one pixel explains."""
     if np.array_equal(first, second):
         return None
-    (low, high), (other_low, other_high) = (
-        (cv2.erode(each, _NEIGHBOURS), cv2.dilate(each, _NEIGHBOURS)) for each in (first, second)
-    )
+    low, other_low = cv2.erode(first, _NEIGHBOURS), cv2.erode(second, _NEIGHBOURS)
+    high, other_high = cv2.dilate(first, _NEIGHBOURS), cv2.dilate(second, _NEIGHBOURS)
     excess = cv2.max(
         cv2.max(cv2.subtract(first, other_high), cv2.subtract(other_low, first)),
         cv2.max(cv2.subtract(second, high), cv2.subtract(low, second)),

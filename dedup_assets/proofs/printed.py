@@ -8,10 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
 
-from dedup_assets.formats.model import Cell, Model, Piece
-
-Mismatch = tuple[str, int, int]
-"""What differs, and from which position to which."""
+from dedup_assets.formats.model import Cell, Model, Piece, value_at
+from dedup_assets.proofs.base import Mismatch
 
 _SLACK = 2.0
 _NEAR = 30.0
@@ -33,7 +31,7 @@ def mismatches(marked_up: Model, pdf: Model) -> Iterator[Mismatch]:
             width = pdf.pages.widths[piece.page]
             centred = abs(piece.left + piece.right - width) < 2 * _NEAR
             if not (centred if alignment == "centre" else piece.right > _RIGHT * width):
-                yield "alignment", piece.start, piece.end
+                yield Mismatch("alignment", piece.start, piece.end)
 
 
 class _Pieces:
@@ -46,7 +44,7 @@ class _Pieces:
 
 
 def _table(cells: list[Cell], pieces: _Pieces) -> Iterator[Mismatch]:
-    """Each cell is right of all that end before its column, below those that end above it, and under its like."""
+    """Checks that each cell is printed right of earlier columns, below earlier rows, and in line with its column."""
     if not cells:
         return
     boxes = {}
@@ -67,18 +65,17 @@ def _table(cells: list[Cell], pieces: _Pieces) -> Iterator[Mismatch]:
     for cell, (left, top, right, _) in boxes.items():
         lined_up = cell.columns > 1 or (left < widest[cell.column][1] and widest[cell.column][0] < right)
         if left + _SLACK < rights[cell.column] or top < bottoms[cell.row] or not lined_up:
-            yield "the row or column in which it stands", cell.start, cell.end
+            yield Mismatch("the row or column in which it stands", cell.start, cell.end)
 
 
 def _tabs(marked_up: Model, pieces: _Pieces) -> Iterator[Mismatch]:
-    """The text after a tab begins at the next stop. A plain text has no stops, so its tabs are never borne out."""
+    """Checks that the text after a tab begins at the next stop. A plain text has no stops, so its tabs fail."""
     for position, (times, line) in marked_up.tabs.items():
-        stops, width, special = (
-            marked_up.value_at(f"tab {name}", position - 1) for name in ("stops", "width", "alignment")
-        )
+        kinds = ("tab stops", "tab width", "tab alignment")
+        stops, width, special = (value_at(marked_up.marks.get(kind, []), position - 1) for kind in kinds)
         found = [*pieces.of(line, line + 1), *pieces.of(position - 1, position), *pieces.of(position, position + 1)]
         if special or not isinstance(width, float) or len(found) < 3 or line not in marked_up.indents:
-            yield "tab", position, position
+            yield Mismatch("tab", position, position)
             continue
         first, before, after = found
         margin = first.left - marked_up.indents[line]
@@ -88,11 +85,11 @@ def _tabs(marked_up: Model, pieces: _Pieces) -> Iterator[Mismatch]:
             reached = further[0] if further else (reached // width + 1) * width
         # A gap too narrow to part two pieces has no room for a column.
         if times > 1 if before is after else abs(after.left - margin - reached) > _SLACK:
-            yield "tab", position, position
+            yield Mismatch("tab", position, position)
 
 
 def _borders(marked_up: Model, rules: dict[Piece, str], pieces: _Pieces) -> Iterator[Mismatch]:
-    """Each rule runs the whole length of a table or paragraph with borders of its colour, and each such has one."""
+    """Checks that each rule frames a table or paragraph with borders of its colour, and that each such has one."""
     on_page = defaultdict(list)
     for rule in rules:
         on_page[rule.page].append(rule)
@@ -101,23 +98,18 @@ def _borders(marked_up: Model, rules: dict[Piece, str], pieces: _Pieces) -> Iter
         own = pieces.of(start, end)
         found = set()
         for page in {piece.page for piece in own}:
-            left, top, right, bottom = _around([piece for piece in own if piece.page == page])
-            found |= {
-                rule
-                for rule in on_page[page]
-                if (
-                    rule.left <= left + _SLACK
-                    and right - _SLACK <= rule.right
-                    and top - _NEAR < rule.top < bottom + _NEAR
-                )
-                or (rule.top <= top + _SLACK and bottom - _SLACK <= rule.bottom)
-            }
+            found |= set(_framing(on_page[page], [piece for piece in own if piece.page == page]))
         unexplained -= found
         if {rules[rule] for rule in found} != {colour}:
-            yield "border", start, end
-    yield from (("a line that is drawn", rule.start, rule.end) for rule in sorted(unexplained))
+            yield Mismatch("border", start, end)
+    yield from (Mismatch("a line that is drawn", rule.start, rule.end) for rule in sorted(unexplained))
 
 
-def _around(pieces: list[Piece]) -> tuple[float, float, float, float]:
-    lefts, tops, rights, bottoms = zip(*(piece[3:] for piece in pieces), strict=True)
-    return min(lefts), min(tops), max(rights), max(bottoms)
+def _framing(rules: list[Piece], pieces: list[Piece]) -> Iterator[Piece]:
+    """Yields the rules that run the whole width or height of some text on their page."""
+    left, right = min(each.left for each in pieces), max(each.right for each in pieces)
+    top, bottom = min(each.top for each in pieces), max(each.bottom for each in pieces)
+    for rule in rules:
+        across = rule.left <= left + _SLACK and right - _SLACK <= rule.right and top - _NEAR < rule.top < bottom + _NEAR
+        if across or (rule.top <= top + _SLACK and bottom - _SLACK <= rule.bottom):
+            yield rule

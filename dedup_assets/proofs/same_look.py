@@ -1,4 +1,7 @@
-"""Two PDFs or pictures are one document if they show the same, and hold the same letters and attached matter."""
+"""Two PDFs or pictures are one document if they show the same, and hold the same letters and attached matter.
+
+The imports within functions keep numpy, Pillow and PyMuPDF out of commands that compare nothing.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -20,7 +23,7 @@ class SameLook(Proof):
     version = "1"
 
     def leads(self, reading: Reading) -> list[bytes]:
-        """Those of its pixels; and for a PDF with text, how often it has each letter, in whatever order."""
+        """The keys of a file's pixels; and for a PDF with text, how often it has each letter, in whatever order."""
         structure = reading.structure
         if structure.media_type != "application/pdf" or reading.text.text_hash is None:
             return structure.pixel_keys
@@ -35,7 +38,7 @@ class SameLook(Proof):
             from dedup_assets.proofs import pdf_pages
 
             return pdf_pages.differences(first, second)
-        return _other_pixels(first, second) if first.type == second.type == "image" else None
+        return _pixel_differences(first, second) if first.type == second.type == "image" else None
 
     def sketch(self, file: File) -> bytes:
         if file.type != "pdf":
@@ -48,16 +51,14 @@ class SameLook(Proof):
         import numpy as np
 
         own = np.frombuffer(sketch, np.uint8)
-        theirs = np.frombuffer(
-            b"".join(each if len(each) == len(sketch) else bytes(len(sketch)) for each in others), np.uint8
-        )
-        rows = theirs.reshape(len(others), len(sketch))
+        theirs = b"".join(each if len(each) == len(sketch) else bytes(len(sketch)) for each in others)
+        rows = np.frombuffer(theirs, np.uint8).reshape(len(others), len(sketch))
         distances = (np.maximum(rows, own) - np.minimum(rows, own)).max(axis=1, initial=0)
         return [at for at in distances.argsort(kind="stable").tolist() if distances[at] <= _NEAR]
 
 
-def _other_pixels(first: File, second: File) -> Iterator[Difference]:
-    """A picture file is a copy only if no pixel differs."""
+def _pixel_differences(first: File, second: File) -> Iterator[Difference]:
+    """Yields each frame of two picture files in which any pixel differs."""
     from PIL import ImageChops
 
     from dedup_assets.formats.image.reader import exact_frames
@@ -68,9 +69,8 @@ def _other_pixels(first: File, second: File) -> Iterator[Difference]:
             yield Difference("the number of pages or frames")
             return
         if (one.size, one.mode) != (other.size, other.mode):
-            yield Difference(
-                "pixels", f"page {number}", *(f"{each.width} by {each.height}, {each.mode}" for each in (one, other))
-            )
+            shapes = (f"{each.width} by {each.height}, {each.mode}" for each in (one, other))
+            yield Difference("pixels", f"page {number}", *shapes)
         elif one.tobytes() != other.tobytes():
             box = ImageChops.difference(one, other).getbbox(alpha_only=False) if one.mode.startswith("RGB") else None
             yield Difference("pixels", f"page {number}" + (f", from {box[:2]} to {box[2:]}" if box else ""))

@@ -8,7 +8,6 @@ from hashlib import sha256
 from xxhash import xxh3_128_digest
 
 from dedup_assets.formats import type_name
-from dedup_assets.formats.model import Model
 from dedup_assets.proofs import models
 from dedup_assets.proofs.base import Difference, File, Proof, Reading
 from dedup_assets.proofs.same_look import SameLook
@@ -49,10 +48,11 @@ class SameText(Proof):
 
             return digest_of_objects(file.data, file.options)
         model = file.model
-        return _digest(model.family, model.text, model.indents, model.tables, model.pictures, *_all_marks(model))
+        ordered = sorted(model.marks.items()), sorted(model.styles), sorted(model.remainder.items())
+        return _digest(model.family, model.text, model.indents, model.tables, model.pictures, *ordered)
 
     def sketch(self, file: File) -> bytes:
-        """Of what has to be equal in any format."""
+        """A digest of what has to be equal in any format: the remainder, links, shades and spacing."""
         model = file.model
         exact = [(kind, marks) for kind, marks in sorted(model.marks.items()) if kind in ("link", "shade", "spacing")]
         return _digest(sorted(model.remainder.items()), exact)
@@ -81,10 +81,6 @@ def _lead(text: str) -> bytes:
 
 def _plain(found: re.Match[str]) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", found[0])))
-
-
-def _all_marks(model: Model) -> tuple[object, ...]:
-    return sorted(model.marks.items()), sorted(model.styles), sorted(model.remainder.items())
 
 
 def _digest(*parts: object) -> bytes:

@@ -2,7 +2,7 @@
 
 import io
 import zlib
-from collections import deque
+from collections import defaultdict, deque
 from contextlib import suppress
 from functools import partial
 
@@ -12,10 +12,10 @@ from py7zr.io import Py7zBytesIO, Py7zIO, WriterFactory
 
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions
-from dedup_assets.formats.members import ArchiveMembers, check_limits, damaged, locked, unsupported
+from dedup_assets.formats.members import Members, check_limits, damaged, locked, unsupported
 from dedup_assets.records import Structure
 
-_MOST_BAD_BLOCKS = 10
+_MAX_BAD_BLOCKS = 10
 """Each costs another pass over the directory. After so many, the remaining members count as unreadable too."""
 
 
@@ -26,13 +26,10 @@ def read(data: bytes, options: ReadOptions) -> Structure:
     extraction = _Extraction(data, files, encrypted=None not in passwords)
     for password in passwords or [None]:
         extraction.extract(password)
-    members = ArchiveMembers(options.limits)
+    members = Members(options.limits)
     for position, entry in enumerate(files):
-        if entry.is_symlink:
-            members.add_link(entry.filename)
-        else:
-            members.add_file(entry.filename, partial(extraction.content, position))
-    return members.structure("application/x-7z-compressed")
+        members.add_file(entry.filename, partial(extraction.content, position), is_link=entry.is_symlink)
+    return members.as_archive("application/x-7z-compressed")
 
 
 def _directory(data: bytes, passwords: tuple[str, ...]) -> tuple[list[FileInfo], list[str | None]]:
@@ -82,13 +79,11 @@ class _Extraction:
         raise unsupported(name) if position in self._unsupported else locked(name) if self._encrypted else damaged(name)
 
     def extract(self, password: str | None) -> None:
-        """py7zr stops at the first error, so it is started again behind each block that fails."""
+        """Extracts what is still missing. py7zr stops at the first error, so it is restarted after each bad block."""
         wanted = [position for position, entry in enumerate(self._files) if not _leads_outside(entry.filename)]
         wanted = [position for position in wanted if position not in self._contents]
-        for _ in range(_MOST_BAD_BLOCKS):
-            if not wanted:
-                return
-            error = self._attempt(wanted, password)
+        for _ in range(_MAX_BAD_BLOCKS):
+            error = self._attempt(wanted, password) if wanted else None
             if not (unread := [position for position in wanted if position not in self._contents]):
                 return
             # Only the first file of a block has a compressed size.
@@ -111,11 +106,10 @@ class _Extraction:
         return failure
 
     def _assign(self, outputs: _Outputs, wanted: list[int], *, complete: bool) -> None:
-        """py7zr rewrites names, so an output is known by its size and checksum, which also shows it to be whole."""
-        expected: dict[tuple[int, int | None], deque[int]] = {}
+        """Matches outputs to entries by size and checksum, which also shows them to be whole. py7zr rewrites names."""
+        expected: dict[tuple[int, int | None], deque[int]] = defaultdict(deque)
         for position in wanted:
-            entry = self._files[position]
-            expected.setdefault((entry.uncompressed, entry.crc32), deque()).append(position)
+            expected[self._files[position].uncompressed, self._files[position].crc32].append(position)
         while outputs.files:
             file = outputs.files.popleft()
             file.seek(0)
@@ -128,5 +122,5 @@ class _Extraction:
 
 
 def _leads_outside(name: str) -> bool:
-    """py7zr extracts nothing at all if it is asked for such a member."""
+    """Whether a name leads out of the archive. py7zr extracts nothing at all if it is asked for such a member."""
     return ".." in name.split("/")

@@ -5,14 +5,15 @@ import gzip
 import io
 import lzma
 import tarfile
-import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import IO, Any, cast
 
 from dedup_assets.errors import UnreadableError
+from dedup_assets.formats.archive.zip import STREAM_ERRORS
 from dedup_assets.formats.base import ReadOptions
-from dedup_assets.formats.members import ArchiveMembers, check_limits, damaged
+from dedup_assets.formats.members import Members, check_limits, damaged
 from dedup_assets.formats.registry import detect
 from dedup_assets.formats.sniffing import is_tar
 from dedup_assets.records import Structure
@@ -24,19 +25,17 @@ _OPENERS: dict[str, Callable[[IO[bytes]], Any]] = {
     "application/x-bzip2": bz2.open,
     "application/x-xz": lzma.open,
 }
-_STREAM_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError)
-_TAR_ERRORS = (*_STREAM_ERRORS, tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError)
+_TAR_ERRORS = (*STREAM_ERRORS, tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError)
 _CHUNK = 1 << 20
-_LONGEST_HEADER = 1 << 20
+_MAX_HEADER = 1 << 20
 """With its long names and extended attributes. `tarfile` would read one of any declared size into memory."""
-_LONGEST_PADDING = 16 << 20
+_MAX_PADDING = 16 << 20
 _GZIP_HEADER, _GZIP_HAS_EXTRA, _GZIP_HAS_NAME = 10, 0x4, 0x8
-_NAMELESS = "contents"
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
     media_type = detect(data).media_type
-    members = ArchiveMembers(options.limits)
+    members = Members(options.limits)
     try:
         with _OPENERS[media_type](io.BytesIO(data)) as stream:
             holds_tar = is_tar(stream.read(tarfile.BLOCKSIZE))
@@ -48,14 +47,14 @@ def read(data: bytes, options: ReadOptions) -> Structure:
             else:
                 content = _decompress(stream, options.limits)
                 name = _gzip_name(data) if isinstance(stream, gzip.GzipFile) else ""
-                members.add_file(name or _NAMELESS, lambda: content)
-    except _STREAM_ERRORS as error:
+                members.add_file(name or "contents", lambda: content)
+    except STREAM_ERRORS as error:
         raise UnreadableError("damaged", "The compressed file is cut off or damaged.") from error
-    return members.structure(media_type)
+    return members.as_archive(media_type)
 
 
 def _decompress(stream: IO[bytes], limits: Limits) -> bytes:
-    """No size is declared that could be trusted, so it is measured first, and a bomb takes no memory."""
+    """Reads a stream to its end. No declared size can be trusted, so it is measured first: a bomb takes no memory."""
     size = 0
     while chunk := stream.read(_CHUNK):
         check_limits(1, size := size + len(chunk), limits)
@@ -75,21 +74,21 @@ def _gzip_name(data: bytes) -> str:
         return name.decode("latin-1")
 
 
-def _unpack_tar(stream: IO[bytes], members: ArchiveMembers) -> None:
-    """Damage ends the reading, since a tar has no directory. The members before it are kept."""
+def _unpack_tar(stream: IO[bytes], members: Members) -> None:
+    """Adds a tar's members in one pass. A tar has no directory, so damage ends the reading; those before it stay."""
     source = _ForwardReader(stream)
-    try:
+    with suppress(*_TAR_ERRORS):
         with tarfile.open(fileobj=cast(IO[bytes], source), mode="r:", encoding="utf-8") as archive:
             _add_entries(archive, source, members)
         # `tarfile` ends without a word at a header that is cut off or corrupt.
-        if source.last_read == bytes(tarfile.BLOCKSIZE) and _only_padding_in(stream):
-            return
-    except _TAR_ERRORS:
-        pass
+        if source.last_read == bytes(tarfile.BLOCKSIZE):
+            rest = stream.read(_MAX_PADDING)  # Reading to the end also verifies a compressed stream's checksum.
+            if len(rest) < _MAX_PADDING and not rest.strip(b"\0"):
+                return
     members.failures.append(UnreadableError("damaged", "The archive is cut off or damaged, so files may be missing."))
 
 
-def _add_entries(archive: tarfile.TarFile, source: "_ForwardReader", members: ArchiveMembers) -> None:
+def _add_entries(archive: tarfile.TarFile, source: "_ForwardReader", members: Members) -> None:
     folders = size = 0
     for entry in archive:
         if entry.size < 0:
@@ -99,10 +98,8 @@ def _add_entries(archive: tarfile.TarFile, source: "_ForwardReader", members: Ar
         check_limits(folders, size, members.limits)
         source.allow(entry.size)
         name = entry.name.removeprefix("./")
-        if entry.issym() or entry.islnk():
-            members.add_link(name)
-        elif entry.isreg():
-            members.add_file(name, partial(_content, archive, entry))
+        if entry.isreg() or entry.issym() or entry.islnk():
+            members.add_file(name, partial(_content, archive, entry), is_link=not entry.isreg())
         elif not entry.isdir():
             members.add(name, skip=("not_a_file", "It is a pipe, a device or the like."))
         source.seek(max(archive.offset - 1, source.tell()))
@@ -116,12 +113,6 @@ def _content(archive: tarfile.TarFile, entry: tarfile.TarInfo) -> bytes:
         raise damaged(entry.name) from error
 
 
-def _only_padding_in(stream: IO[bytes]) -> bool:
-    """Reading to the end also has a compressed stream check its checksum."""
-    rest = stream.read(_LONGEST_PADDING)
-    return len(rest) < _LONGEST_PADDING and not rest.strip(b"\0")
-
-
 class _ForwardReader:
     """Gives `tarfile` no more than a header and the declared size, and never goes back, which would decompress anew."""
 
@@ -132,7 +123,7 @@ class _ForwardReader:
         self.allow(0)
 
     def allow(self, size: int) -> None:
-        self._start, self._end = self._position, self._position + size + _LONGEST_HEADER
+        self._start, self._end = self._position, self._position + size + _MAX_HEADER
 
     def header_excess(self) -> int:
         """The bytes read since `allow`, beyond what ordinary headers take."""

@@ -12,20 +12,12 @@ from functools import partial
 
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions
-from dedup_assets.formats.members import ArchiveMembers, check_limits, damaged, locked, unsupported
+from dedup_assets.formats.members import Members, check_limits, damaged, locked, unsupported
 from dedup_assets.records import Structure
 from dedup_assets.settings import Limits
 
-ZIP_ERRORS = (
-    zipfile.BadZipFile,
-    zlib.error,
-    lzma.LZMAError,
-    EOFError,
-    OSError,
-    OverflowError,
-    RuntimeError,
-    ValueError,
-)
+STREAM_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError)
+ZIP_ERRORS = (*STREAM_ERRORS, zipfile.BadZipFile, OverflowError, RuntimeError, ValueError)
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _SEE_ZIP64 = 0xFFFF_FFFF
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
@@ -33,24 +25,21 @@ _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile
 
 def read(data: bytes, options: ReadOptions) -> Structure:
     archive = open_zip(data, options.limits)
-    members = ArchiveMembers(options.limits)
+    members = Members(options.limits)
     for entry in archive.infolist():
         name = _name_of(entry)
-        if name.endswith("/") and not entry.file_size:
-            continue
-        if stat.S_ISLNK(entry.external_attr >> 16):
-            members.add_link(name)
-        else:
-            members.add_file(name, partial(unpack, archive, entry, options.passwords))
+        if entry.file_size or not name.endswith("/"):
+            is_link = stat.S_ISLNK(entry.external_attr >> 16)
+            members.add_file(name, partial(unpack, archive, entry, options.passwords), is_link=is_link)
     if lacks_own_directory(data):
         members.failures.append(UnreadableError("damaged", "The archive is cut off, so files may be missing."))
-    return members.structure("application/zip")
+    return members.as_archive("application/zip")
 
 
 def lacks_own_directory(data: bytes) -> bool:
-    """In an archive that is cut off, `zipfile` may find the end record of a ZIP or Office file that lies inside it.
+    """Whether the directory is not where the end record says.
 
-    That record counts from the inner file's start, so the directory is not where it says.
+    In an archive that is cut off, `zipfile` may find the end record of a ZIP or Office file that lies inside it.
     """
     end = data.rfind(b"PK\x05\x06", 0, -18)
     size, start = struct.unpack_from("<II", data, end + 12) if end >= 0 else (0, 0)
@@ -58,7 +47,7 @@ def lacks_own_directory(data: bytes) -> bool:
 
 
 def open_zip(data: bytes, limits: Limits) -> zipfile.ZipFile:
-    """Checks the declared sizes against the limits; `unpack` then holds each member to its declared size."""
+    """Opens a ZIP whose declared sizes are within the limits. `unpack` holds each member to its declared size."""
     check_limits(declared_count(data), 0, limits)
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
@@ -95,7 +84,7 @@ def _content(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, password: bytes |
 
 
 def declared_count(data: bytes) -> int:
-    """From the ZIP64 end record, because merely listing millions of members takes minutes."""
+    """The number of members in the ZIP64 end record, if any. Merely listing millions of them takes minutes."""
     start = data.rfind(b"PK\x06\x06", -200)
     return int.from_bytes(data[start + 32 : start + 40], "little") if start >= 0 else 0
 

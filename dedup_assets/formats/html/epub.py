@@ -64,5 +64,5 @@ def _closed(element: re.Match[str]) -> str:
 
 
 def _xml(package: Package, part: str) -> Element:
-    """Unlike the parts of an Office file, these may declare a document type."""
+    """Parses a part. Unlike those of an Office file, it may declare a document type."""
     return etree.fromstring(package.content(part), etree.XMLParser(resolve_entities=False, no_network=True))

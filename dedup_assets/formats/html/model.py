@@ -8,14 +8,14 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.decoding import decode_file
-from dedup_assets.formats.html import remainder as html_remainder
-from dedup_assets.formats.html.reader import Place, Walk, title_of
+from dedup_assets.formats.html.reader import BlockWalker, HtmlContext, title_of
+from dedup_assets.formats.html.remainder import first_unknown, names_in, remainder_of, remove_inert
 from dedup_assets.formats.html.spelling import LINE_BREAK, spell_out
 from dedup_assets.formats.inline import link_target
 from dedup_assets.formats.model import ANY, Mark, Model, Value
 from dedup_assets.formats.modelling import model_of
 from dedup_assets.formats.writer import BULLET, Marks, Run, TableCell, Writer
-from dedup_assets.records import Block, Kind
+from dedup_assets.records import Kind
 
 STYLES = frozenset(
     {"alignment", "bold", "italic", "heading", "header cell", "table size", "class or id", "code", "link within"}
@@ -38,18 +38,18 @@ _SPACED = re.compile(r"([ \n]) +")
 def model(data: bytes, options: ReadOptions) -> Model:
     page = LexborHTMLParser(decode_file(data, options.encoding))
     title = title_of(page)
-    html_remainder.remove_the_inert(page)
-    unknown, remainder = html_remainder.first_unknown(page), html_remainder.remainder(page)
+    remove_inert(page)
+    unknown, remainder = first_unknown(page), remainder_of(page)
     if not spell_out(page):
         unknown = unknown or "elements that are nested very deep"
     if unknown:
         # The remainder has all the markup, so marks would add nothing.
         writer = Writer()
         writer.unknown(unknown)
-        for block in Walk(page).blocks:
+        for block in BlockWalker(page).blocks:
             writer.paragraph([Run(block.text)], bullet=Run(BULLET) if block.bullet else None, indent=block.indent)
     else:
-        writer = _MarkingWalk(page).writer
+        writer = _MarkWalker(page).writer
     # Most formats show no title, so it counts only if both files have one.
     made = model_of(writer, "html", STYLES | {"title"} if title else STYLES, lambda: remainder)
     if title:
@@ -57,7 +57,7 @@ def model(data: bytes, options: ReadOptions) -> Model:
     return made
 
 
-class _MarkingWalk(Walk):
+class _MarkWalker(BlockWalker):
     """The same walk, which also enters the elements within a line, and writes to a `Writer`."""
 
     def __init__(self, page: LexborHTMLParser) -> None:
@@ -66,15 +66,15 @@ class _MarkingWalk(Walk):
         self._open: list[tuple[LexborNode, ExitStack]] = []
         super().__init__(page)
 
-    def enter(self, node: LexborNode, place: Place) -> Place:
-        inner = super().enter(node, place)._replace(marks=_marks_of(node, place.marks))
+    def enter(self, node: LexborNode, context: HtmlContext) -> HtmlContext:
+        inner = super().enter(node, context)._replace(marks=_marks_of(node, context.marks))
         if node.tag == "table":
             self.writer.table()
         elif node.tag in ("td", "th") and inner.cell:
             table, row, column = inner.cell
             self._open.append((node, opened := ExitStack()))
             opened.enter_context(self.writer.cell(self.writer.tables[table], TableCell(row, column, *inner.span)))
-        self._runs += _without_letters(node, place.marks)
+        self._runs += _point_marks(node, context.marks)
         return inner
 
     def leave(self, node: LexborNode) -> None:
@@ -82,35 +82,35 @@ class _MarkingWalk(Walk):
         if self._open and self._open[-1][0] is node:
             self._open.pop()[1].close()
 
-    def collect(self, node: LexborNode, place: Place, *, entered: bool = False) -> None:
-        stack = _children(node, place.marks) if entered else [(node, place.marks)]
+    def collect(self, node: LexborNode, context: HtmlContext, *, entered: bool = False) -> None:
+        stack = _children(node, context.marks) if entered else [(node, context.marks)]
         while stack:
             node, marks = stack.pop()
             if node.is_text_node:
                 self._runs.append(Run(node.text(), marks))
                 continue
-            self._runs += _without_letters(node, marks)
+            self._runs += _point_marks(node, marks)
             stack += _children(node, _marks_of(node, marks))
 
-    def flush(self, place: Place) -> None:
-        runs, self._runs = [run._replace(text=_as_shown(run.text, place)) for run in self._runs], []
-        if place.kind is not Kind.CODE:
+    def flush(self, context: HtmlContext) -> None:
+        runs, self._runs = [run._replace(text=_as_shown(run.text, context)) for run in self._runs], []
+        if context.kind is not Kind.CODE:
             runs = _single_spaced(runs)
         if any(run.text.strip() for run in runs):
-            block = self.placed(Block(place.kind, ""), place)
+            block = self.new_block("", context)
             self.writer.paragraph(runs, bullet=Run(BULLET) if block.bullet else None, indent=block.indent)
         elif points := [run for run in runs if not run.text]:
             self.writer.paragraph(points)
 
 
 def _children(node: LexborNode, marks: Marks) -> list[tuple[LexborNode, Marks]]:
-    """The last first, as a stack takes them."""
+    """A node's children, the last first, as a stack takes them."""
     return [(child, marks) for child in node.iter(include_text=True)][::-1]
 
 
-def _without_letters(node: LexborNode, marks: Marks) -> Iterator[Run]:
-    """What an element says that no letter can carry."""
-    if names := html_remainder.names_in(node):
+def _point_marks(node: LexborNode, marks: Marks) -> Iterator[Run]:
+    """Empty runs for what an element says that no letter can carry."""
+    if names := names_in(node):
         yield Run("", {"class or id": names})
     if node.tag == "img":
         yield Run("", {**marks, "picture's address": repr(sorted(node.attributes.items()))})
@@ -127,14 +127,14 @@ def _marks_of(node: LexborNode, outer: Marks) -> Marks:
     return {**outer, **own} if own else outer
 
 
-def _as_shown(text: str, place: Place) -> str:
-    if place.kind is not Kind.CODE:
+def _as_shown(text: str, context: HtmlContext) -> str:
+    if context.kind is not Kind.CODE:
         text = text.translate(_SPACES)
     return text.replace(LINE_BREAK, "\n")
 
 
 def _single_spaced(runs: list[Run]) -> list[Run]:
-    """A browser shows a run of spaces as one, and none at the start of a line."""
+    """Collapses runs of spaces, and drops those at the start of a line, as a browser does."""
     shown, after_space = [], True
     for run in runs:
         text = _SPACED.sub(r"\1", run.text.lstrip(" ") if after_space else run.text)

@@ -14,7 +14,7 @@ NAVIGATION = (
     "nav, [role=navigation], [role=search], [role=menu], [role=menubar], div#nav, div#navigation, "
     "div.navigation, div.navbar, div.navheader, div.navfooter, div.breadcrumbs"
 )
-_MOST_LINKS = 200
+_MAX_LINKS = 200
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _KINDS = {"li": Kind.LIST_ITEM, "pre": Kind.CODE, "textarea": Kind.FIELD} | dict.fromkeys(_HEADINGS, Kind.HEADING)
 _BLOCKS = (
@@ -28,7 +28,7 @@ _FURNITURE = {
     Kind.NAVIGATION: NAVIGATION,
 }
 _INDENTING = ("ul", "ol", "menu", "dd", "blockquote")
-_CHANGING_PLACE = frozenset(("table", "tr", "td", "th", *_INDENTING, *_KINDS))
+_CONTEXT_TAGS = frozenset(("table", "tr", "td", "th", *_INDENTING, *_KINDS))
 _MAX_SPAN = 1000
 
 
@@ -38,9 +38,9 @@ def read(data: bytes, options: ReadOptions) -> Structure:
 
 def read_markup(markup: str) -> Structure:
     page = LexborHTMLParser(markup)
-    links = [node.attrs.sget("href") for node in page.css("a[href^=http i]")[:_MOST_LINKS]]
+    links = [node.attrs.sget("href") for node in page.css("a[href^=http i]")[:_MAX_LINKS]]
     spell_out(page)
-    return Structure(media_type="text/html", blocks=Walk(page).blocks, title=title_of(page), links=links)
+    return Structure(media_type="text/html", blocks=BlockWalker(page).blocks, title=title_of(page), links=links)
 
 
 def blocks_of(markup: str) -> list[Block]:
@@ -51,7 +51,7 @@ def title_of(page: LexborHTMLParser) -> str:
     return " ".join(node.text().split()) if (node := page.css_first("head > title")) else ""
 
 
-class _Table:
+class _CellGrid:
     """Gives each cell the column in which it is shown, whatever its neighbours span."""
 
     def __init__(self, number: int) -> None:
@@ -65,7 +65,7 @@ class _Table:
         self._row += 1
         self._column = 0
 
-    def place(self, rows: int, columns: int) -> tuple[int, int, int]:
+    def next_cell(self, rows: int, columns: int) -> tuple[int, int, int]:
         while (above := self._taken.get(self._column)) and above[0] >= self._row:
             self._column = above[1]
         column = self._column
@@ -75,12 +75,12 @@ class _Table:
         return self._number, self._row, column
 
 
-class Place(NamedTuple):
+class HtmlContext(NamedTuple):
     """What the elements around a piece of text say about it."""
 
     kind: Kind = Kind.PARAGRAPH
     level: int = 0
-    table: _Table | None = None
+    table: _CellGrid | None = None
     cell: tuple[int, int, int] | None = None
     span: tuple[int, int] = (1, 1)
     """The cell's rows and columns."""
@@ -88,7 +88,7 @@ class Place(NamedTuple):
     marks: Marks = NO_MARKS
 
 
-class Walk:
+class BlockWalker:
     """Goes through the page once. Only elements that hold blocks are entered; the parser gives the text of others."""
 
     def __init__(self, page: LexborHTMLParser) -> None:
@@ -107,40 +107,40 @@ class Walk:
 
     def _walk(self, body: LexborNode) -> None:
         # A stack, because pages nest deeper than Python may recurse.
-        stack = [(body, body.iter(include_text=True), self.enter(body, Place()))]
+        stack = [(body, body.iter(include_text=True), self.enter(body, HtmlContext()))]
         while stack:
-            holder, children, place = stack[-1]
+            holder, children, context = stack[-1]
             for node in children:
                 identity = node.mem_id
                 if identity in self._holders:
-                    self.flush(place)
-                    stack.append((node, node.iter(include_text=True), self.enter(node, place)))
+                    self.flush(context)
+                    stack.append((node, node.iter(include_text=True), self.enter(node, context)))
                     break
                 if identity in self._elements:
-                    self.flush(place)
-                    self.collect(node, inner := self.enter(node, place), entered=True)
+                    self.flush(context)
+                    self.collect(node, inner := self.enter(node, context), entered=True)
                     self.flush(inner)
                     self.leave(node)
                 elif not node.is_comment_node:
-                    self.collect(node, place)
+                    self.collect(node, context)
             else:
-                self.flush(place)
+                self.flush(context)
                 self.leave(holder)
                 stack.pop()
 
-    def enter(self, node: LexborNode, place: Place) -> Place:
+    def enter(self, node: LexborNode, context: HtmlContext) -> HtmlContext:
         tag = node.tag or ""
-        if tag not in _CHANGING_PLACE and node.mem_id not in self._furniture:
-            return place
-        kind, level, table, cell, span, indent, marks = place
+        if tag not in _CONTEXT_TAGS and node.mem_id not in self._furniture:
+            return context
+        kind, level, table, cell, span, indent, marks = context
         if tag == "table":
-            table, cell = _Table(self._tables), None
+            table, cell = _CellGrid(self._tables), None
             self._tables += 1
         elif tag == "tr" and table:
             table.next_row()
         elif tag in ("td", "th") and table:
             span = whole_number(node, "rowspan", 1) or 1, whole_number(node, "colspan", 1) or 1
-            kind, level, cell = kind if kind in _FURNITURE else Kind.CELL, 0, table.place(*span)
+            kind, level, cell = kind if kind in _FURNITURE else Kind.CELL, 0, table.next_cell(*span)
         elif tag in _INDENTING:
             indent += LIST_STEP
         elif tag in _KINDS and kind not in _FURNITURE:
@@ -149,31 +149,31 @@ class Walk:
             self._item = node
         if node.mem_id in self._furniture:
             kind, level = self._furniture[node.mem_id], 0
-        return Place(kind, level, table, cell, span, indent, marks)
+        return HtmlContext(kind, level, table, cell, span, indent, marks)
 
     def leave(self, node: LexborNode) -> None:
         if self._item is node:
             self._item = None
 
-    def collect(self, node: LexborNode, place: Place, *, entered: bool = False) -> None:
+    def collect(self, node: LexborNode, context: HtmlContext, *, entered: bool = False) -> None:
         """Takes the text of a node that holds no blocks."""
         self._pieces.append(node.text())
 
-    def flush(self, place: Place) -> None:
+    def flush(self, context: HtmlContext) -> None:
         """Ends a block."""
         if not self._pieces:
             return
         text = "".join(self._pieces)
         self._pieces.clear()
         if text and not text.isspace():
-            text = text.replace(LINE_BREAK, "\n") if place.kind is Kind.CODE else _as_shown(text)
-            if place.level:
-                self._outline.enter(place.level, text)
-            self.blocks.append(self.placed(Block(place.kind, text, 0, (), self._outline.path, place.cell), place))
+            text = text.replace(LINE_BREAK, "\n") if context.kind is Kind.CODE else _as_shown(text)
+            if context.level:
+                self._outline.enter(context.level, text)
+            self.blocks.append(self.new_block(text, context))
 
-    def placed(self, block: Block, place: Place) -> Block:
-        """With its indent, and its bullet if it is the first block of an item."""
-        block.indent = place.indent
+    def new_block(self, text: str, context: HtmlContext) -> Block:
+        """The first block of a list item hangs to the left, and has the bullet."""
+        block = Block(context.kind, text, 0, (), self._outline.path, context.cell, (), context.indent)
         if item := self._item:
             block.indent -= HANG
             block.bullet = item.parent is None or item.parent.tag != "ol"
@@ -182,7 +182,7 @@ class Walk:
 
 
 def _as_shown(text: str) -> str:
-    """A browser shows any run of white space as one space, and breaks a line only where it is told to."""
+    """Collapses white space as a browser does, which breaks a line only where it is told to."""
     if LINE_BREAK not in text:
         return " ".join(text.split())
     return "\n".join(" ".join(line.split()) for line in text.split(LINE_BREAK)).strip()

@@ -60,7 +60,7 @@ _BLOCK_TAG = f"</?(?:{'|'.join(_BLOCKS)}|meta|link|script|style|form|hr)\\b"
 _BETWEEN_BLOCKS = re.compile(rf"({_BLOCK_TAG}[^<>]*+>)\s++(?={_BLOCK_TAG})")
 
 
-def remove_the_inert(page: LexborHTMLParser) -> None:
+def remove_inert(page: LexborHTMLParser) -> None:
     inert = [node for node in page.css("meta, input[type=hidden i], style") if _is_inert(node)]
     inert += page.css(f"{_INERT_LINKS}, {_PIXELS}")
     if page.root:
@@ -94,7 +94,7 @@ def _is_inert(node: LexborNode) -> bool:
 
 
 def _is_default_style(selector: str, declarations: str) -> bool:
-    """It spaces all blocks of a kind, or sets the type and colours of the whole page."""
+    """Whether a rule only spaces all blocks of a kind, or sets the type and colours of the whole page."""
     tags = {each.strip().lower() for each in selector.split(",")}
     names = [each.partition(":")[0].strip().lower() for each in declarations.split(";") if each.strip()]
     whole_page = tags <= {"html", "body"}
@@ -103,7 +103,7 @@ def _is_default_style(selector: str, declarations: str) -> bool:
 
 
 def first_unknown(page: LexborHTMLParser) -> str:
-    """Its name; empty if the model holds all that is left of the page."""
+    """Names the first element or attribute that is not modelled; empty if there is none."""
     for node in page.root.traverse() if page.root else ():
         if node.tag not in _MODELLED:
             return f"the element {node.tag}"
@@ -117,6 +117,6 @@ def names_in(node: LexborNode) -> str:
     return " ".join(filter(None, (node.attrs.sget(name) for name in sorted(_NAMES))))
 
 
-def remainder(page: LexborHTMLParser) -> dict[str, bytes]:
+def remainder_of(page: LexborHTMLParser) -> dict[str, bytes]:
     markup = _BETWEEN_BLOCKS.sub(r"\1", TRACKING.sub("", (page.root and page.root.html) or ""))
     return {"the markup": markup.removesuffix("</body></html>").rstrip().encode(errors="backslashreplace")}

@@ -19,7 +19,7 @@ _MAX_RESPELT = 50_000
 
 
 def spell_out(page: LexborHTMLParser) -> bool:
-    """False if the page nests too deep for all of it to be spelled out."""
+    """Rewrites the page in place. Returns False if it nests too deep for all of it to be spelled out."""
     effects = [*_styled(page), *((node.tag or "", node) for node in page.css(", ".join(_RESPELT)))]
     for node in page.css("script, style, template, datalist"):
         node.decompose(recursive=False)
@@ -37,7 +37,7 @@ def spell_out(page: LexborHTMLParser) -> bool:
 
 
 def rules_of(sheet: str) -> Iterator[tuple[str, str]]:
-    """The selector and the declarations of each."""
+    """The selector and the declarations of each rule of a style sheet."""
     for rule in _COMMENT.sub("", sheet).split("}"):
         if rule.strip():
             selector, _, declarations = rule.rpartition("{")
@@ -87,16 +87,14 @@ def _tick(checked: bool) -> str:
 
 
 def _number(items: LexborNode) -> None:
-    """Other text refers to list items by number."""
+    """Writes the items' numbers into an ordered list, since other text refers to them."""
     children = [child for child in items.iter() if child.tag == "li"]
     step = -1 if "reversed" in items.attrs else 1
     number = whole_number(items, "start", len(children) if step < 0 else 1)
     for item in children:
         number = whole_number(item, "value", number)
-        first = next(
-            (each for each in item.traverse(include_text=True) if each.is_text_node and each.text().strip()), None
-        )
-        if first:
+        texts = (each for each in item.traverse(include_text=True) if each.is_text_node and each.text().strip())
+        if first := next(texts, None):
             first.insert_before(f"{number}. ")
         number += step
 

@@ -24,7 +24,7 @@ def perceptual_hash(picture: Image.Image) -> int | None:
 
 
 def hash_bands(picture: Image.Image) -> list[bytes]:
-    """Pieces of a finer hash. A copy that was compressed again has one of them at least, and another page has none."""
+    """Cuts a finer hash into bands. A recompressed copy shares at least one, and another page shares none."""
     grey = np.asarray(picture.convert("L").resize((FINE_SIDE, FINE_SIDE), Image.Resampling.BOX), dtype=float)
     if grey.std() < MIN_CONTRAST / 10:
         return [b"blank"]

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 import pillow_heif
 from PIL import Image, ImageOps, ImageSequence
+from PIL.ImageFile import ImageFile
 from xxhash import xxh3_128_digest
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.base import ReadOptions, has_little_text
+from dedup_assets.formats.base import ReadOptions, flag_partial, has_little_text
 from dedup_assets.formats.image.perceptual_hash import perceptual_hash
 from dedup_assets.records import Structure
 from dedup_assets.settings import Limits
@@ -34,13 +35,17 @@ Image.MAX_IMAGE_PIXELS = None  # `limits.pixels` takes its place
 def read(data: bytes, options: ReadOptions) -> Structure:
     with warnings.catch_warnings(action="ignore"):  # Pillow warns of every odd EXIF tag
         try:
-            file = Image.open(io.BytesIO(data), formats=FORMATS)
+            file = open_image(data)
             pages = _count_pages(file, options.limits)
         except UnreadableError:
             raise
         except Exception as error:
             raise UnreadableError("damaged", "The picture's header cannot be read.") from error
         return _read_pages(data, file, pages, options)
+
+
+def open_image(data: bytes) -> ImageFile:
+    return Image.open(io.BytesIO(data), formats=FORMATS)
 
 
 def _count_pages(file: Image.Image, limits: Limits) -> int:
@@ -56,8 +61,8 @@ def _count_pages(file: Image.Image, limits: Limits) -> int:
     return pages
 
 
-def _read_pages(data: bytes, file: Image.Image, pages: int, options: ReadOptions) -> Structure:
-    media_type = "image/jpeg" if file.format == "MPO" else file.get_format_mimetype()  # type: ignore[attr-defined]
+def _read_pages(data: bytes, file: ImageFile, pages: int, options: ReadOptions) -> Structure:
+    media_type = "image/jpeg" if file.format == "MPO" else file.get_format_mimetype()
     structure = Structure(media_type=media_type or "image/heif", partial=not options.reading.ocr)
     picture_hash, damaged = None, []
     for number in range(1, pages + 1):
@@ -75,10 +80,10 @@ def _read_pages(data: bytes, file: Image.Image, pages: int, options: ReadOptions
     if structure.ocr_pages:
         structure.flags.append("ocr")
     if damaged:
-        structure.flags += ["unreadable", "damaged"]
-        structure.problem, structure.partial = f"Page {damaged[0]} is cut off or damaged.", True
+        flag_partial(structure, ["unreadable", "damaged"], f"Page {damaged[0]} is cut off or damaged.")
     else:
-        structure.pixel_keys = [_digest_of_pixels(data, options)]
+        first = next(exact_frames(data, options))
+        structure.pixel_keys = [xxh3_128_digest(first.tobytes(), seed=first.width)]
     if has_little_text(structure):
         structure.picture_hash = picture_hash
     return structure
@@ -87,7 +92,7 @@ def _read_pages(data: bytes, file: Image.Image, pages: int, options: ReadOptions
 def _add_page(structure: Structure, picture: Image.Image, number: int, options: ReadOptions) -> None:
     points_per_pixel = math.sqrt(PAGE_AREA / (picture.width * picture.height))
     if options.reading.ocr:
-        from dedup_assets.formats.image import ocr
+        from dedup_assets.formats.image import ocr  # slow to import
 
         page = ocr.read_picture(picture, number, points_per_pixel)
         structure.blocks += page.blocks
@@ -99,7 +104,7 @@ def _add_page(structure: Structure, picture: Image.Image, number: int, options: 
 
 def exact_frames(data: bytes, options: ReadOptions) -> Iterator[Image.Image]:
     """Every page or frame with all its pixels, turned as it is shown, in a mode that does not depend on the format."""
-    file, pixels = Image.open(io.BytesIO(data), formats=FORMATS), 0
+    file, pixels = open_image(data), 0
     for frame in ImageSequence.Iterator(file):
         pixels = frame.width * frame.height + (0 if file.format in PAGED_FORMATS else pixels)
         if pixels > options.limits.pixels:
@@ -107,12 +112,6 @@ def exact_frames(data: bytes, options: ReadOptions) -> Iterator[Image.Image]:
         picture = frame.copy() if frame.mode.startswith(("I", "F")) else frame.convert("RGBA")
         picture.info = {"exif": _orientation_of(file)}
         yield ImageOps.exif_transpose(picture)
-
-
-def _digest_of_pixels(data: bytes, options: ReadOptions) -> bytes:
-    """Of the first frame. It only nominates."""
-    first = next(exact_frames(data, options))
-    return xxh3_128_digest(first.tobytes(), seed=first.width)
 
 
 def as_shown(file: Image.Image) -> Image.Image:
@@ -129,13 +128,17 @@ def as_shown(file: Image.Image) -> Image.Image:
         picture = picture.convert("L" if picture.mode == "1" else "RGB")
     picture = picture.resize(_size_to_read(picture), Image.Resampling.BICUBIC, reducing_gap=2)
     if picture.mode == "RGBA":
-        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)
+        picture = on_white(picture)
     picture.info["exif"] = _orientation_of(file)
     return ImageOps.exif_transpose(picture).convert("RGB")
 
 
+def on_white(picture: Image.Image) -> Image.Image:
+    return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA")).convert("RGB")
+
+
 def _orientation_of(file: Image.Image) -> bytes:
-    """Only this tag is kept, as cameras write others that Pillow cannot save again."""
+    """EXIF data with the orientation alone, as cameras write other tags that Pillow cannot save again."""
     exif = Image.Exif()
     exif[0x0112] = turn if (turn := file.getexif().get(0x0112)) in range(1, 9) else 1
     return exif.tobytes()
@@ -147,7 +150,7 @@ def _size_to_read(picture: Image.Image) -> tuple[int, int]:
 
 
 def _eight_bit(picture: Image.Image) -> Image.Image:
-    """Pillow's own conversion cuts deep grey levels off at 255, which leaves a white page."""
+    """Scales deep grey levels to 8 bits. Pillow would cut them off at 255, which leaves a white page."""
     levels = np.nan_to_num(np.asarray(picture, dtype=np.float32))
     levels *= 255 / max(float(levels.max()), 1e-6)
     return Image.fromarray(levels.clip(0, 255).astype(np.uint8))

@@ -11,7 +11,7 @@ PROSE_WIDTH = 9
 """In line heights. Labels, figures and addresses are shorter, and are read across the page, row by row."""
 
 
-class Line(NamedTuple):
+class OcrLine(NamedTuple):
     text: str
     confidence: float
     left: float
@@ -28,12 +28,17 @@ class Line(NamedTuple):
         return (self.top + self.bottom) / 2
 
     @property
+    def box(self) -> Box:
+        left, top, right, bottom = (max(0, round(side)) for side in (self.left, self.top, self.right, self.bottom))
+        return left, top, right, bottom
+
+    @property
     def is_prose(self) -> bool:
         return self.right - self.left >= PROSE_WIDTH * self.height
 
 
-def blocks_in_order(lines: list[Line], page: int) -> list[Block]:
-    """Columns of running text are read one after the other; all else is read row by row."""
+def blocks_in_order(lines: list[OcrLine], page: int) -> list[Block]:
+    """Makes a page's blocks. Columns of prose are read one after the other, and all else row by row."""
     blocks = []
     for region in _regions(sorted(lines, key=lambda line: line.middle)):
         for is_table, rows in groupby(_rows(region), key=lambda row: len(row) > 1):
@@ -44,12 +49,12 @@ def blocks_in_order(lines: list[Line], page: int) -> list[Block]:
     return blocks
 
 
-def _regions(lines: list[Line]) -> list[list[Line]]:
+def _regions(lines: list[OcrLine]) -> list[list[OcrLine]]:
     """Cuts at the gutter with most prose on both sides: what is above it, its left, its right, what is below."""
     best_score, best_parts = MIN_COLUMN_LINES - 1, None
     for gutter in sorted({round((line.left + line.height / 2) / 3) * 3 for line in lines if line.is_prose}):
         start = 0
-        for crosses, run in groupby(lines, key=lambda line: _crosses(line, gutter)):
+        for crosses, run in groupby(lines, key=lambda line: line.left + line.height < gutter < line.right):
             beside = list(run)
             if not crosses:
                 left = [line for line in beside if line.left + line.right < 2 * gutter]
@@ -61,11 +66,7 @@ def _regions(lines: list[Line]) -> list[list[Line]]:
     return [region for part in best_parts for region in _regions(part)] if best_parts else [lines]
 
 
-def _crosses(line: Line, gutter: float) -> bool:
-    return line.left + line.height < gutter < line.right
-
-
-def _prose_beside(column: list[Line], other: list[Line]) -> int:
+def _prose_beside(column: list[OcrLine], other: list[OcrLine]) -> int:
     """How many lines of running text a column has at the height of another; 0 if it is mostly something else."""
     if not other:
         return 0
@@ -74,30 +75,30 @@ def _prose_beside(column: list[Line], other: list[Line]) -> int:
     return prose if prose >= MIN_PROSE_SHARE * len(level) else 0
 
 
-def _rows(lines: list[Line]) -> list[list[Line]]:
-    rows: list[list[Line]] = []
+def _rows(lines: list[OcrLine]) -> list[list[OcrLine]]:
+    rows: list[list[OcrLine]] = []
     for line in lines:
         if rows and _fits_row(line, rows[-1]):
             rows[-1].append(line)
         else:
             rows.append([line])
-    return [_joined(sorted(row, key=lambda line: line.left)) for row in rows]
+    return [_cells(sorted(row, key=lambda line: line.left)) for row in rows]
 
 
-def _fits_row(line: Line, row: list[Line]) -> bool:
+def _fits_row(line: OcrLine, row: list[OcrLine]) -> bool:
     nearest = min(row, key=lambda other: max(other.left - line.right, line.left - other.right))
     height = min(line.height, nearest.height)
     overlap = min(line.right, nearest.right) - max(line.left, nearest.left)
     return abs(line.middle - nearest.middle) < height / 2 and overlap < 1.5 * height
 
 
-def _joined(row: list[Line]) -> list[Line]:
-    """Pieces that are no more than a space apart are one line."""
+def _cells(row: list[OcrLine]) -> list[OcrLine]:
+    """Joins the pieces of a row that are no more than a space apart."""
     cells = row[:1]
     for piece in row[1:]:
         last = cells[-1]
         if piece.left - last.right < 0.3 * min(piece.height, last.height):
-            cells[-1] = Line(
+            cells[-1] = OcrLine(
                 f"{last.text} {piece.text}",
                 min(last.confidence, piece.confidence),
                 last.left,
@@ -110,7 +111,7 @@ def _joined(row: list[Line]) -> list[Line]:
     return cells
 
 
-def _paragraphs(lines: list[Line]) -> list[list[Line]]:
+def _paragraphs(lines: list[OcrLine]) -> list[list[OcrLine]]:
     paragraphs = [lines[:1]]
     for line in lines[1:]:
         above = paragraphs[-1][-1]
@@ -122,15 +123,6 @@ def _paragraphs(lines: list[Line]) -> list[list[Line]]:
     return paragraphs
 
 
-def _block(kind: Kind, lines: list[Line], page: int) -> Block:
-    return Block(
-        kind,
-        "\n".join(line.text for line in lines),
-        page,
-        boxes=tuple(_box(line) for line in lines),
-        confidences=tuple(line.confidence for line in lines),
-    )
-
-
-def _box(line: Line) -> Box:
-    return max(0, round(line.left)), max(0, round(line.top)), max(0, round(line.right)), max(0, round(line.bottom))
+def _block(kind: Kind, lines: list[OcrLine], page: int) -> Block:
+    text, confidences = "\n".join(line.text for line in lines), tuple(line.confidence for line in lines)
+    return Block(kind, text, page, tuple(line.box for line in lines), confidences=confidences)

@@ -7,10 +7,13 @@ from email.utils import parsedate_to_datetime
 from mimetypes import MimeTypes
 from typing import cast
 
+from asn1crypto.cms import ContentInfo
+from tnefparse import TNEF
+
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions, digest
-from dedup_assets.formats.mail.message import Attachment, Letter, spelled
-from dedup_assets.formats.mail.mime import ATTACHED_MAIL, Part, header_text, parse, text_of
+from dedup_assets.formats.mail.message import Attachment, Mail, format_date
+from dedup_assets.formats.mail.mime import ATTACHED_MAIL, MimePart, decode_part, header_text, parse
 from dedup_assets.formats.sniffing import as_8_bit
 from dedup_assets.records import Block, Structure
 
@@ -32,7 +35,7 @@ _TRANSPORT_HEADERS = ("Received", "Message-ID", "MIME-Version")
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
 _S_MIME = ("application/pkcs7-mime", "application/x-pkcs7-mime")
 _TNEF_SIGNATURE = b"\x78\x9f\x3e\x22"
-_ENCRYPTED = ("locked", "The mail is encrypted.")
+_ENCRYPTED = UnreadableError("locked", "The mail is encrypted.")
 _TYPES = MimeTypes()
 
 logging.getLogger("tnefparse").addHandler(logging.NullHandler())
@@ -43,19 +46,17 @@ def read(data: bytes, options: ReadOptions) -> Structure:
         message = parse(as_8_bit(data))
     except RecursionError as error:
         raise _too_deep() from error
-    letter = Letter()
-    letter.fields = _fields(message)
-    letter.unseen += _other_headers(message, FIELDS)
-    letter.body = body_of(message, letter)
-    return letter.structure("message/rfc822", options.limits)
+    mail = Mail(_fields(message), unseen=_other_headers(message, FIELDS))
+    mail.body = body_of(message, mail)
+    return mail.structure("message/rfc822", options.limits)
 
 
-def _other_headers(part: Part, shown: tuple[str, ...] = ()) -> list[str]:
+def _other_headers(part: MimePart, shown: tuple[str, ...] = ()) -> list[str]:
     headers = ((name.lower(), value) for name, value in part.items() if name.title() not in shown)
     return sorted(f"{name}: {header_text(value)}" for name, value in headers if not _INERT_HEADER.fullmatch(name))
 
 
-def _fields(message: Part) -> list[tuple[str, str]]:
+def _fields(message: MimePart) -> list[tuple[str, str]]:
     fields = [(name, header_text(value)) for name in FIELDS for value in message.get_all(name, [])]
     if not any(name in message for name in _TRANSPORT_HEADERS):
         # No mail program wrote this, so lines such as "Amount: 500" are a person's text.
@@ -66,86 +67,81 @@ def _fields(message: Part) -> list[tuple[str, str]]:
 
 def _date(value: str) -> str:
     with suppress(ValueError, OverflowError):
-        return spelled(parsedate_to_datetime(value))
+        return format_date(parsedate_to_datetime(value))
     return value
 
 
-def body_of(part: Part, letter: Letter, depth: int = 0) -> list[Block]:
-    """The text that a mail program shows for a part. What it offers as a file is added to the letter."""
+def body_of(part: MimePart, mail: Mail, depth: int = 0) -> list[Block]:
+    """The text that a mail program shows for a part. What it offers as a file is added to the mail."""
     if depth > MAX_DEPTH:
         raise _too_deep()
     content_type = part.get_content_type()
     if depth:
-        letter.unseen += _other_headers(part)
+        mail.unseen += _other_headers(part)
     if content_type == "multipart/encrypted":
-        letter.problem = _ENCRYPTED
+        mail.failure = _ENCRYPTED
         return []
     if part.is_multipart():
         # These are never shown, but a gateway may put text there.
         around = (_STOCK_PREAMBLE.sub("", part.preamble or ""), part.epilogue or "")
-        letter.unseen += [digest(each.strip()) for each in around if each.strip()]
-        bodies = [body_of(child, letter, depth + 1) for child in cast("list[Part]", part.get_payload())]
+        mail.unseen += [digest(each.strip()) for each in around if each.strip()]
+        bodies = [body_of(child, mail, depth + 1) for child in cast("list[MimePart]", part.get_payload())]
         if content_type == "multipart/alternative":
             return next((body for body in reversed(bodies) if body), [])  # the richest comes last
         return [block for body in bodies for block in body]
     if content_type.startswith("multipart/"):
-        letter.problem = ("damaged", "The mail's parts cannot be told apart.")
-        return letter.blocks_of(part.text(), is_html=False)
+        mail.failure = UnreadableError("damaged", "The mail's parts cannot be told apart.")
+        return mail.blocks_of(part.text(), is_html=False)
     if content_type in _S_MIME and depth == 0:
-        return signed_body(part.content(), letter, depth)
+        return signed_body(part.content(), mail)
     is_file = part.get_content_disposition() == "attachment" or part.name()
     if content_type in ("text/plain", "text/html") and not is_file:
-        return letter.blocks_of(part.text(), is_html=content_type == "text/html")
-    return _attach(part, letter)
+        return mail.blocks_of(part.text(), is_html=content_type == "text/html")
+    return _attach(part, mail)
 
 
-def _attach(part: Part, letter: Letter) -> list[Block]:
+def _attach(part: MimePart, mail: Mail) -> list[Block]:
     content_type, content = part.get_content_type(), part.content()
     if content.startswith(_TNEF_SIGNATURE):
         with suppress(Exception):  # a winmail.dat that cannot be opened stays an attachment, and is flagged
-            return _tnef_body(content, letter)
+            return _tnef_body(content, mail)
     suffix = ".eml" if content_type == ATTACHED_MAIL else _TYPES.guess_extension(content_type) or ""
-    disposition = part.get_content_disposition()
-    inline = disposition != "attachment" and ("Content-ID" in part or "Content-Location" in part)
+    inline = part.get_content_disposition() != "attachment" and ("Content-ID" in part or "Content-Location" in part)
     skip = ("digital_signature", "It is the mail's signature.") if content_type in _SIGNATURES else None
-    letter.attachments.append(Attachment(part.name() or f"attachment{suffix}", content, inline, skip))
+    mail.attachments.append(Attachment(part.name() or f"attachment{suffix}", content, inline, skip))
     return []
 
 
-def signed_body(data: bytes, letter: Letter, depth: int = 0) -> list[Block]:
-    """The mail inside an S/MIME envelope. The signature is not verified."""
-    from asn1crypto.cms import ContentInfo
-
+def signed_body(data: bytes, mail: Mail) -> list[Block]:
+    """Reads the mail inside an S/MIME envelope. The signature is not verified."""
     try:
         envelope = ContentInfo.load(data)
         is_signed = envelope["content_type"].native == "signed_data"
         content = envelope["content"]["encap_content_info"]["content"].native if is_signed else None
     except (ValueError, TypeError, KeyError):
-        letter.problem = ("damaged", "The mail's S/MIME envelope is damaged.")
+        mail.failure = UnreadableError("damaged", "The mail's S/MIME envelope is damaged.")
         return []
     if not isinstance(content, bytes):
-        letter.problem = _ENCRYPTED
+        mail.failure = _ENCRYPTED
         return []
     inner = parse(content)
     if not inner.keys():  # a signed file, such as invoice.xml.p7m, and no mail
-        letter.attachments.append(Attachment("attachment", content))
+        mail.attachments.append(Attachment("attachment", content))
         return []
-    return body_of(inner, letter, depth + 1)
+    return body_of(inner, mail, depth=1)
 
 
-def _tnef_body(data: bytes, letter: Letter) -> list[Block]:
-    """Outlook may pack all attachments, and the rich version of the body, into one winmail.dat."""
-    from tnefparse import TNEF
-
+def _tnef_body(data: bytes, mail: Mail) -> list[Block]:
+    """Unpacks a winmail.dat, in which Outlook may put all attachments and the rich version of the body."""
     packed = TNEF(data, do_checksum=False)
     if not packed.attachments and not packed.has_body():
         raise ValueError("nothing was found in it")
     files = [Attachment(str(each.long_filename()), bytes(each.data)) for each in packed.attachments]
     content = packed.htmlbody or packed.body or ""
-    body = letter.blocks_of(text_of(content, None) if isinstance(content, bytes) else content, bool(packed.htmlbody))
+    body = mail.blocks_of(decode_part(content, None) if isinstance(content, bytes) else content, bool(packed.htmlbody))
     if rich_text := packed.rtfbody:
-        body = body or letter.blocks_of_rtf(rich_text)
-    letter.attachments += files
+        body = body or mail.blocks_of_rtf(rich_text)
+    mail.attachments += files
     return body
 
 

@@ -24,7 +24,7 @@ def read(data: bytes, options: ReadOptions) -> Structure:
 
 
 def _without_last_blank_line(mail: bytes) -> bytes:
-    """That line belongs to the mailbox."""
+    """Removes the blank line that the mailbox puts after each mail."""
     for line_end in (b"\r\n", b"\n"):
         if mail.endswith(2 * line_end):
             return mail.removesuffix(line_end)

@@ -5,9 +5,14 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from dedup_assets.formats.base import ReadOptions, digest
+from msgspec import Struct
+from PIL import Image
+
+from dedup_assets.errors import UnreadableError
+from dedup_assets.formats.base import ReadOptions, digest, flag_partial
 from dedup_assets.formats.html import reader as html
 from dedup_assets.formats.members import Members
+from dedup_assets.formats.office.rtf import reader as rtf
 from dedup_assets.formats.text import plain
 from dedup_assets.records import Block, Kind, Structure
 from dedup_assets.settings import Limits
@@ -26,23 +31,20 @@ class Attachment(NamedTuple):
     skip: tuple[str, str] | None = None
 
 
-class Letter:
-    def __init__(self) -> None:
-        self.fields: list[tuple[str, str]] = []
-        self.body: list[Block] = []
-        self.attachments: list[Attachment] = []
-        self.unseen: list[str] = []
-        self.problem: tuple[str, str] | None = None
-        """A cause and a sentence, if a part cannot be read."""
+class Mail(Struct):
+    fields: list[tuple[str, str]] = []
+    body: list[Block] = []
+    attachments: list[Attachment] = []
+    unseen: list[str] = []
+    failure: UnreadableError | None = None
+    """Why a part cannot be read."""
 
     def blocks_of(self, content: str, is_html: bool) -> list[Block]:
-        """Every version of the body must agree, down to its spaces and links, before two mails have the same text."""
+        """Reads one version of the body. Its digest joins the remainder, so that every version has to agree."""
         self.unseen.append(digest("\n".join(map(str.rstrip, content.strip().splitlines()))))
         return html.blocks_of(content) if is_html else plain.blocks_of(content)
 
     def blocks_of_rtf(self, content: bytes) -> list[Block]:
-        from dedup_assets.formats.office.rtf import reader as rtf
-
         self.unseen.append(digest(content))
         return rtf.read(content, ReadOptions()).blocks
 
@@ -52,27 +54,25 @@ class Letter:
             is_logo = each.inline and bool(self.body) and _is_tiny_picture(each.data)
             skip = ("signature_logo", "It is a small picture in the mail's body.") if is_logo else each.skip
             members.add(each.name, each.data, skip)
-        return Structure(
+        structure = Structure(
             media_type=media_type,
             blocks=[Block(Kind.FIELD, f"{name}: {value}") for name, value in self.fields if value] + self.body,
             title=dict(self.fields).get("Subject", ""),
             unseen=self.unseen + [f"{digest(each.data)} {each.name}" for each in self.attachments],
             members=members.found,
-            flags=["unreadable", self.problem[0]] if self.problem else [],
-            problem=self.problem[1] if self.problem else "",
-            partial=self.problem is not None,
         )
+        if self.failure:
+            flag_partial(structure, ["unreadable", self.failure.cause], str(self.failure))
+        return structure
 
 
-def spelled(moment: datetime) -> str:
+def format_date(moment: datetime) -> str:
     return (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat(" ", "seconds")
 
 
 def _is_tiny_picture(data: bytes) -> bool:
     if len(data) > LOGO_BYTES:
         return False
-    from PIL import Image
-
     with suppress(OSError, ValueError, Image.DecompressionBombError):
         width, height = Image.open(io.BytesIO(data), formats=("PNG", "GIF", "JPEG", "WEBP", "BMP")).size
         return height <= LOGO_HEIGHT and width * height <= LOGO_PIXELS

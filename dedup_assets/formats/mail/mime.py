@@ -19,7 +19,7 @@ _WORD = r"=\?[^?\s]{1,40}\?[bBqQ]\?[^?]{0,2000}\?="
 _ENCODED_WORDS = re.compile(rf"{_WORD}(?:\s*{_WORD}){{0,100}}")
 
 
-class Part(Message):
+class MimePart(Message):
     def get_content_type(self) -> str:
         """The parser takes `message/*` apart. Under another type, a forwarded mail keeps its exact bytes."""
         stated = super().get_content_type()
@@ -32,27 +32,27 @@ class Part(Message):
         return payload if isinstance(payload, bytes) else b""
 
     def text(self) -> str:
-        return text_of(self.content(), self.get_content_charset())
+        return decode_part(self.content(), self.get_content_charset())
 
     def name(self) -> str:
         return header_text(self.get_filename() or "")
 
 
 class _RawHeaders(Compat32):
-    """The modern policy raises on many real headers, and is slow on long ones."""
+    """A policy that leaves headers unparsed. The modern one raises on many real headers, and is slow on long ones."""
 
     def header_fetch_parse(self, name: str, value: str) -> str:
         if name.lower() in ("content-type", "content-disposition"):
             value = value[:MAX_PARAMETERS].replace("\0", "")
-        return value if value.isascii() else text_of(value.encode(errors="surrogateescape"), "utf-8")
+        return value if value.isascii() else decode_part(value.encode(errors="surrogateescape"), "utf-8")
 
 
-def parse(data: bytes) -> Part:
-    return BytesParser(Part, policy=_RawHeaders()).parsebytes(data)  # type: ignore[return-value]
+def parse(data: bytes) -> MimePart:
+    return BytesParser(MimePart, policy=_RawHeaders()).parsebytes(data)  # type: ignore[return-value]
 
 
-def text_of(data: bytes, charset: str | None) -> str:
-    """By the stated character set, unless the bytes belie it."""
+def decode_part(data: bytes, charset: str | None) -> str:
+    """Decodes by the stated character set, or by detection if the bytes do not fit it."""
     if charset:
         with suppress(LookupError, ValueError):
             return data.decode(charset).encode(errors="replace").decode()
@@ -63,7 +63,7 @@ def text_of(data: bytes, charset: str | None) -> str:
 
 
 def header_text(value: str) -> str:
-    """On one line, with its encoded words decoded."""
+    """A header's value on one line, with its encoded words decoded."""
     return " ".join(_ENCODED_WORDS.sub(_decoded_words, value).split())
 
 
@@ -72,4 +72,4 @@ def _decoded_words(match: re.Match[str]) -> str:
         pieces = decode_header(match[0])
     except (HeaderParseError, ValueError):
         return match[0]
-    return "".join(text_of(piece, charset) if isinstance(piece, bytes) else piece for piece, charset in pieces)
+    return "".join(decode_part(piece, charset) if isinstance(piece, bytes) else piece for piece, charset in pieces)

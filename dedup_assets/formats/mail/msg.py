@@ -14,8 +14,8 @@ from oxmsg.storage import Storage
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions, digest
 from dedup_assets.formats.mail import eml
-from dedup_assets.formats.mail.message import Attachment, Letter, spelled
-from dedup_assets.formats.mail.mime import header_text, parse, text_of
+from dedup_assets.formats.mail.message import Attachment, Mail, format_date
+from dedup_assets.formats.mail.mime import decode_part, header_text, parse
 from dedup_assets.formats.members import check_limits
 from dedup_assets.records import Block, Structure
 
@@ -32,9 +32,13 @@ _EMBEDDED_HEADER_SIZE = 24
 class _EmbeddedMessage(Message):
     """A forwarded mail. Its property stream has a shorter header, which python-oxmsg does not know."""
 
+    def __init__(self, storage: Storage) -> None:
+        super().__init__(storage)
+        self._own_properties = Properties(storage, _EMBEDDED_HEADER_SIZE)
+
     @property
     def properties(self) -> Properties:
-        return Properties(self._storage, _EMBEDDED_HEADER_SIZE)
+        return self._own_properties
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
@@ -43,49 +47,47 @@ def read(data: bytes, options: ReadOptions) -> Structure:
         # Streams may share sectors, so a small file can hold a great deal.
         check_limits(0, sum(entry.size for entry in file.direntries if entry), options.limits)
         storage = Storage.from_ole(file)
-        letter = _letter(Message(storage), storage)
-        letter.unseen += _other_properties(file)
+        mail = _mail(Message(storage), storage)
+        mail.unseen += _other_properties(file)
     except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError, struct.error) as error:
         raise UnreadableError("damaged", "The Outlook message is cut off or damaged.") from error
     except RecursionError as error:
         raise UnreadableError("nested_too_deep", "The Outlook message holds mails within mails too deep.") from error
-    return letter.structure("application/vnd.ms-outlook", options.limits)
+    return mail.structure("application/vnd.ms-outlook", options.limits)
 
 
 def _other_properties(file: OleFileIO) -> Iterator[str]:
-    """All but the inert, as they are stored: an appointment's time, a vote, a category."""
+    """Lists all properties but the inert ones, as they are stored: an appointment's time, a vote, a category."""
     for path in sorted(file.listdir()):
         name, content = path[-1], file.openstream(path).read()
         if name == "__properties_version1.0":
-            entries = (
-                content[at : at + 16] for at in range(len(content) % 16 if len(path) > 1 else 32, len(content), 16)
-            )
+            header_size = len(content) % 16 if len(path) > 1 else 32
+            entries = (content[at : at + 16] for at in range(header_size, len(content), 16))
             # Each has its type, its id, flags and its value.
             yield from sorted((each[:4] + each[8:]).hex() for each in entries if each[3:1:-1].hex() not in _INERT)
         elif name.removeprefix("__substg1.0_")[:4].lower() not in _INERT:
             yield f"{'/'.join(path)} {digest(content)}"
 
 
-def _letter(message: Message, storage: Storage) -> Letter:
-    letter = Letter()
-    letter.fields = _fields(message)
-    letter.body = _body(message, letter)
+def _mail(message: Message, storage: Storage) -> Mail:
+    mail = Mail(_fields(message))
+    mail.body = _body(message, mail)
     for attachment, folder in zip(message.attachments, storage.iter_attachment_storages(), strict=True):
         properties = attachment.properties
         name = next(filter(None, (_text(properties, each) for each in (_FILE_NAME, _SHORT_NAME, _DISPLAY_NAME))), "")
         embedded = next((each for each in folder.storages if each.name == _EMBEDDED), None)
         if embedded:
-            letter.attachments.append(_embedded(name or "attachment", embedded))
+            mail.attachments.append(_embedded(name or "attachment", embedded))
         elif attachment.file_bytes is None:
-            letter.fields.append(("Linked file", _text(properties, _PATH) or name))
+            mail.fields.append(("Linked file", _text(properties, _PATH) or name))
         elif (attachment.mime_type or "").startswith("multipart/signed"):
-            letter.body = eml.body_of(parse(attachment.file_bytes), letter) or letter.body
+            mail.body = eml.body_of(parse(attachment.file_bytes), mail) or mail.body
         elif message.message_class.upper().rstrip("\0") == "IPM.NOTE.SMIME":
-            letter.body = eml.signed_body(attachment.file_bytes, letter) or letter.body
+            mail.body = eml.signed_body(attachment.file_bytes, mail) or mail.body
         else:
             inline = bool(_text(properties, _CONTENT_ID))
-            letter.attachments.append(Attachment(name or "attachment", attachment.file_bytes, inline))
-    return letter
+            mail.attachments.append(Attachment(name or "attachment", attachment.file_bytes, inline))
+    return mail
 
 
 def _text(properties: Properties, property_id: int) -> str:
@@ -102,26 +104,26 @@ def _fields(message: Message) -> list[tuple[str, str]]:
         ("From", str(message.sender or "")),
         *((field, ", ".join(addresses)) for field, addresses in recipients.items()),
         ("Subject", message.subject),
-        ("Date", spelled(message.sent_date) if message.sent_date else ""),
+        ("Date", format_date(message.sent_date) if message.sent_date else ""),
     ]
     return [(name, header_text(value.replace("\0", ""))) for name, value in fields]
 
 
-def _body(message: Message, letter: Letter) -> list[Block]:
+def _body(message: Message, mail: Mail) -> list[Block]:
     properties = message.properties
     markup = properties.binary_prop_value(_HTML)
-    content = text_of(markup, properties.body_encoding) if markup else _text(properties, _HTML)
-    rich = letter.blocks_of(content, is_html=True) if content else []
-    plain = letter.blocks_of((message.body or "").rstrip("\0"), is_html=False)
+    content = decode_part(markup, properties.body_encoding) if markup else _text(properties, _HTML)
+    rich = mail.blocks_of(content, is_html=True) if content else []
+    plain = mail.blocks_of((message.body or "").rstrip("\0"), is_html=False)
     if rich or not (compressed := properties.binary_prop_value(_RTF)):
         return rich or plain
     if plain:
-        letter.unseen.append(digest(compressed))
+        mail.unseen.append(digest(compressed))
         return plain
     try:
-        return letter.blocks_of_rtf(compressed_rtf.decompress(compressed))
+        return mail.blocks_of_rtf(compressed_rtf.decompress(compressed))
     except Exception:  # the library raises nothing more exact
-        letter.problem = ("damaged", "The mail's body is damaged.")
+        mail.failure = UnreadableError("damaged", "The mail's body is damaged.")
         return []
 
 
@@ -129,14 +131,14 @@ def _embedded(name: str, storage: Storage) -> Attachment:
     """A forwarded mail is no file of its own in an MSG, so it is written out as EML. An object gives its content."""
     if not any(stream.name == "__properties_version1.0" for stream in storage.streams):
         return Attachment(name, max((stream.bytes_ for stream in storage.streams), key=len, default=b""))
-    return Attachment(f"{name}.eml", _as_eml(_letter(_EmbeddedMessage(storage), storage)))
+    return Attachment(f"{name}.eml", _as_eml(_mail(_EmbeddedMessage(storage), storage)))
 
 
-def _as_eml(letter: Letter) -> bytes:
-    """The same letter always gives the same bytes."""
+def _as_eml(mail: Mail) -> bytes:
+    """Writes a mail as EML. The same mail always gives the same bytes."""
     message = EmailMessage()
-    message.set_content("\n\n".join(block.text for block in letter.body), cte="base64")
-    for each in letter.attachments:
+    message.set_content("\n\n".join(block.text for block in mail.body), cte="base64")
+    for each in mail.attachments:
         message.add_attachment(
             each.data,
             "application",
@@ -145,9 +147,9 @@ def _as_eml(letter: Letter) -> bytes:
             disposition="inline" if each.inline else "attachment",
             cid=f"<{digest(each.data)[:16]}>" if each.inline else None,
         )
-    fingerprint = digest(" ".join(letter.unseen))
-    if letter.attachments:
+    fingerprint = digest(" ".join(mail.unseen))
+    if mail.attachments:
         message.set_boundary(f"=_{fingerprint[:32]}")
-    headers = [(name.replace(" ", "-"), value) for name, value in letter.fields if value]
+    headers = [(name.replace(" ", "-"), value) for name, value in mail.fields if value]
     lines = "".join(f"{name}: {value}\n" for name, value in [*headers, ("Message-ID", f"<{fingerprint}@msg.invalid>")])
     return lines.encode() + message.as_bytes()

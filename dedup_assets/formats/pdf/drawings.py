@@ -3,77 +3,68 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import pymupdf
 from pymupdf import Rect
 
 from dedup_assets.formats.inline import link_target
-from dedup_assets.formats.model import Value
-from dedup_assets.formats.pdf.glyphs import Glyph, render
+from dedup_assets.formats.pdf.glyphs import Glyph, external_links, glyph_is_in, render, sides_of
 from dedup_assets.formats.writer import Run
-
-ASCENT = 0.75
-"""The height of letters above their baseline, as a share of their size."""
 
 _THIN, _DISC = 3.0, 7.0
 _UNDERLINE_DEPTH = 0.3
 """How far below the baseline an underline may lie, as a share of the letters' size."""
+_BASELINE = attrgetter("y")
 _MAX_SHAPES = 2_000
 _MAX_PICTURE_SIDE = 4_000
 _KNOWN_OPERATIONS = ("fill-text", "fill-path", "stroke-path", "fill-image")
 
 
-class UnknownError(Exception):
+class UnmodelledError(Exception):
     """The PDF holds something that the model has no place for. The message names it."""
 
 
-class Shape(NamedTuple):
+class FilledBox(NamedTuple):
     box: Rect
     colour: str
     order: int
 
 
-def hexadecimal(colour: tuple[float, ...]) -> str:
+def hex_colour(colour: tuple[float, ...]) -> str:
     return bytes(round(255 * min(max(part, 0), 1)) for part in colour).hex()
 
 
 class Drawings:
-    """Raises UnknownError."""
+    """What is drawn on one page. Making it also sets the marks of the glyphs, or raises UnmodelledError."""
 
     def __init__(self, page: pymupdf.Page, glyphs: list[Glyph]) -> None:
-        self.marks: defaultdict[int, dict[str, Value]] = defaultdict(dict)
-        """By the position of a glyph among `glyphs`."""
-        self.rules: list[Shape] = []
+        self.rules: list[FilledBox] = []
         self.pictures: list[tuple[Rect, Run]] = []
         self.discs: list[Rect] = []
         """Small black ones, as which a browser prints bullets."""
         self.has_shapes = False
-        self._glyphs = glyphs
-        self._by_baseline = sorted((each.y, at) for at, each in enumerate(glyphs) if not each.text.isspace())
-        self._largest = max((each.setting.size for each in glyphs), default=0)
+        self._first_drawn = min((each.style.order for each in glyphs), default=0)
+        self._by_baseline = sorted((each for each in glyphs if not each.text.isspace()), key=_BASELINE)
+        self._largest = max((each.style.size for each in glyphs), default=0)
         if other := next((kind for kind, _ in page.get_bboxlog() if kind not in _KNOWN_OPERATIONS), None):
-            raise UnknownError(other.replace("-", " "))
+            raise UnmodelledError(other.replace("-", " "))
         if len(self._letters_in(page.rect)) < len(self._by_baseline):
-            raise UnknownError("text beyond the page's edge")
+            raise UnmodelledError("text beyond the page's edge")
         self._add_pictures(page)
         self._add_shapes(list(self._shapes(page)))
         self._add_links(page)
 
-    def _letters_in(self, box: Rect, *, touching: bool = False) -> list[int]:
-        """Those whose middle is in the box, or any part of whose body is."""
+    def _letters_in(self, box: Rect, *, touching: bool = False) -> list[Glyph]:
+        """The letters whose middle is in the box, or that touch it."""
         left, top, right, bottom = box.x0, box.y0, box.x1, box.y1
-        first, last = (bisect_left(self._by_baseline, (y, 0)) for y in (top, bottom + self._largest))
-        near = ((at, self._glyphs[at]) for _, at in self._by_baseline[first:last])
+        first, last = (bisect_left(self._by_baseline, y, key=_BASELINE) for y in (top, bottom + self._largest))
+        near = self._by_baseline[first:last]
         if touching:
-            return [
-                at
-                for at, g in near
-                if g.x + 0.5 < right and left < g.right - 0.5 and g.y - ASCENT * g.setting.size < bottom
-            ]
-        return [
-            at for at, g in near if left <= (g.x + g.right) / 2 <= right and top <= g.y - 0.3 * g.setting.size <= bottom
-        ]
+            return [g for g in near if g.x + 0.5 < right and left < g.right - 0.5 and g.top < bottom]
+        return [g for g in near if glyph_is_in(g, left, top, right, bottom)]
 
     def _add_pictures(self, page: pymupdf.Page) -> None:
         for picture in page.get_image_info():
@@ -81,46 +72,43 @@ class Drawings:
             beside = self._letters_in(Rect(0, box.y0, page.rect.width, box.y1), touching=True)
             crowded = any(box.y0 < other.y1 and other.y0 < box.y1 for other, _ in self.pictures)
             if skew or shear or min(across, down) <= 0 or beside or crowded or not page.rect.contains(box):
-                raise UnknownError("a picture that does not stand upright between two lines")
+                raise UnmodelledError("a picture that does not stand upright between two lines")
             size = min(picture["width"], _MAX_PICTURE_SIDE), min(picture["height"], _MAX_PICTURE_SIDE)
             pixels = render(page.get_displaylist(), pymupdf.Identity, box, size)
             header = b"P6 %d %d 255 " % pixels.shape[1::-1]
             self.pictures.append((box, Run("", {"picture": (box.width, box.height)}, header + pixels.tobytes())))
 
-    def _shapes(self, page: pymupdf.Page) -> Iterator[Shape]:
+    def _shapes(self, page: pymupdf.Page) -> Iterator[FilledBox]:
         """Upright boxes and lines, each as the box that it fills."""
         paths = page.get_cdrawings(extended=True)
         if len(paths) > _MAX_SHAPES:
-            raise UnknownError("a drawing")
+            raise UnmodelledError("a drawing")
         for path in paths:
             if path["type"] == "group":
                 if path["blendmode"] != "Normal" or path["opacity"] < 1:
-                    raise UnknownError("transparency")
+                    raise UnmodelledError("transparency")
             elif path["type"] == "clip":
                 # Letters that it hides altogether are missing from the text, and so from the lead.
                 if not _is_box(path) or not self._cuts_no_letter(Rect(path["scissor"])):
-                    raise UnknownError("a clipping path")
+                    raise UnmodelledError("a clipping path")
             elif min(path.get("fill_opacity", 1), path.get("stroke_opacity", 1)) < 1:
-                raise UnknownError("transparency")
+                raise UnmodelledError("transparency")
             elif _is_disc(path):
                 self.discs.append(Rect(path["rect"]))
             else:
                 yield from _filled_boxes(path)
 
     def _cuts_no_letter(self, box: Rect) -> bool:
-        touched = (self._glyphs[at] for at in self._letters_in(box, touching=True))
+        touched = self._letters_in(box, touching=True)
         left, top, right, bottom = box.x0 - 1, box.y0 - 1, box.x1 + 1, box.y1 + 1
-        return all(
-            left < g.x and g.right < right and top < g.y - ASCENT * g.setting.size and g.y < bottom for g in touched
-        )
+        return all(left < g.x and g.right < right and top < g.top and g.y < bottom for g in touched)
 
-    def _add_shapes(self, shapes: list[Shape]) -> None:
-        first_drawn = min((each.setting.order for each in self._glyphs), default=0)
+    def _add_shapes(self, shapes: list[FilledBox]) -> None:
         lines = []
         for shape in shapes:
             if min(shape.box.width, shape.box.height) <= _THIN < max(shape.box.width, shape.box.height):
                 lines.append(shape)
-            elif shape.colour == "ffffff" and shape.order < first_drawn and not self.has_shapes:
+            elif shape.colour == "ffffff" and shape.order < self._first_drawn and not self.has_shapes:
                 continue  # A white ground.
             else:
                 self._add_shade(shape)
@@ -128,43 +116,41 @@ class Drawings:
         for line in _joined(lines):
             if not self._underlines(line):
                 if self._letters_in(line.box, touching=True):
-                    raise UnknownError("a line through the text")
+                    raise UnmodelledError("a line through the text")
                 self.rules.append(line)
 
-    def _add_shade(self, shape: Shape) -> None:
+    def _add_shade(self, shape: FilledBox) -> None:
         letters = self._letters_in(shape.box)
-        if not letters or any(self._glyphs[at].setting.order < shape.order for at in letters):
-            raise UnknownError("a box that is not behind text")
-        for at in letters:
-            self.marks[at]["shade"] = shape.colour
+        if not letters or any(glyph.style.order < shape.order for glyph in letters):
+            raise UnmodelledError("a box that is not behind text")
+        for glyph in letters:
+            glyph.marks = marks = {**glyph.marks, "shade": shape.colour}
             if shape.colour == "ffffff":
-                del self.marks[at]["shade"]
+                del marks["shade"]
 
-    def _underlines(self, line: Shape) -> bool:
-        """It lies just under some letters, in their colour, and ends where they do."""
+    def _underlines(self, line: FilledBox) -> bool:
+        """Marks the letters that a line underlines, if it lies just under them, in their colour and to their ends."""
         left, top, right, bottom = line.box.x0, line.box.y0, line.box.x1, line.box.y1
-        above = [(at, self._glyphs[at]) for at in self._letters_in(Rect(left, top - self._largest, right, bottom))]
-        above = [(at, g) for at, g in above if 0 <= (top + bottom) / 2 - g.y <= _UNDERLINE_DEPTH * g.setting.size]
-        if line.box.height > _THIN or not above or any(hexadecimal(g.setting.colour) != line.colour for _, g in above):
+        above = self._letters_in(Rect(left, top - self._largest, right, bottom))
+        above = [g for g in above if 0 <= (top + bottom) / 2 - g.y <= _UNDERLINE_DEPTH * g.style.size]
+        if line.box.height > _THIN or not above or any(hex_colour(g.style.colour) != line.colour for g in above):
             return False
-        reach = above[0][1].setting.size
-        if left < min(g.x for _, g in above) - reach or right > max(g.right for _, g in above) + reach:
+        reach = above[0].style.size
+        if left < min(g.x for g in above) - reach or right > max(g.right for g in above) + reach:
             return False
-        for at, _ in above:
-            self.marks[at]["underline"] = "double" if "underline" in self.marks[at] else "single"
+        for glyph in above:
+            glyph.marks = {**glyph.marks, "underline": "double" if "underline" in glyph.marks else "single"}
         return True
 
     def _add_links(self, page: pymupdf.Page) -> None:
-        covered: defaultdict[str, list[int]] = defaultdict(list)
-        for link in page.get_links():
-            if address := link.get("uri") or link.get("file"):
-                if not (letters := self._letters_in(link["from"])):
-                    raise UnknownError("a link that is on no text")
-                covered[address] += sorted(letters)
-        for address, letters in covered.items():
-            if target := link_target("".join(self._glyphs[at].text for at in letters), address):
-                for at in letters:
-                    self.marks[at]["link"] = target
+        for address, areas in external_links(page).items():
+            covered = [sorted(self._letters_in(area), key=lambda glyph: glyph.number) for area in areas]
+            if not all(covered):
+                raise UnmodelledError("a link that is on no text")
+            letters = list(chain.from_iterable(covered))
+            if target := link_target("".join(glyph.text for glyph in letters), address):
+                for glyph in letters:
+                    glyph.marks = {**glyph.marks, "link": target}
 
 
 def _is_box(path: dict[str, Any]) -> bool:
@@ -185,29 +171,28 @@ def _is_upright(start: tuple[float, float], end: tuple[float, float]) -> bool:
     return min(abs(start[0] - end[0]), abs(start[1] - end[1])) < 0.1
 
 
-def _filled_boxes(path: dict[str, Any]) -> Iterator[Shape]:
+def _filled_boxes(path: dict[str, Any]) -> Iterator[FilledBox]:
     if "f" in path["type"]:
         if not _is_box(path) or not path.get("fill"):
-            raise UnknownError("a drawing")
-        yield Shape(Rect(path["rect"]), hexadecimal(path["fill"]), path["seqno"])
+            raise UnmodelledError("a drawing")
+        yield FilledBox(Rect(path["rect"]), hex_colour(path["fill"]), path["seqno"])
     if (path.get("dashes") or "[]").replace(" ", "")[:2] != "[]":
-        raise UnknownError("a dashed line")
+        raise UnmodelledError("a dashed line")
     for kind, *points in path["items"] if "s" in path["type"] else ():
         if kind == "re":
-            box = Rect(points[0])
-            ends = [(box.tl, box.tr), (box.bl, box.br), (box.tl, box.bl), (box.tr, box.br)]
+            strokes = sides_of(Rect(points[0]))
         elif kind == "l" and _is_upright(*points):
-            ends = [(points[0], points[1])]
+            strokes = [Rect(*points)]
         else:
-            raise UnknownError("a drawing")
+            raise UnmodelledError("a drawing")
         half = max(path["width"], 0.2) / 2
-        for start, end in ends:
-            box = Rect(start, end).normalize() + (-half, -half, half, half)  # noqa: RUF005 - this adds to each side
-            yield Shape(box, hexadecimal(path["color"]), path["seqno"])
+        for stroke in strokes:
+            box = stroke.normalize() + (-half, -half, half, half)  # noqa: RUF005 - this adds to each side
+            yield FilledBox(box, hex_colour(path["color"]), path["seqno"])
 
 
-def _joined(lines: list[Shape]) -> Iterator[Shape]:
-    """Programs draw one rule in several pieces."""
+def _joined(lines: list[FilledBox]) -> Iterator[FilledBox]:
+    """Joins the pieces in which programs draw one rule."""
     tracks = defaultdict(list)
     for line in lines:
         level = line.box.width > line.box.height

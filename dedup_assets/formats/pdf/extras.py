@@ -14,13 +14,8 @@ _LINKED_PAGES = 10
 _TICKED = (pymupdf.PDF_WIDGET_TYPE_CHECKBOX, pymupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
 
 
-def has_annotations(page: mupdf.PdfPage) -> bool:
-    """Links do not count. This costs far less than the page object that `annotations_of` needs."""
-    return bool(mupdf.pdf_first_annot(page).m_internal or mupdf.pdf_first_widget(page).m_internal)
-
-
 class Extras:
-    """Adds them to one document's structure."""
+    """Adds form values, comments, attached files and links to one PDF's structure."""
 
     def __init__(self, document: pymupdf.Document, structure: Structure, options: ReadOptions) -> None:
         self._document = document
@@ -39,16 +34,18 @@ class Extras:
             if comment := annotation.info["content"].strip():
                 yield _block(Kind.COMMENT, comment, page, annotation.rect)
 
-    def add_whole_document(self) -> None:
-        document = self._document
-        pdf = mupdf.pdf_specifics(document.this)
-        root = mupdf.pdf_dict_gets(mupdf.pdf_trailer(pdf), "Root")
-        for stream in _attached_streams(pdf, root):
-            self._attach(_bytes_of(stream))
-        for index in range(document.page_count if document.page_count <= _LINKED_PAGES else 0):
+    def add_attachments_and_links(self) -> None:
+        pdf, pages = mupdf.pdf_specifics(self._document.this), self._document.page_count
+        names = mupdf.pdf_load_name_tree(pdf, mupdf.pdf_new_name("EmbeddedFiles"))
+        named = [mupdf.pdf_dict_get_val(names, n) for n in range(mupdf.pdf_dict_len(names))]
+        for description in named + items_of(mupdf.pdf_dict_gets(catalog_of(pdf), "AF")):
+            for key in ("EF/F", "EF/UF"):
+                if mupdf.pdf_is_stream(stream := mupdf.pdf_dict_getp(description, key)):
+                    self._attach(stream_bytes(stream))
+        for index in range(pages if pages <= _LINKED_PAGES else 0):
             for annotation in items_of(mupdf.pdf_dict_gets(mupdf.pdf_lookup_page_obj(pdf, index), "Annots")):
-                address = mupdf.pdf_to_text_string(mupdf.pdf_dict_getp(annotation, "A/URI"))
-                self._structure.links += [address] * bool(address)
+                if address := mupdf.pdf_to_text_string(mupdf.pdf_dict_getp(annotation, "A/URI")):
+                    self._structure.links.append(address)
 
     def _value_of(self, widget: pymupdf.Widget) -> str:
         if widget.field_type == pymupdf.PDF_WIDGET_TYPE_SIGNATURE:
@@ -68,21 +65,16 @@ class Extras:
                 self._structure.embedded_xml.append(data)
 
 
-def _attached_streams(pdf: mupdf.PdfDocument, root: mupdf.PdfObj) -> Iterator[mupdf.PdfObj]:
-    names = mupdf.pdf_load_name_tree(pdf, mupdf.pdf_new_name("EmbeddedFiles"))
-    named = [mupdf.pdf_dict_get_val(names, n) for n in range(mupdf.pdf_dict_len(names))]
-    for description in named + items_of(mupdf.pdf_dict_gets(root, "AF")):
-        streams = (mupdf.pdf_dict_getp(description, key) for key in ("EF/F", "EF/UF"))
-        yield from filter(mupdf.pdf_is_stream, streams)
-
-
 def items_of(array: mupdf.PdfObj) -> list[mupdf.PdfObj]:
     return [mupdf.pdf_array_get(array, n) for n in range(mupdf.pdf_array_len(array))]
 
 
-def _bytes_of(stream: mupdf.PdfObj) -> bytes:
-    data: bytes = mupdf.pdf_load_stream(stream).fz_buffer_extract()
-    return data
+def stream_bytes(stream: mupdf.PdfObj) -> bytes:
+    return mupdf.pdf_load_stream(stream).fz_buffer_extract()
+
+
+def catalog_of(pdf: mupdf.PdfDocument) -> mupdf.PdfObj:
+    return mupdf.pdf_dict_gets(mupdf.pdf_trailer(pdf), "Root")
 
 
 def _block(kind: Kind, text: str, page: pymupdf.Page, area: pymupdf.Rect) -> Block:

@@ -6,8 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pymupdf
+from msgspec import Struct
 from pymupdf import Matrix, Rect, mupdf
 
+from dedup_assets.formats.writer import NO_MARKS, Marks
+
+ASCENT = 0.75
+"""The height of letters above their baseline, as a share of their size."""
 SCAN_COVER = 0.7
 """The share of a page that pictures cover if it is a scan."""
 
@@ -20,7 +25,7 @@ _INVISIBLE = 3
 """The text rendering mode of the layer that OCR programs lay over a scan."""
 
 
-class Setting(NamedTuple):
+class GlyphStyle(NamedTuple):
     """What the letters of one stretch of text share."""
 
     font: str
@@ -36,7 +41,7 @@ class Setting(NamedTuple):
     """Among all that is drawn on the page."""
 
 
-class Glyph(NamedTuple):
+class Glyph(Struct, gc=False):
     """In points from the top left corner of the page, as if that were not rotated."""
 
     text: str
@@ -45,24 +50,31 @@ class Glyph(NamedTuple):
     y: float
     """Its baseline."""
     right: float
-    setting: Setting
+    style: GlyphStyle
+    number: int
+    """Its position among the page's glyphs."""
+    marks: Marks = NO_MARKS
+    """What the drawings around it say: a shade, an underline, a link."""
+
+    @property
+    def top(self) -> float:
+        return self.y - ASCENT * self.style.size
 
 
 def glyphs_of(page: pymupdf.Page) -> list[Glyph]:
-    """In the order drawn."""
+    """The page's letters, in the order drawn."""
     glyphs: list[Glyph] = []
     for span in page.get_texttrace():
         colour = tuple(span["color"]) if len(span["color"]) == 3 else (next(iter(span["color"]), 0.0),) * 3
         opacity = 0.0 if span["type"] == _INVISIBLE else span["opacity"]
-        setting = Setting(
-            span["font"], _emphasis(span["font"]), span["size"], colour, opacity, span["dir"], span["seqno"]
-        )
+        font = span["font"]
+        style = GlyphStyle(font, _emphasis(font), span["size"], colour, opacity, span["dir"], span["seqno"])
         for code, number, (x, y), box in span["chars"]:
             text = chr(code) if 0 <= code < 0xD800 or 0xE000 <= code < 0x110000 else "\ufffd"
             if number < 0 and glyphs:  # A further letter of a ligature.
-                glyphs[-1] = glyphs[-1]._replace(text=glyphs[-1].text + text)
+                glyphs[-1].text += text
             else:
-                glyphs.append(Glyph(text, x, y, box[2], setting))
+                glyphs.append(Glyph(text, x, y, box[2], style, len(glyphs)))
     return glyphs
 
 
@@ -74,6 +86,24 @@ def _emphasis(font: str) -> tuple[bool, bool] | None:
 
 def is_unnamed(text: str) -> bool:
     return any(each < " " or each == "\ufffd" or "\ue000" <= each <= "\uf8ff" for each in text)
+
+
+def glyph_is_in(glyph: Glyph, left: float, top: float, right: float, bottom: float) -> bool:
+    """Whether the middle of a letter is in the box."""
+    return left <= (glyph.x + glyph.right) / 2 <= right and top <= glyph.y - 0.3 * glyph.style.size <= bottom
+
+
+def external_links(page: pymupdf.Page) -> dict[str, list[Rect]]:
+    """The areas of the links that lead out of the file, by address."""
+    areas: dict[str, list[Rect]] = {}
+    for link in page.get_links():
+        if address := link.get("uri") or link.get("file"):
+            areas.setdefault(address, []).append(link["from"])
+    return areas
+
+
+def sides_of(box: Rect) -> list[Rect]:
+    return [Rect(*ends) for ends in ((box.tl, box.tr), (box.bl, box.br), (box.tl, box.bl), (box.tr, box.br))]
 
 
 def is_scan(page: pymupdf.Page) -> bool:

@@ -5,6 +5,7 @@ This runs for every line of every PDF, so it reads MuPDF's JSON straight into st
 
 import re
 from collections import defaultdict
+from itertools import groupby
 
 from msgspec import Struct
 from msgspec.json import Decoder
@@ -24,37 +25,37 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _LIST_MARK = re.compile(r"[^\w\s]|\(?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,4})[.)]")
 
 
-class _Area(Struct, gc=False):
+class _JsonBox(Struct, gc=False):
     x: int
     y: int
     w: int
     h: int
 
 
-class _Font(Struct, gc=False):
+class _JsonFont(Struct, gc=False):
     size: int
 
 
-class _Line(Struct, gc=False):
-    bbox: _Area
-    font: _Font
+class _JsonLine(Struct, gc=False):
+    bbox: _JsonBox
+    font: _JsonFont
     y: int
     """The baseline."""
     text: str
 
 
-class _Group(Struct, gc=False):
-    lines: list[_Line] = []
+class _JsonBlock(Struct, gc=False):
+    lines: list[_JsonLine] = []
 
 
-class _Page(Struct, gc=False):
-    blocks: list[_Group]
+class _JsonPage(Struct, gc=False):
+    blocks: list[_JsonBlock]
 
 
-_decode_page = Decoder(_Page).decode
+_decode_page = Decoder(_JsonPage).decode
 
 
-class Layout:
+class PdfLayout:
     """Collects the blocks of one document."""
 
     def __init__(self) -> None:
@@ -69,11 +70,11 @@ class Layout:
         blocks: list[Block] = []
         for group in self._extract(page, bounds).blocks:
             lines, texts, boxes = [], [], []
-            above, side_by_side = _NOWHERE, False
+            above, shares_baseline = _NOWHERE, False
             for line in group.lines:
                 if (text := line.text) and not text.isspace():
                     box, baseline = line.bbox, line.y
-                    side_by_side = side_by_side or -3 < baseline - above < 3
+                    shares_baseline = shares_baseline or -3 < baseline - above < 3
                     above = baseline
                     lines.append(line)
                     texts.append(text)
@@ -82,7 +83,7 @@ class Layout:
                 continue
             size = lines[0].font.size
             self._lines_by_size[size] += len(lines)
-            if side_by_side:
+            if shares_baseline:
                 blocks += _rows_and_paragraphs(lines, boxes, number)
                 continue
             block = Block(_PARAGRAPH, "\n".join(texts), number, tuple(boxes))
@@ -92,7 +93,7 @@ class Layout:
         return blocks
 
     def mark_headings(self, blocks: list[Block]) -> None:
-        """Once all pages are read, and the size of the body text is known."""
+        """Marks short blocks in large type as headings. Call it after the last page, when the body size is known."""
         if not self._lines_by_size:
             return
         smallest = max(self._lines_by_size, key=self._lines_by_size.__getitem__) * HEADING_SIZE
@@ -106,7 +107,7 @@ class Layout:
                 outline.enter(-sizes[id(block)], block.text)
             block.headings = outline.path
 
-    def _extract(self, page: mupdf.FzPage, bounds: mupdf.FzRect) -> _Page:
+    def _extract(self, page: mupdf.FzPage, bounds: mupdf.FzRect) -> _JsonPage:
         text_page = mupdf.FzStextPage(bounds)
         device = mupdf.fz_new_stext_device(text_page, self._options)
         mupdf.fz_run_page(page, device, self._identity, self._cookie)
@@ -124,23 +125,17 @@ class Layout:
             return _decode_page(encoded.decode(errors="replace"))
 
 
-def _rows_and_paragraphs(lines: list[_Line], boxes: list[Box], page: int) -> list[Block]:
+def _rows_and_paragraphs(lines: list[_JsonLine], boxes: list[Box], page: int) -> list[Block]:
     blocks = []
-    prose: list[tuple[str, Box]] = []
-    for row in _rows(lines, boxes):
-        if len(row) == 1:
-            prose += row
-            continue
-        if prose:
-            blocks.append(_block(_PARAGRAPH, prose, page))
-            prose = []
-        blocks.append(_block(_TABLE_ROW, row, page))
-    if prose:
-        blocks.append(_block(_PARAGRAPH, prose, page))
+    for cells, rows in groupby(_rows(lines, boxes), len):
+        if cells == 1:
+            blocks.append(_block(_PARAGRAPH, [row[0] for row in rows], page))
+        else:
+            blocks += [_block(_TABLE_ROW, row, page) for row in rows]
     return blocks
 
 
-def _rows(lines: list[_Line], boxes: list[Box]) -> list[list[tuple[str, Box]]]:
+def _rows(lines: list[_JsonLine], boxes: list[Box]) -> list[list[tuple[str, Box]]]:
     """The cells on each baseline. MuPDF also ends a line at a wide space between words; that is mended here."""
     rows: list[list[tuple[str, Box]]] = []
     baseline = _NOWHERE

@@ -11,11 +11,10 @@ from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.model import JUMP, Model, Pages, Piece, Value, count_letters
 from dedup_assets.formats.modelling import model_of, model_of_blocks
 from dedup_assets.formats.office.marks import ON, colour, font_marks
-from dedup_assets.formats.pdf.drawings import ASCENT, Drawings, UnknownError, hexadecimal
-from dedup_assets.formats.pdf.glyphs import Glyph, glyphs_of, is_unnamed
-from dedup_assets.formats.pdf.lines import BULLETS, Line, add_bullet, joints, lines_of, with_running_heads_once
-from dedup_assets.formats.pdf.matter import attached_matter
-from dedup_assets.formats.pdf.objects import digest_of_objects
+from dedup_assets.formats.pdf.drawings import Drawings, UnmodelledError, hex_colour
+from dedup_assets.formats.pdf.glyphs import ASCENT, glyphs_of, is_unnamed
+from dedup_assets.formats.pdf.lines import BULLETS, GlyphLine, add_bullet, joints, lines_of, with_running_heads_once
+from dedup_assets.formats.pdf.objects import attached_matter, digest_of_objects
 from dedup_assets.formats.pdf.reader import open_pdf, read
 from dedup_assets.formats.writer import Run, Writer
 
@@ -33,25 +32,25 @@ def model(data: bytes, options: ReadOptions) -> Model:
     """A PDF that shows anything unknown has the same text only as one that is made of the same objects."""
     try:
         return _model(data, options)
-    except UnknownError as error:
+    except UnmodelledError as error:
         made = model_of_blocks(read(data, options))
         return replace(made, family=FAMILY, unknown=str(error), remainder={"objects": digest_of_objects(data, options)})
 
 
 def _model(data: bytes, options: ReadOptions) -> Model:
     writer, pages = Writer(), Pages([], [], {}, drawn=False)
-    lines: list[Line] = []
+    lines: list[GlyphLine] = []
     waiting: list[Run] = []
     with open_pdf(data, options) as document:
         for name in attached_matter(document):
-            raise UnknownError(name)
+            raise UnmodelledError(name)
         for page in document:
             page.set_rotation(0)
             pages.widths.append(page.rect.width)
             try:
                 own, pictures = _read_page(page, pages)
-            except UnknownError as error:
-                raise UnknownError(f"{error} on page {page.number + 1}") from error
+            except UnmodelledError as error:
+                raise UnmodelledError(f"{error} on page {page.number + 1}") from error
             for line in own:
                 while pictures and pictures[0][0].y1 <= line.baseline:
                     waiting.append(pictures.pop(0)[1])
@@ -63,11 +62,11 @@ def _model(data: bytes, options: ReadOptions) -> Model:
         pages.drawn |= joint == JUMP
         writer.paragraph(line.pictures)
         place = f"page {line.page + 1}"
-        writer.paragraph(list(_runs(line)), indent=line.left, place=place, wrapped=line.in_prose, joint=joint)
+        writer.paragraph(_runs(line), indent=line.left, place=place, wrapped=line.in_prose, joint=joint)
     writer.paragraph(waiting)
     made = model_of(writer, FAMILY, STYLES)
     starts = [position for position, _ in made.places] + [count_letters(made.text)]
-    lettered = (line for line in lines if any(glyph.text.strip() for glyph, _ in line.glyphs))
+    lettered = (line for line in lines if any(glyph.text.strip() for glyph in line.glyphs))
     for line, extent in zip(lettered, pairwise(starts), strict=True):
         top = line.baseline - ASCENT * line.size
         pages.pieces.append(Piece(*extent, line.page, line.left, top, line.right, line.baseline))
@@ -75,40 +74,36 @@ def _model(data: bytes, options: ReadOptions) -> Model:
     return made
 
 
-def _read_page(page: pymupdf.Page, pages: Pages) -> tuple[list[Line], list[tuple[pymupdf.Rect, Run]]]:
+def _read_page(page: pymupdf.Page, pages: Pages) -> tuple[list[GlyphLine], list[tuple[pymupdf.Rect, Run]]]:
     glyphs = glyphs_of(page)
-    for setting in {glyph.setting for glyph in glyphs if glyph.text not in BULLETS}:
-        if setting.opacity < 1 or setting.direction[0] < 0.999 or "symbol font" in font_marks(setting.font):
-            raise UnknownError("text that is transparent, turned or in a symbol font")
+    for style in {glyph.style for glyph in glyphs if glyph.text not in BULLETS}:
+        if style.opacity < 1 or style.direction[0] < 0.999 or "symbol font" in font_marks(style.font):
+            raise UnmodelledError("text that is transparent, turned or in a symbol font")
     if is_unnamed("".join(glyph.text for glyph in glyphs if glyph.text not in BULLETS + "\t")):
-        raise UnknownError("a letter that its font does not name")
+        raise UnmodelledError("a letter that its font does not name")
     drawings = Drawings(page, glyphs)
     pages.rules |= {Piece(0, 0, page.number, box.x0, box.y0, box.x1, box.y1): rgb for box, rgb, _ in drawings.rules}
-    pages.drawn |= drawings.has_shapes or any(
-        min(box.width, box.height) < _LARGE_PICTURE for box, _ in drawings.pictures
-    )
-    lines = lines_of(page, glyphs, drawings.marks)
+    has_icons = any(min(box.width, box.height) < _LARGE_PICTURE for box, _ in drawings.pictures)
+    pages.drawn |= drawings.has_shapes or has_icons
+    lines = lines_of(page, glyphs)
     for disc in drawings.discs:
         add_bullet(disc, lines)
     return lines, sorted(drawings.pictures, key=lambda each: each[0].y0)
 
 
-def _runs(line: Line) -> Iterator[Run]:
-    def setting_of(each: tuple[Glyph, dict[str, Value]]) -> tuple[object, ...]:
-        return each[0].setting, round(each[0].y - line.baseline), each[1]
-
-    for _, alike in groupby(line.glyphs, setting_of):
-        (first, drawn), *others = alike
-        setting, rise = first.setting, (line.baseline - first.y) / line.size if line.size else 0
-        (bold, italic), shifted = setting.emphasis or (False, False), abs(rise) > _SHIFT
+def _runs(line: GlyphLine) -> Iterator[Run]:
+    for _, alike in groupby(line.glyphs, lambda glyph: (glyph.style, round(glyph.y - line.baseline), glyph.marks)):
+        first, *others = alike
+        style, rise = first.style, (line.baseline - first.y) / line.size if line.size else 0
+        (bold, italic), shifted = style.emphasis or (False, False), abs(rise) > _SHIFT
         marks: dict[str, Value] = {
             "bold": ON * bold,
             "italic": ON * italic,
-            "size": float(line.size if shifted else setting.size),
+            "size": float(line.size if shifted else style.size),
             "shift": ("raised" if rise > 0 else "lowered") * shifted,
-            "colour": colour(hexadecimal(setting.colour), "000000") or "",
-            "embedded font": _STYLE_IN_NAME.sub("", setting.font),
+            "colour": colour(hex_colour(style.colour), "000000") or "",
+            "embedded font": _STYLE_IN_NAME.sub("", style.font),
         }
-        text = "".join([first.text, *(glyph.text for glyph, _ in others)]).replace("\xad", "-")
+        text = "".join([first.text, *(glyph.text for glyph in others)]).replace("\xad", "-")
         own = {kind: value for kind, value in marks.items() if value and text}
-        yield Run(text and (" ".join(text.splitlines()) or " "), own | drawn)
+        yield Run(text and (" ".join(text.splitlines()) or " "), {**own, **first.marks})

@@ -8,9 +8,9 @@ from pymupdf import mupdf
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions, flag_partial, has_little_text
 from dedup_assets.formats.pdf import scans
-from dedup_assets.formats.pdf.extras import Extras, has_annotations
+from dedup_assets.formats.pdf.extras import Extras
 from dedup_assets.formats.pdf.glyphs import SCAN_COVER, is_scan
-from dedup_assets.formats.pdf.layout import Layout
+from dedup_assets.formats.pdf.layout import PdfLayout
 from dedup_assets.records import Block, Kind, Structure
 from dedup_assets.text.junk import JUNK_SHARE, is_junk
 
@@ -39,7 +39,7 @@ pymupdf.TOOLS.mupdf_display_errors(False)
 
 
 def open_pdf(data: bytes, options: ReadOptions) -> pymupdf.Document:
-    """The unlocked document. Raises UnreadableError."""
+    """Opens and unlocks a PDF. Raises UnreadableError."""
     try:
         document = pymupdf.open(stream=data, filetype="pdf")
     except RuntimeError as error:
@@ -57,50 +57,43 @@ def read(data: bytes, options: ReadOptions) -> Structure:
     pymupdf.TOOLS.reset_mupdf_warnings()
     with open_pdf(data, options) as document:
         structure = Structure(media_type="application/pdf", title=document.metadata.get("title") or "")
-        layout, extras = Layout(), Extras(document, structure, options)
+        layout, extras = PdfLayout(), Extras(document, structure, options)
         pages = [_read_page(document, index, layout, extras, structure) for index in range(document.page_count)]
-        extras.add_whole_document()
-        _note_damage(document, data, structure)
-        _read_scans(document, pages, structure, options)
+        extras.add_attachments_and_links()
+        _flag_damage(document, data, structure)
+        _ocr_scanned_pages(document, pages, structure, options)
         structure.blocks = [block for blocks in pages for block in blocks]
         layout.mark_headings(structure.blocks)
         if not structure.blocks or (structure.ocr_pages and has_little_text(structure)):
             structure.picture_hash = scans.picture_hash_of_pdf(document)
         # Such a file has no text by which a copy could be found.
-        by_pixels = not structure.blocks or structure.ocr_pages or structure.partial or _begins_with_a_scan(document)
+        by_pixels = not structure.blocks or structure.ocr_pages or structure.partial
+        by_pixels = by_pixels or (document.get_page_images(0) and is_scan(document[0]))
         if by_pixels and {"damaged", "repaired"}.isdisjoint(structure.flags):
             structure.pixel_keys = scans.keys_of_first_page(document)
     return structure
 
 
-def _begins_with_a_scan(document: pymupdf.Document) -> bool:
-    return bool(document.get_page_images(0)) and is_scan(document[0])
-
-
 def _read_page(
-    document: pymupdf.Document, index: int, layout: Layout, extras: Extras, structure: Structure
+    document: pymupdf.Document, index: int, layout: PdfLayout, extras: Extras, structure: Structure
 ) -> list[Block]:
     size = (0, 0)
     try:
         page = mupdf.fz_load_page(document.this, index)
         pdf_page = mupdf.pdf_page_from_fz_page(page)
-        if _is_rotated(pdf_page):
+        if mupdf.pdf_to_int(mupdf.pdf_dict_get_inheritable(pdf_page.obj(), mupdf.PDF_ENUM_NAME_Rotate)):
             set_upright(document[index])
         bounds = mupdf.fz_bound_page(page)
         size = (round(bounds.x1 - bounds.x0), round(bounds.y1 - bounds.y0))
         blocks = layout.blocks_of(page, bounds, index + 1)
-        if has_annotations(pdf_page):
+        # Links do not count. Asking first costs far less than the page object that `annotations_of` needs.
+        if mupdf.pdf_first_annot(pdf_page).m_internal or mupdf.pdf_first_widget(pdf_page).m_internal:
             blocks += extras.annotations_of(index)
     except (mupdf.FzErrorBase, RuntimeError):
         flag_partial(structure, ["unreadable", "damaged"], f"Page {index + 1} of the PDF is damaged.")
         blocks = []
     structure.page_sizes.append(size)
     return blocks
-
-
-def _is_rotated(page: mupdf.PdfPage) -> bool:
-    entry = mupdf.pdf_dict_get_inheritable(page.obj(), mupdf.PDF_ENUM_NAME_Rotate)
-    return bool(mupdf.pdf_to_int(entry))
 
 
 def set_upright(page: pymupdf.Page) -> None:
@@ -110,8 +103,8 @@ def set_upright(page: pymupdf.Page) -> None:
         page.set_rotation(0)
 
 
-def _note_damage(document: pymupdf.Document, data: bytes, structure: Structure) -> None:
-    """MuPDF reads what it can of a broken file, and two different files may have lost just what parted them."""
+def _flag_damage(document: pymupdf.Document, data: bytes, structure: Structure) -> None:
+    """Flags a PDF that MuPDF read only in part, since two different files may have lost just what parted them."""
     if _LOST_CONTENT.search(pymupdf.TOOLS.mupdf_warnings()):
         flag_partial(structure, ["unreadable", "damaged"], "A part of the PDF is damaged.")
     elif b"%%EOF" not in data.rstrip(b"\0 \r\n")[-1024:] and document.is_repaired:
@@ -120,7 +113,7 @@ def _note_damage(document: pymupdf.Document, data: bytes, structure: Structure) 
         flag_partial(structure, ["repaired"], "The PDF had to be repaired, so a part of it may be missing.")
 
 
-def _read_scans(
+def _ocr_scanned_pages(
     document: pymupdf.Document, pages: list[list[Block]], structure: Structure, options: ReadOptions
 ) -> None:
     texts = ["".join([block.text for block in blocks]) for blocks in pages]
@@ -161,7 +154,7 @@ def _is_junk(text: str) -> bool:
 
 
 def _is_picture(document: pymupdf.Document, index: int, has_text: bool, bare_share: float) -> bool:
-    """`bare_share` is that of the document's pages that have no text."""
+    """Whether a page with little or no text needs OCR. `bare_share` is the share of all pages without text."""
     try:
         page = document[index]
         marks = page.get_bboxlog()

@@ -17,7 +17,7 @@ HASHED_PIXELS = 65_000
 
 def read_pdf_page(document: pymupdf.Document, index: int, options: ReadOptions) -> list[Block]:
     """All the text that the page shows, read by OCR; nothing if the page is blank."""
-    from dedup_assets.formats.image import ocr
+    from dedup_assets.formats.image import ocr  # slow to import
 
     page = document[index]
     picture = _rendered(page, min(MAX_PIXELS, options.limits.pixels, page.rect.get_area() * (DPI / 72) ** 2))
@@ -31,16 +31,11 @@ def picture_hash_of_pdf(document: pymupdf.Document) -> int | None:
 
 
 def keys_of_first_page(document: pymupdf.Document) -> list[bytes]:
-    """From its pictures and drawings alone, so that a layer of text changes none."""
+    """Hashes the first page's pictures and drawings alone, so that a layer of text changes no key."""
     page = document[0]
     scale = math.sqrt(4 * HASHED_PIXELS / max(page.rect.get_area(), 1))
-    pixels = render(
-        page.get_displaylist(),
-        pymupdf.Identity,
-        page.rect,
-        (scale * page.rect.width, scale * page.rect.height),
-        text=False,
-    )
+    size = scale * page.rect.width, scale * page.rect.height
+    pixels = render(page.get_displaylist(), pymupdf.Identity, page.rect, size, text=False)
     return [b"%d %s" % (len(document), band) for band in hash_bands(Image.fromarray(pixels))]
 
 

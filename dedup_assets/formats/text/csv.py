@@ -26,7 +26,7 @@ csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
 
 
 def delimiter_of(text: str) -> str | None:
-    """What parts the cells, if the text is a table: most of its rows, and two at least, are equally long."""
+    """The delimiter, if the text is a table: most of its rows, and two at least, are equally long."""
     if hint := _EXCEL_HINT.match(text):
         return hint[1]
     sample = text[:_SAMPLE_CHARACTERS]
@@ -59,7 +59,7 @@ def model(data: bytes, options: ReadOptions) -> Model:
 
 
 def _cells(text: str) -> list[tuple[tuple[int, int], str]] | None:
-    """With their rows and columns. None if the quotation marks do not pair up: only plain text keeps them all."""
+    """The values with their rows and columns. None if the quotation marks do not pair up."""
     delimiter = delimiter_of(text) or ","
     if hint := _EXCEL_HINT.match(text):
         text = text[hint.end() :]

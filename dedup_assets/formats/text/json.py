@@ -27,16 +27,16 @@ def model(data: bytes, options: ReadOptions) -> Model:
     """The remainder is every token, with its strings in one spelling."""
     if not (values := _values(decode_file(data, options.encoding))):
         return plain.model(data, options)
-    return model_of_blocks(_structure(values), [_STRING_OR_MARK.sub(_exact, value) for value in values])
+    return model_of_blocks(_structure(values), [_STRING_OR_MARK.sub(_canonical, value) for value in values])
 
 
 def _structure(values: list[str]) -> Structure:
     """A block also ends with each object that is followed by more."""
-    lines = [line for value in values for line in _STRING_OR_MARK.sub(_spelled, value).split("\n")]
+    lines = [line for value in values for line in _STRING_OR_MARK.sub(_readable, value).split("\n")]
     return Structure(media_type="application/json", blocks=[Block(Kind.CODE, line) for line in lines])
 
 
-def _exact(match: re.Match[str]) -> str:
+def _canonical(match: re.Match[str]) -> str:
     return json.dumps(json.loads(match[0])) if match[0][0] == '"' else "".join(match[0].split())
 
 
@@ -52,7 +52,7 @@ def _values(source: str) -> list[str]:
     return values
 
 
-def _spelled(match: re.Match[str]) -> str:
+def _readable(match: re.Match[str]) -> str:
     token = match[0]
     if token[0] != '"':
         return _MARKS.get(token[0], "")

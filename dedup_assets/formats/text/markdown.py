@@ -30,6 +30,7 @@ _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _BULLET = re.compile(r"^([ \t]*+)[-*] +(?=[^\W\d]|[\[*`\"])(?![A-Z]{3} ?\d)", re.MULTILINE)
 _QUOTATION = re.compile(r"> [\"“]?[A-Z][a-z]*+,? [a-z].*+(?:\n>.*+)*+")
 """Before anything but a sentence, the sign may mean "more than"."""
+_IN_HEADING: Marks = {"bold": ANY, "italic": ANY}
 _STRESS: dict[str | None, Marks] = {"": {"italic": "on"}, "*": {"bold": "on"}, "**": {"bold": "on", "italic": "on"}}
 _INLINE = re.compile(
     r"`(?<![\w`]`)(?P<code>[^`\n]{1,500})`(?![\w`])"
@@ -47,75 +48,70 @@ _SIGNS = {
 
 
 def recognises(text: str) -> bool:
-    """Bullets and underlined headings do not tell: plain text has them too, and keeps them when it is printed.
+    """Whether the text has a mark that plain text does not: a heading among prose, a fence, table, link or bold.
 
-    Nor does a `#` alone, with which settings and scripts begin a comment. It must stand in a text of prose.
+    Bullets and underlined headings do not tell, nor does a `#` alone, with which scripts begin a comment.
     """
     if "#" in text:
         paragraphs = [block.text for block in plain.blocks_of(text)]
-        if any(map(_heading_at, paragraphs)) and any(
-            each[0] != "#" and whitespace.is_prose(each) for each in paragraphs
-        ):
+        prose = (each[0] != "#" and whitespace.is_prose(each) for each in paragraphs)
+        if any(map(_heading_at, paragraphs)) and any(prose):
             return True
     return any(character in text and sign.search(text) for character, sign in _SIGNS.items())
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
-    writer = _written(decode_file(data, options.encoding))
+    writer = _parse(decode_file(data, options.encoding))
     title = next((block.text for block in writer.blocks if block.kind is Kind.HEADING), "")
     return writer.structure("text/markdown", title)
 
 
 def model(data: bytes, options: ReadOptions) -> Model:
     text = decode_file(data, options.encoding)
-    made = model_of(_written(text), "markdown", STYLES)
+    made = model_of(_parse(text), "markdown", STYLES)
     made.marks["typed marks"] = [Mark(0, 0, " ".join(_WORDS.sub(lambda found: found[1] or "…", text).split()))]
     return made
 
 
 def _heading_at(paragraph: str) -> re.Match[str] | None:
-    """A line that starts in lower case or holds code is more likely a comment, whose `#` matters."""
+    """Matches a heading. A line that starts in lower case or holds code is more likely a comment."""
     found = _HEADING.match(paragraph)
     return found if found and not found[2][0].islower() else None
 
 
-def _written(text: str) -> Writer:
+def _parse(text: str) -> Writer:
     writer = Writer()
     for position, part in enumerate(_FENCED.split(with_unix_line_ends(text))):
         if position % 2:
             writer.paragraph([Run(part.strip("\n"), {"code": "on"})], Kind.CODE)
         else:
             for paragraph in plain.blocks_of(part):
-                _write(writer, paragraph.text)
+                _write_paragraph(writer, paragraph.text)
     return writer
 
 
-def _write(writer: Writer, paragraph: str) -> None:
+def _write_paragraph(writer: Writer, paragraph: str) -> None:
     if heading := _heading_at(paragraph):
-        _write_heading(writer, len(heading[1]), heading[2])
+        writer.paragraph(_runs(heading[2], _IN_HEADING), level=len(heading[1]))
         paragraph = paragraph[heading.end() :]
     lines = paragraph.split("\n")
     if len(lines) > 1 and _TABLE_RULE.fullmatch(lines[1]):
         _write_table(writer, [lines[0], *lines[2:]])
     elif underlined := _UNDERLINED.fullmatch(paragraph):
-        _write_heading(writer, 1 if "=" in underlined[2] else 2, underlined[1])
+        writer.paragraph(_runs(underlined[1], _IN_HEADING), level=1 if "=" in underlined[2] else 2)
     elif _QUOTATION.fullmatch(paragraph):
         quoted = "\n".join(line[1:].removeprefix(" ") for line in lines)
-        writer.paragraph(list(_runs(quoted)), indent=LIST_STEP, wrapped=True)
+        writer.paragraph(_runs(quoted), indent=LIST_STEP, wrapped=True)
     elif _RULE.fullmatch(paragraph):
         writer.paragraph([Run("", {"rule": "on"})])
     else:
         # The lines of a diff begin with signs that are no bullets.
         lead, *items = [paragraph] if "\n+" in "\n" + paragraph else _BULLET.split(paragraph)
-        writer.paragraph(list(_runs(lead.strip("\n"))), wrapped=True)
+        writer.paragraph(_runs(lead.strip("\n")), wrapped=True)
         for spaces, item in zip(items[::2], items[1::2], strict=True):
             # Further lines count their spaces from the bullet.
-            runs = list(_runs(item.strip("\n").replace("\n" + spaces, "\n")))
+            runs = _runs(item.strip("\n").replace("\n" + spaces, "\n"))
             writer.paragraph(runs, bullet=Run(BULLET), indent=SPACE_WIDTH * len(spaces.expandtabs()), wrapped=True)
-
-
-def _write_heading(writer: Writer, level: int, source: str) -> None:
-    writer.paragraph(list(_runs(source, {"bold": ANY, "italic": ANY})), level=level)
 
 
 def _write_table(writer: Writer, lines: list[str]) -> None:
@@ -123,11 +119,11 @@ def _write_table(writer: Writer, lines: list[str]) -> None:
     for row, line in enumerate(lines):
         for column, value in enumerate(_CELL_BORDER.split(line.strip().removeprefix("|"))):
             with writer.cell(table, TableCell(row, column)):
-                writer.paragraph(list(_runs(value.strip().replace("\\|", "|"), {} if row else {"bold": ANY})))
+                writer.paragraph(_runs(value.strip().replace("\\|", "|"), {} if row else {"bold": ANY}))
 
 
 def _runs(text: str, marks: Marks = NO_MARKS) -> Iterator[Run]:
-    """A run without text would be a mark between two letters, so there is none."""
+    """Splits text at its inline marks. It gives no empty run, which would be a mark between two letters."""
     start = 0
     for found in _INLINE.finditer(text):
         if found.start() > start:
@@ -135,9 +131,8 @@ def _runs(text: str, marks: Marks = NO_MARKS) -> Iterator[Run]:
         start = found.end()
         if found["label"]:
             target = link_target(found["label"], found["target"])
-            yield from _runs(
-                found["label"], {**marks, "colour": ANY, "underline": ANY} | ({"link": target} if target else {})
-            )
+            linked: Marks = {"link": target} if target else {}
+            yield from _runs(found["label"], {**marks, "colour": ANY, "underline": ANY, **linked})
         elif found["struck"]:
             yield Run(found["struck"], {**marks, "struck": "on"})
         elif found["code"]:

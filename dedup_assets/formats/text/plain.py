@@ -17,7 +17,7 @@ _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
-    """Colour codes are left out. The model keeps them, since a colour may be all that tells a failed test."""
+    """Reads paragraphs without colour codes. The model keeps those, as a colour may be all that tells a failed test."""
     text = decode_file(data, options.encoding)
     return Structure(media_type="text/plain", blocks=blocks_of(COLOUR_CODE.sub("", text) if "\x1b" in text else text))
 

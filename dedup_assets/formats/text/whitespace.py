@@ -27,7 +27,7 @@ _COLUMN_GAP = {False: re.compile(r"\s{5}|\t\s*\t"), True: re.compile(r"\s{3}|\t"
 
 
 def is_prose(text: str) -> bool:
-    """Mostly words, in sentences."""
+    """Whether the text is mostly words, in sentences."""
     return _is_wordy(text) and bool(_SENTENCE_END.search(text))
 
 
@@ -47,14 +47,14 @@ def wraps(lines: Sequence[str], lengths: Sequence[float]) -> list[bool]:
         return [False] * (len(lines) - 1)
     least = RAGGED * max(lengths)
     return [
-        length * (1 + next_word(following) / len(line)) > least
+        length * (1 + first_word_length(following) / len(line)) > least
         and _is_wordy(line)
         and not (_CODE.search(line) or _CODE.match(following.lstrip()) or following.lstrip().startswith("•"))
         for line, following, length in zip(lines, lines[1:], lengths, strict=False)
     ]
 
 
-def next_word(line: str) -> int:
+def first_word_length(line: str) -> int:
     """The characters that the line above would need to take this line's first word."""
     word = line.split(maxsplit=1)[0]
     return 2 if _UNSPACED.match(word) else len(word) + 1
@@ -69,8 +69,8 @@ def joint(line: str, following: str, wrapped: bool, prose: bool) -> str:
     return TIGHT_WRAP if line[-1] in "-–—/" or _UNSPACED.search(line[-1] + following[0]) else WRAP
 
 
-class Rows:
-    """Is given a document's lines in order, and tells those whose spaces put values into columns."""
+class ColumnSpacing:
+    """Finds the lines whose spaces put values into columns. It must be given a document's lines in order."""
 
     def __init__(self) -> None:
         self._in_table = False

@@ -17,14 +17,14 @@ _BASE64 = re.compile(r"(?=.{1000})(?:[A-Za-z0-9+/]{60,}+\s*+)++[A-Za-z0-9+/=]*+"
 
 def read(data: bytes, options: ReadOptions) -> Structure:
     """Entities are not expanded and nothing is fetched. What is not well-formed is read as plain text."""
-    return _structure(nodes, data) if (nodes := _parsed(data)) else plain.read(data, options)
+    return _structure(nodes, data) if (nodes := _parse(data)) else plain.read(data, options)
 
 
 def model(data: bytes, options: ReadOptions) -> Model:
     """The remainder is every node, with its names in full, and the declarations before them."""
-    if not (nodes := _parsed(data)):
+    if not (nodes := _parse(data)):
         return plain.model(data, options)
-    remainder = [piece for top in nodes for piece in _exact(top)]
+    remainder = [piece for top in nodes for piece in _canonical(top)]
     tree = nodes[0].getroottree()
     if tree.docinfo.doctype:
         whole = etree.tostring(tree, encoding="unicode")
@@ -32,7 +32,7 @@ def model(data: bytes, options: ReadOptions) -> Model:
     return model_of_blocks(_structure(nodes, data), remainder)
 
 
-def _parsed(data: bytes) -> list[etree._Element]:
+def _parse(data: bytes) -> list[etree._Element]:
     """The root, with the comments and instructions around it."""
     # An e-invoice may carry its PDF as one text of many megabytes, which needs `huge_tree`.
     parser = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)
@@ -48,7 +48,7 @@ def _structure(nodes: list[etree._Element], data: bytes) -> Structure:
     return Structure(media_type="application/xml", blocks=blocks, embedded_xml=[data])
 
 
-def _exact(top: etree._Element) -> Iterator[str]:
+def _canonical(top: etree._Element) -> Iterator[str]:
     for node in top.iter():
         if not isinstance(node.tag, str):
             yield str(node)

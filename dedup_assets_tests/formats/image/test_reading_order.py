@@ -1,12 +1,12 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dedup_assets.formats.image.reading_order import Line, blocks_in_order
+from dedup_assets.formats.image.reading_order import OcrLine, blocks_in_order
 from dedup_assets.records import Kind
 
 
 def line(text, left, top, width):
-    return Line(text, 0.9, left, top, left + width, top + 12)
+    return OcrLine(text, 0.9, left, top, left + width, top + 12)
 
 
 def order_of(lines):
