@@ -8,7 +8,7 @@ from typing import Self
 
 from dedup_assets import proofs
 from dedup_assets.errors import UsageError
-from dedup_assets.feeds import close_feed, open_feed, public_form
+from dedup_assets.feeds import open_feed, public_form
 from dedup_assets.feeds.base import Feed
 from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.store import origins
@@ -46,7 +46,7 @@ class Home:
     @classmethod
     @contextmanager
     def scratch(cls, settings: Settings) -> Iterator[Self]:
-        """An empty, local home with the same rules, which hands nothing on and leaves nothing behind."""
+        """Makes an empty, local home with the same rules, which hands nothing on and leaves nothing behind."""
         local = dict.fromkeys(("database_url", "storage_url", "dask_scheduler", "alert_url"))
         with (
             TemporaryDirectory(prefix="dedup-assets-") as folder,
@@ -63,13 +63,14 @@ class Home:
         return origin
 
     def feed_settings(self, origin: str) -> FeedSettings:
+        """Returns the settings that this process was given for a feed, or else the stored ones."""
         if origin not in self._settings_of_origin:
             with self.ledger.read() as connection:
                 self._settings_of_origin[origin] = origins.load_settings(connection, origin)
         return self._settings_of_origin[origin]
 
     def feed(self, origin: str, *, afresh: bool = False) -> Feed:
-        """It stays open, with its connections, until it is asked for `afresh` or the home closes."""
+        """Opens a feed. It keeps its connections until it is asked for `afresh` or the home closes."""
         if afresh:
             self._close_feed(origin)
         if origin not in self._feeds:
@@ -78,7 +79,7 @@ class Home:
 
     def _close_feed(self, origin: str) -> None:
         if opened := self._feeds.pop(origin, None):
-            close_feed(opened)
+            opened.close()
 
     def close(self) -> None:
         for origin in list(self._feeds):

@@ -4,7 +4,7 @@ from hashlib import blake2b
 
 
 def digest(*parts: str) -> str:
-    """96 bits, in hexadecimal, of the parts and the borders between them."""
+    """Hashes the parts, and the borders between them, to 96 bits in hexadecimal."""
     framed = "".join([f"{len(part)}:{part}" for part in parts])
     return blake2b(framed.encode("utf-8", "surrogatepass"), digest_size=12).hexdigest()
 
@@ -18,7 +18,7 @@ def delivery_id(item: str, revision: int) -> str:
 
 
 def item_and_revision(delivery: str) -> tuple[str, int] | None:
-    """The parts of a delivery's id, or None if it is no such id."""
+    """Splits a delivery's id, or returns None if it is no such id."""
     match delivery.split("_"):
         case ["dlv", item, revision] if revision.isdecimal() and len(revision) < 10:
             return item, int(revision)
@@ -34,7 +34,7 @@ def group_id(principal: str) -> str:
 
 
 def principal_ids(group: str) -> list[str]:
-    """The ids that a group's principal may have: ours, or an adopted document's, which has no prefix."""
+    """Returns the ids that a group's principal may have: ours, or an adopted document's, which has no prefix."""
     own = group.removeprefix("grp_")
     return [f"doc_{own}", own]
 

@@ -7,7 +7,7 @@ from dedup_assets.errors import UsageError
 
 
 def load_plugin(name: str) -> Any:
-    """The object called `package.module:attribute`."""
+    """Imports the object called `package.module:attribute`."""
     try:
         return resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:

@@ -29,7 +29,7 @@ MB = 1_000_000
 
 
 def owner_name(written: str) -> str:
-    """macOS's accents, or a space copied from a web page, must not make two owners of one. Case does count."""
+    """Normalises an owner's name, so that macOS's accents or a no-break space make no second owner. Case counts."""
     return written if written.isascii() else " ".join(normalize("NFC", written).split())
 
 
@@ -66,7 +66,7 @@ class FeedSettings(Section):
     """A manifest's `sha256` may stand for the bytes."""
     expects: Literal["pdf", "invoices"] | None = None
     locale: str | None = None
-    """Settles ambiguous dates and currency signs on invoices (`en_GB`)."""
+    """Decides ambiguous dates and currency signs on invoices (`en_GB`)."""
     passwords_env: tuple[str, ...] = ()
     """Variables that each hold a password for locked PDFs."""
     headers_env: dict[str, str] = {}
@@ -77,7 +77,7 @@ class FeedSettings(Section):
     """Settings of this kind of feed alone; the feed checks them."""
 
     def resolved(self, base: Path) -> Self:
-        """The same feed with an absolute location and a name."""
+        """Returns the same feed with an absolute location and a name."""
         as_given = "://" in self.location or ":" in self.kind
         location = self.location if as_given else str((base / Path(self.location).expanduser()).resolve())
         return self.model_copy(update={"location": location, "name": self.name or location})
@@ -200,7 +200,7 @@ class Settings(BaseSettings):
 
 
 def config_path(config: Path | None = None) -> Path | None:
-    """The file named, else `DEDUP_ASSETS_CONFIG`, else `./dedup.toml` if there is one."""
+    """Returns the file named, else `DEDUP_ASSETS_CONFIG`, else `./dedup.toml` if there is one."""
     named = config or os.environ.get("DEDUP_ASSETS_CONFIG")
     if named:
         return Path(named).resolve()
@@ -208,7 +208,7 @@ def config_path(config: Path | None = None) -> Path | None:
 
 
 def load_settings(home: Path | None = None, config: Path | None = None) -> Settings:
-    """Arguments win over the environment, and that over the file. Paths in the file are relative to it."""
+    """Reads the settings. Arguments win over variables, and those over the file, to which its paths are relative."""
     path = config_path(config)
     base = path.parent if path else Path.cwd()
     try:

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from msgspec import Struct
+from toolz import groupby
 
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.home import Home
@@ -31,15 +33,13 @@ class FileTask(Struct, gc=False):
 
 
 def batches(jobs: Iterable[Job]) -> Iterator[list[list[Job]]]:
-    """Each content once, as the list of its jobs."""
-    by_content: dict[int, list[Job]] = {}
-    for job in sorted(set(jobs)):
-        by_content.setdefault(job.content, []).append(job)
+    """Yields batches that have each content once, as the list of its jobs."""
+    by_content = groupby(attrgetter("content"), sorted(set(jobs)))
     return growing(by_content.values(), _BATCH_JOBS, lambda same: same[0].size, _BATCH_BYTES)
 
 
 def file_tasks(home: Home, batch: list[list[Job]]) -> list[FileTask]:
-    """A file is tried with the passwords of every feed that delivered it."""
+    """Makes a task for each content, with the passwords of every feed that delivered it."""
     with home.ledger.read() as connection:
         inline = blobs.load_packed(connection, inline_bytes, [same[0].content for same in batch])
     kinds = [(tuple(job.origin for job in same), same[0].encoding) for same in batch]

@@ -1,13 +1,11 @@
 """Large values of a content: inline bytes, structure and text, each compressed."""
 
-import io
-import struct
 import threading
 from collections.abc import Collection, Sequence
 
 import msgspec
 import zstandard
-from sqlalchemy import Connection, Table, delete, select
+from sqlalchemy import Connection, Table, select
 
 from dedup_assets.records import Normalised, Structure
 from dedup_assets.store.schema.intake import inline_bytes, structures, texts
@@ -18,14 +16,10 @@ _STRUCTURE = msgspec.msgpack.Decoder(Structure)
 _TEXT = msgspec.msgpack.Decoder(Normalised)
 _FAST = zstandard.ZstdCompressionParameters.from_level(1, min_match=7)
 """In short texts, short matches save next to no space, and cost a fifth of the time each way."""
-_WORTH_A_COPY = 16
-_COPY_START, _COPY_END = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
-_COPY_ROW = struct.Struct("!hiqi")
-"""The number of fields, the id's length, the id, and the data's length."""
 
 
 class _Codecs(threading.local):
-    """Costly to make for each value, and not to be shared between threads."""
+    """A compressor and a decompressor for each thread: they are costly to make, and cannot be shared."""
 
     def __init__(self) -> None:
         self.compress = zstandard.ZstdCompressor(compression_params=_FAST).compress
@@ -56,15 +50,7 @@ def load_packed(connection: Connection, table: Table, contents: Collection[int])
 
 
 def save_packed(connection: Connection, table: Table, values: Sequence[tuple[int, bytes]]) -> None:
-    if connection.dialect.name == "sqlite" or len(values) < _WORTH_A_COPY:
-        bulk.insert(connection, table, ("content", "data"), values, on_conflict="update")
-        return
-    # Spelling bytes out in SQL, and parsing them again, is far slower than PostgreSQL's binary COPY.
-    latest = dict(values)
-    bulk.for_keys(connection, delete(table).where(table.c.content.in_(bulk.KEYS)), latest)
-    rows = (_COPY_ROW.pack(2, 8, content, len(data)) + data for content, data in latest.items())
-    stream = io.BytesIO(b"".join([_COPY_START, *rows, _COPY_END]))
-    connection.exec_driver_sql(f"COPY {table.name} (content, data) FROM STDIN (FORMAT binary)", (stream,))
+    bulk.insert(connection, table, ("content", "data"), values, on_conflict="update")
 
 
 def load_structures(connection: Connection, contents: Collection[int]) -> dict[int, Structure]:

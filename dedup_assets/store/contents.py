@@ -1,19 +1,16 @@
-"""Contents: each owner's distinct bytes, and what extraction and normalising make of them."""
+"""Contents: each owner's distinct bytes, their members and their normalised texts."""
 
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import astuple
-from sqlalchemy import Connection, bindparam, delete, select
+from sqlalchemy import Connection, delete, select
 
-from dedup_assets.records import Outcome, Scope
-from dedup_assets.store import blobs, copies, documents, tombstones
-from dedup_assets.store.files import Stored
-from dedup_assets.store.schema.intake import contents, deliveries, members, structures, texts
+from dedup_assets.store import blobs, copies, documents
+from dedup_assets.store.files import StoredFile
+from dedup_assets.store.schema.intake import contents, deliveries, members, texts
 from dedup_assets.store.sql import bulk
-from dedup_assets.store.sql.bulk import KEYS, for_keys
-from dedup_assets.store.sql.scope import rows_in
+from dedup_assets.store.sql.bulk import KEYS, for_keys, scalars_for_keys
 
 
 class Job(NamedTuple):
@@ -27,153 +24,91 @@ class Job(NamedTuple):
     origin: str
 
 
-class Summary(Struct, gc=False):
-    """What the ledger knows of a structure without opening it."""
-
-    reader: str
-    media_type: str
-    title: str
-    flags: str
-    problem: str
-    pages: int
-    seconds: float
-    container: bool
-    members: int
-    picture_hash: int | None
-
-
 class StoredMember(NamedTuple):
+    """A member of a mail or an archive: its stored file, or why it is skipped."""
+
     name: str
-    stored: Stored | None
+    stored: StoredFile | None
     reason: str | None
     detail: str | None
 
 
 class Text(Struct, gc=False):
-    normaliser: str
-    length: int
-    text_hash: bytes | None
-    invoice: bytes | None
-    leads: bytes | None
-    packed: bytes
+    """What normalising makes of a content. The defaults stand for one that has yet to be normalised."""
 
+    normaliser: str | None = None
+    length: int = 0
+    text_hash: bytes | None = None
+    invoice: bytes | None = None
+    leads: bytes | None = None
+    packed: bytes = b""
 
-class Extraction(Struct, gc=False):
-    summary: Summary
-    packed: bytes
-    members: list[StoredMember]
-    text: Text | None = None
-
-
-_NO_TEXT = Text("", 0, None, None, None, b"")
-_OF_TEXT = ("normaliser", "length", "text_hash", "invoice", "leads", "variant", "proof", "summaries")
 
 JOBS = select(*contents.c["id", "owner", "sha256", "size", "encoding"], deliveries.c.origin).join_from(
     deliveries, contents, contents.c.id == deliveries.c.content
 )
-_PENDING = JOBS.where(deliveries.c.outcome == Outcome.PENDING)
-_UNREAD = _PENDING.where(contents.c.reader.is_(None))
-_UNNORMALISED = _PENDING.where(
-    contents.c.reader.is_not(None), contents.c.normaliser.is_distinct_from(bindparam("version"))
-)
+_ORIGINS = JOBS.where(deliveries.c.content.in_(KEYS)).distinct()
 _BY_SHA256 = select(*contents.c["owner", "sha256", "id"]).where(contents.c.sha256.in_(KEYS))
-_STORED = select(contents.c.id).where(contents.c.id.in_(KEYS))
-_DOCUMENTS = select(deliveries.c.document).where(deliveries.c.content.in_(KEYS), deliveries.c.document.is_not(None))
-_FORGET_MEMBERS = delete(members).where(members.c.container.in_(KEYS))
+_INVOICES = select(*contents.c["id", "invoice"]).where(contents.c.id.in_(KEYS), contents.c.invoice.is_not(None))
+_DOCUMENTS = select(deliveries.c.document).where(deliveries.c.content.in_(KEYS))
 
 
 def find(connection: Connection, hashes: Collection[bytes]) -> dict[tuple[str, bytes], int]:
-    """By owner and SHA-256."""
+    """Finds the contents with these SHA-256 hashes, by owner and hash."""
     return {(owner, sha256): content for owner, sha256, content in for_keys(connection, _BY_SHA256, hashes)}
 
 
-def record(
-    connection: Connection, files: Collection[Stored], encodings: Mapping[Stored, str | None] = {}
-) -> tuple[dict[Stored, int], list[Stored]]:
-    """The content of each file, and the files that were not known before."""
+def get_or_create(
+    connection: Connection, files: Collection[StoredFile], encodings: Mapping[StoredFile, str | None] = {}
+) -> tuple[dict[StoredFile, int], list[StoredFile]]:
+    """Returns the content of each file, and the files that were not known before."""
     known = find(connection, {file.sha256 for file in files})
-    ids = {file: known.get(file[:2], 0) for file in files}
+    ids = {file: known.get((file.owner, file.sha256), 0) for file in files}
     new = [file for file, content in ids.items() if not content]
     ids.update(zip(new, bulk.allocate(connection, contents, len(new)), strict=True))
     rows = [(ids[file], *file, encodings.get(file)) for file in new]
-    bulk.insert(connection, contents, ("id", *Stored._fields, "encoding"), rows)
+    bulk.insert(connection, contents, ("id", *StoredFile._fields, "encoding"), rows)
     return ids, new
 
 
-def unread(connection: Connection, scope: Scope) -> list[Job]:
-    """One job for each pending delivery, so a content may have several."""
-    return [Job(*row) for row in rows_in(connection, _UNREAD, scope)]
+def save_texts(connection: Connection, results: Mapping[int, Text]) -> None:
+    """Stores each content's text, and has whatever was decided on its earlier text decided again."""
+    columns = ("normaliser", "length", "text_hash", "invoice", "leads", "variant", "proof", "summaries")
+    rows = [
+        (text.normaliser, text.length, text.text_hash, text.invoice, text.leads, None, None, None, content)
+        for content, text in results.items()
+    ]
+    bulk.update(connection, contents, columns, rows)
+    blobs.save_packed(connection, texts, [(content, text.packed) for content, text in results.items() if text.packed])
+    copies.unfile(connection, results)
+    documents.reopen(connection, scalars_for_keys(connection, _DOCUMENTS, results), regroup=True)
 
 
-def unnormalised(connection: Connection, scope: Scope, version: str) -> list[Job]:
-    return [Job(*row) for row in rows_in(connection, _UNNORMALISED, scope, version=version)]
-
-
-def save_extractions(connection: Connection, results: dict[int, Extraction]) -> None:
-    # What was purged while it was being read stays purged, and a hollowed mail keeps what was read before.
-    untouched = tombstones.untouched(connection, results)
-    too_late = [member for content in results.keys() - untouched for member in results[content].members]
-    tombstones.owe(connection, [member.stored for member in too_late if member.stored])
-    results = {content: result for content, result in results.items() if content in untouched}
-    rows = [(*astuple(each.summary), *_columns_of(each.text or _NO_TEXT), content) for content, each in results.items()]
-    bulk.update(connection, contents, (*Summary.__struct_fields__, *_OF_TEXT), rows)
-    blobs.save_packed(
-        connection, texts, [(content, each.text.packed) for content, each in results.items() if each.text]
-    )
-    blobs.save_packed(connection, structures, [(content, result.packed) for content, result in results.items()])
-    if containers := {content: result.members for content, result in results.items() if result.members}:
-        _save_members(connection, containers)
-    _start_over(connection, results)
-
-
-def save_texts(connection: Connection, results: dict[int, Text]) -> None:
-    """But for contents that have been purged meanwhile."""
-    results = {content: results[content] for (content,) in for_keys(connection, _STORED, results)}
-    bulk.update(connection, contents, _OF_TEXT, [(*_columns_of(text), content) for content, text in results.items()])
-    blobs.save_packed(connection, texts, [(content, result.packed) for content, result in results.items()])
-    _start_over(connection, results)
-
-
-def _columns_of(text: Text) -> tuple[object, ...]:
-    """A new text has no variant yet."""
-    return text.normaliser or None, text.length, text.text_hash, text.invoice, text.leads, None, None, None
-
-
-def _start_over(connection: Connection, ids: Collection[int]) -> None:
-    """Whatever was decided on their earlier text is decided again."""
-    copies.unfile(connection, ids)
-    documents.reopen(connection, {document for (document,) in for_keys(connection, _DOCUMENTS, ids)}, regroup=True)
-
-
-def _save_members(connection: Connection, containers: dict[int, list[StoredMember]]) -> None:
-    ids, _ = record(connection, [member.stored for held in containers.values() for member in held if member.stored])
+def save_members(connection: Connection, containers: Mapping[int, list[StoredMember]]) -> None:
+    """Replaces what these contents are known to hold."""
+    files = [member.stored for held in containers.values() for member in held if member.stored]
+    ids, _ = get_or_create(connection, files)
     rows = [
         (container, member.name, position, ids[member.stored] if member.stored else None, member.reason, member.detail)
         for container, held in containers.items()
         for position, member in enumerate(held)
     ]
-    for_keys(connection, _FORGET_MEMBERS, containers)
+    for_keys(connection, delete(members).where(members.c.container.in_(KEYS)), containers)
     bulk.insert(connection, members, members.c.keys(), rows)
 
 
 def save_as_containers(connection: Connection, ids: Collection[int], held: list[StoredMember], flag: str) -> None:
-    """From now on these contents are nothing but those members, as an archive is."""
+    """Makes these contents nothing but those members, as an archive is."""
     rows = [(True, len(held), flag, content) for content in ids]
     bulk.update(connection, contents, ("container", "members", "flags"), rows)
-    _save_members(connection, dict.fromkeys(ids, held))
+    save_members(connection, dict.fromkeys(ids, held))
 
 
 def origins_of(connection: Connection, ids: Collection[int]) -> list[Job]:
-    """A job for each feed that has delivered one of these contents."""
+    """Returns a job for each feed that has delivered one of these contents."""
     return [Job(*row) for row in for_keys(connection, _ORIGINS, ids)]
 
 
-_ORIGINS = JOBS.where(deliveries.c.content.in_(KEYS)).distinct()
-
-
 def invoices_of(connection: Connection, ids: Collection[int]) -> dict[int, bytes]:
-    """The packed invoices of those of the contents that are one."""
-    statement = select(contents.c.id, contents.c.invoice).where(
-        contents.c.id.in_(KEYS), contents.c.invoice.is_not(None)
-    )
-    return dict(for_keys(connection, statement, ids))
+    """Returns the packed invoice of each of these contents that is one."""
+    return dict(for_keys(connection, _INVOICES, ids))

@@ -1,9 +1,13 @@
-"""Writing deliveries as they are listed, and what earlier listings said."""
+"""Rows of `deliveries` as records, and the changes to them that several stages and actions make."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import Connection, func, select, update
+from msgspec import Struct
+from msgspec.structs import astuple
+from sqlalchemy import ColumnExpressionArgument, Connection, select, update
+from toolz import groupby
 
 from dedup_assets.records import PURGED, Outcome
 from dedup_assets.store import documents
@@ -24,33 +28,48 @@ GONE = "gone"
 """Of a link that has done so for all of `retry_days`, or an item that left before it was fetched."""
 
 
-class NewDelivery(NamedTuple):
-    id: int
+class Revision(Struct, gc=False):
+    """One delivery of an item, and where it stands."""
+
     delivery_id: str
     item: str
     revision: int
     feed: str
     origin: str
-    owner: str
     source_id: str
-    location: str
-    day: str
-    seen_at: float
-    metadata: str
     flags: str
     outcome: str
     reason: str | None
     detail: str | None
-    content: int | None
+    id: int = 0
+    """The row id, which `insert` gives."""
+    content: int | None = None
+    document: int | None = None
+    root: int | None = None
+    current: bool = True
+    leaving: bool = False
+
+
+class DeliveryRecord(Revision):
+    """A delivery with all that its listing and its fetches have said."""
+
+    owner: str = ""
+    location: str = ""
+    day: str = ""
+    seen_at: float = 0
+    metadata: str = "{}"
+    source_url: str | None = None
     stamp: str | None = None
     stated_sha256: str | None = None
-    source_url: str | None = None
     parent: int | None = None
-    root: int | None = None
     depth: int = 0
+    validator: str | None = None
+    attempts: int = 0
+    failing_since: float | None = None
+    retry_at: float | None = None
 
 
-class Sighting(NamedTuple):
+class LastListed(NamedTuple):
     """What a listing last said of an item, and the delivery that came of it."""
 
     key: str
@@ -64,7 +83,12 @@ class Sighting(NamedTuple):
     reason: str | None
 
 
-_SIGHTINGS = (
+R = TypeVar("R", bound=Revision)
+Condition = ColumnExpressionArgument[bool]
+
+BY_ID, BY_ITEM = deliveries.c.id.in_(KEYS), deliveries.c.item.in_(KEYS)
+_WITH_PARTS = BY_ID | deliveries.c.root.in_(KEYS)
+_LAST_LISTED = (
     select(
         *sightings.c["key", "stamp", "entry", "delivery"],
         *deliveries.c["revision", "content", "current", "outcome", "reason"],
@@ -72,65 +96,51 @@ _SIGHTINGS = (
     .join_from(sightings, deliveries, deliveries.c.id == sightings.c.delivery)
     .where(sightings.c.key.in_(KEYS))
 )
-_LAST_REVISIONS = (
-    select(deliveries.c.item, func.max(deliveries.c.revision))
-    .where(deliveries.c.item.in_(KEYS))
-    .group_by(deliveries.c.item)
-)
-_REVISIONS = select(*deliveries.c["id", "item", "revision", "content"]).where(deliveries.c.item.in_(KEYS))
-_WITH_PARTS = deliveries.c.id.in_(KEYS) | deliveries.c.root.in_(KEYS)
-_DESCRIPTIONS = select(*deliveries.c["id", "document", "location", "source_url", "metadata"]).where(
-    deliveries.c.id.in_(KEYS), deliveries.c.reason.is_distinct_from(PURGED)
+_MARK_LEAVING = update(deliveries).where(_WITH_PARTS, deliveries.c.current).values(current=False, leaving=True)
+_MARK_CURRENT = (
+    update(deliveries).where(_WITH_PARTS).values(current=True, leaving=False).returning(deliveries.c.document)
 )
 
 
-def find_sightings(connection: Connection, keys: Collection[str]) -> dict[str, Sighting]:
-    return {row[0]: Sighting(*row) for row in for_keys(connection, _SIGHTINGS, keys)}
+def load(connection: Connection, record: type[R], *where: Condition, keys: Collection[Any] | None = None) -> list[R]:
+    """Reads the deliveries that meet the conditions, earliest first. `keys` are for a condition that has KEYS."""
+    statement = select(*deliveries.c[record.__struct_fields__]).where(*where)
+    rows = connection.execute(statement) if keys is None else for_keys(connection, statement, keys)
+    return sorted((record(*row) for row in rows), key=attrgetter("id"))
 
 
-def save_sightings(connection: Connection, rows: Sequence[tuple[str, int, str | None, str]]) -> None:
-    bulk.insert(connection, sightings, ("key", "delivery", "stamp", "entry"), rows, on_conflict="update")
+def histories(connection: Connection, items: Collection[str]) -> dict[str, list[Revision]]:
+    """Reads each item's deliveries, earliest first."""
+    return groupby(attrgetter("item"), load(connection, Revision, BY_ITEM, keys=items))
 
 
-def last_revisions(connection: Connection, items: Collection[str]) -> dict[str, int]:
-    return dict(for_keys(connection, _LAST_REVISIONS, items))
+def insert(connection: Connection, rows: Sequence[DeliveryRecord]) -> None:
+    """Gives the records their row ids, and inserts them."""
+    for row, row_id in zip(rows, bulk.allocate(connection, deliveries, len(rows)), strict=True):
+        row.id = row_id
+    bulk.insert(connection, deliveries, DeliveryRecord.__struct_fields__, list(map(astuple, rows)))
 
 
-def allocate(connection: Connection, count: int) -> range:
-    return bulk.allocate(connection, deliveries, count)
+def save(connection: Connection, rows: Sequence[Revision], *columns: str) -> None:
+    """Writes these fields of the records to their rows, or all fields if none is named."""
+    columns = columns or tuple(name for name in DeliveryRecord.__struct_fields__ if name != "id")
+    bulk.update(connection, deliveries, columns, list(map(attrgetter(*columns, "id"), rows)))
 
 
-def add(connection: Connection, rows: Sequence[NewDelivery]) -> None:
-    bulk.insert(connection, deliveries, NewDelivery._fields, rows)
+def assign(connection: Connection, ids: Collection[int], *where: Condition, **values: object) -> None:
+    """Gives the same values to those of the deliveries that meet the conditions."""
+    for_keys(connection, update(deliveries).where(BY_ID, *where).values(values), ids)
 
 
-def add_parts(connection: Connection, rows: Sequence[NewDelivery], *, current: bool) -> int:
-    """Adds those that an earlier unpacking has not made, or made without bytes, as for want of a password.
-
-    Returns their number. They go with their container.
-    """
-    made = {(row.item, row.revision): row for row in for_keys(connection, _REVISIONS, [row.item for row in rows])}
-    new = [(*row, current, not current) for row in rows if (row.item, row.revision) not in made]
-    bulk.insert(connection, deliveries, (*NewDelivery._fields, "current", "leaving"), new)
-    filled = [
-        row._replace(id=earlier.id)
-        for row in rows
-        if (earlier := made.get((row.item, row.revision))) and row.content and not earlier.content
-    ]
-    replace_unfetched(connection, filled)
-    return len(new) + len(filled)
+def find_sightings(connection: Connection, keys: Collection[str]) -> dict[str, LastListed]:
+    return {row.key: LastListed(*row) for row in for_keys(connection, _LAST_LISTED, keys)}
 
 
-def replace_unfetched(connection: Connection, rows: Sequence[NewDelivery]) -> None:
-    """Rewrites deliveries that never got their bytes. They start afresh, without their failures."""
-    columns = (*NewDelivery._fields[1:], "attempts", "failing_since", "retry_at")
-    bulk.update(connection, deliveries, columns, [(*row[1:], 0, None, None, row.id) for row in rows])
-
-
-def describe(connection: Connection, described: dict[int, tuple[str, str | None, str]]) -> None:
-    """Records a new location, source link or metadata for the same bytes."""
-    changed = [row for row in for_keys(connection, _DESCRIPTIONS, described) if row[2:] != described[row.id]]
+def describe(connection: Connection, described: Mapping[int, tuple[str, str | None, str]]) -> None:
+    """Records a new location, source link and metadata for deliveries whose bytes are the same."""
     columns = ("location", "source_url", "metadata")
+    rows = load(connection, DeliveryRecord, BY_ID, deliveries.c.reason.is_distinct_from(PURGED), keys=described)
+    changed = [row for row in rows if (row.location, row.source_url, row.metadata) != described[row.id]]
     bulk.update(connection, deliveries, columns, [(*described[row.id], row.id) for row in changed])
     # Metadata can hold invoice fields.
     documents.reopen(connection, {row.document for row in changed if row.document})
@@ -138,37 +148,26 @@ def describe(connection: Connection, described: dict[int, tuple[str, str | None,
 
 def force(connection: Connection, ids: Collection[int]) -> None:
     """Has these deliveries, and their parts, judged as documents of their own unless they are that already."""
-    unsettled = deliveries.c.outcome.in_((Outcome.PENDING, Outcome.FAILED, Outcome.DUPLICATE))
-    rows = for_keys(
-        connection, select(*deliveries.c["id", "flags", "outcome", "document"]).where(_WITH_PARTS, unsettled), ids
-    )
+    no_document = deliveries.c.outcome.in_((Outcome.PENDING, Outcome.FAILED, Outcome.DUPLICATE))
+    rows = load(connection, Revision, _WITH_PARTS, no_document, keys=ids)
     bulk.update(connection, deliveries, ("flags",), [(with_flag(row.flags, "forced"), row.id) for row in rows])
-    copies = [row for row in rows if row.outcome == Outcome.DUPLICATE]
-    columns = ("outcome", "reason", "document", "same_as")
-    bulk.update(connection, deliveries, columns, [(Outcome.PENDING, None, None, None, row.id) for row in copies])
-    documents.reopen(connection, {row.document for row in copies})
+    copies = {row.id: row.document for row in rows if row.outcome == Outcome.DUPLICATE}
+    assign(connection, copies, outcome=Outcome.PENDING, reason=None, document=None, same_as=None)
+    documents.reopen(connection, set(filter(None, copies.values())))
 
 
-def with_flag(flags: str, flag: str) -> str:
-    return " ".join(sorted({*flags.split(), flag}))
+def with_flag(flags: str, *added: str) -> str:
+    return " ".join(sorted({*flags.split(), *added}))
 
 
-def let_go(connection: Connection, ids: Collection[int]) -> None:
-    """A mirror no longer holds these deliveries, nor their parts. One that was never fetched never will be."""
-    for_keys(connection, _LET_GO, ids)
-    for_keys(connection, _NEVER_FETCHED, ids)
+def mark_leaving(connection: Connection, ids: Collection[int]) -> None:
+    """Records that a mirror no longer holds these deliveries and their parts. One that is not fetched is skipped."""
+    for_keys(connection, _MARK_LEAVING, ids)
+    unfetched = deliveries.c.content.is_(None), deliveries.c.outcome != Outcome.SKIPPED
+    detail = "It left the mirror before it was fetched."
+    assign(connection, ids, *unfetched, outcome=Outcome.SKIPPED, reason=GONE, detail=detail, retry_at=None)
 
 
-def take_back(connection: Connection, ids: Collection[int]) -> None:
-    """A mirror holds these deliveries again, so their documents live again."""
-    returned = for_keys(connection, _TAKE_BACK, ids)
-    documents.revive_unless_deleted(connection, {row.document for row in returned if row.document})
-
-
-_LET_GO = update(deliveries).where(_WITH_PARTS, deliveries.c.current).values(current=False, leaving=True)
-_NEVER_FETCHED = (
-    update(deliveries)
-    .where(deliveries.c.id.in_(KEYS), deliveries.c.content.is_(None), deliveries.c.outcome != Outcome.SKIPPED)
-    .values(outcome=Outcome.SKIPPED, reason=GONE, detail="It left the mirror before it was fetched.", retry_at=None)
-)
-_TAKE_BACK = update(deliveries).where(_WITH_PARTS).values(current=True, leaving=False).returning(deliveries.c.document)
+def mark_current(connection: Connection, ids: Collection[int]) -> None:
+    """Records that a mirror holds these deliveries and their parts again, and revives their documents."""
+    documents.revive_unless_deleted(connection, bulk.scalars_for_keys(connection, _MARK_CURRENT, ids))

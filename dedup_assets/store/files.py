@@ -1,17 +1,17 @@
 """Stored files: each owner's bytes under their SHA-256, in the home or in an object store."""
 
-import fcntl
 import hashlib
 import io
 import os
 import secrets
 import shutil
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile, TemporaryFile
-from typing import IO, Any, NamedTuple, Protocol
+from typing import IO, Any, NamedTuple
 
+from filelock import FileLock
 from msgspec import Struct
 
 from dedup_assets.errors import DedupError, UsageError
@@ -21,28 +21,13 @@ from dedup_assets.store.blobs import unpack_bytes
 FOLDER = "files"
 
 _IN_MEMORY = 4 << 20
+_ONE_REQUEST = 32 << 20
 _UNFINISHED = "unfinished"
 
 
-class Storage(Hashable, Protocol):
-    """A tree of files that appear whole or not at all."""
-
-    def open(self, path: str) -> IO[bytes]: ...
-
-    def create(self, path: str) -> Any:
-        """A context manager for a binary file, which takes its place at the end unless there is an error."""
-
-    def size(self, path: str) -> int | None: ...
-
-    def find(self, folder: str) -> list[str]: ...
-
-    def remove(self, path: str) -> None: ...
-
-    def sweep(self) -> None:
-        """Removes what killed writers have left, unless some writer is at work."""
-
-
 class LocalStorage(Struct, frozen=True):
+    """A folder of files that appear whole or not at all."""
+
     root: str
 
     def open(self, path: str) -> IO[bytes]:
@@ -50,21 +35,17 @@ class LocalStorage(Struct, frozen=True):
 
     @contextmanager
     def create(self, path: str) -> Iterator[IO[bytes]]:
-        target, unfinished = Path(self.root, path), Path(self.root, _UNFINISHED)
-        for folder in (unfinished, target.parent):
-            folder.mkdir(parents=True, exist_ok=True)
+        """Opens a new file, which takes its place at the end unless there is an error."""
+        target = Path(self.root, path)
+        target.parent.mkdir(parents=True, exist_ok=True)
         # Not `tempfile`, whose files other users cannot read, whatever the umask.
-        draft = unfinished / secrets.token_hex(12)
-        with _locked(unfinished, fcntl.LOCK_SH), draft.open("xb") as file:
-            try:
+        with self._draft(secrets.token_hex(12), wait=True) as draft:
+            with draft.open("xb") as file:
                 yield file
                 file.flush()
                 # The ledger is about to say that we hold these bytes, and the feed may not keep them.
                 os.fsync(file.fileno())
-                draft.replace(target)
-            except BaseException:
-                draft.unlink(missing_ok=True)
-                raise
+            draft.replace(target)
 
     def size(self, path: str) -> int | None:
         with suppress(FileNotFoundError):
@@ -79,39 +60,48 @@ class LocalStorage(Struct, frozen=True):
         Path(self.root, path).unlink(missing_ok=True)
 
     def sweep(self) -> None:
-        unfinished = Path(self.root, _UNFINISHED)
-        with suppress(OSError), _locked(unfinished, fcntl.LOCK_EX | fcntl.LOCK_NB):
-            for path in unfinished.iterdir():
-                path.unlink()
+        """Removes the unfinished files of writers that were killed."""
+        for path in Path(self.root, _UNFINISHED).glob("*"):
+            with suppress(OSError), self._draft(path.stem, wait=False):
+                pass
 
-
-@contextmanager
-def _locked(folder: Path, how: int) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, how)
-        yield
-        fcntl.flock(descriptor, fcntl.LOCK_UN)
-    finally:
-        os.close(descriptor)
+    @contextmanager
+    def _draft(self, name: str, *, wait: bool) -> Iterator[Path]:
+        """Locks the path of an unfinished file, and at the end removes the file if it is still there."""
+        draft, lock = Path(self.root, _UNFINISHED, name), Path(self.root, _UNFINISHED, f"{name}.lock")
+        with FileLock(lock, blocking=wait, thread_local=False, fallback_to_soft=False):
+            try:
+                yield draft
+            finally:
+                draft.unlink(missing_ok=True)
+                with suppress(OSError):  # Windows refuses while it is held
+                    lock.unlink()
 
 
 class ObjectStorage(Struct, frozen=True):
+    """The same in an object store, through fsspec."""
+
     url: str
 
     def open(self, path: str) -> IO[bytes]:
-        """Reads it whole, in one request."""
+        """Reads the object whole, in one request."""
         with self._at(path) as (system, name):
             return io.BytesIO(system.cat_file(name))
 
     @contextmanager
     def create(self, path: str) -> Iterator[IO[bytes]]:
-        # It has no name, so a kill leaves nothing behind.
+        # A TemporaryFile has no name, so a kill leaves nothing behind.
         with TemporaryFile() as file:
             yield file
+            small = file.tell() <= _ONE_REQUEST
             file.seek(0)
             with self._at(path, may_be_missing=False) as (system, name):
-                system.put_file(f"/dev/fd/{file.fileno()}", name)
+                if small:
+                    system.pipe_file(name, file.read())
+                else:
+                    with system.open(name, "wb", autocommit=False) as upload:
+                        shutil.copyfileobj(file, upload, _IN_MEMORY)
+                    upload.commit()
 
     def size(self, path: str) -> int | None:
         with suppress(FileNotFoundError), self._at(path) as (system, name):
@@ -131,7 +121,7 @@ class ObjectStorage(Struct, frozen=True):
 
     @contextmanager
     def _at(self, path: str, *, may_be_missing: bool = True) -> Iterator[tuple[Any, str]]:
-        """fsspec keeps one file system for each process and thread, so a forked worker gets its own."""
+        """Yields the file system and the full name of a path. fsspec gives a forked worker one of its own."""
         import fsspec
 
         try:
@@ -146,20 +136,25 @@ class ObjectStorage(Struct, frozen=True):
             raise DedupError(f"storage_url cannot be used: {' '.join(str(error).split())}") from error
 
 
+Storage = LocalStorage | ObjectStorage
+
+
 def open_storage(home: Path, url: str | None) -> Storage:
-    """`url` may also be the path of a folder, such as a volume that several machines mount."""
+    """Opens `storage_url`, else the home. The URL may be a folder, such as a volume that several machines mount."""
     if url and "://" in url and not url.startswith("file://"):
         return ObjectStorage(url)
     return LocalStorage(str(Path(url.removeprefix("file://") if url else home).absolute()))
 
 
-class Stored(NamedTuple):
+class StoredFile(NamedTuple):
     owner: str
     sha256: bytes
     size: int
 
 
 class FileStore(Struct, frozen=True):
+    """A content-addressed store with a folder for each owner."""
+
     storage: Storage
 
     @staticmethod
@@ -170,14 +165,14 @@ class FileStore(Struct, frozen=True):
         name = sha256.hex()
         return f"{self.folder(owner)}/{name[:2]}/{name}"
 
-    def put(self, owner: str, chunks: Iterable[bytes]) -> Stored:
+    def put(self, owner: str, chunks: Iterable[bytes]) -> StoredFile:
         """Hashes the bytes as they pass, and stores them unless the owner has them already."""
         sha256 = hashlib.sha256()
         with SpooledTemporaryFile(_IN_MEMORY) as spool:
             for chunk in chunks:
                 sha256.update(chunk)
                 spool.write(chunk)
-            stored = Stored(owner, sha256.digest(), spool.tell())
+            stored = StoredFile(owner, sha256.digest(), spool.tell())
             path = self.path(owner, stored.sha256)
             if self.storage.size(path) != stored.size:
                 spool.seek(0)
@@ -186,7 +181,7 @@ class FileStore(Struct, frozen=True):
         return stored
 
     def read(self, owner: str, sha256: bytes, inline: bytes | None = None) -> bytes:
-        """`inline` is the content's row of `inline_bytes`, if it has one."""
+        """Returns a content's bytes. `inline` is its row of `inline_bytes`, if it has one."""
         if inline is not None:
             return unpack_bytes(inline)
         with self.storage.open(self.path(owner, sha256)) as file:

@@ -23,9 +23,9 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
-def bring_up_to_date(ledger: "Ledger") -> None:
+def create_or_migrate(ledger: "Ledger") -> None:
     with ledger.read() as connection:
-        if _known_format(connection) == FORMAT:
+        if _stored_format(connection) == FORMAT:
             return
     with ledger.lock("format"):
         if ledger.on_sqlite:
@@ -34,7 +34,7 @@ def bring_up_to_date(ledger: "Ledger") -> None:
                 connection.exec_driver_sql("PRAGMA page_size = 8192")
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         with ledger.write() as connection:
-            stored = _known_format(connection)
+            stored = _stored_format(connection)
             if stored is None:
                 _create(connection)
             elif stored != FORMAT:
@@ -51,7 +51,7 @@ def migrate(connection: Connection) -> None:
     command.upgrade(config, FORMAT)
 
 
-def _known_format(connection: Connection) -> str | None:
+def _stored_format(connection: Connection) -> str | None:
     if not inspect(connection).has_table(_version.name):
         return None
     stored = connection.execute(select(_version)).scalar_one()

@@ -4,29 +4,29 @@ Writers take turns on SQLite and PostgreSQL alike. Their transactions are short,
 outside them, and in return a judgement sees every earlier one and the outbox's cursors follow commit order.
 """
 
-import fcntl
 import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from sqlalchemy import Connection, func, inspect, select
 from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 from sqlalchemy.schema import CreateSchema
 
 from dedup_assets.errors import LedgerError
-from dedup_assets.store.format import bring_up_to_date
-from dedup_assets.store.sql.engines import SCHEMA, postgresql_engine, postgresql_url, sqlite_engine
-
-__all__ = ["FILE_NAME", "SCHEMA", "Ledger", "postgresql_url"]
+from dedup_assets.store.format import create_or_migrate
+from dedup_assets.store.sql.engines import SCHEMA, postgresql_engine, sqlite_engine
 
 FILE_NAME = "ledger.sqlite"
 _ASK_AGAIN_SECONDS = 0.05
 
 
 class Ledger:
+    """The connections to one home's database, and its named locks."""
+
     def __init__(self, folder: Path, url: str | None = None) -> None:
         """Opens `url` if given, else the SQLite file in `folder`, and creates or migrates the tables."""
         self._folder = folder
@@ -36,35 +36,36 @@ class Ledger:
         # SQLite's writers find their turn by sleeping and asking again. Threads need not.
         self._writing = threading.RLock()
         try:
-            bring_up_to_date(self)
+            create_or_migrate(self)
         except BaseException:
             self.close()
             raise
 
     def read(self) -> AbstractContextManager[Connection]:
-        """One consistent snapshot. It holds up no writer."""
+        """Opens one consistent snapshot, which holds up no writer."""
         return self._transaction("BEGIN" if self.on_sqlite else _TAKE_SNAPSHOT)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """Waits for its turn, and commits at the end unless there is an error. Never nest two."""
+        """Waits for the writer's turn, and commits at the end unless there is an error. Never nest two."""
         with self._writing, self._transaction("BEGIN IMMEDIATE" if self.on_sqlite else _TAKE_TURN) as connection:
             yield connection
 
     @contextmanager
     def outside_transactions(self) -> Iterator[Connection]:
-        """For what no transaction may hold, such as VACUUM. The connection is not used again."""
-        with self._connected("SELECT 1") as connection:
+        """Opens a connection for statements that no transaction may hold, such as VACUUM. It is not used again."""
+        with self._transaction("SELECT 1") as connection:
             connection.rollback()
             try:
                 yield connection.execution_options(isolation_level="AUTOCOMMIT")
             finally:
                 connection.invalidate()
+                connection.rollback()
 
     @contextmanager
     def lock(self, name: str, on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
         """Waits until nobody else holds `name`. The lock ends with its process, however that dies."""
-        with self._attempts_at(name) as attempt:
+        with self._lock_attempts(name) as attempt:
             if not attempt():
                 on_wait()
                 # Waiting inside a driver would be deaf to Ctrl-C.
@@ -75,17 +76,17 @@ class Ledger:
     @contextmanager
     def try_lock(self, name: str) -> Iterator[bool]:
         """Holds `name` if it is free, and says whether it was."""
-        with self._attempts_at(name) as attempt:
+        with self._lock_attempts(name) as attempt:
             yield attempt()
 
     def make_schema(self, name: str) -> None:
-        """Room for another program's tables in the same PostgreSQL database."""
+        """Creates a schema for another program's tables in the same PostgreSQL database."""
         with self.write() as connection:
             if not inspect(connection).has_schema(name):
                 connection.execute(CreateSchema(name))
 
     def sample_at_rest(self) -> None:
-        """Statistics that PostgreSQL took in mid-run say that most rows await work, and make each later add scan."""
+        """Renews PostgreSQL's statistics: those from mid-run say that most rows await work, and cause table scans."""
         if not self.on_sqlite:
             with self._transaction("ANALYZE (SKIP_LOCKED) deliveries, documents"):
                 pass
@@ -93,57 +94,38 @@ class Ledger:
     def close(self) -> None:
         self.engine.dispose()
 
-    def _attempts_at(self, name: str) -> AbstractContextManager[Callable[[], bool]]:
-        return _file_lock(self._folder / f"{name}.lock") if self.on_sqlite else self._advisory_lock(name)
-
     @contextmanager
-    def _advisory_lock(self, name: str) -> Iterator[Callable[[], bool]]:
-        """Ending the session frees it, which works even if the server has gone away."""
-        with self.outside_transactions() as connection:
-            yield lambda: bool(connection.scalar(select(func.pg_try_advisory_lock(_lock_key(name)))))
+    def _lock_attempts(self, name: str) -> Iterator[Callable[[], bool]]:
+        """Yields a function that takes the lock if it is free. The lock is released at the end."""
+
+        def lock_file() -> bool:
+            # A process that is forked meanwhile does not inherit a FileLock.
+            lock = FileLock(self._folder / f"{name}.lock", blocking=False, thread_local=False, fallback_to_soft=False)
+            with suppress(Timeout):
+                held.enter_context(lock)
+            return lock.is_locked
+
+        with ExitStack() as held:
+            if self.on_sqlite:
+                yield lock_file
+            else:
+                # Ending the session frees an advisory lock, which works even if the server has gone away.
+                connection = held.enter_context(self.outside_transactions())
+                yield lambda: bool(connection.scalar(select(func.pg_try_advisory_lock(_lock_key(name)))))
 
     @contextmanager
     def _transaction(self, opening: str) -> Iterator[Connection]:
-        with self._connected(opening) as connection:
-            yield connection
-            connection.commit()
-
-    @contextmanager
-    def _connected(self, opening: str) -> Iterator[Connection]:
+        """Connects, runs the `opening` statement, and commits at the end. A database's fault becomes a LedgerError."""
         try:
             with self.engine.connect() as connection:
-                try:
-                    connection.exec_driver_sql(opening)
-                except DBAPIError as error:
-                    if not error.connection_invalidated:
-                        raise
-                    # The server has been restarted since this connection was last used.
-                    connection.rollback()
-                    connection.exec_driver_sql(opening)
+                connection.exec_driver_sql(opening)
                 yield connection
+                connection.commit()
         except (IntegrityError, DataError):
             raise
         except DBAPIError as error:
             cause = " ".join(str(error.orig).strip().partition("\n")[0].split())
             raise LedgerError(f"the ledger ({self.name}) cannot be used: {cause}") from error
-
-
-@contextmanager
-def _file_lock(path: Path) -> Iterator[Callable[[], bool]]:
-    def attempt() -> bool:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        return True
-
-    path.parent.mkdir(exist_ok=True)
-    with path.open("ab") as file:
-        try:
-            yield attempt
-        finally:
-            # Closing would not do: a worker that was forked meanwhile has the file open too.
-            fcntl.flock(file, fcntl.LOCK_UN)
 
 
 def _lock_key(name: str) -> int:

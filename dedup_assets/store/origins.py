@@ -14,7 +14,7 @@ from dedup_assets.store.sql import bulk
 _ONE = select(origins).where(origins.c.id == bindparam("origin"))
 
 
-class Origin(NamedTuple):
+class StoredFeed(NamedTuple):
     """A feed's stored settings, and how its last listing went."""
 
     feed: FeedSettings
@@ -44,9 +44,9 @@ def load_settings(connection: Connection, origin: str) -> FeedSettings:
     return FeedSettings.model_validate_json(connection.execute(_ONE, {"origin": origin}).one().settings)
 
 
-def load_all(connection: Connection) -> dict[str, Origin]:
+def load_all(connection: Connection) -> dict[str, StoredFeed]:
     return {
-        row.id: Origin(FeedSettings.model_validate_json(row.settings), row.listed_at, row.problem)
+        row.id: StoredFeed(FeedSettings.model_validate_json(row.settings), row.listed_at, row.problem)
         for row in connection.execute(select(origins))
     }
 

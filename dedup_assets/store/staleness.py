@@ -7,11 +7,12 @@ from sqlalchemy import Connection, delete, func, select, update
 
 from dedup_assets.records import Outcome
 from dedup_assets.store import documents
+from dedup_assets.store.deliveries import Revision, load
 from dedup_assets.store.schema.base import AWAITS_REPROCESS, counters
 from dedup_assets.store.schema.documents import documents as documents_table
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.sql import bulk
-from dedup_assets.store.sql.bulk import KEYS, for_keys
+from dedup_assets.store.sql.bulk import KEYS, for_keys, scalars_for_keys
 
 _KIND = contents.c["reader", "media_type", "flags"]
 _HAS_BYTES = ~contents.c.purged
@@ -24,31 +25,30 @@ _OTHER_LOCALE = "other locale"
 
 
 def kinds_read(connection: Connection) -> list[Any]:
-    """Each combination of `reader`, `media_type` and `flags` that some content with bytes to read has."""
+    """Lists each combination of `reader`, `media_type` and `flags` that some content with bytes to read has."""
     return list(connection.execute(select(*_KIND).where(contents.c.reader.is_not(None), _HAS_BYTES).distinct()))
 
 
 def contents_of_kind(connection: Connection, kind: Any) -> dict[int, int]:
-    """Their sizes."""
+    """Returns the size of each content of a kind that `kinds_read` gave."""
     statement = select(contents.c.id, contents.c.size).filter_by(**kind._mapping).where(_HAS_BYTES)
     return dict(connection.execute(statement).all())
 
 
 def readable(connection: Connection, ids: Collection[int]) -> set[int]:
     statement = select(contents.c.id).where(contents.c.id.in_(KEYS), ~contents.c.flags.contains("unreadable"))
-    return {content for (content,) in for_keys(connection, statement, ids)}
+    return scalars_for_keys(connection, statement, ids)
 
 
 def contents_of(connection: Connection, document_rows: Collection[int]) -> set[int]:
     statement = select(deliveries.c.content).where(deliveries.c.document.in_(KEYS))
-    return {content for (content,) in for_keys(connection, statement, document_rows)}
+    return scalars_for_keys(connection, statement, document_rows)
 
 
-def still_packed(connection: Connection) -> list[Any]:
-    """Mails and archives that were judged without their members: a limit refused them, or none was found then."""
+def still_packed(connection: Connection) -> list[Revision]:
+    """Finds mails and archives that were judged without their members: a limit refused them, or none was found."""
     packed = ~deliveries.c.unpacked | deliveries.c.flags.contains("unreadable")
-    statement = select(*deliveries.c["id", "flags", "document"]).where(_HOLDS_MEMBERS, packed, _STANDING)
-    return list(connection.execute(statement.order_by(deliveries.c.id)))
+    return load(connection, Revision, _HOLDS_MEMBERS, packed, _STANDING)
 
 
 def pack_again(connection: Connection, content_ids: Collection[int]) -> None:
@@ -57,7 +57,7 @@ def pack_again(connection: Connection, content_ids: Collection[int]) -> None:
     for_keys(connection, update(deliveries).where(*named).values(unpacked=False), content_ids)
 
 
-def forget_refusals(connection: Connection, rows: Collection[Any], refusals: Collection[str]) -> None:
+def forget_refusals(connection: Connection, rows: Collection[Revision], refusals: Collection[str]) -> None:
     cleared = [
         (" ".join(flag for flag in row.flags.split() if flag not in refusals), None, False, row.id) for row in rows
     ]
@@ -66,7 +66,7 @@ def forget_refusals(connection: Connection, rows: Collection[Any], refusals: Col
 
 
 def invoices_from(connection: Connection, origin: str) -> set[int]:
-    """Live documents with an invoice that came through this origin, in a file or as a manifest's fields."""
+    """Finds the live documents with an invoice that came through this origin, in a file or as a manifest's fields."""
     statement = (
         select(documents_table.c.id)
         .join_from(deliveries, documents_table, documents_table.c.id == deliveries.c.document)
@@ -89,7 +89,7 @@ def grouped_otherwise(connection: Connection, version: str) -> int:
 
 
 def readers(connection: Connection, ids: Collection[int]) -> list[Any]:
-    """The `id`, `media_type`, `reader` and `flags` of those contents that have been read, and still have bytes."""
+    """Returns `id`, `media_type`, `reader` and `flags` of those contents that have been read, and still have bytes."""
     statement = select(contents.c.id, *_KIND).where(contents.c.id.in_(KEYS), contents.c.reader.is_not(None), _HAS_BYTES)
     return for_keys(connection, statement, ids)
 

@@ -15,7 +15,7 @@ from dedup_assets_tests.makers import archive, prose
 @pytest.mark.parametrize("stage", [extracted_structure, normalised_text])
 def test_what_is_purged_while_it_is_being_read_is_not_saved(harness, monkeypatch, stage):
     """`Corpus.add` does not hold the lock for which a purge waits."""
-    monkeypatch.setattr(normalised_text.Normaliser, "text_in_passing", lambda *_: None)
+    monkeypatch.setattr(normalised_text.Normaliser, "text_unless_invoice", lambda *_: None)
     harness.list(harness.manifest([{"id": "a", "text": f"confidential {prose(1)}"}]))
     harness.put("box.zip", archive(inner=prose(2)))
     harness.list()

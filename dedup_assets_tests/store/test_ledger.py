@@ -1,6 +1,9 @@
 import json
+import os
 import random
 import socket
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -88,6 +91,39 @@ def test_a_lock_has_one_holder(ledger):
         assert (again, other) == (False, True)
     with ledger.lock("run"):
         pass
+
+
+HOLD_AND_FORK = """
+import os, sys
+from pathlib import Path
+from dedup_assets.store.ledger import Ledger
+
+with Ledger(Path(sys.argv[1])).lock("run"):
+    if os.fork() == 0:
+        print("forked", flush=True)
+        sys.stdin.read()
+        os._exit(0)
+    if sys.argv[2] == "killed":
+        os.wait()
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("ending", ["killed", "released"])
+def test_a_lock_ends_with_its_holder_although_a_forked_worker_lives_on(tmp_path, ending):
+    command = [sys.executable, "-c", HOLD_AND_FORK, tmp_path, ending]
+    with (
+        closing(Ledger(tmp_path)) as ledger,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder,
+    ):
+        assert holder.stdout.readline() == b"forked\n"
+        if ending == "killed":
+            with ledger.try_lock("run") as taken:
+                assert not taken
+            holder.kill()
+        holder.wait()
+        with ledger.try_lock("run") as taken:
+            assert taken
 
 
 def test_it_keeps_to_its_schema_and_to_the_users_options(tmp_path, postgresql_url):

@@ -1,29 +1,63 @@
-"""Deliveries of mails and archives whose members have yet to become deliveries."""
+"""Queries on contents that have yet to be read, and on mails and archives that have yet to be unpacked."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Mapping
+from operator import attrgetter
+from typing import NamedTuple
 
+from msgspec import Struct
 from sqlalchemy import Connection, func, select
+from toolz import groupby
 
 from dedup_assets.records import Outcome, Scope, State
-from dedup_assets.store import documents
-from dedup_assets.store.schema.intake import contents, deliveries, members
+from dedup_assets.store import blobs, documents, tombstones
+from dedup_assets.store.contents import JOBS, Job, StoredMember, Text, save_members, save_texts
+from dedup_assets.store.deliveries import BY_ID, DeliveryRecord, assign, load
+from dedup_assets.store.schema.intake import contents, deliveries, members, structures
 from dedup_assets.store.sql import bulk
-from dedup_assets.store.sql.bulk import KEYS, for_keys
+from dedup_assets.store.sql.bulk import KEYS, for_keys, scalars_for_keys
 from dedup_assets.store.sql.scope import rows_in
 
+
+class StructureSummary(NamedTuple):
+    """The columns of `contents` that tell of a structure without opening it."""
+
+    reader: str
+    media_type: str
+    title: str
+    flags: str
+    problem: str
+    pages: int
+    seconds: float
+    container: bool
+    members: int
+    picture_hash: int | None
+
+
+class Extraction(Struct, gc=False):
+    """What a worker hands back for one file."""
+
+    summary: StructureSummary
+    packed: bytes
+    members: list[StoredMember]
+    text: Text
+
+
+class MemberRecord(NamedTuple):
+    container: int
+    name: str
+    position: int
+    content: int | None
+    reason: str | None
+    detail: str | None
+    size: int | None
+
+
 _OF_CONTENT = contents.c.id == deliveries.c.content
-_PACKED = (
-    select(deliveries.c.id)
-    .join(contents, _OF_CONTENT)
-    .where(deliveries.c.outcome == Outcome.PENDING, contents.c.members > 0, ~deliveries.c.unpacked)
-)
-_PARENTS = (
-    select(deliveries, contents.c.container)
-    .join(contents, _OF_CONTENT)
-    .where(deliveries.c.id.in_(KEYS), ~deliveries.c.unpacked)
-    .order_by(deliveries.c.id)
-)
+_PENDING = deliveries.c.outcome == Outcome.PENDING
+_UNREAD = JOBS.where(_PENDING, contents.c.reader.is_(None))
+_UNPURGED = select(contents.c.id).where(contents.c.id.in_(KEYS), ~contents.c.purged)
+_ARCHIVES = select(contents.c.id).where(contents.c.id.in_(KEYS), contents.c.container)
+_PACKED = select(deliveries.c.id).join(contents, _OF_CONTENT).where(_PENDING, contents.c.members > 0)
 _MEMBERS = (
     select(members, contents.c.size)
     .outerjoin(contents, contents.c.id == members.c.content)
@@ -38,36 +72,48 @@ _TOTALS = (
 )
 
 
-def packed(connection: Connection, scope: Scope) -> list[int]:
-    return sorted(delivery for (delivery,) in rows_in(connection, _PACKED, scope))
+def unread(connection: Connection, scope: Scope) -> list[Job]:
+    """Returns a job for each pending delivery whose content has not been read, so a content may have several."""
+    return [Job(*row) for row in rows_in(connection, _UNREAD, scope)]
 
 
-def parents(connection: Connection, ids: Collection[int]) -> list[Any]:
-    """Whole rows of `deliveries`, with their content's `container`."""
-    return for_keys(connection, _PARENTS, ids)
+def save_extractions(connection: Connection, results: Mapping[int, Extraction]) -> None:
+    """Stores what was read. A content that was purged meanwhile stays as the purge left it."""
+    unpurged = scalars_for_keys(connection, _UNPURGED, results)
+    too_late = [member for content in results.keys() - unpurged for member in results[content].members]
+    tombstones.queue_erasures(connection, [member.stored for member in too_late if member.stored])
+    results = {content: each for content, each in results.items() if content in unpurged}
+    bulk.update(connection, contents, StructureSummary._fields, [(*each.summary, key) for key, each in results.items()])
+    blobs.save_packed(connection, structures, [(content, each.packed) for content, each in results.items()])
+    save_members(connection, {content: each.members for content, each in results.items() if each.members})
+    save_texts(connection, {content: each.text for content, each in results.items()})
 
 
-def members_of(connection: Connection, containers: Collection[int]) -> dict[int, list[Any]]:
-    """Whole rows of `members`, with their content's `size`."""
-    found: dict[int, list[Any]] = {}
-    for row in for_keys(connection, _MEMBERS, containers):
-        found.setdefault(row.container, []).append(row)
-    return found
+def still_packed(connection: Connection, scope: Scope) -> list[int]:
+    """Finds the pending mails and archives whose members have not become deliveries."""
+    return sorted(row.id for row in rows_in(connection, _PACKED.where(~deliveries.c.unpacked), scope))
+
+
+def load_packed(connection: Connection, ids: Collection[int]) -> list[DeliveryRecord]:
+    """Reads those of the deliveries that are still packed; another process may have unpacked the rest."""
+    return load(connection, DeliveryRecord, BY_ID, ~deliveries.c.unpacked, keys=ids)
+
+
+def members_of(connection: Connection, parents: Collection[DeliveryRecord]) -> dict[int | None, list[MemberRecord]]:
+    """Reads what these deliveries hold, by their content."""
+    rows = for_keys(connection, _MEMBERS, {parent.content for parent in parents})
+    return groupby(attrgetter("container"), map(MemberRecord._make, rows))
 
 
 def totals(connection: Connection, roots: Collection[int]) -> dict[int, tuple[int, int]]:
-    """How many parts, of how many bytes, each outermost delivery has been unpacked into."""
+    """Counts the parts, and their bytes, that each outermost delivery has been unpacked into."""
     return {root: (count, int(size)) for root, count, size in for_keys(connection, _TOTALS, roots)}
 
 
-def save_unpacked(connection: Connection, rows: Collection[Any]) -> None:
-    """A mail stays pending, for its own text. An archive is done; if it stood as an unreadable document, that ends."""
-    bulk.update(connection, deliveries, ("unpacked",), [(True, row.id) for row in rows])
-    done = [row for row in rows if row.container]
-    columns = ("outcome", "reason", "document")
-    bulk.update(connection, deliveries, columns, [(Outcome.UNPACKED, None, None, row.id) for row in done])
+def mark_unpacked(connection: Connection, parents: Collection[DeliveryRecord]) -> None:
+    """Leaves a mail pending, for its own text. An archive is done; if it stood as an unreadable document, that ends."""
+    assign(connection, [row.id for row in parents], unpacked=True)
+    archives = scalars_for_keys(connection, _ARCHIVES, {row.content for row in parents})
+    done = [row for row in parents if row.content in archives]
+    assign(connection, [row.id for row in done], outcome=Outcome.UNPACKED, reason=None, document=None)
     documents.end(connection, State.RETIRED, {row.document: None for row in done if row.document})
-
-
-def save_refused(connection: Connection, delivery: int, flags: str, detail: str) -> None:
-    bulk.update(connection, deliveries, ("unpacked", "flags", "detail"), [(True, flags, detail, delivery)])

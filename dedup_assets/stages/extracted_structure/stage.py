@@ -10,35 +10,44 @@ from dedup_assets import formats
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.home import Home
 from dedup_assets.records import Member, Report, Scope, Structure
-from dedup_assets.stages.extracted_structure import unpacking
+from dedup_assets.stages.extracted_structure import queries
+from dedup_assets.stages.extracted_structure.queries import Extraction, StructureSummary
+from dedup_assets.stages.extracted_structure.unpacking import unpack_within
 from dedup_assets.stages.jobs import FileTask, batches, file_tasks
 from dedup_assets.stages.normalised_text.stage import Normaliser
-from dedup_assets.stages.threads import read_ahead, save_behind
-from dedup_assets.store import blobs, contents
-from dedup_assets.store.contents import Extraction, Job, StoredMember, Summary
+from dedup_assets.stages.threads import save_behind
+from dedup_assets.store import blobs
+from dedup_assets.store.contents import Job, StoredMember, Text
+from dedup_assets.store.sql.bulk import batched
 from dedup_assets.workers import Failure
 
 VERSION = "1"
 
+_UNPACKED_AT_ONCE = 200
 _SAVE_SECONDS = 2
 """The most finished work that a killed run has to do again."""
 
 
 def extract_structure(home: Home, scope: Scope) -> Report:
-    """Members of mails and archives become deliveries, which are read in their turn."""
+    """Reads the pending files in scope. Members of mails and archives become deliveries, and are read in their turn."""
     report = Report()
     while True:
         with home.ledger.read() as connection:
-            jobs = contents.unread(connection, scope)
+            jobs = queries.unread(connection, scope)
         report += extract(home, jobs)
-        parts = unpacking.unpack_pending(home, scope)
+        with home.ledger.read() as connection:
+            packed = queries.still_packed(connection, scope)
+        parts = 0
+        for batch in batched(packed, _UNPACKED_AT_ONCE):
+            with home.ledger.write() as connection:
+                parts += unpack_within(home, connection, batch)
         if not parts:
             return report
         report["parts"] += parts
 
 
 def extract(home: Home, jobs: Sequence[Job], spare: Container[int] = ()) -> Report:
-    """A content to `spare` keeps its stored structure if it cannot be read now."""
+    """Reads and stores these contents. One to `spare` keeps its stored structure if it cannot be read now."""
     report = Report()
     if jobs:
         formats.preload()
@@ -51,12 +60,13 @@ def _extractions(
 ) -> Iterator[dict[int, Extraction]]:
     total = len({job.content for job in jobs})
     normaliser = None if home.settings.invoices.extractor else Normaliser.of(home.settings)
-    for tasks in read_ahead(file_tasks(home, batch) for batch in batches(jobs)):
+    for batch in batches(jobs):
+        tasks = file_tasks(home, batch)
         unsaved: dict[int, Extraction] = {}
         saved_at = time.monotonic()
         for task, result in home.workers.map(partial(_extract, normaliser), tasks, [task.job.size for task in tasks]):
             if isinstance(result, Failure):
-                result = _extraction(task, _unreadable(result.cause, result.detail), 0)
+                result = _extraction(task, _unreadable(result.cause, result.detail))
             if task.job.content in spare and "unreadable" in result.summary.flags:
                 report["spared"] += 1
             else:
@@ -73,18 +83,18 @@ def _extractions(
 
 def _save(home: Home, results: dict[int, Extraction]) -> None:
     with home.ledger.write() as connection:
-        contents.save_extractions(connection, results)
+        queries.save_extractions(connection, results)
 
 
 def _extract(normaliser: Normaliser | None, task: FileTask) -> Extraction:
     began = time.process_time()
     structure = read_within_limits(task.job.size, task.read, task.options)
-    extraction = _extraction(task, structure, time.process_time() - began)
-    extraction.text = normaliser.text_in_passing(structure) if normaliser else None
-    return extraction
+    seconds = time.process_time() - began
+    return _extraction(task, structure, seconds, normaliser.text_unless_invoice(structure) if normaliser else None)
 
 
 def read_within_limits(size: int, read: Callable[[], bytes], options: ReadOptions) -> Structure:
+    """Reads a file, or says why not if it is too large or its bytes are missing."""
     limit = options.limits.file_size
     if size > limit:
         return _unreadable("too_large", f"it is over {limit.human_readable(True)} (limits.file_size)")
@@ -99,9 +109,9 @@ def _unreadable(cause: str, detail: str) -> Structure:
     return Structure(media_type="application/octet-stream", flags=["unreadable", cause], problem=detail, partial=True)
 
 
-def _extraction(task: FileTask, structure: Structure, seconds: float) -> Extraction:
+def _extraction(task: FileTask, structure: Structure, seconds: float = 0, text: Text | None = None) -> Extraction:
     members = [_store(task, member) for member in structure.members]
-    summary = Summary(
+    summary = StructureSummary(
         reader=formats.reader_version(structure.media_type, task.options),
         media_type=structure.media_type,
         title=structure.title[:300],
@@ -113,7 +123,7 @@ def _extraction(task: FileTask, structure: Structure, seconds: float) -> Extract
         members=len(members),
         picture_hash=structure.picture_hash,
     )
-    return Extraction(summary, blobs.pack(replace(structure, members=[])), members)
+    return Extraction(summary, blobs.pack(replace(structure, members=[])), members, text or Text())
 
 
 def _store(task: FileTask, member: Member) -> StoredMember:

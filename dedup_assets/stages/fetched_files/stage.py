@@ -2,55 +2,46 @@
 
 import time
 from collections.abc import Iterator
-from itertools import chain
-from typing import NamedTuple
 
 import msgspec
 
 from dedup_assets import feeds
+from dedup_assets.backoff import retry_delay
 from dedup_assets.errors import DedupError, FetchError, GoneError, RefusedError
 from dedup_assets.home import Home
 from dedup_assets.records import Item, Outcome, Report, Scope
 from dedup_assets.settings import Settings
-from dedup_assets.stages import mirrors
 from dedup_assets.stages.fetched_files import queries
-from dedup_assets.stages.fetched_files.queries import Miss, Unfetched
-from dedup_assets.stages.fetched_files.revisions import Arrival, settle
-from dedup_assets.stages.pauses import pause_after
+from dedup_assets.stages.fetched_files.queries import Fetched
+from dedup_assets.stages.fetched_files.revisions import save_revisions
+from dedup_assets.stages.mirrors.removals import remove_dead_links
 from dedup_assets.stages.threads import side_by_side
-from dedup_assets.store import contents
-from dedup_assets.store.deliveries import GONE, NOT_FOUND
-from dedup_assets.store.files import Stored
+from dedup_assets.store import contents, deliveries
+from dedup_assets.store.deliveries import GONE, NOT_FOUND, DeliveryRecord, Revision
+from dedup_assets.store.files import StoredFile
 from dedup_assets.store.sql.bulk import batched
 from dedup_assets.store.sql.storable import storable_name
 
 VERSION = "1"
 
 _BATCH = 1_000
-_FIRST_BATCH = 96
-"""It is small, so that a run has something to read while it fetches the rest."""
-
-
-class Fetched(NamedTuple):
-    bytes_: Stored | int
-    """The file just stored, or the content that made fetching it needless."""
-    validator: str | None = None
 
 
 def fetch_files(home: Home, scope: Scope) -> Report:
+    """Fetches the pending deliveries in scope, and the failed ones that are due, each feed on a thread of its own."""
     with home.ledger.read() as connection:
         due = queries.due(connection, scope, time.time())
     total = sum(map(len, due.values()))
     done: list[Report] = []
 
     def fetch_from(origin: str) -> None:
-        for batch in chain([due[origin][:_FIRST_BATCH]], batched(due[origin][_FIRST_BATCH:], _BATCH)):
+        for batch in batched(due[origin], _BATCH):
             done.append(_fetch_batch(home, origin, batch))
             home.progress("fetched_files", sum(report["attempted"] for report in done), total)
         if (feed := home.feed_settings(origin)).mode == "mirror":
             with home.ledger.write() as connection:
                 name = storable_name(feeds.redact(feed.name))
-                done.append(Report(dead_links=mirrors.let_go_of_dead_links(connection, name, feed)))
+                done.append(Report(dead_links=remove_dead_links(connection, name, feed.max_retired_share)))
 
     side_by_side(fetch_from, list(due))
     return sum(done, Report())
@@ -60,31 +51,28 @@ def _fetch_batch(home: Home, origin: str, ids: list[int]) -> Report:
     feed = home.feed_settings(origin)
     with home.ledger.read() as connection:
         rows = queries.unfetched(connection, ids)
-        validators = queries.validators(connection, {row.location for row in rows})
+        last_fetched = queries.last_fetched(connection, {row.location for row in rows})
         stated = {row.id: bytes.fromhex(row.stated_sha256) for row in rows if feed.trusted and row.stated_sha256}
         vouched = contents.find(connection, set(stated.values()))
     items = {row.id: _item(row) for row in rows}
 
-    def attempt(row: Unfetched) -> Fetched | DedupError:
+    def attempt(row: DeliveryRecord) -> Fetched | DedupError:
         if content := vouched.get((row.owner, stated.get(row.id, b""))):
             return Fetched(content)
         try:
-            return _fetch(home, origin, items[row.id], validators.get((row.owner, row.location)))
+            return _fetch(home, origin, items[row.id], last_fetched.get((row.owner, row.location)))
         except (FetchError, RefusedError) as error:
             return error
 
-    results = dict(zip(items, side_by_side(attempt, rows, _threads(home, origin, items)), strict=True))
-    return _record(home, results, mirror=feed.mode == "mirror")
-
-
-def _threads(home: Home, origin: str, items: dict[int, Item]) -> int:
     try:
-        return feeds.concurrency(home.feed(origin), items.values())
+        threads = feeds.concurrency(home.feed(origin), items.values())
     except DedupError:
-        return 1  # each fetch will fail with this error
+        threads = 1  # each fetch will fail with this error
+    results = dict(zip(items, side_by_side(attempt, rows, threads), strict=True))
+    return _save(home, results, mirror=feed.mode == "mirror")
 
 
-def _item(row: Unfetched) -> Item:
+def _item(row: DeliveryRecord) -> Item:
     return Item(
         source_id=row.source_id,
         location=row.location,
@@ -96,20 +84,20 @@ def _item(row: Unfetched) -> Item:
     )
 
 
-def _fetch(home: Home, origin: str, item: Item, known: tuple[str, int] | None) -> Fetched:
-    """Whatever goes wrong in the feed is this item's failure. What goes wrong in the file store fails the run."""
+def _fetch(home: Home, origin: str, item: Item, last: Fetched | None) -> Fetched:
+    """Fetches one item. A fault in the feed is this item's failure, and one in the file store fails the run."""
     try:
-        download = home.feed(origin).fetch(item, known[0] if known else None)
+        download = home.feed(origin).fetch(item, last.validator if last else None)
     except Exception as error:
-        raise _as_failure(error) from error
+        raise _as_fetch_error(error) from error
     if download is not None:
-        return Fetched(home.files.put(item.owner or "", _checked(download, home.settings)), download.validator)
-    if known is None:
+        return Fetched(home.files.put(item.owner or "", _chunks(download, home.settings)), download.validator)
+    if last is None:
         raise FetchError("the feed gave no bytes for an item that it had never delivered")
-    return Fetched(known[1], known[0])
+    return last
 
 
-def _checked(download: feeds.Download, settings: Settings) -> Iterator[bytes]:
+def _chunks(download: feeds.Download, settings: Settings) -> Iterator[bytes]:
     size, limit = 0, settings.limits.fetch_size
     try:
         for chunk in download.chunks:
@@ -117,65 +105,66 @@ def _checked(download: feeds.Download, settings: Settings) -> Iterator[bytes]:
                 raise RefusedError("too_large", f"It is over {limit.human_readable(True)} (limits.fetch_size).")
             yield chunk
     except Exception as error:
-        raise _as_failure(error) from error
+        raise _as_fetch_error(error) from error
     finally:
         if close := getattr(download.chunks, "close", None):
             close()
 
 
-def _as_failure(error: Exception) -> DedupError:
-    """A user's own feed may put a whole link into any error."""
+def _as_fetch_error(error: Exception) -> DedupError:
+    """Converts any error of a feed, with its links redacted: a user's own feed may quote a whole one."""
     said = feeds.redact_text(str(error) if isinstance(error, DedupError) else f"{type(error).__name__}: {error}")
     if isinstance(error, RefusedError):
         return RefusedError(error.reason, said)
     return GoneError(said) if isinstance(error, GoneError) else FetchError(said)
 
 
-def _record(home: Home, results: dict[int, Fetched | DedupError], *, mirror: bool) -> Report:
-    files = [each.bytes_ for each in results.values() if isinstance(each, Fetched) and isinstance(each.bytes_, Stored)]
-    arrivals, misses = [], []
+def _save(home: Home, results: dict[int, Fetched | DedupError], *, mirror: bool) -> Report:
+    files = [each.file for each in results.values() if isinstance(each, Fetched) and isinstance(each.file, StoredFile)]
+    arrivals, failures = [], []
     with home.ledger.write() as connection:
-        content_of, new = contents.record(connection, files)
+        content_of, new = contents.get_or_create(connection, files)
         rows = queries.unfetched(connection, results)
         missing = {row.item for row in rows if mirror and isinstance(results[row.id], GoneError)}
-        history = queries.revisions(connection, missing)
+        histories = deliveries.histories(connection, missing)
         for row in rows:
-            match results[row.id]:
-                case Fetched(bytes_, validator):
-                    arrivals.append(
-                        Arrival(row, content_of[bytes_] if isinstance(bytes_, Stored) else bytes_, validator)
-                    )
-                case GoneError() as error if had := [each for each in history.get(row.item, ()) if each.content]:
-                    misses.append(_missing_link(row, error, home.settings, held=any(each.current for each in had)))
-                case DedupError() as error:
-                    misses.append(_miss(row, error, home.settings))
-        unchanged = settle(connection, arrivals, mirror=mirror)
-        queries.save_misses(connection, misses)
+            if isinstance(result := results[row.id], Fetched):
+                row.content = content_of[result.file] if isinstance(result.file, StoredFile) else result.file
+                row.validator = result.validator
+                arrivals.append(row)
+            else:
+                _mark_failed(row, result, histories.get(row.item, []), home.settings.fetching.retry_days)
+                failures.append(row)
+        unchanged = save_revisions(connection, arrivals, mirror=mirror)
+        deliveries.save(connection, failures, "outcome", "reason", "detail", "attempts", "failing_since", "retry_at")
     return Report(
         attempted=len(results),
         new_files=len(new),
         known_bytes=max(len(arrivals) - unchanged - len(new), 0),
         unchanged=unchanged,
         bytes=sum(file.size for file in files),
-        failed=sum(miss.outcome == Outcome.FAILED for miss in misses),
+        failed=sum(row.outcome == Outcome.FAILED for row in failures),
     )
 
 
-def _missing_link(row: Unfetched, error: GoneError, settings: Settings, *, held: bool) -> Miss:
-    """Of a mirror's link that has given a file before. It is never given up, and only an unbroken absence counts."""
-    now, attempts = time.time(), row.attempts + 1
-    if not held:
-        return Miss(Outcome.SKIPPED, GONE, str(error), attempts, None, None, row.id)
-    since = (row.reason in (NOT_FOUND, GONE) and row.failing_since) or now
-    reason = GONE if now - since >= settings.fetching.retry_days * 86_400 else NOT_FOUND
-    return Miss(Outcome.FAILED, reason, str(error), attempts, since, now + pause_after(attempts), row.id)
+def _mark_failed(row: DeliveryRecord, error: DedupError, history: list[Revision], retry_days: float) -> None:
+    """Sets a failed fetch's outcome, and when it is tried again. `history` is its item's, if that is in a mirror.
 
-
-def _miss(row: Unfetched, error: DedupError, settings: Settings) -> Miss:
-    now, attempts = time.time(), row.attempts + 1
-    if isinstance(error, RefusedError):
-        return Miss(Outcome.SKIPPED, error.reason, str(error), attempts, None, None, row.id)
-    since = (row.reason not in (NOT_FOUND, GONE) and row.failing_since) or now
-    if now - since >= settings.fetching.retry_days * 86_400:
-        return Miss(Outcome.FAILED, "given_up", str(error), attempts, since, None, row.id)
-    return Miss(Outcome.FAILED, "fetch_failed", str(error), attempts, since, now + pause_after(attempts), row.id)
+    A mirror's link that has given a file before, and is now missing, is never given up. Only an unbroken absence
+    counts towards its `retry_days`.
+    """
+    now, delivered = time.time(), [each for each in history if each.content]
+    missing = isinstance(error, GoneError) and bool(delivered)
+    since = (missing == (row.reason in (NOT_FOUND, GONE)) and row.failing_since) or now
+    expired = now - since >= retry_days * 86_400
+    row.outcome, row.detail, row.attempts = Outcome.FAILED, str(error), row.attempts + 1
+    row.failing_since, row.retry_at = since, now + retry_delay(row.attempts)
+    if isinstance(error, RefusedError) or (missing and not any(each.current for each in delivered)):
+        row.outcome, row.failing_since, row.retry_at = Outcome.SKIPPED, None, None
+        row.reason = error.reason if isinstance(error, RefusedError) else GONE
+    elif missing:
+        row.reason = GONE if expired else NOT_FOUND
+    elif expired:
+        row.reason, row.retry_at = "given_up", None
+    else:
+        row.reason = "fetch_failed"

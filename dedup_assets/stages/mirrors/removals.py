@@ -1,40 +1,65 @@
-"""Lets go of items that have left a mirror, unless so many have that it may be an outage."""
+"""Ends the documents of items that have left a mirror, unless so many have that it may be an outage.
 
-from collections.abc import Container
+A `share` is a mirror's `max_retired_share`, or 1 once a person has confirmed the retirement.
+"""
+
+from collections.abc import Set
 
 from sqlalchemy import Connection
 
 from dedup_assets.errors import FeedError
-from dedup_assets.settings import FeedSettings
+from dedup_assets.home import Home
+from dedup_assets.records import Outcome, Report, State
 from dedup_assets.stages.mirrors import queries
-from dedup_assets.store.deliveries import GONE
+from dedup_assets.store import deliveries, documents
+from dedup_assets.store.deliveries import BY_ITEM, GONE, Revision
 
 
-def let_go_of_unlisted(
-    connection: Connection, name: str, feed: FeedSettings, listed: Container[str], began: float, *, confirmed: bool
-) -> int:
-    """Call it after a complete listing. Returns how many items have gone; raises FeedError if too many have."""
-    held = queries.held_items(connection, name, before=began)
-    gone = {item for item in held if item not in listed}
-    if len(gone) > feed.max_retired_share * len(held) and not confirmed:
+def remove_unlisted(connection: Connection, feed: str, share: float, listed: Set[str], began: float) -> int:
+    """Removes the items that a complete listing lacks, and returns their number. Raises FeedError if too many."""
+    held = queries.held_items(connection, feed, before=began)
+    gone = held - listed
+    if len(gone) > share * len(held):
         raise FeedError(
-            f"{name}: {len(gone)} of its {len(held)} items have gone, which is over max_retired_share; "
+            f"{feed}: {len(gone)} of its {len(held)} items have gone, which is over max_retired_share; "
             "to retire them, run again with --confirm-retirement"
         )
-    queries.let_go_of_items(connection, gone, before=began)
+    queries.remove_items(connection, gone, before=began)
     return len(gone)
 
 
-def let_go_of_dead_links(connection: Connection, name: str, feed: FeedSettings, *, confirmed: bool = False) -> int:
-    """Lets go of the links that have been missing for all of `retry_days`, and returns their number.
+def remove_dead_links(connection: Connection, feed: str, share: float) -> int:
+    """Removes the links that have been missing for all of `retry_days`, and returns their number.
 
-    Those missing for less count towards `max_retired_share` too, or an outage that spreads would slip through.
+    Those missing for less count towards the share too, or an outage that spreads would slip through.
     """
-    missing = queries.missing_links(connection, name)
+    missing = queries.missing_links(connection, feed)
     dead = [link for link in missing if link.reason == GONE]
-    if not dead or (
-        len(missing) > feed.max_retired_share * len(queries.held_items(connection, name)) and not confirmed
-    ):
+    if not dead or (share < 1 and len(missing) > share * len(queries.held_items(connection, feed))):
         return 0
-    queries.retire_links(connection, dead)
+    # Each link's own row stays current, so that later listings ask for it again without adding rows.
+    deliveries.assign(connection, [link.id for link in dead], outcome=Outcome.SKIPPED, retry_at=None)
+    queries.remove_items(connection, {link.item for link in dead})
     return len(dead)
+
+
+def end_documents(home: Home) -> Report:
+    """Ends each document that no delivery holds any more: it is superseded by its item's next one, or else retired."""
+    with home.ledger.read() as connection:
+        if not queries.left_for_good(connection):
+            return Report()
+    with home.ledger.write() as connection:
+        leaving = queries.left_for_good(connection)
+        left = {row.document for row in leaving if row.document}
+        live = {row.id for row in documents.rows(connection, left).values() if row.state == State.LIVE}
+        unheld = live - queries.still_held(connection, live)
+        revisions = deliveries.load(connection, Revision, BY_ITEM, keys={row.item for row in leaving})
+        heirs = {row.item: row.document for row in revisions if row.current and row.document}
+        replaced = {row.document: heirs[row.item] for row in leaving if row.document and row.item in heirs}
+        superseded = {document: heir for document, heir in replaced.items() if document in unheld}
+        retired = dict.fromkeys(unheld - superseded.keys())
+        documents.end(connection, State.SUPERSEDED, superseded)
+        documents.end(connection, State.RETIRED, retired)
+        documents.touch(connection, live)
+        deliveries.assign(connection, [row.id for row in leaving], leaving=False)
+    return Report(superseded=len(superseded), retired=len(retired))

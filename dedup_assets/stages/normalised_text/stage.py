@@ -15,9 +15,10 @@ from dedup_assets.proofs import Proof, Reading
 from dedup_assets.records import Normalised, Report, Scope, Structure
 from dedup_assets.settings import Invoices, Settings
 from dedup_assets.stages.jobs import FileTask, batches, file_tasks, read_options
+from dedup_assets.stages.normalised_text import queries
 from dedup_assets.stages.threads import save_behind
 from dedup_assets.stages.unique_documents.leads import packed_leads
-from dedup_assets.store import blobs, contents, staleness
+from dedup_assets.store import blobs, staleness
 from dedup_assets.store.contents import Job, Text
 from dedup_assets.store.schema.intake import structures
 from dedup_assets.text import normalise
@@ -41,7 +42,7 @@ class Normaliser(NamedTuple):
         return cls(version(settings), proofs.enabled(settings), settings.invoices.extractor)
 
     def text(self, structure: Structure, locale: str | None, afresh: Structure | None = None) -> Text:
-        """Fails open: whatever breaks, the document is loaded with the text that there is, and flagged.
+        """Normalises a structure. Whatever breaks, the document is loaded with the text that there is, and flagged.
 
         `afresh` is how today's reader sees a file that an earlier one has read. Its copies are found by that.
         """
@@ -54,10 +55,10 @@ class Normaliser(NamedTuple):
             return _packed(self.version, text, packed_leads(self.proofs, reading), invoice)
         except Exception:
             _log.exception("A text could not be normalised; its document will be flagged `unchecked`.")
-            return _broken(text.text)
+            return _packed(BROKEN, Normalised(text.text))
 
-    def text_in_passing(self, structure: Structure) -> Text | None:
-        """For the worker that has just read a file: storing a structure only to load it again costs as much as this.
+    def text_unless_invoice(self, structure: Structure) -> Text | None:
+        """Normalises in the worker that has just read a file: loading the structure again would cost as much.
 
         An invoice depends on its feeds' locale, so it is left to the stage, as is anything that breaks.
         """
@@ -68,7 +69,7 @@ class Normaliser(NamedTuple):
         return None
 
 
-class Task(NamedTuple):
+class NormalisingTask(NamedTuple):
     content: int
     structure: bytes
     normaliser: Normaliser
@@ -78,14 +79,15 @@ class Task(NamedTuple):
 
 
 def version(settings: Settings) -> str:
-    """Aliases of suppliers are left out: they change how invoices compare, not how they are read."""
+    """Returns the version of texts. Suppliers' aliases are left out: they change how invoices compare, not read."""
     reading = settings.model_copy(update={"invoices": Invoices(extractor=settings.invoices.extractor)})
     return f"{normalise.VERSION}.{proofs.version(settings)}+{invoices.version(reading)}"
 
 
 def normalise_texts(home: Home, scope: Scope) -> Report:
+    """Normalises the pending files in scope that extraction has left without a current text."""
     with home.ledger.read() as connection:
-        jobs = contents.unnormalised(connection, scope, version(home.settings))
+        jobs = queries.unnormalised(connection, scope, version(home.settings))
     return normalise_contents(home, jobs)
 
 
@@ -95,7 +97,7 @@ def normalise_contents(home: Home, jobs: Sequence[Job]) -> Report:
 
     def save(results: dict[int, Text]) -> None:
         with home.ledger.write() as connection:
-            contents.save_texts(connection, results)
+            queries.save_unless_purged(connection, results)
         report.update(normalised=len(results), invoices=sum(text.invoice is not None for text in results.values()))
         home.progress("normalised_text", report["normalised"], total)
 
@@ -104,12 +106,6 @@ def normalise_contents(home: Home, jobs: Sequence[Job]) -> Report:
 
 
 def _texts(home: Home, batch: list[list[Job]]) -> dict[int, Text]:
-    tasks = _tasks(home, batch)
-    results = home.workers.map(text_of, tasks, [4 * len(task.structure) for task in tasks])
-    return {task.content: _broken("") if isinstance(result, Failure) else result for task, result in results}
-
-
-def _tasks(home: Home, batch: list[list[Job]]) -> list[Task]:
     ids, options = [same[0].content for same in batch], read_options(home)
     with home.ledger.read() as connection:
         packed = blobs.load_packed(connection, structures, ids)
@@ -119,19 +115,22 @@ def _tasks(home: Home, batch: list[list[Job]]) -> list[Task]:
         file.job.content: file for file in file_tasks(home, [same for same in batch if same[0].content in outdated])
     }
     normaliser = Normaliser.of(home.settings)
-    return [
-        Task(key, packed[key], normaliser, _locale(home, same), files.get(key))
+    tasks = [
+        NormalisingTask(key, packed[key], normaliser, _locale(home, same), files.get(key))
         for key, same in zip(ids, batch, strict=True)
     ]
+    failed = _packed(BROKEN, Normalised(""))
+    results = home.workers.map(_normalise, tasks, [4 * len(task.structure) for task in tasks])
+    return {task.content: failed if isinstance(result, Failure) else result for task, result in results}
 
 
 def _locale(home: Home, jobs: list[Job]) -> str | None:
-    """Feeds that state different locales settle nothing."""
+    """Returns the locale that a content's feeds state, unless they disagree."""
     stated = {home.feed_settings(job.origin).locale for job in jobs} - {None}
     return stated.pop() if len(stated) == 1 else None
 
 
-def text_of(task: Task) -> Text:
+def _normalise(task: NormalisingTask) -> Text:
     afresh = None
     if task.file and task.file.job.size <= task.file.options.limits.file_size:
         with suppress(FileNotFoundError):
@@ -143,7 +142,3 @@ def text_of(task: Task) -> Text:
 def _packed(version: str, text: Normalised, leads: bytes | None = None, invoice: Invoice | None = None) -> Text:
     packed_invoice = msgspec.msgpack.encode(invoice) if invoice else None
     return Text(version, len(text.text), text.text_hash, packed_invoice, leads, blobs.pack(text))
-
-
-def _broken(text: str) -> Text:
-    return _packed(BROKEN, Normalised(text))

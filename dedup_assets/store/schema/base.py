@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Column, ColumnElement, Index, Integer, MetaData, Table, Text, text
 
-metadata = MetaData()
+metadata = MetaData(naming_convention={"ix": "%(table_name)s_by_%(column_0_name)s"})
 
 RowId = BigInteger().with_variant(Integer, "sqlite")
 """SQLite makes a primary key the row's address only if it is spelled INTEGER."""
@@ -18,8 +18,8 @@ def row_id(name: str = "id") -> Column[int]:
     return Column(name, RowId, primary_key=True, autoincrement=False)
 
 
-def required(name: str, kind: Any, default: str | None = None) -> Column[Any]:
-    return Column(name, kind, nullable=False, server_default=None if default is None else text(default))
+def required(name: str, kind: Any, default: str | None = None, *, index: bool = False) -> Column[Any]:
+    return Column(name, kind, nullable=False, index=index, server_default=None if default is None else text(default))
 
 
 def partial_index(name: str, *columns: str, where: str, **options: Any) -> Index:
@@ -27,7 +27,7 @@ def partial_index(name: str, *columns: str, where: str, **options: Any) -> Index
 
 
 def flagged(flags: ColumnElement[str], flag: str) -> ColumnElement[bool]:
-    """As a whole word: `needs_ocr` is not `ocr`."""
+    """Tests for a flag as a whole word: `needs_ocr` is not `ocr`."""
     return (" " + flags + " ").contains(f" {flag} ")
 
 

@@ -12,8 +12,8 @@ documents = Table(
     # The row id of its first delivery.
     row_id(),
     required("document_id", Text),
-    required("owner", Text),
-    required("day", Text),
+    required("owner", Text, index=True),
+    required("day", Text, index=True),
     required("content", RowId),
     required("state", Text),
     Column("successor", RowId),
@@ -23,9 +23,9 @@ documents = Table(
     # A person has let it go to payables although it is incomplete, ownerless or the like.
     required("released", Boolean, "false"),
     # The rules that it was judged under: NULL unless it is live, AGAIN or UNCHECKED if it awaits judging.
-    Column("judged", Text),
+    Column("judged", Text, index=True),
     # The versions that it was grouped under: NULL if it is new, or its state or text has changed.
-    Column("grouped", Text),
+    Column("grouped", Text, index=True),
     Column("principal", RowId),
     Column("similarity", Float),
     # `published` is what consumers were last told, and `dirty` says that this may no longer be so.
@@ -33,10 +33,6 @@ documents = Table(
     Column("published", Text),
     required("changes", Integer, "0"),
     Index("documents_by_id", "document_id", unique=True),
-    Index("documents_by_day", "day"),
-    Index("documents_by_owner", "owner"),
-    Index("documents_by_judged", "judged"),
-    Index("documents_by_grouped", "grouped"),
     partial_index("documents_by_principal", "principal", where="principal IS NOT NULL"),
     partial_index("documents_by_successor", "successor", where="successor IS NOT NULL"),
     partial_index("documents_dirty", "id", where="dirty"),
@@ -54,8 +50,7 @@ claims = Table(
     Column("owner", Text, primary_key=True),
     Column("proof", Text, primary_key=True),
     Column("version", Text, primary_key=True),
-    required("document", RowId),
-    Index("claims_by_document", "document"),
+    required("document", RowId, index=True),
     sqlite_with_rowid=False,
 )
 """The one definition of "already stored"."""
@@ -64,8 +59,7 @@ leads = Table(
     "leads",
     metadata,
     Column("lead", LargeBinary, primary_key=True),
-    Column("document", RowId, primary_key=True),
-    Index("leads_by_document", "document"),
+    Column("document", RowId, primary_key=True, index=True),
     sqlite_with_rowid=False,
 )
 """Parts of invoices' identities, each mixed with owner and version, by which related invoices find each other."""
@@ -76,14 +70,12 @@ reviews = Table(
     Column("review_id", Text, primary_key=True),
     required("owner", Text),
     required("kind", Text),
-    required("first", RowId),
-    Column("second", RowId),
+    required("first", RowId, index=True),
+    Column("second", RowId, index=True),
     required("detail", Text),
     required("opened_at", Float),
     # NULL while it is open.
     Column("decision", RowId),
-    Index("reviews_by_first", "first"),
-    Index("reviews_by_second", "second"),
     Index("reviews_by_decision", "decision", "opened_at"),
 )
 
@@ -93,13 +85,11 @@ decisions = Table(
     row_id(),
     required("owner", Text),
     required("kind", Text),
-    required("first", RowId),
-    Column("second", RowId),
+    required("first", RowId, index=True),
+    Column("second", RowId, index=True),
     required("particulars", Text),
     required("made_by", Text),
     required("made_at", Float),
     Column("undone_by", Text),
     Column("undone_at", Float),
-    Index("decisions_by_first", "first"),
-    Index("decisions_by_second", "second"),
 )

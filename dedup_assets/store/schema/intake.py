@@ -71,10 +71,9 @@ sightings = Table(
     "sightings",
     metadata,
     Column("key", Text, primary_key=True),
-    required("delivery", RowId),
+    required("delivery", RowId, index=True),
     Column("stamp", Text),
     required("entry", Text),
-    Index("sightings_by_delivery", "delivery"),
     sqlite_with_rowid=False,
 )
 """What a listing last said of an item at one location, so that an unchanged one costs one lookup."""
@@ -135,10 +134,9 @@ members = Table(
     Column("container", RowId, primary_key=True),
     required("name", Text),
     Column("position", Integer, primary_key=True),
-    Column("content", RowId),
+    Column("content", RowId, index=True),
     Column("reason", Text),
     Column("detail", Text),
-    Index("members_by_content", "content"),
 )
 """What each mail or archive holds, so that another delivery of it is unpacked without being read."""
 

@@ -14,7 +14,7 @@ BLOCK = 4_096
 tallies = Table(
     "tallies",
     metadata,
-    required("block", RowId),
+    required("block", RowId, index=True),
     # NULL in the rows that count all owners together.
     Column("owner", Text),
     required("topic", Text),
@@ -24,7 +24,6 @@ tallies = Table(
     required("detail", Text),
     required("count", BigInteger),
     required("amount", BigInteger),
-    Index("tallies_by_block", "block"),
     Index("tallies_by_owner", "owner", "topic"),
 )
 """A cache. Triggers drop a block's rows when anything that they count changes, so no writer has to know of it."""

@@ -9,7 +9,7 @@ sources = Table(
     metadata,
     # A hash of owner and name.
     row_id(),
-    required("owner", Text),
+    required("owner", Text, index=True),
     required("name", Text),
     required("learner", Text),
     # Positions: the last one given to a document, and the last one that learning has seen.
@@ -22,7 +22,6 @@ sources = Table(
     required("swept", BigInteger, "0"),
     # If that check left out older documents: the position at which it is made for all.
     Column("sweep_all_at", BigInteger),
-    Index("sources_by_owner", "owner"),
     partial_index("sources_due", "id", where="due"),
 )
 """One row for each owner's feed or host, with its boilerplate model."""

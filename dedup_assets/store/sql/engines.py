@@ -1,7 +1,6 @@
 """Connections to SQLite and PostgreSQL, set up so that the same statements behave alike on both."""
 
 from collections.abc import Sequence
-from operator import length_hint
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,6 @@ SCHEMA = "dedup_assets"
 """The PostgreSQL schema that holds the ledger, clear of the user's tables and Dagster's."""
 
 _WAIT_SECONDS = 3_600
-_COPY_BYTES = 1 << 20
 _PRAGMAS = ("synchronous = NORMAL", "cache_size = -131072", "wal_autocheckpoint = 25000", "secure_delete = ON")
 _URL_DEFAULTS = {"connect_timeout": "10", "application_name": "dedup-assets"}
 # Our queries go from a batch of keys through indexes. Statistics lag behind, and by them the planner would often
@@ -30,7 +28,7 @@ _SESSION = (
 
 
 def postgresql_url(url: str) -> URL:
-    """Names the driver, since Dagster's storage works with psycopg2 alone. No error quotes the URL."""
+    """Parses `database_url` for psycopg2, the only driver that Dagster's storage works with. No error quotes it."""
     try:
         parsed = make_url(url)
     except (ArgumentError, ValueError):
@@ -44,7 +42,7 @@ def postgresql_url(url: str) -> URL:
 
 def postgresql_engine(url: str) -> Engine:
     given = postgresql_url(url)
-    engine = _engine(given.set(query={**_URL_DEFAULTS, **given.query}), client_encoding="utf8")
+    engine = _engine(given.set(query={**_URL_DEFAULTS, **given.query}), client_encoding="utf8", pool_pre_ping=True)
 
     @event.listens_for(engine, "connect")
     def tune(connection: Any, _record: object) -> None:
@@ -67,15 +65,11 @@ def sqlite_engine(path: Path) -> Engine:
 
 
 def _engine(url: URL, **options: Any) -> Engine:
-    """Text that a driver refuses is sent again, spelled out. Looking for such text first would slow every row."""
+    """Makes an engine that sends refused text again, spelled out. Looking for such text first would slow every row."""
     engine = create_engine(url, max_overflow=-1, pool_use_lifo=True, hide_parameters=True, **options)
 
     @event.listens_for(engine, "do_execute")
     def execute(cursor: Any, statement: str, values: Any, _context: object) -> bool:
-        if statement.startswith("COPY "):
-            # Through here, its errors are handled as any statement's.
-            cursor.copy_expert(statement, *values, size=_COPY_BYTES)
-            return True
         try:
             cursor.execute(statement, values)
         except ValueError:
@@ -84,11 +78,7 @@ def _engine(url: URL, **options: Any) -> Engine:
 
     @event.listens_for(engine, "do_executemany")
     def execute_many(cursor: Any, statement: str, rows: Sequence[Any], _context: object) -> bool:
-        remaining = iter(rows)
-        try:
-            cursor.executemany(statement, remaining)
-        except ValueError:
-            cursor.executemany(statement, map(storable, rows[-length_hint(remaining) - 1 :]))
+        cursor.executemany(statement, storable(rows))
         return True
 
     return engine

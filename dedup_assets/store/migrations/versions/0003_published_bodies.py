@@ -8,7 +8,8 @@ A change of a document with many deliveries now lists only those that it names. 
 one of such a document is made to name all, for a consumer that has not read it yet.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -21,17 +22,16 @@ from xxhash import xxh3_64_intdigest
 revision = "0003"
 down_revision = "0002"
 
-_BATCH, _BATCH_CHARACTERS = 2_000, 16_000_000
 _SHORTEST_CUT = 40
 """In characters. Less than this was cut neither from mid-text nor out of a paragraph."""
 
 _DOCUMENTS = sa.text(
-    "SELECT d.id, d.content, d.published, d.dirty, c.length, c.text_hash, p.source FROM documents d"
-    " JOIN contents c ON c.id = d.content LEFT JOIN placements p ON p.document = d.id"
-    " WHERE d.id > :after AND d.published IS NOT NULL ORDER BY d.id LIMIT :limit"
+    "SELECT d.id, d.published, d.dirty, c.length, c.text_hash, t.data, p.source FROM documents d"
+    " JOIN contents c ON c.id = d.content LEFT JOIN texts t ON t.content = c.id"
+    " LEFT JOIN placements p ON p.document = d.id"
+    " WHERE d.id > :after AND d.published IS NOT NULL ORDER BY d.id LIMIT 100"
 )
-_TEXTS = sa.text("SELECT content, data FROM texts WHERE content IN :keys")
-_MODELS = sa.text("SELECT id, model FROM sources WHERE id IN :keys AND model IS NOT NULL")
+_MODEL = sa.text("SELECT model FROM sources WHERE id = :source")
 _SAVE = sa.text("UPDATE documents SET published = :published, dirty = :dirty WHERE id = :id")
 _OFTEN_DELIVERED = sa.text(
     "SELECT document FROM deliveries WHERE document IS NOT NULL GROUP BY document HAVING count(*) > 20"
@@ -55,36 +55,20 @@ def _list_deliveries(connection: sa.Connection) -> None:
 
 
 def _add_digests(connection: sa.Connection) -> None:
+    @lru_cache(1_024)
+    def model_of(source: int | None) -> Collection[str]:
+        packed = connection.scalar(_MODEL, {"source": source})
+        return msgspec.msgpack.decode(packed) if packed else {}
+
     after = -1
     decompress = zstandard.ZstdDecompressor().decompress
-    while rows := _fitting(connection.execute(_DOCUMENTS, {"after": after, "limit": _BATCH}).all()):
-        texts = _by_key(connection, _TEXTS, {row.content for row in rows})
-        packed = _by_key(connection, _MODELS, {row.source for row in rows if row.source is not None})
-        models = {key: msgspec.msgpack.decode(model) for key, model in packed.items()}
+    while rows := connection.execute(_DOCUMENTS, {"after": after}).all():
         values = []
         for row in rows:
-            text, furniture = "", []
-            if row.content in texts:
-                text, furniture, _ = msgspec.msgpack.decode(decompress(texts[row.content]))
-            values.append(_upgraded(row, text, set(furniture), models.get(row.source, {})))
+            text, furniture, _ = msgspec.msgpack.decode(decompress(row.data)) if row.data else ("", [], None)
+            values.append(_upgraded(row, text, set(furniture), model_of(row.source)))
         connection.execute(_SAVE, values)
         after = rows[-1].id
-
-
-def _fitting(rows: Sequence[sa.Row[Any]]) -> Sequence[sa.Row[Any]]:
-    """The first rows, as far as their texts fit in memory together."""
-    characters = 0
-    for count, row in enumerate(rows, 1):
-        if (characters := characters + row.length) >= _BATCH_CHARACTERS:
-            return rows[:count]
-    return rows
-
-
-def _by_key(connection: sa.Connection, statement: sa.TextClause, keys: set[int]) -> dict[int, bytes]:
-    if not keys:
-        return {}
-    found = connection.execute(statement.bindparams(sa.bindparam("keys", list(keys), expanding=True)))
-    return {key: bytes(data) for key, data in found}
 
 
 def _upgraded(row: sa.Row[Any], text: str, furniture: set[int], model: Collection[str]) -> dict[str, object]:

@@ -1,0 +1,25 @@
+"""Queries on contents that have been read, and lack a current text."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import Connection, select
+
+from dedup_assets.records import Outcome, Scope
+from dedup_assets.store.contents import JOBS, Job, Text, save_texts
+from dedup_assets.store.schema.intake import contents, deliveries
+from dedup_assets.store.sql.bulk import KEYS, for_keys
+from dedup_assets.store.sql.scope import rows_in
+
+_READ = JOBS.where(deliveries.c.outcome == Outcome.PENDING, contents.c.reader.is_not(None))
+_STORED = select(contents.c.id).where(contents.c.id.in_(KEYS))
+
+
+def unnormalised(connection: Connection, scope: Scope, version: str) -> list[Job]:
+    """Returns a job for each pending delivery whose content has no text of this version."""
+    return [
+        Job(*row) for row in rows_in(connection, _READ.where(contents.c.normaliser.is_distinct_from(version)), scope)
+    ]
+
+
+def save_unless_purged(connection: Connection, results: Mapping[int, Text]) -> None:
+    save_texts(connection, {content: results[content] for (content,) in for_keys(connection, _STORED, results)})
