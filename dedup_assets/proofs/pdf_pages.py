@@ -38,7 +38,7 @@ class _PlacedPicture(NamedTuple):
     """In pixels."""
 
 
-class _Overlay(NamedTuple):
+class _PageLayer(NamedTuple):
     """A page, ready to be rendered onto the other."""
 
     drawing: pymupdf.DisplayList
@@ -81,7 +81,7 @@ def differences(first: File, second: File) -> Iterator[Difference]:
         for index, matrix, other_matrix in fitted:
             area = one[index].rect * matrix | other[index].rect * other_matrix
             for what, x, y in islice(
-                _changes(_overlay(one[index], matrix), _overlay(other[index], other_matrix), area), 1
+                _changes(_page_layer(one[index], matrix), _page_layer(other[index], other_matrix), area), 1
             ):
                 upright = UprightPage(one[index])
                 yield Difference(what, _place(upright, x, y, upright.words_near(x, y)))
@@ -124,7 +124,7 @@ def _link_differences(first: UprightPage, second: UprightPage) -> Iterator[Diffe
                 yield Difference("link", _place(first, box.x0, box.y0), *addresses)
 
 
-def _overlay(page: pymupdf.Page, matrix: Matrix) -> _Overlay:
+def _page_layer(page: pymupdf.Page, matrix: Matrix) -> _PageLayer:
     pictures = []
     for picture in page.get_image_info():
         box, size = Rect(picture["bbox"]) * matrix, (picture["width"], picture["height"])
@@ -135,7 +135,7 @@ def _overlay(page: pymupdf.Page, matrix: Matrix) -> _Overlay:
         around = reduce(Rect.__or__, (each.box for each in pictures))
         scale = max(size[0] / box.width for box, size in pictures)
         pictures = [_PlacedPicture(around, (scale * around.width, scale * around.height))]
-    return _Overlay(page.get_displaylist(), matrix, pictures, [side * matrix for side in _link_borders(page)])
+    return _PageLayer(page.get_displaylist(), matrix, pictures, [side * matrix for side in _link_borders(page)])
 
 
 def _link_borders(page: pymupdf.Page) -> Iterator[Rect]:
@@ -146,7 +146,7 @@ def _link_borders(page: pymupdf.Page) -> Iterator[Rect]:
         link = link.next
 
 
-def _changes(first: _Overlay, second: _Overlay, area: Rect) -> Iterator[_PixelChange]:
+def _changes(first: _PageLayer, second: _PageLayer, area: Rect) -> Iterator[_PixelChange]:
     """Pictures are compared at their own resolution, then drawings without the text, and then the text."""
     pairs = list(_paired(first.pictures, second.pictures))
     shared = [picture for picture, partner in pairs if partner]
@@ -170,7 +170,11 @@ def _changes(first: _Overlay, second: _Overlay, area: Rect) -> Iterator[_PixelCh
 
 
 def _changes_in_picture(
-    first: _Overlay, second: _Overlay, picture: _PlacedPicture, partner: _PlacedPicture, shared: list[_PlacedPicture]
+    first: _PageLayer,
+    second: _PageLayer,
+    picture: _PlacedPicture,
+    partner: _PlacedPicture,
+    shared: list[_PlacedPicture],
 ) -> Iterator[_PixelChange]:
     box, (size, larger) = picture.box, sorted((picture.size, partner.size))
     if size[0] < min(0.98 * larger[0], pixels.LEAST_RESOLUTION * box.width):
@@ -182,7 +186,7 @@ def _changes_in_picture(
     yield from _located("what a picture shows", pixels.change_in_picture(one, other), box, one)
 
 
-def _rendered(layer: _Overlay, box: Rect, size: tuple[float, float], *, text: bool) -> np.ndarray:
+def _rendered(layer: _PageLayer, box: Rect, size: tuple[float, float], *, text: bool) -> np.ndarray:
     """Renders a box of a page without its outermost pixels, which mix with whatever is around the box."""
     scale = min(1, math.sqrt(2 * MAX_PIXELS / math.prod(size)))
     return render(layer.drawing, layer.matrix, box, (size[0] * scale, size[1] * scale), text=text)[1:-1, 1:-1].copy()
