@@ -23,7 +23,7 @@ from dedup_assets.settings import FeedSettings, owner_name
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.deliveries.entries import metadata_json
 from dedup_assets.stages.deliveries.recording import Intent, Recorder
-from dedup_assets.stages.fetched_files import queries as fetching
+from dedup_assets.stages.fetched_files import queries
 from dedup_assets.store import deliveries, origins, views
 
 Source = str | os.PathLike[str] | bytes
@@ -73,7 +73,7 @@ class Adder:
         self._recording = threading.Lock()
 
     def add(self, uploads: Sequence[Upload], *, force: bool = False, supersedes: str | None = None) -> list[Verdict]:
-        """`supersedes` names a document that the first upload replaces."""
+        """Records and processes the uploads. `supersedes` names a document that the first one replaces."""
         items = [self._item(upload) for upload in uploads]
         with self._recording:
             keys, earlier, recorded = self._record(items, force=force)
@@ -81,7 +81,11 @@ class Adder:
         if supersedes:
             # Consumers must hear of the new document and of what it replaces in one load.
             pipeline.process(self._home, scope, end="near_duplicate_groups")
-            self._supersede(supersedes, by=self._verdicts(keys, earlier)[0].document_id)
+            newer = self._verdicts(keys, earlier)[0].document_id
+            with self._home.ledger.read() as connection:
+                (older,) = find_documents(connection, [supersedes])
+            if newer and newer != supersedes and older.state == State.LIVE:
+                decisions.supersedes(self._home, newer, supersedes, by=self._settings.name)
         if recorded:
             pipeline.process(self._home, scope)
         return self._verdicts(keys, earlier)
@@ -91,12 +95,6 @@ class Adder:
             return source
         download = self._feed.fetch(self._feed.item_for(source), None)
         return b"".join(download.chunks) if download else b""
-
-    def _supersede(self, older: str, *, by: str | None) -> None:
-        with self._home.ledger.read() as connection:
-            (row,) = find_documents(connection, [older])
-        if by and by != older and row.state == State.LIVE:
-            decisions.supersedes(self._home, by, older, by=self._settings.name)
 
     def _item(self, upload: Upload) -> Item:
         metadata = dict(upload.metadata or {})
@@ -110,7 +108,7 @@ class Adder:
         return replace(item, source_id=name or item.source_id, owner=owner, metadata=metadata)
 
     def _record(self, items: list[Item], *, force: bool) -> tuple[list[str], list[int | None], list[int]]:
-        """Each item's sighting, the settled delivery that it had before if any, and the deliveries with work left."""
+        """Returns each item's key, the finished delivery that it had before, and the deliveries with work left."""
         home = self._home
         if not self._registered:
             with home.ledger.write() as connection:
@@ -118,7 +116,7 @@ class Adder:
             self._registered = True
         recorder = Recorder(home, self._settings, Intent(force=force), time.time())
         with home.ledger.read() as connection:
-            named = [self._named_afresh(connection, recorder, item, force=force) for item in recorder.told_apart(items)]
+            named = [self._unique_name(connection, recorder, item, force=force) for item in recorder.told_apart(items)]
         keys = recorder.record([item for item, _ in named])
         earlier = [row.id if row and row.outcome not in (Outcome.PENDING, Outcome.FAILED) else None for _, row in named]
         if recorder.counts["unchanged"] == len(items) and None not in earlier:
@@ -127,11 +125,11 @@ class Adder:
             recorded = [each.delivery for each in deliveries.find_sightings(connection, keys).values()]
         if failed := [row.id for _, row in named if row and row.outcome == Outcome.FAILED]:
             with home.ledger.write() as connection:
-                fetching.revive(connection, ids=failed)
+                queries.revive(connection, ids=failed)
         return keys, earlier, recorded
 
-    def _named_afresh(self, connection: Connection, recorder: Recorder, item: Item, *, force: bool) -> tuple[Item, Any]:
-        """The item, and the delivery that it repeats.
+    def _unique_name(self, connection: Connection, recorder: Recorder, item: Item, *, force: bool) -> tuple[Item, Any]:
+        """Returns the item under the name that it is recorded by, and the delivery that it repeats.
 
         A feed that lists a file again is saying nothing new, but a caller that adds it again is. So where the earlier
         delivery's document has ended, or is to get a forced twin, this is another item: `name#2`.
@@ -149,11 +147,11 @@ class Adder:
     def _verdicts(self, keys: list[str], earlier: list[int | None]) -> list[Verdict]:
         verdicts = []
         with self._home.ledger.read() as connection:
-            told: set[int] = set()
+            seen: set[int] = set()
             for key, before in zip(keys, earlier, strict=True):
                 row = views.sighted(connection, key)
-                again = row.id == before or row.id in told
-                told.add(row.id)
+                again = row.id == before or row.id in seen
+                seen.add(row.id)
                 parts = views.parts_of(connection, row.id) if row.unpacked else []
                 verdict = _verdict(connection, row, again=again)
                 verdicts.append(replace(verdict, parts=[_verdict(connection, part, again=again) for part in parts]))
@@ -161,7 +159,7 @@ class Adder:
 
 
 def _verdict(connection: Connection, row: Any, *, again: bool) -> Verdict:
-    """`again`: this very delivery had been made before the call."""
+    """Describes a delivery. `again` says that this very delivery had been made before the call."""
     repeated = again and row.outcome == Outcome.NEW
     proof = SAME_BYTES if repeated else row.reason if row.outcome == Outcome.DUPLICATE else None
     return Verdict(
@@ -177,12 +175,10 @@ def _verdict(connection: Connection, row: Any, *, again: bool) -> Verdict:
 
 
 def near_of(connection: Connection, row: Any) -> list[Near]:
-    """The rest of a document's group: its principal, then its latest members."""
+    """Lists the rest of a document's group: its principal, then its latest members."""
     if row.principal is None:
         return []
-    leads = row.principal_id == row.document_id
-    mates = (
-        each for each in views.group_mates(connection, row.principal, _MOST_NEAR) if each.document_id != row.document_id
-    )
-    principal = [] if leads else [Near(row.principal_id, row.similarity)]
-    return principal + [Near(each.document_id, each.similarity if leads else None) for each in mates]
+    members = views.group_mates(connection, row.principal, _MOST_NEAR)
+    if row.principal_id == row.document_id:
+        return [Near(*each) for each in members]
+    return [Near(row.principal_id, row.similarity), *(Near(key, None) for key, _ in members if key != row.document_id)]

@@ -1,4 +1,4 @@
-"""Deleting and restoring documents, changing their metadata, and reviving failed fetches."""
+"""Deletes and restores documents, changes their metadata, and retries failed fetches."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,8 +12,9 @@ from dedup_assets.records import PURGED, Scope, State
 from dedup_assets.reports.views import find_documents
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.deliveries.entries import metadata_json
-from dedup_assets.stages.fetched_files import queries as fetching
+from dedup_assets.stages.fetched_files import queries
 from dedup_assets.store import deliveries, documents, views
+from dedup_assets.store.documents import StoredDocument
 
 
 def catch_up(home: Home) -> None:
@@ -21,40 +22,44 @@ def catch_up(home: Home) -> None:
     pipeline.process(home, Scope(deliveries=()), start="unique_documents")
 
 
-def require_live(rows: list[Any]) -> list[Any]:
+def find_live(connection: Connection, *document_ids: str) -> list[StoredDocument]:
+    """Looks documents up by their public ids, and raises if one has ended."""
+    rows = find_documents(connection, document_ids)
     if ended := [row for row in rows if row.state != State.LIVE]:
         raise UsageError(f"{ended[0].document_id} is {ended[0].state}")
     return rows
 
 
-def refuse_merged(connection: Connection, rows: list[Any]) -> list[Any]:
+def find_deletable(connection: Connection, document_ids: Sequence[str]) -> list[StoredDocument]:
+    """Looks documents up by their public ids, and raises if one was merged into another."""
+    rows = find_documents(connection, document_ids)
     if merged := [row for row in rows if row.state == State.MERGED]:
-        successor = views.document_names(connection, [merged[0].successor])[merged[0].successor]
+        (successor,) = views.document_names(connection, [merged[0].successor or 0]).values()
         raise UsageError(f"{merged[0].document_id} was merged into {successor}: delete that")
     return rows
 
 
-def _refuse_purged(rows: list[Any]) -> list[Any]:
+def _refuse_purged(rows: list[StoredDocument]) -> list[StoredDocument]:
     if purged := [row for row in rows if PURGED in row.flags.split()]:
         raise UsageError(f"{purged[0].document_id} has been purged")
     return rows
 
 
 def delete(home: Home, document_ids: Sequence[str]) -> None:
-    """A soft delete: the documents release their claims, and keep their deliveries and bytes."""
+    """Soft-deletes documents: they release their claims, and keep their deliveries and bytes."""
     with home.ledger.write() as connection:
-        rows = _refuse_purged(refuse_merged(connection, find_documents(connection, document_ids)))
+        rows = _refuse_purged(find_deletable(connection, document_ids))
         documents.end(connection, State.DELETED, {row.id: None for row in rows})
     catch_up(home)
 
 
 def restore(home: Home, document_ids: Sequence[str]) -> dict[str, str]:
-    """The document that each now is: itself, or the one that took its keys while it was deleted."""
+    """Returns the document that each now is: itself, or the one that took its keys while it was deleted."""
     with home.ledger.write() as connection:
         rows = _refuse_purged(find_documents(connection, document_ids))
         if other := [row for row in rows if row.state not in (State.DELETED, State.LIVE)]:
             raise UsageError(f"{other[0].document_id} is {other[0].state}, not deleted")
-        documents.revive(connection, [row.id for row in rows if row.state == State.DELETED])
+        documents.revive(connection, [row.id for row in rows], [State.DELETED])
     catch_up(home)
     with home.ledger.read() as connection:
         now = views.document_rows(connection, [row.id for row in rows])
@@ -64,9 +69,8 @@ def restore(home: Home, document_ids: Sequence[str]) -> dict[str, str]:
 def update_metadata(home: Home, document_id: str, metadata: Mapping[str, Any]) -> None:
     """Sets these keys on each of the document's deliveries. None removes a key."""
     with home.ledger.write() as connection:
-        (document,) = require_live(find_documents(connection, [document_id]))
         described = {}
-        for row in views.delivery_rows_of(connection, [document.id]):
+        for row in views.delivery_rows_of(connection, [find_live(connection, document_id)[0].id]):
             merged = msgspec.json.decode(row.metadata) | dict(metadata)
             kept = {key: value for key, value in merged.items() if value is not None or key not in metadata}
             described[row.id] = row.location, row.source_url, metadata_json(kept)
@@ -80,4 +84,4 @@ def retry(home: Home, feed: str | None = None, delivery_ids: Sequence[str] = ())
         named = {each: views.delivery_named(connection, each) for each in delivery_ids}
         if missing := [each for each, row_id in named.items() if row_id is None]:
             raise UsageError(f"there is no delivery {missing[0]}")
-        return fetching.revive(connection, feed, list(filter(None, named.values())) or None)
+        return queries.revive(connection, feed, list(filter(None, named.values())) or None)

@@ -3,16 +3,21 @@
 import shutil
 from collections.abc import Callable
 from contextlib import closing
-from functools import partial
+from operator import length_hint
 
-from dedup_assets.actions.queries import copying
+from sqlalchemy import Connection, func, select
+
 from dedup_assets.errors import DedupError, UsageError
 from dedup_assets.records import Report
 from dedup_assets.settings import Settings
-from dedup_assets.stages.threads import save_behind, side_by_side
-from dedup_assets.store import parts
+from dedup_assets.stages.threads import side_by_side
+from dedup_assets.store import blobs, parts
 from dedup_assets.store.files import FOLDER, Storage, open_storage
 from dedup_assets.store.ledger import FILE_NAME, Ledger
+from dedup_assets.store.schema import intake, metadata
+from dedup_assets.store.sql import bulk
+
+_BATCH_ROWS, _BATCH_BYTES = 2_000, 32 << 20
 
 
 def copy_home(
@@ -33,22 +38,43 @@ def copy_home(
         source.write() as old,
     ):
         with target.read() as new:
-            _require_empty(copying.is_empty(new), target)
+            _require_empty(new, target.name)
         files = _copy_files(here, there) if there != here else 0
         runs = copy_history(settings, database_url)
         with target.write() as new:
-            _require_empty(copying.is_empty(new), target)
-            with copying.indexed_afterwards(new):
-                save_behind(partial(copying.save, new), copying.batches(old))
-            rows = copying.counts(old)
-            if differing := dict(rows.items() - copying.counts(new).items()):
+            _require_empty(new, target.name)
+            _copy_rows(old, new)
+            rows = _count_rows(old)
+            if differing := dict(rows.items() - _count_rows(new).items()):
                 raise DedupError(f"nothing was copied, since the rows of {', '.join(differing)} do not add up")
     return Report(rows=sum(rows.values()), files=files, runs=runs)
 
 
-def _require_empty(empty: bool, target: Ledger) -> None:
-    if not empty:
-        raise UsageError(f"{target.name} holds a ledger already: copy into one that does not")
+def _require_empty(connection: Connection, name: str) -> None:
+    if any(connection.execute(select(table).limit(1)).first() for table in metadata.tables.values()):
+        raise UsageError(f"{name} holds a ledger already: copy into one that does not")
+
+
+def _count_rows(connection: Connection) -> dict[str, int]:
+    return {name: connection.scalar(select(func.count()).select_from(t)) or 0 for name, t in metadata.tables.items()}
+
+
+def _copy_rows(source: Connection, target: Connection) -> None:
+    for table in metadata.tables.values():
+        # Building an index in one go is much faster than adding each row.
+        for index in table.indexes:
+            index.drop(target)
+        for rows in bulk.weighed(map(tuple, source.execute(select(table))), _length, _BATCH_ROWS, _BATCH_BYTES):
+            if table in (intake.inline_bytes, intake.structures, intake.texts):
+                blobs.save_packed(target, table, rows)
+            else:
+                bulk.insert(target, table, table.c.keys(), rows)
+        for index in table.indexes:
+            index.create(target)
+
+
+def _length(row: tuple[object, ...]) -> int:
+    return sum(map(length_hint, row))
 
 
 def _copy_files(here: Storage, there: Storage) -> int:
@@ -61,6 +87,4 @@ def _copy_files(here: Storage, there: Storage) -> int:
             if there.size(path) != size:
                 raise DedupError(f"{path} did not arrive whole in storage_url")
 
-    paths = here.find(FOLDER) + here.find(parts.FOLDER)
-    side_by_side(copy, paths)
-    return len(paths)
+    return len(side_by_side(copy, here.find(FOLDER) + here.find(parts.FOLDER)))

@@ -1,28 +1,58 @@
-"""Erases documents, or all that an owner has, for good."""
+"""Erases documents, or all that an owner has, for good.
 
-from collections.abc import Sequence
+A purged delivery or document keeps its ids, owner, feed and day, and nothing that it said.
+"""
 
-from sqlalchemy import Connection
+from collections.abc import Collection, Sequence
+from typing import Any
 
-from dedup_assets.actions.handoff.folder import Folder
+import msgspec
+from sqlalchemy import Connection, delete, select, update
+
+from dedup_assets.actions.handoff.folder import FolderConsumer
 from dedup_assets.actions.handoff.sending import consumer_lock
-from dedup_assets.actions.lifecycle import catch_up, refuse_merged
-from dedup_assets.actions.queries import purging
+from dedup_assets.actions.lifecycle import catch_up, find_deletable
 from dedup_assets.errors import DedupError, NotFoundError
 from dedup_assets.home import Home
-from dedup_assets.reports.views import find_documents
+from dedup_assets.records import PURGED, Outcome, State
 from dedup_assets.stages.loaded_documents.stage import write_parquet
 from dedup_assets.stages.loaded_documents.tidying import tidy
-from dedup_assets.stages.near_duplicate_groups.forgetting import forget, forget_index
+from dedup_assets.stages.near_duplicate_groups.erasure import delete_index_files, erase_derived
 from dedup_assets.stages.threads import side_by_side
-from dedup_assets.store.sql.bulk import batched
+from dedup_assets.store import documents, outbox, parts, reviews, tombstones
+from dedup_assets.store.ledger import Ledger
+from dedup_assets.store.schema import metadata
+from dedup_assets.store.schema.documents import decisions
+from dedup_assets.store.schema.intake import contents, deliveries
+from dedup_assets.store.schema.outbox import changes, messages
+from dedup_assets.store.schema.reporting import tallies
+from dedup_assets.store.schema.similarity import sources
+from dedup_assets.store.sql import bulk
+from dedup_assets.store.sql.bulk import KEYS, for_keys
 from dedup_assets.store.sql.storable import storable_name
 
+READERS_SECONDS = 60
 _BATCH = 2_000
+
+_UNPURGED = deliveries.c.reason.is_distinct_from(PURGED)
+_DELIVERIES = select(*deliveries.c["id", "content", "document", "parent", "outcome", "owner", "flags"]).where(_UNPURGED)
+_BLANK_DELIVERIES = (
+    update(deliveries)
+    .where(deliveries.c.id.in_(KEYS))
+    .values(outcome=Outcome.SKIPPED, reason=PURGED, detail=tombstones.DETAIL, attempts=0, leaving=False, unpacked=True)
+    .values(source_id="", location="", metadata="{}", flags="")
+    .values(dict.fromkeys(("stamp", "stated_sha256", "source_url", "validator", "document", "same_as", "retry_at")))
+)
+# A message that is not acknowledged may have arrived all the same, so it becomes a retirement with a key of its own.
+_RETIRE_UNSENT = (
+    update(messages)
+    .where(messages.c.document.in_(KEYS), messages.c.sent_at.is_(None), messages.c.kind.not_in(outbox.ENDINGS))
+    .values(kind=outbox.ChangeKind.RETIRED, key=messages.c.key + "_retired", attempts=0, retry_at=0)
+)
 
 
 def purge(home: Home, document_ids: Sequence[str] = (), owner: str | None = None) -> None:
-    """Consumers are owed a `retired` change for each document. If it is cut short, call it again.
+    """Erases documents and an owner. Consumers are owed a `retired` change for each. If it is cut short, call it again.
 
     A mail or an archive that held a document loses its stored bytes, and keeps its text and its other members.
     The same goes from the folders that are written for consumers.
@@ -30,53 +60,118 @@ def purge(home: Home, document_ids: Sequence[str] = (), owner: str | None = None
     """
     with home.ledger.lock("run"):
         with home.ledger.read() as connection:
-            named = refuse_merged(connection, find_documents(connection, document_ids))
-            if owner is not None and not purging.knows_owner(connection, storable_name(owner)):
-                raise NotFoundError(f"there is no owner {owner!r}")
-        for batch in batched([row.id for row in named], _BATCH):
-            with home.ledger.write() as connection:
-                _erase(connection, purging.extent(connection, of_documents=batch))
+            named = [row.id for row in find_deletable(connection, document_ids)]
         if owner is not None:
-            _erase_owner(home, storable_name(owner))
-        forget_index(home.cache)
+            _erase_owner(home, owner)
+        for batch in bulk.batched(named, _BATCH):
+            with home.ledger.write() as connection:
+                _erase(connection, _deliveries(connection, "id", batch), batch)
+        delete_index_files(home.cache)
         catch_up(home)
         write_parquet(home)
         tidy(home)
-        problems = _erase_from_folders(home)
-        if not purging.scrub(home.ledger):
+        problems = []
+        for consumer in (each for each in home.settings.consumers if each.kind == "folder"):
+            try:
+                with consumer_lock(home, consumer):
+                    FolderConsumer(home, consumer.target).erase_purged()
+            except OSError as error:
+                problems.append(f"the folder of {consumer.name} still holds purged data ({error}): purge again")
+        if not _vacuum(home.ledger):
             problems.append("a reader keeps erased pages in the ledger's log: purge again once it has finished")
     if problems:
         raise DedupError("; ".join(problems))
 
 
-def _erase_from_folders(home: Home) -> list[str]:
-    """Takes all that was ever purged, so that it finishes a purge that was cut short. Returns what went wrong."""
-    consumers = [consumer for consumer in home.settings.consumers if consumer.kind == "folder"]
-    with home.ledger.read() as connection:
-        purged = purging.purged_documents(connection) if consumers else []
-    problems = []
-    for consumer in consumers:
-        with consumer_lock(home, consumer):
-            try:
-                Folder(home, consumer.target).erase(purged)
-            except OSError as error:
-                problems.append(f"the folder of {consumer.name} still holds purged data ({error}): purge again")
-    return problems
-
-
-def _erase(connection: Connection, doomed: purging.Extent) -> None:
-    forget(connection, doomed.documents)
-    purging.erase(connection, doomed)
-
-
-def _erase_owner(home: Home, owner: str) -> None:
+def _erase_owner(home: Home, name: str) -> None:
+    owner = storable_name(name)
     # The folder can hold files that a killed run never recorded. Those that arrive from now on are left alone.
     stored = home.storage.find(home.files.folder(owner))
     with home.ledger.read() as connection:
-        delivered = purging.deliveries_of_owner(connection, owner)
-    for batch in batched(delivered, _BATCH):
+        # This reads every delivery: no index is kept up for something so rare.
+        delivered = sorted(connection.scalars(select(deliveries.c.id).filter_by(owner=owner)))
+    if not delivered:
+        raise NotFoundError(f"there is no owner {name!r}")
+    for batch in bulk.batched(delivered, _BATCH):
         with home.ledger.write() as connection:
-            _erase(connection, purging.extent(connection, of_deliveries=set(batch)))
+            rows = _deliveries(connection, "id", batch)
+            _erase(connection, rows, {row.document for row in rows})
     with home.ledger.write() as connection:
-        purging.erase_rest_of_owner(connection, owner)
+        unpurged = select(contents.c.id).filter_by(owner=owner, purged=False)
+        tombstones.erase_unused(connection, connection.scalars(unpurged).all())
+        for table in (decisions, sources):
+            connection.execute(delete(table).filter_by(owner=owner))
     side_by_side(home.storage.remove, stored)
+
+
+def _deliveries(connection: Connection, column: str, keys: Collection[int]) -> list[Any]:
+    """Loads the deliveries that are not purged yet and have one of these values in a column."""
+    return for_keys(connection, _DELIVERIES.where(deliveries.c[column].in_(KEYS)), keys)
+
+
+def _erase(connection: Connection, named: list[Any], document_ids: Collection[int]) -> None:
+    """Erases those named deliveries that have no document, and all deliveries of these documents.
+
+    The documents merged into them go too, as do copies that await judging and the bytes of whatever they came in.
+    """
+    rows = {row.id: row for row in named if row.document is None}
+    rows |= {row.id: row for row in _deliveries(connection, "document", document_ids)}
+    copies = _deliveries(connection, "content", {row.content for row in rows.values()})
+    # One that is ownerless or forced is a copy of nothing.
+    rows |= {row.id: row for row in copies if row.document is None and row.owner and "forced" not in row.flags}
+    containers: dict[int, Any] = {}
+    level = list(rows.values())
+    while level := _deliveries(connection, "id", {row.parent for row in level} - rows.keys() - containers.keys()):
+        containers |= {row.id: row for row in level}
+    # What was unpacked is no document, but may have been one: a stack of scans, with the text of all its parts.
+    unpacked = {row.id: row.content for row in containers.values() if row.outcome == Outcome.UNPACKED}
+
+    tombstone_of = tombstones.stand_in_for(connection, {row.content for row in rows.values()})
+    moved = {key: tombstone_of[row.content] for key, row in rows.items() if row.content}
+    _erase_documents(connection, [*rows, *unpacked], moved)
+    for_keys(connection, _BLANK_DELIVERIES, rows)
+    bulk.update(connection, deliveries, ("content",), [(content, key) for key, content in moved.items()])
+    tombstones.hollow_out(connection, {row.content for row in containers.values()})
+    tombstones.blank(connection, set(unpacked.values()))
+    tombstones.erase_undelivered(connection, tombstone_of)
+    documents.reopen(connection, {row.document for row in containers.values()})
+    connection.execute(delete(tallies))
+
+
+def _erase_documents(connection: Connection, ids: list[int], tombstone_of: dict[int, int]) -> None:
+    rows = documents.rows(connection, ids)
+    erase_derived(connection, rows)
+    in_review = reviews.withdraw(connection, reviews.on(connection, rows))
+    documents.end(connection, State.DELETED, dict.fromkeys(rows))
+    # An invoice that was disputed may now claim its key.
+    documents.reopen(connection, in_review)
+    values = []
+    for key, row in rows.items():
+        # Consumers had a baseline's documents without being sent them, which still counts.
+        flags = f"baseline {PURGED}" if "baseline" in row.flags.split() else PURGED
+        values.append((tombstone_of.get(key, row.content), flags, None, row.published and _bare(row.published), key))
+    documents.change(connection, ("content", "flags", "invoices", "published"), values)
+    told = for_keys(connection, select(*changes.c["published", "cursor"]).where(changes.c.document.in_(KEYS)), rows)
+    bulk.update(connection, changes, ("published",), [(_bare(published), cursor) for published, cursor in told])
+    for_keys(connection, _RETIRE_UNSENT, rows)
+    about = decisions.c.first.in_(KEYS) | decisions.c.second.in_(KEYS)
+    for_keys(connection, update(decisions).where(about).values(particulars="{}"), rows)
+    parts.mark_stale(connection, {parts.Part.of(row.day, row.id) for row in rows.values()})
+
+
+def _bare(published: str) -> str:
+    """Strips a published state of all that the document said."""
+    was = outbox.parse(published)
+    return msgspec.json.encode(outbox.Published(was.state, was.successor, was.replaces)).decode()
+
+
+def _vacuum(ledger: Ledger) -> bool:
+    """Rewrites the database without what has been deleted. False if a reader's snapshot still holds on to that."""
+    with ledger.outside_transactions() as connection:
+        if not ledger.on_sqlite:
+            # ANALYZE replaces the sample values that the planner keeps.
+            connection.exec_driver_sql(f"VACUUM (ANALYZE) {', '.join(metadata.tables)}")
+            return True
+        connection.exec_driver_sql("VACUUM")
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {READERS_SECONDS * 1_000}")
+        return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]

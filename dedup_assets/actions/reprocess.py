@@ -3,6 +3,7 @@
 If it is cut short, nothing is lost: what is left is still stale, and the next `reprocess` takes it.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from dedup_assets import formats
 from dedup_assets.actions.stacks import PARTED
 from dedup_assets.feeds import public_form
 from dedup_assets.home import Home
-from dedup_assets.records import Report, Scope
+from dedup_assets.records import Report
 from dedup_assets.reports.views import find_documents
 from dedup_assets.settings import FeedSettings
 from dedup_assets.stages import pipeline
@@ -20,11 +21,10 @@ from dedup_assets.stages.extracted_structure import unpacking
 from dedup_assets.stages.extracted_structure.stage import extract
 from dedup_assets.stages.jobs import read_options
 from dedup_assets.stages.near_duplicate_groups import subjects
-from dedup_assets.stages.unique_documents import queries as judging
+from dedup_assets.stages.unique_documents.queries import stale_documents
 from dedup_assets.stages.unique_documents.rules import Rules
 from dedup_assets.stages.unique_documents.stage import judge_again
 from dedup_assets.store import contents, origins, staleness
-from dedup_assets.store.contents import Job
 
 NAMED = "files of the documents named"
 OTHER_READER = "files read by another reader, or under another OCR setting"
@@ -33,7 +33,7 @@ PAST_LIMIT = "files that were past a limit"
 CUT_SHORT = "files whose reading crashed or ran out of time or memory"
 
 _UNPACKING_LIMITS = {"nested_too_deep", "too_many_members", "unpacks_too_large"}
-_WORTH_ANOTHER_TRY = {
+_RETRIED_FLAGS = {
     "locked": LOCKED,
     **dict.fromkeys(("too_large", "too_many_pages", "too_many_pixels", *_UNPACKING_LIMITS), PAST_LIMIT),
     **dict.fromkeys(("crashed", "timed_out", "out_of_memory", "bytes_missing"), CUT_SHORT),
@@ -43,113 +43,93 @@ _WORTH_ANOTHER_TRY = {
 class Stale(Struct):
     unread: dict[str, set[int]]
     """Contents to read again, by why. One that failed is here for as long as it fails."""
-    packed: int
-    other_locale: int
-    misjudged: int
-    misgrouped: int
+    other: dict[str, int]
+    """How much else is stale, by what it is."""
 
     def counts(self) -> dict[str, int]:
-        counts = {why: len(each) for why, each in self.unread.items()} | {
-            "mails and archives whose members were not taken": self.packed,
-            "invoices read under another locale than their feed has now": self.other_locale,
-            "documents normalised or judged under other versions or settings": self.misjudged,
-            "documents grouped under other versions or settings": self.misgrouped,
-        }
-        return {what: count for what, count in counts.items() if count}
+        return +Report({why: len(each) for why, each in self.unread.items()} | self.other)
 
 
 def find_stale(home: Home, document_ids: Sequence[str] = ()) -> Stale:
-    """The documents named are read again although nothing shows them to be stale."""
+    """Finds what `reprocess` would redo. The documents named are read again although nothing shows them to be stale."""
     with home.ledger.read() as connection:
-        unread = _unread(home, connection)
+        unread = _files_to_read(home, connection)
         unread[NAMED] = staleness.contents_of(connection, [row.id for row in find_documents(connection, document_ids)])
-        changed = _with_other_locale(home, connection)
-        return Stale(
-            unread,
-            packed=len(staleness.still_packed(connection)),
-            other_locale=len({each for origin in changed for each in staleness.invoices_from(connection, origin)}),
-            misjudged=len(judging.stale(connection, Rules(home.settings).version)),
-            misgrouped=staleness.grouped_otherwise(connection, subjects.version(home.settings)),
-        )
+        misread = set().union(*(staleness.invoices_from(connection, each) for each in _new_locales(home, connection)))
+        misjudged = stale_documents(connection, Rules(home.settings).version)
+        misgrouped = staleness.grouped_otherwise(connection, subjects.version(home.settings))
+        other = {
+            "mails and archives whose members were not taken": len(staleness.still_packed(connection)),
+            "invoices read under another locale than their feed has now": len(misread),
+            "documents normalised or judged under other versions or settings": len(misjudged),
+            "documents grouped under other versions or settings": misgrouped,
+        }
+    return Stale(unread, other)
 
 
 def reprocess(home: Home, stale: Stale) -> Report:
-    """A file that was read once and cannot be now, as when its password is not set, keeps its earlier reading."""
-    done = _redo(home, stale) if stale.counts() else Report()
+    """Redoes what is stale. A file that cannot be read now, as when its password is not set, keeps its old reading."""
+    done = _redo(home, set().union(*stale.unread.values())) if stale.counts() else Report()
     with home.ledger.write() as connection:
         staleness.mark_reprocessed(connection)
     return done
 
 
-def _redo(home: Home, stale: Stale) -> Report:
+def _redo(home: Home, files: set[int]) -> Report:
     with home.ledger.lock("run"):
         with home.ledger.write() as connection:
-            for feed in _with_other_locale(home, connection).values():
+            for feed in _new_locales(home, connection).values():
                 origins.register(connection, feed)
-        read = _read_again(home, set().union(*stale.unread.values()))
-        parts = _unpack_again(home)
-        with home.ledger.read() as connection:
-            due = [row.id for row in judging.stale(connection, Rules(home.settings).version)]
+            staleness.pack_again(connection, files)
+            jobs, readable = _read_jobs(home, connection, files), staleness.readable(connection, files)
+        read = extract(home, jobs, spare=readable)
+        with home.ledger.write() as connection:
+            packed = staleness.still_packed(connection)
+            staleness.forget_refusals(connection, packed, {"unreadable", *_UNPACKING_LIMITS})
+            members = unpacking.unpack_within(home, connection, [row.id for row in packed])
+            due = [key for key, _, _ in stale_documents(connection, Rules(home.settings).version)]
         judged = judge_again(home, due)
-        stages = pipeline.process(home, Scope(), start="extracted_structure")
-    changes = stages["loaded_documents"]
+        stages = pipeline.process(home, start="extracted_structure")
     return +Report(
         files_read=read["extracted"] - read["unreadable"],
         files_still_unreadable=read["unreadable"] - read["spared"],
         files_left_as_read_before=read["spared"],
-        members_taken=parts,
+        members_taken=members,
         documents_judged=judged["judged_again"],
         documents_grouped=stages["near_duplicate_groups"]["documents"],
-        changes_for_consumers=changes.total() - changes["parquet_files"],
+        changes_for_consumers=stages["loaded_documents"].total() - stages["loaded_documents"]["parquet_files"],
     )
 
 
-def _with_other_locale(home: Home, connection: Connection) -> dict[str, FeedSettings]:
-    """Standing feeds whose locale has changed since they were last listed, by origin."""
+def _new_locales(home: Home, connection: Connection) -> dict[str, FeedSettings]:
+    """Returns the standing feeds whose locale has changed since they were last listed, by origin."""
     stored = {origin: each.feed for origin, each in origins.load_all(connection).items()}
     standing = {origins.origin_of(feed): feed for feed in map(public_form, home.settings.feeds)}
     return {origin: feed for origin, feed in standing.items() if stored.get(origin, feed).locale != feed.locale}
 
 
-def _unread(home: Home, connection: Connection) -> dict[str, set[int]]:
-    options = read_options(home)
-    unread: dict[str, set[int]] = {}
+def _files_to_read(home: Home, connection: Connection) -> dict[str, set[int]]:
+    options, unread = read_options(home), defaultdict[str, set[int]](set)
     for kind in staleness.kinds_read(connection):
-        flags = kind.flags.split()
-        if PARTED in flags:
+        if PARTED in (flags := kind.flags.split()):
             continue
         if kind.reader != formats.reader_version(kind.media_type, options):
-            unread.setdefault(OTHER_READER, set()).update(staleness.contents_of_kind(connection, kind))
-        elif why := next(filter(None, map(_WORTH_ANOTHER_TRY.get, flags)), None):
+            unread[OTHER_READER].update(staleness.contents_of_kind(connection, kind))
+        elif why := next(filter(None, map(_RETRIED_FLAGS.get, flags)), None):
             sizes = staleness.contents_of_kind(connection, kind)
-            unread.setdefault(why, set()).update(each for each in sizes if sizes[each] <= options.limits.file_size)
-    locked = _jobs(home, connection, unread.get(LOCKED, ()))
+            unread[why].update(each for each in sizes if sizes[each] <= options.limits.file_size)
+    locked = _read_jobs(home, connection, unread[LOCKED])
     unread[LOCKED] = {job.content for job in locked if read_options(home, [home.feed_settings(job.origin)]).passwords}
     return unread
 
 
-def _jobs(home: Home, connection: Connection, ids: Collection[int]) -> list[Job]:
+def _read_jobs(home: Home, connection: Connection, ids: Collection[int]) -> list[contents.Job]:
     """A standing feed lends its passwords to what earlier runs took under its name, or from its location."""
-    standing = {home.use_feed(feed): public_form(feed) for feed in home.settings.feeds}
     jobs = contents.origins_of(connection, ids)
-    lenders = {
-        origin: [each for each, feed in standing.items() if feed.name == own.name or feed.location == own.location]
-        for origin in {job.origin for job in jobs}
-        for own in [home.feed_settings(origin)]
-    }
-    return jobs + [job._replace(origin=lender) for job in jobs for lender in lenders[job.origin]]
-
-
-def _read_again(home: Home, ids: set[int]) -> Report:
-    with home.ledger.write() as connection:
-        staleness.pack_again(connection, ids)
-    with home.ledger.read() as connection:
-        jobs, readable = _jobs(home, connection, ids), staleness.readable(connection, ids)
-    return extract(home, jobs, spare=readable)
-
-
-def _unpack_again(home: Home) -> int:
-    with home.ledger.write() as connection:
-        packed = staleness.still_packed(connection)
-        staleness.forget_refusals(connection, packed, {"unreadable", *_UNPACKING_LIMITS})
-        return unpacking.unpack_within(home, connection, [row.id for row in packed])
+    lent = []
+    for feed in home.settings.feeds if jobs else ():
+        lender, public = home.use_feed(feed), public_form(feed)
+        for job in jobs:
+            if (own := home.feed_settings(job.origin)).name == public.name or own.location == public.location:
+                lent.append(job._replace(origin=lender))
+    return jobs + lent

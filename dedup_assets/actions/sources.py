@@ -1,7 +1,7 @@
-"""The feeds that a call names, and a look at a feed that stores nothing."""
+"""Makes the feeds that a command names, and tests a feed without storing anything."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import date
 from itertools import islice
 from pathlib import Path
@@ -14,11 +14,10 @@ from dedup_assets.feeds.filters import filters_for, first_refusal
 from dedup_assets.feeds.folder.disk import location_of
 from dedup_assets.feeds.listing import listed
 from dedup_assets.feeds.locations import Place, place_of
-from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings, owner_name
 
 
-class Glimpse(Struct):
+class PreviewedItem(Struct):
     source_id: str
     owner: str | None
     day: date | None
@@ -26,14 +25,14 @@ class Glimpse(Struct):
     """Why a run would skip it."""
 
 
-class Trial(Struct):
+class FeedTestResult(Struct):
     feed: str
-    items: list[Glimpse] = []
+    items: list[PreviewedItem] = []
     problem: str | None = None
 
 
 def standing_feeds(settings: Settings, names: Sequence[str] = ()) -> list[FeedSettings]:
-    """Those with these names, or all."""
+    """Returns the feeds in the settings that have these names, or all."""
     known = {feed.name: feed for feed in settings.feeds}
     if unknown := [name for name in names if name not in known]:
         others = f"the settings have {', '.join(map(feeds.redact, known))}" if known else "the settings have none"
@@ -44,26 +43,26 @@ def standing_feeds(settings: Settings, names: Sequence[str] = ()) -> list[FeedSe
 def given_feeds(
     settings: Settings, sources: Sequence[str], manifests: Sequence[str], name: str | None, owner: str | None
 ) -> list[FeedSettings]:
-    """A feed for each. Under a standing feed's name they take its settings, but are never mirrors."""
+    """Makes a feed for each source and manifest. Under a standing feed's name it takes that one's settings."""
     if owner is not None and not owner.strip():
         raise UsageError("--owner is empty")
     if "" in (*sources, *manifests):
         raise UsageError("a SOURCE or manifest is empty: name a folder, file or link")
     standing = {feed.name: feed for feed in settings.feeds}
     given = [(each, "auto") for each in sources] + [(each, "manifest") for each in manifests]
-    made = [FeedSettings(name=name or "", location=_located(each), kind=kind).resolved(Path()) for each, kind in given]
+    made = [FeedSettings(name=name or "", location=_location(each), kind=kind).resolved(Path()) for each, kind in given]
     # A standing feed without a name is named by its location, just as these are.
-    made = [_like(standing[feed.name], feed) if feed.name in standing else feed for feed in made]
+    made = [_with_settings_of(standing[feed.name], feed) if feed.name in standing else feed for feed in made]
     if owner is not None:
         made = [feed.model_copy(update={"owner": owner_name(owner), "owner_pattern": None}) for feed in made]
     return list({(feed.location, feed.kind): feed for feed in made}.values())
 
 
-def _located(source: str) -> str:
+def _location(source: str) -> str:
     return source if "://" in source else location_of(str(Path(source).expanduser().resolve()))
 
 
-def _like(standing: FeedSettings, given: FeedSettings) -> FeedSettings:
+def _with_settings_of(standing: FeedSettings, given: FeedSettings) -> FeedSettings:
     changed: dict[str, object] = {"location": given.location, "kind": given.kind, "mode": "inbox"}
     if (standing.kind, _server(standing.location)) != (given.kind, _server(given.location)):
         # Options belong to one kind of feed, and credentials to one server.
@@ -76,7 +75,7 @@ def _server(location: str) -> list[str]:
 
 
 def require_listable(settings: Settings, feed: FeedSettings) -> None:
-    """A source that the caller has just named, and that cannot be listed at all, is a wrong call.
+    """Raises UsageError if a source that the caller has just named cannot be listed at all.
 
     A remote manifest is left to the run's own listing: trying it means downloading it, and a link may work only once.
     """
@@ -87,33 +86,26 @@ def require_listable(settings: Settings, feed: FeedSettings) -> None:
 
 
 def require_valid(settings: Settings, feed: FeedSettings) -> None:
-    feeds.close_feed(feeds.open_feed(feed, settings))
+    feeds.open_feed(feed, settings).close()
 
 
-def try_feed(settings: Settings, feed: FeedSettings, count: int, *, fetch: bool = True) -> Trial:
+def try_feed(settings: Settings, feed: FeedSettings, count: int, *, fetch: bool = True) -> FeedTestResult:
     """Lists the first items, and starts to fetch one of them: a feed may be listed and still refuse its files."""
-    trial, filters = Trial(feeds.redact(feed.name)), filters_for(feed)
+    result, filters = FeedTestResult(feeds.redact(feed.name)), filters_for(feed)
     try:
         with ExitStack() as stack:
-            opened = feeds.open_feed(feed, settings)
-            stack.callback(feeds.close_feed, opened)
+            opened = stack.enter_context(closing(feeds.open_feed(feed, settings)))
             items = list(islice(listed(feed, opened.items(feeds.Cursor())), count))
             skips = [item.skip or first_refusal(filters, item, item.day or settings.today()) for item in items]
-            trial.items = [
-                Glimpse(feeds.redact(item.source_id), item.owner or None, item.day, skip[1] if skip else None)
+            result.items = [
+                PreviewedItem(feeds.redact(item.source_id), item.owner or None, item.day, skip[1] if skip else None)
                 for item, skip in zip(items, skips, strict=True)
             ]
             wanted = [item for item, skip in zip(items, skips, strict=True) if not skip and item.data is None]
-            if fetch and wanted:
-                _start_fetching(opened, wanted[0])
+            if fetch and wanted and (download := opened.fetch(wanted[0], None)):
+                stack.callback(getattr(download.chunks, "close", lambda: None))
+                next(iter(download.chunks), None)
     except Exception as error:  # a user's own feed may raise anything
         line = str(error) if isinstance(error, DedupError) else f"{type(error).__name__}: {error}"
-        trial.problem = feeds.redact_text(line)
-    return trial
-
-
-def _start_fetching(feed: feeds.Feed, item: Item) -> None:
-    if download := feed.fetch(item, None):
-        next(iter(download.chunks), None)
-        if close := getattr(download.chunks, "close", None):
-            close()
+        result.problem = feeds.redact_text(line)
+    return result

@@ -1,7 +1,6 @@
-"""Claims, which say what is already stored, and leads, by which related invoices find each other."""
+"""The claims table, which defines "already stored", and the blocking keys under which live invoices are indexed."""
 
 from collections.abc import Collection, Mapping, Sequence
-from operator import itemgetter
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, func, select
@@ -12,6 +11,8 @@ from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 
 class Key(NamedTuple):
+    """What a live document claims: its bytes, its variant or its invoice. One document at most holds each key."""
+
     key: bytes
     owner: str
     proof: str
@@ -20,37 +21,31 @@ class Key(NamedTuple):
 
 _HOLDERS = select(claims).where(claims.c.key.in_(KEYS))
 _RELEASE = [delete(table).where(table.c.document.in_(KEYS)) for table in (claims, leads)]
-_RANKED = (
-    select(leads, func.row_number().over(partition_by=leads.c.lead, order_by=leads.c.document.desc()).label("rank"))
-    .where(leads.c.lead.in_(KEYS))
-    .subquery()
-)
-_FILED = select(_RANKED.c.lead, _RANKED.c.document).where(_RANKED.c.rank <= bindparam("most"))
+_RANK = func.row_number().over(partition_by=leads.c.lead, order_by=leads.c.document.desc()).label("rank")
+_RANKED = select(leads, _RANK).where(leads.c.lead.in_(KEYS)).subquery()
+_NEWEST = select(_RANKED.c.lead, _RANKED.c.document).where(_RANKED.c.rank <= bindparam("most"))
 
 
 def holders(connection: Connection, keys: Collection[Key]) -> dict[Key, int]:
-    """The document that claims each key. Other owners' claims on the same bytes may be among them."""
-    return {Key(*row[:4]): row[4] for row in for_keys(connection, _HOLDERS, {key.key for key in keys})}
+    """Returns the document that claims each key. Other owners' claims on the same bytes may be among them."""
+    return {Key(*key): document for *key, document in for_keys(connection, _HOLDERS, {key.key for key in keys})}
 
 
-def take(connection: Connection, taken: Mapping[Key, int]) -> None:
-    """Fails, and so undoes the whole judgement, if a key has been claimed already."""
-    rows = [(*key, document) for key, document in taken.items()]
-    bulk.insert(connection, claims, claims.c.keys(), sorted(rows, key=itemgetter(0)))
+def filed_under(connection: Connection, probes: Collection[bytes], most: int) -> dict[bytes, list[int]]:
+    """Returns the `most` newest invoices under each blocking key, earliest first."""
+    found: dict[bytes, list[int]] = {}
+    for key, document in sorted(for_keys(connection, _NEWEST, probes, most=most)):
+        found.setdefault(key, []).append(document)
+    return found
+
+
+def add(connection: Connection, claimed: Mapping[Key, int], indexed: Sequence[tuple[bytes, int]]) -> None:
+    """Stores documents' claims and blocking keys. A key that is claimed already fails the whole transaction."""
+    rows = [(*key, document) for key, document in claimed.items()]
+    bulk.insert(connection, claims, claims.c.keys(), sorted(rows))
+    bulk.insert(connection, leads, ("lead", "document"), indexed, on_conflict="ignore")
 
 
 def release(connection: Connection, documents: Collection[int]) -> None:
     for statement in _RELEASE:
         for_keys(connection, statement, documents)
-
-
-def filed_under(connection: Connection, probes: Collection[bytes], most: int) -> dict[bytes, list[int]]:
-    """The `most` newest documents under each lead, earliest first."""
-    found: dict[bytes, list[int]] = {}
-    for lead, document in sorted(for_keys(connection, _FILED, probes, most=most)):
-        found.setdefault(lead, []).append(document)
-    return found
-
-
-def file(connection: Connection, rows: Sequence[tuple[bytes, int]]) -> None:
-    bulk.insert(connection, leads, ("lead", "document"), rows, on_conflict="ignore")

@@ -1,75 +1,86 @@
-"""A document's life: each change of state releases its claims and tells the later stages."""
+"""Reads documents and changes their state. Each change leaves the marks by which the later stages find it."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, select, update
 
 from dedup_assets.records import PURGED, State
-from dedup_assets.store import claims
-from dedup_assets.store.schema.documents import AGAIN, documents, reviews
+from dedup_assets.store import claims, reviews
+from dedup_assets.store.schema.documents import AGAIN, documents
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 LIVE = documents.c.state == State.LIVE.value
 
-_NAMED = documents.c.id.in_(KEYS)
-_ROWS = select(documents).where(_NAMED)
-_BY_ID = select(documents).where(documents.c.document_id.in_(KEYS))
-_TOUCH = update(documents).where(_NAMED).values(dirty=True)
-_REOPEN = update(documents).where(_NAMED, LIVE).values(judged=AGAIN, dirty=True)
-_REGROUP = _REOPEN.values(grouped=None)
-_REVIVE = (
-    update(documents)
-    .where(_NAMED, ~documents.c.flags.endswith(PURGED))
-    .values(state=State.LIVE, successor=None, judged=AGAIN, grouped=None, dirty=True)
-)
-_WITHDRAW_REVIEWS = (
-    delete(reviews)
-    .where(
-        reviews.c.review_id.in_(
-            select(reviews.c.review_id).where(reviews.c.first.in_(KEYS) | reviews.c.second.in_(KEYS))
-        )
-    )
-    .where(reviews.c.decision.is_(None))
-    .returning(reviews.c.first, reviews.c.second)
-)
+
+class StoredDocument(NamedTuple):
+    """A row of `documents`. The schema describes the columns."""
+
+    id: int
+    document_id: str
+    owner: str
+    day: str
+    content: int
+    state: str
+    successor: int | None
+    flags: str
+    invoices: bytes | None
+    released: bool
+    judged: str | None
+    grouped: str | None
+    principal: int | None
+    similarity: float | None
+    dirty: bool
+    published: str | None
 
 
-def rows(connection: Connection, ids: Collection[int]) -> dict[int, Any]:
-    return {row.id: row for row in for_keys(connection, _ROWS, ids)}
+_COLUMNS = select(*documents.c[StoredDocument._fields])
+_BY_ROW_ID = _COLUMNS.where(documents.c.id.in_(KEYS))
+_BY_DOCUMENT_ID = _COLUMNS.where(documents.c.document_id.in_(KEYS))
+_TOUCH = update(documents).where(documents.c.id.in_(KEYS)).values(dirty=True)
+_REJUDGE = _TOUCH.where(LIVE).values(judged=AGAIN)
+_REGROUP = _REJUDGE.values(grouped=None)
+_REVIVE = _TOUCH.values(state=State.LIVE, successor=None, judged=AGAIN, grouped=None)
 
 
-def rows_by_document_id(connection: Connection, document_ids: Collection[str]) -> dict[str, Any]:
-    return {row.document_id: row for row in for_keys(connection, _BY_ID, document_ids)}
+def rows(connection: Connection, ids: Collection[int]) -> dict[int, StoredDocument]:
+    return {row.id: row for row in map(StoredDocument._make, for_keys(connection, _BY_ROW_ID, ids))}
+
+
+def rows_by_document_id(connection: Connection, ids: Collection[str]) -> dict[str, StoredDocument]:
+    return {row.document_id: row for row in map(StoredDocument._make, for_keys(connection, _BY_DOCUMENT_ID, ids))}
+
+
+def change(connection: Connection, columns: Sequence[str], values: Iterable[Sequence[object]]) -> None:
+    """Updates documents and marks them dirty. Each of `values` has one for each column, and then the row id."""
+    bulk.update(connection, documents, ("dirty", *columns), [(True, *row) for row in values])
 
 
 def touch(connection: Connection, ids: Collection[int]) -> None:
-    """Has the loader look at these documents again."""
+    """Marks these documents dirty, so that the loader compares them with what it has published."""
     for_keys(connection, _TOUCH, ids)
 
 
 def reopen(connection: Connection, ids: Collection[int], *, regroup: bool = False) -> None:
-    """Has those that are live judged again. They keep their claims until then."""
-    for_keys(connection, _REGROUP if regroup else _REOPEN, ids)
+    """Marks those that are live to be judged again. They keep their claims until then."""
+    for_keys(connection, _REGROUP if regroup else _REJUDGE, ids)
 
 
 def end(connection: Connection, state: State, successors: Mapping[int, int | None]) -> None:
-    """These documents stop being live: their claims are released, and their open reviews withdrawn."""
-    columns = ("state", "successor", "judged", "grouped", "dirty")
-    ended = [(state, successor, None, None, True, document) for document, successor in successors.items()]
-    bulk.update(connection, documents, columns, ended)
+    """Ends the documents that key `successors`: their claims are released, and their open reviews withdrawn."""
+    ended = [(state, successor, None, None, document) for document, successor in successors.items()]
+    change(connection, ("state", "successor", "judged", "grouped"), ended)
     claims.release(connection, successors)
-    withdrawn = for_keys(connection, _WITHDRAW_REVIEWS, successors)
-    touch(connection, {document for pair in withdrawn for document in pair if document})
+    touch(connection, reviews.withdraw(connection, reviews.open_on(connection, successors)))
 
 
-def revive(connection: Connection, ids: Collection[int]) -> None:
-    """They claim their keys when they are next judged, or merge into whichever document has taken them."""
-    for_keys(connection, _REVIVE, ids)
+def revive(connection: Connection, ids: Collection[int], states: Collection[State] = tuple(State)) -> None:
+    """Makes those live again that are in one of `states`, and not purged. Judging then claims their keys or merges."""
+    found = rows(connection, ids).values()
+    for_keys(connection, _REVIVE, [row.id for row in found if row.state in states and not row.flags.endswith(PURGED)])
 
 
 def revive_unless_deleted(connection: Connection, ids: Collection[int]) -> None:
-    found = rows(connection, ids).values()
-    revive(connection, [row.id for row in found if row.state in (State.RETIRED, State.SUPERSEDED)])
+    revive(connection, ids, [State.RETIRED, State.SUPERSEDED])
     touch(connection, ids)

@@ -1,8 +1,7 @@
 """Reviews: documents on which a person has to decide."""
 
-import time
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select
 
@@ -11,36 +10,43 @@ from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 
-class Review(NamedTuple):
+class StoredReview(NamedTuple):
+    """A row of `reviews`. `first` and `second` are documents, and `decision` is None while the review is open."""
+
     review_id: str
     owner: str
     kind: str
     first: int
     second: int | None
     detail: str
+    opened_at: float
+    decision: int | None = None
+
+    @property
+    def documents(self) -> set[int]:
+        return {self.first, self.second or self.first}
 
 
 _OF_DOCUMENTS = select(reviews).where(reviews.c.first.in_(KEYS) | reviews.c.second.in_(KEYS))
 _WITHDRAW = delete(reviews).where(reviews.c.review_id.in_(KEYS))
 
 
-def on(connection: Connection, documents: Collection[int]) -> list[Any]:
-    """Whole rows, each once, open or decided."""
-    return list({row.review_id: row for row in for_keys(connection, _OF_DOCUMENTS, documents)}.values())
+def on(connection: Connection, documents: Collection[int]) -> list[StoredReview]:
+    """Returns each review of these documents once, open or decided."""
+    return list(dict.fromkeys(map(StoredReview._make, for_keys(connection, _OF_DOCUMENTS, documents))))
 
 
-def open_on(connection: Connection, documents: Collection[int]) -> list[Any]:
-    return [row for row in on(connection, documents) if row.decision is None]
+def open_on(connection: Connection, documents: Collection[int]) -> list[StoredReview]:
+    return [review for review in on(connection, documents) if review.decision is None]
 
 
-def save(connection: Connection, found: Collection[Review]) -> None:
-    """A review that exists keeps its age and its decision."""
-    now = time.time()
-    bulk.insert(
-        connection, reviews, (*Review._fields, "opened_at"), [(*each, now) for each in found], on_conflict="ignore"
-    )
+def save(connection: Connection, found: list[StoredReview]) -> None:
+    """Opens these reviews. One that exists keeps its age and its decision."""
+    bulk.insert(connection, reviews, StoredReview._fields, found, on_conflict="ignore")
     bulk.update(connection, reviews, ("kind", "detail"), [(each.kind, each.detail, each.review_id) for each in found])
 
 
-def withdraw(connection: Connection, review_ids: Collection[str]) -> None:
-    for_keys(connection, _WITHDRAW, review_ids)
+def withdraw(connection: Connection, withdrawn: list[StoredReview]) -> set[int]:
+    """Deletes these reviews, and returns the documents that they were about."""
+    for_keys(connection, _WITHDRAW, [review.review_id for review in withdrawn])
+    return {document for review in withdrawn for document in review.documents}

@@ -13,8 +13,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from dedup_assets.actions import decisions, lifecycle
-from dedup_assets.actions.handoff import backlog, hand_off, payable_pages
-from dedup_assets.actions.handoff import queries as messages
+from dedup_assets.actions.handoff import backlog, hand_off, payable_pages, planning
 from dedup_assets.reports import changes
 from dedup_assets.reports.views import find_documents
 from dedup_assets.settings import ConsumerSettings
@@ -92,7 +91,8 @@ def test_a_line_of_revisions_is_followed_back_only_to_the_last_one_sent(harness,
     with harness.home.ledger.read() as connection:
         (last,) = find_documents(connection, [harness.id("e")])
         for name, steps in {"erp": 1, "told of none": 4}.items():
-            assert len(messages.predecessors(connection, name, [last.id], payables=True)[last.id]) == steps
+            settings = ConsumerSettings(name=name, kind="python", target="", view="payables")
+            assert len(planning.predecessors(connection, settings, [last.id])[last.id]) == steps
 
 
 def test_an_invoice_held_before_it_went_out_waits_for_the_decision(harness, payables):

@@ -4,8 +4,8 @@ import dagster as dg
 import pytest
 from sqlalchemy import select
 
+from dedup_assets.actions import moving
 from dedup_assets.actions.moving import copy_home
-from dedup_assets.actions.queries import copying
 from dedup_assets.defs.instance import URL_VARIABLE, prepare
 from dedup_assets.errors import UsageError
 from dedup_assets.store.ledger import Ledger
@@ -73,7 +73,7 @@ def test_a_copy_that_fails_leaves_nothing_and_a_finished_one_is_not_overwritten(
     local.put("a.txt", prose(1))
     local.run()
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(copying, "counts", lambda _: 1 / 0)
+        patch.setattr(moving, "_count_rows", lambda _: 1 / 0)
         copy_home(local.home.settings, postgresql_url)
     with closing(Ledger(local.root, postgresql_url)) as target:
         assert not any(all_rows(target).values())

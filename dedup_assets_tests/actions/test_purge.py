@@ -12,7 +12,6 @@ from dedup_assets.actions import decisions, lifecycle
 from dedup_assets.actions import purge as purging
 from dedup_assets.actions.handoff import hand_off
 from dedup_assets.actions.purge import purge
-from dedup_assets.actions.queries import purging as stored
 from dedup_assets.checks import run_checks
 from dedup_assets.errors import DedupError, NotFoundError, UsageError
 from dedup_assets.reports.changes import change_pages
@@ -192,7 +191,7 @@ def test_a_consumer_that_lags_gets_only_the_retirement(harness):
 RECEIVED = []
 
 
-@pytest.mark.parametrize("step", ["forget_index", "write_parquet", "tidy"])
+@pytest.mark.parametrize("step", ["delete_index_files", "write_parquet", "tidy"])
 def test_one_that_is_cut_short_can_be_run_again(harness, monkeypatch, step):
     harness.put("a.txt", TEXT)
     harness.run()
@@ -211,7 +210,7 @@ def test_it_says_so_if_a_reader_keeps_erased_pages(harness, monkeypatch):
         pytest.skip("PostgreSQL frees its pages in its own time")
     harness.put("a.txt", TEXT)
     harness.run()
-    monkeypatch.setattr(stored, "READERS_SECONDS", 0)
+    monkeypatch.setattr(purging, "READERS_SECONDS", 0)
     reader = sqlite3.connect(harness.home.ledger.name, isolation_level=None)
     reader.executescript("BEGIN; SELECT * FROM texts")
     with pytest.raises(DedupError, match="purge again"):

@@ -3,10 +3,10 @@ import pytest
 from dedup_assets.records import Scope
 from dedup_assets.reports.queries import browsing
 from dedup_assets.stages import pipeline
-from dedup_assets.stages.boilerplate import queries as stored
+from dedup_assets.stages.boilerplate import queries
 from dedup_assets.stages.boilerplate import stage as boilerplate
 from dedup_assets.stages.boilerplate.bodies import source_name
-from dedup_assets.stages.near_duplicate_groups import forgetting
+from dedup_assets.stages.near_duplicate_groups import erasure
 from dedup_assets_tests.makers import edited, html, prose
 
 FRAME = prose("frame", 1_000)
@@ -26,7 +26,7 @@ def learned(harness, owner=None):
     """Each source that has a model, with that model."""
     with harness.home.ledger.read() as connection:
         ids = [row.id for row in browsing.sources_with_boilerplate(connection, owner, 0, 100)]
-        sources, models = stored.load_sources(connection, ids), stored.load_models(connection, ids)
+        sources, models = queries.load_sources(connection, ids), queries.load_models(connection, ids)
     return [(sources[key], models[key]) for key in ids]
 
 
@@ -105,7 +105,7 @@ def test_an_erased_document_leaves_only_the_entries_that_others_support(harness,
     put_site(harness, range(6))
     harness.run()
     with harness.home.ledger.write() as connection:
-        forgetting.forget(connection, range(1, erased + 1))
+        erasure.erase_derived(connection, range(1, erased + 1))
     assert learned(harness) == []
     pipeline.process(harness.home, Scope(), start="boilerplate")
     assert bool(learned(harness)) == relearned

@@ -2,8 +2,8 @@
 
 import pytest
 
+from dedup_assets.stages.unique_documents.clustering import MOST_CANDIDATES
 from dedup_assets.stages.unique_documents.comparing import Comparer
-from dedup_assets.stages.unique_documents.copies import MOST_CANDIDATES
 from dedup_assets_tests.makers import html, pdf, prose, resaved
 
 TEXT = prose(1, 48)

@@ -4,15 +4,16 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import pytest
+from sqlalchemy import select
 
 from dedup_assets import formats
 from dedup_assets.actions import lifecycle
 from dedup_assets.records import Scope
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.boilerplate import stage as boilerplate
-from dedup_assets.stages.near_duplicate_groups import fingerprints, forgetting, nearby
-from dedup_assets.stages.near_duplicate_groups import queries as groups
+from dedup_assets.stages.near_duplicate_groups import band_index, erasure, nearby, queries
 from dedup_assets.stages.near_duplicate_groups import stage as near_duplicate_groups
+from dedup_assets.store.schema.similarity import fingerprints
 from dedup_assets.text.minhash import jaccard, sign
 from dedup_assets.text.normalise import normalise
 from dedup_assets_tests.makers import edited, photo, prose
@@ -22,7 +23,7 @@ from dedup_assets_tests.makers import edited, photo, prose
 def small_batches(monkeypatch):
     """A few documents then fill several batches and segments."""
     monkeypatch.setattr(near_duplicate_groups, "BATCH", 7)
-    monkeypatch.setattr(fingerprints, "LONGEST_TAIL", 4)
+    monkeypatch.setattr(band_index, "LONGEST_TAIL", 4)
 
 
 def revision(number, turn, **columns):
@@ -53,7 +54,7 @@ def up_to_grouping(harness, feed):
 
 
 def index_files(harness):
-    return sorted((harness.home.cache / forgetting.INDEX_FOLDER).glob("*"))
+    return sorted((harness.home.cache / erasure.INDEX_FOLDER).glob("*"))
 
 
 def test_documents_group_within_a_batch_and_with_the_whole_history(harness):
@@ -75,7 +76,7 @@ def test_the_index_is_rebuilt_from_the_ledger(harness, harm):
         shutil.rmtree(harness.home.cache)
     if harm == "block":
         harness.home.cache.write_text("no folder")
-    nearby.band_index.cache_clear()
+    band_index.open_index.cache_clear()
     deliver(harness, range(20), [1])
     assert families(harness) == expected(range(20), [0, 1])
 
@@ -124,7 +125,7 @@ def test_only_the_owners_in_scope_are_refreshed(harness):
 
 
 def test_a_call_for_one_delivery_leaves_a_backlog_to_the_run(harness, monkeypatch):
-    monkeypatch.setattr(groups, "_BACKLOG", 5)
+    monkeypatch.setattr(queries, "_BACKLOG", 5)
     up_to_grouping(harness, harness.manifest([revision(number, 0) for number in range(10)]))
     assert near_duplicate_groups.group_near_duplicates(harness.home, Scope(deliveries=(3,)))["documents"] == 1
 
@@ -137,17 +138,17 @@ def test_runs_at_the_same_time_group_each_document_once(harness):
     assert families(harness) == expected(range(20), range(3))
 
 
-def test_a_document_that_is_deleted_while_it_is_signed_joins_no_group(harness, monkeypatch):
+def test_a_document_that_is_deleted_while_it_is_fingerprinted_joins_no_group(harness, monkeypatch):
     up_to_grouping(harness, harness.manifest([revision(1, turn) for turn in range(3)]))
-    as_written = near_duplicate_groups._sign
+    as_written = near_duplicate_groups._fingerprint
 
     def interrupted(*arguments):
-        monkeypatch.setattr(near_duplicate_groups, "_sign", as_written)
+        monkeypatch.setattr(near_duplicate_groups, "_fingerprint", as_written)
         monkeypatch.setattr(lifecycle, "catch_up", lambda home: None)
         lifecycle.delete(harness.home, [harness.id("1.0")])
         return as_written(*arguments)
 
-    monkeypatch.setattr(near_duplicate_groups, "_sign", interrupted)
+    monkeypatch.setattr(near_duplicate_groups, "_fingerprint", interrupted)
     near_duplicate_groups.group_near_duplicates(harness.home, Scope())
     assert families(harness) == [["1.1", "1.2"]]
 
@@ -173,9 +174,9 @@ def test_forgetting_leaves_no_fingerprint_and_no_index(harness):
     deliver(harness, range(5), range(3))
     before = index_files(harness)
     with harness.home.ledger.write() as connection:
-        forgetting.forget(connection, [1])
-        assert 1 not in {row[0] for page in fingerprints.keys_between(connection, 0, 99, 176) for row in page}
-    forgetting.forget_index(harness.home.cache)
+        erasure.erase_derived(connection, [1])
+        assert set(connection.scalars(select(fingerprints.c.document))) == set(range(2, 16))
+    erasure.delete_index_files(harness.home.cache)
     assert before and not index_files(harness)
     boilerplate.learn_boilerplate(harness.home, Scope())
     near_duplicate_groups.group_near_duplicates(harness.home, Scope())

@@ -6,74 +6,83 @@ import mimetypes
 import os
 import re
 import stat
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 
+from sqlalchemy import select
+
 from dedup_assets import ids
-from dedup_assets.actions.queries.purging import Purged
 from dedup_assets.home import Home
 from dedup_assets.invoices.currencies import decimals_of
+from dedup_assets.records import PURGED
 from dedup_assets.reports.changes import Change
 from dedup_assets.reports.originals import original_bytes
 from dedup_assets.reports.spreadsheet import as_text
-from dedup_assets.reports.views import Document
 from dedup_assets.store.files import LocalStorage
 from dedup_assets.store.outbox import ENDINGS, ChangeKind
+from dedup_assets.store.schema.documents import documents
+from dedup_assets.store.schema.intake import contents
 
 _TABLE = "changes.csv"
 _INVOICE = ("supplier", "vendor_id", "number", "issued_on", "total_minor", "currency", "kind")
 COLUMNS = ("idempotency_key", "replaces", "change", "document_id", "owner", "file", "held", *_INVOICE, "total")
 _OF_THE_DOCUMENT = ("file", "held", *_INVOICE, "total")
+_WHOLE = documents.c.flags.endswith(PURGED)
+"""False for a mail or an archive that only held something that was purged."""
+_PURGED = (
+    select(documents.c.owner, documents.c.document_id, _WHOLE)
+    .outerjoin(contents, contents.c.id == documents.c.content)
+    .where(_WHOLE | contents.c.purged)
+)
 
 
-class Folder:
+class FolderConsumer:
     def __init__(self, home: Home, target: str) -> None:
         self._home, self._root = home, Path(target)
-        self._written: dict[Path, set[str]] = {}
+        self._written = cache(_keys_in)
 
     def write(self, change: Change) -> None:
-        """The file is in place before its row, and a row that a killed run has written is not written again."""
-        folder = _folder_of(change.owner)
-        table = self._root / folder / _TABLE
-        table.parent.mkdir(parents=True, exist_ok=True)
-        if table not in self._written:
-            self._written[table] = _keys_in(table)
-        if change.idempotency_key in self._written[table]:
+        """Writes the document's file and then its row. A row that a killed run has written is not written again."""
+        folder, document, name = self._folder(change.owner), change.document, None
+        folder.mkdir(parents=True, exist_ok=True)
+        if change.idempotency_key in self._written(folder / _TABLE):
             return
-        document = change.document
         # A successor with the body of the one before it is still another file.
-        has_file = change.kind == ChangeKind.ADDED or (change.body_changed and change.kind not in ENDINGS)
-        name = self._put(folder, document) if document and has_file else None
+        if document and (change.kind == ChangeKind.ADDED or (change.body_changed and change.kind not in ENDINGS)):
+            name = _safe_name(document.document_id) + (mimetypes.guess_extension(document.media_type) or ".bin")
+            self._replace(folder / name, original_bytes(self._home, change.document_id), folder.stat().st_mode & 0o666)
         invoice = (document.invoice if document else None) or {}
+        minor = invoice.get("total_minor")
+        total = None if minor is None else Decimal(minor).scaleb(-decimals_of(invoice.get("currency")))
         row = [change.idempotency_key, change.replaces, change.kind, change.document_id, change.owner, name]
         row += [" ".join(document.held if document else ()), *map(invoice.get, _INVOICE)]
         # One row is one line, which is what lets `_keys_in` find a torn one.
-        cells = [_cell(cell) if isinstance(cell, str) else cell for cell in row]
-        _append(table, [*cells, _total(invoice.get("total_minor"), invoice.get("currency"))])
+        cells = [*(_cell(cell) if isinstance(cell, str) else cell for cell in row), total]
+        with (folder / _TABLE).open("ab") as file:
+            file.write(_lines([cells] if file.tell() else [COLUMNS, cells]))
+            file.flush()
+            os.fsync(file.fileno())
 
-    def _put(self, folder: str, document: Document) -> str:
-        name = _safe(document.document_id) + (mimetypes.guess_extension(document.media_type) or ".bin")
-        with LocalStorage(str(self._root)).create(f"{folder}/{name}") as file:
-            file.write(original_bytes(self._home, document.document_id))
-            # Another program, often another user's, is to read it.
-            os.fchmod(file.fileno(), (self._root / folder).stat().st_mode & 0o666)
-        return name
-
-    def erase(self, purged: Iterable[Purged]) -> None:
-        """Removes these documents' files, and what the table says of them. Rows stay, with their keys and ids."""
-        by_folder: dict[Path, list[Purged]] = {}
-        for each in purged:
-            by_folder.setdefault(self._root / _folder_of(each.owner), []).append(each)
-        for folder, documents in by_folder.items():
-            stems = {_safe(each.document_id) for each in documents}
+    def erase_purged(self) -> None:
+        """Removes the file of each document that was ever purged, and blanks its rows but for their keys and ids."""
+        blanks: defaultdict[Path, dict[str, tuple[str, ...]]] = defaultdict(dict)
+        with self._home.ledger.read() as connection:
+            for owner, document_id, whole in connection.execute(_PURGED):
+                blanks[self._folder(owner)][document_id] = _OF_THE_DOCUMENT if whole else ("file",)
+        for folder, columns in blanks.items():
+            stems = set(map(_safe_name, columns))
             with suppress(FileNotFoundError):  # an importer may take the table or the folder away at any time
                 for path in [path for path in folder.iterdir() if path.stem in stems and path.name != _TABLE]:
                     path.unlink(missing_ok=True)
-                blanks = {_cell(each.document_id): _OF_THE_DOCUMENT if each.whole else ("file",) for each in documents}
-                self._blank(folder / _TABLE, blanks)
+                self._blank(folder / _TABLE, {_cell(document_id): each for document_id, each in columns.items()})
         LocalStorage(str(self._root)).sweep()
+
+    def _folder(self, owner: str | None) -> Path:
+        return self._root / _safe_name(owner or "no-owner")
 
     def _blank(self, table: Path, blanks: Mapping[str, tuple[str, ...]]) -> None:
         """Empties these columns in the rows of each document id. A table with nothing to erase is not touched."""
@@ -81,18 +90,22 @@ class Folder:
         # What follows the last line end was torn by a kill, and will be written again.
         after = b"".join(_blanked(line + b"\n", blanks) for line in before.split(b"\n")[:-1])
         if after != before:
-            with LocalStorage(str(self._root)).create(str(table.relative_to(self._root))) as file:
-                file.write(after)
-                os.fchmod(file.fileno(), stat.S_IMODE(status.st_mode))
+            self._replace(table, after, stat.S_IMODE(status.st_mode), status.st_gid)
+
+    def _replace(self, path: Path, data: bytes, mode: int, group: int | None = None) -> None:
+        """Writes a file in one step, with permissions for the importer, which is often another user's program."""
+        with LocalStorage(str(self._root)).create(path.relative_to(self._root).as_posix()) as file:
+            file.write(data)
+            Path(file.name).chmod(mode)
+            if group is not None and hasattr(os, "chown"):
                 with suppress(PermissionError):
-                    os.fchown(file.fileno(), -1, status.st_gid)
+                    os.chown(file.name, -1, group)
 
 
 def _blanked(line: bytes, blanks: Mapping[str, tuple[str, ...]]) -> bytes:
     row = dict(zip(COLUMNS, next(csv.reader([line.decode(errors="replace")])), strict=False))
-    if columns := blanks.get(row.get("document_id", "")):
-        return _lines([["" if column in columns else cell for column, cell in row.items()]])
-    return line
+    columns = blanks.get(row.get("document_id", ""))
+    return _lines([["" if name in columns else cell for name, cell in row.items()]]) if columns else line
 
 
 def _lines(rows: Iterable[Iterable[object]]) -> bytes:
@@ -105,22 +118,15 @@ def _cell(text: str) -> str:
     return as_text(" ".join(text.splitlines()))
 
 
-def _folder_of(owner: str | None) -> str:
-    return _safe(owner or "no-owner")
-
-
-def _total(minor: int | None, currency: str | None) -> Decimal | None:
-    return None if minor is None else Decimal(minor).scaleb(-decimals_of(currency))
-
-
-def _safe(name: str) -> str:
-    """A file name that leads nowhere else, and that no other name gives, even where case is ignored."""
+def _safe_name(name: str) -> str:
+    """Returns a file name that leads nowhere else, and that no other name gives, even where case is ignored."""
     if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name) and name != "unfinished":
         return name
     return f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:48]}.{ids.digest(name)[:10]}"
 
 
 def _keys_in(table: Path) -> set[str]:
+    """Returns the idempotency keys in a table, and cuts off a last line that a kill has torn."""
     if not table.exists():
         return set()
     with table.open("rb+") as file:
@@ -128,10 +134,3 @@ def _keys_in(table: Path) -> set[str]:
         if lines and not lines[-1].endswith(b"\n"):
             file.truncate(file.tell() - len(lines.pop()))
     return {line.partition(b",")[0].decode(errors="replace") for line in lines}
-
-
-def _append(table: Path, row: list[object]) -> None:
-    with table.open("ab") as file:
-        file.write(_lines([row] if file.tell() else [COLUMNS, row]))
-        file.flush()
-        os.fsync(file.fileno())

@@ -1,67 +1,106 @@
-"""Decides which changes a consumer gets, and writes each as a message before anything is sent."""
+"""Decides which changes of the outbox a consumer gets, and stores each as a message before anything is sent."""
 
-from typing import Any
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam, func, select
 
 from dedup_assets import ids
-from dedup_assets.actions.handoff import queries
-from dedup_assets.actions.handoff.queries import Message
 from dedup_assets.records import PURGED, State
 from dedup_assets.settings import ConsumerSettings
-from dedup_assets.store import documents, outbox
+from dedup_assets.store import outbox
+from dedup_assets.store.documents import StoredDocument, rows
 from dedup_assets.store.outbox import ENDINGS, ChangeKind, Published
-from dedup_assets.store.sql.bulk import batched
+from dedup_assets.store.schema.documents import documents
+from dedup_assets.store.schema.outbox import changes, consumers, messages
+from dedup_assets.store.sql import bulk
+from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 BATCH = 200
 
-_OF_NO_USE_TO_PAYABLES = {ChangeKind.SOURCES_CHANGED, ChangeKind.REGROUPED}
+
+class PlannedMessage(NamedTuple):
+    cursor: int
+    document: int
+    kind: str
+    key: str
+    replaces: str | None
+    repeat: bool = False
+
+
+_OF_CONSUMER = messages.c.consumer == bindparam("consumer")
+_ABOUT = select(*messages.c[PlannedMessage._fields]).where(messages.c.document.in_(KEYS), _OF_CONSUMER)
+_PREDECESSORS = select(
+    *documents.c["successor", "id", "state", "flags"],
+    select(messages.c.id).where(messages.c.document == documents.c.id, _OF_CONSUMER).exists().label("told"),
+    documents.c.invoices.is_not(None).label("invoice"),
+).where(documents.c.successor.in_(KEYS))
+
+
+def offset_of(connection: Connection, consumer: ConsumerSettings) -> tuple[int, bool]:
+    """Returns the last change that was planned for a consumer, and whether it has had another version since."""
+    row = connection.execute(select(consumers).filter_by(name=consumer.name)).first()
+    return (row.cursor, row.version != consumer.version) if row else (0, False)
 
 
 def plan(connection: Connection, consumer: ConsumerSettings) -> bool:
-    """Takes the next batch of changes. False if there was nothing to take."""
-    place = queries.place(connection, consumer.name)
-    new_version = place is not None and place.version != consumer.version
+    """Turns the next batch of changes into messages. False if there was nothing to take."""
+    cursor, new_version = offset_of(connection, consumer)
     if new_version:
         _repeat_all(connection, consumer)
-    cursor = place.cursor if place else 0
-    changes = outbox.changes_after(connection, cursor, BATCH)
-    queries.add(connection, consumer.name, _messages(connection, consumer, changes))
-    queries.save_place(connection, consumer.name, consumer.version, changes[-1].cursor if changes else cursor)
-    return new_version or bool(changes)
+    batch = outbox.changes_after(connection, cursor, BATCH)
+    _store(connection, consumer, _messages_for(connection, consumer, batch))
+    offset = consumer.name, consumer.version, batch[-1].cursor if batch else cursor
+    bulk.insert(connection, consumers, ("name", "version", "cursor"), [offset], on_conflict="update")
+    return new_version or bool(batch)
 
 
-def _messages(connection: Connection, consumer: ConsumerSettings, changes: list[Any]) -> list[Message]:
-    rows = documents.rows(connection, {change.document for change in changes})
-    wanted = [key for key, row in rows.items() if consumer.owner in (None, row.owner)]
-    earlier = queries.predecessors(connection, consumer.name, wanted, payables=consumer.view == "payables")
-    latest = queries.latest(connection, consumer.name, {*rows, *(each.id for old in earlier.values() for each in old)})
+def predecessors(connection: Connection, consumer: ConsumerSettings, keys: Collection[int]) -> dict[int, list[Any]]:
+    """Returns the documents that were merged into each of these or superseded by it, and those that went into them.
+
+    A line of revisions can be years long. It is followed only through those that the consumer has missed.
+    """
+    found: dict[int, list[Any]] = {key: [] for key in keys}
+    successor_of = {key: key for key in keys}
+    while generation := for_keys(connection, _PREDECESSORS, keys, consumer=consumer.name):
+        missed = {row.id for row in generation if not row.told and (row.invoice or consumer.view != "payables")}
+        keys = (missed | {row.id for row in generation if row.state != State.SUPERSEDED}) - successor_of.keys()
+        for row in generation:
+            found[successor_of[row.successor]].append(row)
+            successor_of.setdefault(row.id, successor_of[row.successor])
+    return found
+
+
+def _messages_for(connection: Connection, consumer: ConsumerSettings, batch: list[Any]) -> list[PlannedMessage]:
+    changed = rows(connection, {change.document for change in batch})
+    wanted = [row.id for row in changed.values() if consumer.owner in (None, row.owner)]
+    earlier = predecessors(connection, consumer, wanted)
+    about = {*earlier, *(each.id for old in earlier.values() for each in old)}
+    told = for_keys(connection, _ABOUT.order_by(messages.c.id), about, consumer=consumer.name)
+    latest = {row.document: PlannedMessage(*row) for row in told}
     planned = []
-    for change in changes:
-        row, old = rows[change.document], earlier.get(change.document, [])
-        if consumer.owner not in (None, row.owner) or (row.flags.endswith(PURGED) and change.kind not in ENDINGS):
+    for change in batch:
+        row, old = changed[change.document], earlier.get(change.document)
+        if old is None or (row.flags.endswith(PURGED) and change.kind not in ENDINGS):
             continue
         last = latest.get(row.id)
-        kind: ChangeKind | None = ChangeKind(change.kind)
-        if consumer.view == "payables":
-            kind = _for_payables(change, row, last, old)
-        if kind:
+        if kind := _kind_for_payables(change, row, last, old) if consumer.view == "payables" else change.kind:
             replaced = last or max((latest[each.id] for each in old if each.id in latest), default=None)
             key = ids.idempotency_key(consumer.name, consumer.version, row.document_id, change.number)
-            latest[row.id] = Message(change.cursor, row.id, kind, key, replaced.key if replaced else None)
+            latest[row.id] = PlannedMessage(change.cursor, row.id, kind, key, replaced.key if replaced else None)
             planned.append(latest[row.id])
     return planned
 
 
-def _for_payables(change: Any, document: Any, last: Message | None, predecessors: list[Any]) -> ChangeKind | None:
-    """Fails closed: an invoice goes out only if it was fit to be paid at this change, and still is."""
-    kind, then = ChangeKind(change.kind), outbox.parse(change.published)
+def _kind_for_payables(change: Any, row: StoredDocument, last: PlannedMessage | None, old: list[Any]) -> str | None:
+    """Returns what payables hear of a change. An invoice goes out only if it was fit to be paid then, and still is."""
+    kind, then = change.kind, outbox.parse(change.published)
     if then.text_only:
         return None
     # The user has a baseline's invoices already, and so any document that one of them was merged into.
-    absorbed = any(each.state == State.MERGED and _adopted(each) for each in predecessors)
-    if not (last.kind not in ENDINGS if last else absorbed or _adopted(document)):
-        return ChangeKind.ADDED if _fit(then) and _fit(outbox.parse(document.published)) else None
+    adopted = any("baseline" in each.flags.split() for each in [row, *(p for p in old if p.state == State.MERGED)])
+    if not (last.kind not in ENDINGS if last else adopted):
+        return ChangeKind.ADDED if _may_be_paid(then) and _may_be_paid(outbox.parse(row.published or "")) else None
     if kind in ENDINGS:
         return kind
     if not then.payable:
@@ -69,34 +108,30 @@ def _for_payables(change: Any, document: Any, last: Message | None, predecessors
     # Neither may read as leave to pay what is out already.
     if kind == ChangeKind.ADDED or (kind == ChangeKind.RELEASED and last is None):
         return None
-    return None if kind in _OF_NO_USE_TO_PAYABLES else kind
+    return None if kind in (ChangeKind.SOURCES_CHANGED, ChangeKind.REGROUPED) else kind
 
 
-def _adopted(document: Any) -> bool:
-    return "baseline" in document.flags.split()
-
-
-def _fit(published: Published) -> bool:
+def _may_be_paid(published: Published) -> bool:
     return published.state == State.LIVE and published.payable and not published.held
 
 
 def _repeat_all(connection: Connection, consumer: ConsumerSettings) -> None:
-    """A consumer's new version gets each document that it has once more, naming the message that it replaces."""
-    for batch in batched(queries.documents_told(connection, consumer.name), 5_000):
-        standing = [
-            each for each in queries.latest(connection, consumer.name, batch).values() if each.kind not in ENDINGS
-        ]
-        changes = outbox.changes_at(connection, [each.cursor for each in standing])
-        rows = documents.rows(connection, batch)
-        repeats = [
-            last._replace(
-                kind=ChangeKind.UPDATED,
-                key=ids.idempotency_key(
-                    consumer.name, consumer.version, rows[last.document].document_id, changes[last.cursor].number
-                ),
-                replaces=last.key,
-                repeat=True,
-            )
-            for last in standing
-        ]
-        queries.add(connection, consumer.name, repeats)
+    """Gives a consumer's new version each document that it has once more, naming the message that this replaces."""
+    latest = select(func.max(messages.c.id)).filter_by(consumer=consumer.name).group_by(messages.c.document)
+    statement = (
+        select(*messages.c["cursor", "document", "key"], documents.c.document_id, changes.c.number)
+        .where(documents.c.id == messages.c.document, changes.c.cursor == messages.c.cursor)
+        .where(messages.c.id.in_(latest.correlate(None)), messages.c.kind.not_in(ENDINGS))
+    )
+    for batch in connection.execute(statement.order_by(messages.c.document)).partitions(5_000):
+        repeats = []
+        for last in batch:
+            key = ids.idempotency_key(consumer.name, consumer.version, last.document_id, last.number)
+            repeats.append(PlannedMessage(last.cursor, last.document, ChangeKind.UPDATED, key, last.key, repeat=True))
+        _store(connection, consumer, repeats)
+
+
+def _store(connection: Connection, consumer: ConsumerSettings, planned: list[PlannedMessage]) -> None:
+    keys = bulk.allocate(connection, messages, len(planned))
+    values = [(key, consumer.name, *message) for key, message in zip(keys, planned, strict=True)]
+    bulk.insert(connection, messages, ("id", "consumer", *PlannedMessage._fields), values)

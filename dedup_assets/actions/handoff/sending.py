@@ -1,34 +1,38 @@
-"""Sends each consumer its messages, and notes each once it has been acknowledged."""
+"""Sends each consumer its messages, and marks each as sent once it has been acknowledged."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Select, func, select
 
 from dedup_assets import ids
-from dedup_assets.actions.handoff import queries
-from dedup_assets.actions.handoff.planning import BATCH, plan
-from dedup_assets.actions.handoff.receivers import Receiver, open_receiver
+from dedup_assets.actions.handoff.folder import FolderConsumer
+from dedup_assets.actions.handoff.planning import BATCH, offset_of, plan
+from dedup_assets.actions.handoff.webhook import open_webhook
+from dedup_assets.backoff import retry_delay
 from dedup_assets.errors import DedupError
 from dedup_assets.feeds import redact_text
 from dedup_assets.home import Home
+from dedup_assets.plugins import load_plugin
 from dedup_assets.records import EXPORTED_PAYABLES
 from dedup_assets.reports.changes import Change, ChangeReader
 from dedup_assets.reports.views import PAGE
 from dedup_assets.settings import ConsumerSettings
-from dedup_assets.stages.pauses import pause_after
 from dedup_assets.stages.threads import side_by_side
-from dedup_assets.store import outbox
-from dedup_assets.store.outbox import ChangeKind
+from dedup_assets.store.outbox import ChangeKind, changes_at
+from dedup_assets.store.schema.documents import documents
+from dedup_assets.store.schema.outbox import changes, consumers, messages
+from dedup_assets.store.sql import bulk
+
+Receiver = Callable[[Change], object]
+"""Takes one change. It raises OSError if the consumer is down, and anything else if it refuses this change."""
 
 _MOST_REFUSALS = 10
 """So many new messages refused in a row mean that the consumer is down."""
-
-_EXPORTED_PAYABLES = ConsumerSettings(name=EXPORTED_PAYABLES, kind="python", target="", view="payables")
 
 
 class Outcome(Struct):
@@ -39,40 +43,42 @@ class Outcome(Struct):
 
 
 def hand_off(home: Home) -> list[Outcome]:
-    """A consumer that is down loses nothing and holds up no other. Its problem is reported, not raised."""
+    """Serves all consumers. One that is down loses nothing and holds up no other; its problem is reported."""
     return side_by_side(lambda consumer: _serve(home, consumer), home.settings.consumers)
 
 
 def backlog(home: Home) -> dict[str, int]:
-    """For each consumer, the changes that it may be owed; a new version counts as one."""
+    """Counts the changes that each consumer may be owed."""
     with home.ledger.read() as connection:
-        return {consumer.name: _owed(connection, consumer) for consumer in home.settings.consumers}
+        return {consumer.name: _count_waiting(connection, consumer) for consumer in home.settings.consumers}
 
 
 def payable_pages(home: Home, after: int = 0, owner: str | None = None, size: int = PAGE) -> Iterator[list[Change]]:
-    """What a consumer of payables would be sent, for one that asks by cursor instead."""
-    while _plan(home, _EXPORTED_PAYABLES):
+    """Yields what a consumer of payables would be sent, for one that pulls by cursor instead."""
+    while _plan(home, ConsumerSettings(name=EXPORTED_PAYABLES, kind="python", target="", view="payables")):
         pass
-    reader = ChangeReader(home)
-    while True:
-        with home.ledger.read() as connection:
-            page = _as_changes(
-                reader, connection, queries.after_cursor(connection, _EXPORTED_PAYABLES.name, after, size, owner)
-            )
-        if not page:
-            return
-        yield page
-        after = page[-1].cursor
+    reader, planned = ChangeReader(home), select(messages).filter_by(consumer=EXPORTED_PAYABLES)
+    if owner is not None:
+        planned = planned.where(documents.c.id == messages.c.document, documents.c.owner == owner)
+    while page := _page(home, reader, planned.where(messages.c.cursor > after).order_by(messages.c.cursor).limit(size)):
+        yield [change for _, change in page]
+        after = page[-1][1].cursor
 
 
 def consumer_lock(home: Home, consumer: ConsumerSettings) -> AbstractContextManager[object]:
-    """Held by whoever writes to this consumer."""
+    """Returns the lock that whoever writes to this consumer holds."""
     return home.ledger.lock(f"consumer-{ids.digest(consumer.name)}")
 
 
-def _owed(connection: Connection, consumer: ConsumerSettings) -> int:
-    place = queries.place(connection, consumer.name)
-    return queries.waiting(connection, consumer.name) + (place is not None and place.version != consumer.version)
+def _unsent(consumer: ConsumerSettings) -> Select[Any]:
+    return select(messages).filter_by(consumer=consumer.name, sent_at=None)
+
+
+def _count_waiting(connection: Connection, consumer: ConsumerSettings) -> int:
+    """Counts unsent messages and changes not yet planned. A new version counts as one."""
+    cursor, new_version = offset_of(connection, consumer)
+    unsent = connection.scalar(select(func.count()).select_from(_unsent(consumer).subquery())) or 0
+    return unsent + (connection.scalar(select(func.count()).where(changes.c.cursor > cursor)) or 0) + new_version
 
 
 def _plan(home: Home, consumer: ConsumerSettings) -> bool:
@@ -84,72 +90,72 @@ def _serve(home: Home, consumer: ConsumerSettings) -> Outcome:
     outcome = Outcome(consumer.name)
     with consumer_lock(home, consumer), ExitStack() as stack:
         try:
-            receiver = stack.enter_context(open_receiver(home, consumer))
+            if consumer.kind == "webhook":
+                receiver: Receiver = stack.enter_context(open_webhook(consumer, home.settings.fetching.timeout))
+            elif consumer.kind == "folder":
+                receiver = FolderConsumer(home, consumer.target).write
+            else:
+                receiver = load_plugin(consumer.target)
         except DedupError as error:
             outcome.problem = str(error)
         else:
             _send_all(home, consumer, receiver, outcome)
         with home.ledger.write() as connection:
-            queries.save_problem(connection, consumer.name, outcome.problem)
-            outcome.waiting = _owed(connection, consumer)
+            bulk.update(connection, consumers, ("problem",), [(outcome.problem, consumer.name)])
+            outcome.waiting = _count_waiting(connection, consumer)
     return outcome
 
 
 def _send_all(home: Home, consumer: ConsumerSettings, receiver: Receiver, outcome: Outcome) -> None:
-    stuck: set[int] = set()
+    """Sends in order. After a refusal, the later messages on that document wait, and others go on."""
+    blocked: set[int] = set()
     refusals = 0
-    for message, change in _unsent(home, consumer):
-        if message.document in stuck or message.retry_at > time.time():
-            stuck.add(message.document)
+    for message, change in _messages_to_send(home, consumer):
+        if message.document in blocked or message.retry_at > time.time():
+            blocked.add(message.document)
             outcome.problem = outcome.problem or f"it has refused {change.document_id}, which will be tried again"
             continue
         try:
             receiver(change)
+        except OSError as error:
+            outcome.problem = redact_text(str(error))
+            return
         except Exception as error:
-            reason = redact_text(str(error) if isinstance(error, DedupError | OSError) else repr(error))
-            if isinstance(error, OSError):
-                outcome.problem = reason
-                return
-            outcome.problem = f"{change.document_id}: {reason}"
-            stuck.add(message.document)
-            failures = message.attempts + 1
-            with home.ledger.write() as connection:
-                queries.save_failure(connection, message.id, failures, time.time() + pause_after(failures))
+            reason = redact_text(str(error) if isinstance(error, DedupError) else repr(error))
+            outcome.problem, failures = f"{change.document_id}: {reason}", message.attempts + 1
+            blocked.add(message.document)
+            _update_message(home, message.id, attempts=failures, retry_at=time.time() + retry_delay(failures))
             if (refusals := refusals + (failures == 1)) == _MOST_REFUSALS:
                 return
         else:
-            with home.ledger.write() as connection:
-                queries.save_sent(connection, message.id)
+            _update_message(home, message.id, sent_at=time.time())
             outcome.sent, refusals = outcome.sent + 1, 0
 
 
-def _unsent(home: Home, consumer: ConsumerSettings) -> Iterator[tuple[Any, Change]]:
-    """Plans only as far as it gets, so that an invoice held while its consumer was down does not go out."""
-    after, reader = 0, ChangeReader(home)
-    while True:
-        with home.ledger.read() as connection:
-            rows = queries.unsent(connection, consumer.name, after, BATCH)
-            changes = _as_changes(reader, connection, rows)
-        yield from zip(rows, changes, strict=False)
-        if rows:
-            after = rows[len(changes) - 1].id
-        elif not _plan(home, consumer):
-            return
+def _update_message(home: Home, message: int, **values: float) -> None:
+    with home.ledger.write() as connection:
+        bulk.update(connection, messages, tuple(values), [(*values.values(), message)])
 
 
-def _as_changes(reader: ChangeReader, connection: Connection, rows: Sequence[Any]) -> list[Change]:
-    """Of as many of the first messages as fill a page."""
-    stored = outbox.changes_at(connection, {row.cursor for row in rows})
-    afresh = {row.cursor for row in rows if row.repeat or row.kind == ChangeKind.ADDED}
-    changes = reader.page(connection, [stored[row.cursor] for row in rows], afresh)
-    return [
-        replace(
-            change,
-            kind=ChangeKind(row.kind),
-            idempotency_key=row.key,
-            replaces=row.replaces,
-            # To this consumer the body is new if it did not get the change that brought it.
-            body_changed=change.body_changed or row.repeat or (row.kind == ChangeKind.ADDED != change.kind),
-        )
-        for row, change in zip(rows, changes, strict=False)
-    ]
+def _messages_to_send(home: Home, consumer: ConsumerSettings) -> Iterator[tuple[Any, Change]]:
+    """Plans only as far as sending gets, so that an invoice held while its consumer was down does not go out."""
+    after, reader, unsent = 0, ChangeReader(home), _unsent(consumer).order_by(messages.c.id).limit(BATCH)
+    while (page := _page(home, reader, unsent.where(messages.c.id > after))) or _plan(home, consumer):
+        yield from page
+        after = page[-1][0].id if page else after
+
+
+def _page(home: Home, reader: ChangeReader, statement: Select[Any]) -> list[tuple[Any, Change]]:
+    """Loads as many of the selected messages as fill a page, each with the change as its consumer gets it."""
+    with home.ledger.read() as connection:
+        rows = connection.execute(statement).all()
+        stored = changes_at(connection, {row.cursor for row in rows})
+        in_full = {row.cursor for row in rows if row.repeat or row.kind == ChangeKind.ADDED}
+        found = reader.page(connection, [stored[row.cursor] for row in rows], in_full)
+    page = []
+    for row, change in zip(rows, found, strict=False):
+        # To this consumer the body is new if it did not get the change that brought it.
+        new_body = change.body_changed or row.repeat or (row.kind == ChangeKind.ADDED != change.kind)
+        keyed = replace(change, idempotency_key=row.key, replaces=row.replaces)
+        page.append((row, replace(keyed, kind=ChangeKind(row.kind), body_changed=new_body)))
+    return page

@@ -1,78 +1,35 @@
-"""People's decisions, and the marks on deliveries, contents and reviews through which they last."""
+"""The log of people's decisions, and the reviews that they close."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
-import msgspec
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, Row, select, update
 
-from dedup_assets.store.reviews import Review, save
-from dedup_assets.store.schema.documents import decisions, documents, reviews
-from dedup_assets.store.schema.intake import contents, deliveries
+from dedup_assets import ids
+from dedup_assets.store.documents import touch
+from dedup_assets.store.reviews import StoredReview
+from dedup_assets.store.schema.documents import decisions, reviews
 from dedup_assets.store.sql import bulk
 
 
-def record(
-    connection: Connection, kind: str, owner: str, sides: Sequence[int], particulars: dict[str, Any], made_by: str
-) -> int:
-    (decision,) = bulk.allocate(connection, decisions, 1)
-    connection.execute(
-        insert(decisions).values(
-            id=decision,
-            owner=owner,
-            kind=kind,
-            first=sides[0],
-            second=sides[1] if len(sides) > 1 else None,
-            particulars=msgspec.json.encode(particulars).decode(),
-            made_by=made_by,
-            made_at=time.time(),
-        )
-    )
-    return decision
-
-
-def find(connection: Connection, decision: int) -> Any:
-    return connection.execute(select(decisions).filter_by(id=decision)).first()
-
-
 def newest(
-    connection: Connection, owner: str | None = None, about: Collection[int] | None = None, limit: int | None = None
-) -> list[Any]:
-    statement = select(decisions).order_by(decisions.c.id.desc()).limit(limit)
-    if owner is not None:
-        statement = statement.filter_by(owner=owner)
+    connection: Connection, about: Collection[int] | None = None, limit: int | None = None, **equal: object
+) -> list[Row[*tuple[Any, ...]]]:
+    """Returns the decisions on the documents `about`, or on any, whose columns have the values in `equal`."""
+    statement = select(decisions).filter_by(**equal).order_by(decisions.c.id.desc()).limit(limit)
     if about is not None:
         statement = statement.where(decisions.c.first.in_(about) | decisions.c.second.in_(about))
     return list(connection.execute(statement))
-
-
-def mark_undone(connection: Connection, decision: int, by: str) -> None:
-    """Its reviews are dropped; judging the documents again opens those that are still called for."""
-    bulk.update(connection, decisions, ("undone_by", "undone_at"), [(by, time.time(), decision)])
-    connection.execute(delete(reviews).filter_by(decision=decision))
 
 
 def find_review(connection: Connection, review_id: str) -> Any:
     return connection.execute(select(reviews).filter_by(review_id=review_id)).first()
 
 
-def close_reviews(connection: Connection, closed: Sequence[Review], decision: int) -> None:
-    """Closes them, or forestalls them if they have not been opened."""
-    save(connection, [each for each in closed if find_review(connection, each.review_id) is None])
-    named = reviews.c.review_id.in_([each.review_id for each in closed])
-    connection.execute(update(reviews).where(named, reviews.c.decision.is_(None)).values(decision=decision))
-
-
-def save_marks(connection: Connection, rows: Sequence[Sequence[Any]]) -> None:
-    """Each row is a delivery's flags, the delivery that it is the same as, and then the delivery itself."""
-    bulk.update(connection, deliveries, ("flags", "same_as"), [tuple(row) for row in rows])
-
-
-def save_corrections(connection: Connection, corrections: Sequence[Sequence[Any]]) -> None:
-    """Each row is the fields as JSON, and then the content."""
-    bulk.update(connection, contents, ("corrections",), [tuple(row) for row in corrections])
-
-
-def save_released(connection: Connection, document: int, released: bool) -> None:
-    bulk.update(connection, documents, ("released", "dirty"), [(released, True, document)])
+def close_pair_review(connection: Connection, owner: str, pair: dict[int, str], decision: int) -> None:
+    """Closes the review of two documents, given with their public ids, or forestalls it if it has not been opened."""
+    review = StoredReview(ids.review_id(*pair.values()), owner, "decided", min(pair), max(pair), "", time.time())
+    bulk.insert(connection, reviews, StoredReview._fields, [review], on_conflict="ignore")
+    connection.execute(update(reviews).filter_by(review_id=review.review_id, decision=None).values(decision=decision))
+    touch(connection, pair)

@@ -1,6 +1,7 @@
-"""The bodies of stored documents, and the models that they are made with. Nothing here loads numpy or numba."""
+"""Loads documents' texts with their sources' boilerplate models. Nothing here imports numpy or numba."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from sqlalchemy import Connection
@@ -11,17 +12,13 @@ from dedup_assets.stages.boilerplate import queries
 from dedup_assets.store import blobs
 from dedup_assets.text.boilerplate import Model, body
 
-_NO_TEXT = Normalised("")
-
 
 def source_name(feed: str, *links: str | None) -> str:
-    """The host of the first web link, else the feed."""
+    """Names the source of a document: the host of its first web link, else its feed."""
     for link in links:
         if link and link.startswith(("http://", "https://")):
-            try:
+            with suppress(ValueError):
                 return (urlsplit(link).hostname or feed).removeprefix("www.")
-            except ValueError:
-                continue
     return feed
 
 
@@ -32,15 +29,15 @@ def source_id(owner: str, name: str) -> int:
 def texts_and_models(
     connection: Connection, places: Collection[tuple[int, int | None]]
 ) -> Iterator[tuple[Normalised, Model]]:
-    """For each (content, source) in turn."""
+    """Yields the text and the boilerplate model for each pair of content and source."""
     texts = blobs.load_packed(connection, blobs.texts, {content for content, _ in places})
     models = queries.load_models(connection, {source for _, source in places})
     for content, source in places:
-        yield blobs.unpack_text(texts[content]) if content in texts else _NO_TEXT, models.get(source, {})
+        yield blobs.unpack_text(texts[content]) if content in texts else Normalised(""), models.get(source, {})
 
 
 def bodies(connection: Connection, documents: Collection[int]) -> dict[int, tuple[str, str]]:
-    """By row id, each document's text and body. All are held in memory, so ask for a page at a time."""
+    """Returns each document's text and body. All are held in memory, so ask for a page at a time."""
     places = queries.whereabouts(connection, documents)
     found = texts_and_models(connection, places.values())
     return {key: (text.text, body(text, model)) for key, (text, model) in zip(places, found, strict=True)}

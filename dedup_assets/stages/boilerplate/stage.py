@@ -1,25 +1,29 @@
-"""The `boilerplate` stage: learns what each source repeats, and marks the documents that this affects.
+"""Learns what each source repeats, and marks the documents that this affects.
 
-Each step leaves its mark in `sources`, so a run that is killed between two of them is finished by the next.
+There are three steps: place documents in their sources, learn from the new ones, and sweep the earlier ones. Each
+leaves its mark in `sources`, so a run that is killed between two of them is finished by the next.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import chain, groupby
+from itertools import groupby
 from operator import attrgetter
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select, text
 
 from dedup_assets.formats import type_name
 from dedup_assets.home import Home
-from dedup_assets.records import Normalised, Report, Scope
+from dedup_assets.records import NO_OWNER, Report, Scope
 from dedup_assets.stages.boilerplate import queries
 from dedup_assets.stages.boilerplate.bodies import source_id, source_name, texts_and_models
-from dedup_assets.stages.boilerplate.queries import Placed, Source
-from dedup_assets.stages.near_duplicate_groups import queries as groups
+from dedup_assets.stages.boilerplate.queries import BoilerplateSource, SourceDocument
+from dedup_assets.stages.near_duplicate_groups.queries import awaiting_grouping, mark_for_regrouping
 from dedup_assets.stages.near_duplicate_groups.subjects import LEARNER, text_digest, version
-from dedup_assets.store import documents, outbox
+from dedup_assets.store import outbox
+from dedup_assets.store.documents import touch
+from dedup_assets.store.schema.documents import documents
+from dedup_assets.store.schema.intake import contents, deliveries
+from dedup_assets.store.schema.similarity import fingerprints, placements, sources
 from dedup_assets.store.sql import bulk
 from dedup_assets.text.boilerplate import body, compared_text, own_paragraphs
 from dedup_assets.text.repetition import FEWEST_DOCUMENTS, Sampled, learn
@@ -33,12 +37,23 @@ MOST_ENTRIES = 20_000
 SWEPT_AT_ONCE = 20_000
 """A new entry is applied to this many of a source's latest documents at once, and to all when it has grown."""
 
+_DUE = select(sources.c.id).where(text("due"))
+_TO_PLACE = (
+    select(*documents.c["id", "owner"], contents.c.normaliser, placements.c.version)
+    .add_columns(*deliveries.c["feed", "source_url", "location"])
+    .join_from(documents, deliveries, deliveries.c.id == documents.c.id)
+    .join(contents, contents.c.id == documents.c.content)
+    .outerjoin(placements, placements.c.document == documents.c.id)
+    .where(documents.c.id.in_(bulk.KEYS), documents.c.owner != NO_OWNER)
+    .order_by(documents.c.id)
+)
+
 
 def learn_boilerplate(home: Home, scope: Scope) -> Report:
     report = Report()
     with home.ledger.read() as connection:
-        waiting = groups.waiting(connection, version(home.settings), scope)
-        due = set(queries.due_sources(connection) if scope.deliveries is None else ())
+        waiting = awaiting_grouping(connection, version(home.settings), scope)
+        due = set(connection.scalars(_DUE) if scope.deliveries is None else ())
     for batch in bulk.batched(waiting, 5_000):
         with home.ledger.write() as connection:
             due.update(_place(connection, batch, report))
@@ -51,110 +66,91 @@ def learn_boilerplate(home: Home, scope: Scope) -> Report:
 
 def _place(connection: Connection, ids: list[int], report: Report) -> list[int]:
     """Gives documents the next positions in their sources, and returns the sources that are due for learning."""
-    identify = lru_cache(None)(source_id)
-    arrivals = [
-        (each, source_name(each.feed, each.source_url, each.location))
-        for each in queries.arrivals(connection, ids)
-        if each.placed_under != f"{LEARNER} {each.normaliser}"
-    ]
-    counts = Counter(identify(each.owner, name) for each, name in arrivals)
-    sources = queries.load_sources(connection, counts)
-    outdated = [source for source in sources.values() if source.learner != LEARNER]
-    for source in outdated:
-        source.learner, source.revision, source.due = LEARNER, source.revision + 1, True
-    queries.save_models(connection, {source.id: {} for source in outdated})
+    arrivals = defaultdict(list)
+    for key, owner, normaliser, placed_under, feed, *links in bulk.for_keys(connection, _TO_PLACE, ids):
+        if (current := f"{LEARNER} {normaliser}") != placed_under:
+            arrivals[owner, source_name(feed, *links)].append((key, current))
+    names = {source_id(*name): name for name in arrivals}
+    found = {key: BoilerplateSource(key, *name, LEARNER) for key, name in names.items()}
+    found |= queries.load_sources(connection, names)
     rows = []
-    for each, name in arrivals:
-        key = identify(each.owner, name)
-        source = sources.get(key) or sources.setdefault(key, Source(key, each.owner, name, LEARNER))
-        source.placed += 1
-        rows.append((each.id, key, source.placed, f"{LEARNER} {each.normaliser}"))
-    for source in sources.values():
+    for key, source in found.items():
+        new = arrivals[names[key]]
+        rows += [(*document, key, position) for position, document in enumerate(new, source.placed + 1)]
+        source.placed += len(new)
         enough = max(FEWEST_DOCUMENTS, min(source.learned * GROWTH, source.learned + RECENT))
-        source.due |= counts[source.id] >= FEWEST_DOCUMENTS or source.placed >= enough
-    queries.place(connection, rows)
-    queries.save_sources(connection, sources.values())
+        source.due |= len(new) >= FEWEST_DOCUMENTS or source.placed >= enough or source.learner != LEARNER
+    bulk.insert(connection, placements, ("document", "version", "source", "position"), rows, on_conflict="update")
+    queries.save_sources(connection, found.values())
+    queries.save_models(connection, {key: {} for key in found if found[key].learner != LEARNER}, learner=LEARNER)
     report["documents"] += len(rows)
-    return [source.id for source in sources.values() if source.due]
+    return [key for key, source in found.items() if source.due]
 
 
 def _learn(home: Home, ids: list[int], report: Report) -> None:
-    """Old entries stay when new ones come, so that a page before and after a new footer has the same body."""
-    found: dict[int, dict[str, int]] = {}
+    """Adds to the sources' models. Old entries stay, so that a page before and after a new footer has one body."""
+    found: defaultdict[int, dict[str, int]] = defaultdict(dict)
     with home.ledger.read() as connection:
         seen = queries.load_sources(connection, ids)
-        samples = _samples(queries.unlearned(connection, ids, RECENT), seen)
-        # Small sources share a query.
-        for batch in bulk.weighed(samples, lambda sample: sum(each.length + 1_000 for each in sample), 500, 2_000_000):
-            texts = texts_and_models(connection, [(each.content, each.source) for each in chain(*batch)])
-            for sample in batch:
-                read = [next(texts) for _ in sample]
-                sampled = [_sampled(each, text, seen) for each, (text, _) in zip(sample, read, strict=True)]
-                entries = found.setdefault(sample[0].source, {})
-                entries |= learn(sampled, {**read[0][1], **entries})
+        recent = queries.documents_in(connection, ids, placements.c.position > sources.c.learned - RECENT)
+        for key, placed in groupby(recent, attrgetter("source")):
+            for sample in _samples(list(placed)[::-1], seen[key].learned):
+                texts, known = zip(*texts_and_models(connection, [(d.content, key) for d in sample]), strict=True)
+                sampled = []
+                for each, normalised in zip(sample, texts, strict=True):
+                    web_page = type_name(each.media_type or "") == "html"
+                    sampled.append(Sampled(own_paragraphs(normalised), web_page, each.position > seen[key].learned))
+                found[key] |= learn(sampled, {**known[0], **found[key]})
     with home.ledger.write() as connection:
-        sources = queries.load_sources(connection, seen)
-        grown = [key for key in sources if found.get(key)]
-        models = queries.load_models(connection, grown)
-        entries_of = {key: list((models.get(key, {}) | found[key]).items()) for key in grown}
-        queries.save_models(connection, {key: dict(each[-MOST_ENTRIES:]) for key, each in entries_of.items()})
-        for source in sources.values():
-            source.learned = max(source.learned, seen[source.id].placed)
-            source.revision += source.id in entries_of
-        queries.save_sources(connection, sources.values())
-    report.update(sources=len(sources), models_changed=len(grown), paragraphs=sum(len(found[key]) for key in grown))
+        now = queries.load_sources(connection, seen)
+        for key, source in now.items():
+            source.learned = max(source.learned, seen[key].placed)
+        queries.save_sources(connection, now.values())
+        models = queries.load_models(connection, grown := [key for key in now if found[key]])
+        entries = {key: list((models.get(key, {}) | found[key]).items()) for key in grown}
+        queries.save_models(connection, {key: dict(each[-MOST_ENTRIES:]) for key, each in entries.items()})
+    report.update(sources=len(now), models_changed=len(grown), paragraphs=sum(len(found[key]) for key in grown))
 
 
-def _sampled(placed: Placed, text: Normalised, sources: dict[int, Source]) -> Sampled:
-    web_page = type_name(placed.media_type or "") == "html"
-    return Sampled(own_paragraphs(text), web_page, placed.position > sources[placed.source].learned)
-
-
-def _samples(placed: list[Placed], sources: dict[int, Source]) -> Iterator[list[Placed]]:
-    """Every new document is in one sample, with its neighbours in its source."""
-    for key, rows in groupby(placed, attrgetter("source")):
-        latest_first = list(rows)[::-1]
-        new = [each for each in latest_first if each.position > sources[key].learned]
-        samples = list(bulk.weighed(new, attrgetter("length"), SAMPLE, SAMPLE_CHARACTERS))
-        if samples and len(samples[-1]) < RECENT:
-            # What is left over after full samples is filled up with their documents.
-            others = latest_first[len(new) :] or new[: -len(samples[-1])][::-1]
-            samples[-1] += next(bulk.weighed(others, attrgetter("length"), RECENT, RECENT_CHARACTERS), [])
-        yield from (sample for sample in samples if len(sample) >= FEWEST_DOCUMENTS)
+def _samples(latest_first: list[SourceDocument], learned: int) -> Iterator[list[SourceDocument]]:
+    """Puts each of a source's documents past the position `learned` into one sample, with its neighbours."""
+    new = [each for each in latest_first if each.position > learned]
+    samples = list(bulk.weighed(new, attrgetter("length"), SAMPLE, SAMPLE_CHARACTERS))
+    if samples and len(samples[-1]) < RECENT:
+        # What is left over after full samples is filled up with their documents.
+        others = latest_first[len(new) :] or new[: -len(samples[-1])][::-1]
+        samples[-1] += next(bulk.weighed(others, attrgetter("length"), RECENT, RECENT_CHARACTERS), [])
+    return (sample for sample in samples if len(sample) >= FEWEST_DOCUMENTS)
 
 
 def _sweep(home: Home, ids: list[int], report: Report) -> None:
-    """Has documents grouped again, or loaded again, if the model gives them another fingerprint or another body."""
+    """Marks documents to be grouped or loaded again, if the model gives them another fingerprint or another body."""
+    to_group, to_load = [], []
     with home.ledger.read() as connection:
         seen = queries.load_sources(connection, ids)
         whole = {key for key, each in seen.items() if each.sweep_all_at and each.placed >= each.sweep_all_at}
         revised = {key for key, each in seen.items() if each.swept != each.revision} - whole
-        placed = queries.latest_in_use(connection, revised, SWEPT_AT_ONCE)
-        placed += queries.latest_in_use(connection, whole, 1 << 62)
-        to_group, to_load = _affected(connection, placed)
+        in_use = fingerprints.c.digest.is_not(None) | documents.c.published.is_not(None)
+        latest = placements.c.position > sources.c.placed - SWEPT_AT_ONCE
+        placed = queries.documents_in(connection, revised, in_use, latest)
+        placed += queries.documents_in(connection, whole, in_use)
+        for batch in bulk.weighed(placed, attrgetter("length"), 5_000, SAMPLE_CHARACTERS):
+            loaded = texts_and_models(connection, [(each.content, each.source) for each in batch])
+            for each, (normalised, model) in zip(batch, loaded, strict=True):
+                if each.digest is not None and text_digest(compared_text(normalised, model)) != each.digest:
+                    to_group.append(each.id)
+                if each.published and text_digest(body(normalised, model)) != outbox.parse(each.published).body_digest:
+                    to_load.append(each.id)
     with home.ledger.write() as connection:
-        groups.send_back(connection, to_group)
-        documents.touch(connection, to_load)
-        sources = queries.load_sources(connection, seen)
-        for key, source in sources.items():
+        mark_for_regrouping(connection, to_group)
+        touch(connection, to_load)
+        now = queries.load_sources(connection, seen)
+        for key, source in now.items():
             if key in whole:
                 source.sweep_all_at = None
             elif key in revised and source.placed > SWEPT_AT_ONCE:
                 source.sweep_all_at = source.sweep_all_at or int(source.placed * GROWTH)
             source.swept = seen[key].revision
             source.due = source.swept != source.revision or source.placed - source.learned >= FEWEST_DOCUMENTS
-        queries.save_sources(connection, sources.values())
+        queries.save_sources(connection, now.values())
     report["sent_back"] += len(to_group)
-
-
-def _affected(connection: Connection, placed: list[Placed]) -> tuple[list[int], list[int]]:
-    """The documents whose fingerprints are out of date, and those whose published bodies are."""
-    to_group, to_load = [], []
-    for batch in bulk.weighed(placed, attrgetter("length"), 5_000, SAMPLE_CHARACTERS):
-        texts = texts_and_models(connection, [(each.content, each.source) for each in batch])
-        for each, (text, model) in zip(batch, texts, strict=True):
-            if each.digest is not None and text_digest(compared_text(text, model)) != each.digest:
-                to_group.append(each.id)
-            if each.published and text_digest(body(text, model)) != outbox.parse(each.published).body_digest:
-                to_load.append(each.id)
-    return to_group, to_load

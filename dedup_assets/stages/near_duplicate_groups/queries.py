@@ -1,22 +1,23 @@
-"""Which documents await grouping, what grouping needs to know of them, and the groups themselves."""
+"""Finds and loads the documents that await grouping, and stores their groups."""
 
-from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Text, and_, bindparam, or_, select, union_all, update
+from sqlalchemy import ColumnElement, Connection, Text, bindparam, delete, or_, select, union_all, update
 
-from dedup_assets.records import Scope, State
+from dedup_assets.records import Scope
+from dedup_assets.store.documents import LIVE, change
 from dedup_assets.store.schema.documents import AGAIN, documents
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.similarity import fingerprints, placements, sources
-from dedup_assets.store.sql import bulk
+from dedup_assets.store.sql.bulk import KEYS, for_keys
 from dedup_assets.store.sql.scope import deliveries_in, documents_in
 
 _BACKLOG = 1_000
 """With more than this waiting, a run is at work, and a call for some deliveries leaves the others to it."""
 
 
-class Document(NamedTuple):
+class GroupInput(NamedTuple):
     """All that a document's group depends on. Two equal readings mean that nothing has changed in between."""
 
     id: int
@@ -40,89 +41,96 @@ class Document(NamedTuple):
 
 _grouped, _version = documents.c.grouped, bindparam("version", type_=Text)
 # One index range each. Asked with OR or !=, the databases may read the whole table.
-_UNSETTLED = union_all(
-    *(
-        select(documents.c.id, _grouped).where(each)
-        for each in (_grouped.is_(None), _grouped < _version, _grouped > _version)
-    )
-)
-_FIRST_UNSETTLED = _UNSETTLED.limit(_BACKLOG + 1)
-_DOCUMENTS = (
-    select(*documents.c[Document._fields[:7]], *contents.c[Document._fields[7:14]])
+_RANGES = _grouped.is_(None), _grouped < _version, _grouped > _version
+_NOT_CURRENT = union_all(*(select(documents.c.id, _grouped).where(each) for each in _RANGES))
+_FIRST_NOT_CURRENT = _NOT_CURRENT.limit(_BACKLOG + 1)
+_INPUTS = (
+    select(*documents.c[GroupInput._fields[:7]], *contents.c[GroupInput._fields[7:14]])
     .add_columns(deliveries.c.location, placements.c.source, sources.c.revision)
     .join_from(documents, contents, contents.c.id == documents.c.content)
     .join(deliveries, deliveries.c.id == documents.c.id)
     .outerjoin(placements, placements.c.document == documents.c.id)
     .outerjoin(sources, sources.c.id == placements.c.source)
-    .where(documents.c.id.in_(bulk.KEYS))
+    .where(documents.c.id.in_(KEYS))
     .order_by(documents.c.id)
 )
 _SKETCHES = (
-    select(documents.c.id, *documents.c["grouped", "principal"], fingerprints.c.sketch)
+    select(*documents.c["id", "grouped", "principal"], fingerprints.c.sketch)
     .join_from(fingerprints, documents, documents.c.id == fingerprints.c.document)
-    .where(fingerprints.c.document.in_(bulk.KEYS))
+    .where(fingerprints.c.document.in_(KEYS))
 )
-_of_principals = and_(documents.c.principal.in_(bulk.KEYS), documents.c.id != documents.c.principal)
+_MEMBERS = select(documents.c.id, documents.c.principal).where(documents.c.principal.in_(KEYS))
 _member = documents.alias("member")
-_has_members = (
+_HAS_MEMBERS = (
     select(_member.c.id).where(_member.c.principal == documents.c.id, _member.c.id != documents.c.id).exists()
 )
-_these = update(documents).where(documents.c.id.in_(bulk.KEYS))
-_CROWN = _these.where(documents.c.principal.is_(None), _has_members).values(principal=documents.c.id, dirty=True)
-_DEPOSE = _these.where(documents.c.principal == documents.c.id, ~_has_members).values(principal=None, dirty=True)
-_MARK = _these.values(grouped=_version)
+_UPDATE = update(documents).where(documents.c.id.in_(KEYS))
+_PROMOTE = _UPDATE.where(documents.c.principal.is_(None), _HAS_MEMBERS).values(principal=documents.c.id, dirty=True)
+_DEMOTE = _UPDATE.where(documents.c.principal == documents.c.id, ~_HAS_MEMBERS).values(principal=None, dirty=True)
+_MARK_GROUPED = _UPDATE.values(grouped=_version)
+_MARK_AGAIN = _UPDATE.where(_grouped.is_not(None)).values(grouped=AGAIN)
+_REMOVE_FINGERPRINTS = delete(fingerprints).where(fingerprints.c.document.in_(KEYS))
 
 
-def waiting(connection: Connection, version: str, scope: Scope) -> list[int]:
-    """Documents that are new, changed or sent back, and the stale ones of their owners and of those in scope."""
-    first = connection.execute(_FIRST_UNSETTLED, {"version": version}).all()
+def awaiting_grouping(connection: Connection, version: str, scope: Scope) -> list[int]:
+    """Returns the new, changed and marked documents, and the stale ones of their owners and of those in scope."""
+    first = connection.execute(_FIRST_NOT_CURRENT, {"version": version}).all()
     if len(first) <= _BACKLOG and all(grouped in (None, AGAIN) for _, grouped in first):
         return sorted(key for key, _ in first)
     fresh: ColumnElement[bool] = _grouped.is_(None)
     if scope.deliveries is not None and sum(grouped is None for _, grouped in first) > _BACKLOG:
-        fresh &= or_(documents_in(scope), documents.c.state != State.LIVE.value)
+        fresh &= or_(documents_in(scope), ~LIVE)
     ids = set(connection.scalars(select(documents.c.id).where(fresh)))
-    other = _UNSETTLED.subquery()
+    other = _NOT_CURRENT.subquery()
     stale = select(documents.c.id).join(other, other.c.id == documents.c.id).where(other.c.grouped.is_not(None))
     if scope != Scope():
-        owners = union_all(
-            select(deliveries.c.owner).where(deliveries_in(scope)),
-            select(documents.c.owner).where(fresh).correlate(None),
-        )
+        in_scope = select(deliveries.c.owner).where(deliveries_in(scope))
+        owners = union_all(in_scope, select(documents.c.owner).where(fresh).correlate(None))
         stale = stale.where(or_(other.c.grouped == AGAIN, documents.c.owner.in_(owners)))
     return sorted(ids.union(connection.scalars(stale, {"version": version})))
 
 
-def load(connection: Connection, ids: Collection[int]) -> list[Document]:
-    return list(map(Document._make, bulk.for_keys(connection, _DOCUMENTS, ids)))
+def load(connection: Connection, ids: Collection[int]) -> list[GroupInput]:
+    return list(map(GroupInput._make, for_keys(connection, _INPUTS, ids)))
 
 
 def sketches(connection: Connection, ids: Collection[int], version: str) -> list[tuple[int, int, bytes]]:
-    """Of those that are settled under this version, in order: id, the id of its principal or its own, and sketch."""
-    rows: list[Any] = bulk.for_keys(connection, _SKETCHES, ids)
+    """Returns, in order, the id, the principal (or again the id) and the sketch of those grouped under this version."""
+    rows = for_keys(connection, _SKETCHES, ids)
     return sorted((key, principal or key, sketch) for key, grouped, principal, sketch in rows if grouped == version)
 
 
-def mark(connection: Connection, ids: Collection[int], version: str) -> None:
-    bulk.for_keys(connection, _MARK, ids, version=version)
+def remove_fingerprints(connection: Connection, ids: Collection[int]) -> None:
+    for_keys(connection, _REMOVE_FINGERPRINTS, ids)
 
 
-def send_back(connection: Connection, ids: Collection[int]) -> None:
-    """They are grouped again by the next pass, and keep their groups until then."""
-    bulk.for_keys(connection, _these.where(_grouped.is_not(None)).values(grouped=AGAIN), ids)
+def mark_grouped(connection: Connection, ids: Collection[int], version: str) -> None:
+    for_keys(connection, _MARK_GROUPED, ids, version=version)
 
 
-def members(connection: Connection, principals: Collection[int]) -> list[tuple[int, int]]:
-    """Each member's id, with its principal's."""
-    return bulk.for_keys(connection, select(documents.c.id, documents.c.principal).where(_of_principals), principals)
+def mark_for_regrouping(connection: Connection, ids: Collection[int]) -> None:
+    """The next pass groups these documents again. They keep their groups until then."""
+    for_keys(connection, _MARK_AGAIN, ids)
 
 
-def move(connection: Connection, rows: Sequence[tuple[int | None, float | None, int]]) -> None:
-    """Takes (principal, similarity, id)."""
-    bulk.update(connection, documents, ("dirty", "principal", "similarity"), [(True, *row) for row in rows])
+def save_groups(
+    connection: Connection, batch: list[GroupInput], joined: Mapping[int, tuple[int, float]], keep: Collection[int]
+) -> list[int]:
+    """Takes the batch out of its groups, and gives the documents in `joined` their principal and similarity.
 
-
-def settle_principals(connection: Connection, ids: Collection[int]) -> None:
-    """Those of them that have members become principals, and those that have none left cease to be."""
-    for statement in (_CROWN, _DEPOSE):
-        bulk.for_keys(connection, statement, ids)
+    Other members of the batch's principals are marked for regrouping, and returned. Those of the principals in `keep`
+    stay in their group until then. Only what has changed is written, so that nothing else is published again.
+    """
+    before = {each.id: (each.principal, each.similarity) for each in batch}
+    principals = {each.id for each in batch if each.principal == each.id}
+    kept = principals.intersection(keep) - joined.keys()
+    members = {key: principal for key, principal in for_keys(connection, _MEMBERS, principals) if key not in before}
+    leaving = [*(before.keys() - kept), *(key for key, principal in members.items() if principal not in kept)]
+    after: dict[int, tuple[int | None, float | None]] = {**dict.fromkeys(leaving, (None, None)), **joined}
+    moved = {key: group for key, group in after.items() if group != before.get(key)}
+    change(connection, ("principal", "similarity"), [(*group, key) for key, group in moved.items()])
+    touched = {principal for principal, _ in (*moved.values(), *before.values())} - {None}
+    for statement in (_PROMOTE, _DEMOTE):
+        for_keys(connection, statement, touched)
+    mark_for_regrouping(connection, members)
+    return list(members)

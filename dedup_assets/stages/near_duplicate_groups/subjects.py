@@ -1,4 +1,4 @@
-"""Stored documents as grouping sees them, and the version that names how they are seen."""
+"""Loads the text and traits on which documents are compared, and names the version of that comparison."""
 
 import re
 from collections.abc import Sequence
@@ -10,25 +10,24 @@ from xxhash import xxh3_64_intdigest
 from dedup_assets.formats import type_name
 from dedup_assets.ids import digest
 from dedup_assets.invoices import Invoice
+from dedup_assets.records import Normalised
 from dedup_assets.settings import Settings
 from dedup_assets.stages.boilerplate.bodies import texts_and_models
-from dedup_assets.stages.near_duplicate_groups.queries import Document
+from dedup_assets.stages.near_duplicate_groups.queries import GroupInput
 from dedup_assets.store import contents
-from dedup_assets.text.boilerplate import compared_text
+from dedup_assets.text.boilerplate import Model, compared_text
 from dedup_assets.text.subject import Subject
 
 LEARNER = "1"
 """Raise it when text.repetition would learn other paragraphs, or text.furniture would take others out of a body."""
 FINGERPRINTER = "2"
 """Raise it when the same text would get other shingles or keys, or the same documents other groups."""
-EINVOICE = type_name("application/xml")
-"""The type as which an e-invoice is compared, also inside a PDF."""
 
 _AFTER_THE_STEM = re.compile(r"(?: \(\d{1,3}\)|\(\d{1,3}\))(?:\.\w{1,5})?$|\.\w{1,5}$")
 
 
 def version(settings: Settings) -> str:
-    """What `documents.grouped` holds for a document that is up to date."""
+    """Returns what `documents.grouped` holds for a document that is up to date."""
     grouping = settings.grouping
     if not grouping.enabled:
         return f"{LEARNER} off"
@@ -40,16 +39,15 @@ def text_digest(text: str) -> int:
     return xxh3_64_intdigest(text.encode(errors="replace")) >> 1
 
 
-def load_subjects(connection: Connection, documents: Sequence[Document]) -> list[Subject]:
-    """Under their sources' current models."""
+def load_subjects(connection: Connection, documents: Sequence[GroupInput]) -> list[Subject]:
+    """Loads what these documents are compared on, under their sources' current boilerplate models."""
     texts = texts_and_models(connection, [(each.content, each.source) for each in documents])
-    invoices = contents.invoices_of(connection, [each.content for each in documents])
-    stated = {content: einvoice_text(msgpack.decode(packed, type=Invoice)) for content, packed in invoices.items()}
+    packed = contents.invoices_of(connection, [each.content for each in documents])
+    invoices = {content: msgpack.decode(each, type=Invoice) for content, each in packed.items()}
     return [
         Subject(
             each.owner,
-            stated.get(each.content) or compared_text(text, model),
-            EINVOICE if stated.get(each.content) else type_name(each.media_type or ""),
+            *text_and_type(text, model, each.media_type or "", invoices.get(each.content)),
             f"{_stem(each.location)}\0{each.media_type}\0{each.title}",
             each.picture_hash,
             "ocr" in each.flags.split(),
@@ -58,13 +56,17 @@ def load_subjects(connection: Connection, documents: Sequence[Document]) -> list
     ]
 
 
-def einvoice_text(invoice: Invoice | None) -> str | None:
-    """An e-invoice is compared by what its XML states. Markup would part its syntaxes, and its XML from its PDF."""
-    if invoice is None:
-        return None
-    from dedup_assets.invoices.stated_text import stated_text
+def text_and_type(text: Normalised, model: Model, media_type: str, invoice: Invoice | None) -> tuple[str, str]:
+    """Returns the text that a file is compared on, and the type whose threshold applies.
 
-    return stated_text(invoice)
+    An e-invoice is compared by what its XML states. Markup would part its syntaxes, and its XML from its PDF.
+    """
+    if invoice:
+        from dedup_assets.invoices.stated_text import stated_text
+
+        if stated := stated_text(invoice):
+            return stated, type_name("application/xml")
+    return compared_text(text, model), type_name(media_type)
 
 
 def _stem(location: str) -> str:

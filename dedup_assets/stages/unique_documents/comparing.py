@@ -1,92 +1,78 @@
-"""Has the workers summarise and compare files, and remembers what they found."""
+"""Runs the proofs on stored files, in the workers, and remembers the results."""
 
-from collections.abc import Collection, Iterable
-from enum import Enum
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import Literal
 
 from dedup_assets.home import Home
 from dedup_assets.proofs import File, Proof
 from dedup_assets.stages.jobs import FileTask, batches, file_tasks
 from dedup_assets.store import contents
+from dedup_assets.workers import Failure
 
-Summary = Literal["fingerprint", "sketch"]
-"""The method of a proof that makes it."""
+SummaryKind = Literal["fingerprint", "sketch"]
+"""The method of a proof that makes the summary."""
+Pairs = dict[tuple[int, int], list[Proof]]
+"""Pairs of contents, each with the proofs to try on it."""
 
-
-class Unproved(Enum):
-    DIFFERENT = "different"
-    BROKEN = "broken"
-    """A file could not be read, or comparing it crashed."""
-
-
-class _Summarise(NamedTuple):
-    file: FileTask
-    proof: Proof
-    kind: Summary
-
-
-class _Compare(NamedTuple):
-    first: FileTask
-    second: FileTask
-    proofs: list[Proof]
+_UNREADABLE = Failure("crashed", "A file could not be read, or comparing it raised.")
 
 
 class Comparer:
     def __init__(self, home: Home, unstored: FileTask | None = None) -> None:
         """`unstored` is a file that the ledger does not hold."""
-        self.results: dict[tuple[int, int], str | Unproved] = {}
-        """For two contents, the name of the proof that holds."""
-        self._home = home
-        self._unstored = {unstored.job.content: unstored} if unstored else {}
+        self.results: dict[tuple[int, int], str | Failure | None] = {}
+        """For each pair of contents compared: the name of the proof that holds, or None if they differ."""
+        self.summaries: dict[int, dict[str, bytes]] = {}
+        """All summaries of each content that has gained one, by proof and kind."""
+        self._home, self._unstored = home, [unstored] if unstored else []
 
-    def summarise(self, proof: Proof, kind: Summary, ids: Collection[int]) -> dict[int, bytes]:
-        """By content. One that fails is empty, and so says nothing."""
-        found = dict.fromkeys(ids, b"")
-        for files in self._files(ids):
-            tasks = [_Summarise(file, proof, kind) for file in files.values()]
-            results = self._home.workers.map(_summarise, tasks, [4 * task.file.job.size for task in tasks])
-            found |= {task.file.job.content: result for task, result in results if isinstance(result, bytes)}
-        return found
+    def summarise(self, proof: Proof, kind: SummaryKind, known: dict[int, dict[str, bytes]]) -> None:
+        """Adds this summary to each content's `known` ones. One that fails is empty, and so says nothing."""
+        name = f"{proof.name} {kind}"
+        lacking = {content: summaries for content, summaries in known.items() if name not in summaries}
+        if not lacking or getattr(type(proof), kind) is getattr(Proof, kind):
+            return
+        self.summaries |= lacking
+        for files in self._files(lacking):
+            sizes = [4 * file.job.size for file in files]
+            for file, summary in self._home.workers.map(partial(_summarise, proof, kind), files, sizes):
+                lacking[file.job.content][name] = b"" if isinstance(summary, Failure) else summary
 
-    def compare(self, pairs: dict[tuple[int, int], list[Proof]]) -> None:
-        """Each pair by its proofs."""
-        files = {
-            key: file for some in self._files({each for pair in pairs for each in pair}) for key, file in some.items()
-        }
-        self.results |= dict.fromkeys(pairs, Unproved.BROKEN)
-        tasks = [_Compare(files[a], files[b], proofs) for (a, b), proofs in pairs.items() if a in files and b in files]
-        sizes = [8 * (task.first.job.size + task.second.job.size) for task in tasks]
-        for task, result in self._home.workers.map(_compare, tasks, sizes):
-            if isinstance(result, str | Unproved):
-                self.results[task.first.job.content, task.second.job.content] = result
+    def compare(self, pairs: Pairs) -> None:
+        files = {file.job.content: file for batch in self._files(set().union(*pairs)) for file in batch}
+        self.results |= dict.fromkeys(pairs, _UNREADABLE)
+        tasks = [(files[a], files[b], proofs) for (a, b), proofs in pairs.items() if a in files and b in files]
+        sizes = [8 * (first.job.size + second.job.size) for first, second, _ in tasks]
+        for (first, second, _), result in self._home.workers.map(_compare, tasks, sizes):
+            self.results[first.job.content, second.job.content] = result
 
-    def _files(self, ids: Collection[int]) -> Iterable[dict[int, FileTask]]:
+    def _files(self, ids: Collection[int]) -> Iterator[list[FileTask]]:
         with self._home.ledger.read() as connection:
             jobs = contents.origins_of(connection, ids)
-        yield {key: file for key, file in self._unstored.items() if key in ids}
-        for batch in batches(jobs):
-            yield {file.job.content: file for file in file_tasks(self._home, batch)}
+        yield [file for file in self._unstored if file.job.content in ids]
+        yield from (file_tasks(self._home, batch) for batch in batches(jobs))
 
 
-def _summarise(task: _Summarise) -> bytes:
+def _summarise(proof: Proof, kind: SummaryKind, file: FileTask) -> bytes:
     try:
-        summary: bytes = getattr(task.proof, task.kind)(File(task.file.read(), task.file.options))
+        return getattr(proof, kind)(File(file.read(), file.options))
     except Exception:  # The comparison decides then.
         return b""
-    return summary
 
 
-def _compare(task: _Compare) -> str | Unproved:
-    outcome = Unproved.DIFFERENT
+def _compare(task: tuple[FileTask, FileTask, list[Proof]]) -> str | Failure | None:
+    one, other, proofs = task
     try:
-        first, second = (File(each.read(), each.options) for each in task[:2])
+        first, second = (File(each.read(), each.options) for each in (one, other))
     except OSError:
-        return Unproved.BROKEN
-    for proof in task.proofs:
+        return _UNREADABLE
+    failure = None
+    for proof in proofs:
         try:
-            found = proof.differences(first, second)
-            if found is not None and next(found, None) is None:
+            differences = proof.differences(first, second)
+            if differences is not None and next(differences, None) is None:
                 return proof.name
         except Exception:  # Libraries raise anything at an odd file, and one file must stop no other.
-            outcome = Unproved.BROKEN
-    return outcome
+            failure = _UNREADABLE
+    return failure

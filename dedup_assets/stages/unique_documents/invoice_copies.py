@@ -1,49 +1,64 @@
-"""Documents that are an invoice which is paid through another document."""
-
-from collections.abc import Collection
-from typing import Any
+"""Documents flagged `invoice_copy`: which document their invoice is paid through, and what happens if that ends."""
 
 from sqlalchemy import Connection, func, select, text
 
-from dedup_assets.records import INVOICE_COPY, State
-from dedup_assets.store import documents
-from dedup_assets.store.schema.documents import documents as table
+from dedup_assets.home import Home
+from dedup_assets.records import EXPORTED_PAYABLES, INVOICE_COPY
+from dedup_assets.stages.unique_documents.rules import Rules
+from dedup_assets.stages.unique_documents.working_set import MOST_RELATED, LiveDocument
+from dedup_assets.store import claims, documents, schema
+from dedup_assets.store.documents import LIVE, StoredDocument
 from dedup_assets.store.schema.documents import leads
 from dedup_assets.store.schema.outbox import messages
-from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
 
-_IS_COPY = table.c.flags.contains(INVOICE_COPY, autoescape=True)
-_JUST_ENDED = select(table).where(text("dirty"), table.c.state != State.LIVE.value, table.c.invoices.is_not(None))
-_TOLD = select(messages.c.document, messages.c.consumer).where(messages.c.document.in_(KEYS)).distinct()
+_DOCUMENT = schema.documents.documents.c
+_IS_COPY = _DOCUMENT.flags.contains(INVOICE_COPY, autoescape=True)
+_JUST_ENDED = select(_DOCUMENT.id).where(text("dirty"), ~LIVE, _DOCUMENT.invoices.is_not(None), ~_IS_COPY)
+_MESSAGES = select(messages.c.document, messages.c.consumer).where(messages.c.document.in_(KEYS)).distinct()
 
 
-def just_ended(connection: Connection) -> list[Any]:
-    """Whole rows of the invoices, other than copies, that have ended since they were last loaded."""
-    return sorted(connection.execute(_JUST_ENDED.where(~_IS_COPY)), key=lambda row: row.id)
+def promote_copies(home: Home, rules: Rules) -> list[int]:
+    """Makes a copy payable in place of an invoice that has ended, and returns such copies, to be judged again.
 
-
-def told_of(connection: Connection, ids: Collection[int], consumers: Collection[str]) -> set[int]:
-    """Those of the documents on which one of these consumers has had, or is owed, a message."""
-    return {document for document, consumer in for_keys(connection, _TOLD, ids) if consumer in consumers}
-
-
-def make_payable(connection: Connection, rows: Collection[Any]) -> None:
-    """These copies are copies no longer, unless judging them again finds another document that is paid."""
-    cleared = [(" ".join(flag for flag in row.flags.split() if flag != INVOICE_COPY), row.id) for row in rows]
-    bulk.update(connection, table, ("flags",), cleared)
-    documents.reopen(connection, [row.id for row in rows])
+    A copy takes over if it is the successor, since consumers are then told what it replaces, or if payables never had
+    the invoice. In any other case it stays held: the invoice has gone out once, and may have been paid.
+    """
+    with home.ledger.read() as connection:
+        if not connection.scalars(_JUST_ENDED).all():
+            return []
+    payables = [EXPORTED_PAYABLES, *(each.name for each in home.settings.consumers if each.view == "payables")]
+    with home.ledger.write() as connection:
+        ended = documents.rows(connection, connection.scalars(_JUST_ENDED).all())
+        sent = {document for document, consumer in for_keys(connection, _MESSAGES, ended) if consumer in payables}
+        promoted: list[StoredDocument] = []
+        for row in ended.values():
+            if row.successor:
+                promoted += [copy for copy in _copies_of(connection, row, rules) if copy.id == row.successor]
+            elif row.id not in sent and "baseline" not in row.flags.split():
+                promoted += _copies_of(connection, row, rules)[:1]
+        flags = {row.id: " ".join(flag for flag in row.flags.split() if flag != INVOICE_COPY) for row in promoted}
+        documents.change(connection, ("flags",), [(cleared, key) for key, cleared in flags.items()])
+        documents.reopen(connection, flags)
+    return list(flags)
 
 
 def paid_through(connection: Connection, copy: int) -> str | None:
-    """The id of the earliest live document that is no copy, and is filed under all the leads of this one."""
+    """Returns the id of the earliest live document that is no copy, and has all the blocking keys of this one."""
     own = list(connection.scalars(select(leads.c.lead).filter_by(document=copy)))
     statement = (
-        select(table.c.document_id)
-        .join_from(leads, table, table.c.id == leads.c.document)
-        .where(leads.c.lead.in_(own), ~_IS_COPY)
-        .group_by(table.c.id, table.c.document_id)
+        select(_DOCUMENT.document_id)
+        .where(_DOCUMENT.id == leads.c.document, leads.c.lead.in_(own), ~_IS_COPY)
+        .group_by(_DOCUMENT.id, _DOCUMENT.document_id)
         .having(func.count() == len(own))
-        .order_by(table.c.id)
     )
-    return connection.scalar(statement.limit(1))
+    return connection.scalar(statement.order_by(_DOCUMENT.id).limit(1))
+
+
+def _copies_of(connection: Connection, row: StoredDocument, rules: Rules) -> list[StoredDocument]:
+    """Returns the live copies of an invoice that has ended, the earliest first."""
+    ended = LiveDocument.from_row(row, rules)
+    probes = {probe for invoice in ended.invoices for probe in rules.probes(row.owner, invoice.fields)}
+    related = set().union(*claims.filed_under(connection, probes, MOST_RELATED).values())
+    copies = [each for each in sorted(documents.rows(connection, related).values()) if INVOICE_COPY in each.flags]
+    return [each for each in copies if ended.invoice_keys() & LiveDocument.from_row(each, rules).invoice_keys()]

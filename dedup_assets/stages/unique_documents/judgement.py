@@ -1,7 +1,7 @@
-"""Judges one batch of deliveries in one transaction: look up in bulk, decide in memory, write in bulk.
+"""Decides which deliveries of a batch are new documents and which are duplicates, in one transaction.
 
 New deliveries and the deliveries of documents that are judged again take the same path. That one path merges a
-restored document, splits one whose proof no longer holds, and carries out reviewers' decisions.
+restored document, splits one whose proof no longer holds, and applies reviewers' decisions.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,266 +9,160 @@ from collections.abc import Callable, Sequence
 from sqlalchemy import Connection
 
 from dedup_assets import ids
-from dedup_assets.invoices import Invoice, Verdict
-from dedup_assets.records import INVOICE_COPY, REVIEWER, SAME_BYTES, SAME_INVOICE, Outcome, Report, State
+from dedup_assets.records import NO_OWNER, REVIEWER, SAME_BYTES, SAME_INVOICE, Outcome, Report, State
 from dedup_assets.settings import FeedSettings
-from dedup_assets.stages.unique_documents import queries
-from dedup_assets.stages.unique_documents.holdings import (
-    MOST_RELATED,
-    Holding,
-    doubts,
-    review,
-    same_invoice,
-    same_payment,
-)
-from dedup_assets.stages.unique_documents.queries import Case, Founded
-from dedup_assets.stages.unique_documents.rules import Rules
-from dedup_assets.store import claims, documents, outbox, reviews
-from dedup_assets.store.claims import Key
+from dedup_assets.stages.unique_documents.invoice_matching import add_invoice, find_same_invoice
+from dedup_assets.stages.unique_documents.queries import Case
+from dedup_assets.stages.unique_documents.rules import KeyedInvoice, Rules
+from dedup_assets.stages.unique_documents.working_set import LiveDocument, WorkingSet
+from dedup_assets.store import claims, documents, schema
 from dedup_assets.store.deliveries import with_flag
 from dedup_assets.store.schema.documents import UNCHECKED
+from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.storable import storable_name
+
+_FeedOfOrigin = Callable[[str], FeedSettings]
+
+_NEW_DOCUMENT = ("id", "document_id", "owner", "day", "content", "flags", "invoices", "judged", "state", "dirty")
 
 
 class Judgement:
+    """Looks up what a batch can meet in bulk, decides on each delivery in memory, and writes in bulk."""
+
     def __init__(
-        self,
-        connection: Connection,
-        rules: Rules,
-        feeds: Callable[[str], FeedSettings],
-        cases: Sequence[Case],
-        *,
-        blind: bool = False,
+        self, connection: Connection, rules: Rules, feeds: _FeedOfOrigin, batch: Sequence[Case], *, check: bool = True
     ) -> None:
-        """`cases` holds all deliveries of a document or none. `blind` looks nothing up, and checks nothing."""
-        self._connection, self._rules, self._feeds, self._blind = connection, rules, feeds, blind
-        self._stored = documents.rows(connection, [case.id for case in cases])
+        """`batch` has all deliveries of a document or none. Without `check`, each is left or made `unchecked`."""
+        self._connection, self._rules, self._feeds, self._check = connection, rules, feeds, check
+        self._before = documents.rows(connection, [each.id for each in batch])
         # A document that cannot be checked now stays whole, rather than falling into one for each delivery.
-        self._unchecked = {case.document for case in cases if case.document and not self._can_check(case)}
-        self._cases = {case.id: case for case in self._in_order(cases) if case.document not in self._unchecked}
-        self._again = {case.document for case in self._cases.values() if case.document}
-        self._keys = {case.id: rules.keys(case) for case in self._cases.values()}
-        earlier = reviews.on(connection, self._again)
-        self._open = [row for row in earlier if row.decision is None]
-        self._both_stand = {frozenset((row.first, row.second)) for row in earlier if row.decision is not None}
-        self._holdings: dict[int, Holding] = {}
-        self._holders: dict[Key, int] = {}
-        self._filed: dict[bytes, list[int]] = {}
-        self._pinned: dict[int, int | None] = {}
-        # A review that is open is always looked at again, however crowded its lead has become.
-        self._partners: dict[int, set[int]] = {}
-        self._readings: dict[int, Invoice] = {}
-        self._settled: dict[int, tuple[Holding, str | None]] = {}
-        self._taken: dict[Key, int] = {}
-        self._leads: list[tuple[bytes, int]] = []
-        self._reviews: dict[str, reviews.Review] = {}
+        self._unchecked = {each.document for each in batch if each.document and not self._can_check(each)}
+        if any(each.document for each in batch):
+            # Deliveries that have made a document go before their copies, so that ids survive.
+            batch = sorted(batch, key=lambda d: (d.document, d.id != d.document, d.id not in self._before, d.id))
+        self._batch = {each.id: each for each in batch if each.document not in self._unchecked}
+        self._state = WorkingSet(connection, rules, {each.document for each in self._batch.values() if each.document})
+        self._keys = {each.id: rules.file_keys(each) for each in self._batch.values()}
+        self._invoices: dict[int, KeyedInvoice] = {}
+        self._results: dict[int, tuple[LiveDocument, str | None]] = {}
+        """Each judged delivery's document, and its proof if it is a duplicate."""
 
-    def carry_out(self) -> Report:
-        claims.release(self._connection, self._again | self._unchecked)
-        self._document_ids = self._name_documents()
-        if not self._blind:
+    def run(self) -> Report:
+        """Judges and saves the batch, and counts its new deliveries by proof."""
+        claims.release(self._connection, self._state.rejudged | self._unchecked)
+        self._given_ids = self._choose_given_ids()
+        if self._check:
             self._look_up()
-        for case in self._cases.values():
-            self._settle(case)
+        for delivery in self._batch.values():
+            self._judge(delivery)
         self._save()
-        pending = (self._settled[case.id][1] for case in self._cases.values() if case.document is None)
-        return Report(proof or "new" for proof in pending) + Report(judged_again=len(self._again))
+        proofs = (self._results[each.id][1] for each in self._batch.values() if each.document is None)
+        return Report(proof or "new" for proof in proofs) + Report(judged_again=len(self._state.rejudged))
 
-    def foresee(self, case: Case) -> tuple[Holding | None, str | None]:
-        """The document that a case would be a duplicate of, and the proof. It writes nothing."""
+    def foresee(self, delivery: Case) -> tuple[LiveDocument | None, str | None]:
+        """Returns the document that a delivery would be a duplicate of, and the proof. It writes nothing."""
         self._look_up()
-        return self._match(case, self._readings.get(case.id))
+        return self._match(delivery)
 
-    def _can_check(self, case: Case) -> bool:
-        return not self._blind and self._rules.can_check(case)
+    def _can_check(self, delivery: Case) -> bool:
+        return self._check and self._rules.can_check(delivery)
 
-    def _in_order(self, cases: Sequence[Case]) -> Sequence[Case]:
-        """Deliveries that have founded a document go before their copies, so that ids survive."""
-        if not any(case.document for case in cases):
-            return cases
-        return sorted(
-            cases, key=lambda case: (case.document, case.id != case.document, case.id not in self._stored, case.id)
-        )
-
-    def _name_documents(self) -> dict[int, str]:
-        """The ids that do not follow from a delivery's: those already given, and the user's own in a baseline."""
-        names = {row.id: row.document_id for row in self._stored.values()}
-        adopted = [case for case in self._cases.values() if "baseline" in case.flags and case.id not in names]
-        choices = {case.id: (case.source_id, f"{case.owner}:{case.source_id}") for case in adopted}
-        used = set(
-            documents.rows_by_document_id(self._connection, [name for both in choices.values() for name in both])
-        )
-        for delivery, both in choices.items():
-            if name := next((name for name in both if name not in used and name == storable_name(name)), None):
-                names[delivery] = name
+    def _choose_given_ids(self) -> dict[int, str]:
+        """Returns the document ids that are not derived: those given earlier, and the user's own in a baseline."""
+        given = {row.id: row.document_id for row in self._before.values()}
+        adopted = [each for each in self._batch.values() if "baseline" in each.flags and each.id not in given]
+        choices = {each.id: (each.source_id, f"{each.owner}:{each.source_id}") for each in adopted}
+        used = set(documents.rows_by_document_id(self._connection, set().union(*choices.values())))
+        for delivery, names in choices.items():
+            if name := next((name for name in names if name not in used and name == storable_name(name)), None):
+                given[delivery] = name
                 used.add(name)
-        return names
+        return given
 
     def _look_up(self) -> None:
-        connection, rules = self._connection, self._rules
         keys = [key for own in self._keys.values() for key in own]
         probes: set[bytes] = set()
-        for case in self._cases.values():
-            if reading := rules.reading(case, self._feeds(case.origin).locale):
-                self._readings[case.id] = reading
-                keys += filter(None, [rules.invoice_key(case.owner, reading)])
-                probes |= rules.probes(case.owner, reading)
-        self._holders = claims.holders(connection, keys)
-        self._filed = claims.filed_under(connection, probes, MOST_RELATED)
-        pins = {case.same_as for case in self._cases.values() if case.same_as}
-        self._pinned = queries.documents_of(connection, pins)
-        for row in self._open:
-            self._partners.setdefault(row.first, set()).add(row.second)
-            self._partners.setdefault(row.second, set()).add(row.first)
-        needed = {*self._holders.values(), *self._pinned.values(), *self._partners}
-        needed.update(*self._filed.values())
-        rows = documents.rows(connection, [each for each in needed if each and each not in self._again])
-        self._holdings = {row.id: Holding.stored(row) for row in rows.values() if row.state == State.LIVE}
+        for delivery in self._batch.values():
+            if invoice := self._rules.invoice_of(delivery, self._feeds(delivery.origin).locale):
+                self._invoices[delivery.id] = invoice
+                keys += filter(None, [invoice.key])
+                probes |= self._rules.probes(delivery.owner, invoice.fields)
+        self._state.load(keys, probes, filter(None, (each.same_as_document for each in self._batch.values())))
 
-    def _settle(self, case: Case) -> Holding:
-        if case.id in self._settled:
-            return self._settled[case.id][0]
-        reading = self._readings.get(case.id)
-        holding, proof = self._match(case, reading)
-        if holding is None:
-            document_id = self._document_ids.get(case.id) or ids.document_id(case.delivery_id)
-            holding = self._holdings[case.id] = Holding.founded(case, document_id, checked=self._can_check(case))
-        self._settled[case.id] = holding, proof
-        if "unchecked" not in holding.flags:
-            for key in self._keys[case.id]:
-                self._claim(key, holding)
-                if (rival := self._holdings[self._holders[key]]) is not holding:
-                    self._doubt(review("shared_copy", "One holds a copy of the other, by a decision.", holding, rival))
-        known = holding.keys(self._rules) if reading else set()
-        if reading and holding.add(reading, self._rules):
-            self._relate(case, holding, reading, known)
-        elif not holding.readings and not case.members and self._feeds(case.origin).expects == "invoices":
-            self._doubt(
-                review("not_an_invoice", "Its feed expects invoices, and it was not recognised as one.", holding)
+    def _judge(self, delivery: Case) -> LiveDocument:
+        """Returns the delivery's document, which is made if none matches, and gives that the delivery's keys."""
+        if delivery.id in self._results:
+            return self._results[delivery.id][0]
+        state = self._state
+        document, proof = self._match(delivery)
+        if document is None:
+            document = state.live[delivery.id] = self._new_document(delivery)
+        self._results[delivery.id] = document, proof
+        for key in () if "unchecked" in document.flags else self._keys[delivery.id]:
+            if (holder := state.claim(key, document)) is not document:
+                state.open_review("shared_copy", "One holds a copy of the other, by a decision.", document, holder)
+        if invoice := self._invoices.get(delivery.id):
+            add_invoice(state, delivery, invoice, document, self._before.get(document.id))
+        elif not document.invoices and not delivery.members and self._feeds(delivery.origin).expects == "invoices":
+            state.open_review(
+                "not_an_invoice", "Its feed expects invoices, and it was not recognised as one.", document
             )
-        return holding
+        return document
 
-    def _match(self, case: Case, reading: Invoice | None) -> tuple[Holding | None, str | None]:
-        if case.same_as and not self._blind:
-            target = self._cases.get(case.same_as)
-            if holding := self._settle(target) if target else self._holdings.get(self._pinned.get(case.same_as) or 0):
-                return holding, REVIEWER
-        for key in self._keys[case.id]:
-            if key in self._holders and not self._kept_apart(case, self._holders[key]):
-                return self._holdings[
-                    self._holders[key]
-                ], case.proof if key.proof != SAME_BYTES and case.proof else SAME_BYTES
-        provable = self._rules.same_invoice and self._keys[case.id] and self._can_check(case)
-        if reading and provable:
-            holding = same_invoice(reading, self._related(case, reading), self._rules)
-            if holding and not self._kept_apart(case, holding.id):
-                return holding, SAME_INVOICE
-        if self._stays(case):
-            return self._settle(self._cases[case.document or 0]), case.reason
+    def _match(self, delivery: Case) -> tuple[LiveDocument | None, str | None]:
+        """Returns the document that the delivery is a copy of, by a reviewer's word, its file or its invoice."""
+        state, keys = self._state, self._keys[delivery.id]
+        if delivery.same_as in self._batch:
+            return self._judge(self._batch[delivery.same_as]), REVIEWER
+        if delivery.same_as_document in state.live:
+            return state.live[delivery.same_as_document], REVIEWER
+        for key in keys:
+            if (holder := state.holders.get(key)) and not self._kept_apart(delivery, holder):
+                return state.live[holder], SAME_BYTES if key.proof == SAME_BYTES else delivery.proof or SAME_BYTES
+        if (invoice := self._invoices.get(delivery.id)) and keys and self._can_check(delivery):
+            document = find_same_invoice(state, delivery, invoice)
+            if document and not self._kept_apart(delivery, document.id):
+                return document, SAME_INVOICE
+        first = self._batch.get(delivery.document or 0)
+        if first and first is not delivery and keys and self._keeps_old_proof(delivery, first):
+            return self._judge(first), delivery.reason
         return None, None
 
-    def _stays(self, case: Case) -> bool:
-        """A duplicate that an earlier reader has read stays one until `reprocess`, unless a person has had a say."""
-        first = self._cases.get(case.document or 0)
-        if first is None or first is case or case.reason == REVIEWER or not self._keys[case.id]:
-            return False
-        return not (case.corrections or first.corrections) and any(map(self._rules.awaits_reader, (case, first)))
-
-    def _kept_apart(self, case: Case, other: int) -> bool:
+    def _kept_apart(self, delivery: Case, other: int) -> bool:
         """A person's word that two documents both stand outlasts any later proof."""
-        return case.id == case.document and frozenset((case.id, other)) in self._both_stand
+        return delivery.id == delivery.document and frozenset((delivery.id, other)) in self._state.both_stand
 
-    def _related(self, case: Case, reading: Invoice) -> list[Holding]:
-        key = self._rules.invoice_key(case.owner, reading)
-        found = {self._holders.get(key) if key else None, *self._partners.get(case.document or 0, ())}
-        for probe in self._rules.probes(case.owner, reading):
-            found.update(self._filed.get(probe, [])[-MOST_RELATED:])
-        return [self._holdings[each] for each in sorted(filter(None, found)) if each in self._holdings]
+    def _keeps_old_proof(self, duplicate: Case, first: Case) -> bool:
+        """A duplicate that an earlier reader has read stays one until `reprocess`, unless a person has had a say."""
+        decided = duplicate.reason == REVIEWER or duplicate.corrections or first.corrections
+        return not decided and any(map(self._rules.awaits_reader, (duplicate, first)))
 
-    def _relate(self, case: Case, holding: Holding, reading: Invoice, known: set[Key]) -> None:
-        """Settles whether a new reading is paid, opens the reviews that it calls for, and files it for those to come.
-
-        `known` are the invoice keys that the document had without it.
-        """
-        rules, key = self._rules, self._rules.invoice_key(case.owner, reading)
-        related = [each for each in self._related(case, reading) if each is not holding]
-        alike = same_payment(holding, reading, related, rules)
-        if key and key not in known and self._is_copy(holding, key, alike):
-            holding.flags.add(INVOICE_COPY)
-        others = [each for each in related if not any(each is one for one in alike)]
-        for doubt in doubts(holding, reading, others, rules):
-            self._doubt(doubt)
-        if not case.same_as and holding.disagrees_with(reading, rules):
-            self._doubt(review("fields_disagree", "Its deliveries give different invoice fields.", holding))
-        disputed = any(Verdict.REVIEW in other.verdicts(reading, rules) for other in others)
-        if key and rules.same_invoice and holding.is_compared and not (disputed or holding.is_copy):
-            self._claim(key, holding)
-        for lead in rules.leads(case.owner, reading):
-            self._filed.setdefault(lead, []).append(holding.id)
-            self._leads.append((lead, holding.id))
-
-    def _is_copy(self, holding: Holding, key: Key, alike: list[Holding]) -> bool:
-        """Of the documents that are one invoice the first is paid, and judging them again never swaps their roles."""
-        alike = [each for each in alike if frozenset((holding.id, each.id)) not in self._both_stand]
-        row = self._stored.get(holding.id)
-        if row is None or row.state == State.MERGED:
-            return bool(alike)
-        before = Holding.stored(row)
-        if before.is_copy:
-            # The document that was paid may have ended, or be waiting its turn in this very batch.
-            return bool(alike) or (self._rules.same_invoice and key in before.keys(self._rules))
-        restored = row.published is not None and outbox.parse(row.published).state != State.LIVE
-        return any(not each.is_copy or (restored and each.released) for each in alike)
-
-    def _claim(self, key: Key, holding: Holding) -> None:
-        if key not in self._holders:
-            self._holders[key] = self._taken[key] = holding.id
-
-    def _doubt(self, found: reviews.Review) -> None:
-        self._reviews.setdefault(found.review_id, found)
+    def _new_document(self, delivery: Case) -> LiveDocument:
+        flags = {*delivery.flags.split(), *delivery.content_flags.split()}
+        flags.update(["no_owner"] * (delivery.owner == NO_OWNER), ["unchecked"] * (not self._can_check(delivery)))
+        document_id = self._given_ids.get(delivery.id) or ids.document_id(delivery.delivery_id)
+        return LiveDocument(delivery.id, document_id, delivery.owner, flags)
 
     def _save(self) -> None:
         connection = self._connection
-        outcomes, founded, merged, joined = [], [], {}, {}
-        for delivery, (holding, proof) in self._settled.items():
-            case = self._cases[delivery]
-            outcomes.append((Outcome.DUPLICATE if proof else Outcome.NEW, proof, holding.id, delivery))
+        outcomes, made, merged, joined = [], [], {}, {}
+        for key, (document, proof) in self._results.items():
+            delivery = self._batch[key]
+            outcomes.append((Outcome.DUPLICATE if proof else Outcome.NEW, proof, document.id, key))
             if proof is None:
-                judged = UNCHECKED if "unchecked" in holding.flags else self._rules.version
-                flags, readings = holding.spelled_flags(), holding.packed_readings()
-                founded.append(
-                    Founded(delivery, holding.document_id, case.owner, case.day, case.content, flags, readings, judged)
-                )
-            elif case.document == delivery:
-                merged[delivery] = holding.id
-            if holding.id not in self._settled:
-                joined[holding.id] = holding.spelled_flags(), holding.packed_readings(), holding.id
-        queries.save_outcomes(connection, outcomes)
-        returning = [row.id for row in founded if row.id in self._stored and row.id not in self._again]
-        documents.revive(connection, returning)
-        queries.save_documents(connection, founded)
-        queries.save_readings(connection, list(joined.values()))
+                judged = UNCHECKED if "unchecked" in document.flags else self._rules.version
+                identity = key, document.document_id, delivery.owner, delivery.day, delivery.content
+                made.append((*identity, *document.encoded(), judged, State.LIVE, True))
+            elif delivery.document == key:
+                merged[key] = document.id
+            if document.id not in self._results:
+                joined[document.id] = document
+        bulk.update(connection, schema.intake.deliveries, ("outcome", "reason", "document"), outcomes)
+        returning = [key for key in self._before.keys() & self._results.keys() if self._results[key][1] is None]
+        documents.revive(connection, set(returning) - self._state.rejudged)
+        bulk.insert(connection, schema.documents.documents, _NEW_DOCUMENT, made, on_conflict="update")
+        documents.change(connection, ("flags", "invoices"), [(*each.encoded(), each.id) for each in joined.values()])
         documents.end(connection, State.MERGED, merged)
-        queries.save_unchecked(
-            connection, [(with_flag(self._stored[each].flags, "unchecked"), each) for each in self._unchecked]
-        )
-        claims.take(connection, self._taken)
-        claims.file(connection, self._leads)
-        self._save_reviews()
-
-    def _save_reviews(self) -> None:
-        # A copy that arrived later in the batch may have brought the fields that were missed.
-        due = [
-            each
-            for each in self._reviews.values()
-            if each.kind != "not_an_invoice" or not self._holdings[each.first].readings
-        ]
-        kept = {each.review_id for each in due} | {
-            row.review_id for row in self._open if {row.first, row.second} & self._unchecked
-        }
-        lapsed = [row for row in self._open if row.review_id not in kept]
-        reviews.save(self._connection, due)
-        reviews.withdraw(self._connection, [row.review_id for row in lapsed])
-        documents.touch(
-            self._connection, {side for each in (*due, *lapsed) for side in (each.first, each.second) if side}
-        )
+        flagged = [(UNCHECKED, with_flag(self._before[key].flags, "unchecked"), key) for key in self._unchecked]
+        documents.change(connection, ("judged", "flags"), flagged)
+        self._state.save(self._unchecked)

@@ -1,36 +1,27 @@
-"""The keys by which files that may be copies find each other."""
+"""Blocking keys: cheap keys that each proof takes of every file. Only files that share one are compared."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import msgspec
 from xxhash import xxh3_64_intdigest
 
 from dedup_assets.proofs import Proof, Reading
 
-Leads = dict[str, list[int]]
-"""By the name of the proof that gave them."""
-
-_LEADS = msgspec.msgpack.Decoder(Leads)
+_BY_PROOF = msgspec.msgpack.Decoder(dict[str, list[int]])
 
 
 def packed_leads(proofs: Sequence[Proof], reading: Reading) -> bytes | None:
-    """None for a file that no proof can compare."""
-    leads = {proof.name: [_number(proof.name.encode() + lead) for lead in proof.leads(reading)] for proof in proofs}
-    leads = {name: numbers for name, numbers in leads.items() if numbers}
-    return msgspec.msgpack.encode(leads) if leads else None
+    """Encodes a file's blocking keys for the column `leads`. None for a file that no proof can compare."""
+    keys = {proof.name: [_hash(proof.name.encode() + key) for key in proof.leads(reading)] for proof in proofs}
+    keys = {name: hashes for name, hashes in keys.items() if hashes}
+    return msgspec.msgpack.encode(keys) if keys else None
 
 
-def leads_of(packed: bytes, owner: str) -> Leads:
-    """Mixed with the owner, so that the files of two never meet."""
-    salt = _salt(owner)
-    return {name: [number ^ salt for number in numbers] for name, numbers in _LEADS.decode(packed).items()}
+def decode_keys(packed: bytes | None, owner: str) -> dict[int, str]:
+    """Returns each blocking key with the name of its proof. Keys are salted, so two owners' files never meet."""
+    salt = _hash(owner.encode())
+    return {key ^ salt: proof for proof, keys in _BY_PROOF.decode(packed).items() for key in keys} if packed else {}
 
 
-@lru_cache(maxsize=4096)
-def _salt(owner: str) -> int:
-    return _number(owner.encode())
-
-
-def _number(key: bytes) -> int:
+def _hash(key: bytes) -> int:
     return xxh3_64_intdigest(key) >> 1

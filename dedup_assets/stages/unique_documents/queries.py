@@ -1,21 +1,19 @@
-"""What the judge reads and writes: deliveries with their keys, and the documents that they make."""
+"""Finds and loads the deliveries that are to be judged."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
 
 from msgspec import Struct
 from sqlalchemy import Connection, bindparam, select
 
-from dedup_assets.records import Outcome, Scope, State
-from dedup_assets.store.schema.documents import UNCHECKED, documents
+from dedup_assets.records import Outcome, Scope
+from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries
-from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
 from dedup_assets.store.sql.scope import rows_in
 
 
 class Case(Struct, gc=False):
-    """A delivery, with all that is needed to judge it."""
+    """A delivery and its content, with all that is needed to judge it. The schema describes the columns."""
 
     id: int
     delivery_id: str
@@ -43,32 +41,22 @@ class Case(Struct, gc=False):
     proof: str | None
     invoice: bytes | None
     corrections: str | None
+    same_as_document: int | None = None
 
 
-class Founded(NamedTuple):
-    """A live document, as the judge leaves it."""
-
-    id: int
-    document_id: str
-    owner: str
-    day: str
-    content: int
-    flags: str
-    invoices: bytes | None
-    judged: str
-
-
+_SAME_AS = deliveries.alias()
 _OF_CONTENT = contents.c.id == deliveries.c.content
-_CASES = select(
+_DELIVERIES = select(
     *deliveries.c[Case.__struct_fields__[:14]],
     *contents.c["sha256", "size", "flags", "members", "media_type", "reader", "normaliser"],
     *contents.c["leads", "variant", "proof", "invoice", "corrections"],
+    select(_SAME_AS.c.document).filter_by(id=deliveries.c.same_as).scalar_subquery(),
 ).join_from(deliveries, contents, _OF_CONTENT)
-_CASES_BY_ID = _CASES.where(deliveries.c.id.in_(KEYS))
-_CASES_BY_DOCUMENT = _CASES.join(documents, documents.c.id == deliveries.c.document).where(
+_BY_ID = _DELIVERIES.where(deliveries.c.id.in_(KEYS))
+_BY_DOCUMENT = _DELIVERIES.join(documents, documents.c.id == deliveries.c.document).where(
     documents.c.id.in_(KEYS), documents.c.judged.is_not(None)
 )
-_READY = (
+_PENDING = (
     select(*deliveries.c["day", "seen_at", "id", "owner"])
     .join_from(deliveries, contents, _OF_CONTENT)
     .where(
@@ -78,58 +66,31 @@ _READY = (
     )
 )
 # Two ranges use the index, where "not equal" would read every document.
-STALE = (documents.c.judged < bindparam("rules")) | (documents.c.judged > bindparam("rules"))
-_STALE = select(*documents.c["id", "owner", "judged"]).where(STALE)
-_DOCUMENTS_OF = select(deliveries.c.id, deliveries.c.document).where(deliveries.c.id.in_(KEYS))
+_OTHER_RULES = (documents.c.judged < bindparam("rules")) | (documents.c.judged > bindparam("rules"))
+_STALE = select(*documents.c["id", "owner", "judged"]).where(_OTHER_RULES)
 
 
-def ready(connection: Connection, scope: Scope) -> dict[int, str]:
-    """Pending deliveries that have passed the earlier stages, with their owners, in order of arrival."""
-    return {row[2]: row[3] for row in sorted(map(tuple, rows_in(connection, _READY, scope)))}
+def pending_owners(connection: Connection, scope: Scope) -> dict[int, str]:
+    """Returns the owner of each pending delivery that has passed the earlier stages, in order of arrival."""
+    return {key: owner for _, _, key, owner in sorted(map(tuple, rows_in(connection, _PENDING, scope)))}
 
 
-def stale(connection: Connection, rules: str) -> list[Any]:
-    """The `id`, `owner` and `judged` of live documents that were not judged under these rules, earliest first."""
-    return sorted(connection.execute(_STALE, {"rules": rules}), key=lambda row: row.id)
+def stale_documents(connection: Connection, rules: str) -> list[tuple[int, str, str]]:
+    """Returns the `id`, `owner` and `judged` of the live documents that were not judged under these rules."""
+    return list(map(tuple, connection.execute(_STALE, {"rules": rules})))
 
 
-def pending_cases(connection: Connection, ids: Sequence[int]) -> list[Case]:
-    """In the order given, without those that another process has judged meanwhile."""
-    found = {row[0]: Case(*row) for row in for_keys(connection, _CASES_BY_ID, ids)}
-    return [found[each] for each in ids if each in found and found[each].outcome == Outcome.PENDING]
+def load(connection: Connection, ids: Collection[int]) -> list[Case]:
+    """Loads those of the deliveries that have bytes."""
+    return [Case(*row) for row in for_keys(connection, _BY_ID, ids)]
 
 
-def cases_at(connection: Connection, ids: Collection[int]) -> list[Case]:
-    """Those of the deliveries that have bytes, whatever their outcome."""
-    return [Case(*row) for row in for_keys(connection, _CASES_BY_ID, ids)]
+def load_pending(connection: Connection, ids: Sequence[int]) -> list[Case]:
+    """Loads deliveries in the order given, without those that another process has judged meanwhile."""
+    found = {each.id: each for each in load(connection, ids) if each.outcome == Outcome.PENDING}
+    return [found[each] for each in ids if each in found]
 
 
-def cases_of(connection: Connection, ids: Collection[int]) -> list[Case]:
-    """The deliveries of those of the documents that are live, in any order."""
-    return [Case(*row) for row in for_keys(connection, _CASES_BY_DOCUMENT, ids)]
-
-
-def documents_of(connection: Connection, ids: Collection[int]) -> dict[int, int | None]:
-    return dict(for_keys(connection, _DOCUMENTS_OF, ids))
-
-
-def save_outcomes(connection: Connection, rows: Sequence[tuple[str, str | None, int, int]]) -> None:
-    """Each row is an outcome, a reason, the document and the delivery."""
-    bulk.update(connection, deliveries, ("outcome", "reason", "document"), rows)
-
-
-def save_documents(connection: Connection, founded: Sequence[Founded]) -> None:
-    columns = (*Founded._fields, "state", "successor", "dirty")
-    bulk.insert(
-        connection, documents, columns, [(*row, State.LIVE, None, True) for row in founded], on_conflict="update"
-    )
-
-
-def save_readings(connection: Connection, rows: Sequence[tuple[str, bytes | None, int]]) -> None:
-    """Each row is the flags and invoices of a document that has gained a delivery, and then the document."""
-    bulk.update(connection, documents, ("flags", "invoices", "dirty"), [(*row[:2], True, row[2]) for row in rows])
-
-
-def save_unchecked(connection: Connection, rows: Sequence[tuple[str, int]]) -> None:
-    """Each row is the flags of a document that could not be judged again, and then the document."""
-    bulk.update(connection, documents, ("judged", "dirty", "flags"), [(UNCHECKED, True, *row) for row in rows])
+def load_judged(connection: Connection, document_ids: Collection[int]) -> list[Case]:
+    """Loads the deliveries of those of the documents that are live."""
+    return [Case(*row) for row in for_keys(connection, _BY_DOCUMENT, document_ids)]

@@ -1,6 +1,7 @@
-"""The proofs as configured: which keys a delivery has, and under which versions."""
+"""The proofs as configured: which keys a delivery claims and is looked up by, and under which versions."""
 
 from hashlib import blake2b
+from typing import NamedTuple
 
 import msgspec
 
@@ -13,20 +14,24 @@ from dedup_assets.stages.normalised_text import stage as normalised_text
 from dedup_assets.stages.unique_documents.queries import Case
 from dedup_assets.store.claims import Key
 
-_BYTES_VERSION = "sha256"
-_VARIANT = "variant"
-"""Stands for the proof in the claim on a variant, whose contents may have been joined by several."""
-_READING = msgspec.msgpack.Decoder(Invoice)
-_READINGS = msgspec.msgpack.Decoder(list[Invoice])
+_INVOICE = msgspec.msgpack.Decoder(Invoice)
+_INVOICES = msgspec.msgpack.Decoder(list[Invoice])
+
+
+class KeyedInvoice(NamedTuple):
+    """One reading of an invoice. It has a claim key only if its fields are complete and sure."""
+
+    fields: Invoice
+    key: Key | None
 
 
 def readings_of(packed: bytes | None) -> list[Invoice]:
-    """From a document's `invoices`."""
-    return _READINGS.decode(packed) if packed else []
+    """Decodes a document's `invoices`."""
+    return _INVOICES.decode(packed) if packed else []
 
 
 def exempt(owner: str, flags: str) -> bool:
-    """Whether a delivery is matched with nothing and claims nothing."""
+    """Whether a delivery is matched with nothing and claims nothing: it is ownerless, forced or split."""
     return owner == NO_OWNER or (flags != "" and not {"forced", "split"}.isdisjoint(flags.split()))
 
 
@@ -36,55 +41,57 @@ class Rules:
         self.same_invoice = settings.proofs.is_on(SAME_INVOICE)
         self.matcher = invoices.Matcher(settings.invoices)
         self.normaliser = normalised_text.version(settings)
-        self._invoices = invoices.version(settings)
-        self.version = f"{self.normaliser} {self._invoices}"
+        self._invoice_version = invoices.version(settings)
+        self.version = f"{self.normaliser} {self._invoice_version}"
         self._options = ReadOptions(settings.limits, settings.reading)
 
-    def awaits_variant(self, case: Case) -> bool:
-        return case.variant is None and case.leads is not None and case.owner != NO_OWNER and self._is_current(case)
+    def awaits_variant(self, delivery: Case) -> bool:
+        """Whether the delivery's file can be compared with others, and has not been."""
+        comparable = delivery.leads is not None and delivery.owner != NO_OWNER
+        return comparable and delivery.variant is None and delivery.normaliser == self.normaliser
 
-    def can_check(self, case: Case) -> bool:
-        """False if normalising it, or comparing it, has broken."""
-        return self._is_current(case) and not self.awaits_variant(case)
+    def can_check(self, delivery: Case) -> bool:
+        """False if normalising the delivery's file, or comparing it, has failed."""
+        return delivery.normaliser == self.normaliser and not self.awaits_variant(delivery)
 
-    def _is_current(self, case: Case) -> bool:
-        return case.normaliser == self.normaliser
+    def awaits_reader(self, delivery: Case) -> bool:
+        """Whether an earlier reader has read the delivery's file, so that `reprocess` will read it again."""
+        return delivery.reader != formats.reader_version(delivery.media_type, self._options)
 
-    def awaits_reader(self, case: Case) -> bool:
-        """Whether `reprocess` is still to read its file again."""
-        return case.reader != formats.reader_version(case.media_type, self._options)
-
-    def keys(self, case: Case) -> list[Key]:
-        """That of its bytes, and that of its variant."""
-        if exempt(case.owner, case.flags):
+    def file_keys(self, delivery: Case) -> list[Key]:
+        """Returns the claim keys of the delivery's bytes and of its variant."""
+        if exempt(delivery.owner, delivery.flags):
             return []
-        keys = [Key(case.sha256, case.owner, SAME_BYTES, _BYTES_VERSION)]
-        if case.variant and self._is_current(case):
-            keys.append(Key(case.variant.to_bytes(8, "big", signed=True), case.owner, _VARIANT, self.normaliser))
+        keys = [Key(delivery.sha256, delivery.owner, SAME_BYTES, "sha256")]
+        if delivery.variant and delivery.normaliser == self.normaliser:
+            # Several proofs may have joined a variant's files, so its claim names none.
+            keys.append(Key(delivery.variant.to_bytes(8, signed=True), delivery.owner, "variant", self.normaliser))
         return keys
 
-    def reading(self, case: Case, locale: str | None) -> Invoice | None:
-        """The file's invoice, under the manifest's fields, under a reviewer's."""
-        invoice = _READING.decode(case.invoice) if case.invoice else None
+    def invoice_of(self, delivery: Case, locale: str | None) -> KeyedInvoice | None:
+        """Returns the file's invoice, overlaid with the manifest's fields and then with a reviewer's."""
+        invoice = _INVOICE.decode(delivery.invoice) if delivery.invoice else None
         # A row that lists a mail or an archive cannot say which of its files the fields belong to.
-        if case.metadata != "{}" and case.parent is None and not case.members:
-            fields, alone = msgspec.json.decode(case.metadata), "fields_only" in case.flags
+        if delivery.metadata != "{}" and delivery.parent is None and not delivery.members:
+            fields, alone = msgspec.json.decode(delivery.metadata), "fields_only" in delivery.flags
             invoice = invoices.with_fields(invoice, fields, origin=Origin.MANIFEST, locale=locale, fields_only=alone)
-        if case.corrections:
-            fields = msgspec.json.decode(case.corrections)
+        if delivery.corrections:
+            fields = msgspec.json.decode(delivery.corrections)
             invoice = invoices.with_fields(invoice, fields, origin=Origin.REVIEWER, locale=locale)
-        return invoice
+        return KeyedInvoice(invoice, self.invoice_key(delivery.owner, invoice)) if invoice else None
 
     def invoice_key(self, owner: str, invoice: Invoice) -> Key | None:
         key = self.matcher.key(owner, invoice)
-        return Key(key, owner, SAME_INVOICE, self._invoices) if key else None
+        return Key(key, owner, SAME_INVOICE, self._invoice_version) if key else None
 
-    def leads(self, owner: str, invoice: Invoice) -> set[bytes]:
+    def index_keys(self, owner: str, invoice: Invoice) -> set[bytes]:
+        """Returns the blocking keys under which an invoice is indexed."""
         return self._salted(owner, self.matcher.leads(owner, invoice))
 
     def probes(self, owner: str, invoice: Invoice) -> set[bytes]:
+        """Returns the blocking keys under which invoices that may be this one are indexed."""
         return self._salted(owner, self.matcher.probes(owner, invoice))
 
-    def _salted(self, owner: str, parts: set[bytes]) -> set[bytes]:
-        salt = f"{self._invoices} {owner}".encode()
-        return set() if owner == NO_OWNER else {blake2b(salt + part, digest_size=12).digest() for part in parts}
+    def _salted(self, owner: str, keys: set[bytes]) -> set[bytes]:
+        salt = f"{self._invoice_version} {owner}".encode()
+        return set() if owner == NO_OWNER else {blake2b(salt + key, digest_size=12).digest() for key in keys}

@@ -1,4 +1,4 @@
-"""Stage 5: makes each delivery a new document, or a pointer to the document that it provably is."""
+"""Finds the deliveries and documents that await judging, and judges them in batches."""
 
 import logging
 from collections.abc import Callable, Collection, Sequence
@@ -11,10 +11,9 @@ from dedup_assets.records import Report, Scope
 from dedup_assets.stages import mirrors
 from dedup_assets.stages.normalised_text.stage import normalise_contents
 from dedup_assets.stages.unique_documents import queries
+from dedup_assets.stages.unique_documents.invoice_copies import promote_copies
 from dedup_assets.stages.unique_documents.judgement import Judgement
-from dedup_assets.stages.unique_documents.queries import Case
 from dedup_assets.stages.unique_documents.rules import Rules
-from dedup_assets.stages.unique_documents.succession import promote_copies
 from dedup_assets.stages.unique_documents.variants import Variants
 from dedup_assets.store import contents
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED
@@ -24,23 +23,24 @@ _log = logging.getLogger(__name__)
 
 _BATCH = 5_120
 
-Load = Callable[[Connection, Sequence[int]], list[Case]]
+_Loader = Callable[[Connection, Sequence[int]], list[queries.Case]]
 
 
 def collapse_copies(home: Home, scope: Scope) -> Report:
+    """Judges the pending deliveries in scope, and the documents that are marked to be judged again."""
     rules = Rules(home.settings)
     with home.ledger.read() as connection:
-        ready = queries.ready(connection, scope)
-        stale = queries.stale(connection, rules.version)
+        pending = queries.pending_owners(connection, scope)
+        stale = queries.stale_documents(connection, rules.version)
     # Keys of different versions are never compared, so an owner's are refreshed before its deliveries are judged.
-    owners = set(ready.values())
+    owners = set(pending.values())
     marked = (AGAIN,) if scope.deliveries is not None else (AGAIN, UNCHECKED)
-    due = [row.id for row in stale if row.judged in marked or (row.owner in owners and row.judged != UNCHECKED)]
+    due = [key for key, owner, judged in stale if judged in marked or (owner in owners and judged != UNCHECKED)]
     report = mirrors.withhold_replacements(home, scope) + judge_again(home, due)
     done = 0
-    for batch in growing(ready, _BATCH):
-        report += _judge(home, rules, queries.pending_cases, batch)
-        home.progress("unique_documents", done := done + len(batch), len(ready))
+    for batch in growing(pending, _BATCH):
+        report += _judge_or_flag(home, rules, queries.load_pending, batch)
+        home.progress("unique_documents", done := done + len(batch), len(pending))
     report += mirrors.end_documents(home)
     return report + judge_again(home, promote_copies(home, rules))
 
@@ -48,35 +48,35 @@ def collapse_copies(home: Home, scope: Scope) -> Report:
 def judge_again(home: Home, ids: Collection[int]) -> Report:
     """Judges the deliveries of these documents as if they had just arrived. A document that stands keeps its id."""
     batches = batched(sorted(ids), _BATCH)
-    return sum((_judge(home, Rules(home.settings), queries.cases_of, batch) for batch in batches), Report())
+    return sum((_judge_or_flag(home, Rules(home.settings), queries.load_judged, each) for each in batches), Report())
 
 
-def _judge(home: Home, rules: Rules, load: Load, ids: Sequence[int]) -> Report:
-    """Fails open: what breaks the judgement is narrowed down, and loaded `unchecked`."""
+def _judge_or_flag(home: Home, rules: Rules, load: _Loader, ids: Sequence[int]) -> Report:
+    """Fails open: a batch that raises is bisected, and the one at fault becomes a document flagged `unchecked`."""
     try:
-        return _prepare_and_judge(home, rules, load, ids)
+        return _judge(home, rules, load, ids)
     except LedgerError:
         raise  # a full disk is no document's fault, and the smaller write of an unchecked one might succeed
     except Exception as error:
         if half := len(ids) // 2:
-            return _judge(home, rules, load, ids[:half]) + _judge(home, rules, load, ids[half:])
+            return _judge_or_flag(home, rules, load, ids[:half]) + _judge_or_flag(home, rules, load, ids[half:])
         with home.ledger.write() as connection:
-            report = Judgement(connection, rules, home.feed_settings, load(connection, ids), blind=True).carry_out()
+            report = Judgement(connection, rules, home.feed_settings, load(connection, ids), check=False).run()
         _log.warning("A document is loaded unchecked, since judging it failed: %r", error)
         return report + Report(unchecked=1)
 
 
-def _prepare_and_judge(home: Home, rules: Rules, load: Load, ids: Sequence[int]) -> Report:
-    """Costly work that the batch turns out to need is done between transactions, and tried once."""
+def _judge(home: Home, rules: Rules, load: _Loader, ids: Sequence[int]) -> Report:
+    """Judges a batch in one transaction. It first leaves that to normalise or compare files, if any need it."""
     normalised: set[int] = set()
     variants = Variants(home, rules)
     while True:
         with home.ledger.write() as connection:
-            cases = load(connection, ids)
-            stale = {case.content for case in cases if case.normaliser != rules.normaliser} - normalised
-            if not stale and variants.are_known(connection, cases):
-                variants.save(connection, cases)
-                return Judgement(connection, rules, home.feed_settings, cases).carry_out()
+            batch = load(connection, ids)
+            stale = {each.content for each in batch if each.normaliser != rules.normaliser} - normalised
+            if not stale and variants.are_known(connection, batch):
+                variants.save(connection, batch)
+                return Judgement(connection, rules, home.feed_settings, batch).run()
             jobs = contents.origins_of(connection, stale)
         if stale:
             normalise_contents(home, jobs)

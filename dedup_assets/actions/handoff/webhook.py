@@ -1,47 +1,29 @@
-"""The three kinds of consumer, each as something that takes one change or raises."""
+"""Posts changes to a consumer's webhook, signed with HMAC-SHA256."""
 
-import hashlib
 import hmac
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 
 import msgspec
 
-from dedup_assets.actions.handoff.folder import Folder
 from dedup_assets.errors import DedupError, UsageError
 from dedup_assets.feeds.credentials import secret_from
-from dedup_assets.home import Home
-from dedup_assets.plugins import load_plugin
 from dedup_assets.reports.changes import Change
 from dedup_assets.settings import ConsumerSettings
 
-Receiver = Callable[[Change], object]
-"""Raises OSError if the consumer is down, and anything else if it will not take this one change."""
-
-_QUICK_RETRIES = (0.2, 1.0)
+_WAITS = (0, 0.2, 1.0)
+"""Seconds before each attempt, for as long as the answer is a 5xx."""
 _DOWN = {401, 403, 404, 405, 408, 429, 502, 503, 504}
 
 
-def open_receiver(home: Home, consumer: ConsumerSettings) -> AbstractContextManager[Receiver]:
-    if consumer.kind == "webhook":
-        return _webhook(consumer, home.settings.fetching.timeout)
-    return nullcontext(
-        Folder(home, consumer.target).write if consumer.kind == "folder" else load_plugin(consumer.target)
-    )
-
-
-def signature(secret: str, timestamp: str, body: bytes) -> str:
-    return "sha256=" + hmac.new(secret.encode(), f"{timestamp}.".encode() + body, hashlib.sha256).hexdigest()
-
-
 @contextmanager
-def _webhook(consumer: ConsumerSettings, timeout: float) -> Iterator[Receiver]:
+def open_webhook(consumer: ConsumerSettings, timeout: float) -> Iterator[Callable[[Change], None]]:
     import httpx
 
     if not consumer.secret_env:
         raise UsageError("a webhook needs secret_env, the variable that holds its signing secret")
-    secret = secret_from(consumer.secret_env, UsageError)
+    secret = secret_from(consumer.secret_env, UsageError).encode()
 
     def post(change: Change) -> int:
         body, timestamp = msgspec.json.encode(change), str(int(time.time()))
@@ -49,7 +31,7 @@ def _webhook(consumer: ConsumerSettings, timeout: float) -> Iterator[Receiver]:
             "Content-Type": "application/json",
             "Idempotency-Key": change.idempotency_key,
             "Webhook-Timestamp": timestamp,
-            "Webhook-Signature": signature(secret, timestamp, body),
+            "Webhook-Signature": "sha256=" + hmac.new(secret, f"{timestamp}.".encode() + body, "sha256").hexdigest(),
         }
         try:
             return client.post(consumer.target, content=body, headers=headers).status_code
@@ -58,11 +40,10 @@ def _webhook(consumer: ConsumerSettings, timeout: float) -> Iterator[Receiver]:
             raise ConnectionError(f"the webhook cannot be reached ({type(error).__name__})") from None
 
     def send(change: Change) -> None:
-        status = post(change)
-        for pause in _QUICK_RETRIES:
-            if status >= 500:
-                time.sleep(pause)
-                status = post(change)
+        for wait in _WAITS:
+            time.sleep(wait)
+            if (status := post(change)) < 500:
+                break
         if status >= 300:
             raise (ConnectionError if status in _DOWN or status < 400 else DedupError)(f"the webhook answered {status}")
 
