@@ -17,7 +17,7 @@ _MANIFEST = "dedup_assets.feeds.manifest.feed:ManifestFeed"
 _BY_PLACE = {
     Place.DISK: "dedup_assets.feeds.folder.feed:FolderFeed",
     Place.WEB: "dedup_assets.feeds.web.feed:LinkFeed",
-    Place.BUCKET: "dedup_assets.feeds.bucket.feed:BucketFeed",
+    Place.BUCKET: "dedup_assets.feeds.bucket:BucketFeed",
     Place.MAILBOX: "dedup_assets.feeds.mailbox.feed:MailboxFeed",
 }
 

@@ -2,7 +2,7 @@ import fsspec
 import pytest
 
 from dedup_assets.errors import FeedError, FetchError, RefusedError, UsageError
-from dedup_assets.feeds.bucket import feed as bucket_module
+from dedup_assets.feeds import bucket as bucket_module
 
 
 def test_a_prefix_is_listed_page_by_page_and_every_key_can_be_fetched(s3, opened, monkeypatch):

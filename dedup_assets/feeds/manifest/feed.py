@@ -23,7 +23,7 @@ from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
 
 if TYPE_CHECKING:
-    from dedup_assets.feeds.bucket.objects import ObjectClient
+    from dedup_assets.feeds.bucket import ObjectClient
     from dedup_assets.feeds.web.client import HttpClient
 
 
@@ -46,7 +46,7 @@ class ManifestFeed(Feed):
         if self._place is Place.MAILBOX:
             raise wrong_setting(feed, "a mailbox is no manifest")
         if self._place is Place.BUCKET:
-            from dedup_assets.feeds.bucket.objects import filesystem_class
+            from dedup_assets.feeds.bucket import filesystem_class
 
             filesystem_class(feed.location)
 
@@ -99,7 +99,7 @@ class ManifestFeed(Feed):
 
     @cached_property
     def _objects(self) -> "ObjectClient":
-        from dedup_assets.feeds.bucket.objects import ObjectClient
+        from dedup_assets.feeds.bucket import ObjectClient
 
         return ObjectClient(self._options, self._settings)
 

@@ -1,1 +1,0 @@
-"""Buckets, and whatever else fsspec can reach."""
