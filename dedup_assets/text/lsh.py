@@ -94,7 +94,8 @@ def _votes(batch: Buckets, stored: Buckets, starts: Numbers, sizes: Numbers) -> 
     hit, nth = np.nonzero(np.arange(2 * BUCKET_ENDS) < sizes[:, None])
     passed_over = (nth >= BUCKET_ENDS) * np.maximum(sizes[hit] - 2 * BUCKET_ENDS, 0)
     candidates = stored[bands[hit], starts[hit] + nth + passed_over] & _NUMBER
-    return queries[hit] << uint64(40) | candidates << uint64(8) | (1 + 254 // sizes[hit]).astype(uint64)
+    weights = (1 + 254 // sizes[hit]).astype(uint64)
+    return np.asarray(queries[hit] << uint64(40) | candidates << uint64(8) | weights, uint64)
 
 
 def _ranked(parts: list[NDArray[uint64]]) -> tuple[Numbers, Numbers]:

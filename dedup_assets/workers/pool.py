@@ -33,7 +33,7 @@ class LocalPool:
         self._threads = ThreadPool(size)
         self._idle: list[WorkerProcess] = []
         self._callers: set[int] = set()
-        self._closed: Future[None] = Future()
+        self._closed: Future[bytes | None] = Future()
         self._lock = threading.Lock()
         self.close = Finalize(None, self._close, exitpriority=0)
         """Also runs at exit, where multiprocessing would otherwise wait for the workers for ever."""
@@ -46,7 +46,7 @@ class LocalPool:
     @contextmanager
     def session(self) -> Iterator[Submit]:
         """Queues requests, first come first served. Those still at work when it ends are killed."""
-        ended: Future[None] = Future()
+        ended: Future[bytes | None] = Future()
         self._callers.add(caller := threading.get_ident())
         try:
             yield lambda request: self._threads.schedule(self.call, (request, ended))
@@ -54,7 +54,7 @@ class LocalPool:
             ended.set_result(None)
             self._callers.discard(caller)
 
-    def call(self, request: bytes, *cancellers: Future[None]) -> bytes | Failure:
+    def call(self, request: bytes, *cancellers: Future[bytes | None]) -> bytes | Failure:
         """Waits for a worker's answer. Raises CancelledError if a canceller is done first, or the pool is closed."""
         worker, answer = self._take(), None
         try:
