@@ -23,7 +23,7 @@ from dedup_assets.reports.originals import original_bytes
 from dedup_assets.reports.stats import Stats, stats
 from dedup_assets.settings import Settings, load_settings, owner_name
 from dedup_assets.store.sql.bulk import batched
-from dedup_assets.store.views import Selection, document_rows
+from dedup_assets.store.views import Selection
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,11 +93,10 @@ class Corpus:
     def lookup(self, source: Source, *, owner: str | None = "default") -> Verdict:
         """Says what `add` would say, without storing anything. Archives and attachments are not looked into."""
         found = lookup(self._home, self._adder.read(source), owner_name(owner or NO_OWNER), self._feed)
-        if found.document is None:
+        if (row := found.document) is None:
             near = [Near(each.document_id, each.similarity) for each in found.near]
             return Verdict(near=near, flags=found.flags, problem=found.problem)
         with self._home.ledger.read() as connection:
-            row = document_rows(connection, [found.document])[found.document]
             return Verdict(
                 document_id=row.document_id,
                 duplicate=True,
@@ -109,7 +108,10 @@ class Corpus:
 
     def document(self, document_id: str) -> views.Document:
         """Loads a document, live or not."""
-        return views.document_named(self._home, document_id)
+        with self._home.ledger.read() as connection:
+            for document in views.documents_at(self._home, connection, [self._row(document_id).id]).values():
+                return document
+        raise UsageError(f"{document_id} has been purged")
 
     def original(self, document_id: str) -> bytes:
         return original_bytes(self._home, document_id)

@@ -144,7 +144,7 @@ def _explain_unknown_bytes(home: Home, file: Path | bytes, owners: list[str]) ->
 
     data = file if isinstance(file, bytes) else file.read_bytes()
     results = [lookup(home, data, owner) for owner in owners]
-    proofs = {each.document: each.proof for each in results if each.document and each.proof}
+    proofs = {each.document.id: each.proof for each in results if each.document and each.proof}
     with home.ledger.read() as connection:
         documents = list(documents_at(home, connection, proofs, text=False).values())
     if documents:

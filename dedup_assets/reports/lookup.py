@@ -21,7 +21,7 @@ from dedup_assets.stages.unique_documents.rules import Rules
 from dedup_assets.stages.unique_documents.variants import Variants
 from dedup_assets.store import blobs
 from dedup_assets.store.contents import Job, Text
-from dedup_assets.store.views import document_names
+from dedup_assets.store.views import DocumentRow, document_names, document_rows
 from dedup_assets.workers import Failure
 
 _NO_FEED = FeedSettings(location="")
@@ -30,8 +30,8 @@ _UNSTORED = -1
 
 
 class LookupResult(Struct):
-    document: int | None = None
-    """The row id of the document that the file is a duplicate of."""
+    document: DocumentRow | None = None
+    """The one that the file is a duplicate of."""
     proof: str | None = None
     near: list[NearDuplicate] = []
     """For a file that is no duplicate: its near-duplicates, the nearest first."""
@@ -83,7 +83,8 @@ def read_file(normaliser: Normaliser, file: FileTask) -> tuple[Structure, Text]:
 
 def _case(owner: str, data: bytes) -> Case:
     """Makes the delivery as the judge would find it before it has been read. What is unknown is None or empty."""
-    values: dict[str, Any] = {each.name: "" if each.type is str else None for each in fields(Case)}
+    required = (each for each in fields(Case) if each.required)
+    values: dict[str, Any] = {each.name: "" if each.type is str else None for each in required}
     values.update(id=_UNSTORED, content=_UNSTORED, outcome=Outcome.PENDING, metadata="{}", members=0)
     values.update(owner=owner, sha256=hashlib.sha256(data).digest(), size=len(data))
     return Case(**values)
@@ -92,4 +93,4 @@ def _case(owner: str, data: bytes) -> Case:
 def _find_duplicate(home: Home, rules: Rules, case: Case) -> LookupResult | None:
     with home.ledger.read() as connection:
         claimant, proof = Judgement(connection, rules, lambda origin: _NO_FEED, [case]).foresee(case)
-    return LookupResult(claimant.id, proof) if claimant else None
+        return LookupResult(document_rows(connection, [claimant.id])[claimant.id], proof) if claimant else None

@@ -16,7 +16,6 @@ from dedup_assets.invoices import Invoice, Matcher
 from dedup_assets.records import Outcome, State
 from dedup_assets.stages.boilerplate.bodies import bodies
 from dedup_assets.stages.unique_documents.rules import readings_of
-from dedup_assets.store import outbox
 from dedup_assets.store.documents import rows_by_document_id
 from dedup_assets.store.schema.documents import documents, reviews
 from dedup_assets.store.schema.intake import deliveries
@@ -116,15 +115,6 @@ def documents_at(
     return documents_of(home, connection, document_rows(connection, row_ids), row_ids, text=text)
 
 
-def document_named(home: Home, document_id: str, *, text: bool = True) -> Document:
-    """Loads one document by its public id, live or not."""
-    with home.ledger.read() as connection:
-        (row,) = find_documents(connection, [document_id])
-        if found := documents_at(home, connection, [row.id], text=text):
-            return found[row.id]
-    raise NotFoundError(f"{document_id} has been purged")
-
-
 def documents_of(
     home: Home, connection: Connection, rows: Mapping[int, DocumentRow], sourced: Collection[int], *, text: bool = True
 ) -> dict[int, Document]:
@@ -153,7 +143,7 @@ def _document(row: DocumentRow, matcher: Matcher, sources: list[Delivery], text:
         pages=row.pages,
         flags=row.flags.split(),
         problem=row.problem or None,
-        held=outbox.parse(row.published).held if row.published else [],
+        held=row.last_published.held,
         group_id=ids.group_id(row.principal_id) if row.principal_id else None,
         principal=row.principal in (None, row.id),
         principal_id=row.principal_id,

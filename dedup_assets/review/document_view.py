@@ -1,14 +1,17 @@
 """A document as the site lays it out: its invoice fields, and its pages with the places where they were read."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from sqlalchemy import Connection
 
 from dedup_assets.formats import type_name
 from dedup_assets.home import Home
 from dedup_assets.invoices import FIELDS, Invoice, Matcher
 from dedup_assets.records import Box, State
-from dedup_assets.reports.views import best_invoice, document_named
+from dedup_assets.reports.views import best_invoice, documents_of
 from dedup_assets.review import wording
 from dedup_assets.store import blobs
+from dedup_assets.store.views import DocumentRow
 
 MAX_PAGES = 500
 """Pictures of later pages are not offered."""
@@ -44,17 +47,17 @@ class FieldPair(NamedTuple):
 
 
 class DocumentView:
-    """What the templates show of one document. `stored` is its row."""
+    """What the templates show of one document."""
 
-    def __init__(self, home: Home, stored: Any, *, text: bool = False) -> None:
-        self.stored, self.id = stored, stored.document_id
-        self.document = document_named(home, self.id, text=text)
+    def __init__(self, home: Home, connection: Connection, row: DocumentRow, *, text: bool = False) -> None:
+        self.row, self.id = row, row.document_id
+        self.document = documents_of(home, connection, {row.id: row}, [row.id], text=text)[row.id]
         self.name = wording.file_name(self.document.sources[0].source_id) if self.document.sources else self.id
         self.live = self.document.state == State.LIVE
         self.type = type_name(self.document.media_type)
-        self.invoice = best_invoice(stored.invoices)
+        self.invoice = best_invoice(row.invoices)
         self.fields = [_field(self.invoice or Invoice(), name) for name in FIELDS]
-        self.pages = _pages(home, stored.content, self.invoice or Invoice()) if self.type in ("pdf", "image") else []
+        self.pages = _pages(connection, row.content, self.invoice) if self.type in ("pdf", "image") else []
 
 
 def field_pairs(home: Home, left: DocumentView, right: DocumentView) -> list[FieldPair]:
@@ -63,11 +66,11 @@ def field_pairs(home: Home, left: DocumentView, right: DocumentView) -> list[Fie
         return []
     a, b = left.invoice or Invoice(), right.invoice or Invoice()
     matcher = Matcher(home.settings.invoices)
-    differing = matcher.compare(left.stored.owner, a, b).fields
+    differing = matcher.compare(left.row.owner, a, b).fields
     pairs = zip(left.fields, right.fields, strict=True)
     found = [FieldPair(wording.label(x.name), x.name, x, y, x.name in differing) for x, y in pairs]
     # Where a field differs much else does too, and the text below shows that better.
-    for each in [] if differing else matcher.differences(left.stored.owner, a, b)[:_MAX_DIFFERENCES]:
+    for each in [] if differing else matcher.differences(left.row.owner, a, b)[:_MAX_DIFFERENCES]:
         if any(each.texts):
             one, other = (FieldView("", text, text) for text in each.texts)
             found.append(FieldPair(wording.label(each.review or "remark"), "", one, other, True))
@@ -91,11 +94,11 @@ def _field(invoice: Invoice, name: str) -> FieldView:
     return FieldView(name, str(value), shown, name in invoice.unsure or name in invoice.conflicts, origin, printed)
 
 
-def _pages(home: Home, content: int, invoice: Invoice) -> list[PageView]:
-    with home.ledger.read() as connection:
-        structure = blobs.load_structures(connection, [content]).get(content)
+def _pages(connection: Connection, content: int, invoice: Invoice | None) -> list[PageView]:
+    structure = blobs.load_structures(connection, [content]).get(content)
+    places = invoice.places.items() if invoice else ()
     pages = []
     for number, size in enumerate(structure.page_sizes[:MAX_PAGES] if structure else [], 1):
-        marks = [(name, at.box) for name, at in invoice.places.items() if at.box and at.page == number]
+        marks = [(name, at.box) for name, at in places if at.box and at.page == number]
         pages.append(PageView(number, *(size if all(size) else _A4), marks))
     return pages

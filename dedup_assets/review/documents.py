@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import IO, Any
+from typing import IO
 from urllib.parse import quote
 
 from sqlalchemy import Connection
@@ -19,7 +19,8 @@ from dedup_assets.review.visit import Visit
 from dedup_assets.stages.boilerplate.bodies import texts_and_models
 from dedup_assets.stages.boilerplate.queries import whereabouts
 from dedup_assets.stages.jobs import FileTask
-from dedup_assets.store import reviews, views
+from dedup_assets.store import reviews
+from dedup_assets.store.views import DocumentRow, document_names, document_rows
 from dedup_assets.text.diff import diff
 
 PICTURE_WIDTH = 1_100
@@ -33,16 +34,17 @@ def show_document(visit: Visit) -> Response:
     row = visit.document()
     made = decisions.history(visit.home, document_ids=[row.document_id])
     with visit.home.ledger.read() as connection:
+        view = DocumentView(visit.home, connection, row, text=True)
         in_review = reviews.open_on(connection, [row.id])
-        sides = browsing.summaries(connection, (side for each in in_review for side in (each.first, each.second)))
+        sides = document_rows(connection, (side for each in in_review for side in (each.first, each.second)))
     return visit.render(
         "document.html",
-        view=DocumentView(visit.home, row, text=True),
+        view=view,
         text_shown=TEXT_SHOWN,
         alone=[each for each in in_review if each.second is None],
         pairs=[(each, sides[each.first], sides[each.second]) for each in in_review if each.second],
         decisions=made,
-        documents=visit.summaries(name for each in made for name in each.document_ids),
+        documents=visit.document_rows(name for each in made for name in each.document_ids),
         then=_position(visit),
     )
 
@@ -51,14 +53,14 @@ def show_pair(visit: Visit) -> Response:
     rows = [visit.document(paths.document_id(visit.path(side))) for side in ("left", "right")]
     if rows[0].owner != rows[1].owner or rows[0].id == rows[1].id:
         raise UsageError("name two different documents of one owner")
-    left, right = (DocumentView(visit.home, row) for row in rows)
     with visit.home.ledger.read() as connection:
+        left, right = (DocumentView(visit.home, connection, row) for row in rows)
         places = whereabouts(connection, [row.id for row in rows])
         (a, a_model), (b, b_model) = texts_and_models(connection, [places[row.id] for row in rows])
         pair = sorted(row.id for row in rows)
         review = next((each for each in reviews.on(connection, pair[:1]) if [each.first, each.second] == pair), None)
         then = _position(visit) or _next_member(visit, connection, *rows)
-        sides = [stored_side(visit.home, connection, each.stored.content, each.invoice) for each in (left, right)]
+        sides = [stored_side(visit.home, connection, each.row.content, each.invoice) for each in (left, right)]
     return visit.render(
         "compare.html",
         left=left,
@@ -77,10 +79,10 @@ def _position(visit: Visit) -> str:
     return "" if (at := visit.number("at")) is None else visit.link(f"/reviews/at/{at}")
 
 
-def _next_member(visit: Visit, connection: Connection, principal: Any, member: Any) -> str:
+def _next_member(visit: Visit, connection: Connection, principal: DocumentRow, member: DocumentRow) -> str:
     if member.principal != principal.id:
         return ""
-    following = views.document_names(connection, browsing.members(connection, principal.id, 0, 1, after=member.id))
+    following = document_names(connection, browsing.members(connection, principal.id, 0, 1, after=member.id))
     return visit.link(paths.path_of(principal.document_id, *following.values()) if following else "/groups")
 
 

@@ -10,13 +10,13 @@ from dedup_assets.errors import NotFoundError
 from dedup_assets.reports.queries import browsing, queue
 from dedup_assets.review import paths
 from dedup_assets.review.visit import Visit
-from dedup_assets.store.views import document_names
+from dedup_assets.store.views import document_rows
 
 
 def show_queue(visit: Visit) -> Response:
     with visit.home.ledger.read() as connection:
         items = queue.page(connection, visit.owner, *visit.window)
-        documents = browsing.summaries(connection, (side for item in items for side in (item.first, item.second)))
+        documents = document_rows(connection, (side for item in items for side in (item.first, item.second)))
     return visit.render("queue.html", items=items, documents=documents)
 
 
@@ -40,32 +40,31 @@ def go_to_review(visit: Visit) -> Response:
 
 
 def _address(connection: Connection, first: int, second: int | None) -> str:
-    names = document_names(connection, [first, second or first])
-    return paths.path_of(*(names[side] for side in (first, second) if side))
+    return paths.path_of(*(row.document_id for row in document_rows(connection, [first, second]).values()))
 
 
 def show_groups(visit: Visit) -> Response:
     with visit.home.ledger.read() as connection:
         principals = browsing.principals(connection, visit.owner, *visit.window)
-        documents, sizes = browsing.summaries(connection, principals), browsing.group_sizes(connection, principals)
+        documents, sizes = document_rows(connection, principals), browsing.group_sizes(connection, principals)
     return visit.render("groups.html", groups=[(documents[each], *sizes[each]) for each in principals])
 
 
 def show_group(visit: Visit) -> Response:
     """Lists a group, named by its own id or by that of any member."""
     name = paths.document_id(visit.path("name"))
-    names = [name, *ids.principal_ids(name)] if name.startswith("grp_") else [name]
-    known = visit.summaries(names)
-    row = visit.document(next((each for each in names if each in known and visit.may_see(known[each].owner)), name))
+    row = visit.document(name, *(ids.principal_ids(name) if name.startswith("grp_") else ()))
     principal = row.principal or row.id
     with visit.home.ledger.read() as connection:
         members = browsing.members(connection, principal, *visit.window)
-        documents = browsing.summaries(connection, [principal, *members])
-    return visit.render("group.html", principal=documents[principal], members=[documents[each] for each in members])
+        rows = document_rows(connection, [principal, *members])
+    if principal not in rows:
+        raise NotFoundError(f"there is no group {name}")
+    return visit.render("group.html", principal=rows.pop(principal), members=list(rows.values()))
 
 
 def show_decisions(visit: Visit) -> Response:
     offset, size = visit.window
     made = decisions.history(visit.home, owner=visit.owner, limit=offset + size)[offset:]
-    documents = visit.summaries(name for each in made for name in each.document_ids)
+    documents = visit.document_rows(name for each in made for name in each.document_ids)
     return visit.render("decisions.html", decisions=made, documents=documents)

@@ -41,6 +41,6 @@ def look_up_file(visit: Visit) -> Response:
 
 def _render(visit: Visit, subject: str, answer: Explanation | None, hits: Sequence[Delivery] = ()) -> Response:
     mentioned: Sequence[Any] = [*answer.documents, *answer.near] if answer else hits
-    documents = visit.summaries(each.document_id for each in mentioned)
+    documents = visit.document_rows(each.document_id for each in mentioned)
     limit = upload_limit(visit.home.settings.limits)
     return visit.render("search.html", subject=subject, hits=hits, documents=documents, answer=answer, limit=limit)

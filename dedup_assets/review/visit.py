@@ -17,7 +17,6 @@ from dedup_assets.errors import NotFoundError
 from dedup_assets.home import Home
 from dedup_assets.invoices import InvoiceKind
 from dedup_assets.reports.queries import browsing, queue
-from dedup_assets.reports.views import find_documents
 from dedup_assets.review import paths, wording
 from dedup_assets.review.access import Visitor, same_secret
 from dedup_assets.store import views
@@ -61,14 +60,13 @@ class Visit:
                     return row
         raise NotFoundError(f"there is no delivery {delivery_id}")
 
-    def document(self, document_id: str | None = None) -> Any:
-        """Reads a document's row, by default that in the path. Another owner's is missing as an unknown one is."""
-        name = paths.document_id(self.path("document_id")) if document_id is None else document_id
-        with self.home.ledger.read() as connection:
-            (row,) = find_documents(connection, [name])
-        if not self.may_see(row.owner):
-            raise NotFoundError(f"there is no document {name}")
-        return row
+    def document(self, *names: str) -> views.DocumentRow:
+        """Reads the first of these documents, by default that in the path. Another owner's counts as unknown."""
+        names = names or (paths.document_id(self.path("document_id")),)
+        for row in self.document_rows(names).values():
+            if self.may_see(row.owner):
+                return row
+        raise NotFoundError(f"there is no document {names[0]}")
 
     def decision(self, decision_id: int) -> decisions.Decision:
         made = decisions.decision(self.home, decision_id)
@@ -76,10 +74,10 @@ class Visit:
             raise NotFoundError(f"there is no decision {decision_id}")
         return made
 
-    def summaries(self, document_ids: Iterable[str | None]) -> dict[str, browsing.DocumentSummary]:
+    def document_rows(self, document_ids: Iterable[str | None]) -> dict[str, views.DocumentRow]:
         """Loads what a page needs to name these documents. The caller checks that the visitor may see them."""
         with self.home.ledger.read() as connection:
-            return browsing.summaries(connection, document_ids, "document_id")
+            return views.document_rows(connection, document_ids, "document_id")
 
     def path(self, name: str) -> Any:
         value = self.request.path_params[name]

@@ -11,8 +11,8 @@ from markupsafe import Markup
 
 from dedup_assets.invoices.currencies import decimals_of
 from dedup_assets.records import INVOICE_COPY
-from dedup_assets.reports.queries.browsing import DocumentSummary
 from dedup_assets.reports.wording import counted
+from dedup_assets.store.views import DocumentRow
 from dedup_assets.text.diff import Mark, Span
 
 DECISIONS = {
@@ -54,7 +54,7 @@ def sentence(text: str) -> str:
     return text[0].upper() + text[1:] + "." * (text[-1] not in ".?!")
 
 
-def with_names(text: str, documents: Mapping[str, DocumentSummary]) -> str:
+def with_names(text: str, documents: Mapping[str, DocumentRow]) -> str:
     """Puts file names for the ids of those documents that are at hand."""
     names = {document_id: f"“{file_name(each.source_id)}”" for document_id, each in documents.items()}
     return re.sub(r"doc_[0-9a-f]+", lambda found: names.get(found[0], found[0]), text)

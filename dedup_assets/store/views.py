@@ -1,6 +1,6 @@
 """Rows of deliveries and documents, joined with the public ids and facts that their readers need."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import date
 from itertools import starmap
 from operator import attrgetter
@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, select
 
 from dedup_assets import ids
 from dedup_assets.records import PURGED
+from dedup_assets.store import outbox
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries, sightings
 from dedup_assets.store.sql.bulk import KEYS, for_keys
@@ -38,7 +39,7 @@ class Selection(Struct, frozen=True):
 
 
 class DocumentRow(Struct, gc=False):
-    """A document with the facts of its content."""
+    """A document with the facts of its content and of its first delivery."""
 
     id: int
     document_id: str
@@ -59,6 +60,12 @@ class DocumentRow(Struct, gc=False):
     problem: str
     length: int
     sha256: bytes
+    source_id: str
+    feed: str
+
+    @property
+    def last_published(self) -> outbox.Published:
+        return outbox.parse(self.published or "{}")
 
 
 _parent, _principal, _successor = deliveries.alias(), documents.alias(), documents.alias()
@@ -86,12 +93,15 @@ _DOCUMENTS = (
         _principal.c.document_id,
         _successor.c.document_id,
         *contents.c["media_type", "title", "pages", "problem", "length", "sha256"],
+        *deliveries.c["source_id", "feed"],
     )
     .join_from(documents, contents, contents.c.id == documents.c.content)
     .outerjoin(_principal, _principal.c.id == documents.c.principal)
     .outerjoin(_successor, _successor.c.id == documents.c.successor)
-    .where(documents.c.id.in_(KEYS), ~documents.c.flags.endswith(PURGED))
+    .outerjoin(deliveries, deliveries.c.id == documents.c.id)
+    .where(~documents.c.flags.endswith(PURGED))
 )
+_DOCUMENTS_BY = {column: _DOCUMENTS.where(documents.c[column].in_(KEYS)) for column in ("id", "document_id")}
 
 
 def delivery_rows(connection: Connection, row_ids: Collection[int], column: str = "id") -> list[JoinedDelivery]:
@@ -120,10 +130,12 @@ def delivery_named(connection: Connection, delivery_id: str) -> int | None:
     return connection.scalar(select(deliveries.c.id).filter_by(item=parts[0], revision=parts[1])) if parts else None
 
 
-def document_rows(connection: Connection, row_ids: Collection[int]) -> dict[int, DocumentRow]:
-    """Reads documents by row id, in the order given. Purged ones are left out."""
-    found = {row.id: row for row in starmap(DocumentRow, for_keys(connection, _DOCUMENTS, row_ids))}
-    return {each: found[each] for each in row_ids if each in found}
+def document_rows(connection: Connection, keys: Iterable[Any], column: str = "id") -> dict[Any, DocumentRow]:
+    """Reads documents by row id or by `document_id`, in the order given. Purged ones are left out."""
+    wanted = [key for key in dict.fromkeys(keys) if key is not None]
+    rows = starmap(DocumentRow, for_keys(connection, _DOCUMENTS_BY[column], wanted))
+    found = {getattr(row, column): row for row in rows}
+    return {key: found[key] for key in wanted if key in found}
 
 
 def document_names(connection: Connection, row_ids: Collection[int]) -> dict[int, str]:
