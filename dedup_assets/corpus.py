@@ -135,7 +135,7 @@ class Corpus:
         return lifecycle.restore(self._home, [document_id])[document_id]
 
     def explain(self, subject: Source, other: Source | None = None, *, owner: str | None = None) -> Explanation:
-        """Why is this not in the system? Takes a file, its bytes, a link, a source id or any id of ours.
+        """Says what became of a file. It takes a path, its bytes, a link, a source id or any id of ours.
 
         Given an `other` too, it says why the two are one document, or where they differ.
         """

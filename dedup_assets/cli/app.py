@@ -7,7 +7,7 @@ import typer
 
 from dedup_assets.cli import changing, checking, deciding, explaining, exporting, running, setting_up, terminal
 from dedup_assets.cli.invocation import ConfigOption, HomeOption, Invocation, add_commands
-from dedup_assets.cli.status import Status, reported
+from dedup_assets.cli.status import Status, report_error
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
 
@@ -27,7 +27,7 @@ def _print_version(asked: bool) -> None:
 
 
 @app.callback()
-def before_the_command(
+def global_options(
     context: typer.Context,
     home: HomeOption = None,
     config: ConfigOption = None,
@@ -45,10 +45,10 @@ def execute(arguments: Sequence[str]) -> int:
     if list(arguments) in ([], *([group.name] for group in app.registered_groups)):
         arguments = [*arguments, "--help"]
     try:
-        with terminal.warnings_shown():
+        with terminal.show_warnings():
             return app(arguments, prog_name="dedup-assets", standalone_mode=False) or Status.DONE
     except typer.TyperException as error:
         terminal.complain(error.format_message())
         return Status.WRONG_CALL
     except Exception as error:
-        return reported(error)
+        return report_error(error)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 from dedup_assets.cli import meter
-from dedup_assets.cli.status import reported
+from dedup_assets.cli.status import report_error
 from dedup_assets.errors import UsageError
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ def _command(function: Callable[..., int | None]) -> Callable[..., int | None]:
             sys.stdout.flush()
         # Typer would end these in silence, and with a status that says something else.
         except (KeyboardInterrupt, BrokenPipeError, EOFError) as error:
-            return reported(error)
+            return report_error(error)
         return status
 
     own = list(inspect.signature(function).parameters.values())[1:]

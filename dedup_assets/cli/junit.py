@@ -8,7 +8,7 @@ from dedup_assets.cli.terminal import printable
 
 
 def junit_xml(results: Sequence[Result]) -> bytes:
-    """A blocking check that fails is a failure. A warning is a test that passes, with output."""
+    """Renders the results. A blocking check that fails is a failure; a warning passes, with output."""
     failures = sum(result.blocking and not result.passed for result in results)
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name="dedup-assets", tests=str(len(results)), failures=str(failures))

@@ -19,19 +19,20 @@ class Status(IntEnum):
     PIPE_CLOSED = 141
 
 
-def reported(error: BaseException) -> Status:
+def report_error(error: BaseException) -> Status:
+    """Prints the error as one line, and gives the exit status for it."""
     if os.environ.get("DEDUP_ASSETS_DEBUG"):
         raise error
     if isinstance(error, OSError):
-        _abandon_output()
+        _discard_output()
     if isinstance(error, BrokenPipeError):
         return Status.PIPE_CLOSED
-    status, line = _meaning(error)
+    status, line = _status_and_message(error)
     terminal.complain(line)
     return status
 
 
-def _meaning(error: BaseException) -> tuple[Status, str]:
+def _status_and_message(error: BaseException) -> tuple[Status, str]:
     if isinstance(error, KeyboardInterrupt):
         return Status.INTERRUPTED, "interrupted; nothing is lost, and the next run takes up what is left"
     if isinstance(error, DedupError):
@@ -49,8 +50,8 @@ def _meaning(error: BaseException) -> tuple[Status, str]:
     return Status.FAILED, f"{type(error).__name__}: {redact_text(str(error))} (DEDUP_ASSETS_DEBUG=1 shows where)"
 
 
-def _abandon_output() -> None:
-    """What cannot be written now would fail again as Python exits, with a traceback."""
+def _discard_output() -> None:
+    """Discards output that cannot be written, or it would fail again as Python exits, with a traceback."""
     try:
         sys.stdout.flush()
     except OSError:

@@ -38,7 +38,7 @@ def show(invocation: Invocation, receipt: Receipt, listings: Sequence[Listing], 
 
 def _rows(receipt: Receipt) -> list[tuple[str, int, str]]:
     outcomes = receipt.outcomes
-    seldom = [
+    rare = [
         ("unpacked", outcomes[Outcome.UNPACKED], "archives, whose members count above"),
         ("pending", outcomes[Outcome.PENDING], "left for a later run"),
     ]
@@ -50,7 +50,7 @@ def _rows(receipt: Receipt) -> list[tuple[str, int, str]]:
         ("flagged", receipt.flagged, itemised(receipt.flags)),
         ("failed", outcomes[Outcome.FAILED], ""),
         ("skipped", outcomes[Outcome.SKIPPED], itemised(receipt.skipped)),
-        *(row for row in seldom if row[1]),
+        *(row for row in rare if row[1]),
     ]
 
 

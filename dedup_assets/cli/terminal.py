@@ -54,7 +54,7 @@ def complain(line: str) -> None:
 
 
 def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
-    """Numbers stand right. Nothing is cut short: on a narrow terminal the widest column wraps."""
+    """Prints rows, with numbers aligned right. Nothing is cut short: on a narrow terminal the widest column wraps."""
     from rich.padding import Padding
     from rich.table import Table
 
@@ -98,7 +98,7 @@ def _console() -> Any:
     return Console(markup=False, emoji=False, highlight=False, width=width)
 
 
-class _Warnings(logging.Handler):
+class _WarningHandler(logging.Handler):
     MOST = 20
 
     def __init__(self) -> None:
@@ -113,9 +113,9 @@ class _Warnings(logging.Handler):
 
 
 @contextmanager
-def warnings_shown() -> Iterator[None]:
-    """A line for each of the first few that the package logs."""
-    logger, handler = logging.getLogger("dedup_assets"), _Warnings()
+def show_warnings() -> Iterator[None]:
+    """Prints the first few warnings that the package logs, and the number of the rest."""
+    logger, handler = logging.getLogger("dedup_assets"), _WarningHandler()
     logger.addHandler(handler)
     try:
         yield

@@ -85,7 +85,7 @@ def same_secret(one: str, other: str) -> bool:
 
 
 class Access:
-    """Without tokens, whoever is on this machine is let in under the login name. Sessions end with the process."""
+    """Authenticates requests. Without tokens, whoever is on this machine is let in. Sessions end with the process."""
 
     def __init__(self, host: str, public_url: str, tokens: Sequence[Token]) -> None:
         if not tokens and not is_loopback(host):
@@ -147,8 +147,8 @@ class Access:
         return request.headers.get("origin", own[0]).lower() in (own if self.tokens else own[:2])
 
 
-class Guard:
-    """Stands before every route, so that a new one is closed until it is listed as open here."""
+class AccessMiddleware:
+    """Middleware that checks every request, so that a new route is closed until it is listed as open here."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
@@ -161,8 +161,8 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        turned_away = self._check(Request(scope)) if scope["type"] == "http" else None
-        await (turned_away or self._app)(scope, receive, send_with_headers)
+        refused = self._check(Request(scope)) if scope["type"] == "http" else None
+        await (refused or self._app)(scope, receive, send_with_headers)
 
     def _check(self, request: Request) -> Response | None:
         if refusal := self._access.refusal(request):

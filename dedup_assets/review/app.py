@@ -19,7 +19,7 @@ from starlette.staticfiles import StaticFiles
 from dedup_assets.errors import DedupError, NotFoundError, UsageError
 from dedup_assets.home import Home
 from dedup_assets.review import deciding, documents, lists, overview, search, signing_in, wording
-from dedup_assets.review.access import Access, Guard, Token, tokens_from_environment
+from dedup_assets.review.access import Access, AccessMiddleware, Token, tokens_from_environment
 from dedup_assets.review.background import BackgroundHandOff
 from dedup_assets.review.visit import FORM_BYTES, Visit, form, page, wants_json
 from dedup_assets.settings import Settings
@@ -67,7 +67,7 @@ def create_app(home: Home, host: str = "127.0.0.1", tokens: Sequence[Token] | No
     upload = form("/search", search.look_up_file, search.upload_limit(home.settings.limits) + FORM_BYTES)
     app = Starlette(
         routes=[*ROUTES, upload],
-        middleware=[Middleware(Guard, access)],
+        middleware=[Middleware(AccessMiddleware, access)],
         exception_handlers={DedupError: _refuse, HTTPException: _refuse},
         lifespan=lifespan,
     )

@@ -10,7 +10,7 @@ log = logging.getLogger(__name__)
 
 
 class BackgroundHandOff:
-    """What it fails to send stays in the outbox, for the next decision or run."""
+    """A thread that sends changes. What it fails to send stays in the outbox, for the next decision or run."""
 
     def __init__(self, home: Home) -> None:
         self._home = home

@@ -163,6 +163,8 @@ def test_a_closed_pipe_is_silent(cli, filled):
     [
         (["--help"], {"pydantic", "sqlalchemy"}),
         (["run", "inbox"], {"dagster", "numba", "pyarrow", "pandas", "pymupdf"}),
+        (["explain", "a.txt"], {"dagster", "numba", "pyarrow", "pandas", "pymupdf"}),
+        (["stats"], {"dagster", "numba", "pyarrow", "pandas", "pymupdf"}),
     ],
 )
 def test_nothing_heavy_is_imported_without_need(cli, filled, arguments, unneeded):

@@ -3,7 +3,8 @@ import io
 import pytest
 from PIL import Image
 
-from dedup_assets.review import documents, visit
+from dedup_assets.actions.purge import purge
+from dedup_assets.review import documents, overview, visit
 from dedup_assets.review.paths import path_of
 from dedup_assets.settings import Limits
 from dedup_assets_tests.harness import Harness
@@ -75,6 +76,24 @@ def test_the_overview_counts_by_feed_and_leads_to_the_funnel(site, two_owners):
     assert page.texts(".feeds tbody td:not(.strip)") == ["inbox", "33", "1", "3%", "0"]
     funnel = site.open(page.tree.css_first(".plot a").attrs["href"])
     assert funnel.texts(".funnel tbody tr:not(.idle) td:nth-child(4)") == ["33", "32", "32", "32"]
+
+
+def test_the_overview_sums_up_the_quietest_feeds_and_leads_to_earlier_days(harness, client, monkeypatch):
+    monkeypatch.setattr(overview, "_FEEDS_SHOWN", 2)
+    days = {"a": ["2026-03-01"], "b": ["2026-03-01", "2026-03-02"], "c": ["2026-01-01", "2026-03-02"]}
+    for name, own in days.items():
+        rows = [{"id": day, "text": prose(name + day, 20), "received": day} for day in own]
+        harness.run(harness.manifest(rows, f"{name}.csv", name=name))
+    page = client.open("/")
+    assert page.texts(".feeds tbody td:nth-child(1), .feeds tbody td:nth-child(3)") == ["b", "2", "2 other feeds", "2"]
+    assert page.follow("Earlier").texts(".feeds tbody td:nth-child(1)") == ["c"]
+
+
+def test_a_purged_document_is_not_found(harness, client):
+    harness.put("a.txt", prose(1))
+    harness.run()
+    purge(harness.home, [document_id := harness.id("a.txt")])
+    assert client.get(path_of(document_id)).status_code == 404
 
 
 def test_learned_boilerplate_is_listed_by_source(site):
