@@ -5,6 +5,7 @@ digits do. A text of one or two words is one shingle. Signatures equal those of 
 over the same shingle hashes. Those have 32 bits, so similarities read high beyond some ten million words.
 """
 
+import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -15,14 +16,26 @@ from numba import njit
 from numpy import uint32, uint64
 from numpy.typing import NDArray
 
-from dedup_assets.text import alphabet
-from dedup_assets.text.alphabet import LETTER, MULTIPLIER, SPACELESS
-
 if TYPE_CHECKING:
     from datasketch import LeanMinHash
 
 PERMUTATIONS = 128
 SEED = 1
+SEPARATOR, LETTER, SPACELESS = 0, 1, 2
+MULTIPLIER = 0x9E3779B1
+"""A word's hash is the polynomial, in this number and modulo 2**32, of its folded code points."""
+
+_IDEOGRAPHS = range(0x3400, 0xA000)
+_HANGUL = range(0xAC00, 0xD7A4)
+_PRIVATE = range(0xD7A4, 0xF900)
+_SPACELESS = (
+    range(0x0E00, 0x10A0),  # Thai, Lao, Tibetan, Myanmar
+    range(0x1780, 0x1800),  # Khmer
+    range(0x2E80, 0x3200),  # radicals, kana, bopomofo
+    range(0xF900, 0xFB00),  # compatibility ideographs
+    range(0xFF66, 0xFFA0),  # half-width kana
+)
+_ACCENTS = dict.fromkeys(range(0x0300, 0x0370))
 
 Hashes = NDArray[uint32]
 
@@ -53,7 +66,7 @@ def sign(texts: Sequence[str], *, shingles_only: bool = False) -> MinHashes:
     shingles = np.empty(len(data) // 2 + len(texts) + 1, uint32)
     offsets = np.zeros(len(texts) + 1, np.int64)
     signatures = np.empty((len(texts), 0 if shingles_only else PERMUTATIONS), uint32)
-    _sign(data, ends, alphabet.table(), permutations(), shingles, offsets, signatures)
+    _sign(data, ends, character_table(), permutations(), shingles, offsets, signatures)
     return MinHashes(shingles[: offsets[-1]], offsets, signatures)
 
 
@@ -70,6 +83,30 @@ def permutations() -> Hashes:
     random = np.random.RandomState(SEED)
     factors = 2 * random.randint(0, 2**31, PERMUTATIONS, uint32) + 1
     return np.array([factors, random.randint(0, 2**32, PERMUTATIONS, uint32)])
+
+
+@cache
+def character_table() -> NDArray[np.uint32]:
+    """Returns (role, factor, addend) for each code point below 2**16. Reading one takes h to h * factor + addend."""
+    rows = np.zeros((0x10000, 3), np.uint32)
+    for block, role in ((_IDEOGRAPHS, SPACELESS), (_HANGUL, LETTER)):
+        rows[block.start : block.stop] = role, MULTIPLIER, 0
+        rows[block.start : block.stop, 2] = np.arange(block.start, block.stop)
+    others = (*range(_IDEOGRAPHS.start), *range(_IDEOGRAPHS.stop, _HANGUL.start), *range(_PRIVATE.stop, 0x10000))
+    letters = [point for point in others if unicodedata.category(chr(point))[0] in "LNM"]
+    rows[letters] = np.array([_step(chr(point)) for point in letters], np.uint32)
+    for block in _SPACELESS:
+        roles = rows[block.start : block.stop, 0]
+        roles[roles == LETTER] = SPACELESS
+    return rows
+
+
+def _step(letter: str) -> tuple[int, int, int]:
+    """Returns a letter's row, without the case, width and accents that OCR and old exports lose: `ß` is `ss`."""
+    factor, addend = 1, 0
+    for character in unicodedata.normalize("NFKD", letter).casefold().translate(_ACCENTS):
+        factor, addend = factor * MULTIPLIER, addend * MULTIPLIER + ord(character)
+    return LETTER, factor & 0xFFFFFFFF, addend & 0xFFFFFFFF
 
 
 @njit(cache=True, nogil=True)

@@ -7,10 +7,9 @@ import numpy as np
 from datasketch import MinHash, MinHashLSH
 
 from dedup_assets.settings import Grouping
-from dedup_assets.text import alphabet, lsh
-from dedup_assets.text.alphabet import LETTER, MULTIPLIER, SPACELESS
+from dedup_assets.text import lsh
 from dedup_assets.text.fingerprints import fingerprint
-from dedup_assets.text.minhash import PERMUTATIONS, SEED
+from dedup_assets.text.minhash import LETTER, MULTIPLIER, PERMUTATIONS, SEED, SPACELESS, character_table
 from dedup_assets.text.subject import Subject, lowest_threshold
 
 
@@ -63,4 +62,4 @@ def _tokens(text: str) -> Iterator[int]:
 @cache
 def _table_row(character: str) -> list[int]:
     point = ord(character)
-    return [SPACELESS, 0, point] if point > 0xFFFF else alphabet.table()[point].tolist()
+    return [SPACELESS, 0, point] if point > 0xFFFF else character_table()[point].tolist()

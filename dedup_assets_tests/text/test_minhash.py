@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dedup_assets.text import minhash
-from dedup_assets.text.alphabet import MULTIPLIER
+from dedup_assets.text.minhash import MULTIPLIER
 from dedup_assets_tests.makers import prose
 
 quick = settings(derandomize=True, deadline=None, max_examples=150)
