@@ -3,22 +3,17 @@
 Importing this package is cheap. The readers load only once a document looks like an invoice.
 """
 
-from dedup_assets.invoices.comparison.difference import Difference
 from dedup_assets.invoices.given import with_fields
-from dedup_assets.invoices.invoice import FIELDS, Invoice, InvoiceKind, Origin, Place
-from dedup_assets.invoices.matching import Comparison, Matcher, Verdict
-from dedup_assets.invoices.reading import Extractor, is_no_invoice, read_invoice, stack_pages, version
+from dedup_assets.invoices.invoice import FIELDS, Invoice, InvoiceKind, Origin
+from dedup_assets.invoices.matching import Matcher, Verdict
+from dedup_assets.invoices.reading import is_no_invoice, read_invoice, stack_pages, version
 
 __all__ = [
     "FIELDS",
-    "Comparison",
-    "Difference",
-    "Extractor",
     "Invoice",
     "InvoiceKind",
     "Matcher",
     "Origin",
-    "Place",
     "Verdict",
     "is_no_invoice",
     "read_invoice",

@@ -2,10 +2,9 @@
 
 import re
 from decimal import Decimal
+from typing import NamedTuple
 
-from msgspec import Struct
-
-from dedup_assets.invoices.spelling import fold
+from dedup_assets.text.folding import fold
 
 _FIGURE = re.compile(
     r"""(?<![\d])(?<!\d[.,:/'])
@@ -17,6 +16,7 @@ _FIGURE = re.compile(
     (?P<dash>[.,]--?|/-)?(?!\d|[.,:/']\d)""",
     re.VERBOSE,
 )
+_GROUPED = re.compile(r"(?!0)\d{1,3}[.,]\d{3}")
 _UNIT = r"(?:[a-z]{0,3}[^\w\s()-]|[a-z]{2,3}\.?)"
 # A dash with a space on both sides parts a label from its amount as often as it is a sign: see `Figure.dashed`.
 _MINUS_BEFORE = re.compile(rf"(?:(?<![\w-])-{_UNIT} ?|(?<![\d-])-|(?:^|[:€$£¥]) ?- {_UNIT}? ?)$")
@@ -25,8 +25,8 @@ _MINUS_AFTER = re.compile(r"-(?![\w-])| ?cr\b")
 _OPENS, _CLOSES = re.compile(rf"\({_UNIT}? ?$"), re.compile(rf" ?{_UNIT}?\)")
 
 
-class Figure(Struct, frozen=True):
-    """A number as it is written. What it is worth can depend on the currency and on the writer's decimal mark."""
+class Figure(NamedTuple):
+    """A number as it is written. What it is worth can depend on the writer's decimal mark."""
 
     start: int
     end: int
@@ -46,19 +46,12 @@ class Figure(Struct, frozen=True):
         """Whether that span of its line stands next to it, allowing for a space and a sign."""
         return 0 <= self.start - end <= 2 or 0 <= start - self.end <= 1
 
-    def value(self, decimals: int = 2, mark: str | None = None) -> Decimal | None:
-        """`1.284` is over a thousand, unless the currency has three `decimals`: then the writer's `mark` decides."""
-        whole, last, tail = re.fullmatch(r"(.*?)([.,]?)(\d*)", self.digits).groups()  # type: ignore[union-attr]
-        if not last or last in whole:
-            is_fraction = False
-        elif len(tail) != 3 or not whole.isdigit() or whole.startswith("0") or len(whole) > 3:
-            is_fraction = True
-        elif decimals == 3 and mark is None:
-            return None
-        else:
-            is_fraction = last == mark and decimals > 0
-        whole, tail = (whole, tail) if is_fraction else (self.digits, "0")
-        amount = Decimal(f"{''.join(filter(str.isdigit, whole))}.{tail}")
+    def value(self, mark: str | None = None) -> Decimal:
+        """The signed amount. `1.284` is over a thousand, unless the point is the writer's decimal `mark`."""
+        match = re.fullmatch(r"(.+)([.,])(\d+)", self.digits)
+        grouped = _GROUPED.fullmatch(self.digits) and self.digits[-4] != mark
+        whole, fraction = match.group(1, 3) if match and match[2] not in match[1] and not grouped else (self.digits, 0)
+        amount = Decimal(f"{''.join(filter(str.isdigit, whole))}.{fraction}")
         return -amount if self.negative else amount
 
 
@@ -78,16 +71,18 @@ def find_figures(folded: str) -> list[Figure]:
 
 
 def parse_amount(text: str, decimals: int, mark: str | None) -> Decimal | None:
-    """The one amount in a cell or form field."""
+    """The one amount in a cell or form field. With three `decimals`, `1.284` needs the writer's decimal `mark`."""
     folded = fold(text[:100]).strip()
     found = find_figures(folded)
     if len(found) != 1 or folded[: found[0].start].strip("-+ ") in (".", ","):
         return None
-    return found[0].value(decimals, mark)
+    if decimals == 3 and mark is None and found[0].value(".") != found[0].value(","):
+        return None
+    return found[0].value(mark if decimals == 3 else None)
 
 
 def to_minor(amount: Decimal, decimals: int) -> int | None:
-    """None for an amount that the currency cannot have, such as half a yen."""
+    """The amount in minor units, or None if the currency cannot have it, such as half a yen."""
     if not amount.is_finite() or amount.adjusted() > 14:
         return None
     minor = amount.scaleb(decimals)

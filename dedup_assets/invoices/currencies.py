@@ -2,12 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
-from iso4217 import Currency
-
-_DECIMALS = {currency.code: currency.exponent for currency in Currency if currency.exponent is not None}
-# Replaced currencies still turn up in archives.
-_DECIMALS |= {"BGN": 2, "HRK": 2}
+from dedup_assets.text.dates import parse_locale
 
 _COUNTRIES = """
 EUR:AT,BE,CY,DE,EE,ES,FI,FR,GR,HR,IE,IT,LT,LU,LV,MC,MT,NL,PT,SI,SK GBP:GB USD:US,PR CAD:CA AUD:AU NZD:NZ SGD:SG
@@ -31,35 +28,30 @@ _LETTER = r"[^\W\d_]"
 _MENTION = re.compile(rf"(?<!{_LETTER})(?:[A-Za-z]{{1,3}}\$|\$(?:US|CA)\b|{_LETTER}{{2,8}}(?!{_LETTER}))|[^\x00-#%-~]")
 
 
-def is_currency(code: str) -> bool:
-    return code in _DECIMALS
+@cache
+def minor_units() -> dict[str, int]:
+    """The number of decimals of each ISO 4217 code. Replaced currencies still turn up in archives."""
+    from iso4217 import Currency  # slow to import
+
+    return {each.code: each.exponent for each in Currency if each.exponent is not None} | {"BGN": 2, "HRK": 2}
 
 
 def decimals_of(currency: str | None) -> int:
-    return _DECIMALS.get(currency or "", 2)
+    return minor_units().get(currency or "", 2)
 
 
 def find_currencies(text: str) -> Iterator[tuple[int, int, tuple[str, ...]]]:
     """The span of each code or sign, and the currencies that it can stand for. Some codes are words too (`ALL`)."""
     for match in _MENTION.finditer(text):
         word = match[0]
-        codes = (word,) if word in _DECIMALS else SIGNS.get(word.lower()) or SIGNS.get(word[-1])
+        codes = (word,) if word in minor_units() else SIGNS.get(word.lower()) or SIGNS.get(word[-1])
         if codes:
             yield match.start(), match.end(), codes
 
 
-def settle_currency(codes: tuple[str, ...], country: str | None) -> str | None:
-    """The only one of `codes`, or the one that the country uses."""
-    if len(codes) == 1:
-        return codes[0]
-    local = OF_COUNTRY.get(country or "")
-    return local if local in codes else None
-
-
 def country_of_locale(locale: str | None) -> str | None:
-    """`GB` for `en_GB`, `en-gb` or `en_GB.UTF-8`. A language alone names a country only if it has one main one."""
-    language, *rest = re.split(r"[-_.@]", (locale or "").strip().upper())
-    region = next((part for part in rest if len(part) == 2), None)
+    """The locale's country. A language alone names one only if it has one main one."""
+    language, country = parse_locale(locale)
     by_language = {"SV": "SE", "DA": "DK", "NB": "NO", "CS": "CZ", "JA": "JP", "KO": "KR", "ZH": "CN"}
     own = language if language in ("DE", "FR", "ES", "IT", "NL", "PT", "PL", "FI", "NO", "HU", "RO", "TR") else None
-    return region or by_language.get(language, own)
+    return country or by_language.get(language, own)

@@ -1,12 +1,21 @@
 """Fields that users give: manifest columns, an extractor's result, a reviewer's corrections."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from datetime import date
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
+from msgspec.structs import replace
+
 from dedup_assets.errors import UsageError
-from dedup_assets.invoices.invoice import Invoice, Origin
+from dedup_assets.invoices.amounts import parse_amount, to_minor
+from dedup_assets.invoices.currencies import OF_COUNTRY, country_of_locale, decimals_of, find_currencies
+from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, FieldSource, Invoice, InvoiceKind, Origin
+from dedup_assets.invoices.kinds import KIND_OF_CODE, KIND_OF_TITLE
+from dedup_assets.invoices.numbers import loose_key, normalise_number
 from dedup_assets.invoices.spelling import compact
+from dedup_assets.text.dates import order_of_country, parse_date
 
 # Within a field, an earlier name wins over a later one.
 _NAMES = {
@@ -23,12 +32,24 @@ _NAMES = {
     "kind": "kind invoicekind invoicetype documenttype doctype",
 }
 _COLUMNS = {name: (rank, field) for field, names in _NAMES.items() for rank, name in enumerate(names.split())}
-_ALSO_ON_OTHER_DOCUMENTS = frozenset({"date", "datum", "fecha", "amount", "betrag", "montant", "importe", "bedrag"})
+_VAGUE_COLUMNS = frozenset("date datum fecha amount betrag montant importe bedrag number kind invoiceid".split())
+"""Alone, these may be about anything, such as the day of the mail."""
+_EXPECTED = {
+    "supplier": "a name",
+    "number": "an invoice number with a digit in it",
+    "issued_on": "a date with one reading, such as 2026-08-14",
+    "total_minor": "an amount that the currency can have, such as 1284.00",
+    "currency": "a currency code, such as EUR",
+    "kind": f"one of {', '.join(InvoiceKind)}",
+}
+_NO_NAME = frozenset({"", "na", "none", "null", "nan", "unknown", "tbd"})
+_KINDS = {compact(kind): kind for kind in InvoiceKind} | KIND_OF_TITLE | KIND_OF_CODE
+_POINT_COUNTRIES = frozenset({"GB", "US", "KW", "BH", "OM", "JO"})
 
 
 def with_fields(
     invoice: Invoice | None,
-    fields: Mapping[str, Any],
+    fields: Mapping[str, object],
     *,
     origin: str,
     locale: str | None = None,
@@ -43,39 +64,116 @@ def with_fields(
     by_reviewer = origin == Origin.REVIEWER
     if by_reviewer and (unknown := [name for name in fields if not _column(name)]):
         raise UsageError(f"an invoice has no field {unknown[0]!r}: use {', '.join(_NAMES)}")
-    named = sorted(
-        (column, name)
-        for name, value in fields.items()
-        if (column := _column(name)) and (by_reviewer or not _empty(value))
-    )
-    names = {field: name for (_, field), name in reversed(named)}
-    describes_invoice = by_reviewer or fields_only or origin == Origin.EXTRACTOR or _enough(set(names))
-    if not describes_invoice:
-        # A lone `date`, `number` or `amount` column may be about anything, such as the day of the mail.
-        names = {field: name for field, name in names.items() if invoice and _specific(name)}
+    usable = (name for name, value in fields.items() if by_reviewer or not _is_empty(value))
+    ranked = sorted(((column, name) for name in usable if (column := _column(name))), reverse=True)
+    names = {field: name for (_, field), name in ranked}
+    if not (by_reviewer or fields_only or origin == Origin.EXTRACTOR or _describes_invoice(set(names))):
+        names = {field: name for field, name in names.items() if invoice and compact(name) not in _VAGUE_COLUMNS}
     if not names:
         return invoice
-    from dedup_assets.invoices.overlay import overlay
+    invoice = invoice or Invoice(fields_only=fields_only)
+    given = {field: None if _is_empty(fields[name]) else fields[name] for field, name in names.items()}
+    values = _parse(given, invoice, country_of_locale(locale))
+    for field, value in values.items() if by_reviewer else ():
+        if value is None and (typed := given.get(field, given.get(field.removesuffix("_minor")))) is not None:
+            raise UsageError(f"{field}: cannot read {str(typed)[:80]!r}; expected {_EXPECTED[field]}")
+    return _overlay(invoice, values, Origin(origin))
 
-    values = {field: None if _empty(fields[name]) else fields[name] for field, name in names.items()}
-    return overlay(invoice or Invoice(fields_only=fields_only), values, Origin(origin), locale)
+
+def conflicting_fields(stated: Invoice, read: Invoice) -> list[str]:
+    """The fields of `stated` that a sure reading contradicts, beyond spelling and sign.
+
+    The supplier is not among them, as vendor lists have their own names.
+    """
+    keys: dict[str, Callable[[Any], object]] = {"number": loose_key, "total_minor": abs}
+    both = ((field, keys.get(field, str)) for field in FIELDS[1:] if read.sure(field) and field in stated.known)
+    return [field for field, key in both if key(getattr(stated, field)) != key(getattr(read, field))]
+
+
+def _overlay(invoice: Invoice, values: dict[str, Any], origin: Origin) -> Invoice:
+    """Replaces fields by parsed values. A reviewer's resolve conflicts, and anyone else's may raise them."""
+    unsure, conflicts = set(invoice.unsure), set(invoice.conflicts)
+    if origin is Origin.REVIEWER:
+        # Confirming the supplier confirms whom to pay.
+        conflicts -= values.keys() | ({BANK_ACCOUNT} if "supplier" in values else set())
+    else:
+        # A `kind` column often holds the user's own categories, which cast no doubt on the page.
+        unsure |= values.keys() - {"kind"}
+        values = {field: value for field, value in values.items() if value is not None}
+    unsure -= values.keys()
+    if invoice.kind is None and not invoice.places:
+        values.setdefault("kind", InvoiceKind.INVOICE)
+    places = invoice.places | dict.fromkeys(values, FieldSource(origin))
+    if "currency" in values and invoice.total_minor is not None:
+        total = Decimal(invoice.total_minor).scaleb(-decimals_of(invoice.currency))
+        values.setdefault("total_minor", to_minor(total, decimals_of(values["currency"])))
+    result = replace(invoice, **values)
+    if origin is not Origin.REVIEWER:
+        conflicts.update(conflicting_fields(result, invoice))
+    return replace(
+        result,
+        places={field: places[field] for field in result.known if field in places},
+        unsure=tuple(field for field in result.known if field in unsure),
+        conflicts=tuple(sorted(conflicts)),
+        printed=(invoice.printed or invoice) if conflicts else None,
+    )
 
 
 @lru_cache(maxsize=1024)
 def _column(name: str) -> tuple[int, str] | None:
+    """The rank of a column's name, and its field."""
     return _COLUMNS.get(compact(str(name).replace("#", "no")))
 
 
-def _empty(value: object) -> bool:
+def _is_empty(value: object) -> bool:
     return value is None or value != value or not str(value).strip()
 
 
-def _specific(name: str) -> bool:
-    return compact(name) not in _ALSO_ON_OTHER_DOCUMENTS | {"number", "kind", "invoiceid"}
-
-
-def _enough(fields: set[str]) -> bool:
+def _describes_invoice(fields: set[str]) -> bool:
     has_total = not fields.isdisjoint({"total", "total_minor"})
     if "number" in fields:
         return has_total or "supplier" in fields
     return has_total and {"supplier", "issued_on"} <= fields
+
+
+def _parse(given: Mapping[str, object], invoice: Invoice, country: str | None) -> dict[str, Any]:
+    """Each given field in its stored form, or None where it cannot be read."""
+    parsers: dict[str, Callable[[str], object]] = {
+        "supplier": lambda text: None if compact(text) in _NO_NAME else text,
+        "number": normalise_number,
+        "issued_on": lambda text: parse_date(text, order_of_country(country)),
+        "currency": lambda text: _currency(text.upper(), invoice, country),
+        "kind": lambda text: _KINDS.get(compact(text)),
+    }
+    values: dict[str, Any] = {field: parse(_text(given[field])) for field, parse in parsers.items() if field in given}
+    if currency := _currency(_text(given.get("total")), invoice, country):
+        values.setdefault("currency", currency)
+    if "total_minor" in given:
+        values["total_minor"] = _minor(given["total_minor"], 0, country)
+    elif "total" in given:
+        values["total_minor"] = _minor(given["total"], decimals_of(values.get("currency") or invoice.currency), country)
+    return values
+
+
+def _text(value: object) -> str:
+    """The text of a cell. Spreadsheets and data frames turn whole numbers into floats, and dates into timestamps."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, date):
+        return value.isoformat()[:10]
+    return "" if value is None else " ".join(str(value)[:300].split())
+
+
+def _currency(text: str, invoice: Invoice, country: str | None) -> str | None:
+    """The first currency in the text. A sign that several have stands for the invoice's own, or else the country's."""
+    codes = next((codes for _, _, codes in find_currencies(text)), ())
+    likely = codes if len(codes) == 1 else (invoice.currency, OF_COUNTRY.get(country or ""))
+    return next((code for code in likely if code in codes), None)
+
+
+def _minor(value: object, decimals: int, country: str | None) -> int | None:
+    if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
+        return to_minor(Decimal(str(round(value, 6))), decimals)
+    mark = None if country is None else "." if country in _POINT_COUNTRIES else ","
+    amount = parse_amount(_text(value), decimals, mark)
+    return None if amount is None else to_minor(amount, decimals)

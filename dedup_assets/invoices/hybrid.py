@@ -1,47 +1,54 @@
-"""An e-invoice and the page that it is attached to. People pay what the page says, so the two must agree."""
+"""Joins an e-invoice and the page that it is attached to. People pay what the page says, so the two must agree."""
+
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from dedup_assets.invoices.comparison.wording import pack, unpack
+from dedup_assets.invoices.contents import pack, unpack
+from dedup_assets.invoices.einvoice import read_einvoice
+from dedup_assets.invoices.given import conflicting_fields
 from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, PAYABLE, Invoice, InvoiceKind
-from dedup_assets.invoices.overlay import disagreements
+from dedup_assets.invoices.page.reader import read_pages
+from dedup_assets.invoices.recognition import may_be_einvoice, may_be_invoice
 from dedup_assets.invoices.spelling import compact
+from dedup_assets.invoices.suppliers import nearly_same
 from dedup_assets.records import Structure
 
 
-def combine(stated: Invoice, printed: Invoice, structure: Structure) -> Invoice:
-    """The XML's fields, unsure where the page contradicts them, with the evidence of both."""
-    conflicts = [field for field in disagreements(stated, printed) if _matters(field, stated, printed, structure)]
-    own, shown = stated.evidence, printed.evidence
-    if own.accounts and shown.accounts and not any(a in b or b in a for a in own.accounts for b in shown.accounts):
-        conflicts.append(BANK_ACCOUNT)
+def read_xml_and_pages(structure: Structure, locale: str | None) -> Invoice | None:
+    """Whichever the file has. Of both, the XML's fields count, and are unsure where the page contradicts them."""
+    stated = read_einvoice(filter(may_be_einvoice, structure.embedded_xml))
+    has_pages = not structure.media_type.endswith("/xml") and may_be_invoice(structure)
+    printed = read_pages(structure, locale) if has_pages else None
+    if not (stated and printed):
+        return stated or printed
+    conflicts = tuple(_conflicts(stated, printed, structure))
     doubted = {"supplier" if field == BANK_ACCOUNT else field for field in conflicts}
-    missing = [field for field in FIELDS if getattr(stated, field) is None and getattr(printed, field) is not None]
-    xml, pages = unpack(own.wording), unpack(shown.wording)
-    wording = replace(pages, values=xml.values, syntax=xml.syntax, unread=xml.unread + pages.unread)
+    missing = [field for field in printed.known if field not in stated.known]
+    xml, pages = unpack(stated.evidence.wording), unpack(printed.evidence.wording)
+    contents = replace(pages, values=xml.values, syntax=xml.syntax, unread=xml.unread + pages.unread)
+    accounts = tuple(sorted({*stated.evidence.accounts, *printed.evidence.accounts}))
     return replace(
         stated,
         **{field: getattr(printed, field) for field in missing},
-        places=stated.places | {field: printed.places[field] for field in missing},
+        places=printed.places | stated.places,
         unsure=tuple(field for field in FIELDS if field in doubted or (field in missing and field in printed.unsure)),
-        evidence=replace(
-            shown,
-            accounts=tuple(sorted({*own.accounts, *shown.accounts})),
-            wording=pack(wording),
-        ),
-        conflicts=tuple(conflicts),
+        evidence=replace(printed.evidence, accounts=accounts, wording=pack(contents)),
+        conflicts=conflicts,
         printed=printed if conflicts else None,
         stack=stated.stack or printed.stack,
     )
 
 
-def _matters(field: str, stated: Invoice, printed: Invoice, structure: Structure) -> bool:
-    if field == "supplier":
-        # Pages name several firms, and the one that we chose need not be the issuer.
-        text = compact("".join(block.text for block in structure.blocks))
-        return compact(stated.supplier or "") not in text
-    if field == "kind":
-        # Titles are looser than type codes: only a document that reverses the payment, or asks for none, is another.
-        reverses = printed.kind == InvoiceKind.CREDIT_NOTE and stated.kind == InvoiceKind.INVOICE
-        return printed.kind not in PAYABLE or (reverses and (stated.total_minor or 0) > 0)
-    return True
+def _conflicts(stated: Invoice, printed: Invoice, structure: Structure) -> Iterator[str]:
+    # Pages name several firms, and the one that we chose need not be the issuer.
+    named = compact(stated.supplier or "") in compact("".join(block.text for block in structure.blocks))
+    if not named and printed.sure("supplier") and not nearly_same(stated.supplier or "", printed.supplier or ""):
+        yield "supplier"
+    # Titles are looser than type codes: only a document that reverses the payment, or asks for none, is another.
+    reverses = printed.kind == InvoiceKind.CREDIT_NOTE and stated.kind == InvoiceKind.INVOICE
+    other_kind = printed.kind not in PAYABLE or (reverses and (stated.total_minor or 0) > 0)
+    yield from (field for field in conflicting_fields(stated, printed) if field != "kind" or other_kind)
+    own, shown = stated.evidence.accounts, printed.evidence.accounts
+    if own and shown and not any(a in b or b in a for a in own for b in shown):
+        yield BANK_ACCOUNT

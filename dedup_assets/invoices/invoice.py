@@ -1,4 +1,4 @@
-"""The record of what one file says as an invoice."""
+"""The records of what one file says as an invoice, and of how two files differ."""
 
 from datetime import date
 from enum import StrEnum
@@ -38,7 +38,7 @@ class Origin(StrEnum):
     REVIEWER = "reviewer"
 
 
-class Place(Struct, frozen=True, omit_defaults=True):
+class FieldSource(Struct, frozen=True, omit_defaults=True):
     """Where a field was read."""
 
     origin: Origin
@@ -54,7 +54,7 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ocr: bool = False
     """Some of it was read by OCR, so parts may be missing or slightly wrong."""
     wording: bytes = b""
-    """A packed `Wording`. Empty where the fields were given for a file that was not read as an invoice."""
+    """Packed `InvoiceContents`. Empty where the fields were given for a file that was not read as an invoice."""
 
 
 class Invoice(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -67,7 +67,7 @@ class Invoice(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """With tax, before any payment. In hundredths while the currency is unknown."""
     currency: str | None = None
     kind: InvoiceKind | None = None
-    places: dict[str, Place] = {}
+    places: dict[str, FieldSource] = {}
     unsure: tuple[str, ...] = ()
     """Fields whose value is only the likeliest reading. They are reported, but prove nothing."""
     evidence: Evidence = Evidence()
@@ -80,6 +80,10 @@ class Invoice(Struct, frozen=True, kw_only=True, omit_defaults=True):
     fields_only: bool = False
     """There is no file, only fields from a list of invoices already paid."""
 
+    @property
+    def known(self) -> list[str]:
+        return [field for field in FIELDS if getattr(self, field) is not None]
+
     def sure(self, field: str) -> bool:
         return getattr(self, field) is not None and field not in self.unsure
 
@@ -91,3 +95,14 @@ class Invoice(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def payable(self) -> bool:
         """False only for what is surely no invoice, so that a doubtful one is held and not overlooked."""
         return self.kind in PAYABLE or not self.sure("kind")
+
+
+class Discrepancy(Struct, frozen=True):
+    """One way in which two invoices differ."""
+
+    sentence: str
+    review: str | None = None
+    """The kind of review that it opens. None if it only adds something: a remark, an enclosure."""
+    page: int | None = None
+    texts: tuple[str, str] = ("", "")
+    """What the first and the second say there."""

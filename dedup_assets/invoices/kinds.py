@@ -4,10 +4,9 @@ from dedup_assets.invoices.invoice import InvoiceKind
 from dedup_assets.invoices.spelling import compact
 
 RECEIPTS = """receipt, sales receipt, cash receipt, official receipt, tax receipt, cash bill, cash sale, cash sales,
-    payment receipt,
-    cash memo, quittung, kassenbon, kassenbeleg, kassenzettel, kaufbeleg, bewirtungsbeleg, reçu, ticket de caisse,
-    recibo, ticket de compra, kassabon, kwitantie, ricevuta, ricevuta fiscale, scontrino, documento commerciale,
-    paragon, paragon fiskalny, kvitto, kvittering, kuitti, účtenka, resit, 領収書"""
+    payment receipt, cash memo, quittung, kassenbon, kassenbeleg, kassenzettel, kaufbeleg, bewirtungsbeleg, reçu,
+    ticket de caisse, recibo, ticket de compra, kassabon, kwitantie, ricevuta, ricevuta fiscale, scontrino,
+    documento commerciale, paragon, paragon fiskalny, kvitto, kvittering, kuitti, účtenka, resit, 領収書"""
 
 TITLES = {
     InvoiceKind.INVOICE: f"""invoice, tax invoice, vat invoice, gst invoice, sales invoice, commercial invoice,
@@ -60,22 +59,11 @@ TITLES = {
 
 # UNTDID 1001 and FatturaPA. Every other code in an e-invoice is some sort of invoice.
 _CODES = {
-    **dict.fromkeys(("81", "83", "261", "262", "296", "308", "381", "396", "420", "458", "532"), "credit_note"),
-    **dict.fromkeys(("502", "503", "TD04", "TD08"), "credit_note"),
-    "325": "pro_forma",
-    **dict.fromkeys(("384", "471", "472", "473"), "correction"),
-    **dict.fromkeys(("389", "500", "501", "527"), "self_billed"),
+    InvoiceKind.INVOICE: "380",
+    InvoiceKind.CREDIT_NOTE: "81 83 261 262 296 308 381 396 420 458 502 503 532 td04 td08",
+    InvoiceKind.CORRECTION: "384 471 472 473",
+    InvoiceKind.SELF_BILLED: "389 500 501 527",
+    InvoiceKind.PRO_FORMA: "325",
 }
+KIND_OF_CODE = {code: kind for kind, codes in _CODES.items() for code in codes.split()}
 KIND_OF_TITLE = {compact(title): kind for kind, titles in TITLES.items() for title in titles.split(",")}
-
-
-def kind_of_code(code: str) -> InvoiceKind:
-    return InvoiceKind(_CODES.get(code, "invoice"))
-
-
-def kind_named(name: str) -> InvoiceKind | None:
-    """The kind that a user means by one of our names, a title or a type code."""
-    name = compact(name)
-    if name == "380" or name in _CODES:
-        return kind_of_code(name)
-    return KIND_OF_TITLE.get(name) or next((kind for kind in InvoiceKind if compact(kind) == name), None)

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, to_builtins
 
-from dedup_assets.invoices.comparison.difference import Difference
-from dedup_assets.invoices.invoice import FIELDS, Invoice, Origin
-from dedup_assets.invoices.numbers import bare, misreadings, skeleton
+from dedup_assets.invoices.invoice import FIELDS, Discrepancy, Invoice, Origin
+from dedup_assets.invoices.numbers import loose_key, misreadings, skeleton
 from dedup_assets.invoices.suppliers import nearly_same, normalise_supplier
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ class Verdict(StrEnum):
     UNRELATED = "unrelated"
 
 
-class Comparison(Struct, frozen=True):
+class MatchResult(Struct, frozen=True):
     verdict: Verdict
     kind: str = ""
     """The kind of review to open."""
@@ -40,7 +39,7 @@ class Comparison(Struct, frozen=True):
 class Matcher:
     """Compares invoices of one owner, under the user's aliases.
 
-    File each invoice under its `leads`, look a newcomer up by its `probes`, and `compare` it with whatever that finds.
+    Index each invoice under its `leads`, look a newcomer up by its `probes`, and `compare` it with whatever that finds.
     """
 
     def __init__(self, settings: "Invoices") -> None:
@@ -58,47 +57,44 @@ class Matcher:
         return _digest(self._identity(owner, invoice), 32)
 
     def leads(self, owner: str, invoice: Invoice) -> set[bytes]:
-        return self._keys(owner, invoice, filing=True)
+        """The keys under which the invoice is indexed."""
+        return {_digest(key, 8) for each in _readings(invoice) for key in self._keys(owner, each, indexing=True)}
 
     def probes(self, owner: str, invoice: Invoice) -> set[bytes]:
-        """They meet the leads of every invoice that `compare` would not call unrelated."""
-        return self._keys(owner, invoice, filing=False)
+        """The keys to look up. They meet the leads of every invoice that `compare` would not call unrelated."""
+        return {_digest(key, 8) for each in _readings(invoice) for key in self._keys(owner, each, indexing=False)}
 
-    def compare(self, owner: str, a: Invoice, b: Invoice) -> Comparison:
-        pairs = zip(FIELDS, self._identity(owner, a), self._identity(owner, b), strict=True)
-        differing = tuple(field for field, one, other in pairs if one != other)
+    def compare(self, owner: str, a: Invoice, b: Invoice) -> MatchResult:
+        """Decides whether the two are one invoice, need a review or are unrelated."""
+        differing = self._differing(owner, a, b)
         doubts = [doubt for x in _readings(a) for y in _readings(b) if (doubt := self._doubt(owner, x, y))]
         if not doubts:
-            return Comparison(Verdict.UNRELATED, fields=differing)
+            return MatchResult(Verdict.UNRELATED, fields=differing)
         if differing and (a.conflicts or b.conflicts):
             detail = "They may be one invoice, but a page disagrees with its XML or with the given fields."
-            return Comparison(Verdict.REVIEW, "page_disagrees", detail, differing)
+            return MatchResult(Verdict.REVIEW, "page_disagrees", detail, differing)
         if not differing:
             found = _beyond_fields(a, b)
             if grave := [each for each in found if each.review]:
                 detail = " ".join(["The fields agree.", *(each.sentence for each in grave[:_SENTENCES])])
-                return Comparison(Verdict.REVIEW, grave[0].review or "", detail)
+                return MatchResult(Verdict.REVIEW, grave[0].review or "", detail)
             if self.key(owner, a) and self.key(owner, b):
                 detail = " ".join([_FIELDS_AGREE, *(each.sentence for each in found[:_SENTENCES])])
-                return Comparison(Verdict.PAY_ONCE if found else Verdict.SAME, detail=detail)
+                return MatchResult(Verdict.PAY_ONCE if found else Verdict.SAME, detail=detail)
         kind, detail = min(doubts)
-        return Comparison(Verdict.REVIEW, "already_paid" if a.fields_only or b.fields_only else kind, detail, differing)
+        return MatchResult(
+            Verdict.REVIEW, "already_paid" if a.fields_only or b.fields_only else kind, detail, differing
+        )
 
-    def differences(self, owner: str, a: Invoice, b: Invoice) -> list[Difference]:
+    def differences(self, owner: str, a: Invoice, b: Invoice) -> list[Discrepancy]:
         """How two readings differ: their fields, then what contradicts, then what only one of them says."""
-        pairs = zip(FIELDS, self._identity(owner, a), self._identity(owner, b), strict=True)
-        fields = [_field_difference(field, a, b) for field, one, other in pairs if one != other]
-        return fields + _beyond_fields(a, b)
-
-    def vendor_id(self, owner: str, invoice: Invoice) -> str | None:
-        entry = self._entry(owner, invoice)
-        return entry.vendor_id if entry else None
+        return [_field_discrepancy(field, a, b) for field in self._differing(owner, a, b)] + _beyond_fields(a, b)
 
     def public(self, owner: str, invoice: Invoice) -> dict[str, Any]:
         """The form in which exports and consumers get an invoice."""
         places = {field: {"page": None, "box": None} | to_builtins(place) for field, place in invoice.places.items()}
         return {field: to_builtins(getattr(invoice, field)) for field in FIELDS} | {
-            "vendor_id": self.vendor_id(owner, invoice),
+            "vendor_id": entry.vendor_id if (entry := self._entry(owner, invoice)) else None,
             "unsure": list(invoice.unsure),
             "places": places,
         }
@@ -114,98 +110,74 @@ class Matcher:
     def _identity(self, owner: str, invoice: Invoice) -> tuple[object, ...]:
         return self._supplier(owner, invoice), *(getattr(invoice, field) for field in FIELDS[1:])
 
+    def _differing(self, owner: str, a: Invoice, b: Invoice) -> tuple[str, ...]:
+        pairs = zip(FIELDS, self._identity(owner, a), self._identity(owner, b), strict=True)
+        return tuple(field for field, one, other in pairs if one != other)
+
     def _doubt(self, owner: str, a: Invoice, b: Invoice) -> tuple[str, str] | None:
-        """Why the two may be one invoice: a review's kind and a sentence. `_keys` has a lead for each case."""
+        """Why the two may be one invoice, by the blocking keys that they share: a review's kind and a sentence."""
+        shared = {rule for rule, *_ in self._keys(owner, a, indexing=True) & self._keys(owner, b, indexing=False)}
+        if "number" in shared:
+            return _same_number(a, b)
         supplier = self._supplier(owner, a)
-        same_supplier = supplier is not None and supplier == self._supplier(owner, b)
-        same_sale = _sale(a) is not None and _sale(a) == _sale(b)
-        if same_supplier and a.number and a.number == b.number:
-            return None if _numbering_restarted(a, b) else _same_number(a, b)
-        if same_supplier and same_sale and _may_be_one_number(a, b):
+        if shared and supplier and supplier == self._supplier(owner, b):
             return "doubtful_number", "Supplier, date and total agree, and a number is missing or may be misread."
-        if same_sale and _retyped(a, b) and _may_be_one_supplier(a, b):
+        if shared and _may_be_one_supplier(a, b):
             return "doubtful_supplier", "Number, date and total agree, and the supplier is unknown or nearly the same."
         return None
 
-    def _keys(self, owner: str, invoice: Invoice, *, filing: bool) -> set[bytes]:
-        keys: list[tuple[object, ...]] = []
-        for reading in _readings(invoice):
-            supplier, sale = self._supplier(owner, reading), _sale(reading)
-            if supplier and reading.number:
-                keys.append(("number", supplier, reading.number))
-            if sale and reading.number:
-                keys.append(("sale", bare(reading.number), *sale))
-            if sale and supplier:
-                keys += [(*key, supplier, *sale) for key in _number_keys(reading, filing=filing)]
-        return {_digest(key, 8) for key in keys}
+    def _keys(self, owner: str, invoice: Invoice, *, indexing: bool) -> set[tuple[object, ...]]:
+        """The blocking keys of one reading. Each starts with the name of its rule."""
+        supplier = self._supplier(owner, invoice)
+        keys: set[tuple[object, ...]] = {("number", supplier, invoice.number)} if supplier and invoice.number else set()
+        if invoice.issued_on and invoice.total_minor is not None:
+            sale = invoice.issued_on, abs(invoice.total_minor)  # A credit note is printed with either sign.
+            if invoice.number:
+                keys.add(("sale", loose_key(invoice.number), *sale))
+            if supplier:
+                keys.update((*key, supplier, *sale) for key in _number_keys(invoice, indexing=indexing))
+        return keys
 
 
-def _beyond_fields(a: Invoice, b: Invoice) -> list[Difference]:
+def _beyond_fields(a: Invoice, b: Invoice) -> list[Discrepancy]:
     from dedup_assets.invoices.comparison.files import beyond_fields
 
     return beyond_fields(a, b)
 
 
-def _field_difference(field: str, a: Invoice, b: Invoice) -> Difference:
+def _field_discrepancy(field: str, a: Invoice, b: Invoice) -> Discrepancy:
     one, other = ("unknown" if (value := getattr(each, field)) is None else str(value) for each in (a, b))
     place = a.places.get(field) or b.places.get(field)
     sentence = f"The field {field} is {one} in one and {other} in the other."
-    return Difference(sentence, "changed_invoice", place.page if place else None, (one, other))
+    return Discrepancy(sentence, "changed_invoice", place.page if place else None, (one, other))
 
 
-def _number_keys(invoice: Invoice, *, filing: bool) -> list[tuple[str, ...]]:
+def _number_keys(invoice: Invoice, *, indexing: bool) -> list[tuple[str, ...]]:
     """Keys that meet where one number is doubtful, or scanned and like the other, but never for two exact numbers."""
-    own, opposite = ("filed", "sought") if filing else ("sought", "filed")
+    own, opposite = ("filed", "sought") if indexing else ("sought", "filed")
     keys: list[tuple[str, ...]] = [("any", own)]
     if not (invoice.number and invoice.sure("number")):
         return [*keys, ("any", opposite)]
     keys.append(("like", own, skeleton(invoice.number)))
-    if _scanned(invoice):
+    if "number" in invoice.places and invoice.places["number"].origin == Origin.OCR:
         keys += [("like", opposite, each) for each in misreadings(invoice.number)]
     return keys
 
 
 def _readings(invoice: Invoice) -> list[Invoice]:
-    """A reminder or the like has none: it quotes an invoice, and must not hold that invoice up."""
+    """The invoice and its conflicting page, if payable. A reminder must not hold up the invoice that it quotes."""
     return [each for each in (invoice, invoice.printed) if each and each.payable]
 
 
-def _sale(invoice: Invoice) -> tuple[object, int] | None:
-    """Unsigned, since a credit note is printed with either sign."""
-    if invoice.issued_on is None or invoice.total_minor is None:
+def _same_number(a: Invoice, b: Invoice) -> tuple[str, str] | None:
+    """The doubt about two invoices with one supplier and number. There is none if the numbering has restarted."""
+    days = [each.issued_on for each in (a, b) if each.issued_on and each.sure("issued_on")]
+    if days and (max(days) - min(days)).days > NUMBERING_RESTARTS_DAYS:
         return None
-    return invoice.issued_on, abs(invoice.total_minor)
-
-
-def _scanned(invoice: Invoice) -> bool:
-    return "number" in invoice.places and invoice.places["number"].origin == Origin.OCR
-
-
-def _numbering_restarted(a: Invoice, b: Invoice) -> bool:
-    if not (a.issued_on and b.issued_on and a.sure("issued_on") and b.sure("issued_on")):
-        return False
-    return abs((a.issued_on - b.issued_on).days) > NUMBERING_RESTARTS_DAYS
-
-
-def _same_number(a: Invoice, b: Invoice) -> tuple[str, str]:
-    known = [field for field in FIELDS[2:] if None not in (getattr(a, field), getattr(b, field))]
+    known = [field for field in FIELDS[2:] if field in a.known and field in b.known]
     if changed := [field for field in known if getattr(a, field) != getattr(b, field)]:
         return "changed_invoice", f"Supplier and number agree, but not {', '.join(changed)}."
     return "incomplete_match", "Supplier and number agree, but a field is unknown or was not read with confidence."
-
-
-def _retyped(a: Invoice, b: Invoice) -> bool:
-    return bool(a.number and b.number and bare(a.number) == bare(b.number))
-
-
-def _may_be_one_number(a: Invoice, b: Invoice) -> bool:
-    if not (a.number and b.number and a.sure("number") and b.sure("number")):
-        return True
-    return (
-        _retyped(a, b)
-        or (_scanned(a) and skeleton(b.number) in misreadings(a.number))
-        or (_scanned(b) and skeleton(a.number) in misreadings(b.number))
-    )
 
 
 def _may_be_one_supplier(a: Invoice, b: Invoice) -> bool:

@@ -10,15 +10,15 @@ _DASHES = str.maketrans(dict.fromkeys("‐‑‒–—−\xad", "-"))
 _LOOK_ALIKES = str.maketrans("oqdiljzsbg", "0001112586")
 _CONFUSED_DIGITS = {"0": "689", "1": "7", "3": "589", "5": "368", "6": "058", "7": "1", "8": "03569", "9": "038"}
 _PLACEHOLDERS = ("draft", "entwurf", "brouillon", "borrador", "bozza", "concept", "pending", "tbd", "tba", "tbc")
-MAX_LENGTH = 64
+_MAX_LENGTH = 64
 
 
 def normalise_number(text: str) -> str | None:
-    """Trimmed and in upper case. None for a placeholder: `N/A`, `0000`, `DRAFT-1`, `2026-XXXX`, `{{number}}`."""
+    """The number trimmed and in upper case, or None for a placeholder: `N/A`, `DRAFT-1`, `2026-XXXX`, `{{number}}`."""
     number = " ".join(unicodedata.normalize("NFKC", text).translate(_DASHES).upper().split())
     plain = compact(number)
     real = (
-        len(number) <= MAX_LENGTH
+        len(number) <= _MAX_LENGTH
         and any(c.isdigit() and c != "0" for c in plain)
         and not (len(plain) > 5 and set(plain) == {"9"})
         and not plain.startswith(_PLACEHOLDERS)
@@ -29,30 +29,26 @@ def normalise_number(text: str) -> str | None:
 
 
 def is_iban(text: str) -> bool:
-    """By its shape and check digits."""
+    """Whether the text has the shape and the check digits of an IBAN."""
     plain = compact(text)
     if not re.fullmatch(r"[a-z]{2}[0-9]{2}[a-z0-9]{11,30}", plain):
         return False
     return int("".join(str(int(c, 36)) for c in plain[4:] + plain[:4])) % 97 == 1
 
 
-def bare(number: str) -> str:
+def loose_key(number: str) -> str:
     """The number without separators and leading zeros, as people retype it. It finds reviews, never copies."""
     runs = ("".join(run) for _, run in groupby(compact(number), str.isdigit))
     return "".join(run.lstrip("0") for run in runs)
 
 
 def skeleton(number: str) -> str:
-    """The same for numbers that differ only in look-alikes (`O` and `0`), separators or a doubled character."""
-    return _single(compact(number).translate(_LOOK_ALIKES))
+    """A key that is equal for numbers that differ only in look-alikes, separators or a doubled character."""
+    return "".join(character for character, _ in groupby(compact(number).translate(_LOOK_ALIKES)))
 
 
 def misreadings(number: str) -> set[str]:
     """The skeletons of the numbers that OCR could have read as this one, allowing for one wrong digit."""
     plain = compact(number).translate(_LOOK_ALIKES)
     swapped = (plain[:at] + d + plain[at + 1 :] for at, c in enumerate(plain) for d in _CONFUSED_DIGITS.get(c, ""))
-    return {_single(each) for each in (plain, *swapped)}
-
-
-def _single(text: str) -> str:
-    return "".join(character for character, _ in groupby(text))
+    return {skeleton(each) for each in (plain, *swapped)}

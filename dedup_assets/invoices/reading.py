@@ -1,11 +1,9 @@
-"""From a file's structure to its invoice."""
+"""Reads a file's invoice from its structure."""
 
 from collections.abc import Mapping
 from functools import cache
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any, Protocol
-
-from msgspec.structs import replace
+from typing import TYPE_CHECKING, Protocol
 
 from dedup_assets.errors import UsageError
 from dedup_assets.invoices import suppliers
@@ -18,7 +16,7 @@ from dedup_assets.records import Structure
 if TYPE_CHECKING:
     from dedup_assets.settings import Settings
 
-VERSION = 3
+VERSION = 4
 """Raise it when the same structure gives another invoice, or the same invoice other keys."""
 
 
@@ -28,13 +26,12 @@ class Extractor(Protocol):
     version: str
     """Raise it when `extract` gives other fields for the same structure."""
 
-    def extract(self, structure: Structure) -> Mapping[str, Any] | None:
+    def extract(self, structure: Structure) -> Mapping[str, object] | None:
         """The fields that it knows, named and spelled like manifest columns, or None to leave the file to us."""
-        ...
 
 
 def version(settings: "Settings") -> str:
-    """Changes with all that shapes invoices and their keys. Vendor ids do not."""
+    """A version that changes with all that shapes invoices and their keys. Vendor ids do not."""
     named = settings.invoices.extractor
     aliases = [(entry.owner, entry.name, entry.aliases) for entry in settings.invoices.suppliers if entry.aliases]
     own = (named, _extractor(named).version) if named else None
@@ -42,20 +39,20 @@ def version(settings: "Settings") -> str:
 
 
 def read_invoice(structure: Structure, locale: str | None = None, extractor: str | None = None) -> Invoice | None:
-    """The file's invoice, or None for any other document. `locale` settles what the file leaves ambiguous."""
-    invoice = _read(structure, locale)
-    if extractor and (fields := _extractor(extractor).extract(structure)):
-        invoice = with_fields(invoice, fields, origin=Origin.EXTRACTOR, locale=locale)
-    if invoice is None:
+    """The file's invoice, or None for any other document. `locale` resolves what the file leaves ambiguous."""
+    fields = _extractor(extractor).extract(structure) if extractor else None
+    if not fields and is_no_invoice(structure):
         return None
-    from dedup_assets.invoices.comparison.remainder import with_remainder
+    from dedup_assets.invoices.hybrid import read_xml_and_pages
+    from dedup_assets.invoices.page.cells import with_remainder
 
-    return with_remainder(invoice, structure)
+    invoice = with_fields(read_xml_and_pages(structure, locale), fields or {}, origin=Origin.EXTRACTOR, locale=locale)
+    return with_remainder(invoice, structure) if invoice else None
 
 
 def is_no_invoice(structure: Structure) -> bool:
-    """A cheap test. Where it holds, `read_invoice` finds nothing, unless an extractor of one's own does."""
-    return not (structure.embedded_xml or may_be_invoice(structure))
+    """A cheap test. Where it holds, `read_invoice` finds nothing, unless a user's extractor does."""
+    return not (any(map(may_be_einvoice, structure.embedded_xml)) or may_be_invoice(structure))
 
 
 def stack_pages(structure: Structure) -> list[tuple[int, int]]:
@@ -63,29 +60,6 @@ def stack_pages(structure: Structure) -> list[tuple[int, int]]:
     from dedup_assets.invoices.page.reader import page_ranges
 
     return page_ranges(structure)
-
-
-def _read(structure: Structure, locale: str | None) -> Invoice | None:
-    stated = _stated(structure) if structure.embedded_xml else None
-    if structure.media_type.endswith("/xml") or not may_be_invoice(structure):
-        return stated
-    from dedup_assets.invoices.hybrid import combine
-    from dedup_assets.invoices.page.reader import read_pages
-
-    printed = read_pages(structure, locale)
-    return combine(stated, printed, structure) if stated and printed else stated or printed
-
-
-def _stated(structure: Structure) -> Invoice | None:
-    """The same invoice may be attached in two syntaxes; different ones make a stack."""
-    candidates = [xml for xml in structure.embedded_xml if may_be_einvoice(xml)]
-    if not candidates:
-        return None
-    from dedup_assets.invoices.einvoice import read_einvoices
-
-    found = [invoice for xml in candidates for invoice in read_einvoices(xml)]
-    several = len({(each.number, each.issued_on, each.total_minor) for each in found}) > 1
-    return replace(found[0], stack=several or found[0].stack) if found else None
 
 
 @cache

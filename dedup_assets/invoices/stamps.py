@@ -1,23 +1,25 @@
-"""What is put on an invoice after it was issued: stamps, which change nothing, and notices, which stop a payment."""
+"""What is put on an invoice after it was issued: stamps, which change nothing, and notices, which bear on payment."""
 
 import re
 from collections.abc import Sequence
 
-from dedup_assets.invoices.dates import MONTHS
-from dedup_assets.invoices.spelling import compact, fold, with_letters
+from dedup_assets.invoices.spelling import compact, restore_letters
+from dedup_assets.text.dates import MONTHS
+from dedup_assets.text.folding import fold
 
-_COUNTED_WORDS = "copy kopie copie copia kopia page seite blatt pagina blad strona sida"
-"""Stamps that a small number may follow, as in `Page 1 of 2`."""
-_STAMP_WORDS = f"""{_COUNTED_WORDS} duplicate original reprint reprinted printed received scanned entered posted booked
-    paid duplikat zweitschrift abschrift gedruckt ausgedruckt druckdatum eingang eingegangen posteingang gescannt
-    gebucht bezahlt duplicata imprime imprimee recu recue numerise comptabilise paye acquittee
-    duplicado impreso recibido recibida escaneado contabilizado pagado pagada
-    duplicaat origineel afgedrukt ontvangen gescand geboekt betaald
-    duplicato originale stampato ricevuto registrato pagato pagata"""
-_FILLER_WORDS = "on at of date am pm um von uhr datum le a sur de el op om van il di"
-_COUNTED, _STAMPS, _FILLERS = (frozenset(each.split()) for each in (_COUNTED_WORDS, _STAMP_WORDS, _FILLER_WORDS))
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_TIME = re.compile(r"(?<!\d)\d\d?:\d\d")
+# The stamp words, folded, by what they say. A word that is added here is ignored when two invoices are compared.
+PAGE = "page seite blatt pagina blad strona sida".split()
+COPY = "copy kopie copie copia kopia".split()
+DUPLICATE = "duplicate duplikat zweitschrift abschrift duplicata duplicado duplicaat duplicato reprint".split()
+ORIGINAL = "original origineel originale".split()
+PRINTED = "printed reprinted gedruckt ausgedruckt druckdatum imprime imprimee impreso afgedrukt stampato".split()
+RECEIVED = """received scanned entered eingang eingegangen posteingang gescannt recu recue numerise recibido recibida
+    escaneado ontvangen gescand ricevuto registrato""".split()
+BOOKED = "posted booked gebucht comptabilise contabilizado geboekt".split()
+PAID = "paid bezahlt paye acquittee pagado pagada betaald pagato pagata".split()
+_STAMP_WORDS = frozenset(PAGE + COPY + DUPLICATE + ORIGINAL + PRINTED + RECEIVED + BOOKED + PAID)
+_FILLERS = frozenset("on at of date am pm um von uhr datum le a sur de el op om van il di".split())
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 # These are sought without spaces, which OCR loses.
 _NOTICE = re.compile(
@@ -34,33 +36,32 @@ _NOTICE_WORD = re.compile(
     r"refusee?|anulad[ao]|impugnad[ao]|rechazad[ao]|geannuleerd|betwist|afgekeurd|annullat[ao]|contestat[ao])\b"
 )
 _MAX_HEADLINE_WORDS = 3
+_URL = re.compile(r"https?://|www\.|\b[a-z][\w-]+\.[a-z]{2,6}/\w")
+_PAYING = re.compile(r"pay|checkout|billing|stripe|mollie|zahl|paiement|regle[rm]|pag[aou]|betaa?l")
 
 
 def is_stamp(words: Sequence[str], text: str) -> bool:
-    """Whether these values of words, which stand in `text`, are stamp words with at most a date, a time or a count."""
-    others = [word for word in words if word not in _STAMPS]
-    return len(others) < len(words) and is_date(others, text, counted=not _COUNTED.isdisjoint(words))
+    """Whether these normalised words of `text` are stamp words with at most a date, a time or a count."""
+    others = [word for word in words if word not in _STAMP_WORDS]
+    return len(others) < len(words) and is_timestamp(others, text, counted=any(word in words for word in PAGE + COPY))
 
 
-def is_date(words: Sequence[str], text: str, *, counted: bool = False) -> bool:
-    """Whether they say no more than when. Numbers pass beside a month or in a time of day, or if they are `counted`."""
-    numbers_pass = counted or _TIME.search(text) or any(word in MONTHS for word in words)
-    priced = re.search(r"(?<![\d.,])\d+[.,]\d\d(?![\d.,])", text)
-    return all(
-        word in _FILLERS
-        or word in MONTHS
-        or is_full_date(word)
-        or (numbers_pass and not priced and re.fullmatch(r"\d\d?|20\d\d", word))
-        for word in words
-    )
-
-
-def is_full_date(word: str) -> bool:
-    return bool(_DATE.fullmatch(word))
+def is_timestamp(words: Sequence[str], text: str, *, counted: bool = False) -> bool:
+    """Whether the words only say when. Numbers pass beside a month or in a time of day, or if they are `counted`."""
+    dated = re.search(r"(?<!\d)\d\d?:\d\d", text) or any(word in MONTHS for word in words)
+    numbers_pass = (counted or dated) and not re.search(r"(?<![\d.,])\d+[.,]\d\d(?![\d.,])", text)
+    others = (word for word in words if not (word in _FILLERS or word in MONTHS or ISO_DATE.fullmatch(word)))
+    return all(numbers_pass and re.fullmatch(r"\d\d?|20\d\d", word) for word in others)
 
 
 def is_notice(text: str, *, enclosed: bool = False) -> bool:
-    """Terms of sale speak of disputes and cancelling too, so in an enclosure one word counts only as a headline."""
-    folded = with_letters(fold(text))
+    """Whether the text stops a payment. Terms of sale speak of disputes too, so an enclosure's word must head it."""
+    folded = restore_letters(fold(text))
     word_counts = not enclosed or len(folded.split()) <= _MAX_HEADLINE_WORDS
     return bool(_NOTICE.search(compact(folded)) or (word_counts and _NOTICE_WORD.search(folded)))
+
+
+def is_payment_link(text: str) -> bool:
+    """Whether a line holds a URL and a word for paying, within the URL or beside it."""
+    folded = fold(text)
+    return bool(_URL.search(folded) and _PAYING.search(folded))

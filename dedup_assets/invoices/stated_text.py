@@ -1,7 +1,6 @@
 """What an e-invoice says, without its markup, so that grouping finds it alike in any syntax and inside a PDF."""
 
-from dedup_assets.invoices.comparison.einvoices import topic_of, worded
-from dedup_assets.invoices.comparison.wording import unpack
+from dedup_assets.invoices.comparison.sides import InvoiceSide
 from dedup_assets.invoices.invoice import Invoice
 
 _MIN_WORDS = 20
@@ -9,8 +8,8 @@ _MIN_WORDS = 20
 
 
 def stated_text(invoice: Invoice) -> str | None:
-    """Its names, notes, addresses, dates, quantities and prices, in one order. None if it has no XML worth that."""
-    values = worded(unpack(invoice.evidence.wording), invoice.currency)
-    said = {(value.section, words) for value, words in values if topic_of(value.path) not in ("", "attribute")}
+    """The XML's names, notes, addresses, dates, quantities and prices, in one order. None if it has too few."""
+    values = InvoiceSide(invoice).values
+    said = {(value.section, words) for value, words in values if value.topic not in ("", "attribute")}
     words = [word for _, words in sorted(said) for word in words]
     return " ".join([invoice.number or "", *words]) if len(words) >= _MIN_WORDS else None

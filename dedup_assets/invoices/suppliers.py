@@ -1,9 +1,10 @@
 """The supplier normaliser: `ACME Ltd`, `Acme Limited` and `ACME LTD.` are one, and `Acme AG` is another."""
 
 import unicodedata
+from difflib import SequenceMatcher
 from functools import lru_cache
 
-from dedup_assets.invoices.spelling import fold
+from dedup_assets.text.folding import fold
 
 VERSION = 1
 
@@ -35,13 +36,9 @@ SPELLED_OUT = {
     "berhad": "bhd",
 }
 LEGAL_FORMS = frozenset(
-    {
-        *("ltd", "plc", "llc", "llp", "lp", "inc", "corp", "co", "pvt", "pty", "pte", "sdn", "bhd"),
-        *("dac", "ulc", "pllc", "plt"),
-        *("gmbh", "mbh", "ag", "kg", "kgaa", "ohg", "ug", "gbr", "ek", "ev", "eg", "se"),
-        *("sa", "sas", "sasu", "sarl", "eurl", "snc", "sprl", "sl", "slu", "sau", "srl", "srls", "spa", "lda", "ltda"),
-        *("bv", "nv", "vof", "bvba", "ab", "as", "asa", "aps", "oy", "oyj", "spzoo", "sro", "kft", "zrt", "doo"),
-    }
+    """ltd plc llc llp lp inc corp co pvt pty pte sdn bhd dac ulc pllc plt gmbh mbh ag kg kgaa ohg ug gbr ek ev eg se
+    sa sas sasu sarl eurl snc sprl sl slu sau srl srls spa lda ltda bv nv vof bvba ab as asa aps oy oyj spzoo sro kft
+    zrt doo""".split()
 )
 _AND = frozenset({"and", "und", "et"})
 _TRANSCRIBED = str.maketrans(
@@ -71,14 +68,12 @@ def supplier_words(name: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def normalise_supplier(name: str) -> str:
-    """Spaces go too, because OCR and letter-spaced headings lose and invent them."""
+    """The key of a name. It has no spaces, because OCR and letter-spaced headings lose and invent them."""
     return "".join(supplier_words(name))
 
 
 def nearly_same(a: str, b: str) -> bool:
     """Whether two names could be one firm: another legal form, a longer form of the name, or a few wrong letters."""
-    from difflib import SequenceMatcher
-
     stems = ("".join(word for word in supplier_words(name) if word not in LEGAL_FORMS) for name in (a, b))
     short, long = sorted(stems, key=lambda stem: (len(stem), stem))
     return short in long or SequenceMatcher(None, short[:80], long[:80]).ratio() >= 0.8

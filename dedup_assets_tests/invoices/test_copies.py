@@ -7,11 +7,11 @@ import pytest
 from msgspec.structs import replace
 
 from dedup_assets.invoices import Matcher, read_invoice
-from dedup_assets.invoices.comparison.wording import MAX_PIECES
-from dedup_assets.invoices.spelling import fold
+from dedup_assets.invoices.contents import MAX_PIECES
 from dedup_assets.invoices.stamps import is_stamp
 from dedup_assets.records import Block, Kind
 from dedup_assets.settings import Invoices
+from dedup_assets.text.folding import fold
 from dedup_assets_tests.invoices.builders import LAYOUTS, drawing, layout, printed, read, structure
 
 ORIGINAL = drawing()

@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dedup_assets.invoices import FIELDS, Invoice, InvoiceKind, Matcher, Origin, Place
+from dedup_assets.invoices import FIELDS, Invoice, InvoiceKind, Matcher, Origin
+from dedup_assets.invoices.invoice import FieldSource
 from dedup_assets.settings import Invoices, Supplier
 from dedup_assets_tests.invoices.builders import SURE, drawing, read, sure
 
 MATCHER = Matcher(Invoices())
-SCANNED = {"number": Place(Origin.OCR, 1)}
+SCANNED = {"number": FieldSource(Origin.OCR, 1)}
 
 
 def judge(a, b):
@@ -101,7 +102,7 @@ def test_aliases_and_vendor_ids_belong_to_their_owner():
     matcher, alias = Matcher(Invoices(suppliers=(entry,))), read(drawing().replace("Alder Works", "A.W. TRADING"))
     assert matcher.compare("north", read(drawing()), alias).verdict == "same"
     assert matcher.compare("south", SURE, alias).verdict == "unrelated"
-    assert (matcher.vendor_id("north", alias), matcher.vendor_id("south", alias)) == ("V7", None)
+    assert [matcher.public(owner, alias)["vendor_id"] for owner in ("north", "south")] == ["V7", None]
 
 
 def test_an_invoice_survives_storage_and_exports_as_json():

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from dedup_assets.invoices import FIELDS, Origin, read_invoice, stack_pages
-from dedup_assets.invoices.page import reader
+from dedup_assets.invoices.page import layout as page_layout
 from dedup_assets.records import Block, Kind, Structure
 from dedup_assets_tests.invoices.builders import LAYOUTS, drawing, layout, printed, read, structure
 
@@ -177,7 +177,7 @@ def test_copies_and_paperwork_make_no_stack(pages):
 
 
 def test_a_file_past_the_limit_is_never_complete(monkeypatch):
-    monkeypatch.setattr(reader, "MAX_LINES", 60)
+    monkeypatch.setattr(page_layout, "MAX_LINES", 60)
     invoice = read_invoice(structure((drawing() + "\n\nSmall print" * 100).encode()))
     assert (invoice.number, invoice.complete) == ("AW-1041", False)
 

@@ -1,4 +1,3 @@
-from datetime import date
 from decimal import Decimal
 
 import pytest
@@ -6,32 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dedup_assets.invoices.amounts import parse_amount
-from dedup_assets.invoices.dates import Order, parse_date
 from dedup_assets.invoices.numbers import normalise_number
-from dedup_assets.invoices.spelling import fold
 from dedup_assets.invoices.suppliers import normalise_supplier
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        *("2026-08-04", "2026-08-04T10:00:00Z", "20260804", "4.8.2026", "04. 08. 26", "4th August 2026", "04-Aug-26"),
-        *("Aug. 4, 2026", "Tuesday, August 4th, 2026", "4 août 2026", "4 de agosto de 2026", "4 sierpnia 2026"),
-        *("2026年8月4日", "04.08.202613:05"),
-    ],
-)
-def test_date_spellings(text):
-    assert parse_date(text, None) == date(2026, 8, 4)
-
-
-@pytest.mark.parametrize("text", ["04/08/2026", "August 2026", "31.02.2026", "4 Jui 2026", "1.2.3.2026", ""])
-def test_a_date_is_never_guessed(text):
-    assert parse_date(text, None) is None
-
-
-def test_an_order_settles_only_what_is_ambiguous():
-    assert parse_date("04/08/2026", Order.MONTH_FIRST) == date(2026, 4, 8)
-    assert parse_date("14/08/2026", Order.MONTH_FIRST) == date(2026, 8, 14)
 
 
 @pytest.mark.parametrize(
@@ -79,9 +54,3 @@ def test_other_suppliers_stay_apart():
 def test_a_number_is_only_trimmed_and_put_in_upper_case():
     assert normalise_number("  re–2026/007 a ") == "RE-2026/007 A"
     assert [normalise_number(text) for text in ("n/a", "-", "0", "2026-XXXX", "{{no1}}")] == [None] * 5
-
-
-@settings(derandomize=True, max_examples=200)
-@given(st.text())
-def test_folding_keeps_positions(text):
-    assert len(fold(text)) == len(text)

@@ -1,85 +1,98 @@
 """Compares all that two invoices' files say beyond the six fields. Only what docs/invoices.md lists is ignored."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
 from msgspec import msgpack
 
-from dedup_assets.invoices.comparison.alignment import tokens_of
-from dedup_assets.invoices.comparison.difference import Difference, only_in
-from dedup_assets.invoices.comparison.einvoices import added, xml_differences
-from dedup_assets.invoices.comparison.links import link_differences
-from dedup_assets.invoices.comparison.pages import page_differences
-from dedup_assets.invoices.comparison.printouts import printout_differences, unprinted_values
-from dedup_assets.invoices.comparison.wording import Wording, unpack
-from dedup_assets.invoices.comparison.words import shape
-from dedup_assets.invoices.invoice import Invoice
-from dedup_assets.invoices.spelling import compact
+from dedup_assets.invoices.comparison.einvoices import compare_page_with_xml, compare_xml, unprinted_values
+from dedup_assets.invoices.comparison.pages import compare_pages
+from dedup_assets.invoices.comparison.sides import InvoiceSide
+from dedup_assets.invoices.contents import InvoiceContents
+from dedup_assets.invoices.invoice import Discrepancy, Invoice
+from dedup_assets.invoices.spelling import compact, ocr_key
+from dedup_assets.invoices.stamps import is_payment_link
+from dedup_assets.text.folding import fold
+
+_SCHEME = re.compile(r"^(?:https?://|mailto:|tel:)(?:www\.)?")
 
 
-def beyond_fields(a: Invoice, b: Invoice) -> list[Difference]:
-    """Those that open a review come first."""
-    return sorted(
-        [*_doubts(a, b), *_in_files(msgpack.encode(a), msgpack.encode(b))], key=lambda each: each.review is None
-    )
+def beyond_fields(a: Invoice, b: Invoice) -> list[Discrepancy]:
+    """The discrepancies between two files. Those that open a review come first."""
+    return sorted(_compare_packed(msgpack.encode(a), msgpack.encode(b)), key=lambda each: each.review is None)
 
 
 @lru_cache(maxsize=64)
-def _in_files(one: bytes, other: bytes) -> tuple[Difference, ...]:
-    """Takes packed invoices, which can be hashed: the judge asks about one pair several times."""
+def _compare_packed(one: bytes, other: bytes) -> tuple[Discrepancy, ...]:
+    """Compares packed invoices, which can be hashed: the judge asks about one pair several times."""
     a, b = (msgpack.decode(each, type=Invoice) for each in (one, other))
-    first, second = unpack(a.evidence.wording), unpack(b.evidence.wording)
-    found = [*_new_accounts(0, a, first, b, second), *_new_accounts(1, b, second, a, first)]
-    if (first.cells or first.values) and (second.cells or second.values):
-        found += _in_wording(a, first, b, second)
-    else:
-        found.append(Difference("A file was not read as an invoice, so its words could not be compared."))
-    return tuple(dict.fromkeys(found))
+    return tuple(dict.fromkeys(_compare(InvoiceSide(a), InvoiceSide(b, is_second=True))))
 
 
-def _doubts(a: Invoice, b: Invoice) -> Iterator[Difference]:
-    if a.fields_only or b.fields_only:
-        yield Difference("One is on the list of invoices already paid.", "already_paid")
-    if a.stack or b.stack:
-        yield Difference("One file holds further invoices.", "stack")
-    if conflicts := ", ".join(sorted({*a.conflicts, *b.conflicts})):
-        yield Difference(f"A page disagrees with its XML or the given fields on {conflicts}.", "page_disagrees")
-
-
-def _new_accounts(side: int, invoice: Invoice, own: Wording, other: Invoice, theirs: Wording) -> Iterator[Difference]:
-    """Those that the other file names nowhere. XML often gives only one of the accounts that are printed."""
-    spell = shape if invoice.evidence.ocr or other.evidence.ocr else str
-    ours, known = ({spell(compact(each)) for each in one.evidence.accounts} for one in (invoice, other))
-    if ours <= known or not other.evidence.wording or (own.cells and not theirs.cells and ours & known):
+def _compare(a: InvoiceSide, b: InvoiceSide) -> Iterator[Discrepancy]:
+    if a.invoice.fields_only or b.invoice.fields_only:
+        yield Discrepancy("One is on the list of invoices already paid.", "already_paid")
+    if a.invoice.stack or b.invoice.stack:
+        yield Discrepancy("One file holds further invoices.", "stack")
+    if conflicts := ", ".join(sorted({*a.invoice.conflicts, *b.invoice.conflicts})):
+        yield Discrepancy(f"A page disagrees with its XML or the given fields on {conflicts}.", "page_disagrees")
+    yield from _extra_accounts(a, b)
+    yield from _extra_accounts(b, a)
+    first, second = a.contents, b.contents
+    if not ((first.cells or first.values) and (second.cells or second.values)):
+        yield Discrepancy("A file was not read as an invoice, so its words could not be compared.")
         return
-    text = spell(compact("".join([*(cell.text for cell in theirs.cells), *(value.text for value in theirs.values)])))
-    for account in invoice.evidence.accounts:
-        if spell(compact(account)) not in text:
-            yield only_in(side, "names the bank account", account, "other_bank_account")
-
-
-def _in_wording(a: Invoice, first: Wording, b: Invoice, second: Wording) -> Iterator[Difference]:
-    scanned = a.evidence.ocr or b.evidence.ocr
     if first.values and second.values:
-        yield from xml_differences(first, second, a.currency)
+        yield from compare_xml(a, b)
     if first.cells and second.cells:
-        yield from page_differences(a, first, b, second)
-    for side, (invoice, printed, stated) in enumerate([(a, first, second), (b, second, first)]):
-        if printed.cells and not stated.cells:
-            yield from printout_differences(stated, invoice, printed, side)
-        elif stated.values and not printed.values:
-            tokens = tokens_of(printed, invoice.currency)
-            yield from (added(1 - side, value) for value in unprinted_values(stated, invoice, tokens))
-    yield from link_differences(first, second, both_can_link=bool(first.cells and second.cells and not scanned))
-    if unread := sorted({entry.partition(" ")[0] for entry in set(first.unread) ^ set(second.unread)}):
+        yield from compare_pages(a, b)
+    for ours, theirs in (a, b), (b, a):
+        if ours.contents.cells and not theirs.contents.cells:
+            yield from compare_page_with_xml(ours, theirs)
+        elif theirs.contents.values and not ours.contents.values:
+            yield from map(theirs.extra_value, unprinted_values(ours, theirs))
+    yield from _compare_links(a, b)
+    if unread := {entry.partition(" ")[0] for entry in set(first.unread) ^ set(second.unread)}:
         attached = "attachment" in unread
-        yield Difference("They have different attachments." if attached else "They differ in something besides text.")
-    elif not scanned and _verbatim(first) == _verbatim(second):
+        yield Discrepancy("They have different attachments." if attached else "They differ in something besides text.")
+    elif not (a.scanned or b.scanned) and _verbatim(first) == _verbatim(second):
         # The proofs that come first would have joined these two, had they not seen something else.
-        yield Difference("Their words are the same, but something else differs, such as a stroke or a picture.")
+        yield Discrepancy("Their words are the same, but something else differs, such as a stroke or a picture.")
 
 
-def _verbatim(wording: Wording) -> tuple[str, Counter[str]]:
-    texts = [cell.text for cell in wording.cells] or [value.text for value in wording.values]
-    return "" if wording.cells else wording.syntax, Counter(word for text in texts for word in text.split())
+def _extra_accounts(ours: InvoiceSide, theirs: InvoiceSide) -> Iterator[Discrepancy]:
+    """Reports the accounts that the other file names nowhere. XML often gives only one of those that are printed."""
+    spell = ocr_key if ours.scanned or theirs.scanned else str
+    own, known = ({spell(compact(each)): each for each in side.invoice.evidence.accounts} for side in (ours, theirs))
+    one_of_several = ours.contents.cells and not theirs.contents.cells and own.keys() & known
+    if own.keys() <= known.keys() or not theirs.invoice.evidence.wording or one_of_several:
+        return
+    pieces = (each.text for pieces in (theirs.contents.cells, theirs.contents.values) for each in pieces)
+    text = spell(compact("".join(pieces)))
+    yield from (ours.only("names the bank account", own[key], "other_bank_account") for key in own if key not in text)
+
+
+def _compare_links(a: InvoiceSide, b: InvoiceSide) -> Iterator[Discrepancy]:
+    """Reports the links that only one has. A changed one may lead to a payment. A scan or XML has lost none."""
+    both_can_link = all(side.contents.cells and not side.scanned for side in (a, b))
+    extra = _extra_links(a.contents, b.contents), _extra_links(b.contents, a.contents)
+    for side, links in zip((a, b), extra, strict=True):
+        for link in links:
+            doubted = all(extra) or (both_can_link and is_payment_link(link))
+            yield side.only("links to", link, "other_payment_link" if doubted else None)
+
+
+def _extra_links(ours: InvoiceContents, theirs: InvoiceContents) -> list[str]:
+    """The links that the other file neither has nor prints, which is all that printing leaves of a link."""
+    words = (word for cell in theirs.cells for word in fold(cell.text).split() if "." in word)
+    printed = {compact(_SCHEME.sub("", word)) for word in words}
+    return [
+        link for link in sorted({*ours.links} - {*theirs.links}) if compact(_SCHEME.sub("", fold(link))) not in printed
+    ]
+
+
+def _verbatim(contents: InvoiceContents) -> tuple[str, Counter[str]]:
+    words = Counter(word for each in contents.cells or contents.values for word in each.text.split())
+    return "" if contents.cells else contents.syntax, words

@@ -3,82 +3,74 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from dedup_assets.invoices.amounts import Figure, find_figures
+from dedup_assets.invoices.amounts import find_figures
+from dedup_assets.invoices.contents import PageCell
 from dedup_assets.invoices.currencies import decimals_of, find_currencies
-from dedup_assets.invoices.dates import Order, find_dates
-from dedup_assets.invoices.spelling import fold
+from dedup_assets.invoices.spelling import compact
 from dedup_assets.invoices.suppliers import SPELLED_OUT
+from dedup_assets.text.dates import COMPACT_DATE, DateOrder, find_dates
+from dedup_assets.text.folding import fold
 
 _PIECE = re.compile(r"\d+|[^\W\d_]+|\S")
-_LEGAL_FORM = re.compile(rf"\b(?:{'|'.join(SPELLED_OUT).replace('ae', 'ae?')})\b")
-_DOTTED = re.compile(r"\b[a-z](?:\.[a-z]){1,4}\b")
-_COMPACT_DATE = re.compile(r"(20\d\d)(0[1-9]|1[0-2])([0-3]\d)")
-_LOOK_ALIKES = str.maketrans("oilszbgq", "01152899")
-_DOUBLED_LETTER = re.compile(r"([a-z])\1+")
+_LEGAL_FORM = re.compile(rf"\b(?:{'|'.join(SPELLED_OUT).replace('ae', 'ae?')}|[a-z](?:\.[a-z]){{1,4}})\b")
 
 
-class Word(NamedTuple):
+@dataclass(eq=False, slots=True)
+class WordToken:
+    """A word in its cell, and whether the other file has it too."""
+
     value: str
     """What it means: `2026-08-14` for any spelling of that date, `1284` for `1.284,00`, `ltd` for `Limited`."""
     written: str
     """Its letters and digits as they stand, by which words that were joined or parted are recognised."""
+    cell: PageCell
+    shared: bool = False
+    stamp: bool = False
+
+    @property
+    def unmatched(self) -> bool:
+        return not (self.shared or self.stamp)
 
 
-def words_of(text: str, currency: str | None, *, month_first: bool = False) -> list[Word]:
+def normalise_words(text: str, currency: str | None, month_first: bool = False) -> Iterator[tuple[str, str]]:
+    """The `value` and the `written` form of each word."""
     text = unicodedata.normalize("NFC", text)
-    folded, words, at = fold(text), [], 0
-    spans = sorted(_respelled(text, folded, currency, month_first), key=lambda span: (span[0], -span[1]))
-    for start, end, word in spans:
+    folded, at = fold(text), 0
+    spans = sorted(_respellings(text, folded, currency, month_first), key=lambda span: (span[0], -span[1]))
+    for start, end, value, written in spans:
         if start >= at:
-            words += _plain_words(folded[at:start]) + ([word] if word else [])
+            yield from _plain_words(folded[at:start])
+            if value:
+                yield value, written
             at = end
-    return words + _plain_words(folded[at:])
+    yield from _plain_words(folded[at:])
 
 
-def shape(written: str) -> str:
-    """The same for texts that differ by OCR's usual slips: `rn` for `m`, `O` for `0`, `l` for `ll`, a lost point."""
-    plain = "".join(filter(str.isalnum, written)).replace("rn", "m")
-    return _DOUBLED_LETTER.sub(r"\1", plain).translate(_LOOK_ALIKES)
-
-
-def _respelled(
+def _respellings(
     text: str, folded: str, currency: str | None, month_first: bool
-) -> Iterator[tuple[int, int, Word | None]]:
-    """The span of each date, amount, currency and legal form. They may overlap."""
-    for date in find_dates(folded) if sum(map(str.isdigit, text)) > 2 else ():
-        day = date.settle(Order.MONTH_FIRST if month_first else Order.DAY_FIRST)
-        yield date.start, date.end, Word(str(day), "".join(filter(str.isalnum, folded[date.start : date.end])))
+) -> Iterator[tuple[int, int, str, str]]:
+    """The span, value and written form of each date, amount, currency and legal form. They may overlap."""
+    for date in find_dates(folded):
+        day = date.resolve(DateOrder.MONTH_FIRST if month_first else DateOrder.DAY_FIRST)
+        yield date.start, date.end, str(day), compact(folded[date.start : date.end])
     for figure in find_figures(folded):
-        if word := _amount(figure, folded, decimals_of(currency)):
-            yield figure.start, figure.end, word
-    for start, end, codes in find_currencies(text):
-        if currency in codes:
-            yield start, end, None
-    for match in _DOTTED.finditer(folded):
-        yield *match.span(), Word(match[0].replace(".", ""), match[0].replace(".", ""))
+        sign = "-" if figure.negative and (figure.decimal_mark or folded[: figure.start][-2:] in ("-", " -")) else ""
+        # Bare digits may be a code, whose leading zeros count, and whose hyphen is no sign.
+        if sign or not figure.digits.isdigit():
+            value = abs(figure.value("." if decimals_of(currency) else None)).normalize()
+            written = re.sub(r"\D(?=\d{3})", "", figure.digits).replace(",", ".")
+            yield figure.start, figure.end, f"{sign}{value:f}", sign + written
+    yield from ((start, end, "", "") for start, end, codes in find_currencies(text) if currency in codes)
     for match in _LEGAL_FORM.finditer(folded):
-        short = SPELLED_OUT.get(match[0]) or SPELLED_OUT[match[0].replace("schrank", "schraenk")]
-        yield *match.span(), Word(short, match[0].replace(" ", ""))
+        written = compact(match[0])
+        yield *match.span(), SPELLED_OUT.get(match[0].replace("schrank", "schraenk"), written), written
 
 
-def _amount(figure: Figure, folded: str, decimals: int) -> Word | None:
-    """None for bare digits: they may be a code, whose leading zeros count, and whose hyphen is no sign."""
-    signed = figure.negative and (bool(figure.decimal_mark) or folded[: figure.start][-2:] in ("-", " -"))
-    value = figure.value(decimals, ".")
-    if value is None or (figure.digits.isdigit() and not signed):
-        return None
-    sign = "-" * signed
-    written = re.sub(r"\D(?=\d{3})", "", figure.digits).replace(",", ".")
-    return Word(f"{sign}{abs(value).normalize():f}", sign + written)
-
-
-def _plain_words(folded: str) -> list[Word]:
-    """Ticks, signs and the marks that other scripts set on letters are words too."""
-    pieces = (each for each in _PIECE.findall(folded) if each == "%" or unicodedata.category(each[0])[0] in "LNMS")
-    return [
-        Word("-".join(date.groups()) if (date := _COMPACT_DATE.fullmatch(each)) else each, each)
-        for each in pieces
-        if each not in "|^`~"
-    ]
+def _plain_words(folded: str) -> Iterator[tuple[str, str]]:
+    """Splits the rest. Ticks, signs and the marks that other scripts set on letters are words too."""
+    for piece in _PIECE.findall(folded):
+        if piece == "%" or (unicodedata.category(piece[0])[0] in "LNMS" and piece not in "|^`~"):
+            day = piece.startswith("20") and COMPACT_DATE.fullmatch(piece)
+            yield "-".join(day.groups()) if day else piece, piece

@@ -4,8 +4,9 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-from dedup_assets.invoices.currencies import SIGNS, is_currency
-from dedup_assets.invoices.spelling import fold, with_letters
+from dedup_assets.invoices.currencies import SIGNS, minor_units
+from dedup_assets.invoices.spelling import restore_letters
+from dedup_assets.text.folding import fold
 
 
 class Role(Enum):
@@ -79,11 +80,8 @@ _COUNT = _words("""qty quantity item items pcs pieces units weight kg hours poin
     rate no number price preis prix nr id reg capital kapital capitale""")
 _FILLER = _words("""the of for this to be in on now please sales order your is by before zu der des bis am avant voor
     vóór de du la le à a da di del te do att til at k i y e s en us dollars payé""")
-_CLASSES = (
-    *(_TOTAL, _AMOUNT, _INVOICE, _GROSS, _WITH, _WITHOUT, _NET, _TAX, _DUE),
-    *(_PAID, _MADE, _TENDER, _CARRIED, _ROUNDING, _DISCOUNT, _CHARGE, _COUNT, _FILLER),
-)
-KNOWN_WORDS = frozenset().union(*_CLASSES)
+KNOWN_WORDS = _TOTAL | _AMOUNT | _INVOICE | _GROSS | _WITH | _WITHOUT | _NET | _TAX | _DUE | _PAID | _MADE | _TENDER
+KNOWN_WORDS |= _CARRIED | _ROUNDING | _DISCOUNT | _CHARGE | _COUNT | _FILLER
 _ONE_LETTER_OFF = {word[:at] + "?" + word[at + 1 :]: word for word in sorted(KNOWN_WORDS) for at in range(len(word))}
 _WORD = re.compile(r"(?:[a-z]\.){1,4}[a-z]\b|[^\W\d_]+")
 _MAX_WORDS = 10
@@ -91,9 +89,9 @@ _MAX_WORDS = 10
 
 @lru_cache(maxsize=4096)
 def role_of(folded: str, ocr: bool = False) -> Role | None:
-    folded = with_letters(folded) if ocr else folded
+    folded = restore_letters(folded) if ocr else folded
     found = [word.replace(".", "") for word in _WORD.findall(folded)]
-    found = [word for word in found if word in KNOWN_WORDS or not (word in SIGNS or is_currency(word.upper()))]
+    found = [word for word in found if word in KNOWN_WORDS or not (word in SIGNS or word.upper() in minor_units())]
     if not found or len(found) > _MAX_WORDS:
         return None
     words = {part for word in found for part in _split(word.replace("l", "i"))}

@@ -6,20 +6,21 @@ from datetime import date
 from math import inf
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from dedup_assets.invoices.dates import Order, WrittenDate, find_dates
 from dedup_assets.invoices.invoice import InvoiceKind
 from dedup_assets.invoices.numbers import is_iban, normalise_number, skeleton
-from dedup_assets.invoices.page import vocabulary
-from dedup_assets.invoices.page.labels import NEUTRAL, PARTIES, QUOTING, Label, Meaning, key_of
-from dedup_assets.invoices.page.layout import Line, Page, Reading, Spot
+from dedup_assets.invoices.page.labels import Label, label_key, label_keys
+from dedup_assets.invoices.page.layout import FieldValue, PageLines, Slot, TextLine
+from dedup_assets.invoices.page.vocabulary import DATED, NEUTRAL, PARTIES, QUOTING, Meaning
+from dedup_assets.invoices.stamps import PRINTED, RECEIVED
+from dedup_assets.text.dates import DateMatch, DateOrder, find_dates
 
 NUMBER_CONFIDENCE = 0.95
 """OCR gives one confidence for a whole line, and a single wrong digit hardly lowers it."""
 GUESS, PLAIN, NAMED, OWN = range(4)
 """How well a label ties a value to this document: not at all, `No.`, `Document no.`, `Invoice no.`."""
 
+_OLDEST_YEAR = 2015
+"""A reading with the year first is a rival only if it is recent enough for an invoice."""
 _PART = r"[^\W_](?:[\w/.\-‐‑–]*[^\W_])?"
 _NUMBER = re.compile(
     rf"(?:[A-Z]{{1,5}}(?: ?[-/] ?| )(?=\S*\d))?{_PART}(?:(?: ?[-/] ?| )(?=\d){_PART})*(?: [A-Z](?!\S))?"
@@ -29,11 +30,11 @@ _SUBJECT_AND_YEAR = re.compile(r"(?:[^\W\d_]{4,}|[A-Z][a-z]{2}) 20\d\d")
 """`Invoice March 2026` has no number."""
 _RECEIPT_NUMBER = re.compile(r"\b(?:R|RC|INV|CS|SI)-?\d{6,}\b")
 _RUN_TOGETHER = re.compile(r"(20\d\d)(\d\d)(\d\d)|(\d\d) (\d\d) (20\d\d)")
-_STAMPED = re.compile(r"scan|fax|print|druck|imprim|receiv|until|from|bis")
-_DATED = {key_of(phrase) for phrase in vocabulary.DATED.split(",")}
+_STAMPED = re.compile(rf"scan|fax|print|druck|imprim|receiv|until|from|bis|\b(?:{'|'.join(PRINTED + RECEIVED)})\b")
+_DATED = frozenset(label_keys(DATED))
 _TRANSLATION = re.compile(r"[/(] ?[^\d:]{2,30}(?:[:)]|$)|\(BT-\d+\)")
 _PLACE_BEFORE = re.compile(r"[^\d:,]{2,30}, ?(?:den|le|am|il|li|a|dnia|op)? ?|(?:fait )?a [^\d:,]{2,30} le |le |\W*")
-_TIME = re.compile(r"[ ,t-]{0,3}(?:(?:a|at|um|om|ore) )?(\d\d?[:h]\d\d)")
+_TIME = re.compile(r"[ ,t-]{0,3}(?:(?:a|at|um|om|ore) )?\d\d?[:h]\d\d")
 _DATE_LABELS = Meaning.ISSUE_DATE, Meaning.DATE, Meaning.SALE_DATE, Meaning.OTHER_DATE
 
 
@@ -42,56 +43,52 @@ class FoundNumber(NamedTuple):
     """None for a placeholder."""
     rank: float
     kind: InvoiceKind | None
-    line: Line
+    line: TextLine
     end: int
 
 
 class FoundDate(NamedTuple):
-    written: WrittenDate
+    written: DateMatch
     rank: float
-    line: Line
-
-    @property
-    def time(self) -> str | None:
-        match = _TIME.match(self.line.folded, self.written.end)
-        return match[1].replace("h", ":").zfill(5) if match else None
+    line: TextLine
 
 
-def find_numbers(page: Page, kind: InvoiceKind | None, title: Line | None) -> list[FoundNumber]:
-    """The likeliest first."""
+def find_numbers(page: PageLines, kind: InvoiceKind | None, title: TextLine | None) -> list[FoundNumber]:
+    """The numbers that follow a label or a title, the likeliest first."""
     found = []
     for line, label in page.labelled(Meaning.NUMBER, Meaning.TITLE, Meaning.BARE_NUMBER):
         rank = _number_rank(page, line, label, kind, title)
         if rank is None:
             continue
-        for spot in _spots(page, line, label):
-            if spot.below and label.meaning is Meaning.TITLE and page.above(spot.line) is not line:
+        for slot in _slots(page, line, label):
+            if slot.below and label.meaning is Meaning.TITLE and page.above(slot.line) is not line:
                 continue
-            if value := _number_at(page, spot, label):
-                found.append(
-                    FoundNumber(normalise_number(value), rank, label.kind, spot.line, spot.offset + len(value))
-                )
+            if value := _number_at(page, slot, label):
+                end = slot.offset + len(value)
+                found.append(FoundNumber(normalise_number(value), rank, label.kind, slot.line, end))
                 break
     return sorted(found, key=lambda each: -each.rank)
 
 
-def read_number(found: list[FoundNumber]) -> Reading[str] | None:
+def read_number(found: list[FoundNumber]) -> FieldValue[str] | None:
     if not found or found[0].value is None:
         return None
     best = found[0]
     rivals = {skeleton(each.value or "") for each in found if each.rank == best.rank}
     sure = best.rank >= PLAIN and len(rivals) == 1 and best.line.confident(NUMBER_CONFIDENCE)
-    return Reading(found[0].value, best.line, sure)
+    return FieldValue(found[0].value, best.line, sure)
 
 
-def number_beside(page: Page, dates: list[FoundDate]) -> list[FoundNumber]:
-    """Some tills print their number without a label, in the row of the date and time."""
-    row = page.row(dates[0].line) if dates and dates[0].time else []
+def number_beside(page: PageLines, dates: list[FoundDate]) -> list[FoundNumber]:
+    """The numbers in the row of the date and time, where some tills print theirs without a label."""
+    row = page.row(dates[0].line) if dates and _TIME.match(dates[0].line.folded, dates[0].written.end) else []
     matches = ((line, match) for line in row for match in _RECEIPT_NUMBER.finditer(line.text))
     return [FoundNumber(normalise_number(match[0]), GUESS, None, line, match.end()) for line, match in matches]
 
 
-def _number_rank(page: Page, line: Line, label: Label, kind: InvoiceKind | None, title: Line | None) -> float | None:
+def _number_rank(
+    page: PageLines, line: TextLine, label: Label, kind: InvoiceKind | None, title: TextLine | None
+) -> float | None:
     opens = not label.after or (label.after in NEUTRAL and label.after not in QUOTING)
     if label.meaning is Meaning.BARE_NUMBER:
         return _bare_rank(page, line, label, title)
@@ -109,8 +106,8 @@ def _number_rank(page: Page, line: Line, label: Label, kind: InvoiceKind | None,
     return PLAIN if label.kind == InvoiceKind.INVOICE else None
 
 
-def _bare_rank(page: Page, line: Line, label: Label, title: Line | None) -> float | None:
-    """A lone `No.` counts near the title or the date; elsewhere it may be a house's. `Number` counts anywhere."""
+def _bare_rank(page: PageLines, line: TextLine, label: Label, title: TextLine | None) -> float | None:
+    """Ranks a lone `No.`, which away from the title and the date may be a house's. `Number` counts anywhere."""
     word = line.folded[label.start : label.end]
     if word in ("ref", "reference"):
         return PLAIN if label.start == 0 and title and page.above(line) is title else None
@@ -131,35 +128,35 @@ def _bare_rank(page: Page, line: Line, label: Label, title: Line | None) -> floa
     return PLAIN if title and len(word) > 4 and not of_party else None
 
 
-def _spots(page: Page, line: Line, label: Label) -> Iterator[Spot]:
-    """Passes over a translation of the label, as in `Numer / Number:`."""
+def _slots(page: PageLines, line: TextLine, label: Label) -> Iterator[Slot]:
+    """Where the value may be, past a translation of the label, as in `Numer / Number:`."""
     if translation := _TRANSLATION.match(line.text, line.skip_filler(label.end)):
-        label = Label(label.meaning, label.kind, label.receipt, label.start, translation.end(), "")
-    return page.spots(line, label)
+        label = label._replace(end=translation.end())
+    return page.slots(line, label)
 
 
-def _number_at(page: Page, spot: Spot, label: Label) -> str | None:
-    line = spot.line
-    relabelled = any(each.start == spot.offset and each.meaning is Meaning.BARE_NUMBER for each in line.labels)
+def _number_at(page: PageLines, slot: Slot, label: Label) -> str | None:
+    line = slot.line
+    relabelled = any(each.start == slot.offset and each.meaning is Meaning.BARE_NUMBER for each in line.labels)
     if relabelled and label.meaning is Meaning.TITLE:
         return None
     # A date after the number ends it, but `FV 12/06/2026` is a number.
-    stops = [day.start for day in line.dates if re.search(r"\d.* $|[a-z]\.? $", line.text[spot.offset : day.start])]
-    match = _NUMBER.match(line.text[spot.offset : min(stops, default=None)])
+    stops = [day.start for day in line.dates if re.search(r"\d.* $|[a-z]\.? $", line.text[slot.offset : day.start])]
+    match = _NUMBER.match(line.text[slot.offset : min(stops, default=None)])
     if not match or is_iban(match[0]):
         return None
-    value, end = match[0], spot.offset + match.end()
+    value, end = match[0], slot.offset + match.end()
     if not any(map(str.isdigit, value)):
         return value if label.meaning is Meaning.NUMBER and value.lower() in ("n/a", "tbd", "draft") else None
     rest = line.folded[end:].strip()
-    is_date = any(day.start == spot.offset and day.end >= end for day in line.dates)
-    if re.match(r"[,:]\d|%|[€$£]", rest) or (is_date and (label.meaning is not Meaning.NUMBER or spot.below)):
+    is_date = any(day.start == slot.offset and day.end >= end for day in line.dates)
+    if re.match(r"[,:]\d|%|[€$£]", rest) or (is_date and (label.meaning is not Meaning.NUMBER or slot.below)):
         return None
-    if label.meaning is not Meaning.NUMBER or spot.below:
-        followed = any(end <= each.start <= end + 3 for each in line.labels) or key_of(rest.split(" ")[0]) in _DATED
+    if label.meaning is not Meaning.NUMBER or slot.below:
+        followed = any(end <= each.start <= end + 3 for each in line.labels) or label_key(rest.split(" ")[0]) in _DATED
         if (rest and not followed and rest[0] not in "(-") or re.fullmatch(r"\d+\.\d\d", value):
             return None
-    if spot.below and _heads_list(page, line):
+    if slot.below and _heads_list(page, line):
         return None
     if label.meaning is Meaning.TITLE and _SUBJECT_AND_YEAR.fullmatch(value):
         return None
@@ -168,28 +165,28 @@ def _number_at(page: Page, spot: Spot, label: Label) -> str | None:
     return value
 
 
-def _heads_list(page: Page, line: Line) -> bool:
+def _heads_list(page: PageLines, line: TextLine) -> bool:
     """Whether like values follow below: then this is a column of items or of other invoices."""
     following = page.below(line, gap=3)
     return following is not None and re.sub(r"\d+", "0", following.text) == re.sub(r"\d+", "0", line.text)
 
 
-def find_issue_dates(page: Page, kind: InvoiceKind | None, number: FoundNumber | None) -> list[FoundDate]:
-    """The likeliest first."""
+def find_issue_dates(page: PageLines, kind: InvoiceKind | None, number: FoundNumber | None) -> list[FoundDate]:
+    """The dates that may be that of issue, the likeliest first."""
     found, of_items, taken = [], [], set()
     for line, label in page.labelled(*_DATE_LABELS):
-        for spot in _spots(page, line, label):
-            if written := _date_at(spot):
-                taken.add((spot.line, written.start))
-                rank = _date_rank(label, kind)
-                if rank is not None and rank <= NAMED and spot.below and _in_item_table(page, spot.line):
-                    if rank == NAMED:
-                        of_items.append(FoundDate(written, _item_date_rank(page, spot.line), spot.line))
-                elif rank is not None:
-                    # Of two dates with the same label, the invoice's stands next to its number.
-                    near = number is not None and abs(number.line.middle - spot.line.middle) < 1.6 * line.height
-                    found.append(FoundDate(written, rank + 0.1 * near, spot.line))
-                break
+        rank = _date_rank(label, kind)
+        for slot, written in [(slot, written) for slot in _slots(page, line, label) if (written := _date_at(slot))][:1]:
+            taken.add((slot.line, written.start))
+            if rank is None:
+                continue
+            if not (rank <= NAMED and slot.below and _in_item_table(page, slot.line)):
+                # Of two dates with the same label, the invoice's stands next to its number.
+                near = number is not None and abs(number.line.middle - slot.line.middle) < 1.6 * line.height
+                found.append(FoundDate(written, rank + 0.1 * near, slot.line))
+            elif rank == NAMED:
+                days = {day.readings for each in (slot.line, *page.column(slot.line, 1, gap=3)) for day in each.dates}
+                of_items.append(FoundDate(written, PLAIN + 0.2 if len(days) == 1 else GUESS, slot.line))
     if number and (dated := _date_after(page, number)):
         found.append(dated)
     found += _dates_in_titles(page, kind)
@@ -203,39 +200,35 @@ def find_issue_dates(page: Page, kind: InvoiceKind | None, number: FoundNumber |
     return sorted(found, key=lambda each: -each.rank)
 
 
-def _dates_in_titles(page: Page, kind: InvoiceKind | None) -> Iterator[FoundDate]:
-    """As in `Your invoice of 3 April 2026`, where the line says no more."""
+def _dates_in_titles(page: PageLines, kind: InvoiceKind | None) -> Iterator[FoundDate]:
+    """The dates of titles, as in `Your invoice of 3 April 2026`, where the line says no more."""
     for line, label in page.labelled(Meaning.TITLE):
         if label.kind == kind and len(line.dates) == 1 and NEUTRAL.issuperset(line.folded[: label.start].split()):
             written = line.dates[0]
-            if key_of(line.folded[label.end : written.start]) in _DATED and not line.text[written.end :].strip():
+            if label_key(line.folded[label.end : written.start]) in _DATED and not line.text[written.end :].strip():
                 yield FoundDate(written, PLAIN + 0.1, line)
 
 
-def _item_date_rank(page: Page, line: Line) -> float:
-    days = {frozenset(day.readings) for each in (line, *page.column(line, 1, gap=3)) for day in each.dates}
-    return PLAIN + 0.2 if len(days) == 1 else GUESS
-
-
-def only_date(page: Page) -> list[FoundDate]:
+def only_date(page: PageLines) -> list[FoundDate]:
     """The last resort: the page's one date that no label gives another meaning."""
     others = Meaning.OTHER_DATE, Meaning.ORDER
-    spots = (spot for line, label in page.labelled(*others) for spot in page.spots(line, label))
-    labelled = {spot.line for spot in spots if not spot.below or any(day.start == 0 for day in spot.line.dates)}
+    slots = (slot for line, label in page.labelled(*others) for slot in page.slots(line, label))
+    labelled = {slot.line for slot in slots if not slot.below or any(day.start == 0 for day in slot.line.dates)}
     free = (line for line in page.lines if line not in labelled and not _STAMPED.search(line.folded))
     found = [FoundDate(written, GUESS, line) for line in free for written in line.dates]
-    return found if len({frozenset(each.written.readings) for each in found}) == 1 else []
+    return found if len({each.written.readings for each in found}) == 1 else []
 
 
-def read_date(found: list[FoundDate], order: Order | None, year_may_lead: bool) -> Reading[date] | None:
-    day = found[0].written.settle(order) if found else None
+def read_date(found: list[FoundDate], order: DateOrder | None, year_may_lead: bool) -> FieldValue[date] | None:
+    day = found[0].written.resolve(order) if found else None
     if day is None:
         return None
     best = found[0]
     rivals = (each.written for each in found if each.rank == best.rank)
     agreed = all(day in (*each.readings, each.year_first) for each in rivals)
-    clear = not (year_may_lead and best.written.may_be_year_first)
-    return Reading(day, best.line, best.rank >= PLAIN and agreed and clear and best.line.confident())
+    other = best.written.year_first if year_may_lead else None
+    clear = not other or other.year < _OLDEST_YEAR or other in best.written.readings
+    return FieldValue(day, best.line, best.rank >= PLAIN and agreed and clear and best.line.confident())
 
 
 def _date_rank(label: Label, kind: InvoiceKind | None) -> float | None:
@@ -250,20 +243,20 @@ def _date_rank(label: Label, kind: InvoiceKind | None) -> float | None:
     return PLAIN + 0.5 if label.kind == InvoiceKind.INVOICE else None
 
 
-def _date_at(spot: Spot) -> WrittenDate | None:
-    """A weekday or a stray letter may come first."""
-    if digits := _RUN_TOGETHER.fullmatch(spot.text):
+def _date_at(slot: Slot) -> DateMatch | None:
+    """The date that starts there. A weekday or a stray letter may come first."""
+    if digits := _RUN_TOGETHER.fullmatch(slot.text):
         spelled = find_dates("/".join(filter(None, digits.groups())))
-        return replace(spelled[0], start=spot.offset, end=len(spot.line.text)) if spelled else None
-    written = next((day for day in spot.line.dates if day.start >= spot.offset), None)
-    if written is None or not re.fullmatch(r"(?:[a-z]{1,10}[.,:]* ?)?", spot.line.folded[spot.offset : written.start]):
+        return spelled[0]._replace(start=slot.offset, end=len(slot.line.text)) if spelled else None
+    written = next((day for day in slot.line.dates if day.start >= slot.offset), None)
+    if written is None or not re.fullmatch(r"(?:[a-z]{1,10}[.,:]* ?)?", slot.line.folded[slot.offset : written.start]):
         return None
-    between = [each for each in spot.line.labels if spot.offset <= each.start < written.start]
+    between = [each for each in slot.line.labels if slot.offset <= each.start < written.start]
     return None if any(each.meaning in _DATE_LABELS for each in between) else written
 
 
-def _date_after(page: Page, number: FoundNumber) -> FoundDate | None:
-    """As in `No. 7 of 3 April 2026`, which may run on into the next cell or line."""
+def _date_after(page: PageLines, number: FoundNumber) -> FoundDate | None:
+    """The date of a number, as in `No. 7 of 3 April 2026`, which may run on into the next cell or line."""
     between = ""
     following = page.right_of(number.line)[:2] or page.column(number.line, 1)
     for line, offset in (number.line, number.end), *((each, 0) for each in following):
@@ -271,22 +264,22 @@ def _date_after(page: Page, number: FoundNumber) -> FoundDate | None:
         between += line.folded[offset : written.start if written else None]
         if written:
             quoted = number.rank <= PLAIN
-            if key_of(between) in _DATED:
+            if label_key(between) in _DATED:
                 return FoundDate(written, PLAIN + 0.5 if quoted else OWN - 0.2, line)
             adjoins = line is number.line and not between.strip(" ,-/(")
             return FoundDate(written, PLAIN, line) if adjoins else None
     return None
 
 
-def _in_item_table(page: Page, line: Line) -> bool:
+def _in_item_table(page: PageLines, line: TextLine) -> bool:
     row = page.row(line)
-    priced = sum(bool(figure.decimal_mark) for each in row for figure in each.figures)
+    priced = sum(len(each.prices) for each in row)
     described = any(len(each.text) > 8 and not each.figures and not each.dates for each in row)
     return _heads_list(page, line) or priced > 1 or (priced == 1 and described)
 
 
-def _stands_alone(page: Page, line: Line, written: WrittenDate) -> bool:
-    """A date with nothing but a place before it or a time after it, as letters and till receipts have it."""
+def _stands_alone(page: PageLines, line: TextLine, written: DateMatch) -> bool:
+    """Whether a date has nothing but a place before it or a time after it, as in letters and till receipts."""
     rest = line.folded[written.end :]
     if len(line.dates) > 1 or not (_TIME.match(rest) or not rest.strip(" .")):
         return False
@@ -295,7 +288,5 @@ def _stands_alone(page: Page, line: Line, written: WrittenDate) -> bool:
     after_codes = timed and re.search(r"\d ?(?:[ap]m)?\W+$", before) and not _STAMPED.search(before)
     if not (after_codes or _PLACE_BEFORE.fullmatch(before)):
         return False
-    left = page.left_of(line)
-    if left and left[0].text.endswith(":"):
-        return False
-    return not any(figure.decimal_mark for each in page.row(line) for figure in each.figures)
+    labelled = (left := page.left_of(line)) and left.text.endswith(":")
+    return not labelled and not any(each.prices for each in page.row(line))

@@ -4,9 +4,12 @@ import re
 
 from dedup_assets.invoices.kinds import KIND_OF_TITLE
 from dedup_assets.invoices.page.amount_labels import role_of
-from dedup_assets.invoices.page.labels import NEUTRAL, find_labels
-from dedup_assets.invoices.spelling import compact, fold
+from dedup_assets.invoices.page.labels import find_labels
+from dedup_assets.invoices.page.vocabulary import NEUTRAL
+from dedup_assets.invoices.spelling import compact
+from dedup_assets.invoices.stamps import COPY, DUPLICATE, PAGE, PAID, RECEIVED
 from dedup_assets.invoices.suppliers import LEGAL_FORMS, supplier_words
+from dedup_assets.text.folding import fold
 
 SEPARATOR = re.compile(r" ?[·•●▪■∙⋅◦] ?| [-–—*/] |, |; ")
 _STREET = re.compile(
@@ -23,9 +26,10 @@ CONTACT = re.compile(
     r"steuernummer|tva|siret|siren|rcs|cif|nif|nit|kvk|btw|iva|gst|gstin|abn|nip|cvr|org|reg|hrb|hra|gln)\b"
 )
 _NO_NAME = re.compile(
-    r"\b(?:page|seite|pagina|thank|thanks|welcome|dear|please|danke|dank|willkommen|geehrte|merci|bienvenue|gracias|"
+    rf"\b(?:{'|'.join(PAGE + COPY + DUPLICATE + RECEIVED + PAID)}|overdue|logo|"
+    r"thank|thanks|welcome|dear|please|danke|dank|willkommen|geehrte|merci|bienvenue|gracias|"
     r"bedankt|grazie|description|beschreibung|bezeichnung|designation|descripcion|concepto|omschrijving|descrizione|"
-    r"qty|quantity|menge|price|terms|details|summary|notes?|paid|received|copy|kopie|copia|duplicate|overdue|logo|"
+    r"qty|quantity|menge|price|terms|details|summary|notes?|"
     r"powered|bank|banque|banco|banca|sparkasse|address|anschrift|adresse|herrn?|frau|mr|mrs|monsieur|madame)\b|"
     r"^(?:mon|tue|wed|thu|fri|sat|(?:mon|tues|wednes|thurs|fri|satur|sun)day)$"
 )
@@ -41,6 +45,10 @@ def has_legal_form(name: str) -> bool:
     return words[-1] in LEGAL_FORMS or not inner.isdisjoint(LEGAL_FORMS) or words[0] in ("sarl", "sas", "eurl", "pt")
 
 
+def is_legal_form(text: str) -> bool:
+    return LEGAL_FORMS.issuperset(supplier_words(text) or ["?"])
+
+
 def is_address(folded: str) -> bool:
     if not any(map(str.isdigit, folded)) or CONTACT.search(folded):
         return False
@@ -51,7 +59,7 @@ def is_address(folded: str) -> bool:
 def name_in(text: str) -> str | None:
     """The name that the text is, or that opens it as in `Acme Ltd · 1 High Street · Leeds`."""
     first, *others = SEPARATOR.split(text[:200])
-    if others and (words := supplier_words(others[0])) and LEGAL_FORMS.issuperset(words):
+    if others and is_legal_form(others[0]):
         first = text[: text.index(others[0], len(first)) + len(others[0])]
     name = _REGISTRATION.sub("", _before_sentence(first)).strip(" *=_-,&")
     if not name[:1].isalnum():
@@ -68,7 +76,7 @@ def name_in(text: str) -> str | None:
     if legal:
         sentence = sum(word.islower() and len(word) > 1 for word in name.split()) > 2 + name.islower()
         return None if sentence or re.search(r"\d{4}|\d[.,]\d", name) else name
-    if letters < 0.7 * len(name.replace(" ", "")) or is_address(folded) or _is_wording(folded):
+    if letters < 0.7 * len(name.replace(" ", "")) or is_address(folded) or _is_label_or_phrase(folded):
         return None
     return name
 
@@ -77,19 +85,17 @@ def _before_sentence(text: str) -> str:
     """`Acme Ltd` from `Acme Ltd is registered in England`, `Acme Ltd 1 High Street` and `Acme Ltd Tel. 0113`."""
     words = text.split()
     for count in range(2, min(len(words), 7)):
-        goes_on = (
-            (words[count].islower() or words[count] in ("All", "Alle", "Tous", "Registered"))
-            and len(words[count]) > 1
-            and (not words[count - 1].islower() or words[count - 1].startswith("plc"))
-        )
-        details = re.match(r"\(?[A-Z]{0,2}\d", words[count]) or CONTACT.match(fold(words[count]))
+        last, word = words[count - 1 : count + 1]
+        opens_sentence = len(word) > 1 and (word.islower() or word in ("All", "Alle", "Tous", "Registered"))
+        details = re.match(r"\(?[A-Z]{0,2}\d", word) or CONTACT.match(fold(word))
+        goes_on = opens_sentence and (not last.islower() or last.startswith("plc"))
         goes_on = goes_on or bool(details and not has_legal_form(" ".join(words[count:])))
-        if goes_on and LEGAL_FORMS.issuperset(supplier_words(words[count - 1]) or ["?"]):
-            return " ".join(words[:count]) if words[count] not in ("und", "and", "de") else text
+        if goes_on and is_legal_form(last):
+            return " ".join(words[:count]) if word not in ("und", "and", "de") else text
     return text
 
 
-def _is_wording(folded: str) -> bool:
+def _is_label_or_phrase(folded: str) -> bool:
     if CONTACT.search(folded) or _NO_NAME.search(folded) or folded.endswith(("!", "?")):
         return True
     if NEUTRAL.issuperset(folded.split()) or (role_of(folded) and len(folded.split()) < 2):
@@ -98,6 +104,5 @@ def _is_wording(folded: str) -> bool:
         return True
     labels = find_labels(folded, ocr=True)
     covered = sum(label.end - label.start for label in labels)
-    return covered > 0.6 * len(folded) or any(
-        label.kind and folded[label.start : label.end] != "bill" for label in labels
-    )
+    titled = any(label.kind and folded[label.start : label.end] != "bill" for label in labels)
+    return titled or covered > 0.6 * len(folded)

@@ -1,13 +1,14 @@
-"""Who issued the invoice, and to whom. Most invoices label only the buyer, so the supplier is weighed from clues."""
+"""Who issued the invoice, and to whom. Most invoices label only the buyer, so the supplier is scored from clues."""
 
 import re
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from dedup_assets.invoices.page.labels import PARTIES, Label, Meaning
-from dedup_assets.invoices.page.layout import Line, Page, Reading, Spot
-from dedup_assets.invoices.page.names import CONTACT, SEPARATOR, has_legal_form, is_address, name_in
+from dedup_assets.invoices.page.labels import Label
+from dedup_assets.invoices.page.layout import FieldValue, PageLines, Slot, TextLine
+from dedup_assets.invoices.page.names import CONTACT, SEPARATOR, has_legal_form, is_address, is_legal_form, name_in
+from dedup_assets.invoices.page.vocabulary import PARTIES, Meaning
 from dedup_assets.invoices.spelling import compact
 from dedup_assets.invoices.suppliers import LEGAL_FORMS, nearly_same, normalise_supplier, supplier_words
 
@@ -34,15 +35,15 @@ _MAX_HEADINGS = 10
 
 
 class Parties(NamedTuple):
-    supplier: Reading[str] | None
-    buyer_lines: set[Line]
-    supplier_lines: list[Line]
+    supplier: FieldValue[str] | None
+    buyer_lines: set[TextLine]
+    supplier_lines: list[TextLine]
 
 
 @dataclass
 class _Candidate:
     name: str
-    line: Line
+    line: TextLine
     clues: set[str] = field(default_factory=set)
 
     @property
@@ -50,7 +51,7 @@ class _Candidate:
         return sum(_CLUES[clue] for clue in self.clues)
 
 
-def read_parties(page: Page) -> Parties:
+def read_parties(page: PageLines) -> Parties:
     buyers = _labelled(page, Meaning.BUYER)
     others = buyers + _labelled(page, Meaning.CONSIGNEE)
     buyer_lines = {line for _, first in others for line in _block(page, first)}
@@ -65,14 +66,14 @@ def read_parties(page: Page) -> Parties:
     sure = best.score >= _SURE and best.score - (rival.score if rival else 0) >= _MARGIN and best.line.confident()
     if buyer is None and rival and {"legal form", "address"} <= rival.clues and rival.line.confident():
         buyer_lines = set(_block(page, rival.line))
-    return Parties(Reading(best.name, best.line, sure), buyer_lines, block)
+    return Parties(FieldValue(best.name, best.line, sure), buyer_lines, block)
 
 
 def _related(a: str, b: str) -> bool:
     return nearly_same(a, b) or supplier_words(a)[:1] == supplier_words(b)[:1]
 
 
-def _block(page: Page, first: Line) -> list[Line]:
+def _block(page: PageLines, first: TextLine) -> list[TextLine]:
     """A name and the address under it."""
     lines = [first]
     for line in page.column(first, 5, gap=0.8):
@@ -82,8 +83,8 @@ def _block(page: Page, first: Line) -> list[Line]:
     return lines
 
 
-def _is_heading(line: Line, label: Label) -> bool:
-    """`From` and `To` are common words, so a label of a party has a colon or a cell of its own."""
+def _is_heading(line: TextLine, label: Label) -> bool:
+    """Whether a label heads a party. `From` and `To` are common words, so it needs a colon or a cell of its own."""
     rest = line.text[label.end :].strip()
     translated = bool(re.fullmatch(r"[/(][^\d:]{2,30}:?", rest))
     if label.meaning is Meaning.PAYEE or line.folded.startswith("spett"):
@@ -95,15 +96,15 @@ def _is_heading(line: Line, label: Label) -> bool:
     return not label.after and not short and (rest in ("", ")") or rest[0] == ":" or translated or phrase)
 
 
-def _labelled(page: Page, meaning: Meaning) -> list[tuple[str, Line]]:
+def _labelled(page: PageLines, meaning: Meaning) -> list[tuple[str, TextLine]]:
     headings = ((line, label) for line, label in page.labelled(meaning) if _is_heading(line, label))
     return [found for line, label in islice(headings, _MAX_HEADINGS) if (found := _name_after(page, line, label))]
 
 
-def _name_after(page: Page, line: Line, label: Label) -> tuple[str, Line] | None:
+def _name_after(page: PageLines, line: TextLine, label: Label) -> tuple[str, TextLine] | None:
     offset = line.skip_filler(label.end)
     if offset < len(line.text) and line.text[offset] not in "/(":
-        return _name_at(page, Spot(line, offset))
+        return _name_at(page, Slot(line, offset))
     beside = [each for each in page.right_of(line)[:1] if not _opens_with_party(each)]
     close = [each for each in beside if each.left - line.right < 6 * line.height or line.on_grid]
     under = page.column(line, 4)
@@ -113,52 +114,47 @@ def _name_after(page: Page, line: Line, label: Label) -> tuple[str, Line] | None
         if _opens_with_party(other) or (is_address(other.folded) and not other.labels and not name_in(other.text)):
             break
         named = other.labels[:1] and other.labels[0].meaning in (Meaning.NAME, Meaning.CONSIGNEE)
-        for spot in page.spots(other, other.labels[0]) if named and _is_heading(other, other.labels[0]) else ():
-            if found := _name_at(page, spot):
+        for slot in page.slots(other, other.labels[0]) if named and _is_heading(other, other.labels[0]) else ():
+            if found := _name_at(page, slot):
                 return found
-        if not _is_label(page, other) and (found := _name_at(page, Spot(other, 0))):
+        if not _is_label(page, other) and (found := _name_at(page, Slot(other, 0))):
             # A department or the start of a wrapped name may come before the line with the legal form.
-            firms = (_name_at(page, Spot(each, 0)) for each in page.column(other, 1, gap=0.6))
+            firms = (_name_at(page, Slot(each, 0)) for each in page.column(other, 1, gap=0.6))
             firm = next((each for each in firms if each and has_legal_form(each[0])), None)
             return firm if firm and not has_legal_form(found[0]) else found
-    return _name_at(page, Spot(beside[0], 0)) if beside and line.text.endswith(":") else None
+    return _name_at(page, Slot(beside[0], 0)) if beside and line.text.endswith(":") else None
 
 
-def _is_label(page: Page, line: Line) -> bool:
+def _is_label(page: PageLines, line: TextLine) -> bool:
     return any(each.text.startswith(":") for each in page.right_of(line)[:1])
 
 
-def _opens_with_party(line: Line) -> bool:
+def _opens_with_party(line: TextLine) -> bool:
     return any(label.meaning in PARTIES[:2] and _is_heading(line, label) for label in line.labels[:1])
 
 
-def _name_at(page: Page, spot: Spot) -> tuple[str, Line] | None:
-    """A long name may be wrapped, with its legal form in the second line."""
-    line = spot.line
-    later = (each for each in line.labels if each.start > spot.offset and each.meaning is not Meaning.BARE_NUMBER)
+def _name_at(page: PageLines, slot: Slot) -> tuple[str, TextLine] | None:
+    """The name that starts there. A long one may be wrapped, with its legal form in the second line."""
+    line = slot.line
+    later = (each for each in line.labels if each.start > slot.offset and each.meaning is not Meaning.BARE_NUMBER)
     cut = next((each.start for each in later if line.text[each.end :][:1] == ":"), None)
-    name = name_in(line.text[spot.offset : cut])
+    name = name_in(line.text[slot.offset : cut])
     if name is None:
         return None
     following = page.below(line, gap=0.5)
-    if following and name == spot.text and not has_legal_form(name):
+    if following and name == slot.text and not has_legal_form(name):
         ending = name_in(following.text) or following.text
-        is_tail = LEGAL_FORMS.issuperset(supplier_words(ending) or ["?"]) or name.endswith(("&", "-", " und", " and"))
-        if is_tail or (has_legal_form(ending) and _shares_label(page, line, following)):
+        is_tail = is_legal_form(ending) or name.endswith(("&", "-", " und", " and"))
+        # A label that is centred on two lines belongs to both.
+        if is_tail or (has_legal_form(ending) and (left := page.left_of(line)) and left is page.left_of(following)):
             return f"{name} {ending}", line
     return name, line
 
 
-def _shares_label(page: Page, line: Line, following: Line) -> bool:
-    """A label that is centred on two lines belongs to both."""
-    left = page.left_of(line)[:1]
-    return bool(left) and left == page.left_of(following)[:1]
-
-
-def _candidates(page: Page, buyer_lines: set[Line], taken: set[str]) -> list[_Candidate]:
+def _candidates(page: PageLines, buyer_lines: set[TextLine], taken: set[str]) -> list[_Candidate]:
     found: dict[str, _Candidate] = {}
 
-    def note(name: str, line: Line, clues: set[str]) -> None:
+    def note(name: str, line: TextLine, clues: set[str]) -> None:
         candidate = found.setdefault(normalise_supplier(name), _Candidate(name, line))
         candidate.clues |= clues | ({"repeated"} if candidate.line is not line else set())
 
@@ -167,7 +163,7 @@ def _candidates(page: Page, buyer_lines: set[Line], taken: set[str]) -> list[_Ca
     foot = set(page.lines[_HEAD_LINES // 3 :][-_FOOT_LINES:])
     first = True
     for line in dict.fromkeys(page.lines[:_HEAD_LINES] + page.lines[-_FOOT_LINES:]):
-        named = None if line in buyer_lines or _is_value(page, line) else _name_at(page, Spot(line, 0))
+        named = None if line in buyer_lines or _is_value(page, line) else _name_at(page, Slot(line, 0))
         if named and line.confident(0.8) and normalise_supplier(named[0]) not in taken:
             clues = _clues(page, line, named[0], first)
             note(*named, clues | ({"foot"} if line in foot and {"legal form", "contact"} <= clues else set()))
@@ -185,17 +181,17 @@ def _candidates(page: Page, buyer_lines: set[Line], taken: set[str]) -> list[_Ca
     return _with_full_names(list(found.values()))
 
 
-def _is_value(page: Page, line: Line) -> bool:
-    """An item with its price, or what follows a label such as `Bank:`."""
-    left = page.left_of(line)[:1]
+def _is_value(page: PageLines, line: TextLine) -> bool:
+    """Whether the line is an item with its price, or follows a label such as `Bank:`."""
+    left = page.left_of(line)
     if _is_label(page, line) or any(_is_heading(line, each) for each in line.labels[:2] if each.meaning in PARTIES):
         return True
-    if left and left[0].text.endswith(":") and line.left - left[0].right < 10 * line.height:
+    if left and left.text.endswith(":") and line.left - left.right < 10 * line.height:
         return True
     return any(each.figures and each.figures[-1].decimal_mark and len(each.text) < 16 for each in page.right_of(line))
 
 
-def _clues(page: Page, line: Line, name: str, first: bool) -> set[str]:
+def _clues(page: PageLines, line: TextLine, name: str, first: bool) -> set[str]:
     under = page.column(line, 6, gap=1.0)
     parts = SEPARATOR.split(line.folded)[1:]
     on_paper = not (line.scanned or line.on_grid)
@@ -203,7 +199,7 @@ def _clues(page: Page, line: Line, name: str, first: bool) -> set[str]:
     holds = {
         "first": first and at_top,
         "letterhead": at_top,
-        "large": (line.heading or line.height >= 1.25 * page.line_height) and line in page.lines[:_HEAD_LINES],
+        "large": page.is_large(line) and line in page.lines[:_HEAD_LINES],
         "return address": any(map(is_address, parts)) and (len(parts) > 1 or has_legal_form(name)),
         "address": any(is_address(each.folded) for each in under[:3]),
         "contact": any(CONTACT.search(each.folded) for each in (line, *under)),
@@ -218,7 +214,7 @@ def _named_in(name: str, domains: list[str]) -> bool:
 
 
 def _with_full_names(candidates: list[_Candidate]) -> list[_Candidate]:
-    """A logo's `Acme` and the foot's `Acme Tools Ltd` are one firm, which goes by its legal name."""
+    """Merges a logo's `Acme` into the foot's `Acme Tools Ltd`: a firm goes by its legal name."""
     legal = sorted((each for each in candidates if "legal form" in each.clues), key=lambda each: -each.score)
     merged = list(legal)
     for brand in (each for each in candidates if "legal form" not in each.clues):

@@ -1,14 +1,15 @@
-"""Where an invoice comes from, which settles the order of its dates and what its `$` or `kr` is."""
+"""Where an invoice comes from, which decides the order of its dates and what its `$` or `kr` is."""
 
 import re
 from collections import Counter
 from itertools import combinations
 
-from dedup_assets.invoices.currencies import IN_USE, OF_COUNTRY, find_currencies, settle_currency
-from dedup_assets.invoices.dates import Order, order_of_country
-from dedup_assets.invoices.page.labels import Meaning
-from dedup_assets.invoices.page.layout import Line, Page, Reading
+from dedup_assets.invoices.currencies import IN_USE, OF_COUNTRY, find_currencies
+from dedup_assets.invoices.page.layout import FieldValue, PageLines, TextLine
 from dedup_assets.invoices.page.sums import Amount
+from dedup_assets.invoices.page.vocabulary import Meaning
+from dedup_assets.invoices.stamps import BOOKED, RECEIVED
+from dedup_assets.text.dates import DateOrder, order_of_country
 
 _STATES = """AL AK AZ AR CA CO CT DC FL GA HI ID IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ NM NY NC ND OH OK
     OR PA RI SC SD TN TX UT VT VA WA WV WI WY"""
@@ -68,20 +69,18 @@ _BY_PREFIX = re.compile(r"\b([A-Z]{2})(?: ?U?\d{8,12}(?:B\d\d)?\b|\d\d ?[A-Z\d]{
 """VAT numbers and IBANs."""
 _BY_DOMAIN = re.compile(r"(?:@|www\.)[\w.-]{1,60}\.([a-z]{2})\b(?![.\w])")
 _NOT_ENGLISH = re.compile(r"rechnung|datum|factu|fattur|fatur|faktur|fecha|\btva\b|\bmwst\b|\bbtw\b|\biva\b")
-_NEVER_WORDS = frozenset(
-    {"EUR", "USD", "GBP", "EURO", "EUROS", "CHF", "CAD", "AUD", "NZD", "SGD", "SEK", "NOK", "DKK", "PLN", "MXN"}
-)
-_RECIPIENTS_STAMP = re.compile(r"(?:date )?(?:received|scanned|approved|posted|entered|eingegangen|recu)\b")
+_NEVER_WORDS = frozenset("EUR USD GBP EURO EUROS CHF CAD AUD NZD SGD SEK NOK DKK PLN MXN".split())
+_RECIPIENTS_STAMP = re.compile(rf"(?:date )?(?:{'|'.join(RECEIVED + BOOKED)}|approved)\b")
 _DATE_PATTERNS = {
-    Order.DAY_FIRST: re.compile(r"\b(?:dd|jj|tt|gg)[./-]mm[./-](?:yy|aa|jj)"),
-    Order.MONTH_FIRST: re.compile(r"\bmm[./-](?:dd|jj)[./-](?:yy|aa)"),
-    Order.YEAR_FIRST: re.compile(r"\b(?:yy|aa)[./-]mm[./-](?:dd|jj)\b"),
+    DateOrder.DAY_FIRST: re.compile(r"\b(?:dd|jj|tt|gg)[./-]mm[./-](?:yy|aa|jj)"),
+    DateOrder.MONTH_FIRST: re.compile(r"\bmm[./-](?:dd|jj)[./-](?:yy|aa)"),
+    DateOrder.YEAR_FIRST: re.compile(r"\b(?:yy|aa)[./-]mm[./-](?:dd|jj)\b"),
 }
 _YEAR_FIRST_COUNTRIES = frozenset({"CA", "CN", "HU", "JP", "KR", "SE", "TW"})
 _TERMS = re.compile(r"\bnet (\d\d?)\b|\b(\d\d?) days\b")
 
 
-def countries_in(lines: list[Line]) -> set[str]:
+def countries_in(lines: list[TextLine]) -> set[str]:
     found: set[str | None] = set()
     for line in lines:
         found.update(match.lastgroup for match in _BY_WRITING.finditer(line.text))
@@ -92,8 +91,8 @@ def countries_in(lines: list[Line]) -> set[str]:
     return {country for country in found if country and country in OF_COUNTRY}
 
 
-def date_order(lines: list[Line], countries: set[str], currency: str | None, home: str | None) -> Order | None:
-    """By a printed pattern, the other dates, the payment terms, the issuer's country, language, currency and locale."""
+def date_order(lines: list[TextLine], countries: set[str], currency: str | None, home: str | None) -> DateOrder | None:
+    """The order by a printed pattern, other dates, payment terms, the issuer's country, language, currency, locale."""
     if stated := _stated_order(lines):
         return stated
     own = (line for line in lines if not _RECIPIENTS_STAMP.match(line.folded))
@@ -106,35 +105,35 @@ def date_order(lines: list[Line], countries: set[str], currency: str | None, hom
         return orders.pop() if len(orders) == 1 and None not in orders else order_of_country(home)
     foreign = any(_NOT_ENGLISH.search(line.folded) for line in lines)
     if foreign or currency not in (None, "USD", "CAD", "PHP"):
-        return Order.DAY_FIRST
+        return DateOrder.DAY_FIRST
     return order_of_country(home)
 
 
-def year_may_lead(lines: list[Line], countries: set[str]) -> bool:
+def year_may_lead(lines: list[TextLine], countries: set[str]) -> bool:
     """Whether the issuer's country has `26/04/06` for a day in 2026 too, and the page does not say what it means."""
     return not (countries.isdisjoint(_YEAR_FIRST_COUNTRIES) or _stated_order(lines))
 
 
-def _stated_order(lines: list[Line]) -> Order | None:
+def _stated_order(lines: list[TextLine]) -> DateOrder | None:
     stated = {order for line in lines for order, pattern in _DATE_PATTERNS.items() if pattern.search(line.folded)}
     return stated.pop() if len(stated) == 1 else None
 
 
-def _order_by_terms(lines: list[Line]) -> Order | None:
-    """`Net 30` beside two dates that are thirty days apart in only one order."""
+def _order_by_terms(lines: list[TextLine]) -> DateOrder | None:
+    """The only order in which two dates are as far apart as terms such as `Net 30` say."""
     terms = {int(a or b) for line in lines for a, b in _TERMS.findall(line.folded)} - {0}
     dates = [day for line in lines for day in line.dates][:20]
     fitting = []
-    for order in Order.DAY_FIRST, Order.MONTH_FIRST:
-        days = [day for each in dates if (day := each.settle(order))]
+    for order in DateOrder.DAY_FIRST, DateOrder.MONTH_FIRST:
+        days = [day for each in dates if (day := each.resolve(order))]
         if any((due - issued).days in terms for issued, due in combinations(days, 2)):
             fitting.append(order)
     return fitting[0] if len(fitting) == 1 else None
 
 
 def read_currency(
-    pages: list[Page], total: Amount | None, countries: set[str], home: str | None
-) -> Reading[str] | None:
+    pages: list[PageLines], total: Amount | None, countries: set[str], home: str | None
+) -> FieldValue[str] | None:
     """The sign at the total, narrowed by the codes on the page and by the country."""
     lines = [line for page in pages for line in page.lines]
     everywhere = [(codes, line) for line in lines for codes in _mentions(line)]
@@ -147,47 +146,44 @@ def read_currency(
     codes, line = mentions[0]
     alone = bool(at_total or stated) or all(set(codes) & set(other) for other in counts)
     named = {other[0] for other, _ in stated or everywhere if len(other) == 1}
-    for clues in (set(codes), named, {OF_COUNTRY[country] for country in countries}, {settle_currency(codes, home)}):
+    for clues in (set(codes), named, {OF_COUNTRY[country] for country in countries}, {OF_COUNTRY.get(home or "")}):
         if len(fitting := set(codes) & clues) == 1:
-            return Reading(fitting.pop(), line, alone)
+            return FieldValue(fitting.pop(), line, alone)
     # Tills print `$` whatever they take, and cash is the local money.
     in_cash = "USD" in codes and any(re.match(r"cash\b", each.folded) for each in lines)
     if in_cash and total and (local := _domestic(lines, total.line, countries, home)):
-        return Reading(local.value, line, sure=False)
+        return FieldValue(local.value, line, sure=False)
     if "USD" in codes and not countries and _american_dates(lines):
-        return Reading("USD", line, sure=False)
+        return FieldValue("USD", line, sure=False)
     return None
 
 
-def _domestic(lines: list[Line], total: Line, countries: set[str], home: str | None) -> Reading[str] | None:
-    """An invoice that stays within one currency's area may not name it at all."""
+def _domestic(lines: list[TextLine], total: TextLine, countries: set[str], home: str | None) -> FieldValue[str] | None:
+    """The issuer's currency, which an invoice that stays within its area may not name at all."""
     issuer = {OF_COUNTRY[country] for country in countries or {home or ""} if country in OF_COUNTRY}
     anyone = {OF_COUNTRY[country] for country in {*countries_in(lines), home or ""} if country in OF_COUNTRY}
-    return Reading(min(issuer), total, issuer == anyone) if len(issuer) == 1 else None
+    return FieldValue(min(issuer), total, issuer == anyone) if len(issuer) == 1 else None
 
 
-def _mentions(line: Line, beside_figure: bool = False) -> list[tuple[str, ...]]:
-    """A code that is also a word (`ALL`, `TOP`, `CUP`) or a sign of letters counts only in the company of money."""
+def _mentions(line: TextLine, beside_figure: bool = False) -> list[tuple[str, ...]]:
+    """The line's currencies. One that may be a word (`ALL`, `TOP`, `kr`) counts only in the company of money."""
     found = []
     for start, end, codes in line.currencies:
-        common = codes[0] in IN_USE
-        priced = any(each.touches(start, end) for each in line.figures if each.decimal_mark)
-        sign = not line.text[start:end].isalpha()
+        written = line.text[start:end]
+        priced = any(each.touches(start, end) for each in line.prices)
         marked = line.text[start - 1 : start] == "(" or len(line.text) < end - start + 3
-        plain = line.text[start:end].upper() in _NEVER_WORDS
-        if (
-            sign
-            or plain
-            or (common and (priced or marked or beside_figure))
-            or (priced and (beside_figure or len(line.text) < 20))
-        ):
+        if codes[0] in IN_USE:
+            is_money = priced or marked or beside_figure
+        else:
+            is_money = priced and (beside_figure or len(line.text) < 20)
+        if is_money or not written.isalpha() or written.upper() in _NEVER_WORDS:
             found.append(codes)
     if re.search(r"\bu\.?s\.? dollars?\b", line.folded):
         found.append(("USD",))
     return found
 
 
-def _around(pages: list[Page], total: Amount | None) -> list[Line]:
+def _around(pages: list[PageLines], total: Amount | None) -> list[TextLine]:
     if total is None:
         return []
     page = next(page for page in pages if page.number == total.line.page)
@@ -195,17 +191,17 @@ def _around(pages: list[Page], total: Amount | None) -> list[Line]:
     return [total.line, *row, total.label]
 
 
-def _stated(pages: list[Page]) -> list[tuple[tuple[str, ...], Line]]:
+def _stated(pages: list[PageLines]) -> list[tuple[tuple[str, ...], TextLine]]:
     return [
-        (codes, spot.line)
+        (codes, slot.line)
         for page in pages
         for line, label in page.labelled(Meaning.CURRENCY)
-        for spot in page.spots(line, label)
-        for start, _, codes in find_currencies(spot.text)
+        for slot in page.slots(line, label)
+        for start, _, codes in find_currencies(slot.text)
         if start <= 1
     ]
 
 
-def _american_dates(lines: list[Line]) -> bool:
+def _american_dates(lines: list[TextLine]) -> bool:
     dates = ((line, day) for line in lines for day in line.dates)
-    return any(day.order is Order.MONTH_FIRST or line.text[day.start].isalpha() for line, day in dates)
+    return any(day.order is DateOrder.MONTH_FIRST or line.text[day.start].isalpha() for line, day in dates)
