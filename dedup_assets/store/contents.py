@@ -1,6 +1,7 @@
 """Contents: each owner's distinct bytes, their members and their normalised texts."""
 
 from collections.abc import Collection, Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -31,6 +32,21 @@ class StoredMember(NamedTuple):
     stored: StoredFile | None
     reason: str | None
     detail: str | None
+
+
+class StructureSummary(NamedTuple):
+    """The columns of `contents` that tell of a structure without opening it."""
+
+    reader: str
+    media_type: str
+    title: str
+    flags: str
+    problem: str
+    pages: int
+    seconds: float
+    container: bool
+    members: int
+    picture_hash: int | None
 
 
 class Text(Struct, gc=False):
@@ -71,13 +87,14 @@ def get_or_create(
     return ids, new
 
 
-def save_texts(connection: Connection, results: Mapping[int, Text]) -> None:
-    """Stores each content's text, and has whatever was decided on its earlier text decided again."""
-    columns = ("normaliser", "length", "text_hash", "invoice", "leads", "variant", "proof", "summaries")
-    rows = [
-        (text.normaliser, text.length, text.text_hash, text.invoice, text.leads, None, None, None, content)
-        for content, text in results.items()
-    ]
+def save_texts(
+    connection: Connection, results: Mapping[int, Text], summaries: Mapping[int, StructureSummary] = {}
+) -> None:
+    """Stores each content's text, with its summary if it has just been read, and has its documents judged again."""
+    of_text = ("normaliser", "length", "text_hash", "invoice", "leads")
+    columns = ("variant", "proof", "summaries", *of_text, *(StructureSummary._fields if summaries else ()))
+    values = attrgetter(*of_text)
+    rows = [(None, None, None, *values(text), *summaries.get(key, ()), key) for key, text in results.items()]
     bulk.update(connection, contents, columns, rows)
     blobs.save_packed(connection, texts, [(content, text.packed) for content, text in results.items() if text.packed])
     copies.unfile(connection, results)

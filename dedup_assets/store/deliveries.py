@@ -104,6 +104,8 @@ _MARK_CURRENT = (
 
 def load(connection: Connection, record: type[R], *where: Condition, keys: Collection[Any] | None = None) -> list[R]:
     """Reads the deliveries that meet the conditions, earliest first. `keys` are for a condition that has KEYS."""
+    if keys is not None and not keys:
+        return []
     statement = select(*deliveries.c[record.__struct_fields__]).where(*where)
     rows = connection.execute(statement) if keys is None else for_keys(connection, statement, keys)
     return sorted((record(*row) for row in rows), key=attrgetter("id"))
@@ -129,7 +131,8 @@ def save(connection: Connection, rows: Sequence[Revision], *columns: str) -> Non
 
 def assign(connection: Connection, ids: Collection[int], *where: Condition, **values: object) -> None:
     """Gives the same values to those of the deliveries that meet the conditions."""
-    for_keys(connection, update(deliveries).where(BY_ID, *where).values(values), ids)
+    if ids:
+        for_keys(connection, update(deliveries).where(BY_ID, *where).values(values), ids)
 
 
 def find_sightings(connection: Connection, keys: Collection[str]) -> dict[str, LastListed]:

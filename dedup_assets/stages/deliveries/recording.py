@@ -192,7 +192,8 @@ class Recorder:
         rows += [(entry.key, last.delivery, last.stamp, entry.digest) for entry, last in same]
         bulk.insert(connection, sightings, ("key", "delivery", "stamp", "entry"), rows, on_conflict="update")
         arrivals = [replace(row, content=content_of[e.stored]) for e, row in written if e.stored and not row.content]
-        save_revisions(connection, sorted(arrivals, key=attrgetter("id")), mirror=self.mirror)
+        if arrivals:
+            save_revisions(connection, sorted(arrivals, key=attrgetter("id")), mirror=self.mirror)
 
     def _insert(
         self, connection: Connection, entries: list[ListedItem], content_of: dict[StoredFile, int]

@@ -10,27 +10,11 @@ from toolz import groupby
 
 from dedup_assets.records import Outcome, Scope, State
 from dedup_assets.store import blobs, documents, tombstones
-from dedup_assets.store.contents import JOBS, Job, StoredMember, Text, save_members, save_texts
+from dedup_assets.store.contents import JOBS, Job, StoredMember, StructureSummary, Text, save_members, save_texts
 from dedup_assets.store.deliveries import BY_ID, DeliveryRecord, assign, load
 from dedup_assets.store.schema.intake import contents, deliveries, members, structures
-from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys, scalars_for_keys
 from dedup_assets.store.sql.scope import rows_in
-
-
-class StructureSummary(NamedTuple):
-    """The columns of `contents` that tell of a structure without opening it."""
-
-    reader: str
-    media_type: str
-    title: str
-    flags: str
-    problem: str
-    pages: int
-    seconds: float
-    container: bool
-    members: int
-    picture_hash: int | None
 
 
 class Extraction(Struct, gc=False):
@@ -54,10 +38,11 @@ class MemberRecord(NamedTuple):
 
 _OF_CONTENT = contents.c.id == deliveries.c.content
 _PENDING = deliveries.c.outcome == Outcome.PENDING
+_HAS_MEMBERS_LEFT = (contents.c.members > 0) & ~deliveries.c.unpacked
 _UNREAD = JOBS.where(_PENDING, contents.c.reader.is_(None))
 _UNPURGED = select(contents.c.id).where(contents.c.id.in_(KEYS), ~contents.c.purged)
 _ARCHIVES = select(contents.c.id).where(contents.c.id.in_(KEYS), contents.c.container)
-_PACKED = select(deliveries.c.id).join(contents, _OF_CONTENT).where(_PENDING, contents.c.members > 0)
+_PACKED = select(deliveries.c.id).join(contents, _OF_CONTENT).where(_PENDING, _HAS_MEMBERS_LEFT)
 _MEMBERS = (
     select(members, contents.c.size)
     .outerjoin(contents, contents.c.id == members.c.content)
@@ -83,15 +68,15 @@ def save_extractions(connection: Connection, results: Mapping[int, Extraction]) 
     too_late = [member for content in results.keys() - unpurged for member in results[content].members]
     tombstones.queue_erasures(connection, [member.stored for member in too_late if member.stored])
     results = {content: each for content, each in results.items() if content in unpurged}
-    bulk.update(connection, contents, StructureSummary._fields, [(*each.summary, key) for key, each in results.items()])
     blobs.save_packed(connection, structures, [(content, each.packed) for content, each in results.items()])
     save_members(connection, {content: each.members for content, each in results.items() if each.members})
-    save_texts(connection, {content: each.text for content, each in results.items()})
+    summaries = {content: each.summary for content, each in results.items()}
+    save_texts(connection, {content: each.text for content, each in results.items()}, summaries)
 
 
 def still_packed(connection: Connection, scope: Scope) -> list[int]:
     """Finds the pending mails and archives whose members have not become deliveries."""
-    return sorted(row.id for row in rows_in(connection, _PACKED.where(~deliveries.c.unpacked), scope))
+    return sorted(row.id for row in rows_in(connection, _PACKED, scope))
 
 
 def load_packed(connection: Connection, ids: Collection[int]) -> list[DeliveryRecord]:

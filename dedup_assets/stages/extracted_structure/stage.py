@@ -11,13 +11,13 @@ from dedup_assets.formats.base import ReadOptions
 from dedup_assets.home import Home
 from dedup_assets.records import Member, Report, Scope, Structure
 from dedup_assets.stages.extracted_structure import queries
-from dedup_assets.stages.extracted_structure.queries import Extraction, StructureSummary
+from dedup_assets.stages.extracted_structure.queries import Extraction
 from dedup_assets.stages.extracted_structure.unpacking import unpack_within
 from dedup_assets.stages.jobs import FileTask, batches, file_tasks
 from dedup_assets.stages.normalised_text.stage import Normaliser
 from dedup_assets.stages.threads import save_behind
 from dedup_assets.store import blobs
-from dedup_assets.store.contents import Job, StoredMember, Text
+from dedup_assets.store.contents import Job, StoredMember, StructureSummary, Text
 from dedup_assets.store.sql.bulk import batched
 from dedup_assets.workers import Failure
 

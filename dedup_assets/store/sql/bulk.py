@@ -117,6 +117,8 @@ def insert(
     connection: Connection, table: Table, columns: Sequence[str], rows: Rows, *, on_conflict: OnConflict = "fail"
 ) -> None:
     """Inserts rows. With `update`, a stored row that has the same primary key takes the given columns."""
+    if not rows:
+        return
     mode, ending = _or_fail(connection), "ON CONFLICT DO NOTHING" if on_conflict == "ignore" else ""
     if on_conflict == "update":
         rows, keys = _last_of_each_key(table, columns, rows), table.primary_key.columns.keys()
@@ -133,6 +135,8 @@ def insert(
 
 def update(connection: Connection, table: Table, columns: Sequence[str], rows: Rows) -> None:
     """Sets columns. Each row holds their values, and then its primary key. Of two rows for one key, the later wins."""
+    if not rows:
+        return
     keys = table.primary_key.columns.keys()
     given, equals = (*columns, *keys), '"{0}" = given."{0}"'
     sql = (

@@ -1,8 +1,9 @@
 """Conditions that narrow a query to the days or deliveries of a `Scope`."""
 
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, select, true
+from sqlalchemy import BindParameter, ColumnElement, Connection, Select, bindparam, select, true
 
 from dedup_assets.records import Scope
 from dedup_assets.store.schema.documents import documents
@@ -11,16 +12,32 @@ from dedup_assets.store.schema.intake import deliveries
 
 def deliveries_in(scope: Scope) -> ColumnElement[bool]:
     if scope.deliveries is not None:
-        return deliveries.c.id.in_(scope.deliveries) | deliveries.c.root.in_(scope.deliveries)
-    return true() if scope.days is None else deliveries.c.day.in_([day.isoformat() for day in scope.days])
+        named: BindParameter[Any] = bindparam("scope", list(scope.deliveries), expanding=True)
+        return deliveries.c.id.in_(named) | deliveries.c.root.in_(named)
+    if scope.days is not None:
+        return deliveries.c.day.in_(bindparam("scope", _values(scope), expanding=True))
+    return true()
 
 
 def documents_in(scope: Scope) -> ColumnElement[bool]:
     if scope.deliveries is not None:
         return documents.c.id.in_(select(deliveries.c.document).where(deliveries_in(scope)))
-    return true() if scope.days is None else documents.c.day.in_([day.isoformat() for day in scope.days])
+    if scope.days is not None:
+        return documents.c.day.in_(bindparam("scope", _values(scope), expanding=True))
+    return true()
 
 
 def rows_in(connection: Connection, statement: Select[*tuple[Any, ...]], scope: Scope, **values: Any) -> list[Any]:
     """Runs a statement over `deliveries` for those in scope."""
-    return list(connection.execute(statement.where(deliveries_in(scope)), values).all())
+    shape = Scope(None if scope.days is None else (), None if scope.deliveries is None else ())
+    return list(connection.execute(_narrowed(statement, shape), {"scope": _values(scope), **values}).all())
+
+
+@cache
+def _narrowed(statement: Select[*tuple[Any, ...]], shape: Scope) -> Select[*tuple[Any, ...]]:
+    """Builds each statement once: that costs more than running it for one delivery."""
+    return statement.where(deliveries_in(shape))
+
+
+def _values(scope: Scope) -> list[int] | list[str]:
+    return list(scope.deliveries) if scope.deliveries is not None else [day.isoformat() for day in scope.days or ()]
