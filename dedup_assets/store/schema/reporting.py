@@ -54,8 +54,8 @@ _TRIGGERS = (
 
 
 @event.listens_for(metadata, "after_create")
-def create_the_rest(_metadata: Any, connection: Connection, **_: Any) -> None:
-    """What SQLAlchemy cannot spell for both databases."""
+def _create_triggers_and_expression_index(_metadata: Any, connection: Connection, **_: Any) -> None:
+    """Creates what SQLAlchemy cannot spell for both databases."""
     on_sqlite = connection.dialect.name == "sqlite"
     if on_sqlite:
         words = INVOICE_WORDS["sqlite"]

@@ -11,97 +11,38 @@ down_revision = None
 ROW_ID = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
-BY_DIALECT = {
-    "sqlite": [
-        (
-            "CREATE INDEX documents_by_invoice ON documents (coalesce(json_extract(published, "
-            "'$.invoice.supplier'), '') || ' ' || coalesce(json_extract(published, "
-            "'$.invoice.number'), '')) WHERE invoices IS NOT NULL"
-        ),
-        (
-            "CREATE TRIGGER deliveries_changed AFTER UPDATE OF outcome, reason, document, day, "
-            "metadata ON deliveries FOR EACH ROW WHEN (OLD.outcome IS NOT NEW.outcome OR OLD.reason "
-            "IS NOT NEW.reason OR OLD.document IS NOT NEW.document OR OLD.day IS NOT NEW.day OR "
-            "OLD.metadata IS NOT NEW.metadata) BEGIN DELETE FROM tallies WHERE block = OLD.id / 4096;"
-            " END"
-        ),
-        (
-            "CREATE TRIGGER deliveries_described AFTER UPDATE OF metadata ON deliveries FOR EACH ROW "
-            "WHEN (OLD.metadata IS NOT NEW.metadata) BEGIN DELETE FROM tallies WHERE block IN (SELECT"
-            " id / 4096 FROM deliveries WHERE document = OLD.id); END"
-        ),
-        (
-            "CREATE TRIGGER deliveries_deleted AFTER DELETE ON deliveries FOR EACH ROW WHEN (true) "
-            "BEGIN DELETE FROM tallies WHERE block = OLD.id / 4096; END"
-        ),
-        (
-            "CREATE TRIGGER documents_changed AFTER UPDATE OF state ON documents FOR EACH ROW WHEN "
-            "(OLD.state IS NOT NEW.state) BEGIN DELETE FROM tallies WHERE block = OLD.id / 4096; END"
-        ),
-        (
-            "CREATE TRIGGER documents_deleted AFTER DELETE ON documents FOR EACH ROW WHEN (true) "
-            "BEGIN DELETE FROM tallies WHERE block = OLD.id / 4096; END"
-        ),
-    ],
-    "postgresql": [
-        (
-            "CREATE OR REPLACE FUNCTION deliveries_changed() RETURNS trigger LANGUAGE plpgsql SET "
-            "search_path FROM CURRENT AS 'BEGIN DELETE FROM tallies WHERE block = OLD.id / 4096; "
-            "RETURN NULL; END'"
-        ),
-        (
-            "CREATE TRIGGER deliveries_changed AFTER UPDATE OF outcome, reason, document, day, "
-            "metadata ON deliveries FOR EACH ROW WHEN (OLD.outcome IS DISTINCT FROM NEW.outcome OR "
-            "OLD.reason IS DISTINCT FROM NEW.reason OR OLD.document IS DISTINCT FROM NEW.document OR "
-            "OLD.day IS DISTINCT FROM NEW.day OR OLD.metadata IS DISTINCT FROM NEW.metadata) EXECUTE "
-            "FUNCTION deliveries_changed()"
-        ),
-        (
-            "CREATE OR REPLACE FUNCTION deliveries_described() RETURNS trigger LANGUAGE plpgsql SET "
-            "search_path FROM CURRENT AS 'BEGIN DELETE FROM tallies WHERE block IN (SELECT id / 4096 "
-            "FROM deliveries WHERE document = OLD.id); RETURN NULL; END'"
-        ),
-        (
-            "CREATE TRIGGER deliveries_described AFTER UPDATE OF metadata ON deliveries FOR EACH ROW "
-            "WHEN (OLD.metadata IS DISTINCT FROM NEW.metadata) EXECUTE FUNCTION "
-            "deliveries_described()"
-        ),
-        (
-            "CREATE OR REPLACE FUNCTION deliveries_deleted() RETURNS trigger LANGUAGE plpgsql SET "
-            "search_path FROM CURRENT AS 'BEGIN DELETE FROM tallies WHERE block = OLD.id / 4096; "
-            "RETURN NULL; END'"
-        ),
-        (
-            "CREATE TRIGGER deliveries_deleted AFTER DELETE ON deliveries FOR EACH ROW WHEN (true) "
-            "EXECUTE FUNCTION deliveries_deleted()"
-        ),
-        (
-            "CREATE OR REPLACE FUNCTION documents_changed() RETURNS trigger LANGUAGE plpgsql SET "
-            "search_path FROM CURRENT AS 'BEGIN DELETE FROM tallies WHERE block = OLD.id / 4096; "
-            "RETURN NULL; END'"
-        ),
-        (
-            "CREATE TRIGGER documents_changed AFTER UPDATE OF state ON documents FOR EACH ROW WHEN "
-            "(OLD.state IS DISTINCT FROM NEW.state) EXECUTE FUNCTION documents_changed()"
-        ),
-        (
-            "CREATE OR REPLACE FUNCTION documents_deleted() RETURNS trigger LANGUAGE plpgsql SET "
-            "search_path FROM CURRENT AS 'BEGIN DELETE FROM tallies WHERE block = OLD.id / 4096; "
-            "RETURN NULL; END'"
-        ),
-        (
-            "CREATE TRIGGER documents_deleted AFTER DELETE ON documents FOR EACH ROW WHEN (true) "
-            "EXECUTE FUNCTION documents_deleted()"
-        ),
-    ],
-}
+INVOICE_INDEX = (
+    "CREATE INDEX documents_by_invoice ON documents (coalesce(json_extract(published, '$.invoice.supplier'), '') "
+    "|| ' ' || coalesce(json_extract(published, '$.invoice.number'), '')) WHERE invoices IS NOT NULL"
+)
+OWN_BLOCK = "DELETE FROM tallies WHERE block = OLD.id / 4096"
+BLOCKS_OF_COPIES = "DELETE FROM tallies WHERE block IN (SELECT id / 4096 FROM deliveries WHERE document = OLD.id)"
+TRIGGERS = (
+    ("deliveries_changed", "deliveries", ("outcome", "reason", "document", "day", "metadata"), OWN_BLOCK),
+    ("deliveries_described", "deliveries", ("metadata",), BLOCKS_OF_COPIES),
+    ("deliveries_deleted", "deliveries", (), OWN_BLOCK),
+    ("documents_changed", "documents", ("state",), OWN_BLOCK),
+    ("documents_deleted", "documents", (), OWN_BLOCK),
+)
 
 
 def upgrade() -> None:
     _tables()
     _indexes()
-    for statement in BY_DIALECT[op.get_bind().dialect.name]:
-        op.execute(statement)
+    on_sqlite = op.get_bind().dialect.name == "sqlite"
+    if on_sqlite:
+        op.execute(INVOICE_INDEX)
+    for name, table, columns, action in TRIGGERS:
+        cause = f"UPDATE OF {', '.join(columns)}" if columns else "DELETE"
+        differs = "IS NOT" if on_sqlite else "IS DISTINCT FROM"
+        changed = " OR ".join(f"OLD.{column} {differs} NEW.{column}" for column in columns) or "true"
+        trigger = f"CREATE TRIGGER {name} AFTER {cause} ON {table} FOR EACH ROW WHEN ({changed})"
+        if on_sqlite:
+            op.execute(f"{trigger} BEGIN {action}; END")
+        else:
+            function = f"FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT"
+            op.execute(f"CREATE OR REPLACE {function} AS 'BEGIN {action}; RETURN NULL; END'")
+            op.execute(f"{trigger} EXECUTE FUNCTION {name}()")
 
 
 def _tables() -> None:
