@@ -109,7 +109,7 @@ def _judgement(row: JoinedDelivery, document: Document | None) -> str:
 
 def _loading(connection: Connection, row: JoinedDelivery, document: Document) -> Iterator[StageStep]:
     for review in reviews.open_on(connection, [row.document]):
-        others = document_names(connection, {review.first, review.second} - {row.document, None}).values()
+        others = document_names(connection, review.documents - {row.document}).values()
         yield StageStep("unique_documents", f"In review{''.join(f' with {each}' for each in others)}: {review.detail}")
     if INVOICE_COPY in document.held and document.state == State.LIVE:
         paid = invoice_copies.paid_through(connection, row.document) or "a document that has ended since"

@@ -95,10 +95,18 @@ def percent(share: float) -> str:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    **{each.__name__: each for each in (age, amount, counted, day, file_name, label, marked, percent, sentence)},
+    "age": age,
+    "amount": amount,
+    "counted": counted,
+    "day": day,
     "decision": DECISIONS.get,
+    "file_name": file_name,
     "hold": lambda code: HOLDS.get(code, ""),
+    "label": label,
+    "marked": marked,
     "number": "{:,}".format,
     "owner": lambda owner: owner or "No owner",
+    "percent": percent,
+    "sentence": sentence,
     "with_names": with_names,
 }
