@@ -1,9 +1,14 @@
-"""Fields and links. Instructions are Word's, as DOCX, DOC and RTF files spell them."""
+"""Fields, links and references to notes. Instructions are Word's, as DOCX, DOC and RTF files spell them."""
 
 import re
+from collections.abc import Iterator
+from itertools import dropwhile
+from typing import Generic, TypeVar
 
 from dedup_assets.formats.inline import link_target
-from dedup_assets.formats.writer import Marks, Run
+from dedup_assets.formats.writer import Run
+
+NoteKey = TypeVar("NoteKey")
 
 _SHOWING_THEIR_RESULT = ("TOC", "REF", "PAGEREF", "NOTEREF", "SEQ", "STYLEREF")
 _COUNTING_PAGES = {"PAGE": "page", "NUMPAGES": "pages"}
@@ -21,18 +26,43 @@ def field_runs(instruction: str, result: list[Run]) -> list[Run] | None:
     if name in _COUNTING_PAGES and _PAGE_NUMBER.fullmatch("".join(run.text for run in result)):
         return [page_number(_COUNTING_PAGES[name]), *(run for run in result if not run.text)]
     if link := _LINK.fullmatch(instruction):
-        return linked(result, "#".join(filter(None, link.groups())) if link["quoted"] or link["bare"] else "")
+        return with_link(result, "#".join(filter(None, link.groups())) if link["quoted"] or link["bare"] else "")
     return result if name in _SHOWING_THEIR_RESULT else None
 
 
-def linked(runs: list[Run], address: str) -> list[Run]:
-    """The slash after a bare host says nothing, and LibreOffice adds it."""
+def with_link(runs: list[Run], address: str) -> list[Run]:
+    """Marks runs as a link, without the slash that LibreOffice adds after a bare host."""
     label = "".join(run.text for run in runs)
     target = link_target(label, address) and link_target(label, _BARE_HOST.sub(r"\1", address))
-    marks: Marks = {"link": target} if target else {}
-    return [run._replace(marks={**run.marks, **marks}) for run in runs]
+    return [run._replace(marks={**run.marks, "link": target}) for run in runs] if target else runs
 
 
 def page_number(kind: str) -> Run:
     """`kind` is `page` or `pages`. The number in the file is that of whichever page was laid out last."""
     return Run("", {"field": kind})
+
+
+class Footnotes(Generic[NoteKey]):
+    """Numbers footnotes and endnotes in the order in which the text refers to them, since saving changes their ids."""
+
+    def __init__(self) -> None:
+        self._labels: dict[NoteKey, str] = {}
+        self._pending = ""
+
+    def __iter__(self) -> Iterator[NoteKey]:
+        """Yields the notes that were referred to. The next call of `with_label` adds that note's label."""
+        for note, label in list(self._labels.items()):
+            self._pending = label
+            yield note
+        self._pending = ""
+
+    def reference(self, note: NoteKey) -> Run:
+        return Run(self._labels.setdefault(note, f"[{len(self._labels) + 1}]"))
+
+    def with_label(self, runs: list[Run]) -> list[Run]:
+        """Puts one space after the label, where programs put a space, a tab or nothing."""
+        label, self._pending = self._pending, ""
+        if not label:
+            return runs
+        runs = list(dropwhile(lambda run: run.text.isspace(), runs))
+        return [Run(f"{label} "), *(run._replace(text=run.text.lstrip()) for run in runs[:1]), *runs[1:]]

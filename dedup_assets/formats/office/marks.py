@@ -1,11 +1,10 @@
-"""The marks of office documents, in one spelling whichever format states them."""
+"""The marks of office documents, in one spelling for all formats."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from dedup_assets.formats.inline import check_mark
-from dedup_assets.formats.model import ANY, Value
+from dedup_assets.formats.model import Value
 from dedup_assets.formats.writer import Marks, Run
 
 WORD_PROCESSOR = "word processor"
@@ -31,14 +30,15 @@ STYLES = frozenset(
         "table size",
     }
 )
-"""What only a word processor can state, or it and a few others. `colour`, `shade`, `underline`, `struck`, `hidden`,
-`symbol font`, `link`, `field`, `picture` and `position` count against any format."""
-ON = "on"
+"""The marks that only some formats can state. `colour`, `shade`, `underline`, `struck`, `hidden`, `symbol font`,
+`link`, `field`, `picture` and `position` count against any format."""
+ON, BLACK, WHITE = "on", "000000", "ffffff"
 MERGED_AWAY: Marks = {"hidden": "by a merged cell"}
+SIDES = ("top", "bottom", "left", "right")
+SHIFTS = {"superscript": "raised", "subscript": "lowered"}
+ALIGNMENTS = {"center": "centre", "ctr": "centre", "right": "right", "r": "right", "end": "right"}
 
 _SYMBOL_FONT = re.compile(r"symbol|dings|dingbats|marlett", re.IGNORECASE)
-_DEFAULT_FONT = "times new roman"
-_TYPOGRAPHY = dict.fromkeys(("bold", "italic", "size", "font"), ANY)
 _THICK = 1.4
 """Points. A border of this width points something out."""
 
@@ -50,54 +50,58 @@ class TabStop(NamedTuple):
     leader: str = ""
 
 
-def names(listing: str) -> frozenset[str]:
-    """For the long lists of what a format may state."""
-    return frozenset(listing.split())
+def as_marks(values: Mapping[str, Value | None]) -> dict[str, Value]:
+    """Drops the values that are empty or false, and spells true as `ON`."""
+    return {kind: ON if value is True else value for kind, value in values.items() if value}
 
 
-def colour(rgb: str | None, default: str) -> str | None:
+def without_marks(runs: Iterable[Run], kinds: Collection[str]) -> list[Run]:
+    return [run._replace(marks={kind: each for kind, each in run.marks.items() if kind not in kinds}) for run in runs]
+
+
+def colour(rgb: str | None, default: str = BLACK) -> str | None:
     """Six hexadecimal digits in lower case; None for the default."""
     digits = (rgb or "").lstrip("#").lower()
     return None if digits in ("", "auto", "transparent", default) else digits
 
 
 def font_marks(name: str) -> dict[str, Value]:
-    """In a symbol font the letter `m` is a µ, and `4` a tick."""
-    name = name.lower() or _DEFAULT_FONT
+    """A symbol font gets a mark of its own, since there the letter `m` is a µ, and `4` a tick."""
+    name = name.lower() or "times new roman"
     return dict.fromkeys(("font", "symbol font") if _SYMBOL_FONT.search(name) else ("font",), name)
+
+
+def baseline_shift(height: int, threshold: int) -> str:
+    """Text that is moved off its line by at least the threshold reads as an exponent or an index."""
+    return "raised" if height >= threshold else "lowered" if height <= -threshold else ""
 
 
 def border(style: str, points: float, rgb: str | None) -> str:
     """`style` is `single`, `double`, `dotted`, `dashed`, or the format's own word for another."""
-    return " ".join(filter(None, (style, "thick" * (points >= _THICK), colour(rgb, "000000"))))
+    return " ".join(filter(None, (style, "thick" * (points >= _THICK), colour(rgb))))
 
 
-def paragraph_border(sides: Mapping[str, str]) -> str:
-    return " ".join(f"{side} {each}" for side, each in sorted(sides.items()) if each)
+def paragraph_marks(alignment: str, borders: Mapping[str, str], right_to_left: bool, shade: str | None) -> Marks:
+    sides = " ".join(f"{side} {each}" for side, each in sorted(borders.items()) if each)
+    direction = "right to left" * right_to_left
+    return as_marks({"alignment": ALIGNMENTS.get(alignment), "border": sides, "direction": direction, "shade": shade})
 
 
-def tab_marks(stops: Iterable[TabStop], width: float) -> dict[str, Value]:
-    """Of a paragraph that has a tab."""
+def tab_marks(runs: list[Run], stops: Iterable[TabStop], width: float) -> Marks:
+    """Tab stops count only in a paragraph that has a tab."""
+    if not any("\t" in run.text for run in runs):
+        return {}
     stops = sorted(stops)
     special = (f"{at} {' '.join(stop[1:])}".strip() for at, stop in enumerate(stops, 1) if stop[1:] != ("left", ""))
-    marks: dict[str, Value] = {
-        "tab width": width,
-        "tab stops": tuple(stop.position for stop in stops),
-        "tab alignment": ", ".join(special),
-    }
-    return {kind: each for kind, each in marks.items() if each}
+    positions = tuple(stop.position for stop in stops)
+    return as_marks({"tab width": width, "tab stops": positions, "tab alignment": ", ".join(special)})
+
+
+def picture_marks(size: tuple[float, ...], *descriptions: str | None) -> dict[str, Value]:
+    return as_marks({"picture": size, "description": " ".join(filter(None, descriptions))})
 
 
 def position_marks(offsets: tuple[float, ...], aligned: list[str], origins: list[str], covers: bool) -> Marks:
-    """Of a picture that floats, across and down. Its `origins` are `paragraph`, `margin`, `page` or the like."""
+    """Where a picture floats, across and down. Its `origins` are `paragraph`, `margin`, `page` or the like."""
     placing = [*aligned, *origins * (set(origins) != {"paragraph"}), *["over the text"] * covers]
-    marks: dict[str, Value] = {"position": offsets, "aligned picture": " ".join(placing)}
-    return {kind: each for kind, each in marks.items() if each}
-
-
-def list_mark(text: str, is_bullet: bool, marks: Marks) -> dict[str, Run]:
-    """The `bullet` or `label` of a paragraph. A bullet that is a tick, a cross or a box is text."""
-    own = {kind: value for kind, value in marks.items() if kind != "symbol font"} | _TYPOGRAPHY
-    if is_bullet and not check_mark(text):
-        return {"bullet": Run(text, own)} if text.strip() else {}
-    return {"label": Run(check_mark(text) if is_bullet else text, own)}
+    return as_marks({"position": offsets, "aligned picture": " ".join(placing)})

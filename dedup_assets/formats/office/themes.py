@@ -4,7 +4,10 @@ import colorsys
 import re
 from functools import cache
 
-from dedup_assets.formats.office.ooxml import Element, Package, local_name
+from dedup_assets.formats.office.elements import Element, find_all, inherited, local_name
+from dedup_assets.formats.office.ooxml import Package
+
+EMU_PER_POINT = 12_700
 
 _RGB = re.compile("[0-9a-fA-F]{6}")
 _GAMMA = 2.3
@@ -13,32 +16,27 @@ _FONTS = {"+mj-lt": "majorFont", "major": "majorFont", "+mn-lt": "minorFont", "m
 
 class Theme:
     def __init__(self, package: Package, part: str) -> None:
-        """`part` is the workbook, or a slide's master."""
-        self._roots = package.related_xml(part, "theme")[:1]
-        self._all = cache(self._listed)
+        """`part` is the document, the workbook, or a slide's master."""
+        roots = package.related_xml(part, "theme")[:1]
+        self._entries = cache(lambda name: find_all(roots, f"themeElements/*/{name}/*"))
         self.colours = {
-            local_name(slot.tag): (each.get("lastClr") or each.get("val", "")).lower()
-            for slot in self._all("clrScheme")
-            for each in slot
-            if not len(each)
+            local_name(slot.tag): " ".join(e.get("lastClr") or e.get("val", "") for e in slot.iterdescendants()).lower()
+            for slot in find_all(roots, "themeElements/clrScheme/*")
         }
 
     def typeface(self, name: str) -> str:
         """Looks up a reference to the face of headings, or to that of other text."""
-        faces = self._all(_FONTS[name]) if name in _FONTS else []
-        return faces[0].get("typeface", "") if faces else name
+        faces = self._entries(_FONTS[name]) if name in _FONTS else []
+        return inherited(faces[:1], "typeface") if faces else name
 
     def style(self, listing: str, number: int) -> Element | None:
         """An entry of a list such as `fillStyleLst`, counted from 1."""
-        entries = self._all(listing)
+        entries = self._entries(listing)
         return entries[number - 1] if 0 < number <= len(entries) else None
 
-    def _listed(self, name: str) -> list[Element]:
-        return [each for root in self._roots for each in root.iterfind(f"{{*}}themeElements//{{*}}{name}/*")]
 
-
-def lightened(rgb: str, factor: float, offset: float) -> str:
-    """With its lightness, which runs from 0 to 1, multiplied and then raised."""
+def with_luminance(rgb: str, factor: float, offset: float) -> str:
+    """Multiplies a colour's luminance, which runs from 0 to 1, and then adds the offset."""
     if not _RGB.fullmatch(rgb):
         return f"{rgb} times {factor} plus {offset}"
     hue, lightness, saturation = colorsys.rgb_to_hls(*(each / 255 for each in bytes.fromhex(rgb)))
@@ -46,8 +44,8 @@ def lightened(rgb: str, factor: float, offset: float) -> str:
     return bytes(int(each * 255 + 0.5) for each in channels).hex()
 
 
-def mixed(rgb: str, share: float, other: float) -> str:
-    """A tint has this share of the colour's light and is otherwise white, which is 1. A shade is otherwise black."""
+def blend(rgb: str, share: float, other: float) -> str:
+    """Mixes this share of a colour's light with white, which is 1, for a tint; or with black for a shade."""
     if not _RGB.fullmatch(rgb) or not 0 <= share <= 1:
         return f"{rgb} times {share} with {other}"
     light = ((each / 255) ** _GAMMA * share + other * (1 - share) for each in bytes.fromhex(rgb))

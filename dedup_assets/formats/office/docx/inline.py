@@ -2,159 +2,144 @@
 
 from typing import NamedTuple
 
-from dedup_assets.formats.office.docx.pictures import picture_in
-from dedup_assets.formats.office.docx.styles import Styles, TextStyle
-from dedup_assets.formats.office.fields import field_runs, linked
-from dedup_assets.formats.office.marks import names
-from dedup_assets.formats.office.notes import Notes
-from dedup_assets.formats.office.ooxml import (
+from dedup_assets.formats.office.docx.pictures import plain_picture
+from dedup_assets.formats.office.docx.styles import DocxStyles, StyleIds
+from dedup_assets.formats.office.elements import (
     Element,
-    Package,
     attribute,
+    child_value,
     children,
+    find_all,
     is_on,
-    local_name,
-    nearest,
-    number,
-    setting,
+    outermost,
+    to_int,
 )
+from dedup_assets.formats.office.fields import Footnotes, field_runs, with_link
 from dedup_assets.formats.writer import Run
+from dedup_assets.records import Kind
 
 NoteId = tuple[str, str]
 """`footnote` or `endnote`, and its id."""
 
 MAX_FIELD_DEPTH = 20
+TRACKED = "tracked change"
+"""The mark by which a run tells which of the `CHANGES` it belongs to."""
+CHANGES = {"ins": Kind.INSERTED, "moveTo": Kind.INSERTED, "del": Kind.DELETED, "moveFrom": Kind.DELETED}
 DRAWINGS = ("drawing", "pict", "object", "contentPart", "oMath")
-INERT_ELEMENTS = names(
-    "bookmarkStart bookmarkEnd proofErr lastRenderedPageBreak permStart permEnd softHyphen "
-    "pPr rPr tcPr sectPr sdtEndPr smartTagPr footnoteRef endnoteRef"
-)
+INERT_ELEMENTS = {"bookmarkStart", "bookmarkEnd", "proofErr", "lastRenderedPageBreak", "permStart", "permEnd"}
+INERT_ELEMENTS |= {"softHyphen", "footnoteRef", "endnoteRef", "pPr", "rPr", "tcPr", "sectPr", "sdtEndPr", "smartTagPr"}
 """Properties are checked where they are applied."""
 
-_WRAPPERS = ("body", "sdt", "sdtContent", "smartTag")
 _OF_A_PLAIN_CONTROL = {"id", "rPr", "docPartObj", "placeholder", "text", "richText", "lock", "appearance"}
-_CHANGES = ("ins", "del", "moveTo", "moveFrom")
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 
 
-class Line(NamedTuple):
-    runs: list[tuple[str | None, Run]]
-    """Each with the kind of tracked change that it belongs to."""
-    text_boxes: list[Element]
-
-
-class _Field(NamedTuple):
+class _OpenField(NamedTuple):
     instruction: list[str]
-    line: Line
+    runs: list[Run]
+    """Those of the paragraph in which it begins."""
     start: int
 
 
-def is_plain_wrapper(name: str, element: Element) -> bool:
-    """Whether it adds nothing to what it holds."""
-    return name in _WRAPPERS or (name == "sdtPr" and {local_name(e.tag) for e in element} <= _OF_A_PLAIN_CONTROL)
+def unknown_wrapper(name: str, element: Element) -> str:
+    """Names an element, unless it adds nothing to what it holds."""
+    is_plain_control = name == "sdtPr" and dict(children(element)).keys() <= _OF_A_PLAIN_CONTROL
+    return "" if is_plain_control or name in ("body", "sdt", "sdtContent", "smartTag") else f"the element {name}"
 
 
-class Inline:
-    """Reads the paragraphs of the body, a header or a note."""
+class RunReader:
+    """Reads the paragraphs of the body, a header or a note. A field may run over several of them."""
 
-    def __init__(self, package: Package, part: str, styles: Styles, notes: Notes[NoteId]) -> None:
-        self._package, self.part, self._styles, self._notes = package, part, styles, notes
-        self._unknown = styles.unknown
-        self._fields: list[_Field] = []
+    def __init__(self, part: str, styles: DocxStyles, notes: Footnotes[NoteId]) -> None:
+        self.part, self._styles, self._notes = part, styles, notes
+        self._package, self._unknown = styles.package, styles.unknown
+        self.open_fields: list[_OpenField] = []
+        self._runs: list[Run] = []
+        self._text_boxes: list[Element] = []
 
-    def read(self, paragraph: Element, style: TextStyle) -> Line:
-        line = Line([], [])
-        self._children(paragraph, line, style, None)
-        return line
+    def read(self, paragraph: Element, ids: StyleIds) -> tuple[list[Run], list[Element]]:
+        """The runs of a paragraph, and the text boxes that are anchored in it."""
+        self._runs, self._text_boxes = [], []
+        self._read_children(paragraph, ids)
+        return self._runs, self._text_boxes
 
-    def finish(self) -> None:
-        if self._fields:
-            self._unknown("a field without an end")
-
-    def _children(self, parent: Element, line: Line, style: TextStyle, change: str | None) -> None:
+    def _read_children(self, parent: Element, ids: StyleIds) -> None:
         for name, element in children(parent):
             if name == "r":
-                self._run(element, line, style, change)
+                self._read_run(element, ids)
             elif name not in INERT_ELEMENTS:
-                if name not in ("hyperlink", "fldSimple") and not is_plain_wrapper(name, element):
-                    self._unknown(f"the element {name}")
-                start = len(line.runs)
-                if name in DRAWINGS:
-                    line.runs.append((change, Run("".join(element.itertext("{*}t", with_tail=False)))))
-                elif not name.endswith("Pr"):
-                    self._children(element, line, style, name if name in _CHANGES else change)
-                if name == "fldSimple":
-                    self._end_field(_Field([attribute(element, "instr") or ""], line, start), line)
-                elif name == "hyperlink":
-                    self._link(element, line, start)
+                self._read_wrapper(name, element, ids)
 
-    def _link(self, element: Element, line: Line, start: int) -> None:
-        if attribute(element, "tooltip") or attribute(element, "docLocation"):
-            self._unknown("a tooltip")
-        for relation in self._package.referred_to(self.part, element):
-            address = "#".join(filter(None, (relation.target, attribute(element, "anchor"))))
-            _replace_runs(line, start, linked([run for _, run in line.runs[start:]], address))
+    def _read_wrapper(self, name: str, element: Element, ids: StyleIds) -> None:
+        runs, start = self._runs, len(self._runs)
+        if name not in ("hyperlink", "fldSimple"):
+            self._unknown(unknown_wrapper(name, element))
+        if name in DRAWINGS:
+            runs.append(Run("".join(element.itertext("{*}t", with_tail=False))))
+        elif not name.endswith("Pr"):
+            self._read_children(element, ids)
+        if name in CHANGES:
+            runs[start:] = [run._replace(marks={TRACKED: name, **run.marks}) for run in runs[start:]]
+        elif name == "fldSimple":
+            self._end_field(_OpenField([attribute(element, "instr")], runs, start))
+        elif name == "hyperlink":
+            if attribute(element, "tooltip") or attribute(element, "docLocation"):
+                self._unknown("a tooltip")
+            for link in self._package.referred_to(self.part, element):
+                address = "#".join(filter(None, (link.target, attribute(element, "anchor"))))
+                runs[start:] = with_link(runs[start:], address)
 
-    def _end_field(self, field: _Field, line: Line) -> None:
-        instruction, on_one_line = "".join(field.instruction), field.line is line
-        result = [run for _, run in line.runs[field.start :]] if on_one_line else []
-        runs = field_runs(instruction, result)
-        if runs is None or (not on_one_line and instruction.split()[0] != "TOC"):
-            self._unknown(f"the field {instruction.strip()[:40]}")
-        elif on_one_line:
-            _replace_runs(line, field.start, runs)
-
-    def _run(self, run: Element, line: Line, style: TextStyle, change: str | None) -> None:
-        marks, capitals = self._styles.setting_of(run, style)
+    def _read_run(self, run: Element, ids: StyleIds) -> None:
+        marks, capitals = self._styles.run_format(run, ids)
         for name, element in children(run):
             if name in ("t", "delText") or name in _CHARACTERS:
-                text = _CHARACTERS.get(name) or element.text or ""
-                line.runs.extend([(change, Run(text.upper() if capitals else text, marks))] * bool(text))
+                if text := _CHARACTERS.get(name) or element.text:
+                    self._runs.append(Run(text.upper() if capitals else text, marks))
             elif name in ("footnoteReference", "endnoteReference"):
-                note = name.removesuffix("Reference"), attribute(element, "id") or ""
-                line.runs.append((change, self._notes.reference(note)))
-            elif name == "drawing" and (picture := picture_in(element, self._package, self.part)):
-                line.runs.append((change, picture))
-            elif name == "instrText" and self._fields:
-                self._fields[-1].instruction.append(element.text or "")
+                self._runs.append(self._notes.reference((name.removesuffix("Reference"), attribute(element, "id"))))
+            elif name == "drawing" and (picture := plain_picture(element, self._package, self.part)):
+                self._runs.append(picture)
+            elif name == "instrText" and self.open_fields:
+                self.open_fields[-1].instruction.append(element.text or "")
             elif name == "fldChar" and element.find("{*}ffData") is None:
-                self._field_character(attribute(element, "fldCharType"), line)
+                self._read_field_character(attribute(element, "fldCharType"))
             elif name not in INERT_ELEMENTS:
-                self._unknown(f"the element {name}")
-                self._unknown_in_run(name, element, line, style, change)
+                self._read_unknown(name, element, ids)
 
-    def _field_character(self, kind: str | None, line: Line) -> None:
-        if kind == "begin" and len(self._fields) >= MAX_FIELD_DEPTH:
+    def _read_field_character(self, kind: str) -> None:
+        fields = self.open_fields
+        if kind == "begin" and len(fields) >= MAX_FIELD_DEPTH:
             self._unknown("fields within fields")
         elif kind == "begin":
-            self._fields.append(_Field([], line, len(line.runs)))
-        elif kind == "separate" and self._fields:
-            if self._fields[-1].line is not line or self._fields[-1].start < len(line.runs):
-                self._unknown("text within the instruction of a field")
-        elif kind == "end" and self._fields:
-            self._end_field(self._fields.pop(), line)
+            fields.append(_OpenField([], self._runs, len(self._runs)))
+        elif kind == "separate" and fields and (fields[-1].runs is not self._runs or self._runs[fields[-1].start :]):
+            self._unknown("text within the instruction of a field")
+        elif kind == "end" and fields:
+            self._end_field(fields.pop())
 
-    def _unknown_in_run(self, name: str, element: Element, line: Line, style: TextStyle, change: str | None) -> None:
-        """Whatever text it has is handed on."""
+    def _end_field(self, field: _OpenField) -> None:
+        instruction, in_one_paragraph = "".join(field.instruction), field.runs is self._runs
+        runs = field_runs(instruction, field.runs[field.start :] if in_one_paragraph else [])
+        if runs is None or (not in_one_paragraph and instruction.split()[0] != "TOC"):
+            self._unknown(f"the field {instruction.strip()[:40]}")
+        elif in_one_paragraph:
+            field.runs[field.start :] = runs
+
+    def _read_unknown(self, name: str, element: Element, ids: StyleIds) -> None:
+        """Reports an element of a run as unknown, and hands on whatever text it has."""
+        self._unknown(f"the element {name}")
         if name in DRAWINGS:
-            line.text_boxes.extend(nearest(element, "txbxContent"))
+            self._text_boxes += outermost(element, "txbxContent")
         elif name == "ruby":
-            self._children(element, line, style, change)
+            self._read_children(element, ids)
         elif name == "sym":  # a place in a symbol font, such as a tick, which has no meaning in Unicode
-            line.runs.append((change, Run(f"[{attribute(element, 'font')} {attribute(element, 'char')}]")))
+            self._runs.append(Run(f"[{attribute(element, 'font')} {attribute(element, 'char')}]"))
         elif name in ("fldChar", "ptab"):
-            line.runs.append((change, Run(_form_value(element) or " ")))
-
-
-def _replace_runs(line: Line, start: int, runs: list[Run]) -> None:
-    changes = [change for change, _ in line.runs[start:]]
-    line.runs[start:] = zip(changes if len(changes) == len(runs) else [None] * len(runs), runs, strict=True)
+            self._runs.append(Run(_form_value(element) or " "))
 
 
 def _form_value(field: Element) -> str:
-    if (box := field.find("{*}ffData/{*}checkBox")) is not None:
-        return " [x] " if is_on(setting(box, "checked") or setting(box, "default")) else " [ ] "
-    if (choices := field.find("{*}ffData/{*}ddList")) is not None:
-        entries = dict(enumerate(choices.iterfind("{*}listEntry")))
-        return attribute(entries.get(number(setting(choices, "result") or setting(choices, "default")))) or ""
-    return ""
+    for box in find_all([field], "ffData/checkBox"):
+        return " [x] " if is_on(child_value(box, "checked") or child_value(box, "default")) else " [ ] "
+    chosen = to_int(child_value(field, "ffData/ddList/result") or child_value(field, "ffData/ddList/default"))
+    return attribute(dict(enumerate(find_all([field], "ffData/ddList/listEntry"))).get(chosen), "val")

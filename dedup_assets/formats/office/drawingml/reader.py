@@ -1,30 +1,30 @@
 """The shapes, pictures and tables on a slide or over a sheet."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from dedup_assets.formats.office.drawingml.paint import (
-    PAINT_RULES,
-    USUAL_SLOTS,
-    Canvas,
-    each_of,
-    first,
-    inherited,
-    points,
-)
+from dedup_assets.formats.office.drawingml.canvas import PAINT_RULES, Canvas, points
 from dedup_assets.formats.office.drawingml.tables import write_table
-from dedup_assets.formats.office.drawingml.text import Setting, anchor_of, has_text, write_text
-from dedup_assets.formats.office.ooxml import Element, Package, children, is_on, local_name, number
-from dedup_assets.formats.office.shapes import Box, Shape, write_shape
+from dedup_assets.formats.office.drawingml.text import TextDefaults, has_text, text_anchor, write_text
+from dedup_assets.formats.office.elements import (
+    Element,
+    Vocabulary,
+    find,
+    find_all,
+    inherited,
+    is_on,
+    outermost,
+    to_int,
+)
+from dedup_assets.formats.office.marks import as_marks
+from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.shapes import Shape, ShapeBox
 from dedup_assets.formats.office.sheets.grid import cell_name
-from dedup_assets.formats.office.themes import Theme
-from dedup_assets.formats.office.vocabulary import Vocabulary
+from dedup_assets.formats.office.themes import EMU_PER_POINT, Theme
 from dedup_assets.formats.writer import Writer
 from dedup_assets.records import Kind
 
 _KNOWN = Vocabulary(
-    PAINT_RULES
-    + """
+    f"""{PAINT_RULES}
     wsDr: @Ignorable twoCellAnchor oneCellAnchor;  from to: col colOff row rowOff;  ext: @cx @cy;
     twoCellAnchor oneCellAnchor: @editAs from to ext clientData* sp* cxnSp* pic*;
     spTree grpSp: nvGrpSpPr grpSpPr extLst grpSp sp* cxnSp* pic* graphicFrame*;  grpSpPr: @bwMode xfrm;
@@ -45,121 +45,98 @@ _KNOWN = Vocabulary(
     graphicFrame: nvGraphicFramePr xfrm graphic extLst;  graphic: graphicData;  graphicData: @uri tbl*;
     """
 )
-_SHAPES = ("sp", "cxnSp", "pic", "graphicFrame")
 
 
-class Placed(NamedTuple):
-    """A shape, with what it has from outside itself."""
-
-    element: Element
-    setting: Setting
-    layer: int = 0
-    placeholders: Sequence[Element] = ()
-    """Those of the layout and the master from which it inherits."""
-    box: Box | None = None
-    """If cells hold it."""
-
-
-def shapes_in(canvas: Canvas, tree: Element) -> list[Element]:
-    """In the order in which they lie on each other."""
-    _KNOWN.check(tree, canvas.writer.unknown)
-    for group in tree.iter("{*}nvGrpSpPr"):
-        if inherited(group, "descr"):
-            canvas.writer.unknown("the description of a group")
-    return list(_within(tree))
+def shapes_in(canvas: Canvas, tree: Element) -> Iterator[Element]:
+    """Yields the shapes of a tree in the order in which they lie on each other."""
+    canvas.writer.unknown(_KNOWN.first_unknown(tree))
+    if any(inherited(group, "descr") for group in tree.iter("{*}nvGrpSpPr")):
+        canvas.writer.unknown("the description of a group")
+    yield from outermost(tree, "sp", "cxnSp", "pic", "graphicFrame")
 
 
 def write_sheet_drawing(package: Package, part: str, writer: Writer) -> None:
-    canvas = Canvas(package, part, writer, Theme(package, package.main), USUAL_SLOTS, "a drawing")
+    canvas = Canvas(package, part, writer, Theme(package, package.main), "a drawing")
     writer.links += package.links(part)
     for layer, element in enumerate(shapes_in(canvas, package.xml(part))):
-        write(canvas, Placed(element, Setting(Kind.PARAGRAPH), layer, box=_anchored(element.getparent())), {})
+        write_shape(canvas, [element], layer, TextDefaults(Kind.PARAGRAPH), _anchor_box(element.getparent()))
 
 
-def write(canvas: Canvas, placed: Placed, table_styles: Mapping[str, Element]) -> None:
-    element, chain = placed.element, [placed.element, *placed.placeholders]
-    for each in chain:
-        _KNOWN.check(each, canvas.writer.unknown)
-    style = first(chain, "style")
-    shape = _shape(canvas, placed, chain, style)
-    table = element.find(".//{*}tbl")
-    if shape.is_drawn or shape.description or table is not None or has_text(element):
-        write_shape(canvas.writer, shape)
-    if table is not None:
-        write_table(canvas, table, placed.setting, table_styles)
+def write_shape(
+    canvas: Canvas, chain: list[Element], layer: int, defaults: TextDefaults, box: ShapeBox | None = None
+) -> None:
+    """`chain` is the shape and the placeholders from which it inherits. `box` is given if cells hold it."""
+    element, style, properties = chain[0], [find(chain, "style")], find_all(chain, "spPr")
+    canvas.writer.unknown(_KNOWN.first_unknown(*chain))
+    if find(properties, "effectLst") is None:  # The theme may then give it a shadow.
+        effects = canvas.theme.style("effectStyleLst", to_int(inherited([find(style, "effectRef")], "idx")))
+        canvas.writer.unknown(_KNOWN.first_unknown(effects))
+    frame = find([element, *properties], "xfrm")
+    Shape(
+        box or _slide_box(canvas, element, frame),
+        layer,
+        inherited(element.iterfind("*/{*}cNvPr"), "descr"),
+        _geometry(element, find(properties, "prstGeom"), frame),
+        canvas.fill(properties, find(style, "fillRef")),
+        canvas.line(find_all(properties, "ln"), find(style, "lnRef")),
+        text_anchor(find_all(chain, "txBody/bodyPr")) if has_text(element) else "",
+        _picture(canvas, element),
+    ).write(canvas.writer)
+    if (table := element.find(".//{*}tbl")) is not None:
+        write_table(canvas, table, defaults)
         return
-    font = first([style], "fontRef")
-    marks = {"colour": canvas.colour(font), "font": canvas.theme.typeface(inherited([font], "idx"))}
-    lists = [*each_of(each_of(chain, "txBody"), "lstStyle"), *placed.setting.lists]
-    setting = placed.setting._replace(lists=lists, marks={kind: each for kind, each in marks.items() if each})
-    if marks["colour"] and placed.placeholders:
+    font = find(style, "fontRef")
+    marks = as_marks({"colour": canvas.colour(font), "font": canvas.theme.typeface(inherited([font], "idx"))})
+    if "colour" in marks and chain[1:]:
         canvas.writer.unknown("a placeholder with a style")
-    write_text(canvas, element, setting)
-    for ids in element.iter("{*}relIds"):
-        for relation in canvas.package.referred_to(canvas.part, ids):
-            if relation.kind == "diagramData":
-                write_text(canvas, canvas.package.xml(relation.target), setting)
+    defaults = defaults._replace(list_styles=[*find_all(chain, "txBody/lstStyle"), *defaults.list_styles], marks=marks)
+    write_text(canvas, element, defaults)
+    for smart_art in canvas.package.referred_to(canvas.part, *element.iter("{*}relIds")):
+        if smart_art.kind == "diagramData":
+            write_text(canvas, canvas.package.xml(smart_art.target), defaults)
 
 
-def _within(parent: Element) -> Iterator[Element]:
-    for name, element in children(parent):
-        yield from [element] if name in _SHAPES else _within(element)
-
-
-def _shape(canvas: Canvas, placed: Placed, chain: list[Element], style: Element | None) -> Shape:
-    properties = each_of(chain, "spPr")
-    canvas.check_effects(properties, first([style], "effectRef"))
-    frame, preset = first([placed.element, *properties], "xfrm"), first(properties, "prstGeom")
-    geometry = [
-        "table" if local_name(placed.element.tag) == "graphicFrame" else inherited([preset], "prst") or "rect",
-        *(f"{each.get('name')} {each.get('fmla')}" for listing in each_of([preset], "avLst") for each in listing),
-        *(name for name in ("flipH", "flipV") if is_on(inherited([frame], name) or None)),
-        *(f"turned by {turn}" for turn in [inherited([frame], "rot")] if turn not in ("", "0")),
-    ]
-    return Shape(
-        placed.box or _on_the_slide(canvas, placed.element, frame),
-        placed.layer,
-        " ".join(geometry),
-        canvas.fill(properties, first([style], "fillRef")),
-        canvas.line(each_of(properties, "ln"), first([style], "lnRef")),
-        anchor_of(each_of(each_of(chain, "txBody"), "bodyPr")) if has_text(placed.element) else "",
-        inherited(placed.element.iterfind("*/{*}cNvPr"), "descr"),
-        _picture(canvas, placed.element),
-    )
+def _geometry(element: Element, preset: Element | None, frame: Element | None) -> str:
+    words = ["table" if element.tag.endswith("graphicFrame") else inherited([preset], "prst") or "rect"]
+    words += [f"{each.get('name')} {each.get('fmla')}" for each in find_all([preset], "avLst/*")]
+    words += [name for name in ("flipH", "flipV") if is_on(inherited([frame], name))]
+    if is_on(turn := inherited([frame], "rot")):
+        words.append(f"turned by {turn}")
+    return " ".join(words)
 
 
 def _picture(canvas: Canvas, element: Element) -> bytes:
-    for blip in element.iterfind("{*}blipFill/{*}blip"):
-        for relation in canvas.package.referred_to(canvas.part, blip):
-            if not relation.external and canvas.package.has(relation.target):
-                return canvas.package.content(relation.target)
+    for blip in find_all([element], "blipFill/blip"):
+        for source in canvas.package.referred_to(canvas.part, blip):
+            if not source.external and canvas.package.has(source.target):
+                return canvas.package.content(source.target)
         canvas.writer.unknown("a picture that is not in the file")
     return b""
 
 
-def _box(frame: Element | None, corner: str = "off", size: str = "ext") -> Box:
-    lengths = ((corner, "x"), (corner, "y"), (size, "cx"), (size, "cy"))
-    left, top, width, height = (points(inherited([first([frame], name)], key)) for name, key in lengths)
-    return Box(left, top, width, height)
+def _box(frame: Element | None, corner_name: str = "off", size_name: str = "ext") -> ShapeBox:
+    corner, size = find_all([frame], corner_name), find_all([frame], size_name)
+    return ShapeBox(points(corner, "x"), points(corner, "y"), points(size, "cx"), points(size, "cy"))
 
 
-def _on_the_slide(canvas: Canvas, element: Element, frame: Element | None) -> Box:
+def _slide_box(canvas: Canvas, element: Element, frame: Element | None) -> ShapeBox:
     """Each group around a shape moves and stretches it."""
     box = _box(frame)
-    for group in each_of(each_of(element.iterancestors("{*}grpSp"), "grpSpPr"), "xfrm"):
+    for group in find_all(element.iterancestors("{*}grpSp"), "grpSpPr/xfrm"):
         if any(map(is_on, group.values())):
             canvas.writer.unknown("a group that is turned")
         outer, inner = _box(group), _box(group, "chOff", "chExt")
         across = outer.width / inner.width if inner.width else 1
         down = outer.height / inner.height if inner.height else 1
         left, top = outer.left + (box.left - inner.left) * across, outer.top + (box.top - inner.top) * down
-        box = Box(left, top, box.width * across, box.height * down)
+        box = ShapeBox(left, top, box.width * across, box.height * down)
     return box
 
 
-def _anchored(anchor: Element) -> Box:
-    corners = list(anchor.iterchildren("{*}from", "{*}to"))
-    cells = (cell_name(number(each.findtext("{*}row")), number(each.findtext("{*}col"))) for each in corners)
-    offsets = [points(each.findtext(f"{{*}}{axis}Off")) for each in corners for axis in ("col", "row")]
-    left, top, width, height, *_ = (*offsets, *_box(anchor)[2:4], 0.0, 0.0)
-    return Box(left, top, width, height, ":".join(cells))
+def _anchor_box(anchor: Element) -> ShapeBox:
+    """An anchor gives a corner in one cell, and then either a size or a corner in another cell."""
+    corners, size = list(anchor.iterchildren("{*}from", "{*}to")), _box(anchor)
+    cells = (cell_name(to_int(each.findtext("{*}row")), to_int(each.findtext("{*}col"))) for each in corners)
+    offsets = [to_int(each.findtext(f"{{*}}{axis}Off")) / EMU_PER_POINT for each in corners for axis in ("col", "row")]
+    left, top, width, height, *_ = (*offsets, size.width, size.height, 0.0, 0.0)
+    return ShapeBox(left, top, width, height, ":".join(cells))

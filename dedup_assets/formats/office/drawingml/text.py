@@ -1,24 +1,21 @@
 """The paragraphs in a DrawingML shape or table cell, with what they inherit."""
 
 from collections.abc import Sequence
-from types import MappingProxyType
 from typing import NamedTuple
 
 from dedup_assets.formats.base import LIST_STEP
 from dedup_assets.formats.model import Value
-from dedup_assets.formats.office import marks as office_marks
-from dedup_assets.formats.office import shapes
-from dedup_assets.formats.office.drawingml.paint import FILLS, PAINT_RULES, Canvas, each_of, first, inherited, points
-from dedup_assets.formats.office.fields import linked, page_number
-from dedup_assets.formats.office.marks import ON, TabStop
-from dedup_assets.formats.office.ooxml import Element, children, is_on, number
-from dedup_assets.formats.office.vocabulary import Vocabulary
-from dedup_assets.formats.writer import Marks, Run
+from dedup_assets.formats.office import marks
+from dedup_assets.formats.office.drawingml.canvas import FILLS, PAINT_RULES, Canvas, points
+from dedup_assets.formats.office.elements import Element, Vocabulary, children, find, find_all, inherited, is_on, to_int
+from dedup_assets.formats.office.fields import page_number, with_link
+from dedup_assets.formats.office.lists import ListCounts, ListMarker, list_marker
+from dedup_assets.formats.office.shapes import NOT_IN_NOTES
+from dedup_assets.formats.writer import NO_MARKS, Marks, Run
 from dedup_assets.records import Kind
 
 _KNOWN = Vocabulary(
-    PAINT_RULES
-    + """
+    f"""{PAINT_RULES}
     p: pPr r br fld endParaRPr*;  r br fld: rPr t;  fld: @id @type=slidenum pPr*;  t: @space;
     pPr defPPr lvl1pPr lvl2pPr lvl3pPr lvl4pPr lvl5pPr lvl6pPr lvl7pPr lvl8pPr lvl9pPr:
         @lvl @marL @marR @indent @algn @rtl=0 @defTabSz @eaLnBrk @latinLnBrk @hangingPunct @fontAlgn
@@ -30,44 +27,46 @@ _KNOWN = Vocabulary(
     hlinkClick: @id @history @tgtFrame @action= @invalidUrl= @tooltip= @highlightClick @endSnd;
     """
 )
-_ALIGNMENTS = {"ctr": "centre", "r": "right"}
 _ANCHORS = {"": "top", "t": "top", "ctr": "middle", "b": "bottom"}
 _UNDERLINES = {"none": "", "sng": "single", "dbl": "double"}
 
 
-class Setting(NamedTuple):
-    """What a shape or a cell says about its text."""
+class TextDefaults(NamedTuple):
+    """What a shape or a cell says about its text, the strongest first."""
 
     kind: Kind
-    lists: Sequence[Element] = ()
-    """List styles, which have properties for each level. The nearest comes first."""
-    marks: Marks = MappingProxyType({})
-    """What its style gives to text for which these say nothing."""
-    defaults: Sequence[Element] = ()
-    """List styles that hold where neither says anything."""
+    list_styles: Sequence[Element] = ()
+    """Each has properties for every level."""
+    marks: Marks = NO_MARKS
+    """Those of the shape's or the table's style."""
+    default_styles: Sequence[Element] = ()
+    """The presentation's list styles."""
 
 
-def write_text(canvas: Canvas, parent: Element, setting: Setting) -> None:
-    counts: dict[int, int] = {}
-    for line, paragraph in enumerate(parent.iter("{*}p")):
-        own = each_of([paragraph], "pPr")
-        level = number(inherited(own, "lvl"))
-        near, far = (_of_level(each, level) for each in (setting.lists, setting.defaults))
+def write_text(canvas: Canvas, parent: Element, defaults: TextDefaults) -> None:
+    counts: ListCounts = {}
+    kind, is_note = defaults.kind, defaults.kind is Kind.NOTE
+    for line, paragraph in enumerate(parent.iter("{*}p"), 1):
+        own = find_all([paragraph], "pPr")
+        level = to_int(inherited(own, "lvl"))
+        near, far = (_of_level(each, level) for each in (defaults.list_styles, defaults.default_styles))
+        canvas.writer.unknown(_KNOWN.first_unknown(paragraph, *near, *far))
         chain = [*own, *near, *far]
-        for each in (paragraph, *near, *far):
-            _KNOWN.check(each, canvas.writer.unknown)
-        # PowerPoint ignores a paragraph's own defaults for its runs, and LibreOffice applies them.
-        beneath = _marks(canvas, each_of(far, "defRPr")) | dict(setting.marks) | _marks(canvas, each_of(near, "defRPr"))
-        disputed = _marks(canvas, each_of(own, "defRPr"))
-        runs = []
-        for name, element in children(paragraph):
-            if name in ("r", "fld", "br", "m"):
-                stated = _marks(canvas, each_of([element], "rPr"))
-                if name != "br" and _shown(beneath | disputed | stated) != _shown(beneath | stated):
-                    canvas.writer.unknown("a paragraph's defaults for its runs")
-                runs += _runs(canvas, name, element, _shown(beneath | stated, setting.kind))
+        beneath = {**_marks(canvas, far, "defRPr"), **defaults.marks, **_marks(canvas, near, "defRPr")}
+        runs = marks.without_marks(_runs(canvas, paragraph, beneath), NOT_IN_NOTES * is_note)
         if any(run.text.strip() or not run.text for run in runs):
-            _write(canvas, runs, setting.kind, chain, line, _list_mark(canvas, chain, level, counts, runs[0].marks))
+            stops = (_tab_stop(tab) for each in find_all(chain, "tabLst")[:1] for tab in each)
+            tabs = marks.tab_marks(runs, stops, points(chain, "defTabSz") or 72.0)
+            alignment = marks.ALIGNMENTS.get(inherited(chain, "algn"))
+            canvas.writer.paragraph(
+                runs,
+                kind,
+                marks=marks.as_marks({"line": str(line), "alignment": alignment, **tabs, "part": "note" * is_note}),
+                level=1 if kind is Kind.HEADING else None,
+                indent=LIST_STEP * level if is_note else max(points(chain, "marL") + points(chain, "indent"), 0),
+                place=canvas.place,
+                **_marker(canvas, chain, level, counts, runs[0]),
+            )
         elif any("shade" in run.marks or "underline" in run.marks for run in runs):
             canvas.writer.paragraph(runs)
 
@@ -76,96 +75,80 @@ def has_text(parent: Element) -> bool:
     return any(each.strip() for each in parent.itertext("{*}t", with_tail=False))
 
 
-def anchor_of(chain: list[Element]) -> str:
+def text_anchor(chain: list[Element]) -> str:
     """Where the text of a shape or a cell stands."""
-    return _ANCHORS.get(stated := inherited(chain, "anchor"), stated)
+    return _ANCHORS.get(anchor := inherited(chain, "anchor"), anchor)
 
 
-def _of_level(lists: Sequence[Element], level: int) -> list[Element]:
-    return [found for each in lists for name in (f"lvl{level + 1}pPr", "defPPr") for found in each_of([each], name)]
+def _of_level(styles: Sequence[Element], level: int) -> list[Element]:
+    return [found for each in styles for name in (f"lvl{level + 1}pPr", "defPPr") for found in find_all([each], name)]
 
 
-def _write(canvas: Canvas, runs: list[Run], kind: Kind, chain: list[Element], line: int, mark: dict[str, Run]) -> None:
-    marks: dict[str, Value] = {"line": str(line + 1)}
-    if alignment := _ALIGNMENTS.get(inherited(chain, "algn")):
-        marks["alignment"] = alignment
-    if any("\t" in run.text for run in runs):
-        stops = each_of(chain, "tabLst")[:1]
-        kinds = ((points(tab.get("pos")), tab.get("algn", "l")) for each in stops for tab in each)
-        stated = [TabStop(at, "left" if how == "l" else how) for at, how in kinds]
-        marks |= office_marks.tab_marks(stated, points(inherited(chain, "defTabSz")) or 72.0)
-    indent = max(points(inherited(chain, "marL")) + points(inherited(chain, "indent")), 0)
-    canvas.writer.paragraph(
-        runs,
-        kind,
-        marks=marks | ({"part": "note"} if kind is Kind.NOTE else {}),
-        level=1 if kind is Kind.HEADING else None,
-        label=mark.get("label"),
-        bullet=mark.get("bullet"),
-        indent=LIST_STEP * number(inherited(chain, "lvl")) if kind is Kind.NOTE else indent,
-        place=canvas.place,
-    )
+def _tab_stop(tab: Element) -> marks.TabStop:
+    return marks.TabStop(points([tab], "pos"), "left" if (alignment := tab.get("algn", "l")) == "l" else alignment)
 
 
-def _list_mark(canvas: Canvas, chain: list[Element], level: int, counts: dict[int, int], of: Marks) -> dict[str, Run]:
-    """`counts` has the numbered items so far, by level. `of` are the marks of the item's first letter."""
-    stated = first(chain, "buNone", "buChar", "buAutoNum")
-    scheme, character = inherited([stated], "type"), inherited([stated], "char")
+def _marker(canvas: Canvas, chain: list[Element], level: int, counts: ListCounts, first: Run) -> ListMarker:
+    """Counts a paragraph, and gives its bullet or number. One without a number restarts its level."""
+    bullet = [find(chain, "buNone", "buChar", "buAutoNum")]
+    scheme = inherited(bullet, "type")
     for deeper in [each for each in counts if each > level]:
         del counts[deeper]
     counts[level] = counts.get(level, 0) + 1 if scheme else 0
-    rgb = canvas.colour(first(chain, "buClr", "buClrTx")) or str(of.get("colour", ""))
-    marks = _shown({"colour": rgb, "numerals": "" if scheme == "arabicPeriod" else scheme})
-    if scheme:
-        return office_marks.list_mark(f"{number(inherited([stated], 'startAt'), 1) + counts[level] - 1}.", False, marks)
-    return office_marks.list_mark(character, True, marks)
+    rgb = canvas.colour(find(chain, "buClr", "buClrTx")) or first.marks.get("colour", "")
+    text = f"{to_int(inherited(bullet, 'startAt'), 1) + counts[level] - 1}." if scheme else inherited(bullet, "char")
+    return list_marker(
+        text, not scheme, _shown({"colour": rgb, "numerals": "" if scheme == "arabicPeriod" else scheme})
+    )
 
 
-def _runs(canvas: Canvas, name: str, element: Element, marks: Marks) -> list[Run]:
-    if name == "br":
-        return [Run("\n")]
-    runs = [Run(text, marks)] if (text := "".join(element.itertext("{*}t", with_tail=False))) else []
-    if name == "fld":
-        runs.insert(0, page_number("page"))
-    for link in element.iterfind("{*}rPr/{*}hlinkClick"):
-        for relation in canvas.package.referred_to(canvas.part, link):
-            if relation.external:
-                runs = linked(runs, relation.target)
-            else:
-                canvas.writer.unknown("a link within the file")
+def _runs(canvas: Canvas, paragraph: Element, beneath: dict[str, Value]) -> list[Run]:
+    # PowerPoint ignores a paragraph's own defaults for its runs, and LibreOffice applies them.
+    disputed, runs = _marks(canvas, [paragraph], "pPr/defRPr"), []
+    for name, element in children(paragraph):
+        if name == "br":
+            runs.append(Run("\n"))
+        elif name in ("r", "fld", "m"):
+            own = _marks(canvas, [element], "rPr")
+            if (shown := _shown(beneath | own)) != _shown(beneath | disputed | own):
+                canvas.writer.unknown("a paragraph's defaults for its runs")
+            text = "".join(element.itertext("{*}t", with_tail=False))
+            added = [page_number("page")] * (name == "fld") + [Run(text, shown)] * bool(text)
+            for link in canvas.package.referred_to(canvas.part, *find_all([element], "rPr/hlinkClick")):
+                if link.external:
+                    added = with_link(added, link.target)
+                else:
+                    canvas.writer.unknown("a link within the file")
+            runs += added
     return runs
 
 
-def _marks(canvas: Canvas, chain: list[Element]) -> dict[str, Value]:
-    """Those that the chain states. One that it turns off is empty."""
-    stated: dict[str, str] = {name: value for each in reversed(chain) for name, value in each.items()}
-    baseline = number(stated.get("baseline", "").rstrip("%"))
+def _marks(canvas: Canvas, holders: list[Element], path: str) -> dict[str, Value]:
+    """The marks that the run properties at this path state. One that they turn off is empty."""
+    chain = find_all(holders, path)
+    values: dict[str, str] = {name: value for each in reversed(chain) for name, value in each.items()}
     by_attribute: dict[str, tuple[str, Value]] = {
-        "b": ("bold", ON * is_on(stated.get("b"))),
-        "i": ("italic", ON * is_on(stated.get("i"))),
-        "u": ("underline", _UNDERLINES.get(stated.get("u", ""), stated.get("u", ""))),
-        "strike": ("struck", ON * (stated.get("strike") != "noStrike")),
-        "baseline": ("shift", "raised" if baseline > 0 else "lowered" if baseline < 0 else ""),
-        "cap": ("capitals", stated.get("cap", "").replace("none", "")),
-        "sz": ("size", number(stated.get("sz")) / 100),
+        "b": ("bold", is_on(values.get("b"))),
+        "i": ("italic", is_on(values.get("i"))),
+        "u": ("underline", _UNDERLINES.get(values.get("u", ""), values.get("u", ""))),
+        "strike": ("struck", values.get("strike") != "noStrike"),
+        "baseline": ("shift", marks.baseline_shift(to_int(values.get("baseline", "").rstrip("%")), 1)),
+        "cap": ("capitals", values.get("cap", "").replace("none", "")),
+        "sz": ("size", to_int(values.get("sz")) / 100),
     }
-    marks = dict(by_attribute[name] for name in stated if name in by_attribute)
-    if first(chain, *FILLS) is not None:
-        marks["colour"] = canvas.fill(chain)
-    if rgb := canvas.colour(first(chain, "highlight")):
-        marks["shade"] = rgb
-    if face := inherited([first(chain, "latin")], "typeface"):
-        marks["font"] = canvas.theme.typeface(face)
-    if face := inherited([first(chain, "sym")], "typeface"):
-        marks["font of symbols"] = office_marks.font_marks(face).get("symbol font", "")
-    return marks
+    found = dict(by_attribute[name] for name in values if name in by_attribute)
+    if find(chain, *FILLS) is not None:
+        found["colour"] = canvas.fill(chain)
+    if rgb := canvas.colour(find(chain, "highlight")):
+        found["shade"] = rgb
+    if face := inherited([find(chain, "latin")], "typeface"):
+        found["font"] = canvas.theme.typeface(face)
+    if face := inherited([find(chain, "sym")], "typeface"):
+        found["font of symbols"] = marks.font_marks(face).get("symbol font", "")
+    return found
 
 
-def _shown(marks: Marks, kind: Kind = Kind.PARAGRAPH) -> dict[str, Value]:
-    """Without those that are as by default."""
-    named = office_marks.font_marks(str(marks["font"])) if "font" in marks else {}
-    left_out = shapes.NOT_IN_NOTES if kind is Kind.NOTE else ()
-    stated = {**marks, **named}.items()
-    return {
-        name: each for name, each in stated if each and name not in left_out and (name, each) != ("colour", "000000")
-    }
+def _shown(found: Marks) -> Marks:
+    """Drops the marks that are as by default."""
+    font = marks.font_marks(str(found["font"])) if "font" in found else {}
+    return marks.as_marks({**found, **font, "colour": marks.colour(str(found.get("colour", "")))})

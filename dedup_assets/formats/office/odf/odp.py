@@ -2,21 +2,15 @@
 
 from collections.abc import Iterator
 
-from dedup_assets.formats.base import ReadOptions
-from dedup_assets.formats.model import Model
-from dedup_assets.formats.modelling import model_of
-from dedup_assets.formats.office import marks as office_marks
-from dedup_assets.formats.office import shapes
-from dedup_assets.formats.office.odf.package import CONTENT, STYLES, Package, attributes, name_of
-from dedup_assets.formats.office.odf.shapes import Drawing, has_text
-from dedup_assets.formats.office.odf.styles import Properties, Styles, points
-from dedup_assets.formats.office.odf.text import Place
-from dedup_assets.formats.office.ooxml import Element
-from dedup_assets.formats.office.vocabulary import Vocabulary
-from dedup_assets.formats.writer import Writer
-from dedup_assets.records import Kind, Structure
-
-MEDIA_TYPE = "application/vnd.oasis.opendocument.presentation"
+from dedup_assets.formats.office.base import OfficeFormat, ParsedFile
+from dedup_assets.formats.office.elements import Element, Vocabulary, attribute, find_all
+from dedup_assets.formats.office.odf.package import CONTENT, OdfPackage, qualified_name
+from dedup_assets.formats.office.odf.shapes import OdfDrawing, has_text
+from dedup_assets.formats.office.odf.styles import OdfStyles, points
+from dedup_assets.formats.office.odf.text import OdfContext
+from dedup_assets.formats.office.shapes import PRESENTATION, SlideDeck
+from dedup_assets.records import Kind
+from dedup_assets.settings import Limits
 
 _KNOWN = Vocabulary(
     """
@@ -33,99 +27,62 @@ _MARGINS = {"header": Kind.HEADER, **dict.fromkeys(("footer", "page-number", "da
 _KINDS = {"title": Kind.HEADING, **_MARGINS}
 
 
-def read(data: bytes, options: ReadOptions) -> Structure:
-    package = Package(data, options.limits)
-    reader = _Reader(package, repeats_masters=False)
-    structure = reader.written().structure(MEDIA_TYPE, package.title())
-    structure.page_sizes = reader.sizes
-    return structure
+def _parse(data: bytes, limits: Limits, for_model: bool) -> ParsedFile:
+    package = OdfPackage(data, limits)
+    content, common = package.xml(CONTENT), package.common_styles
+    deck = SlideDeck(package, for_model, len(pages := find_all([content], "body/*/page")))
+    deck.writer.unknown(_KNOWN.first_unknown(content))
+    slides, masters = (OdfDrawing(package, OdfStyles(common, part), deck.writer) for part in (content, common))
+    for page in pages:
+        _write_slide(deck, page, slides, masters)
+    deck.writer.unknown(package.unread_part())
+    return deck.parsed()
 
 
-def model(data: bytes, options: ReadOptions) -> Model:
-    package = Package(data, options.limits)
-    writer = _Reader(package, repeats_masters=True).written()
-    for name in package.unread_parts():
-        writer.unknown(name)
-    return model_of(writer, shapes.PRESENTATION, office_marks.STYLES, package.remainder)
-
-
-class _Reader:
-    def __init__(self, package: Package, *, repeats_masters: bool) -> None:
-        """What a master shows, such as DRAFT, is handed on once, but is compared on every slide."""
-        self.writer = Writer()
-        self.sizes: list[tuple[int, int]] = []
-        self._package, self._repeats_masters = package, repeats_masters
-        self._content = package.xml(CONTENT)
-        common = package.xml(STYLES) if package.has(STYLES) else self._content
-        self._slides = Drawing(package, Styles(common, self._content), self.writer)
-        self._behind = Drawing(package, Styles(None, common), self.writer)
-        self._masters = {attributes(each).get("name"): each for each in common.iter("{*}master-page")}
-        self._seen: set[Element] = set()
-
-    def written(self) -> Writer:
-        _KNOWN.check(self._content, self.writer.unknown)
-        pages = self._content.findall("{*}body/*/{*}page")
-        shapes.check_slides(len(pages), self._package.limits)
-        for page in pages:
-            self._slide(page)
-        return self.writer
-
-    def _slide(self, page: Element) -> None:
-        master = self._masters.get(attributes(page).get("master-page-name"))
-        style = _page_style(self._slides, page)
-        layout: Properties = {}
-        if master is not None:
-            _KNOWN.check(master, self.writer.unknown)
-            style = _page_style(self._behind, master) | style
-            layout = self._behind.styles.of("page-layout", attributes(master).get("page-layout-name"), "page-layout")
-        size = (points(layout.get("page-width")), points(layout.get("page-height")))
-        self.sizes.append((int(size[0]), int(size[1])))
-        paint = {name: each for name, each in style.items() if name not in _OF_A_PAGE and "display-" not in name}
-        fill = self._slides.fill(paint) if style.get("background-visible") != "false" else ""
-        shapes.write_slide(self.writer, size, style.get("visibility") == "hidden", fill)
-        place = Place(name=f"slide {self.writer.page}")
-        _write(self._slides, list(_shapes(page)), place)
-        for element in (each for notes in page.iterfind("{*}notes") for each in _shapes(notes)):
-            if _role(element) == "notes":
-                self._slides.notes(element, place)
-            elif _role(element) not in ("page", "page-number"):
-                self.writer.unknown("a shape beside the speaker's notes")
-                self._slides.notes(element, place)
-        for comment in page.iterfind("{*}annotation"):
-            self._slides.text(comment, place._replace(kind=Kind.COMMENT))
-        if master is not None:
-            self._master(master, style, place._replace(kind=Kind.FOOTER))
-
-    def _master(self, master: Element, style: Properties, place: Place) -> None:
-        """Its shapes, but for its prompts: "Click to add a title" is never shown."""
+def _write_slide(deck: SlideDeck, page: Element, slides: OdfDrawing, masters: OdfDrawing) -> None:
+    master = slides.package.master_pages.get(attribute(page, "master-page-name"))
+    deck.writer.unknown(_KNOWN.first_unknown(master))
+    style = masters.styles.of_element(master, "drawing-page") | slides.styles.of_element(page, "drawing-page")
+    layout = masters.styles.of("page-layout", attribute(master, "page-layout-name"), "page-layout")
+    paint = {name: each for name, each in style.items() if name not in _OF_A_PAGE and "display-" not in name}
+    fill = slides.fill(paint) if style.get("background-visible") != "false" else ""
+    width, height = points(layout.get("page-width")), points(layout.get("page-height"))
+    deck.begin_slide(width, height, style.get("visibility") == "hidden", fill)
+    context = OdfContext(place=f"slide {deck.writer.page}")
+    _write_shapes(slides, list(_shapes(page)), context)
+    for shape in (each for notes in find_all([page], "notes") for each in _shapes(notes)):
+        if _role(shape) not in ("page", "page-number"):
+            deck.writer.unknown("" if _role(shape) == "notes" else "a shape beside the speaker's notes")
+            slides.write_notes(shape, context)
+    for comment in find_all([page], "annotation"):
+        slides.write_text(comment, context._replace(kind=Kind.COMMENT))
+    if master is not None:
         offered = list(_shapes(master))
-        if any(_role(each) in _MARGINS and style.get(f"display-{_role(each)}") != "false" for each in offered):
-            self.writer.unknown("a footer of the master")
-        if style.get("background-objects-visible") != "false" if self._repeats_masters else master not in self._seen:
-            self._seen.add(master)
-            free = [each for each in offered if not _role(each)]
-            self._package.spend(sum(100 + len(text) for each in free for text in each.itertext()))
-            _write(self._behind, free, place)
+        if any(role in _MARGINS and style.get(f"display-{role}") != "false" for role in map(_role, offered)):
+            deck.writer.unknown("a footer of the master")
+        free = (each for each in offered if not _role(each))  # A prompt such as "Click to add a title" is never shown.
+        due = deck.master_shapes(master, free, style.get("background-objects-visible") != "false")
+        _write_shapes(masters, due, context._replace(kind=Kind.FOOTER))
 
 
-def _write(drawing: Drawing, elements: list[Element], place: Place) -> None:
-    """The title is read first."""
-    for layer, element in sorted(enumerate(elements), key=lambda each: _role(each[1]) != "title"):
-        drawing.shape(element, place._replace(kind=_KINDS.get(_role(element), place.kind)), layer)
+def _write_shapes(drawing: OdfDrawing, shapes: list[Element], context: OdfContext) -> None:
+    """Writes the title first."""
+    for layer, shape in sorted(enumerate(shapes), key=lambda each: _role(each[1]) != "title"):
+        drawing.write_shape(shape, context._replace(kind=_KINDS.get(_role(shape), context.kind)), layer)
 
 
 def _shapes(parent: Element) -> Iterator[Element]:
-    """An empty placeholder is not shown."""
+    """Leaves out empty placeholders, which are not shown."""
     for element in parent:
-        if (name := name_of(element)) == "drawing:g":
+        if (name := qualified_name(element)) == "drawing:g":
             yield from _shapes(element)
-        elif name.startswith("drawing:") and (attributes(element).get("placeholder") != "true" or has_text(element)):
+        elif name.startswith("drawing:") and (attribute(element, "placeholder") != "true" or has_text(element)):
             yield element
 
 
 def _role(shape: Element) -> str:
-    return attributes(shape).get("class", "")
+    return attribute(shape, "class")
 
 
-def _page_style(drawing: Drawing, page: Element) -> Properties:
-    return drawing.styles.of("drawing-page", attributes(page).get("style-name"), "drawing-page")
+_ODP = OfficeFormat("application/vnd.oasis.opendocument.presentation", _parse, PRESENTATION)
+read, model = _ODP.read, _ODP.model

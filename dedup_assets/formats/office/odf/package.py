@@ -1,65 +1,66 @@
-"""What OpenDocument texts, spreadsheets and presentations share: a ZIP of XML parts with fixed names."""
+"""The package of an OpenDocument text, spreadsheet or presentation: a ZIP of XML parts with fixed names."""
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
+
+from lxml import etree
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.office import ooxml
-from dedup_assets.formats.office.ooxml import Element, local_name
+from dedup_assets.formats.office.elements import Element, attribute, find_all, local_name, to_int
+from dedup_assets.formats.office.ooxml import Package
 from dedup_assets.settings import Limits
 
-CONTENT, STYLES, SETTINGS = "content.xml", "styles.xml", "settings.xml"
+CONTENT = "content.xml"
 
 _MANIFEST = "META-INF/manifest.xml"
-_INERT_PART = re.compile(
-    r"(?:meta\.xml|meta-inf/manifest\.xml|manifest\.rdf|layout-cache|thumbnails/.*|configurations2/.*|.*/)$"
-)
-_REVISION_MARKS = re.compile(rb' (?:officeooo:(?:paragraph-)?rsid|xml:id)="[^"]*"|<text:soft-page-break/>')
 _STANDARD_TAG = re.compile(r"\{urn:oasis:names:tc:opendocument:xmlns:(\w+)[^}]*\}(.*)")
 
 
-class Package(ooxml.Package):
+class OdfPackage(Package):
     """An open file. It remembers which parts were read, since any other is unknown."""
 
+    INERT_PART = re.compile(
+        r"(?:(?:meta|settings|meta-inf/manifest)\.xml|manifest\.rdf|layout-cache|thumbnails/.*|configurations2/.*)$"
+    )
+    REVISION_MARKS = re.compile(rb' (?:officeooo:(?:paragraph-)?rsid|xml:id)="[^"]*"|<text:soft-page-break/>')
+
     def __init__(self, data: bytes, limits: Limits) -> None:
-        self._read = {"mimetype", SETTINGS}
+        self._read = {"mimetype"}
         super().__init__(data, limits)
         if self.has("encrypted-package") or (self.has(_MANIFEST) and b"encryption-data" in self.content(_MANIFEST)):
             raise UnreadableError("locked", "The OpenDocument file needs a password.")
+        self.common_styles = self._optional_xml("styles.xml")
+        masters = find_all([self.common_styles], "master-styles/master-page")
+        self.master_pages = {attribute(each, "name"): each for each in masters}
 
     def content(self, part: str) -> bytes:
         self._read.add(part.lower())
         return super().content(part)
 
     def title(self) -> str:
-        return (self.xml("meta.xml").findtext("{*}meta/{*}title") or "") if self.has("meta.xml") else ""
+        return self._optional_xml("meta.xml").findtext("{*}meta/{*}title") or ""
 
-    def setting(self, name: str) -> str | None:
-        items = self.xml(SETTINGS).iter("{*}config-item") if self.has(SETTINGS) else ()
-        return next((each.text for each in items if attributes(each).get("name") == name), None)
+    @cached_property
+    def settings(self) -> dict[str, str | None]:
+        items = list(self._optional_xml("settings.xml").iter("{*}config-item"))
+        return {attribute(each, "name"): each.text for each in reversed(items)}
 
-    def unread_parts(self) -> Iterator[str]:
-        """Macros, embedded files and the like. Ask when all else has been read."""
-        return (f"the part {part}" for part in self._parts() if part not in self._read)
+    def unread_part(self) -> str:
+        """Names a macro, an embedded file or the like. Ask when all else has been read."""
+        return min((f"the part {part}" for part in self._compared_parts() if part not in self._read), default="")
 
-    def remainder(self) -> dict[str, bytes]:
-        """Every part as it is written, but for metadata, view settings and the marks that saving leaves."""
-        parts = {part: self.content(part) for part in self._parts() if part != SETTINGS}
-        return {part: _REVISION_MARKS.sub(b"", data) if part.endswith(".xml") else data for part, data in parts.items()}
-
-    def _parts(self) -> list[str]:
-        return sorted(part for part in self._entries if not _INERT_PART.match(part))
+    def _optional_xml(self, part: str) -> Element:
+        return self.xml(part) if self.has(part) else etree.Element("missing")
 
 
-def name_of(element: Element) -> str:
+def count(element: Element, what: str) -> int:
+    """Reads an attribute such as `number-rows-spanned`, of a table's row, column or cell."""
+    return max(to_int(attribute(element, f"number-{what}")), 1)
+
+
+def qualified_name(element: Element) -> str:
     """Such as `text:p` or `drawing:frame`, after the namespace. An element from outside the standard has `other:`."""
     return _name(element.tag)
-
-
-def attributes(element: Element) -> dict[str, str]:
-    """By local name."""
-    return {local_name(key): value for key, value in element.items()}
 
 
 @lru_cache(maxsize=4096)

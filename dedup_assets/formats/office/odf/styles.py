@@ -1,17 +1,17 @@
 """The properties that hold for OpenDocument text, paragraphs, cells and frames, once their styles are applied."""
 
+import json
 import re
 from collections.abc import Iterator
 from functools import cache
 
-from dedup_assets.formats.office.odf.package import attributes
-from dedup_assets.formats.office.ooxml import Element, local_name
+from dedup_assets.formats.office.elements import Element, attribute, attributes, find_all, local_name
+from dedup_assets.formats.office.marks import SIDES
 
 MAX_INHERITANCE = 20
-SIDES = ("top", "bottom", "left", "right")
 
-Properties = dict[str, str]
-"""By local name. A child element, such as `tab-stops`, has its items as lines of `name=value` with tabs between."""
+OdfProperties = dict[str, str]
+"""By local name. A child element, such as `tab-stops`, has the attributes of its items, in JSON."""
 
 _LENGTH = re.compile(r"(-?\d{0,9}\.?\d{1,20})(in|cm|mm|pt|pc|px)")
 _POINTS = {"in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4, "pt": 1, "pc": 12, "px": 0.75}
@@ -23,86 +23,68 @@ def points(length: str | None) -> float:
     return float(found[1]) * _POINTS[found[2]] if found else 0.0
 
 
-def overlaid(*layers: Properties) -> Properties:
-    """A font size or a margin may be a percentage of the one beneath."""
-    result: Properties = {}
-    for layer in layers:
-        scaled = {
-            name: f"{points(result[name]) * float(value[:-1]) / 100:.2f}pt"
-            for name, value in layer.items()
-            if name.startswith(("font-size", "margin-", "text-indent"))
-            and _PERCENTAGE.fullmatch(value)
-            and _LENGTH.fullmatch(result.get(name, ""))
-        }
-        result |= layer | scaled
+def cascade(*layers: OdfProperties) -> OdfProperties:
+    """Lays each over those before it. A font size or a margin may be a percentage of the one beneath."""
+    result: OdfProperties = {}
+    for name, value in (each for layer in layers for each in layer.items()):
+        is_relative = name.startswith(("font-size", "margin-", "text-indent")) and _PERCENTAGE.fullmatch(value)
+        if is_relative and _LENGTH.fullmatch(result.get(name, "")):
+            value = f"{points(result[name]) * float(value[:-1]) / 100:.2f}pt"
+        result[name] = value
     return result
 
 
-def items_of(properties: Properties, name: str) -> list[dict[str, str]]:
-    """The attributes of each item of a property such as `tab-stops`."""
-    lines = properties.get(name, "").splitlines()
-    return [dict(each.partition("=")[::2] for each in line.split("\t")) for line in lines]
+class OdfStyles:
+    """The styles that one part can use: the common ones of `styles.xml`, and the automatic ones of the part itself."""
 
-
-class Styles:
-    """Those that one part can use: the common styles of `styles.xml`, and the automatic styles of the part itself."""
-
-    def __init__(self, common: Element | None, part: Element) -> None:
-        roots = [part] if common is None else [common, part]
-        self._fonts = {
-            stated.get("name"): stated.get("font-family", "")
-            for root in roots
-            for stated in map(attributes, root.iterfind("{*}font-face-decls/*"))
+    def __init__(self, common: Element, part: Element) -> None:
+        fonts = map(attributes, find_all([common, part], "font-face-decls/*"))
+        self._fonts = {each.get("name"): each.get("font-family") for each in fonts}
+        self._styles = {
+            (attribute(each, "family") or local_name(each.tag), attribute(each, "name")): each
+            for each in find_all([common, part], "styles/*") + find_all([part], "automatic-styles/*")
         }
-        found = [each for root in roots for each in root.iterfind("{*}styles/*")]
-        self._styles = {_key(each): each for each in (*found, *part.iterfind("{*}automatic-styles/*"))}
-        self.of = cache(self._of)
-        self.lineage = cache(self._lineage)
+        self.of, self.lineage = cache(self._of), cache(self._lineage)
 
-    def find(self, family: str, name: str | None) -> Element | None:
+    def find(self, name: str, *families: str) -> Element | None:
         """What has no family goes by its element, such as `list-style` or `page-layout`."""
-        return self._styles.get((family, name))
+        return next((self._styles[each, name] for each in families if (each, name) in self._styles), None)
 
-    def stated(self, family: str, name: str | None, attribute: str) -> str | None:
+    def of_element(self, element: Element | None, family: str) -> OdfProperties:
+        """The properties of a row, a page or the like: those of its style that are named after its family."""
+        return self.of(family, attribute(element, "style-name"), family)
+
+    def inherited(self, family: str, name: str, key: str) -> str | None:
         """An attribute of the style itself, such as `list-style-name`, or of its nearest ancestor that has it."""
-        return next(
-            (each[attribute] for each in map(attributes, self.lineage(family, name)) if attribute in each), None
-        )
+        return next((each[key] for each in map(attributes, self.lineage(family, name)) if key in each), None)
 
-    def own(self, style: Element, group: str) -> Properties:
+    def own(self, style: Element | None, group: str) -> OdfProperties:
         """What one element states in its `text-properties`, `paragraph-properties` or other group."""
-        found = style.find(f"{{*}}{group}-properties")
-        return {} if found is None else dict(self._spelled_out(found))
+        return dict(each for found in find_all([style], f"{group}-properties") for each in self._expand(found))
 
-    def _of(self, family: str, name: str | None, group: str) -> Properties:
+    def _of(self, family: str, name: str, group: str) -> OdfProperties:
         """A span has no defaults of its own: it has those of its paragraph."""
-        default = None if family == "text" else self.find(family, None)
-        styles = [*self.lineage(family, name), *([] if default is None else [default])]
-        return overlaid(*(self.own(each, group) for each in reversed(styles)))
+        default = None if family == "text" else self.find("", family)
+        return cascade(*(self.own(each, group) for each in (default, *reversed(self.lineage(family, name)))))
 
-    def _lineage(self, family: str, name: str | None) -> list[Element]:
+    def _lineage(self, family: str, name: str) -> list[Element]:
         """The style and its ancestors."""
         styles: list[Element] = []
-        while name and (style := self.find(family, name)) is not None and len(styles) < MAX_INHERITANCE:
+        while name and (style := self.find(name, family)) is not None and len(styles) < MAX_INHERITANCE:
             styles.append(style)
-            name = attributes(style).get("parent-style-name")
+            name = attribute(style, "parent-style-name")
         return styles
 
-    def _spelled_out(self, group: Element) -> Iterator[tuple[str, str]]:
-        stated = attributes(group)
+    def _expand(self, group: Element) -> Iterator[tuple[str, str]]:
+        values = attributes(group)
         for shorthand in ("border", "margin"):
-            if value := stated.pop(shorthand, ""):
+            if value := values.pop(shorthand, ""):
                 yield from ((f"{shorthand}-{side}", value) for side in SIDES)
-        if "color" in stated:
+        if "color" in values:
             yield from (("use-window-font-color", "false"), ("opacity", "100%"))
-        yield from stated.items()
-        if font := stated.get("font-name"):
+        yield from values.items()
+        if font := values.get("font-name"):
             yield "font-family", self._fonts.get(font) or font
         for child in group:
-            items = (attributes(each).items() for each in child.iter() if each.keys())
-            yield local_name(child.tag), "\n".join("\t".join(map("=".join, each)) for each in items)
-
-
-def _key(style: Element) -> tuple[str, str | None]:
-    stated = attributes(style)
-    return stated.get("family") or local_name(style.tag), stated.get("name")
+            items = [attributes(each) for each in child.iter() if each.keys()]
+            yield local_name(child.tag), json.dumps(items) if items else ""

@@ -1,72 +1,61 @@
 """The fonts and colours of an RTF file, and the formatting that its control words have set so far."""
 
 import codecs
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import copy
 from functools import cache, lru_cache
 
-from dedup_assets.formats.office.docx.properties import Properties
+from dedup_assets.formats.office.docx.properties import WordProperties, value_of
 from dedup_assets.formats.office.docx.styles import MAX_INHERITANCE
+from dedup_assets.formats.office.elements import to_int
+from dedup_assets.formats.office.marks import SIDES
 from dedup_assets.formats.office.rtf import words
-from dedup_assets.formats.office.rtf.syntax import Group, Word, printable
+from dedup_assets.formats.office.rtf.syntax import ControlWord, RtfGroup, printable, text_of
 
-MAX_TAB_STOPS = 64
-MAX_NAME = 100
+MAX_TAB_STOPS, MAX_NAME = 64, 100
 
 _SYMBOLS = "symbols"
-_CODE_PAGES = {0: "cp1252", 2: _SYMBOLS, 77: "mac_roman", 128: "cp932", 129: "cp949", 130: "johab", 134: "gbk"}
+_CODE_PAGES = {2: _SYMBOLS, 77: "mac_roman", 128: "cp932", 129: "cp949", 130: "johab", 134: "gbk"}
 _CODE_PAGES |= {136: "cp950", 161: "cp1253", 162: "cp1254", 163: "cp1258", 177: "cp1255", 178: "cp1256"}
 _CODE_PAGES |= {186: "cp1257", 204: "cp1251", 222: "cp874", 238: "cp1250", 254: "cp437", 255: "cp850"}
 _OF_THE_FILE = {"mac": "mac_roman", "pc": "cp437", "pca": "cp850"}
-_BORDER = re.compile(r"(cl|tr|)brdr(t|b|l|r|h|v|btw)")
-_BORDER_GROUPS = {"": ("paragraph", "pBdr"), "cl": ("cell", "tcBorders"), "tr": ("row", "tblBorders")}
+_BORDERS = {"box": ("paragraph", [f"pBdr/{side}" for side in SIDES]), "chbrdr": ("run", ["bdr"])} | {
+    f"{prefix}brdr{letter}": (owner, [f"{group}/{side}"])
+    for prefix, owner, group in (("", "paragraph", "pBdr"), ("cl", "cell", "tcBorders"), ("tr", "row", "tblBorders"))
+    for letter, side in words.SIDES.items()
+}
+"""The words that name borders, which the words after them describe."""
 
 
-class Tables:
+class RtfHeader:
     """What the head of the file defines."""
 
-    def __init__(self, document: Group, unknown: Callable[[str], None]) -> None:
-        self.unknown = unknown
-        stated = document.words()
-        named = next((page for word, page in _OF_THE_FILE.items() if word in stated), "cp1252")
-        self.encoding = self._code_page(stated.get("ansicpg")) or named
-        self.default_font = stated.get("deff") or 0
-        self._fonts: dict[int | None, tuple[str, str]] = {}
-        self._colours: list[str] = []
-        for table in document.groups("fonttbl"):
-            for group in (table, *table.groups()):
-                for entry, name in _entries(group):
-                    page = self._code_page(entry.get("cpg")) or _CODE_PAGES.get(entry.get("fcharset") or -1)
-                    self._fonts[entry.get("f")] = printable(name).strip()[:MAX_NAME], page or self.encoding
-        for table in document.groups("colortbl"):
-            for entry, _ in _entries(table):
-                parts = (f"{(entry.get(each) or 0) % 256:02x}" for each in ("red", "green", "blue"))
-                self._colours.append("".join(parts) if entry else "auto")
-        self.styles = {each.words()["s"]: each for sheet in document.groups("stylesheet") for each in sheet.groups("s")}
-        self.text_style = cache(self._text_style)
+    def __init__(self, document: RtfGroup, unknown: Callable[[str], None]) -> None:
+        self.unknown, values = unknown, document.words()
+        named = next((page for word, page in _OF_THE_FILE.items() if word in values), "cp1252")
+        self.encoding = self._code_page(values.get("ansicpg")) or named
+        self.default_font = values.get("deff", 0)
+        self.fonts: dict[int | None, str] = {}
+        self.encodings: dict[int | None, str | None] = {}
+        for font, name in _entries([each for table in document.groups("fonttbl") for each in (table, *table.groups())]):
+            self.fonts[font.get("f")] = printable(name).strip()[:MAX_NAME]
+            self.encodings[font.get("f")] = self._code_page(font.get("cpg")) or _CODE_PAGES.get(font.get("fcharset", 0))
+        self.colours = {
+            number: bytes(entry.get(each, 0) % 256 for each in ("red", "green", "blue")).hex()
+            for number, (entry, _) in enumerate(_entries(document.groups("colortbl")))
+            if entry
+        }
+        self.styles = {each.words()["s"]: each for each in document.groups("stylesheet", "s")}
+        self.style_words = cache(self._style_words)
 
-    def _text_style(self, number: int | None) -> list[Word]:
-        """What a paragraph's style and its ancestors say of text. Word repeats all of it, LibreOffice only some."""
-        stated: dict[str, int | None] = {}
+    def _style_words(self, number: int | None) -> list[ControlWord]:
+        """What a paragraph's style and its ancestors say of text."""
+        found: dict[str, ControlWord] = {}
         for _ in range(MAX_INHERITANCE):
-            if number not in self.styles:
-                break
-            own = self.styles[number].words()
-            stated, number = own | stated, own.get("sbasedon")
-        return [Word(name, stated[name]) for name in words.INHERITED if name in stated]
-
-    def font(self, number: int) -> str:
-        return self._fonts.get(number, ("",))[0]
-
-    def colour(self, number: int) -> str:
-        return self._colours[number] if 0 <= number < len(self._colours) else "auto"
-
-    def decoded(self, text: bytearray, font: int) -> str:
-        encoding = self._fonts.get(font, ("", self.encoding))[1]
-        if encoding == _SYMBOLS:  # Word keeps a symbol font's signs in the private area.
-            return "".join(chr(each if each < 0x80 else 0xF000 + each) for each in text)
-        return text.decode(encoding, "replace")
+            if number is not None and (style := self.styles.get(number)):
+                found = {each.name: each for each in style.items if isinstance(each, ControlWord)} | found
+                number = style.words().get("sbasedon")
+        return [found[name] for name in words.INHERITED if name in found]
 
     def _code_page(self, number: int | None) -> str | None:
         try:
@@ -76,143 +65,101 @@ class Tables:
             return None
 
 
-def _entries(table: Group) -> list[tuple[dict[str, int | None], str]]:
-    """The words and the text of each entry. A semicolon ends one."""
-    entries: list[tuple[dict[str, int | None], str]] = []
-    stated: dict[str, int | None] = {}
-    text: list[str] = []
-    for item in table.items:
-        if isinstance(item, Word):
-            stated[item.name] = item.value
-        elif not isinstance(item, Group):
-            *ended, rest = (item if isinstance(item, str) else item.decode("latin-1")).split(";")
-            for each in ended:
-                entries.append((stated, "".join([*text, each])))
-                stated, text = {}, []
-            text.append(rest)
-    return entries + [(stated, "".join(text))] * bool(stated)
+def _entries(tables: list[RtfGroup]) -> Iterator[tuple[dict[str, int], str]]:
+    """Yields the words and the text of each entry in these tables. A semicolon ends one."""
+    for table in tables:
+        values: dict[str, int] = {}
+        text: list[str] = []
+        for item in table.items:
+            if isinstance(item, ControlWord):
+                values[item.name] = item.value or 0
+            elif not isinstance(item, RtfGroup):
+                *ended, rest = (item if isinstance(item, str) else item.decode("latin-1")).split(";")
+                for each in ended:
+                    yield values, text_of([*text, each], str)
+                    values, text = {}, []
+                text.append(rest)
+        if values:
+            yield values, text_of(text, str)
 
 
-class Formatting:
-    """As Word's properties. A group works on a copy, so they are replaced and never changed in place."""
+class RtfFormatting:
+    """Word's properties by their owner. A group works on a copy, so they are replaced and never changed in place."""
 
-    def __init__(self, tables: Tables) -> None:
-        self._tables = tables
-        self.stated: dict[str, Properties] = {"run": {}, "paragraph": {}, "cell": {}, "row": {}}
-        self.font = self._other_font = tables.default_font
-        self._script = ""
-        self._tab: dict[str, str] = {}
-        self._border: tuple[str, list[str]] = ("paragraph", [])
-        """Those that the words about lines describe."""
-        self.apply(Word("plain"))
+    def __init__(self, header: RtfHeader) -> None:
+        self._header = header
+        self.of: dict[str, WordProperties] = {each: {} for each in ("paragraph", "tab", "table", "row", "cell")}
+        self._font = self._double_byte_font = header.default_font
+        self._is_double_byte = False
+        self._borders: tuple[str, list[str]] = ("paragraph", [])
+        self.apply(ControlWord("plain"))
 
-    def copy(self) -> "Formatting":
+    def copy(self) -> "RtfFormatting":
         other = copy(self)
-        other.stated = dict(self.stated)
+        other.of = dict(self.of)
         return other
 
-    def decoded(self, text: bytearray) -> str:
-        return self._tables.decoded(text, self._other_font if self._script == "dbch" else self.font)
+    def table_depth(self) -> int:
+        """In how many tables the paragraph is."""
+        return max(to_int(value_of(self.of["table"], name)) for name in ("depth", "inside"))
 
-    def apply(self, word: Word) -> None:
-        name, value = word.name, word.value or 0
-        if self._of_run(name, value, word.value != 0) or self._of_paragraph(name, value) or self._of_box(name, value):
-            return
-        if not _is_inert(name) and (name not in words.DEFAULTS or words.DEFAULTS[name] != word.value):
-            self._tables.unknown(f"the control word {name}")
+    def decode(self, text: bytearray) -> str:
+        encoding = self._header.encodings.get(self._double_byte_font if self._is_double_byte else self._font)
+        if encoding == _SYMBOLS:  # Word keeps a symbol font's signs in the private area.
+            return "".join(chr(each if each < 0x80 else 0xF000 + each) for each in text)
+        return text.decode(encoding or self._header.encoding, "replace")
 
-    def _set(self, group: str, name: str, **attributes: object) -> None:
-        own = self.stated[group]
-        self.stated[group] = own | {name: own.get(name, {}) | {key: str(each) for key, each in attributes.items()}}
-
-    def _of_run(self, name: str, value: int, on: bool) -> bool:
-        if name == "plain":
-            self.stated["run"], self._script = {"sz": {"val": "24"}}, ""
-            self._of_run("f", self._tables.default_font, True)
-        elif name in ("loch", "hich", "dbch"):
-            self._script = name
+    def apply(self, word: ControlWord) -> None:
+        name, number = word.name, word.value or 0
+        if name in ("plain", "ltrch", "rtlch", "loch", "hich", "dbch"):
+            self._is_double_byte = name == "dbch"
+        if name in words.PROPERTIES:
+            self._set_property(words.PROPERTIES[name], word.value)
+            if name in ("b", "i") and value_of(self.of["run"], "rtl") == "1":
+                self.apply(word._replace(name=f"a{name}"))
+            for inherited in self._header.style_words(number) if name == "s" else ():
+                self.apply(inherited)
+        elif name == "plain":
+            self.of["run"] = {"sz": {"val": "24"}}
+            self.apply(ControlWord("f", self._header.default_font))
+        elif name == "pard":
+            self.of |= {"paragraph": {}, "tab": {}, "table": {}}
         elif name == "f":
-            self.font = self._other_font = value
-            self._set("run", "rFonts", ascii=self._tables.font(value))
-        elif name == "af" and self._script == "dbch":
-            self._other_font = value
-        elif name in ("ltrch", "rtlch"):
-            self._script = ""
-            self._set("run", "rtl", val=int(name == "rtlch"))
-        elif name in words.SWITCHES:
-            self._set("run", words.SWITCHES[name], val=int(on))
-            if name in ("b", "i") and self.stated["run"].get("rtl") == {"val": "1"}:
-                self._set("run", f"{name}Cs", val=int(on))
-        elif name in words.UNDERLINES:
-            self._set("run", "u", val=words.UNDERLINES[name] if on else "none")
-        elif name in words.SHIFTS:
-            self._set("run", "vertAlign", val=words.SHIFTS[name] if on else "baseline")
+            self._font = self._double_byte_font = number
+            self._set("run", "rFonts", ascii=self._header.fonts.get(number, ""))
+        elif name == "af" and self._is_double_byte:
+            self._double_byte_font = number
         elif name in ("up", "dn"):
-            self._set("run", "position", val=(value or 6 * on) * (1 if name == "up" else -1))
-        elif name in ("fs", "afs"):
-            self._set("run", "sz" if name == "fs" else "szCs", val=value)
-        elif name == "ulc":
-            self._set("run", "u", color=self._tables.colour(value))
-        elif name in ("cf", "highlight"):
-            colour = self._tables.colour(value) if value or name == "cf" else "none"
-            self._set("run", "color" if name == "cf" else name, val=colour)
-        else:
-            return False
-        return True
-
-    def _of_paragraph(self, name: str, value: int) -> bool:
-        if name == "pard":
-            self.stated["paragraph"], self._tab = {}, {}
-        elif name in words.ALIGNMENTS:
-            self._set("paragraph", "jc", val=words.ALIGNMENTS[name])
-        elif name in words.INDENTS:
-            self._set("paragraph", "ind", **{words.INDENTS[name]: value})
-        elif name in words.NUMBERS:
-            self._set("paragraph", words.NUMBERS[name], val=value)
-            for word in self._tables.text_style(value) if name == "s" else ():
-                self.apply(word)
-        elif name == "intbl":
-            self._set("paragraph", name)
-        elif name in ("ltrpar", "rtlpar"):
-            self._set("paragraph", "bidi", val=int(name == "rtlpar"))
-        elif name in words.TABS:
-            self._tab = self._tab | dict([words.TABS[name]])
-        elif name == "tx" and len(self.stated["paragraph"]) < MAX_TAB_STOPS:
-            self._set("paragraph", f"tabs/{value}", pos=value, **{"val": "left", **self._tab})
-            self._tab = {}
-        else:
-            return False
-        return True
-
-    def _of_box(self, name: str, value: int) -> bool:
-        """Borders, shading and merged cells."""
-        group, sides = self._border
-        if found := _BORDER.fullmatch(name):
-            group, holder = _BORDER_GROUPS[found[1]]
-            self._border = group, [f"{holder}/{words.SIDES[found[2]]}"]
-        elif name == "box":
-            self._border = "paragraph", [f"pBdr/{words.SIDES[each]}" for each in "tblr"]
-        elif name == "chbrdr":
-            self._border = "run", ["bdr"]
-        elif name in words.BORDER_STYLES or name in ("brdrw", "brdrcf"):
-            measures = {"brdrw": {"sz": round(value * 0.4)}, "brdrcf": {"color": self._tables.colour(value)}}
-            for side in sides:
-                self._set(group, side, **measures.get(name, {"val": words.BORDER_STYLES.get(name)}))  # type: ignore[arg-type]
-        elif name in words.SHADING:
-            group, key = words.SHADING[name]
-            pattern = {0: "clear", 10_000: "solid"}.get(value, f"pct{value // 100}")
-            self._set(
-                group, "shd", **{key: pattern if key == "val" else self._tables.colour(value) if value else "auto"}
-            )
-        elif name in words.MERGES:
-            self._set("cell", "vMerge", val=words.MERGES[name])
+            self._set("run", "position", val=(6 if word.value is None else number) * (1 if name == "up" else -1))
+        elif name == "tx" and len(self.of["paragraph"]) < MAX_TAB_STOPS:
+            tab, self.of["tab"] = self.of["tab"], {}
+            alignment, leader = value_of(tab, "tab") or "left", value_of(tab, "leader")
+            self._set("paragraph", f"tabs/{number}", pos=number, val=alignment, leader=leader)
+        elif name in _BORDERS:
+            self._borders = _BORDERS[name]
+        elif name == "brdrw":
+            self._set("border", "", sz=round(number * 0.4))
         elif name == "trrh":
-            self._set("row", "trHeight", val=abs(value), hRule="exact" if value < 0 else "atLeast")
-        else:
-            return False
-        return True
+            self._set("row", "trHeight", val=abs(number), hRule="exact" if number < 0 else "atLeast")
+        elif not _is_inert(name) and (name, word.value) not in words.DEFAULTS.items():
+            self._header.unknown(f"the control word {name}")
+
+    def _set_property(self, rule: words.WordProperty, number: int | None) -> None:
+        value, amount = rule.value, number or 0
+        if rule.off and (number == 0 or (number is None and value in (words.COLOUR, words.PATTERN))):
+            value = rule.off
+        elif value == words.NUMBER:
+            value = str(amount)
+        elif value == words.COLOUR:
+            value = self._header.colours.get(amount, "auto")
+        elif value == words.PATTERN:
+            value = "solid" if amount == 10_000 else f"pct{amount // 100}"
+        self._set(rule.owner, rule.name, **{rule.attribute: value})
+
+    def _set(self, owner: str, name: str, **attributes: object) -> None:
+        owner, names = self._borders if owner == "border" else (owner, [name])
+        own, values = self.of[owner], {key: str(each) for key, each in attributes.items()}
+        self.of[owner] = own | {each: own.get(each, {}) | values for each in names}
 
 
-@lru_cache(maxsize=1024)
-def _is_inert(name: str) -> bool:
-    return bool(words.INERT.fullmatch(name))
+_is_inert = lru_cache(maxsize=1024)(words.INERT.fullmatch)

@@ -1,44 +1,35 @@
-"""The marks of a cell's font, alignment and borders, in one spelling for all spreadsheet formats."""
+"""A cell's style, in one spelling for all spreadsheet formats."""
 
-from dedup_assets.formats.model import Value
-from dedup_assets.formats.office import marks as office_marks
-from dedup_assets.formats.office.marks import ON
-from dedup_assets.formats.writer import Marks
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
-BLACK, WHITE = "000000", "ffffff"
-
-
-def font(
-    name: str, points: float, rgb: str | None, *, bold: bool, italic: bool, struck: bool, underline: str, shift: str
-) -> Marks:
-    """`underline` is `single`, `double` or another word; `shift` is `raised` or `lowered`. Both may be empty."""
-    marks: dict[str, Value | None] = {
-        **office_marks.font_marks(name),
-        "size": points,
-        "colour": office_marks.colour(rgb, BLACK),
-        "bold": ON * bold,
-        "italic": ON * italic,
-        "struck": ON * struck,
-        "underline": underline,
-        "shift": shift,
-    }
-    return {kind: value for kind, value in marks.items() if value}
+from dedup_assets.formats.office.marks import BLACK, SIDES, WHITE, as_marks, colour
+from dedup_assets.formats.writer import NO_MARKS, Marks
 
 
-def layout(across: str, down: str, indent: int, degrees: int) -> Marks:
-    """In Excel's words, in which `general` and `bottom` are the defaults."""
+def cell_paint(fill: str | None, borders: Iterable[tuple[str, str | None]]) -> dict[str, str]:
+    """`borders` has the line, in Excel's word, and the colour at the top, bottom, left and right."""
+    paint = {"fill": colour(fill, WHITE) or ""}
+    for side, (line, rgb) in zip(SIDES, borders, strict=True):
+        paint[f"{side} border"] = "" if line == "none" else f"{line} {colour(rgb) or BLACK}"
+    return paint
+
+
+def cell_layout(across: str, down: str, indent: int, degrees: int) -> Marks:
+    """Takes Excel's words, in which `general` and `bottom` are the defaults."""
     marks = {
         "alignment": {"general": "", "center": "centre"}.get(across, across),
         "vertical alignment": "" if down == "bottom" else down,
         "steps of indent": str(indent or ""),
         "rotation": str(degrees or ""),
     }
-    return {kind: value for kind, value in marks.items() if value}
+    return as_marks(marks)
 
 
-def border(line: str, rgb: str | None) -> str:
-    return "" if line == "none" else f"{line} {office_marks.colour(rgb, BLACK) or BLACK}"
-
-
-def fill(rgb: str | None) -> str:
-    return office_marks.colour(rgb, WHITE) or ""
+class CellStyle(NamedTuple):
+    number_format: str = "General"
+    font: Marks = NO_MARKS
+    layout: Marks = NO_MARKS
+    paint: Mapping[str, str] = cell_paint(None, [("none", None)] * 4)
+    """Its fill and borders, which also show in an empty cell."""
+    unknown: str = ""

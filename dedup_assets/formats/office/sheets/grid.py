@@ -32,8 +32,8 @@ def cell_area(row: int, column: int) -> Area:
     return Area(row, column, row + 1, column + 1)
 
 
-def area_named(name: str) -> Area | None:
-    """Of `B2` or `B2:C9`."""
+def parse_area(name: str) -> Area | None:
+    """Reads a name such as `B2` or `B2:C9`."""
     first, last = _CELL.fullmatch(name.partition(":")[0]), _CELL.fullmatch(name.rpartition(":")[2])
     if not first or not last:
         return None
@@ -42,10 +42,7 @@ def area_named(name: str) -> Area | None:
 
 @lru_cache(maxsize=1024)
 def column_number(letters: str) -> int:
-    count = 0
-    for letter in letters:
-        count = count * 26 + ord(letter) - ord("A") + 1
-    return count - 1
+    return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters))) - 1
 
 
 def column_name(column: int) -> str:
@@ -56,7 +53,7 @@ def cell_name(row: int, column: int) -> str:
     return f"{column_name(column)}{row + 1}"
 
 
-def flattened(areas: Sequence[tuple[Area, str]], spend: Callable[[int], None]) -> Iterator[tuple[Area, str]]:
+def visible_areas(areas: Sequence[tuple[Area, str]], spend: Callable[[int], None]) -> Iterator[tuple[Area, str]]:
     """What is seen of areas that each cover the earlier ones. An empty value erases. `spend` is told of the work."""
     for line, alike in groupby(_bands(areas, spend), key=lambda band: band[2]):
         bands = list(alike)

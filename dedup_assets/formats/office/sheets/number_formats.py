@@ -1,6 +1,6 @@
 """Spells a spreadsheet's numbers and dates as their format codes show them, in English.
 
-Fractions, exponents, conditions and calendars other than the Gregorian are not rendered: `shown` gives None.
+Fractions, exponents, conditions and calendars other than the Gregorian are not rendered: `render` gives None.
 """
 
 import math
@@ -9,31 +9,15 @@ from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 
-# Codes 14 and 22 follow the reader's locale, so they are spelled in the one way that is not ambiguous.
-BUILT_IN = {
-    0: "General",
-    1: "0",
-    2: "0.00",
-    3: "#,##0",
-    4: "#,##0.00",
-    9: "0%",
-    10: "0.00%",
-    11: "0.00E+00",
-    14: "yyyy-mm-dd",
-    15: "d-mmm-yy",
-    16: "d-mmm",
-    17: "mmm-yy",
-    18: "h:mm AM/PM",
-    19: "h:mm:ss AM/PM",
-    20: "h:mm",
-    21: "h:mm:ss",
-    22: "yyyy-mm-dd h:mm",
-    45: "mm:ss",
-    46: "[h]:mm:ss",
-    49: "@",
+from xlrd.formatting import std_format_strings
+
+BUILT_IN: dict[int, str] = {
+    **{key: std_format_strings[key] for key in (*range(5), 9, 10, 11, *range(15, 22), 45, 46, 49)},
     **dict.fromkeys((37, 38), "#,##0;(#,##0)"),
     **dict.fromkeys((39, 40), "#,##0.00;(#,##0.00)"),
-    **dict.fromkeys((27, 28, 29, 30, 31, 36, 50, 51, 54, 57, 58), "yyyy-mm-dd"),
+    # These follow the reader's locale, so they are spelled in the one way that is not ambiguous.
+    **dict.fromkeys((14, 27, 28, 29, 30, 31, 36, 50, 51, 54, 57, 58), "yyyy-mm-dd"),
+    22: "yyyy-mm-dd h:mm",
 }
 MAX_CODE = 255
 
@@ -45,32 +29,28 @@ _WIDE = Context(prec=1000, rounding=ROUND_HALF_UP)
 
 
 def general(value: float) -> str:
-    """With the 15 digits that a spreadsheet keeps."""
+    """Spells a number with the 15 digits that a spreadsheet keeps."""
     return f"{value:.15g}"
 
 
-def shown(value: float, code: str, since_1904: bool = False) -> str | None:
-    sections = _sections(code)
-    if not sections:
+def render(value: float, code: str, since_1904: bool = False) -> str | None:
+    if not (sections := _sections(code)):
         return None
-    index = _section_for(value, sections)
-    tokens, sign = sections[index], "-" if value < 0 and index == 0 else ""
+    tokens, sign = _section_for(value, sections), "-" if value < 0 and len(sections) == 1 else ""
     if any(_DATE_PART.fullmatch(token) for token in tokens):
         return _date(value, tokens, since_1904) if 0 <= value < 2_950_000 else None
-    if "/" in tokens:
-        return None
-    return sign + _number(abs(value), tokens).strip()
+    return None if "/" in tokens else sign + _number(abs(value), tokens).strip()
 
 
-def not_shown(value: float | None, code: str) -> str:
-    """What the code does to a number beyond what `shown` spells, such as `[red]`; or to a text, for None."""
+def effects(value: float | None, code: str) -> str:
+    """What the code does to a number beyond what `render` spells, such as `[red]`; or to a text, for None."""
     if code == "General":
         return ""
     if value is None:
         return _around_text(code)
-    if not math.isfinite(value) or not shown(value, code):
+    if not math.isfinite(value) or not render(value, code):
         return code.replace("\\ ", " ")
-    tokens = _sections(code)[_section_for(value, _sections(code))]
+    tokens = _section_for(value, _sections(code))
     return "".join(each.lower() for each in tokens if _MODIFIER.match(each) and not _DATE_PART.fullmatch(each))
 
 
@@ -84,8 +64,8 @@ def _around_text(code: str) -> str:
     return "" if spelled == "@" else spelled or "hidden"
 
 
-def _section_for(value: float, sections: list[list[str]]) -> int:
-    return 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
+def _section_for(value: float, sections: list[list[str]]) -> list[str]:
+    return sections[1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0]
 
 
 @lru_cache(maxsize=1024)

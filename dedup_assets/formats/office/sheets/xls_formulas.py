@@ -1,7 +1,11 @@
-"""Spells the formulas of an XLS file, which stores them as tokens in postfix order."""
+"""Decompiles the formulas of an XLS file, which stores them as tokens in postfix order.
 
+xlrd's own decompiler drops brackets that matter, as in `A1-(B1-C1)`.
+"""
+
+import io
+import struct
 from collections.abc import Sequence
-from struct import calcsize, unpack_from
 
 from xlrd import error_text_from_code
 from xlrd.formula import func_defs
@@ -20,86 +24,79 @@ _HINT_CHOOSE, _HINT_SUM = 0x04, 0x10
 _RELATIVE_COLUMN, _RELATIVE_ROW = 0x4000, 0x8000
 
 
-def spelled(tokens: bytes, cell: tuple[int, int], sheets: Sequence[str | None], names: Sequence[str]) -> str | None:
-    """None if it has arrays, other files or anything else that is not known. `sheets` are those it may refer to."""
+class _Tokens(io.BytesIO):
+    def take(self, layout: str = "H") -> int:
+        number: int = struct.unpack(f"<{layout}", self.read(struct.calcsize(f"<{layout}")))[-1]
+        return number
+
+
+def decompile(data: bytes, cell: tuple[int, int], sheets: Sequence[str | None], names: Sequence[str]) -> str | None:
+    """None if the formula has arrays, other files or anything else unknown. `sheets` are those it may refer to."""
+    tokens, stack = _Tokens(data), list[str]()
+
+    def operands(count: int) -> list[str]:
+        return [stack.pop() for _ in range(count)][::-1]
+
     try:
-        return _Formula(tokens, cell, sheets, names).spelled()
-    except (LookupError, ValueError):
-        return None
-
-
-class _Formula:
-    def __init__(
-        self, tokens: bytes, cell: tuple[int, int], sheets: Sequence[str | None], names: Sequence[str]
-    ) -> None:
-        self._tokens, self._cell, self._sheets, self._names = tokens, cell, sheets, names
-        self._at = 0
-        self._stack: list[str] = []
-
-    def spelled(self) -> str:
-        while self._at < len(self._tokens):
-            token = self._next("B")
+        while tokens.tell() < len(data):
             # An operand comes in three kinds, by how its value is used. They are spelled alike.
-            if (text := self._token(token if token < 0x20 else token & 0x1F | 0x20)) is not None:
-                self._stack.append(text)
-        (whole,) = self._stack
-        return whole
+            token = token if (token := tokens.take("B")) < 0x20 else token & 0x1F | 0x20
+            if token in _OPERATORS:
+                stack.append(_OPERATORS[token].join(operands(2)))
+            elif token in _AROUND:
+                stack.append(_AROUND[token].format(stack.pop()))
+            elif token == _HINT:  # Jumps and spaces change nothing.
+                kind, count = tokens.take("B"), tokens.take()
+                if kind & _HINT_CHOOSE:
+                    tokens.take(f"{count + 1}H")
+                if kind & _HINT_SUM:
+                    stack.append(f"SUM({stack.pop()})")
+            elif token in (_CALL, _CALL_WITH_COUNT):
+                given = tokens.take("B") if token == _CALL_WITH_COUNT else None
+                name, least, *_ = func_defs[tokens.take()]
+                stack.append(f"{name}({','.join(operands(least if given is None else given))})")
+            elif token in (_SHEET_CELL, _SHEET_AREA):
+                if (sheet := sheets[tokens.take()]) is None:
+                    return None
+                stack.append(_quoted(sheet, "'") + "!" + _reference(tokens, token == _SHEET_AREA, None))
+            elif token in (_CELL, _AREA, _SHARED_CELL, _SHARED_AREA):
+                stack.append(
+                    _reference(tokens, token in (_AREA, _SHARED_AREA), cell if token >= _SHARED_CELL else None)
+                )
+            else:
+                stack.append(_constant(token, tokens, names))
+    except (LookupError, ValueError, struct.error):
+        return None
+    return stack[0] if len(stack) == 1 else None
 
-    def _bytes(self, count: int) -> bytes:
-        self._at += count
-        if self._at > len(self._tokens):
-            raise ValueError("The formula is cut off.")
-        return self._tokens[self._at - count : self._at]
 
-    def _next(self, kind: str = "H") -> int:
-        return int.from_bytes(self._bytes(calcsize(kind)), "little")
+def _quoted(text: str, quote: str) -> str:
+    return quote + text.replace(quote, quote * 2) + quote
 
-    def _operands(self, count: int) -> list[str]:
-        return [self._stack.pop() for _ in range(count)][::-1]
 
-    def _token(self, token: int) -> str | None:
-        if token in _OPERATORS:
-            return _OPERATORS[token].join(self._operands(2))
-        if token in _AROUND:
-            return _AROUND[token].format(self._stack.pop())
-        if token == _HINT:  # Jumps and spaces change nothing.
-            kind, count = self._next("B"), self._next()
-            self._bytes(2 * count + 2 if kind & _HINT_CHOOSE else 0)
-            return f"SUM({self._stack.pop()})" if kind & _HINT_SUM else None
-        if token in (_CALL, _CALL_WITH_COUNT):
-            stated = self._next("B") if token == _CALL_WITH_COUNT else None
-            name, least, *_ = func_defs[self._next()]
-            return f"{name}({','.join(self._operands(least if stated is None else stated))})"
-        if token in (_SHEET_CELL, _SHEET_AREA):
-            if (sheet := self._sheets[self._next()]) is None:
-                raise LookupError("It refers to another file, or to several sheets.")
-            return "'" + sheet.replace("'", "''") + "'!" + self._cells(1 + (token == _SHEET_AREA), False)
-        if token in (_CELL, _AREA, _SHARED_CELL, _SHARED_AREA):
-            return self._cells(1 + (token in (_AREA, _SHARED_AREA)), token >= _SHARED_CELL)
-        return self._constant(token)
+def _constant(token: int, tokens: _Tokens, names: Sequence[str]) -> str:
+    if token == _STRING:
+        count, is_wide = tokens.take("B"), tokens.take("B") & 1
+        (text,) = struct.unpack(f"{count << is_wide}s", tokens.read(count << is_wide))
+        return _quoted(text.decode("utf-16-le" if is_wide else "latin-1"), '"')
+    return {
+        _MISSING: lambda: "",
+        _ERROR: lambda: error_text_from_code[tokens.take("B")],
+        _BOOLEAN: lambda: "TRUE" if tokens.take("B") else "FALSE",
+        _INTEGER: lambda: str(tokens.take()),
+        _NUMBER: lambda: number_formats.general(*struct.unpack("<d", tokens.read(8))),
+        _NAME: lambda: names[tokens.take("I") - 1],
+    }[token]()
 
-    def _constant(self, token: int) -> str:
-        if token == _STRING:
-            count, is_wide = self._next("B"), self._next("B") & 1
-            text = self._bytes(count << is_wide).decode("utf-16-le" if is_wide else "latin-1")
-            return '"' + text.replace('"', '""') + '"'
-        return {
-            _MISSING: lambda: "",
-            _ERROR: lambda: error_text_from_code[self._next("B")],
-            _BOOLEAN: lambda: "TRUE" if self._next("B") else "FALSE",
-            _INTEGER: lambda: str(self._next()),
-            _NUMBER: lambda: number_formats.general(unpack_from("<d", self._bytes(8))[0]),
-            _NAME: lambda: self._names[self._next("I") - 1],
-        }[token]()
 
-    def _cells(self, corners: int, from_here: bool) -> str:
-        """A formula that cells share counts its relative references from the cell."""
-        rows, columns = ([self._next() for _ in range(corners)] for _ in range(2))
-        spelled = []
-        for row, column in zip(rows, columns, strict=True):
-            moves_down, moves_across = bool(column & _RELATIVE_ROW), bool(column & _RELATIVE_COLUMN)
-            top = (row + self._cell[0] * (from_here and moves_down)) % ROWS
-            left = (column + self._cell[1] * (from_here and moves_across)) % COLUMNS
-            spelled.append(("$" * (not moves_across) + column_name(left), "$" * (not moves_down) + str(top + 1)))
-        whole_columns = rows == [0, ROWS - 1] and not from_here
-        return ":".join(column if whole_columns else column + row for column, row in spelled)
+def _reference(tokens: _Tokens, is_area: bool, origin: tuple[int, int] | None) -> str:
+    """A formula that cells share counts its relative references from the cell, which is then the `origin`."""
+    rows, columns = ([tokens.take() for _ in range(1 + is_area)] for _ in range(2))
+    corners, (top, left) = [], origin or (0, 0)
+    for row, column in zip(rows, columns, strict=True):
+        across = (
+            column_name((column + left) % COLUMNS) if column & _RELATIVE_COLUMN else f"${column_name(column % COLUMNS)}"
+        )
+        down = str((row + top) % ROWS + 1) if column & _RELATIVE_ROW else f"${row + 1}"
+        corners.append(across if rows == [0, ROWS - 1] and not origin else across + down)
+    return ":".join(corners)

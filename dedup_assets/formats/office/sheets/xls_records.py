@@ -34,7 +34,7 @@ _THIS_FILE = b"\x01\x04"
 _BLACK_TEXT, _FONT_SCHEME = bytes.fromhex("0d0014000300000001000000"), b"\x0e\x00"
 
 
-class Record(NamedTuple):
+class BiffRecord(NamedTuple):
     kind: int
     data: bytes
 
@@ -55,20 +55,20 @@ class Record(NamedTuple):
         return bool(first) if kind == _COLUMN_DEFAULT else kind in _KNOWN
 
 
-def records(stream: bytes, at: int = 0) -> Iterator[Record]:
-    """Those of the workbook itself, or of the sheet that begins here. A chart's records stand within its sheet's."""
+def records(stream: bytes, at: int = 0) -> Iterator[BiffRecord]:
+    """Yields the records of the workbook itself, or of the sheet that begins here, with those of its charts."""
     depth = 0
     while at + 4 <= len(stream):
         kind, size = unpack_from("<HH", stream, at)
-        yield Record(kind, stream[at + 4 : at + 4 + size])
+        yield BiffRecord(kind, stream[at + 4 : at + 4 + size])
         at += 4 + size
         depth += (kind == BEGIN) - (kind == END)
         if depth <= 0:
             return
 
 
-def text_in(data: bytes) -> str:
-    """A byte tells whether the characters that follow are wide."""
+def record_text(data: bytes) -> str:
+    """Decodes characters whose first byte tells whether they are wide."""
     return data[1:].decode("utf-16-le" if data[:1] == b"\x01" else "latin-1", "replace")
 
 

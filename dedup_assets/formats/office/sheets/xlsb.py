@@ -3,146 +3,117 @@
 The libraries that read them leave out number formats, or fill the whole grid up to the last cell.
 """
 
+import re
 from collections.abc import Iterator
+from functools import lru_cache
 from struct import unpack_from
 
 from xlrd import error_text_from_code
+from xlrd.sheet import unpack_RK
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.base import ReadOptions
-from dedup_assets.formats.model import Model
+from dedup_assets.formats.office.base import OfficeFormat, ParsedFile
 from dedup_assets.formats.office.drawingml.reader import write_sheet_drawing
 from dedup_assets.formats.office.ooxml import Package
-from dedup_assets.formats.office.sheets import number_formats
+from dedup_assets.formats.office.sheets.cell_styles import CellStyle
 from dedup_assets.formats.office.sheets.grid import cell_name
-from dedup_assets.formats.office.sheets.workbook import Content, ModelledWorkbook, Style, Workbook
-from dedup_assets.records import Kind, Structure
-
-MEDIA_TYPE = "application/vnd.ms-excel.sheet.binary.macroEnabled.12"
+from dedup_assets.formats.office.sheets.number_formats import BUILT_IN
+from dedup_assets.formats.office.sheets.workbook import SPREADSHEET, CellContent, Workbook
+from dedup_assets.records import Kind
+from dedup_assets.settings import Limits
 
 # The kinds of record, as [MS-XLSB] numbers them. A cell with a formula begins as one without does.
 _ROW, _PACKED_NUMBER, _SHARED_STRING, _RICH_TEXT = 0, 2, 7, 62
 _ERRORS, _BOOLEANS, _NUMBERS, _STRINGS = (3, 11), (4, 10), (5, 9), (6, 8)
 _CELLS = frozenset((_PACKED_NUMBER, _SHARED_STRING, _RICH_TEXT, *_ERRORS, *_BOOLEANS, *_NUMBERS, *_STRINGS))
 _STRING_ITEM, _FORMAT, _STYLE, _CELL_STYLES_BEGIN = 19, 44, 47, 617
-_PROPERTIES, _SHEET, _MARGINS, _COMMENT, _COMMENT_TEXT = 153, 156, 479, 635, 637
+_PROPERTIES, _SHEET, _HEADERS, _COMMENT, _COMMENT_TEXT = 153, 156, 479, 635, 637
 _NO_STRING = 0xFFFFFFFF
+_RECORD_HEAD = re.compile(rb"([\x80-\xff]{0,3}[\0-\x7f])" * 2)
+"""Its kind and its size. Each has seven bits in a byte, whose eighth says that another follows."""
 
 
-def read(data: bytes, options: ReadOptions) -> Structure:
-    package, book = Package(data, options.limits), Workbook(options.limits)
-    _read(package, book)
-    return book.writer.structure(MEDIA_TYPE, package.title())
-
-
-def model(data: bytes, options: ReadOptions) -> Model:
-    package, book = Package(data, options.limits), ModelledWorkbook(options.limits)
+def _parse(data: bytes, limits: Limits, for_model: bool) -> ParsedFile:
+    package, book = Package(data, limits), Workbook(limits, for_model)
     book.writer.unknown("the records of a binary workbook")
-    _read(package, book)
-    return book.model(package.remainder)
-
-
-def _read(package: Package, book: Workbook) -> None:
-    strings = [
-        _text(data, 1)[0] for kind, data in _related(package, package.main, "sharedStrings") if kind == _STRING_ITEM
-    ]
-    styles = _styles(package)
-    for kind, data in _records(package.content(package.main)):
+    items = _records(package, *package.related(package.main, "sharedStrings"))
+    strings, styles = [_text(record, 1)[0] for kind, record in items if kind == _STRING_ITEM], _styles(package)
+    for kind, record in _records(package, package.main):
         if kind == _PROPERTIES:
-            book.since_1904 = bool(data[0] & 1)
+            book.since_1904 = bool(record[0] & 1)
         elif kind == _SHEET:
-            relation, at = _text(data, 8)
-            book.sheet(_text(data, at)[0])
-            if relation:
-                part = package.relations(package.main)[relation].target
-                _write_cells(package.content(part), strings, styles, book)
-                _write_attachments(package, part, book)
+            sheet_id, at = _text(record, 8)
+            book.begin_sheet(_text(record, at)[0])
+            if sheet_id:
+                _write_sheet(package, package.relationships(package.main)[sheet_id].target, strings, styles, book)
+    return book.parsed(package.title(), package.remainder)
 
 
-def _write_cells(sheet: bytes, strings: list[str], styles: dict[int, Style], book: Workbook) -> None:
-    row, plain = 0, Style()
-    for kind, data in _records(sheet):
+def _write_sheet(package: Package, part: str, strings: list[str], styles: dict[int, CellStyle], book: Workbook) -> None:
+    row, plain, commented = 0, CellStyle(), ""
+    for kind, data in _records(package, part):
         if kind == _ROW:
             (row,) = unpack_from("<I", data)
         elif kind in _CELLS:
             column, style = unpack_from("<II", data)
             book.cell(row, column, _content(kind, data, strings), styles.get(style & 0xFFFFFF, plain))
-        elif kind == _MARGINS:
+        elif kind == _HEADERS:
             at = 2
-            for margin in (Kind.HEADER, Kind.FOOTER) * 3:  # of odd pages, of even ones, and of the first
+            for header in (Kind.HEADER, Kind.FOOTER) * 3:  # of odd pages, of even ones, and of the first
                 code, at = _text(data, at)
-                book.margin(margin, code)
-
-
-def _write_attachments(package: Package, sheet: str, book: Workbook) -> None:
-    book.writer.links += package.links(sheet)
-    for part in package.related(sheet, "drawing"):
-        write_sheet_drawing(package, part, book.writer)
-    cell = ""
-    for kind, data in _related(package, sheet, "comments"):
+                book.header(header, code)
+    book.writer.links += package.links(part)
+    for drawing in package.related(part, "drawing"):
+        write_sheet_drawing(package, drawing, book.writer)
+    for kind, data in _records(package, *package.related(part, "comments")):
         if kind == _COMMENT:
-            cell = cell_name(*unpack_from("<4xI4xI", data))
+            commented = cell_name(*unpack_from("<4xI4xI", data))
         elif kind == _COMMENT_TEXT:
-            book.comment(cell, _text(data, 1)[0])
+            book.comment(commented, _text(data, 1)[0])
 
 
-def _content(kind: int, data: bytes, strings: list[str]) -> Content:
+def _content(kind: int, data: bytes, strings: list[str]) -> CellContent:
     if kind == _SHARED_STRING:
         return strings[int.from_bytes(data[8:12], "little")]
-    if kind in _NUMBERS:
-        return float(unpack_from("<d", data, 8)[0])
-    if kind == _PACKED_NUMBER:
-        # An integer, or the upper bits of a float. The last two bits tell which, and whether it counts hundredths.
-        (bits,) = unpack_from("<i", data, 8)
-        value = bits >> 2 if bits & 2 else unpack_from("<d", (bits >> 2 << 34).to_bytes(8, "little", signed=True))[0]
-        return float(value / (100 if bits & 1 else 1))
-    if kind in _BOOLEANS:
-        return bool(data[8])
-    return (
-        str(error_text_from_code.get(data[8], "#N/A")) if kind in _ERRORS else _text(data, 8 + (kind == _RICH_TEXT))[0]
-    )
+    if kind in _NUMBERS or kind == _PACKED_NUMBER:
+        return float(unpack_from("<d", data, 8)[0] if kind in _NUMBERS else unpack_RK(data[8:12]))
+    if kind in _BOOLEANS or kind in _ERRORS:
+        return bool(data[8]) if kind in _BOOLEANS else str(error_text_from_code.get(data[8], "#N/A"))
+    return _text(data, 8 + (kind == _RICH_TEXT))[0]
 
 
-def _styles(package: Package) -> dict[int, Style]:
-    codes, used = dict(number_formats.BUILT_IN), []
-    for kind, data in _related(package, package.main, "styles"):
+def _styles(package: Package) -> dict[int, CellStyle]:
+    codes, used = dict(BUILT_IN), []
+    for kind, data in _records(package, *package.related(package.main, "styles")):
         if kind == _FORMAT:
             codes[unpack_from("<H", data)[0]] = _text(data, 2)[0]
         elif kind == _STYLE:
             used.append(unpack_from("<H", data, 2)[0])
         elif kind == _CELL_STYLES_BEGIN:  # Those before it are the named styles.
             used.clear()
-    return {index: Style(codes.get(each) or "General") for index, each in enumerate(used)}
+    return {index: CellStyle(codes.get(each) or "General") for index, each in enumerate(used)}
 
 
-def _related(package: Package, part: str, kind: str) -> Iterator[tuple[int, bytes]]:
-    for each in package.related(part, kind):
-        yield from _records(package.content(each))
+def _records(package: Package, *parts: str) -> Iterator[tuple[int, bytes]]:
+    for data in map(package.content, parts):
+        at = 0
+        while at < len(data):
+            if not (head := _RECORD_HEAD.match(data, at)) or (at := head.end() + _varint(head[2])) > len(data):
+                raise UnreadableError("damaged", "A record of the workbook is cut off.")
+            yield _varint(head[1]), data[head.end() : at]
 
 
-def _records(part: bytes) -> Iterator[tuple[int, bytes]]:
-    at = 0
-    while at < len(part):
-        kind, at = _short_number(part, at)
-        size, at = _short_number(part, at)
-        if at + size > len(part):
-            raise UnreadableError("damaged", "A record of the workbook is cut off.")
-        yield kind, part[at : at + size]
-        at += size
-
-
-def _short_number(part: bytes, start: int) -> tuple[int, int]:
-    """Seven bits in each byte, whose eighth says that another follows. Gives the place after it too."""
-    value = 0
-    for count, byte in enumerate(part[start : start + 4]):
-        value |= (byte & 0x7F) << 7 * count
-        if byte < 0x80:
-            return value, start + count + 1
-    raise UnreadableError("damaged", "A record of the workbook is cut off.")
+@lru_cache(maxsize=1024)
+def _varint(digits: bytes) -> int:
+    return sum((byte & 0x7F) << 7 * place for place, byte in enumerate(digits))
 
 
 def _text(data: bytes, start: int) -> tuple[str, int]:
-    """Gives the place after it too."""
+    """A string, and the offset after it."""
     (count,) = unpack_from("<I", data, start)
     end = start + 4 + (0 if count == _NO_STRING else 2 * count)
     return data[start + 4 : end].decode("utf-16-le", "replace"), end
+
+
+_XLSB = OfficeFormat("application/vnd.ms-excel.sheet.binary.macroEnabled.12", _parse, SPREADSHEET)
+read, model = _XLSB.read, _XLSB.model

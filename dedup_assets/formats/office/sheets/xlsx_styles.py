@@ -1,10 +1,25 @@
 """The styles of an XLSX file's cells, with their colours looked up in its palette and theme."""
 
-from dedup_assets.formats.office.ooxml import Element, Package, is_on, number, real, setting
-from dedup_assets.formats.office.sheets import cell_styles, number_formats
-from dedup_assets.formats.office.sheets.workbook import SIDES, Style
-from dedup_assets.formats.office.themes import Theme, lightened
-from dedup_assets.formats.office.vocabulary import Vocabulary
+from functools import cache
+
+from xlrd.formatting import excel_default_palette_b8
+
+from dedup_assets.formats.office.elements import (
+    Element,
+    Vocabulary,
+    child_value,
+    find,
+    find_all,
+    inherited,
+    is_on,
+    to_float,
+    to_int,
+)
+from dedup_assets.formats.office.marks import BLACK, SHIFTS, SIDES, WHITE, as_marks, colour, font_marks
+from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.sheets.cell_styles import CellStyle, cell_layout, cell_paint
+from dedup_assets.formats.office.sheets.number_formats import BUILT_IN
+from dedup_assets.formats.office.themes import Theme, with_luminance
 from dedup_assets.formats.writer import Marks
 
 FONT_RULES = """
@@ -13,8 +28,7 @@ FONT_RULES = """
     color fgColor bgColor tabColor: @rgb @indexed @theme @tint @auto;
 """
 _KNOWN = Vocabulary(
-    FONT_RULES
-    + """
+    f"""{FONT_RULES}
     xf: @numFmtId @fontId @fillId @borderId @xfId @quotePrefix @pivotButton=0 @applyNumberFormat @applyFont @applyFill
         @applyBorder @applyAlignment @applyProtection alignment protection*;
     alignment: @horizontal @vertical @indent @textRotation @wrapText @shrinkToFit @readingOrder=0|1 @relativeIndent=0
@@ -23,89 +37,58 @@ _KNOWN = Vocabulary(
     border: @diagonalUp=0 @diagonalDown=0 left right top bottom diagonal*;  left right top bottom: @style color;
     """
 )
-_PALETTE = (
-    "000000 ffffff ff0000 00ff00 0000ff ffff00 ff00ff 00ffff "
-    * 2
-    + "800000 008000 000080 808000 800080 008080 c0c0c0 808080 9999ff 993366 ffffcc ccffff 660066 ff8080 0066cc ccccff "
-    "000080 ff00ff ffff00 00ffff 800080 800000 008080 0000ff 00ccff ccffff ccffcc ffff99 99ccff ff99cc cc99ff ffcc99 "
-    "3366ff 33cccc 99cc00 ffcc00 ff9900 ff6600 666699 969696 003366 339966 003300 333300 993300 993366 333399 333333"
-).split()
-_SYSTEM_COLOURS = {64: cell_styles.BLACK, 65: cell_styles.WHITE, 32767: cell_styles.BLACK}
+_PALETTE = dict(enumerate(bytes(rgb).hex() for rgb in (*excel_default_palette_b8[:8], *excel_default_palette_b8)))
+_PALETTE |= {64: BLACK, 65: WHITE, 32767: BLACK}
 _THEME_SLOTS = dict(enumerate(("lt1", "dk1", "lt2", "dk2", *(f"accent{n}" for n in range(1, 7)), "hlink", "folHlink")))
-_USUAL_SIZE = 11.0
-_SHIFTS = {"superscript": "raised", "subscript": "lowered"}
+_SWITCHES = {"b": "bold", "i": "italic", "strike": "struck"}
 
 
-class Styles:
+class XlsxStyles:
     def __init__(self, package: Package) -> None:
-        self._theme = Theme(package, package.main)
-        self._roots = package.related_xml(package.main, "styles")[:1]
-        own = [each.get("rgb", "")[-6:] for each in self._all("colors/{*}indexedColors").values()]
-        self._palette = dict(enumerate(_PALETTE)) | _SYSTEM_COLOURS | dict(enumerate(own[:64]))
-        self._codes = number_formats.BUILT_IN | {
-            number(each.get("numFmtId")): each.get("formatCode", "") for each in self._all("numFmts").values()
-        }
-        self._formats = self._all("cellXfs")
-        self._parts = {name: self._all(f"{name}s") for name in ("font", "fill", "border")}
-        self._styles: dict[str | None, Style] = {}
-
-    def of(self, index: str | None) -> Style:
-        if index not in self._styles:
-            found = self._formats.get(number(index))
-            missing = Style(unknown="a style that is missing" * bool(self._formats))
-            self._styles[index] = missing if found is None else self._style(found)
-        return self._styles[index]
+        self._theme, roots = Theme(package, package.main), package.related_xml(package.main, "styles")[:1]
+        own = [each.get("rgb", "")[-6:] for each in find_all(roots, "colors/indexedColors/*")]
+        self._palette = _PALETTE | dict(enumerate(own[:64]))
+        codes = {to_int(each.get("numFmtId")): each.get("formatCode", "") for each in find_all(roots, "numFmts/*")}
+        self._codes = BUILT_IN | codes
+        self._entries = dict(enumerate(find_all(roots, "cellXfs/*")))
+        self._parts = {name: dict(enumerate(find_all(roots, f"{name}s/*"))) for name in ("font", "fill", "border")}
+        self.of = cache(self._of)
 
     def font(self, font: Element | None) -> Marks:
-        underline = setting(font, "u") or ""
-        return cell_styles.font(
-            setting(font, "name") or setting(font, "rFont") or "",
-            real(setting(font, "sz"), _USUAL_SIZE),
-            self.colour(_child(font, "color")),
-            bold=is_on(setting(font, "b")),
-            italic=is_on(setting(font, "i")),
-            struck=is_on(setting(font, "strike")),
-            underline={"true": "single", "none": ""}.get(underline, underline),
-            shift=_SHIFTS.get(setting(font, "vertAlign") or "", ""),
-        )
+        underline = child_value(font, "u")
+        marks = {
+            **font_marks(child_value(font, "name") or child_value(font, "rFont")),
+            "size": to_float(child_value(font, "sz"), 11.0),
+            "colour": colour(self.colour(find([font], "color"))),
+            **{kind: is_on(child_value(font, name)) for name, kind in _SWITCHES.items()},
+            "underline": {"true": "single", "none": ""}.get(underline, underline),
+            "shift": SHIFTS.get(child_value(font, "vertAlign")),
+        }
+        return as_marks(marks)
 
-    def colour(self, element: Element | None) -> str | None:
+    def colour(self, element: Element | None) -> str:
         if element is None or is_on(element.get("auto")):
-            return None
+            return ""
+        rgb, tint = element.get("rgb", "")[-6:], to_float(element.get("tint"))
         if slot := element.get("theme"):
-            rgb = self._theme.colours.get(_THEME_SLOTS.get(number(slot), ""), f"theme colour {slot}")
+            rgb = self._theme.colours.get(_THEME_SLOTS.get(to_int(slot), ""), f"theme colour {slot}")
         elif index := element.get("indexed"):
-            rgb = element.get("rgb", "")[-6:] or self._palette.get(number(index), f"colour {index}")
-        else:
-            rgb = element.get("rgb", "")[-6:]
-        tint = real(element.get("tint"))
-        return lightened(rgb, 1 - abs(tint), max(tint, 0)) if tint else rgb
+            rgb = rgb or self._palette.get(to_int(index), f"colour {index}")
+        return with_luminance(rgb, 1 - abs(tint), max(tint, 0)) if tint else rgb.lower()
 
-    def _all(self, path: str) -> dict[int, Element]:
-        return dict(enumerate(each for root in self._roots for each in root.iterfind(f"{{*}}{path}/*")))
-
-    def _style(self, entry: Element) -> Style:
-        font, fill, border = (parts.get(number(entry.get(f"{name}Id"))) for name, parts in self._parts.items())
-        pattern, alignment = _child(fill, "patternFill"), _child(entry, "alignment")
-        is_solid = pattern is not None and pattern.get("patternType") == "solid"
-        rgb = self.colour(_child(pattern, "fgColor")) or cell_styles.BLACK
-        paint = {"fill": cell_styles.fill(rgb) if is_solid else ""}
-        for side in SIDES:
-            line = _child(border, side)
-            kind = "none" if line is None else line.get("style", "none")
-            paint[f"{side} border"] = cell_styles.border(kind, self.colour(_child(line, "color")))
-        placed = {} if alignment is None else dict(alignment.items())
-        layout = cell_styles.layout(
-            placed.get("horizontal", ""),
-            placed.get("vertical", ""),
-            number(placed.get("indent")),
-            number(placed.get("textRotation")),
+    def _of(self, index: str | None) -> CellStyle:
+        if (entry := self._entries.get(to_int(index))) is None:
+            return CellStyle(unknown="a style that is missing" * bool(self._entries))
+        font, fill, border = (parts.get(to_int(entry.get(f"{name}Id"))) for name, parts in self._parts.items())
+        pattern, alignment = find_all([fill], "patternFill"), find_all([entry], "alignment")
+        rgb = self.colour(find(pattern, "fgColor")) or BLACK if inherited(pattern, "patternType") == "solid" else None
+        lines = (find_all([border], side) for side in SIDES)
+        borders = ((inherited(line, "style") or "none", self.colour(find(line, "color"))) for line in lines)
+        across, down, indent, turn = (
+            inherited(alignment, name) for name in ("horizontal", "vertical", "indent", "textRotation")
         )
-        unknown = [_KNOWN.first_unknown(each) for each in (entry, font, fill, border) if each is not None]
-        if (code := self._codes.get(number(entry.get("numFmtId")))) is None:
-            unknown.append("a number format that depends on the country")
-        return Style(code or "General", self.font(font), layout, paint, next(filter(None, unknown), ""))
-
-
-def _child(element: Element | None, name: str) -> Element | None:
-    return None if element is None else element.find(f"{{*}}{name}")
+        layout = cell_layout(across, down, to_int(indent), to_int(turn))
+        unknown = _KNOWN.first_unknown(entry, font, fill, border)
+        if (code := self._codes.get(to_int(entry.get("numFmtId")))) is None:
+            unknown = unknown or "a number format that depends on the country"
+        return CellStyle(code or "General", self.font(font), layout, cell_paint(rgb, borders), unknown)
