@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dedup_assets.formats.office.sheets import formulas, xls_formulas
-from dedup_assets.formats.office.sheets.grid import Area, flattened
+from dedup_assets.formats.office.sheets.grid import Area, visible_areas
 from dedup_assets_tests.formats.changes import edited, garbled, near_pair, with_a_garbled_part, with_something_new
 from dedup_assets_tests.formats.office_files import compound_file, structure_of
 from dedup_assets_tests.formats.sameness import differences, same
@@ -141,13 +141,13 @@ def test_areas_are_listed_alike_however_they_are_cut(given_areas):
         for area, value in areas
         for top, left in product(range(area.top, area.bottom), range(area.left, area.right))
     ]
-    assert list(flattened(areas, int)) == list(flattened(cells, int))
+    assert list(visible_areas(areas, int)) == list(visible_areas(cells, int))
 
 
 @settings(derandomize=True, max_examples=500)
 @given(st.lists(st.integers(0, 0x3B), max_size=20).map(bytes), st.text("A1$:!'\"[].; (", max_size=20))
 def test_any_formula_is_spelled_or_declined(tokens, text):
-    assert isinstance(xls_formulas.spelled(tokens, (0, 0), ["Data"], ["Rate"]), str | None)
+    assert isinstance(xls_formulas.decompile(tokens, (0, 0), ["Data"], ["Rate"]), str | None)
     assert isinstance(formulas.relative(formulas.from_open_formula(text) or text, 0, 0), str)
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dedup_assets.formats.office.sheets.number_formats import not_shown, shown
+from dedup_assets.formats.office.sheets.number_formats import effects, render
 from dedup_assets.records import Kind
 from dedup_assets_tests.formats.changes import edited, parts_of, with_something_new
 from dedup_assets_tests.formats.office_files import structure_of, xlsx, zipped
@@ -115,7 +115,7 @@ def test_a_file_with_something_unknown_equals_its_copy_with_other_metadata():
     [(-1.0, "0;[Red]0", "[red]"), (1.0, "0;[Red]0", ""), (0.5, "?/?", "?/?"), (None, ";;;", "hidden"), (None, "@", "")],
 )
 def test_what_a_format_does_beyond_the_text(value, code, expected):
-    assert not_shown(value, code) == expected
+    assert effects(value, code) == expected
 
 
 def test_a_cell_in_the_far_corner_costs_one_cell():
@@ -147,14 +147,14 @@ def test_one_long_string_in_many_cells_counts_each_time():
     ],
 )
 def test_number_formats(value, code, expected):
-    assert shown(value, code) == expected
+    assert render(value, code) == expected
 
 
 def test_dates_may_count_from_1904():
-    assert shown(1, "yyyy-mm-dd", since_1904=True) == "1904-01-02"
+    assert render(1, "yyyy-mm-dd", since_1904=True) == "1904-01-02"
 
 
 @settings(derandomize=True, max_examples=200)
 @given(st.floats(allow_nan=False, allow_infinity=False), st.text('0#?.,%;"\\[]$_*@/ymdhsE+- ', max_size=12))
 def test_any_code_is_rendered_or_declined(value, code):
-    assert isinstance(shown(value, code), str | None)
+    assert isinstance(render(value, code), str | None)

@@ -12,7 +12,7 @@ from dedup_assets.records import Structure
 from dedup_assets.settings import Limits
 
 
-class ParsedFile(NamedTuple):
+class OfficeContent(NamedTuple):
     writer: Writer
     title: str
     remainder: Callable[[], dict[str, bytes]]
@@ -21,7 +21,7 @@ class ParsedFile(NamedTuple):
 
 class OfficeFormat(NamedTuple):
     media_type: str
-    parse: Callable[[bytes, Limits, bool], ParsedFile]
+    parse: Callable[[bytes, Limits, bool], OfficeContent]
     """Its last argument is true for a model. If it is false, all but the text may be left out."""
     family: str = WORD_PROCESSOR
     styles: frozenset[str] = STYLES

@@ -13,7 +13,7 @@ from lxml import etree
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.archive.zip import open_zip, unpack
 from dedup_assets.formats.members import check_limits
-from dedup_assets.formats.office.elements import Element
+from dedup_assets.formats.office.xml import Element
 from dedup_assets.settings import Limits
 
 _SAFELY = {"resolve_entities": False, "no_network": True, "remove_comments": True, "remove_pis": True}
@@ -114,9 +114,7 @@ class Package:
         parts = {part: self.content(part) for part in self._compared_parts()}
         if self.main:
             parts["_rels/.rels"] = self.main.encode()  # The rest of it leads to metadata.
-        return {
-            part: self.REVISION_MARKS.sub(b"", xml) if part.endswith(".xml") else xml for part, xml in parts.items()
-        }
+        return parts | {part: self.REVISION_MARKS.sub(b"", parts[part]) for part in parts if part.endswith(".xml")}
 
     def _compared_parts(self) -> list[str]:
         return [part for part in self.names() if not self.INERT_PART.match(part)]

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from functools import cache
 
-from dedup_assets.formats.office.base import OfficeFormat, ParsedFile
-from dedup_assets.formats.office.drawingml.canvas import PAINT_RULES, Canvas, points
+from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
+from dedup_assets.formats.office.drawingml.canvas import Canvas, points
 from dedup_assets.formats.office.drawingml.reader import shapes_in, write_shape
 from dedup_assets.formats.office.drawingml.text import TextDefaults, has_text, write_text
-from dedup_assets.formats.office.elements import Element, Vocabulary, attribute, attributes, find, find_all, is_on
+from dedup_assets.formats.office.drawingml.vocabulary import VOCABULARY
 from dedup_assets.formats.office.ooxml import Package
 from dedup_assets.formats.office.shapes import PRESENTATION, SlideDeck
 from dedup_assets.formats.office.themes import Theme
+from dedup_assets.formats.office.xml import Element, attribute, attributes, find, find_all, is_on
 from dedup_assets.formats.writer import Run
 from dedup_assets.records import Kind
 from dedup_assets.settings import Limits
@@ -18,31 +19,16 @@ from dedup_assets.settings import Limits
 _READ = ("slide", "slideLayout", "slideMaster", "notesSlide", "notesMaster", "theme", "tableStyles", "image")
 _INERT = ("presProps", "viewProps", "handoutMaster", "presentationmetadata", "font")
 """The kinds of part that a presentation may refer to. Any other is unknown."""
-_KNOWN = Vocabulary(
-    f"""{PAINT_RULES}
-    presentation: @firstSlideNum=1 @rtl=0 @saveSubsetFonts @autoCompressPictures @embedTrueTypeFonts @conformance
-        @strictFirstAndLastChars @showSpecialPlsOnTitleSld @removePersonalInfoOnSave @compatMode @bookmarkIdSeed
-        @Ignorable sldIdLst* sldMasterIdLst* notesMasterIdLst* handoutMasterIdLst* sldSz* notesSz* defaultTextStyle*
-        embeddedFontLst* extLst;
-    ext: sldGuideLst* notesGuideLst* slidesCustomData*;
-    sld sldLayout sldMaster notes notesMaster: @show @showMasterSp @showMasterPhAnim @Ignorable @PreserveAttributes
-        @type @preserve @userDrawn @matchingName cSld clrMap* clrMapOvr* sldLayoutIdLst* txStyles* notesStyle* hf*
-        transition AlternateContent timing extLst;
-    cSld: @name bg* spTree* extLst;  bg: @bwMode bgPr bgRef;  bgPr: noFill solidFill effectLst;
-    AlternateContent: Choice Fallback;  Choice Fallback: @Requires transition;  transition: @spd @dur;
-    timing: tnLst;  tnLst: par;  par: cTn;  cTn: @id @dur @restart @nodeType=tmRoot;
-    """
-)
 _KINDS = {"title": Kind.HEADING, "hdr": Kind.HEADER, **dict.fromkeys(("ftr", "sldNum", "dt"), Kind.FOOTER)}
 _USUAL_SIDE = 540.0
 
 
-def _parse(data: bytes, limits: Limits, for_model: bool) -> ParsedFile:
+def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
     package = Package(data, limits)
     root = package.xml(package.main)
     slides = [each.target for each in package.referred_to(package.main, *find_all([root], "sldIdLst/sldId"))]
     deck = SlideDeck(package, for_model, len(slides))
-    deck.writer.unknown(_KNOWN.first_unknown(root))
+    deck.writer.unknown(VOCABULARY.first_unknown(root))
     if set(package.related(package.main, "slide")) - set(slides):
         deck.writer.unknown("a slide that is not listed")
     reader = _PptxReader(package, root, deck)
@@ -66,7 +52,7 @@ class _PptxReader:
     def write_slide(self, part: str) -> None:
         canvas, root, templates = self._open(part, "slideLayout", "slideMaster")
         background = find_all([root, *templates], "cSld/bg")[:1]
-        self._writer.unknown(_KNOWN.first_unknown(*background))
+        self._writer.unknown(VOCABULARY.first_unknown(*background))
         fill = canvas.fill(find_all(background, "bgPr"), find(background, "bgRef"))
         self._deck.begin_slide(self._width, self._height, not is_on(root.get("show", "1")), fill)
         canvas = canvas._replace(place=f"slide {self._writer.page}")
@@ -85,7 +71,7 @@ class _PptxReader:
             is_shown &= is_on(template.get("showMasterSp", "1"))
 
     def _checked_xml(self, part: str) -> Element:
-        self._writer.unknown(_KNOWN.first_unknown(root := self._package.xml(part)))
+        self._writer.unknown(VOCABULARY.first_unknown(root := self._package.xml(part)))
         return root
 
     def _open(self, part: str, *kinds: str) -> tuple[Canvas, Element, dict[Element, str]]:

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.office.base import ParsedFile
-from dedup_assets.formats.office.elements import Element
+from dedup_assets.formats.office.base import OfficeContent
 from dedup_assets.formats.office.marks import WHITE, as_marks
 from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.xml import Element
 from dedup_assets.formats.writer import Marks, Run, Writer
 
 PRESENTATION = "presentation"
@@ -90,8 +90,8 @@ class SlideDeck:
         self._package.spend(sum(100 + len(text) for each in due for text in each.itertext()))
         return due
 
-    def parsed(self) -> ParsedFile:
-        return ParsedFile(self.writer, self._package.title(), self._package.remainder, self._sizes)
+    def parsed(self) -> OfficeContent:
+        return OfficeContent(self.writer, self._package.title(), self._package.remainder, self._sizes)
 
 
 def outline(rgb: str, points: float) -> str:

@@ -4,8 +4,8 @@ import colorsys
 import re
 from functools import cache
 
-from dedup_assets.formats.office.elements import Element, find_all, inherited, local_name
 from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.xml import Element, find_all, inherited, local_name
 
 EMU_PER_POINT = 12_700
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import doc2docx
 from olefile import OleFileIO
 
-from dedup_assets.formats.office.base import OfficeFormat, ParsedFile
+from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
 from dedup_assets.formats.office.doc.binary import bare_paragraphs, without_stray_bytes
 from dedup_assets.formats.office.docx import reader as docx
 from dedup_assets.formats.office.ole import read_streams
@@ -26,7 +26,7 @@ _CONVERTED = ("WordDocument", "0Table", "1Table", "Data")
 _STORIES = ("header", "footer", "footnotes", "endnotes", "comments")
 
 
-def _parse(data: bytes, limits: Limits, for_model: bool) -> ParsedFile:
+def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
     """Hands on the bare text where the conversion fails or leaves letters out."""
     streams = read_streams(OleFileIO(io.BytesIO(data)), limits)
     paragraphs = bare_paragraphs(streams)
@@ -40,7 +40,7 @@ def _parse(data: bytes, limits: Limits, for_model: bool) -> ParsedFile:
     writer.unknown("formatting that cannot be read")
     for paragraph in paragraphs:
         writer.paragraph([Run(paragraph)])
-    return ParsedFile(writer, "", streams.copy)
+    return OfficeContent(writer, "", streams.copy)
 
 
 def _has_every_letter(package: Package, text: str) -> bool:

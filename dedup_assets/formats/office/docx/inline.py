@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from dedup_assets.formats.office.docx.pictures import plain_picture
 from dedup_assets.formats.office.docx.styles import DocxStyles, StyleIds
-from dedup_assets.formats.office.elements import (
+from dedup_assets.formats.office.fields import Footnotes, field_runs, with_link
+from dedup_assets.formats.office.xml import (
     Element,
     attribute,
     child_value,
@@ -14,7 +15,6 @@ from dedup_assets.formats.office.elements import (
     outermost,
     to_int,
 )
-from dedup_assets.formats.office.fields import Footnotes, field_runs, with_link
 from dedup_assets.formats.writer import Run
 from dedup_assets.records import Kind
 

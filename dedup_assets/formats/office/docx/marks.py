@@ -5,12 +5,12 @@ from functools import partial
 
 from dedup_assets.formats.office import marks
 from dedup_assets.formats.office.docx.properties import TWIPS_PER_POINT, WordProperties, value_of
-from dedup_assets.formats.office.elements import is_on, to_int
 from dedup_assets.formats.office.marks import BLACK, WHITE, TabStop, colour, font_marks
 from dedup_assets.formats.office.themes import Theme
+from dedup_assets.formats.office.xml import is_on, to_int
 from dedup_assets.formats.writer import Marks
 
-_KNOWN = (
+_KNOWN = frozenset(
     # Modelled.
     "b bCs i iCs cs rtl strike dstrike u color highlight shd vanish caps smallCaps vertAlign position sz szCs rFonts "
     "jc ind tabs pBdr numPr outlineLvl bidi rPr sectPr headerReference footerReference titlePg "
@@ -24,8 +24,8 @@ _KNOWN = (
     "cantSplit tblHeader noWrap "
     # The size of pages, tables and cells.
     "pgSz pgMar cols type docGrid paperSrc formProt noEndnote pgNumType vAlign footnotePr endnotePr "
-    "tblW tblInd tblLayout tblCellMar tblCellSpacing tblOverlap trHeight wBefore wAfter gridAfter tcW tcMar hideMark"
-).split()
+    "tblW tblInd tblLayout tblCellMar tblCellSpacing tblOverlap trHeight wBefore wAfter gridAfter tcW tcMar hideMark".split()
+)
 _UNKNOWN_IN_A_GROUP = ("tl2br", "tr2bl", "ins", "numberingChange")
 _LOWEST_ROW = 100
 """Twips. A row of a fixed height below this shows no text."""
@@ -107,7 +107,6 @@ def borders(properties: WordProperties, group: str) -> dict[str, str]:
     for name, values in properties.items():
         if (side := name.removeprefix(f"{group}/")) != name:
             style, width = values.get("val", "nil"), to_int(values.get("sz")) / 8
-            found[_SIDES.get(side, side)] = (
-                "" if style in _DEFAULTS else marks.border(style, width, values.get("color"))
-            )
+            line = "" if style in _DEFAULTS else marks.border(style, width, values.get("color"))
+            found[_SIDES.get(side, side)] = line
     return found

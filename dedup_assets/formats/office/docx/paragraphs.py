@@ -18,9 +18,9 @@ from dedup_assets.formats.office.docx.properties import (
     value_of,
 )
 from dedup_assets.formats.office.docx.styles import DocxStyles, StyleIds
-from dedup_assets.formats.office.elements import Element, attribute, child_value, find_all, is_on, local_name, to_int
 from dedup_assets.formats.office.lists import MAX_LEVELS, ListCounts, ListLevel, ListMarker, list_marker, next_label
 from dedup_assets.formats.office.marks import paragraph_marks
+from dedup_assets.formats.office.xml import Element, attribute, child_value, find_all, is_on, local_name, to_int
 from dedup_assets.formats.writer import Marks
 
 _HEADING = re.compile(r"heading ?([1-9])", re.IGNORECASE)
@@ -111,10 +111,8 @@ class ParagraphFormats:
             label_marks = run_marks(styles.check(of_label), styles.theme)
             item = partial(listed.next_marker, level if 0 <= level < LEVELS else LEVELS, label_marks, styles.unknown)
         styles.check(properties | {name: of_end[name] for name in of_end.keys() & {"ins", "del", "specVanish"}})
-        right_to_left = is_on(value_of(properties, "bidi"))
-        marks = paragraph_marks(
-            value_of(properties, "jc"), borders(properties, "pBdr"), right_to_left, shade(properties)
-        )
+        alignment, right_to_left = value_of(properties, "jc"), is_on(value_of(properties, "bidi"))
+        marks = paragraph_marks(alignment, borders(properties, "pBdr"), right_to_left, shade(properties))
         level_of_heading = _heading_level(styles.name(ids.paragraph), properties)
         return ParagraphFormat(properties, ids, marks, _indent(properties.get("ind", {})), level_of_heading, item)
 

@@ -1,9 +1,9 @@
 """Tells a plain picture in a Word file from any other drawing."""
 
-from dedup_assets.formats.office.elements import Element, attributes, is_on, local_name, to_int
 from dedup_assets.formats.office.marks import picture_marks, position_marks
 from dedup_assets.formats.office.ooxml import Package
 from dedup_assets.formats.office.themes import EMU_PER_POINT
+from dedup_assets.formats.office.xml import Element, attributes, is_on, local_name, to_int
 from dedup_assets.formats.writer import Run
 
 _OF_A_PLAIN_PICTURE = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 
-from dedup_assets.formats.office.elements import Element, attributes, find_all, local_name
+from dedup_assets.formats.office.xml import Element, attributes, find_all, local_name
 
 TWIPS_PER_POINT = 20
 

@@ -6,14 +6,18 @@ from typing import NamedTuple
 
 from dedup_assets.formats.decoding import decode
 from dedup_assets.formats.html import reader as html
-from dedup_assets.formats.office.base import OfficeFormat, ParsedFile
+from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
 from dedup_assets.formats.office.docx import inline
 from dedup_assets.formats.office.docx.marks import tab_stops
 from dedup_assets.formats.office.docx.paragraphs import ParagraphFormats
 from dedup_assets.formats.office.docx.properties import TWIPS_PER_POINT, properties_of, value_of
 from dedup_assets.formats.office.docx.styles import DocxStyles, StyleIds
 from dedup_assets.formats.office.docx.tables import table_cells
-from dedup_assets.formats.office.elements import (
+from dedup_assets.formats.office.fields import Footnotes
+from dedup_assets.formats.office.headers import HEADER_KINDS, PageHeaders
+from dedup_assets.formats.office.marks import MERGED_AWAY, as_marks, tab_marks, without_marks
+from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.xml import (
     Element,
     attribute,
     child_value,
@@ -23,10 +27,6 @@ from dedup_assets.formats.office.elements import (
     local_name,
     to_int,
 )
-from dedup_assets.formats.office.fields import Footnotes
-from dedup_assets.formats.office.headers import HEADER_KINDS, PageHeaders
-from dedup_assets.formats.office.marks import MERGED_AWAY, as_marks, tab_marks, without_marks
-from dedup_assets.formats.office.ooxml import Package
 from dedup_assets.formats.writer import Marks, Run, TableCell, Writer
 from dedup_assets.records import Kind
 from dedup_assets.settings import Limits
@@ -49,9 +49,9 @@ class _DocxContext(NamedTuple):
     ids: StyleIds = StyleIds()
 
 
-def parse(data: bytes, limits: Limits, for_model: bool = True) -> ParsedFile:
+def parse(data: bytes, limits: Limits, for_model: bool = True) -> OfficeContent:
     package = Package(data, limits)
-    return ParsedFile(_DocxReader(package).read(), package.title(), package.remainder)
+    return OfficeContent(_DocxReader(package).read(), package.title(), package.remainder)
 
 
 class _DocxReader:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from dedup_assets.formats.office.docx.marks import run_marks, unknown_property
 from dedup_assets.formats.office.docx.properties import WordProperties, cache_key, cascade, properties_of, value_of
-from dedup_assets.formats.office.elements import Element, attribute, child_value, find_all, is_on, local_name
 from dedup_assets.formats.office.marks import BLACK
 from dedup_assets.formats.office.ooxml import Package
 from dedup_assets.formats.office.themes import Theme
+from dedup_assets.formats.office.xml import Element, attribute, child_value, find_all, is_on, local_name
 from dedup_assets.formats.writer import Marks
 
 MAX_INHERITANCE = 20

@@ -8,8 +8,8 @@ from dedup_assets.formats.office.docx.inline import INERT_ELEMENTS, unknown_wrap
 from dedup_assets.formats.office.docx.marks import borders, shade
 from dedup_assets.formats.office.docx.properties import WordProperties, cache_key, cascade, properties_of, value_of
 from dedup_assets.formats.office.docx.styles import DocxStyles, StyleIds
-from dedup_assets.formats.office.elements import Element, children, is_on, to_int
 from dedup_assets.formats.office.marks import as_marks
+from dedup_assets.formats.office.xml import Element, children, is_on, to_int
 from dedup_assets.formats.writer import Marks, TableCell
 
 MAX_SPAN = 1_000

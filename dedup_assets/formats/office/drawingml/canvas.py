@@ -1,26 +1,16 @@
-"""The vocabulary, colours, fills and lines of DrawingML, in which PowerPoint and Excel state their shapes."""
+"""The colours, fills and lines of DrawingML, in which PowerPoint and Excel state their shapes."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from dedup_assets.formats.office.elements import Chain, Element, Vocabulary, find, inherited, local_name, to_int
+from dedup_assets.formats.office.drawingml.vocabulary import VOCABULARY
 from dedup_assets.formats.office.ooxml import Package
 from dedup_assets.formats.office.shapes import outline
 from dedup_assets.formats.office.themes import EMU_PER_POINT, Theme, blend, with_luminance
+from dedup_assets.formats.office.xml import Chain, Element, find, inherited, local_name, to_int
 from dedup_assets.formats.writer import Writer
 
 FILLS = ("noFill", "solidFill", "gradFill", "blipFill", "pattFill", "grpFill")
-PAINT_RULES = """
-    solidFill buClr highlight lnRef fillRef effectRef fontRef bgRef tcTxStyle: srgbClr schemeClr sysClr;
-    srgbClr schemeClr sysClr: @val @lastClr lumMod lumOff tint shade alpha satMod;
-    lumMod lumOff tint shade alpha satMod prstDash: @val;
-    lnRef fillRef effectRef fontRef bgRef: @idx;  effectStyle: effectLst;
-    ln lnL lnR lnT lnB: @w @cap @cmpd=sng @algn=ctr noFill solidFill prstDash headEnd tailEnd round* bevel* miter*;
-    headEnd tailEnd: @type @w @len;
-    extLst: ext;  ext: @uri creationId* useLocalDpi* wrappingTextBoxFlag* colId* rowId* modId*;
-"""
-
-_KNOWN = Vocabulary(PAINT_RULES)
 _USUAL_SLOTS = {"bg1": "lt1", "tx1": "dk1", "bg2": "lt2", "tx2": "dk2"}
 _WHOLE = 100_000
 
@@ -36,6 +26,9 @@ class Canvas(NamedTuple):
     slots: Mapping[str, str] | None = None
     """The theme's colour for a role such as `tx1`."""
     table_styles: Mapping[str, Element] = {}
+
+    def check(self, *elements: Element | None) -> None:
+        self.writer.unknown(VOCABULARY.first_unknown(*elements))
 
     def colour(self, holder: Element | None, placeholder: str = "") -> str:
         """`placeholder` is the colour with which a shape calls on a style of the theme."""
@@ -62,12 +55,12 @@ class Canvas(NamedTuple):
             fill = self.theme.style(*(("bgFillStyleLst", index - 1000) if index > 1000 else ("fillStyleLst", index)))
         if fill is None or (name := local_name(fill.tag)) == "noFill":
             return ""
-        self.writer.unknown(_KNOWN.first_unknown(fill) if name == "solidFill" else f"the element {name}")
+        self.writer.unknown(VOCABULARY.first_unknown(fill) if name == "solidFill" else f"the element {name}")
         return self.colour(fill, self.colour(reference))
 
     def line(self, chain: Chain, reference: Element | None = None) -> str:
         lines = [*chain, self.theme.style("lnStyleLst", to_int(inherited([reference], "idx")))]
-        self.writer.unknown(_KNOWN.first_unknown(*lines))
+        self.check(*lines)
         if not (rgb := self.colour(find(lines, *FILLS), self.colour(reference))):
             return ""
         keys = {"prstDash": "val", "headEnd": "type", "tailEnd": "type"}

@@ -2,54 +2,22 @@
 
 from collections.abc import Iterator
 
-from dedup_assets.formats.office.drawingml.canvas import PAINT_RULES, Canvas, points
+from dedup_assets.formats.office.drawingml.canvas import Canvas, points
 from dedup_assets.formats.office.drawingml.tables import write_table
 from dedup_assets.formats.office.drawingml.text import TextDefaults, has_text, text_anchor, write_text
-from dedup_assets.formats.office.elements import (
-    Element,
-    Vocabulary,
-    find,
-    find_all,
-    inherited,
-    is_on,
-    outermost,
-    to_int,
-)
 from dedup_assets.formats.office.marks import as_marks
 from dedup_assets.formats.office.ooxml import Package
 from dedup_assets.formats.office.shapes import Shape, ShapeBox
 from dedup_assets.formats.office.sheets.grid import cell_name
 from dedup_assets.formats.office.themes import EMU_PER_POINT, Theme
+from dedup_assets.formats.office.xml import Element, find, find_all, inherited, is_on, outermost, to_int
 from dedup_assets.formats.writer import Writer
 from dedup_assets.records import Kind
-
-_KNOWN = Vocabulary(
-    f"""{PAINT_RULES}
-    wsDr: @Ignorable twoCellAnchor oneCellAnchor;  from to: col colOff row rowOff;  ext: @cx @cy;
-    twoCellAnchor oneCellAnchor: @editAs from to ext clientData* sp* cxnSp* pic*;
-    spTree grpSp: nvGrpSpPr grpSpPr extLst grpSp sp* cxnSp* pic* graphicFrame*;  grpSpPr: @bwMode xfrm;
-    sp cxnSp pic: @macro= @textlink= @useBgFill=0 nvSpPr nvCxnSpPr nvPicPr spPr style txBody blipFill extLst;
-    nvSpPr nvCxnSpPr nvPicPr nvGrpSpPr nvGraphicFramePr:
-        cNvPr nvPr cNvSpPr* cNvCxnSpPr* cNvPicPr* cNvGrpSpPr* cNvGraphicFramePr*;
-    cNvPr: @id @name @descr @title= @hidden=0 extLst;  nvPr: @userDrawn @isPhoto ph* extLst;
-    spPr: @bwMode xfrm prstGeom noFill solidFill ln effectLst extLst;
-    xfrm: @rot @flipH @flipV off ext chOff chExt;  off chOff: @x @y;  chExt: @cx @cy;
-    prstGeom: @prst avLst;  avLst: gd;  gd: @name @fmla;  style: lnRef fillRef effectRef fontRef;
-    txBody: bodyPr lstStyle* p*;
-    bodyPr: @anchor @anchorCtr=0 @rot=0 @vert=horz @numCol=1 @upright=0 @fromWordArt=0 @spcCol @rtlCol @wrap @lIns @tIns
-        @rIns @bIns @spcFirstLastPara @vertOverflow @horzOverflow @forceAA @compatLnSpc
-        noAutofit* normAutofit* spAutoFit* prstTxWarp;
-    prstTxWarp: @prst=textNoShape avLst;
-    blipFill: @rotWithShape @dpi blip srcRect stretch;  blip: @embed @cstate extLst;  stretch: fillRect;
-    srcRect fillRect: @l=0 @t=0 @r=0 @b=0;
-    graphicFrame: nvGraphicFramePr xfrm graphic extLst;  graphic: graphicData;  graphicData: @uri tbl*;
-    """
-)
 
 
 def shapes_in(canvas: Canvas, tree: Element) -> Iterator[Element]:
     """Yields the shapes of a tree in the order in which they lie on each other."""
-    canvas.writer.unknown(_KNOWN.first_unknown(tree))
+    canvas.check(tree)
     if any(inherited(group, "descr") for group in tree.iter("{*}nvGrpSpPr")):
         canvas.writer.unknown("the description of a group")
     yield from outermost(tree, "sp", "cxnSp", "pic", "graphicFrame")
@@ -67,10 +35,10 @@ def write_shape(
 ) -> None:
     """`chain` is the shape and the placeholders from which it inherits. `box` is given if cells hold it."""
     element, style, properties = chain[0], [find(chain, "style")], find_all(chain, "spPr")
-    canvas.writer.unknown(_KNOWN.first_unknown(*chain))
+    canvas.check(*chain)
     if find(properties, "effectLst") is None:  # The theme may then give it a shadow.
         effects = canvas.theme.style("effectStyleLst", to_int(inherited([find(style, "effectRef")], "idx")))
-        canvas.writer.unknown(_KNOWN.first_unknown(effects))
+        canvas.check(effects)
     frame = find([element, *properties], "xfrm")
     Shape(
         box or _slide_box(canvas, element, frame),
@@ -97,7 +65,7 @@ def write_shape(
 
 
 def _geometry(element: Element, preset: Element | None, frame: Element | None) -> str:
-    words = ["table" if element.tag.endswith("graphicFrame") else inherited([preset], "prst") or "rect"]
+    words = ["table" if element.find(".//{*}tbl") is not None else inherited([preset], "prst") or "rect"]
     words += [f"{each.get('name')} {each.get('fmla')}" for each in find_all([preset], "avLst/*")]
     words += [name for name in ("flipH", "flipV") if is_on(inherited([frame], name))]
     if is_on(turn := inherited([frame], "rot")):

@@ -3,34 +3,12 @@
 from collections.abc import Iterator
 
 from dedup_assets.formats.office import shapes
-from dedup_assets.formats.office.drawingml.canvas import PAINT_RULES, Canvas, points
+from dedup_assets.formats.office.drawingml.canvas import Canvas, points
 from dedup_assets.formats.office.drawingml.text import TextDefaults, has_text, text_anchor, write_text
-from dedup_assets.formats.office.elements import (
-    Element,
-    Vocabulary,
-    attributes,
-    find,
-    find_all,
-    inherited,
-    is_on,
-    to_int,
-)
 from dedup_assets.formats.office.marks import SIDES, as_marks
+from dedup_assets.formats.office.xml import Element, attributes, find, find_all, inherited, is_on, to_int
 from dedup_assets.formats.writer import Marks, TableCell
 from dedup_assets.records import Kind
-
-_KNOWN = Vocabulary(
-    f"""{PAINT_RULES}
-    tbl: tblPr tblGrid tr;  tblGrid: gridCol;  gridCol: @w extLst;  tr: @h tc extLst;
-    tblPr: @firstRow @lastRow @firstCol @lastCol @bandRow @bandCol @rtl=0 noFill tableStyleId;
-    tc: @gridSpan @rowSpan @hMerge @vMerge txBody tcPr;  txBody: bodyPr* lstStyle p*;
-    tcPr: @marL @marR @marT @marB @anchor @anchorCtr=0 @vert=horz @horzOverflow noFill solidFill lnL lnR lnT lnB;
-    wholeTbl band1H band2H band1V band2V firstRow lastRow firstCol lastCol nwCell neCell swCell seCell:
-        tcTxStyle tcStyle;
-    tcTxStyle: @b=on|off @i=on|off font* fontRef*;  tcStyle: tcBdr fill;  fill: noFill solidFill;
-    tcBdr: left right top bottom insideH insideV;  left right top bottom insideH insideV: ln;
-    """
-)
 
 _Regions = dict[Element, set[str]]
 """The parts of a table's style that hold for a cell, the strongest first, each with the sides where that part ends."""
@@ -38,7 +16,7 @@ _Regions = dict[Element, set[str]]
 
 def write_table(canvas: Canvas, element: Element, defaults: TextDefaults) -> None:
     writer = canvas.writer
-    writer.unknown(_KNOWN.first_unknown(element))
+    canvas.check(element)
     style_id = element.findtext("{*}tblPr/{*}tableStyleId")
     style = canvas.table_styles.get(style_id or "")
     if (style_id and style is None) or find([style], "tblBg") is not None:
@@ -58,7 +36,7 @@ def write_table(canvas: Canvas, element: Element, defaults: TextDefaults) -> Non
                 cell = TableCell(row, column)
                 writer.unknown("a cell that is larger than its table")
             own, regions = find_all([each], "tcPr"), _regions(style, options, cell, len(rows), len(widths))
-            writer.unknown(_KNOWN.first_unknown(*regions))
+            canvas.check(*regions, *find_all([each], "txBody/lstStyle"))
             with writer.cell(table, cell):
                 fill = canvas.fill([*own, *find_all(regions, "tcStyle/fill")])
                 shapes.write_cell_paint(writer, fill, text_anchor(own), _borders(canvas, own, regions))

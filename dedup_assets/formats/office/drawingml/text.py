@@ -6,27 +6,14 @@ from typing import NamedTuple
 from dedup_assets.formats.base import LIST_STEP
 from dedup_assets.formats.model import Value
 from dedup_assets.formats.office import marks
-from dedup_assets.formats.office.drawingml.canvas import FILLS, PAINT_RULES, Canvas, points
-from dedup_assets.formats.office.elements import Element, Vocabulary, children, find, find_all, inherited, is_on, to_int
+from dedup_assets.formats.office.drawingml.canvas import FILLS, Canvas, points
 from dedup_assets.formats.office.fields import page_number, with_link
 from dedup_assets.formats.office.lists import ListCounts, ListMarker, list_marker
 from dedup_assets.formats.office.shapes import NOT_IN_NOTES
+from dedup_assets.formats.office.xml import Element, children, find, find_all, inherited, is_on, to_int
 from dedup_assets.formats.writer import NO_MARKS, Marks, Run
 from dedup_assets.records import Kind
 
-_KNOWN = Vocabulary(
-    f"""{PAINT_RULES}
-    p: pPr r br fld endParaRPr*;  r br fld: rPr t;  fld: @id @type=slidenum pPr*;  t: @space;
-    pPr defPPr lvl1pPr lvl2pPr lvl3pPr lvl4pPr lvl5pPr lvl6pPr lvl7pPr lvl8pPr lvl9pPr:
-        @lvl @marL @marR @indent @algn @rtl=0 @defTabSz @eaLnBrk @latinLnBrk @hangingPunct @fontAlgn
-        buNone buChar buAutoNum buClr buClrTx buFontTx tabLst defRPr
-        buFont* buSzTx* buSzPts* buSzPct* lnSpc* spcBef* spcAft*;
-    buChar: @char;  buAutoNum: @type @startAt;  tabLst: tab;  tab: @pos @algn;
-    rPr defRPr: @sz @b @i @u @strike @baseline @cap @spc @kern @lang @altLang @dirty @err @noProof @smtClean @kumimoji
-        @normalizeH=0 solidFill highlight hlinkClick effectLst uFillTx uLnTx latin* ea* cs* sym*;
-    hlinkClick: @id @history @tgtFrame @action= @invalidUrl= @tooltip= @highlightClick @endSnd;
-    """
-)
 _ANCHORS = {"": "top", "t": "top", "ctr": "middle", "b": "bottom"}
 _UNDERLINES = {"none": "", "sng": "single", "dbl": "double"}
 
@@ -50,7 +37,7 @@ def write_text(canvas: Canvas, parent: Element, defaults: TextDefaults) -> None:
         own = find_all([paragraph], "pPr")
         level = to_int(inherited(own, "lvl"))
         near, far = (_of_level(each, level) for each in (defaults.list_styles, defaults.default_styles))
-        canvas.writer.unknown(_KNOWN.first_unknown(paragraph, *near, *far))
+        canvas.check(paragraph, *near, *far)
         chain = [*own, *near, *far]
         beneath = {**_marks(canvas, far, "defRPr"), **defaults.marks, **_marks(canvas, near, "defRPr")}
         runs = marks.without_marks(_runs(canvas, paragraph, beneath), NOT_IN_NOTES * is_note)
@@ -97,9 +84,8 @@ def _marker(canvas: Canvas, chain: list[Element], level: int, counts: ListCounts
     counts[level] = counts.get(level, 0) + 1 if scheme else 0
     rgb = canvas.colour(find(chain, "buClr", "buClrTx")) or first.marks.get("colour", "")
     text = f"{to_int(inherited(bullet, 'startAt'), 1) + counts[level] - 1}." if scheme else inherited(bullet, "char")
-    return list_marker(
-        text, not scheme, _shown({"colour": rgb, "numerals": "" if scheme == "arabicPeriod" else scheme})
-    )
+    numerals = "" if scheme == "arabicPeriod" else scheme
+    return list_marker(text, not scheme, _shown({"colour": rgb, "numerals": numerals}))
 
 
 def _runs(canvas: Canvas, paragraph: Element, beneath: dict[str, Value]) -> list[Run]:

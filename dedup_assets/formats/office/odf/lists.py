@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from dedup_assets.formats.office.elements import Element, attribute, attributes, local_name, to_int
 from dedup_assets.formats.office.lists import MAX_LEVELS, ListCounts, ListLevel, next_label
 from dedup_assets.formats.office.odf.package import qualified_name
 from dedup_assets.formats.office.odf.styles import OdfProperties, OdfStyles
+from dedup_assets.formats.office.xml import Element, attribute, attributes, local_name, to_int
 from dedup_assets.formats.writer import BULLET
 
 PARAGRAPHS = ("text:p", "text:h")
@@ -24,7 +24,7 @@ class OdfListItem(NamedTuple):
     def indents(self) -> OdfProperties:
         """The `margin-left` and `text-indent` that the list gives its paragraph."""
         values = {key: value for each in self.definition.iter() for key, value in attributes(each).items()}
-        own = {name: values[name] for name in ("margin-left", "text-indent") if name in values}
+        own: OdfProperties = {name: values[name] for name in ("margin-left", "text-indent") if name in values}
         return own or {"margin-left": values.get("space-before", "")}
 
 
@@ -86,11 +86,9 @@ class OdfLists:
             kind = local_name(elements[at].tag).rpartition("-")[2] if at in elements else ""
             shown = range(max(at + 1 - to_int(values.get("display-levels"), 1), 0), at + 1)
             numbers = ".".join(f"%{each + 1}%" for each in shown if numerals[each])
-            label = values.get("num-list-format") or values.get("num-prefix", "") + numbers + values.get(
-                "num-suffix", ""
-            )
+            label = values.get("num-prefix", "") + numbers + values.get("num-suffix", "")
             is_bullet = kind in ("bullet", "image")
             is_known = kind == "bullet" if is_bullet else attribute(style, "consecutive-numbering") != "true"
-            pattern = values.get("bullet-char", BULLET) if is_bullet else label
+            pattern = values.get("bullet-char", BULLET) if is_bullet else values.get("num-list-format") or label
             levels.append(ListLevel(pattern, is_bullet, is_known, numerals[at], to_int(values.get("start-value"), 1)))
         return elements, levels

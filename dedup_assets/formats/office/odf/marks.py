@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from dedup_assets.formats.office import marks
-from dedup_assets.formats.office.elements import Element, attribute, attributes, to_int
 from dedup_assets.formats.office.odf.package import OdfPackage, qualified_name
 from dedup_assets.formats.office.odf.styles import OdfProperties, OdfStyles, points
+from dedup_assets.formats.office.xml import Element, attribute, attributes, to_int
 from dedup_assets.formats.writer import Marks, Run
 
 KNOWN_OF_TEXT = (
@@ -40,6 +40,7 @@ _OF_A_PLAIN_PICTURE = (
 )
 _OF_A_PLAIN_FRAME = {"style-name", "text-style-name", "name", "id", "layer", "anchor-type", "z-index"}
 _OF_A_PLAIN_FRAME |= {"x", "y", "width", "height", "rel-width", "rel-height"}
+_AXES = {"x": "horizontal", "y": "vertical"}
 _UNDERLINES = {"solid": "single", "long-dash": "dashLong", "dot-dash": "dotDash", "dot-dot-dash": "dotDotDash"}
 _SHIFTED = 15
 """Per cent of its height by which text is moved off its line before it reads as an exponent or an index."""
@@ -124,14 +125,11 @@ def plain_picture(frame: Element, package: OdfPackage, styles: OdfStyles, allowe
     size = points(values.get("width")), points(values.get("height"))
     found = marks.picture_marks(size, frame.findtext("{*}title"), frame.findtext("{*}desc"))
     if values.get("anchor-type") != "as-char":
-        places = {axis: style.get(f"{way}-pos", "from-") for axis, way in (("x", "horizontal"), ("y", "vertical"))}
+        places = {axis: style.get(f"{way}-pos", "from-") for axis, way in _AXES.items()}
         found |= marks.position_marks(
             tuple(points(values.get(axis)) * how.startswith("from-") for axis, how in places.items()),
             [how.replace("middle", "center") for how in places.values() if not how.startswith("from-")],
-            [
-                style.get(f"{way}-rel", "paragraph").replace("page-content", "margin")
-                for way in ("horizontal", "vertical")
-            ],
+            [style.get(f"{way}-rel", "paragraph").replace("page-content", "margin") for way in _AXES.values()],
             style.get("wrap") == "run-through" and style.get("run-through") != "background",
         )
     return Run("", found, package.content(source))

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from dedup_assets.formats.office.base import OfficeFormat, ParsedFile
-from dedup_assets.formats.office.elements import Element, Vocabulary, attribute, find_all
+from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
 from dedup_assets.formats.office.odf.package import CONTENT, OdfPackage, qualified_name
 from dedup_assets.formats.office.odf.shapes import OdfDrawing, has_text
 from dedup_assets.formats.office.odf.styles import OdfStyles, points
 from dedup_assets.formats.office.odf.text import OdfContext
 from dedup_assets.formats.office.shapes import PRESENTATION, SlideDeck
+from dedup_assets.formats.office.xml import Element, Vocabulary, attribute, find_all
 from dedup_assets.records import Kind
 from dedup_assets.settings import Limits
 
@@ -27,7 +27,7 @@ _MARGINS = {"header": Kind.HEADER, **dict.fromkeys(("footer", "page-number", "da
 _KINDS = {"title": Kind.HEADING, **_MARGINS}
 
 
-def _parse(data: bytes, limits: Limits, for_model: bool) -> ParsedFile:
+def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
     package = OdfPackage(data, limits)
     content, common = package.xml(CONTENT), package.common_styles
     deck = SlideDeck(package, for_model, len(pages := find_all([content], "body/*/page")))

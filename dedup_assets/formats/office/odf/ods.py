@@ -7,17 +7,7 @@ from copy import deepcopy
 from datetime import datetime, timedelta
 from functools import cache, partial
 
-from dedup_assets.formats.office.base import OfficeFormat, ParsedFile
-from dedup_assets.formats.office.elements import (
-    Element,
-    Vocabulary,
-    attribute,
-    attributes,
-    find_all,
-    local_name,
-    to_float,
-    to_int,
-)
+from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
 from dedup_assets.formats.office.marks import STYLES, without_marks
 from dedup_assets.formats.office.odf.ods_styles import EXACT_INDENT, cell_style, header_code
 from dedup_assets.formats.office.odf.package import CONTENT, OdfPackage, count, qualified_name
@@ -27,6 +17,16 @@ from dedup_assets.formats.office.odf.text import OdfContext
 from dedup_assets.formats.office.sheets.formulas import from_open_formula
 from dedup_assets.formats.office.sheets.grid import END, Area, cell_area, cell_name, parse_area
 from dedup_assets.formats.office.sheets.workbook import SPREADSHEET, CellContent, SheetLayer, Workbook
+from dedup_assets.formats.office.xml import (
+    Element,
+    Vocabulary,
+    attribute,
+    attributes,
+    find_all,
+    local_name,
+    to_float,
+    to_int,
+)
 from dedup_assets.formats.writer import Run
 from dedup_assets.records import Kind
 from dedup_assets.settings import Limits
@@ -60,7 +60,7 @@ _TRUTHS: dict[tuple[str | None, str | None], bool] = {("of:=TRUE()", "1"): True,
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
 
 
-def _parse(data: bytes, limits: Limits, for_model: bool) -> ParsedFile:
+def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
     package, book = OdfPackage(data, limits), Workbook(limits, for_model)
     reader = None
     for element in package.stream(CONTENT, "table-row", "table", "document-content"):
@@ -68,7 +68,7 @@ def _parse(data: bytes, limits: Limits, for_model: bool) -> ParsedFile:
         reader.read(element)
     if for_model:
         book.writer.unknown(package.unread_part())
-        book.mark(Area(), {"zeros": "hidden" * (package.settings.get("ShowZeroValues") == "false")})
+        book.mark(Area(), {"zeros": "hidden" * (package.setting("ShowZeroValues") == "false")})
     return book.parsed(package.title(), package.remainder)
 
 
@@ -164,10 +164,9 @@ class _OdsReader:
             text = self._formula(values.get("expression") or f"[{values.get('cell-range-address')}]")
             base = parse_area(values.get("base-cell-address", "").rpartition(".")[2]) or Area()
             self._book.defined_name(self._sheet, values.get("name", ""), text, (base.top, base.left))
-        if any(
-            not attribute(each, "name").startswith("__Anonymous") for each in find_all([holder], "database-ranges/*")
-        ):
-            self._book.writer.unknown("a database range")
+        for each in find_all([holder], "database-ranges/*"):
+            if not attribute(each, "name").startswith("__Anonymous"):
+                self._book.writer.unknown("a database range")
 
     def _formula(self, text: str) -> str:
         if (in_excel := from_open_formula(text)) is None:
@@ -227,10 +226,8 @@ def _value(values: dict[str, str], since_1904: bool) -> float | bool | None:
         epoch = datetime(1904, 1, 1) if since_1904 else datetime(1899, 12, 30)
         return (datetime.fromisoformat(values["date-value"]).replace(tzinfo=None) - epoch) / timedelta(days=1)
     if kind == "time" and (found := _DURATION.fullmatch(values.get("time-value", ""))):
-        seconds = sum(
-            to_float(each) * unit for each, unit in zip(found.groups()[1:], (86_400, 3_600, 60, 1), strict=True)
-        )
-        return seconds / (-86_400 if found[1] else 86_400)
+        days, hours, minutes, seconds = map(to_float, found.groups()[1:])
+        return (days * 86_400 + hours * 3_600 + minutes * 60 + seconds) / (-86_400 if found[1] else 86_400)
     return float(values["value"]) if kind in ("float", "percentage", "currency") and "value" in values else None
 
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 
-from dedup_assets.formats.office.elements import Element, attribute, attributes, find, find_all, local_name, to_int
 from dedup_assets.formats.office.marks import SIDES, as_marks
 from dedup_assets.formats.office.odf.marks import KNOWN_OF_TEXT, text_marks, unknown_property
 from dedup_assets.formats.office.odf.styles import OdfStyles, points
 from dedup_assets.formats.office.sheets.cell_styles import CellStyle, cell_layout, cell_paint
+from dedup_assets.formats.office.xml import Element, attribute, attributes, find, find_all, local_name, to_int
 
 EXACT_INDENT = "indent in points"
 """A mark that only OpenDocument can state. Excel counts indents in steps."""
@@ -25,15 +25,8 @@ _STEP = 8.3
 """Points of indent that LibreOffice makes of one of Excel's steps, about."""
 
 _DATA_STYLES = [f"{kind}-style" for kind in ("number", "currency", "percentage", "date", "time", "boolean", "text")]
-_DATE_CODES = {
-    "day": "d",
-    "day-of-week": "ddd",
-    "year": "yy",
-    "month": "m",
-    "hours": "h",
-    "minutes": "m",
-    "seconds": "s",
-}
+_DATE_CODES = {"day": "d", "day-of-week": "ddd", "year": "yy", "month": "m"}
+_DATE_CODES |= {"hours": "h", "minutes": "m", "seconds": "s"}
 _FIXED_CODES = {"am-pm": "AM/PM", "text-content": "@", "boolean": "General", "fill-character": "* ", "map": ""}
 _COLOURS = {"#ff0000": "Red", "#0000ff": "Blue", "#00ff00": "Green", "#000000": "Black", "#ffffff": "White"}
 _USUAL_CONDITIONS: tuple[list[str], ...] = ([], [">=0"], [">0", "<0"], [">0", "<0", "=0"])
@@ -46,10 +39,8 @@ _FIELDS |= {"file-name": "&Z&F", "s": " ", "tab": "\t", "line-break": "\n"}
 
 def cell_style(styles: OdfStyles, name: str) -> CellStyle:
     cell, paragraph, text = (styles.of("table-cell", name, group) for group in ("table-cell", "paragraph", "text"))
-    unknown = [
-        unknown_property(cell, _KNOWN_OF_A_CELL),
-        *(unknown_property(e, KNOWN_OF_TEXT) for e in (text, paragraph)),
-    ]
+    unknown = [unknown_property(cell, _KNOWN_OF_A_CELL)]
+    unknown += [unknown_property(each, KNOWN_OF_TEXT) for each in (text, paragraph)]
     if find(styles.lineage("table-cell", name), "map") is not None:
         unknown.append("a conditional style")
     if paragraph.get("writing-mode") == "rl-tb":

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from dedup_assets.formats.office.base import OfficeFormat, ParsedFile
-from dedup_assets.formats.office.elements import Element, attribute, attributes, find_all, local_name, to_int
+from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
 from dedup_assets.formats.office.headers import HEADER_KINDS, PageHeaders
 from dedup_assets.formats.office.marks import MERGED_AWAY, as_marks
 from dedup_assets.formats.office.odf.lists import OdfListItem
@@ -11,6 +10,7 @@ from dedup_assets.formats.office.odf.marks import KNOWN_OF_A_BLOCK, borders, sha
 from dedup_assets.formats.office.odf.package import CONTENT, OdfPackage, count, qualified_name
 from dedup_assets.formats.office.odf.styles import OdfProperties, OdfStyles, points
 from dedup_assets.formats.office.odf.text import OdfContext, OdfText, StyleNames
+from dedup_assets.formats.office.xml import Element, attribute, attributes, find_all, local_name, to_int
 from dedup_assets.formats.writer import Run, TableCell, Writer
 from dedup_assets.records import Kind
 from dedup_assets.settings import Limits
@@ -29,7 +29,7 @@ _COST_OF_A_COPY = 1_000
 """Bytes that each element of a repeated row or cell counts as."""
 
 
-def _parse(data: bytes, limits: Limits, for_model: bool) -> ParsedFile:
+def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
     package, writer = OdfPackage(data, limits), Writer()
     content = package.xml(CONTENT)
     body = _OdtStory(package, OdfStyles(package.common_styles, content), writer)
@@ -46,7 +46,7 @@ def _parse(data: bytes, limits: Limits, for_model: bool) -> ParsedFile:
         if values.get("number-lines") == "true" or ("note-class" in values and to_int(values.get("start-value"))):
             writer.unknown("the numbering of lines or notes")
     writer.unknown(package.unread_part())
-    return ParsedFile(writer, package.title(), package.remainder)
+    return OfficeContent(writer, package.title(), package.remainder)
 
 
 class _OdtStory(OdfText):
@@ -54,7 +54,7 @@ class _OdtStory(OdfText):
 
     def __init__(self, package: OdfPackage, styles: OdfStyles, writer: Writer) -> None:
         super().__init__(package, styles, writer)
-        self.tabs_from_indent = package.settings.get("TabsRelativeToIndent") != "false"
+        self.tabs_from_indent = package.setting("TabsRelativeToIndent") != "false"
         self.section_marks: dict[Element, list[Run]] = {}
         """By the paragraph or table with which a section begins."""
 

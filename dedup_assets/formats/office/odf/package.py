@@ -1,13 +1,13 @@
 """The package of an OpenDocument text, spreadsheet or presentation: a ZIP of XML parts with fixed names."""
 
 import re
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
 
 from lxml import etree
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.office.elements import Element, attribute, find_all, local_name, to_int
 from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.xml import Element, attribute, find_all, local_name, to_int
 from dedup_assets.settings import Limits
 
 CONTENT = "content.xml"
@@ -30,6 +30,7 @@ class OdfPackage(Package):
         if self.has("encrypted-package") or (self.has(_MANIFEST) and b"encryption-data" in self.content(_MANIFEST)):
             raise UnreadableError("locked", "The OpenDocument file needs a password.")
         self.common_styles = self._optional_xml("styles.xml")
+        self.setting = cache(self._setting)
         masters = find_all([self.common_styles], "master-styles/master-page")
         self.master_pages = {attribute(each, "name"): each for each in masters}
 
@@ -40,10 +41,9 @@ class OdfPackage(Package):
     def title(self) -> str:
         return self._optional_xml("meta.xml").findtext("{*}meta/{*}title") or ""
 
-    @cached_property
-    def settings(self) -> dict[str, str | None]:
-        items = list(self._optional_xml("settings.xml").iter("{*}config-item"))
-        return {attribute(each, "name"): each.text for each in reversed(items)}
+    def _setting(self, name: str) -> str | None:
+        items = self._optional_xml("settings.xml").iter("{*}config-item")
+        return next((each.text for each in items if name in each.values()), None)
 
     def unread_part(self) -> str:
         """Names a macro, an embedded file or the like. Ask when all else has been read."""

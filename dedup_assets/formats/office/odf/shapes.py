@@ -1,13 +1,13 @@
 """The shapes, pictures and tables on an OpenDocument slide or over a sheet."""
 
 from dedup_assets.formats.office import shapes
-from dedup_assets.formats.office.elements import Element, Vocabulary, attribute, attributes, find_all
 from dedup_assets.formats.office.marks import SIDES
 from dedup_assets.formats.office.odf.lists import PARAGRAPHS, OdfListItem
 from dedup_assets.formats.office.odf.marks import plain_picture, unknown_property
 from dedup_assets.formats.office.odf.package import count, qualified_name
 from dedup_assets.formats.office.odf.styles import OdfProperties, points
 from dedup_assets.formats.office.odf.text import OdfContext, OdfText
+from dedup_assets.formats.office.xml import Element, Vocabulary, attribute, attributes, find_all
 from dedup_assets.formats.writer import TableCell
 from dedup_assets.records import Kind
 
@@ -121,9 +121,7 @@ class OdfDrawing(OdfText):
             for column, cell in enumerate(cells):
                 if qualified_name(cell) != "table:table-cell" and not has_text(cell):
                     continue
-                defaults = (
-                    attribute(each, "default-cell-style-name") for each in (cells, *columns[column : column + 1])
-                )
+                defaults = (attribute(each, "default-cell-style-name") for each in (cells, *columns[column:][:1]))
                 style = ("table-cell", attribute(cell, "style-name") or next(filter(None, defaults), ""))
                 graphic, edges = self.styles.of(*style, "graphic"), self.styles.of(*style, "paragraph")
                 if self.styles.of(*style, "table-cell"):

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from dedup_assets.formats.office.elements import Element, attribute, attributes, find_all, local_name
 from dedup_assets.formats.office.marks import SIDES
+from dedup_assets.formats.office.xml import Element, attribute, attributes, find_all, local_name
 
 MAX_INHERITANCE = 20
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from dedup_assets.formats.office.elements import Element, attributes, find, to_int
 from dedup_assets.formats.office.fields import Footnotes, page_number, with_link
 from dedup_assets.formats.office.lists import ListMarker, list_marker
 from dedup_assets.formats.office.marks import paragraph_marks, tab_marks, without_marks
@@ -13,6 +12,7 @@ from dedup_assets.formats.office.odf import marks
 from dedup_assets.formats.office.odf.lists import INERT, PARAGRAPHS, OdfListItem, OdfLists
 from dedup_assets.formats.office.odf.package import OdfPackage, qualified_name
 from dedup_assets.formats.office.odf.styles import OdfProperties, OdfStyles, cascade, points
+from dedup_assets.formats.office.xml import Element, attributes, find, to_int
 from dedup_assets.formats.writer import NO_MARKS, Marks, Run, Writer
 from dedup_assets.records import Kind
 
@@ -82,25 +82,20 @@ class OdfText:
             level = level or 0
         properties, own_marks = self._paragraph_format(styles)
         properties = properties | self._list_indents(style, item) if item else properties
-        self._anchored = anchored = []
-        self._after_space = True
+        self._anchored, self._after_space = [], True
         runs = self.notes.with_label(self.runs(element, styles))
         stops = marks.tab_stops(properties, points(properties.get("margin-left")) * self.tabs_from_indent)
-        tabs = tab_marks(runs, stops, points(properties.get("tab-stop-distance")))
+        found = {**context.marks, **own_marks, **tab_marks(runs, stops, points(properties.get("tab-stop-distance")))}
         self.writer.paragraph(
             without_marks(runs, context.ignored) if context.ignored else runs,
             context.kind,
-            marks={
-                kind: each
-                for kind, each in {**context.marks, **own_marks, **tabs}.items()
-                if kind not in context.ignored
-            },
+            marks={kind: each for kind, each in found.items() if kind not in context.ignored},
             level={Kind.PARAGRAPH: level, Kind.HEADING: 1}.get(context.kind),
             indent=self.indent(properties, style, item, context),
             place=context.place,
             **self._marker(item, styles) if item else {},
         )
-        for each in anchored:
+        for each in self._anchored:  # Each paragraph in them begins a new list.
             self.write_block(each, context)
 
     def indent(self, properties: OdfProperties, style: str, item: OdfListItem | None, context: OdfContext) -> float:

@@ -5,11 +5,11 @@ import re
 from lxml import etree
 
 from dedup_assets.formats.numbering import LEVELS
-from dedup_assets.formats.office.elements import Element
 from dedup_assets.formats.office.rtf.formatting import RtfFormatting, RtfHeader
 from dedup_assets.formats.office.rtf.stories import add, add_properties
 from dedup_assets.formats.office.rtf.syntax import ControlWord, RtfGroup, printable, text_of
 from dedup_assets.formats.office.rtf.words import BORDER_STYLES, NUMERALS
+from dedup_assets.formats.office.xml import Element
 
 _OF_A_LEVEL = re.compile(r"listlevel|level(?!picture)\w+|lvltentative|jclisttab")
 _OF_A_PLAIN_PICTURE = re.compile(

@@ -7,10 +7,10 @@ from functools import cache, lru_cache
 
 from dedup_assets.formats.office.docx.properties import WordProperties, value_of
 from dedup_assets.formats.office.docx.styles import MAX_INHERITANCE
-from dedup_assets.formats.office.elements import to_int
 from dedup_assets.formats.office.marks import SIDES
 from dedup_assets.formats.office.rtf import words
 from dedup_assets.formats.office.rtf.syntax import ControlWord, RtfGroup, printable, text_of
+from dedup_assets.formats.office.xml import to_int
 
 MAX_TAB_STOPS, MAX_NAME = 64, 100
 

@@ -5,21 +5,22 @@ import re
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
 from lxml import etree
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.office.base import OfficeFormat, ParsedFile
+from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
 from dedup_assets.formats.office.docx import reader as docx
 from dedup_assets.formats.office.docx.properties import value_of
-from dedup_assets.formats.office.elements import Element
 from dedup_assets.formats.office.rtf import words
 from dedup_assets.formats.office.rtf.definitions import numbering_part, picture_drawing, styles_part
 from dedup_assets.formats.office.rtf.formatting import RtfFormatting, RtfHeader
 from dedup_assets.formats.office.rtf.stories import RowDefinition, RtfStory, add, add_properties
 from dedup_assets.formats.office.rtf.syntax import ControlWord, RtfGroup, parse_groups, text_of
+from dedup_assets.formats.office.xml import Element
 from dedup_assets.formats.writer import Writer
 from dedup_assets.settings import Limits
 
@@ -34,7 +35,7 @@ _WITH_TEXT_INSIDE = {"shp": "shptxt", "shpgrp": "shptxt", "do": "dptxbxtext", "o
 _NO_RESULT = 25
 
 
-def _parse(data: bytes, limits: Limits, for_model: bool) -> ParsedFile:
+def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
     top, report = parse_groups(data), Writer()
     if not (document := next(iter(top.groups()), None)):
         raise UnreadableError("damaged", "The RTF file holds no document.")
@@ -47,7 +48,7 @@ def _parse(data: bytes, limits: Limits, for_model: bool) -> ParsedFile:
     cuts = [at for each in document.groups() if each.name in _METADATA and each.end for at in (each.start, each.end)]
     kept = list(zip([0, *cuts[1::2]], [*cuts[::2], len(data)], strict=True))
     title = "".join(each.text("cp1252") for each in document.groups("info", "title"))
-    return ParsedFile(writer, title, lambda: {"the file": b"".join(data[start:end] for start, end in kept)})
+    return OfficeContent(writer, title, lambda: {"the file": b"".join(data[start:end] for start, end in kept)})
 
 
 class _RtfContext(NamedTuple):
@@ -64,12 +65,12 @@ class _Converter:
     def __init__(self, document: RtfGroup, unknown: Callable[[str], None]) -> None:
         self._unknown, self._header = unknown, RtfHeader(document, unknown)
         self._parts: dict[str, Element | bytes] = {}
-        self._roots = {name: etree.Element(name) for name in ("settings", "footnotes", "endnotes", "comments")}
-        self._roots |= {"styles": styles_part(self._header), "numbering": numbering_part(document, self._header)}
-        self._lists = {each.get("numId") for each in self._roots["numbering"].iterfind("num")}
         self._section, self._has_title_page, self._note_count = etree.Element("sectPr"), False, 0
         self._main = self._add_part("officeDocument", body := etree.Element("body"), "")
-        self._names = {kind: self._add_part(kind, root, self._main) for kind, root in self._roots.items()}
+        self._add_part("styles", styles_part(self._header), self._main)
+        self._add_part("numbering", numbering := numbering_part(document, self._header), self._main)
+        self._lists = {each.get("numId") for each in numbering.iterfind("num")}
+        self._single_part = cache(lambda kind: self._add_part(kind, etree.Element(kind), self._main))
         self._convert_story(document, RtfFormatting(self._header), body, self._main)
         self._end_section(body)
 
@@ -144,7 +145,8 @@ class _Converter:
         elif name in ("sectd", "titlepg"):
             self._has_title_page = name == "titlepg"
         elif name in _SETTINGS:
-            add(self._roots["settings"], _SETTINGS[name], val=word.value or int(name == "facingp"))
+            settings = self._parts[self._single_part("settings")]
+            add(settings, _SETTINGS[name], val=word.value or int(name == "facingp"))
         else:
             formatting.apply(word)
 
@@ -173,8 +175,8 @@ class _Converter:
             self._note_count += 1
             add(_add_run(context), f"{kind}Reference", id=self._note_count)
             formatting.apply(ControlWord("plain"))
-            note = add(self._roots[f"{kind}s"], kind, id=self._note_count)
-            self._convert_story(group, formatting, note, self._names[f"{kind}s"])
+            part = self._single_part(f"{kind}s")
+            self._convert_story(group, formatting, add(self._parts[part], kind, id=self._note_count), part)
         elif name == "field":
             add(add(story.paragraph, "r"), "fldChar", fldCharType="begin")
             self._convert_items(group, context)

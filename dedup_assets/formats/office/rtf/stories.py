@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from lxml import etree
 
 from dedup_assets.formats.office.docx.properties import WordProperties
-from dedup_assets.formats.office.elements import Element
+from dedup_assets.formats.office.xml import Element
 
 MAX_TABLE_DEPTH = 20
 

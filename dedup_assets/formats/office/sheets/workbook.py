@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from enum import IntEnum
 
 from dedup_assets.formats.members import check_limits
-from dedup_assets.formats.office.base import ParsedFile
+from dedup_assets.formats.office.base import OfficeContent
 from dedup_assets.formats.office.marks import ON, as_marks
 from dedup_assets.formats.office.sheets import formulas, number_formats
 from dedup_assets.formats.office.sheets.cell_styles import CellStyle
@@ -134,20 +134,19 @@ class Workbook:
         if self.for_model:
             self._areas.append((layer, area, marks))
 
-    def parsed(self, title: str, remainder: Callable[[], dict[str, bytes]]) -> ParsedFile:
+    def parsed(self, title: str, remainder: Callable[[], dict[str, bytes]]) -> OfficeContent:
         self._write_areas()
         self.writer.paragraph([Run("", {"defined name": each}) for each in sorted(self._names)])
-        return ParsedFile(self.writer, title, remainder)
+        return OfficeContent(self.writer, title, remainder)
 
     def _display(self, content: str | float | bool, code: str) -> str:
         if isinstance(content, str):
             return content
         if isinstance(content, bool):
             return "TRUE" if content else "FALSE"
-        is_formatted = code != "General" and math.isfinite(content)
-        return (is_formatted and number_formats.render(content, code, self.since_1904)) or number_formats.general(
-            content
-        )
+        if code == "General" or not math.isfinite(content):
+            return number_formats.general(content)
+        return number_formats.render(content, code, self.since_1904) or number_formats.general(content)
 
     def _write_areas(self) -> None:
         """Writes the marks of a sheet's areas, after its text."""

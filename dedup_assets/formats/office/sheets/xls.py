@@ -10,7 +10,7 @@ from olefile import OleFileIO
 from xlrd.sheet import Sheet
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.office.base import OfficeFormat, ParsedFile
+from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
 from dedup_assets.formats.office.marks import BLACK, SIDES, as_marks, colour, font_marks
 from dedup_assets.formats.office.ole import read_streams
 from dedup_assets.formats.office.sheets import xls_formulas, xls_records
@@ -35,9 +35,9 @@ _TWIPS, _WIDTH_UNITS = 20, 256 / 5.25
 """Of heights and of widths, to the point."""
 
 
-def _parse(data: bytes, limits: Limits, for_model: bool) -> ParsedFile:
+def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
     with OleFileIO(io.BytesIO(data)) as file:
-        streams, book = read_streams(file, limits), Workbook(limits, for_model)
+        streams, book = read_streams(file, limits) if for_model else {}, Workbook(limits, for_model)
         cells = file.openstream("Workbook" if file.exists("Workbook") else "Book").read()
         title = file.get_metadata().title if not for_model and file.exists("\x05SummaryInformation") else None
     _XlsReader(cells, book).read()

@@ -60,9 +60,8 @@ def decompile(data: bytes, cell: tuple[int, int], sheets: Sequence[str | None], 
                     return None
                 stack.append(_quoted(sheet, "'") + "!" + _reference(tokens, token == _SHEET_AREA, None))
             elif token in (_CELL, _AREA, _SHARED_CELL, _SHARED_AREA):
-                stack.append(
-                    _reference(tokens, token in (_AREA, _SHARED_AREA), cell if token >= _SHARED_CELL else None)
-                )
+                origin = cell if token >= _SHARED_CELL else None
+                stack.append(_reference(tokens, token in (_AREA, _SHARED_AREA), origin))
             else:
                 stack.append(_constant(token, tokens, names))
     except (LookupError, ValueError, struct.error):
@@ -94,9 +93,8 @@ def _reference(tokens: _Tokens, is_area: bool, origin: tuple[int, int] | None) -
     rows, columns = ([tokens.take() for _ in range(1 + is_area)] for _ in range(2))
     corners, (top, left) = [], origin or (0, 0)
     for row, column in zip(rows, columns, strict=True):
-        across = (
-            column_name((column + left) % COLUMNS) if column & _RELATIVE_COLUMN else f"${column_name(column % COLUMNS)}"
-        )
+        moves = bool(column & _RELATIVE_COLUMN)
+        across = "$" * (not moves) + column_name((column + left * moves) % COLUMNS)
         down = str((row + top) % ROWS + 1) if column & _RELATIVE_ROW else f"${row + 1}"
         corners.append(across if rows == [0, ROWS - 1] and not origin else across + down)
     return ":".join(corners)

@@ -1,7 +1,7 @@
 """The records of an XLS file: which of them are known, and what xlrd leaves unread in them."""
 
 from collections.abc import Iterator
-from struct import unpack_from
+from struct import pack, unpack_from
 from typing import NamedTuple
 
 BEGIN, END, CONTINUE, PASSWORD, AUTHOR = 0x0809, 0x000A, 0x003C, 0x002F, 0x005C
@@ -84,9 +84,5 @@ def extended_style(data: bytes) -> int | None:
 
 
 def without_author(stream: bytes) -> bytes:
-    at = 0
-    for kind, data in records(stream):
-        if kind == AUTHOR:
-            return stream[:at] + stream[at + 4 + len(data) :]
-        at += 4 + len(data)
-    return stream
+    author = next((pack("<HH", kind, len(data)) + data for kind, data in records(stream) if kind == AUTHOR), b"")
+    return stream.replace(author, b"", 1)

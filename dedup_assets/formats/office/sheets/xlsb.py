@@ -12,7 +12,7 @@ from xlrd import error_text_from_code
 from xlrd.sheet import unpack_RK
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.office.base import OfficeFormat, ParsedFile
+from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
 from dedup_assets.formats.office.drawingml.reader import write_sheet_drawing
 from dedup_assets.formats.office.ooxml import Package
 from dedup_assets.formats.office.sheets.cell_styles import CellStyle
@@ -33,7 +33,7 @@ _RECORD_HEAD = re.compile(rb"([\x80-\xff]{0,3}[\0-\x7f])" * 2)
 """Its kind and its size. Each has seven bits in a byte, whose eighth says that another follows."""
 
 
-def _parse(data: bytes, limits: Limits, for_model: bool) -> ParsedFile:
+def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
     package, book = Package(data, limits), Workbook(limits, for_model)
     book.writer.unknown("the records of a binary workbook")
     items = _records(package, *package.related(package.main, "sharedStrings"))

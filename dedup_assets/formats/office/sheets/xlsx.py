@@ -4,9 +4,13 @@ import math
 import re
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.office.base import OfficeFormat, ParsedFile
+from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
 from dedup_assets.formats.office.drawingml.reader import write_sheet_drawing
-from dedup_assets.formats.office.elements import (
+from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.sheets.grid import END, Area, cell_area, cell_name, column_number, parse_area
+from dedup_assets.formats.office.sheets.workbook import SPREADSHEET, CellContent, SheetLayer, Workbook
+from dedup_assets.formats.office.sheets.xlsx_styles import FONT_RULES, XlsxStyles
+from dedup_assets.formats.office.xml import (
     Element,
     Vocabulary,
     find_all,
@@ -16,10 +20,6 @@ from dedup_assets.formats.office.elements import (
     to_float,
     to_int,
 )
-from dedup_assets.formats.office.ooxml import Package
-from dedup_assets.formats.office.sheets.grid import END, Area, cell_area, cell_name, column_number, parse_area
-from dedup_assets.formats.office.sheets.workbook import SPREADSHEET, CellContent, SheetLayer, Workbook
-from dedup_assets.formats.office.sheets.xlsx_styles import FONT_RULES, XlsxStyles
 from dedup_assets.formats.writer import Run
 from dedup_assets.records import Kind
 from dedup_assets.settings import Limits
@@ -65,7 +65,7 @@ _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _LAST_COLUMN, _POINTS_PER_CHARACTER = 16_384, 5.25
 
 
-def _parse(data: bytes, limits: Limits, for_model: bool) -> ParsedFile:
+def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
     package, book = Package(data, limits), Workbook(limits, for_model)
     reader, root = _XlsxReader(package, book), package.xml(package.main)
     reader.check(root)

@@ -4,7 +4,12 @@ from functools import cache
 
 from xlrd.formatting import excel_default_palette_b8
 
-from dedup_assets.formats.office.elements import (
+from dedup_assets.formats.office.marks import BLACK, SHIFTS, SIDES, WHITE, as_marks, colour, font_marks
+from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.sheets.cell_styles import CellStyle, cell_layout, cell_paint
+from dedup_assets.formats.office.sheets.number_formats import BUILT_IN
+from dedup_assets.formats.office.themes import Theme, with_luminance
+from dedup_assets.formats.office.xml import (
     Element,
     Vocabulary,
     child_value,
@@ -15,11 +20,6 @@ from dedup_assets.formats.office.elements import (
     to_float,
     to_int,
 )
-from dedup_assets.formats.office.marks import BLACK, SHIFTS, SIDES, WHITE, as_marks, colour, font_marks
-from dedup_assets.formats.office.ooxml import Package
-from dedup_assets.formats.office.sheets.cell_styles import CellStyle, cell_layout, cell_paint
-from dedup_assets.formats.office.sheets.number_formats import BUILT_IN
-from dedup_assets.formats.office.themes import Theme, with_luminance
 from dedup_assets.formats.writer import Marks
 
 FONT_RULES = """
