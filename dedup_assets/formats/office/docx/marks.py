@@ -24,7 +24,8 @@ _KNOWN = frozenset(
     "cantSplit tblHeader noWrap "
     # The size of pages, tables and cells.
     "pgSz pgMar cols type docGrid paperSrc formProt noEndnote pgNumType vAlign footnotePr endnotePr "
-    "tblW tblInd tblLayout tblCellMar tblCellSpacing tblOverlap trHeight wBefore wAfter gridAfter tcW tcMar hideMark".split()
+    "tblW tblInd tblLayout tblCellMar tblCellSpacing tblOverlap trHeight wBefore wAfter gridAfter tcW tcMar "
+    "hideMark".split()
 )
 _UNKNOWN_IN_A_GROUP = ("tl2br", "tr2bl", "ins", "numberingChange")
 _LOWEST_ROW = 100

@@ -1,9 +1,9 @@
 import doc2docx
 import pytest
 
+from dedup_assets_tests.formats.office.word_processor_files import assert_any_one_change_parts, doc
 from dedup_assets_tests.formats.office_files import docx, paragraph, run, structure_of
 from dedup_assets_tests.formats.sameness import differences, read, same, text_of
-from dedup_assets_tests.formats.word_processor_files import assert_any_one_change_parts, doc
 
 BOLD, ITALIC, STRUCK, HIDDEN = (bytes([code, 0x08, 1]) for code in (0x35, 0x36, 0x37, 0x3C))
 RED, GREEN = (b"\x70\x68" + rgb for rgb in (b"\xff\0\0\0", b"\0\xaa\0\0"))

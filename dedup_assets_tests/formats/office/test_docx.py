@@ -1,9 +1,9 @@
 import pytest
 
 from dedup_assets.records import Kind
+from dedup_assets_tests.formats.office.word_processor_files import assert_any_one_change_parts, png
 from dedup_assets_tests.formats.office_files import docx, package, paragraph, root, run
 from dedup_assets_tests.formats.sameness import read, same, text_of
-from dedup_assets_tests.formats.word_processor_files import assert_any_one_change_parts, png
 
 LINK = paragraph(f'<w:hyperlink r:id="link">{run("Pay here")}</w:hyperlink>')
 ITEM = '<w:numPr><w:ilvl w:val="{}"/><w:numId w:val="1"/></w:numPr>'

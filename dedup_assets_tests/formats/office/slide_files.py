@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from dedup_assets_tests.formats.office.sheet_files import open_document
 from dedup_assets_tests.formats.office_files import package, root
-from dedup_assets_tests.formats.sheet_files import open_document
 
 
 class Deck(NamedTuple):

@@ -1,9 +1,9 @@
 import pytest
 
 from dedup_assets.records import Kind
+from dedup_assets_tests.formats.office.word_processor_files import assert_any_one_change_parts, odf_style, odt, png
 from dedup_assets_tests.formats.office_files import docx, paragraph, run, structure_of
 from dedup_assets_tests.formats.sameness import differences, read, same, text_of
-from dedup_assets_tests.formats.word_processor_files import assert_any_one_change_parts, odf_style, odt, png
 
 NOTE = '<text:note text:note-class="footnote"><text:note-body><text:p>{}</text:p></text:note-body></text:note>'
 FRAME = '<draw:frame text:anchor-type="as-char" svg:width="{}" svg:height="1in"><draw:image href="{}"/></draw:frame>'
@@ -105,6 +105,13 @@ def test_list_items_have_their_numbers():
     )
     continued = f'<text:list text:style-name="L" text:continue-numbering="true">{item.format("")}</text:list>'
     assert text_of(odt(first + continued + first, style)).split()[::2] == ["4.", "4.a", "4.b", "5.", "4.", "4.a", "4.b"]
+
+
+def test_the_end_of_a_label_that_is_too_long_to_show_counts():
+    level = '<text:list-level-style-number text:level="1" style:num-format="1" style:num-suffix="{}"/>'
+    style = f'<text:list-style style:name="L">{level}</text:list-style>'
+    body = f'<text:list text:style-name="L"><text:list-item>{p("Pay")}</text:list-item></text:list>'
+    assert not same(*(odt(body, style.format("no " * 40 + end)) for end in ("more", "less")))
 
 
 def test_text_boxes_and_comments_are_handed_on():

@@ -5,12 +5,13 @@ import pytest
 
 from dedup_assets import formats
 from dedup_assets.records import Kind
+from dedup_assets_tests.formats.office.word_processor_files import assert_any_one_change_parts, png, rtf
 from dedup_assets_tests.formats.office_files import docx, paragraph, run
 from dedup_assets_tests.formats.sameness import NO_OCR, differences, read, same, text_of
-from dedup_assets_tests.formats.word_processor_files import assert_any_one_change_parts, png, rtf
 
 LINK = r'{\field{\*\fldinst HYPERLINK "https://example.com/%s"}{\fldrslt here}}'
 PICTURE = r"{\pict\pngblip\picwgoal800\pichgoal400%s %s}"
+SHAPE = r"{\shp{\*\shpinst\shpleft%d{\sp{\sn pib}{\sv %s}}}}"
 TICK = r"{\field{\*\fldinst FORMCHECKBOX{\*\formfield{\fftype1\ffres%d}}}{\fldrslt}}"
 LISTS = (
     r"{\*\listtable{\list{\listlevel\levelnfc4\levelstartat3{\leveltext\'02\'00);}{\levelnumbers\'01;}}\listid7}}"
@@ -113,6 +114,13 @@ def document(word, of_run, of_paragraph, inline, of_row, of_cell, cells, margin)
 @pytest.mark.parametrize("seed", range(8))
 def test_any_one_change_parts_two_files(seed):
     assert_any_one_change_parts(seed, CHOICES, document)
+
+
+def test_a_floating_picture_counts_with_its_place():
+    def floating(left, colour):
+        return rtf("Site" + SHAPE % (left, PICTURE % ("", png(colour).hex())))
+
+    assert not any(same(floating(0, "red"), other) for other in (floating(900, "red"), floating(0, "green")))
 
 
 def test_what_is_inert_does_not_count():

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from dedup_assets.formats.office.sheets.number_formats import effects, render
 from dedup_assets.records import Kind
 from dedup_assets_tests.formats.changes import edited, parts_of, with_something_new
+from dedup_assets_tests.formats.office.sheet_files import Book, as_xlsx
 from dedup_assets_tests.formats.office_files import structure_of, xlsx, zipped
 from dedup_assets_tests.formats.sameness import same
-from dedup_assets_tests.formats.sheet_files import Book, as_xlsx
 
 
 def plain(rows, **more):

@@ -6,9 +6,9 @@ import pytest
 
 from dedup_assets.records import Kind
 from dedup_assets_tests.formats.changes import edited, near_pair, parts_of, with_a_garbled_part, with_something_new
+from dedup_assets_tests.formats.office.slide_files import CHOICES, Deck, as_odp, as_pptx
 from dedup_assets_tests.formats.office_files import pptx, root, shape, structure_of, text_of, zipped
 from dedup_assets_tests.formats.sameness import differences, same
-from dedup_assets_tests.formats.slide_files import CHOICES, Deck, as_odp, as_pptx
 
 RED = '<a:solidFill><a:srgbClr val="FF0000"/></a:solidFill>'
 CELL = "<a:tc><a:txBody><a:p><a:r><a:t>{}</a:t></a:r></a:p></a:txBody></a:tc>"

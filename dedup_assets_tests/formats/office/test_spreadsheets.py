@@ -10,9 +10,7 @@ from hypothesis import strategies as st
 from dedup_assets.formats.office.sheets import formulas, xls_formulas
 from dedup_assets.formats.office.sheets.grid import Area, visible_areas
 from dedup_assets_tests.formats.changes import edited, garbled, near_pair, with_a_garbled_part, with_something_new
-from dedup_assets_tests.formats.office_files import compound_file, structure_of
-from dedup_assets_tests.formats.sameness import differences, same
-from dedup_assets_tests.formats.sheet_files import (
+from dedup_assets_tests.formats.office.sheet_files import (
     CHOICES,
     Book,
     as_ods,
@@ -23,6 +21,8 @@ from dedup_assets_tests.formats.sheet_files import (
     record,
     xls_stream,
 )
+from dedup_assets_tests.formats.office_files import compound_file, structure_of
+from dedup_assets_tests.formats.sameness import differences, same
 
 FORMATS = (as_xlsx, as_ods, as_xls, as_xlsb)
 
