@@ -42,8 +42,8 @@ def read_xml_and_pages(structure: Structure, locale: str | None) -> Invoice | No
 
 def _conflicts(stated: Invoice, printed: Invoice, structure: Structure) -> Iterator[str]:
     # Pages name several firms, and the one that we chose need not be the issuer.
-    named = compact(stated.supplier or "") in compact("".join(block.text for block in structure.blocks))
-    if not named and printed.sure("supplier") and not nearly_same(stated.supplier or "", printed.supplier or ""):
+    other_name = printed.sure("supplier") and not nearly_same(stated.supplier or "", printed.supplier or "")
+    if other_name and compact(stated.supplier or "") not in compact("".join(block.text for block in structure.blocks)):
         yield "supplier"
     # Titles are looser than type codes: only a document that reverses the payment, or asks for none, is another.
     reverses = printed.kind == InvoiceKind.CREDIT_NOTE and stated.kind == InvoiceKind.INVOICE

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from dedup_assets.settings import Invoices, Supplier
 
 NUMBERING_RESTARTS_DAYS = 300
+_Doubt = tuple[str, str]
+"""The kind of a review, and its detail."""
 _SENTENCES = 3
 _FIELDS_AGREE = "Supplier, number, date, total, currency and kind agree."
 
@@ -75,9 +77,9 @@ class Matcher:
             return MatchResult(Verdict.REVIEW, "page_disagrees", detail, differing)
         if not differing:
             found = _beyond_fields(a, b)
-            if grave := [each for each in found if each.review]:
-                detail = " ".join(["The fields agree.", *(each.sentence for each in grave[:_SENTENCES])])
-                return MatchResult(Verdict.REVIEW, grave[0].review or "", detail)
+            if reviews := [each for each in found if each.review]:
+                detail = " ".join(["The fields agree.", *(each.sentence for each in reviews[:_SENTENCES])])
+                return MatchResult(Verdict.REVIEW, reviews[0].review or "", detail)
             if self.key(owner, a) and self.key(owner, b):
                 detail = " ".join([_FIELDS_AGREE, *(each.sentence for each in found[:_SENTENCES])])
                 return MatchResult(Verdict.PAY_ONCE if found else Verdict.SAME, detail=detail)
@@ -114,8 +116,8 @@ class Matcher:
         pairs = zip(FIELDS, self._identity(owner, a), self._identity(owner, b), strict=True)
         return tuple(field for field, one, other in pairs if one != other)
 
-    def _doubt(self, owner: str, a: Invoice, b: Invoice) -> tuple[str, str] | None:
-        """Why the two may be one invoice, by the blocking keys that they share: a review's kind and a sentence."""
+    def _doubt(self, owner: str, a: Invoice, b: Invoice) -> _Doubt | None:
+        """Why the two may be one invoice, by the blocking keys that they share."""
         shared = {rule for rule, *_ in self._keys(owner, a, indexing=True) & self._keys(owner, b, indexing=False)}
         if "number" in shared:
             return _same_number(a, b)
@@ -169,7 +171,7 @@ def _readings(invoice: Invoice) -> list[Invoice]:
     return [each for each in (invoice, invoice.printed) if each and each.payable]
 
 
-def _same_number(a: Invoice, b: Invoice) -> tuple[str, str] | None:
+def _same_number(a: Invoice, b: Invoice) -> _Doubt | None:
     """The doubt about two invoices with one supplier and number. There is none if the numbering has restarted."""
     days = [each.issued_on for each in (a, b) if each.issued_on and each.sure("issued_on")]
     if days and (max(days) - min(days)).days > NUMBERING_RESTARTS_DAYS:

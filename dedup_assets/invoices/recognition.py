@@ -1,4 +1,4 @@
-"""The test that every document pays for. It may pass what is no invoice, but must not stop one that is."""
+"""Screens every document cheaply for invoices. It may pass what is no invoice, but must not stop one that is."""
 
 from dedup_assets.records import Structure
 
@@ -54,7 +54,7 @@ def may_be_einvoice(xml: bytes) -> bool:
 
 
 def _in_short_line(text: bytes, stem: bytes) -> bool:
-    """A heading has few words, and a label has a figure soon after it; a line of prose has neither."""
+    """Whether the stem is in a heading, which has few words, or in a label, which a figure soon follows."""
     at = -1
     for _ in range(_MAX_HITS):
         if (at := text.find(stem, at + 1)) < 0:

@@ -18,6 +18,8 @@ RECEIVED = """received scanned entered eingang eingegangen posteingang gescannt 
 BOOKED = "posted booked gebucht comptabilise contabilizado geboekt".split()
 PAID = "paid bezahlt paye acquittee pagado pagada betaald pagato pagata".split()
 _STAMP_WORDS = frozenset(PAGE + COPY + DUPLICATE + ORIGINAL + PRINTED + RECEIVED + BOOKED + PAID)
+HANDLED = [word for word in PRINTED + RECEIVED if word != "recu"]
+"""A date beside one of these is not that of issue. `Reçu` is a French receipt's title too."""
 _FILLERS = frozenset("on at of date am pm um von uhr datum le a sur de el op om van il di".split())
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 

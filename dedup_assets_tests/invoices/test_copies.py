@@ -246,5 +246,6 @@ def test_a_bank_account_or_a_filler_is_no_number(number):
     assert read(drawing(number=number)).number is None
 
 
-def test_the_recipients_stamp_does_not_settle_the_date():
-    assert str(read(drawing(day="03/04/2026", foot="Received 04/17/2026")).issued_on) == "2026-04-03"
+@pytest.mark.parametrize("stamp", ["Received", "Ontvangen", "Recibido", "Gebucht"])
+def test_the_recipients_stamp_does_not_settle_the_date(stamp):
+    assert str(read(drawing(day="03/04/2026", foot=f"{stamp} 04/17/2026")).issued_on) == "2026-04-03"

@@ -59,7 +59,8 @@ class DayReader:
     @cached_property
     def _order(self) -> DateOrder | None:
         """What the column's other values show, else the locale. A column that has both orders shows nothing."""
-        shown = {each.order for cell in self._column() for each in find_dates(fold(str(cell)[:100])) if each.order}
+        texts = {str(cell)[:100] for cell in self._column()}
+        shown = {written.order for text in texts for written in find_dates(fold(text)) if written.order}
         if len(shown) == 1:
             return shown.pop()
         return order_of_country(self._country) if self._country or self._language == "EN" else DateOrder.DAY_FIRST

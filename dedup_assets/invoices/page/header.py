@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from itertools import islice
 from math import inf
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from dedup_assets.invoices.numbers import is_iban, normalise_number, skeleton
 from dedup_assets.invoices.page.labels import Label, label_key, label_keys
 from dedup_assets.invoices.page.layout import FieldValue, PageLines, Slot, TextLine
 from dedup_assets.invoices.page.vocabulary import DATED, NEUTRAL, PARTIES, QUOTING, Meaning
-from dedup_assets.invoices.stamps import PRINTED, RECEIVED
+from dedup_assets.invoices.stamps import HANDLED
 from dedup_assets.text.dates import DateMatch, DateOrder, find_dates
 
 NUMBER_CONFIDENCE = 0.95
@@ -30,7 +31,7 @@ _SUBJECT_AND_YEAR = re.compile(r"(?:[^\W\d_]{4,}|[A-Z][a-z]{2}) 20\d\d")
 """`Invoice March 2026` has no number."""
 _RECEIPT_NUMBER = re.compile(r"\b(?:R|RC|INV|CS|SI)-?\d{6,}\b")
 _RUN_TOGETHER = re.compile(r"(20\d\d)(\d\d)(\d\d)|(\d\d) (\d\d) (20\d\d)")
-_STAMPED = re.compile(rf"scan|fax|print|druck|imprim|receiv|until|from|bis|\b(?:{'|'.join(PRINTED + RECEIVED)})\b")
+_STAMPED = re.compile("|".join([*HANDLED, "scan|fax|print|druck|imprim|until|from|bis"]))
 _DATED = frozenset(label_keys(DATED))
 _TRANSLATION = re.compile(r"[/(] ?[^\d:]{2,30}(?:[:)]|$)|\(BT-\d+\)")
 _PLACE_BEFORE = re.compile(r"[^\d:,]{2,30}, ?(?:den|le|am|il|li|a|dnia|op)? ?|(?:fait )?a [^\d:,]{2,30} le |le |\W*")
@@ -121,7 +122,7 @@ def _bare_rank(page: PageLines, line: TextLine, label: Label, title: TextLine | 
     near = [*page.row(line), above, page.below(line)]
     if title in near:
         return PLAIN + 0.5
-    dated = any(each.meaning in _DATE_LABELS[:2] for other in near if other for each in other.labels)
+    dated = any(each.meaning in (Meaning.ISSUE_DATE, Meaning.DATE) for other in near if other for each in other.labels)
     if dated:
         return PLAIN + 0.2
     of_party = above and any(each.meaning in PARTIES for each in above.labels)
@@ -175,10 +176,10 @@ def find_issue_dates(page: PageLines, kind: InvoiceKind | None, number: FoundNum
     """The dates that may be that of issue, the likeliest first."""
     found, of_items, taken = [], [], set()
     for line, label in page.labelled(*_DATE_LABELS):
-        rank = _date_rank(label, kind)
-        for slot, written in [(slot, written) for slot in _slots(page, line, label) if (written := _date_at(slot))][:1]:
+        dated = ((slot, written) for slot in _slots(page, line, label) if (written := _date_at(slot)))
+        for slot, written in islice(dated, 1):
             taken.add((slot.line, written.start))
-            if rank is None:
+            if (rank := _date_rank(label, kind)) is None:
                 continue
             if not (rank <= NAMED and slot.below and _in_item_table(page, slot.line)):
                 # Of two dates with the same label, the invoice's stands next to its number.
@@ -187,8 +188,8 @@ def find_issue_dates(page: PageLines, kind: InvoiceKind | None, number: FoundNum
             elif rank == NAMED:
                 days = {day.readings for each in (slot.line, *page.column(slot.line, 1, gap=3)) for day in each.dates}
                 of_items.append(FoundDate(written, PLAIN + 0.2 if len(days) == 1 else GUESS, slot.line))
-    if number and (dated := _date_after(page, number)):
-        found.append(dated)
+    if number and (after_number := _date_after(page, number)):
+        found.append(after_number)
     found += _dates_in_titles(page, kind)
     for line in page.lines:
         for written in line.dates[:1]:

@@ -254,11 +254,8 @@ def _lines(blocks: Iterable[Block]) -> list[TextLine]:
             left = _COLUMN * (index if across else block.cell[2] if block.cell else 0)
             top = row_top + (0 if across else _ROW * index)
             text = text.replace("\t", "  \t").expandtabs()
-            width = min(_LETTER * len(text), _COLUMN - 1)
-            whole = TextLine(
-                text, block.page, left, top, left + width, top + _ROW, None, True, block.kind is Kind.HEADING
-            )
-            lines += _cells(whole)
+            box = left, top, left + min(_LETTER * len(text), _COLUMN - 1), top + _ROW
+            lines += _cells(TextLine(text, block.page, *box, on_grid=True, heading=block.kind is Kind.HEADING))
             bottom = max(bottom, top + _ROW)
     return lines
 

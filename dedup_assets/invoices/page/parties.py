@@ -54,9 +54,8 @@ class _Candidate:
 def read_parties(page: PageLines) -> Parties:
     buyers = _labelled(page, Meaning.BUYER)
     others = buyers + _labelled(page, Meaning.CONSIGNEE)
-    buyer_lines = {line for _, first in others for line in _block(page, first)}
-    buyer = next((name for name, line in buyers if line.confident()), None)
-    taken = {normalise_supplier(name) for name, _ in others}
+    buyer_lines = {line for party in others for line in _block(page, party.line)}
+    taken = {normalise_supplier(party.value) for party in others}
     ranked = sorted(_candidates(page, buyer_lines, taken), key=lambda each: -each.score)
     if not ranked or ranked[0].score < _ENOUGH:
         return Parties(None, buyer_lines, [])
@@ -64,7 +63,8 @@ def read_parties(page: PageLines) -> Parties:
     block = _block(page, best.line)
     rival = next((each for each in ranked if not _related(each.name, best.name) and each.line not in block), None)
     sure = best.score >= _SURE and best.score - (rival.score if rival else 0) >= _MARGIN and best.line.confident()
-    if buyer is None and rival and {"legal form", "address"} <= rival.clues and rival.line.confident():
+    named_buyer = any(buyer.line.confident() for buyer in buyers)
+    if not named_buyer and rival and {"legal form", "address"} <= rival.clues and rival.line.confident():
         buyer_lines = set(_block(page, rival.line))
     return Parties(FieldValue(best.name, best.line, sure), buyer_lines, block)
 
@@ -96,12 +96,12 @@ def _is_heading(line: TextLine, label: Label) -> bool:
     return not label.after and not short and (rest in ("", ")") or rest[0] == ":" or translated or phrase)
 
 
-def _labelled(page: PageLines, meaning: Meaning) -> list[tuple[str, TextLine]]:
+def _labelled(page: PageLines, meaning: Meaning) -> list[FieldValue[str]]:
     headings = ((line, label) for line, label in page.labelled(meaning) if _is_heading(line, label))
     return [found for line, label in islice(headings, _MAX_HEADINGS) if (found := _name_after(page, line, label))]
 
 
-def _name_after(page: PageLines, line: TextLine, label: Label) -> tuple[str, TextLine] | None:
+def _name_after(page: PageLines, line: TextLine, label: Label) -> FieldValue[str] | None:
     offset = line.skip_filler(label.end)
     if offset < len(line.text) and line.text[offset] not in "/(":
         return _name_at(page, Slot(line, offset))
@@ -120,8 +120,8 @@ def _name_after(page: PageLines, line: TextLine, label: Label) -> tuple[str, Tex
         if not _is_label(page, other) and (found := _name_at(page, Slot(other, 0))):
             # A department or the start of a wrapped name may come before the line with the legal form.
             firms = (_name_at(page, Slot(each, 0)) for each in page.column(other, 1, gap=0.6))
-            firm = next((each for each in firms if each and has_legal_form(each[0])), None)
-            return firm if firm and not has_legal_form(found[0]) else found
+            firm = next((each for each in firms if each and has_legal_form(each.value)), None)
+            return firm if firm and not has_legal_form(found.value) else found
     return _name_at(page, Slot(beside[0], 0)) if beside and line.text.endswith(":") else None
 
 
@@ -130,10 +130,12 @@ def _is_label(page: PageLines, line: TextLine) -> bool:
 
 
 def _opens_with_party(line: TextLine) -> bool:
-    return any(label.meaning in PARTIES[:2] and _is_heading(line, label) for label in line.labels[:1])
+    return any(
+        label.meaning in (Meaning.SELLER, Meaning.BUYER) and _is_heading(line, label) for label in line.labels[:1]
+    )
 
 
-def _name_at(page: PageLines, slot: Slot) -> tuple[str, TextLine] | None:
+def _name_at(page: PageLines, slot: Slot) -> FieldValue[str] | None:
     """The name that starts there. A long one may be wrapped, with its legal form in the second line."""
     line = slot.line
     later = (each for each in line.labels if each.start > slot.offset and each.meaning is not Meaning.BARE_NUMBER)
@@ -147,30 +149,30 @@ def _name_at(page: PageLines, slot: Slot) -> tuple[str, TextLine] | None:
         is_tail = is_legal_form(ending) or name.endswith(("&", "-", " und", " and"))
         # A label that is centred on two lines belongs to both.
         if is_tail or (has_legal_form(ending) and (left := page.left_of(line)) and left is page.left_of(following)):
-            return f"{name} {ending}", line
-    return name, line
+            name = f"{name} {ending}"
+    return FieldValue(name, line)
 
 
 def _candidates(page: PageLines, buyer_lines: set[TextLine], taken: set[str]) -> list[_Candidate]:
     found: dict[str, _Candidate] = {}
 
-    def note(name: str, line: TextLine, clues: set[str]) -> None:
-        candidate = found.setdefault(normalise_supplier(name), _Candidate(name, line))
-        candidate.clues |= clues | ({"repeated"} if candidate.line is not line else set())
+    def note(name: FieldValue[str], clues: set[str]) -> None:
+        candidate = found.setdefault(normalise_supplier(name.value), _Candidate(name.value, name.line))
+        candidate.clues |= clues | ({"repeated"} if candidate.line is not name.line else set())
 
-    for name, line in _labelled(page, Meaning.SELLER):
-        note(name, line, {"labelled"})
+    for name in _labelled(page, Meaning.SELLER):
+        note(name, {"labelled"})
     foot = set(page.lines[_HEAD_LINES // 3 :][-_FOOT_LINES:])
     first = True
     for line in dict.fromkeys(page.lines[:_HEAD_LINES] + page.lines[-_FOOT_LINES:]):
         named = None if line in buyer_lines or _is_value(page, line) else _name_at(page, Slot(line, 0))
-        if named and line.confident(0.8) and normalise_supplier(named[0]) not in taken:
-            clues = _clues(page, line, named[0], first)
-            note(*named, clues | ({"foot"} if line in foot and {"legal form", "contact"} <= clues else set()))
+        if named and line.confident(0.8) and normalise_supplier(named.value) not in taken:
+            clues = _clues(page, line, named.value, first)
+            note(named, clues | ({"foot"} if line in foot and {"legal form", "contact"} <= clues else set()))
             first = first and not clues & {"address", "return address", "contact", "large"}
-    for name, line in _labelled(page, Meaning.PAYEE):
-        if has_legal_form(name) or normalise_supplier(name) in found:
-            note(name, line, {"payee"})
+    for name in _labelled(page, Meaning.PAYEE):
+        if has_legal_form(name.value) or normalise_supplier(name.value) in found:
+            note(name, {"payee"})
     own_lines = (line for line in page.lines if line not in buyer_lines)
     domains = [compact(domain) for line in own_lines for domain in _DOMAIN.findall(line.folded)][:20]
     for candidate in found.values():

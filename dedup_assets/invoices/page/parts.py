@@ -23,7 +23,7 @@ _MAX_UNNUMBERED_LINES = 250
 
 
 class ParsedPage:
-    """One page, and what it says of itself."""
+    """One page with the titles, numbers, dates and amounts that were found on it."""
 
     def __init__(self, page: PageLines) -> None:
         self.page = page

@@ -73,7 +73,7 @@ def _only_mentions(mail: ParsedPage) -> bool:
     return not (headed and mail.totals) or any(_ATTACHED.search(line.folded) for line in mail.page.lines)
 
 
-def _read_part(part: list[ParsedPage], everything: list[PageLines], home: str | None) -> Invoice:
+def _read_part(part: list[ParsedPage], everything: list[PageLines], fallback: str | None) -> Invoice:
     first, pages = part[0], [parsed.page for parsed in part]
     lines = [line for page in pages for line in page.lines]
     parties = read_parties(first.page)
@@ -89,15 +89,15 @@ def _read_part(part: list[ParsedPage], everything: list[PageLines], home: str | 
     mark = max(".,", key=marks.count) if marks else None
     # The total shows the currency, and the currency says how to read the total's figure.
     rough = read_total(amounts, mark)
-    currency = read_currency(pages, rough.value if rough else None, countries, home)
+    currency = read_currency(pages, rough.value if rough else None, countries, fallback)
     code = currency.value if currency else None
     decimals = decimals_of(code)
     if decimals == 3:
         mark = mark or ("," if code in _COMMA_CURRENCIES else ".")
     total = read_total(amounts, mark if decimals else None)
-    minor = to_minor(total.value.value, decimals) if total else None
+    minor = to_minor(total.value.signed, decimals) if total else None
     dates = next((parsed.dates for parsed in part if parsed.dates), None) or only_date(first.page)
-    order = date_order(lines, countries, code, home)
+    order = date_order(lines, countries, code, fallback)
     readings: dict[str, FieldValue[Any] | None] = {
         "supplier": signed._replace(sure=False) if signed else parties.supplier,
         "number": read_number(first.numbers or number_beside(first.page, dates)),

@@ -91,8 +91,13 @@ def countries_in(lines: list[TextLine]) -> set[str]:
     return {country for country in found if country and country in OF_COUNTRY}
 
 
-def date_order(lines: list[TextLine], countries: set[str], currency: str | None, home: str | None) -> DateOrder | None:
-    """The order by a printed pattern, other dates, payment terms, the issuer's country, language, currency, locale."""
+def date_order(
+    lines: list[TextLine], countries: set[str], currency: str | None, fallback: str | None
+) -> DateOrder | None:
+    """The order by a printed pattern, other dates, payment terms, the issuer's country, language and currency.
+
+    `fallback` is the country of the feed's locale.
+    """
     if stated := _stated_order(lines):
         return stated
     own = (line for line in lines if not _RECIPIENTS_STAMP.match(line.folded))
@@ -102,11 +107,11 @@ def date_order(lines: list[TextLine], countries: set[str], currency: str | None,
         return fitting
     if countries:
         orders = {order_of_country(country) for country in countries}
-        return orders.pop() if len(orders) == 1 and None not in orders else order_of_country(home)
+        return orders.pop() if len(orders) == 1 and None not in orders else order_of_country(fallback)
     foreign = any(_NOT_ENGLISH.search(line.folded) for line in lines)
     if foreign or currency not in (None, "USD", "CAD", "PHP"):
         return DateOrder.DAY_FIRST
-    return order_of_country(home)
+    return order_of_country(fallback)
 
 
 def year_may_lead(lines: list[TextLine], countries: set[str]) -> bool:
@@ -132,7 +137,7 @@ def _order_by_terms(lines: list[TextLine]) -> DateOrder | None:
 
 
 def read_currency(
-    pages: list[PageLines], total: Amount | None, countries: set[str], home: str | None
+    pages: list[PageLines], total: Amount | None, countries: set[str], fallback: str | None
 ) -> FieldValue[str] | None:
     """The sign at the total, narrowed by the codes on the page and by the country."""
     lines = [line for page in pages for line in page.lines]
@@ -142,26 +147,28 @@ def read_currency(
     counts = Counter(codes for codes, _ in everywhere)
     commonest = sorted(everywhere, key=lambda mention: -counts[mention[0]])
     if not (mentions := at_total or stated or commonest):
-        return _domestic(lines, total.line, countries, home) if total else None
+        return _domestic(lines, total.line, countries, fallback) if total else None
     codes, line = mentions[0]
     alone = bool(at_total or stated) or all(set(codes) & set(other) for other in counts)
     named = {other[0] for other, _ in stated or everywhere if len(other) == 1}
-    for clues in (set(codes), named, {OF_COUNTRY[country] for country in countries}, {OF_COUNTRY.get(home or "")}):
+    for clues in (set(codes), named, {OF_COUNTRY[country] for country in countries}, {OF_COUNTRY.get(fallback or "")}):
         if len(fitting := set(codes) & clues) == 1:
             return FieldValue(fitting.pop(), line, alone)
     # Tills print `$` whatever they take, and cash is the local money.
     in_cash = "USD" in codes and any(re.match(r"cash\b", each.folded) for each in lines)
-    if in_cash and total and (local := _domestic(lines, total.line, countries, home)):
+    if in_cash and total and (local := _domestic(lines, total.line, countries, fallback)):
         return FieldValue(local.value, line, sure=False)
     if "USD" in codes and not countries and _american_dates(lines):
         return FieldValue("USD", line, sure=False)
     return None
 
 
-def _domestic(lines: list[TextLine], total: TextLine, countries: set[str], home: str | None) -> FieldValue[str] | None:
+def _domestic(
+    lines: list[TextLine], total: TextLine, countries: set[str], fallback: str | None
+) -> FieldValue[str] | None:
     """The issuer's currency, which an invoice that stays within its area may not name at all."""
-    issuer = {OF_COUNTRY[country] for country in countries or {home or ""} if country in OF_COUNTRY}
-    anyone = {OF_COUNTRY[country] for country in {*countries_in(lines), home or ""} if country in OF_COUNTRY}
+    issuer = {OF_COUNTRY[country] for country in countries or {fallback or ""} if country in OF_COUNTRY}
+    anyone = {OF_COUNTRY[country] for country in {*countries_in(lines), fallback or ""} if country in OF_COUNTRY}
     return FieldValue(min(issuer), total, issuer == anyone) if len(issuer) == 1 else None
 
 

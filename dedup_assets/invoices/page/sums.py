@@ -23,12 +23,12 @@ class Amount(NamedTuple):
     figure: Figure
     line: TextLine
     label: TextLine
-    value: Decimal = Decimal()
+    signed: Decimal = Decimal()
     """What the figure is worth. `read_total` fills it in, as it depends on the currency."""
 
     @property
     def size(self) -> Decimal:
-        return abs(self.value)
+        return abs(self.signed)
 
 
 def find_amounts(page: PageLines) -> list[Amount]:

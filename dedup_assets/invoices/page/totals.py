@@ -12,12 +12,12 @@ _NEARBY = 12
 
 
 def read_total(amounts: list[Amount], mark: str | None) -> FieldValue[Amount] | None:
-    sums = [each._replace(value=each.figure.value(mark)) for each in amounts]
+    sums = [each._replace(signed=each.figure.value(mark)) for each in amounts]
     best = _stated(sums) or _implied(sums)
     if best is None:
         return None
     best, sums = _follow_adjustments(best, sums)
-    legible = any(each.line.confident() for each in sums if each.value == best.value)
+    legible = any(each.line.confident() for each in sums if each.signed == best.signed)
     return FieldValue(best, best.line, legible and not best.figure.dashed and _undisputed(best, sums))
 
 
@@ -27,14 +27,14 @@ def _stated(sums: list[Amount]) -> Amount | None:
     least = max((each.size for each in sums if each.role is Role.TOTAL), default=Decimal()) / 4
     for role in SUMS:
         found = [each for each in sums if each.role is role and each.size >= least]
-        if found := [each for each in found if each.value or role is not Role.DUE]:
+        if found := [each for each in found if each.signed or role is not Role.DUE]:
             return max(reversed(found), key=lambda each: each.size)
     return None
 
 
 def _implied(sums: list[Amount]) -> Amount | None:
     """The largest amount that could stand for the total, which receipts may name `Paid` or `Net total`."""
-    named = [each for each in sums if each.role in (Role.SOME_TOTAL, Role.PAID, Role.NET) and each.value]
+    named = [each for each in sums if each.role in (Role.SOME_TOTAL, Role.PAID, Role.NET) and each.signed]
     named = named or [each for each in sums if each.role is Role.TENDER and "total" in each.label.folded]
     return max(reversed(named), key=lambda each: each.size, default=None)
 
@@ -47,10 +47,10 @@ def _follow_adjustments(best: Amount, sums: list[Amount]) -> tuple[Amount, list[
     start, sums = sums.index(best), list(sums)
     for at in range(start + 1, min(start + _NEARBY, len(sums))):
         later, between = sums[at], sums[start + 1 : at]
-        if later.role not in (*SUMS, Role.NET) or later.value == best.value:
+        if later.role not in (*SUMS, Role.NET) or later.signed == best.signed:
             continue
         change = later.size - best.size
-        roles = {each.role for each in between if each.value}
+        roles = {each.role for each in between if each.signed}
         if roles & {Role.PAID, Role.CARRIED, Role.TENDER}:
             break
         rounded = abs(change) < 1 and (Role.ROUNDING in roles or "round" in later.label.folded)
@@ -60,7 +60,7 @@ def _follow_adjustments(best: Amount, sums: list[Amount]) -> tuple[Amount, list[
         discount = _sum_of(between, Role.DISCOUNT) if best.role is Role.TOTAL and later.role in SUMS else 0
         discounted = discount and change + discount in (0, _sum_of(between, Role.TAX))
         # Goods at one tax rate may have a gross total of their own.
-        sections = (each.value for each in sums[:at] if each.role is Role.SOME_TOTAL)
+        sections = (each.signed for each in sums[:at] if each.role is Role.SOME_TOTAL)
         joined = later.role in SUMS and change > 0 and change in sections
         if rounded or taxed or discounted or joined:
             sums[start] = best._replace(role=Role.NET)
@@ -74,20 +74,20 @@ def _sum_of(amounts: list[Amount], *roles: Role) -> Decimal:
 
 
 def _undisputed(best: Amount, sums: list[Amount]) -> bool:
-    roles = {each.role for each in sums if each.value}
+    roles = {each.role for each in sums if each.signed}
     if _adds_up(best, sums):
         later = sums[sums.index(best) :]
         return not any(each.role is Role.GROSS and each.size > best.size + 1 for each in later)
     if best.role not in SUMS:
         tendered = {each.size for each in sums if each.role is Role.TENDER}
-        if any(change + best.value in tendered for change in tendered):
+        if any(change + best.signed in tendered for change in tendered):
             return True
-        same_roles = {each.role for each in sums if each.value == best.value}
+        same_roles = {each.role for each in sums if each.signed == best.signed}
         only_sum = best.role is Role.PAID and roles <= {Role.PAID, Role.TAX, Role.TENDER}
         return only_sum or (len(same_roles) > 1 and not same_roles.isdisjoint({Role.PAID, Role.TENDER}))
     if best.role is Role.DUE and roles & {Role.PAID, Role.CARRIED}:
         return False
-    last = max(at for at, each in enumerate(sums) if each.value == best.value)
+    last = max(at for at, each in enumerate(sums) if each.signed == best.signed)
     for at, each in enumerate(sums):
         if "includes" in each.label.folded and 4 * each.size < best.size:
             continue
@@ -103,7 +103,7 @@ def _adds_up(best: Amount, sums: list[Amount]) -> bool:
     """Whether it is a net amount plus taxes, as the page gives them."""
     at = sums.index(best)
     near = sums[max(at - _NEARBY, 0) : at + _NEARBY]
-    taxes = [each.size for each in near if each.role in (Role.TAX, Role.CHARGE) and each.value][-6:]
+    taxes = [each.size for each in near if each.role in (Role.TAX, Role.CHARGE) and each.signed][-6:]
     rounding = max((each.size for each in near if each.role is Role.ROUNDING), default=0)
     nets = {each.size for each in near if each.role in (Role.NET, Role.TOTAL)}
     added = {sum(some) for count in (1, 2, 3) for some in combinations(taxes, count)}

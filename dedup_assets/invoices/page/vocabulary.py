@@ -39,13 +39,13 @@ class Meaning(Enum):
         paid on, payment date, date of sale, purchase date, statement date, lieferdatum, leistungsdatum, kaufdatum,
         date de livraison, date de vente, fecha de entrega, fecha de operación, leverdatum, data consegna,
         data sprzedaży"""
-    OTHER_DATE = """due, due date, date due, due on, due by, payment due, pay by, payable by, order date, ship date,
-        period, printed, print date, received, valid until, expiry, fällig, fällig am, fälligkeit, fälligkeitsdatum,
-        zahlbar bis, zahlungsziel, bestelldatum, auftragsdatum, druckdatum, eingegangen, échéance, date d'échéance,
-        date limite, date de commande, vencimiento, fecha de vencimiento, fecha de pedido, vervaldatum, vervaldag,
-        orderdatum, scadenza, data scadenza, data di scadenza, data ordine, vencimento, data de vencimento,
-        termin płatności, förfallodatum, forfallsdato, forfaldsdato, eräpäivä, datum splatnosti, date échéance,
-        date commande, fecha vencimiento, fecha pedido, data vencimento"""
+    OTHER_DATE = f"""due, due date, date due, due on, due by, payment due, pay by, payable by, order date, ship date,
+        period, print date, valid until, expiry, fällig, fällig am, fälligkeit, fälligkeitsdatum, zahlbar bis,
+        zahlungsziel, bestelldatum, auftragsdatum, échéance, date d'échéance, date limite, date de commande,
+        vencimiento, fecha de vencimiento, fecha de pedido, vervaldatum, vervaldag, orderdatum, scadenza, data scadenza,
+        data di scadenza, data ordine, vencimento, data de vencimento, termin płatności, förfallodatum, forfallsdato,
+        forfaldsdato, eräpäivä, datum splatnosti, date échéance, date commande, fecha vencimiento, fecha pedido,
+        data vencimento, {", ".join(stamps.HANDLED)}"""
     SELLER = """from, bill from, billed from, billed by, issued by, sold by, seller, supplier, vendor, issuer,
         service provider, provider, merchant, supplier name, vendor name, seller name, supplier details, seller details,
         verkäufer, lieferant, rechnungssteller, rechnungsersteller, rechnungsaussteller, aussteller, absender,
@@ -94,9 +94,10 @@ _ADJECTIVES = """customer your our the first second third final last st nd rd th
     secondo""".split()
 NEUTRAL = frozenset(stamps.COPY + stamps.DUPLICATE + stamps.ORIGINAL + _ADJECTIVES)
 """Words that may stand beside a title or label without changing what it means."""
-QUOTING = """original previous prior last related corrected credited replaces replacing cancels against for of to on re
+_QUOTING = """original previous prior last related corrected credited replaces replacing cancels against for of to on re
     ref zu zur der fur ursprungliche vorherige ersetzt bezug sur la initiale precedente de anterior rectifica op van
-    voor origineel originele oorspronkelijke vorige rif riferimento alla della do till""".split()
+    voor origineel originele oorspronkelijke vorige rif riferimento alla della do till"""
+QUOTING = frozenset(_QUOTING.split())
 """A label after one of these is about another document."""
 DATED = "vom, am, du, le, en date du, del, de, de fecha, dated, of, on, van, d.d., z dnia, em, den, il, dnia"
 """They lead from a number to its date, as in `Nr. 7 vom 3.4.2026`."""
