@@ -107,8 +107,8 @@ class Adder:
         owner = owner_name(upload.owner or NO_OWNER)
         return replace(item, source_id=name or item.source_id, owner=owner, metadata=metadata)
 
-    def _record(self, items: list[Item], *, force: bool) -> tuple[list[str], list[int | None], list[int]]:
-        """Returns each item's key, the finished delivery that it had before, and the deliveries with work left."""
+    def _record(self, items: list[Item], *, force: bool) -> tuple[list[str], set[int], list[int]]:
+        """Returns each item's key, the finished deliveries that they had before, and the deliveries with work left."""
         home = self._home
         if not self._registered:
             with home.ledger.write() as connection:
@@ -118,8 +118,8 @@ class Adder:
         with home.ledger.read() as connection:
             named = [self._unique_name(connection, recorder, item, force=force) for item in recorder.told_apart(items)]
         keys = recorder.record([item for item, _ in named])
-        earlier = [row.id if row and row.outcome not in (Outcome.PENDING, Outcome.FAILED) else None for _, row in named]
-        if recorder.counts["unchanged"] == len(items) and None not in earlier:
+        earlier = {row.id for _, row in named if row and row.outcome not in (Outcome.PENDING, Outcome.FAILED)}
+        if recorder.counts["unchanged"] == len(items) == len(earlier):
             return keys, earlier, []
         with home.ledger.read() as connection:
             recorded = [each.delivery for each in deliveries.find_sightings(connection, keys).values()]
@@ -144,13 +144,12 @@ class Adder:
         # Saying nothing of the metadata does not erase it.
         return replace(item, metadata=decode(row.metadata)) if row and not item.metadata else item, row
 
-    def _verdicts(self, keys: list[str], earlier: list[int | None]) -> list[Verdict]:
-        verdicts = []
+    def _verdicts(self, keys: list[str], earlier: set[int]) -> list[Verdict]:
+        verdicts, seen = [], set(earlier)
         with self._home.ledger.read() as connection:
-            seen: set[int] = set()
-            for key, before in zip(keys, earlier, strict=True):
+            for key in keys:
                 row = views.sighted(connection, key)
-                again = row.id == before or row.id in seen
+                again = row.id in seen
                 seen.add(row.id)
                 parts = views.parts_of(connection, row.id) if row.unpacked else []
                 verdict = _verdict(connection, row, again=again)
@@ -158,7 +157,7 @@ class Adder:
         return verdicts
 
 
-def _verdict(connection: Connection, row: Any, *, again: bool) -> Verdict:
+def _verdict(connection: Connection, row: views.JoinedDelivery, *, again: bool) -> Verdict:
     """Describes a delivery. `again` says that this very delivery had been made before the call."""
     repeated = again and row.outcome == Outcome.NEW
     proof = SAME_BYTES if repeated else row.reason if row.outcome == Outcome.DUPLICATE else None
@@ -174,9 +173,9 @@ def _verdict(connection: Connection, row: Any, *, again: bool) -> Verdict:
     )
 
 
-def near_of(connection: Connection, row: Any) -> list[Near]:
+def near_of(connection: Connection, row: views.JoinedDelivery | views.DocumentRow) -> list[Near]:
     """Lists the rest of a document's group: its principal, then its latest members."""
-    if row.principal is None:
+    if row.principal is None or row.principal_id is None:
         return []
     members = views.group_mates(connection, row.principal, _MOST_NEAR)
     if row.principal_id == row.document_id:

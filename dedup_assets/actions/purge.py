@@ -4,7 +4,6 @@ A purged delivery or document keeps its ids, owner, feed and day, and nothing th
 """
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import msgspec
 from sqlalchemy import Connection, delete, select, update
@@ -30,12 +29,11 @@ from dedup_assets.store.schema.similarity import sources
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
 from dedup_assets.store.sql.storable import storable_name
+from dedup_assets.store.views import JoinedDelivery, delivery_rows
 
 READERS_SECONDS = 60
 _BATCH = 2_000
 
-_UNPURGED = deliveries.c.reason.is_distinct_from(PURGED)
-_DELIVERIES = select(*deliveries.c["id", "content", "document", "parent", "outcome", "owner", "flags"]).where(_UNPURGED)
 _BLANK_DELIVERIES = (
     update(deliveries)
     .where(deliveries.c.id.in_(KEYS))
@@ -104,12 +102,12 @@ def _erase_owner(home: Home, name: str) -> None:
     side_by_side(home.storage.remove, stored)
 
 
-def _deliveries(connection: Connection, column: str, keys: Collection[int]) -> list[Any]:
+def _deliveries(connection: Connection, column: str, keys: Collection[int]) -> list[JoinedDelivery]:
     """Loads the deliveries that are not purged yet and have one of these values in a column."""
-    return for_keys(connection, _DELIVERIES.where(deliveries.c[column].in_(KEYS)), keys)
+    return [row for row in delivery_rows(connection, keys, column) if row.reason != PURGED]
 
 
-def _erase(connection: Connection, named: list[Any], document_ids: Collection[int]) -> None:
+def _erase(connection: Connection, named: list[JoinedDelivery], document_ids: Collection[int]) -> None:
     """Erases those named deliveries that have no document, and all deliveries of these documents.
 
     The documents merged into them go too, as do copies that await judging and the bytes of whatever they came in.
@@ -119,7 +117,7 @@ def _erase(connection: Connection, named: list[Any], document_ids: Collection[in
     copies = _deliveries(connection, "content", {row.content for row in rows.values()})
     # One that is ownerless or forced is a copy of nothing.
     rows |= {row.id: row for row in copies if row.document is None and row.owner and "forced" not in row.flags}
-    containers: dict[int, Any] = {}
+    containers: dict[int, JoinedDelivery] = {}
     level = list(rows.values())
     while level := _deliveries(connection, "id", {row.parent for row in level} - rows.keys() - containers.keys()):
         containers |= {row.id: row for row in level}

@@ -14,11 +14,11 @@ from msgspec import Struct
 from sqlalchemy import Connection, select
 
 from dedup_assets import formats
-from dedup_assets.actions.queries.replaying import Standing, apply_filters, copy_rows, standings, values
+from dedup_assets.actions.queries.replaying import apply_filters, copy_rows, standings, values
 from dedup_assets.feeds import public_form, redact
 from dedup_assets.feeds.filters import filters_for, first_refusal
 from dedup_assets.home import Home
-from dedup_assets.records import Item, Normalised, Outcome, Scope
+from dedup_assets.records import Item, Outcome, Scope
 from dedup_assets.reports.trace import Trace, trace_day
 from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.stages import pipeline
@@ -37,6 +37,7 @@ from dedup_assets.store.files import FileStore
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import deliveries
 from dedup_assets.store.sql.bulk import batched
+from dedup_assets.store.views import JoinedDelivery
 from dedup_assets.text.boilerplate import compared_text
 from dedup_assets.text.subject import Subject
 
@@ -91,7 +92,7 @@ def replay(home: Home, day: date, other: Settings) -> Replay:
             with scratch.ledger.write() as connection:
                 copy_rows(real, connection, before, {each.document for each in before.values() if each.document})
                 for origin, feed in feeds.items():
-                    _filter_again(scratch, connection, feed, day, [d for d in before.values() if d.origin == origin])
+                    _filter_again(scratch, connection, feed, [d for d in before.values() if d.origin == origin])
             _read_again(home, scratch, {each.content for each in before.values() if each.content})
             pipeline.process(scratch, Scope(days=(day,)), end="normalised_text")
             # Only now does everything that would be let in have a text, by which to find the history that it meets.
@@ -109,7 +110,7 @@ def replay(home: Home, day: date, other: Settings) -> Replay:
     return Replay(day, *traces, differences, _not_replayed(feeds.values(), other))
 
 
-def _filter_again(scratch: Home, connection: Connection, was: FeedSettings, day: date, listed: list[Standing]) -> None:
+def _filter_again(scratch: Home, connection: Connection, was: FeedSettings, listed: list[JoinedDelivery]) -> None:
     """Applies a feed's other filters to its deliveries. Members of mails and archives stay as they were unpacked."""
     identity = {name: getattr(was, name) for name in ("name", "location", "kind", "owner")}
     now = _counterpart(was, scratch.settings).model_copy(update=identity)
@@ -119,7 +120,8 @@ def _filter_again(scratch: Home, connection: Connection, was: FeedSettings, day:
     filter_names = {each.name for each in (*filters, *filters_for(was))}
     for each in listed:
         if each.parent is None and (each.outcome != Outcome.SKIPPED or each.reason in filter_names):
-            if refusal := first_refusal(filters, Item(source_id=each.source_id, location=each.location), day):
+            item = Item(source_id=each.source_id, location=each.location)
+            if refusal := first_refusal(filters, item, date.fromisoformat(each.day)):
                 refused[each.id] = refusal[0]
             elif each.outcome == Outcome.SKIPPED:
                 admitted.append(each.id)
@@ -162,6 +164,9 @@ def _history(home: Home, scratch: Home, real: Connection, connection: Connection
     """Returns the real documents that the day's deliveries may be copies of, in review with or grouped with."""
     listed, rules = standings(connection, str(day)), Rules(home.settings)
     found = {each.document for each in listed.values() if each.document}
+    # Searching may build a piece of the index, which must not land in the real home.
+    reader = copy.copy(home)
+    reader.cache, reader.workers = scratch.cache / "real", scratch.workers
     for ids in batched(listed, 500):
         batch = queries.load(connection, ids)
         known = contents.find(real, {each.sha256 for each in batch})
@@ -172,27 +177,25 @@ def _history(home: Home, scratch: Home, real: Connection, connection: Connection
         probes = {probe for owner, invoice in invoices if invoice for probe in rules.probes(owner, invoice.fields)}
         found.update(*claims.filed_under(real, probes, MOST_RELATED).values())
         if home.settings.grouping.enabled and scratch.settings.grouping.enabled:
-            texts = blobs.load_texts(connection, {each.content for each in batch})
-            compared = [(each.owner, listed[each.id], texts[each.content]) for each in batch if each.content in texts]
-            found |= _near(home, scratch, real, compared) if compared else set()
+            found |= _near(reader, real, connection, [listed[each] for each in ids])
     principals = values(real, documents.c.principal, documents.c.id, found)
     return found | values(real, documents.c.id, documents.c.principal, principals)
 
 
-def _near(home: Home, scratch: Home, real: Connection, texts: list[tuple[str, Standing, Normalised]]) -> set[int]:
+def _near(home: Home, real: Connection, connection: Connection, listed: list[JoinedDelivery]) -> set[int]:
     """Finds candidates in the real home's index, whose bands were chosen for its own threshold."""
     from dedup_assets.stages.near_duplicate_groups.nearby import NeighbourSearch
 
-    # Searching may build a piece of the index, which must not land in the real home.
-    reader = copy.copy(home)
-    reader.cache, reader.workers = scratch.cache / "real", scratch.workers
-    sourced = [(owner, source_id(owner, source_name(d.feed, d.source_url, d.location)), t) for owner, d, t in texts]
-    models = load_models(real, {source for _, source, _ in sourced})
-    subjects = [Subject(owner, compared_text(text, models.get(source, {}))) for owner, source, text in sourced]
-    return {peer.id for peers in NeighbourSearch(reader, subjects).principals(real).values() for peer in peers}
+    texts = blobs.load_texts(connection, {each.content for each in listed})
+    listed = [each for each in listed if each.content in texts]
+    sourced = [(d, source_id(d.owner, source_name(d.feed, d.source_url, d.location))) for d in listed]
+    models = load_models(real, {source for _, source in sourced})
+    subjects = [Subject(d.owner, compared_text(texts[d.content], models.get(source, {}))) for d, source in sourced]
+    candidates = NeighbourSearch(home, subjects).principals(real) if subjects else {}
+    return {document.id for each in candidates.values() for document in each}
 
 
-def _differences(before: Collection[Standing], after: Collection[Standing]) -> list[ReplayDifference]:
+def _differences(before: Collection[JoinedDelivery], after: Collection[JoinedDelivery]) -> list[ReplayDifference]:
     was, now = (
         {each.delivery_id: Ending(each.outcome, each.reason, each.document_id, each.principal_id) for each in side}
         for side in (before, after)

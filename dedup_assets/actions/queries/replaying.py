@@ -1,9 +1,9 @@
 """Copies one day, and the history that it meets, from a ledger into an empty one. Row ids stay as they are."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import Column, Connection, delete, select, true, update
+from sqlalchemy import Column, Connection, delete, select, update
 
 from dedup_assets.records import Outcome
 from dedup_assets.store.contents import find
@@ -14,36 +14,15 @@ from dedup_assets.store.schema.intake import content_leads, contents, deliveries
 from dedup_assets.store.schema.similarity import placements, sources
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
+from dedup_assets.store.views import DELIVERIES, JoinedDelivery
+
+Standing = JoinedDelivery
 
 
-class Standing(NamedTuple):
-    """What has become of a delivery."""
-
-    id: int
-    delivery_id: str
-    source_id: str
-    feed: str
-    origin: str
-    location: str
-    source_url: str | None
-    parent: int | None
-    content: int | None
-    outcome: str
-    reason: str | None
-    document: int | None
-    document_id: str | None
-    principal_id: str | None
-
-
-def standings(connection: Connection, day: str | None = None) -> dict[int, Standing]:
-    principal = documents.alias("principal")
-    statement = (
-        select(*deliveries.c[Standing._fields[:-2]], documents.c.document_id, principal.c.document_id)
-        .outerjoin(documents, documents.c.id == deliveries.c.document)
-        .outerjoin(principal, principal.c.id == documents.c.principal)
-        .where(true() if day is None else deliveries.c.day == day)
-    )
-    return {row.id: Standing._make(row) for row in connection.execute(statement.order_by(deliveries.c.id))}
+def standings(connection: Connection, day: str | None = None) -> dict[int, JoinedDelivery]:
+    """Returns the deliveries of a day, or all, each with what has become of it."""
+    statement = DELIVERIES if day is None else DELIVERIES.where(deliveries.c.day == day)
+    return {row.id: row for row in connection.execute(statement.order_by(deliveries.c.id))}
 
 
 def values(connection: Connection, wanted: Column[Any], by: Column[Any], keys: Collection[Any]) -> set[Any]:

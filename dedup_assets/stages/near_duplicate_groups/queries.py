@@ -17,7 +17,7 @@ _BACKLOG = 1_000
 """With more than this waiting, a run is at work, and a call for some deliveries leaves the others to it."""
 
 
-class GroupInput(NamedTuple):
+class DocumentToGroup(NamedTuple):
     """All that a document's group depends on. Two equal readings mean that nothing has changed in between."""
 
     id: int
@@ -45,7 +45,7 @@ _RANGES = _grouped.is_(None), _grouped < _version, _grouped > _version
 _NOT_CURRENT = union_all(*(select(documents.c.id, _grouped).where(each) for each in _RANGES))
 _FIRST_NOT_CURRENT = _NOT_CURRENT.limit(_BACKLOG + 1)
 _INPUTS = (
-    select(*documents.c[GroupInput._fields[:7]], *contents.c[GroupInput._fields[7:14]])
+    select(*documents.c[DocumentToGroup._fields[:7]], *contents.c[DocumentToGroup._fields[7:14]])
     .add_columns(deliveries.c.location, placements.c.source, sources.c.revision)
     .join_from(documents, contents, contents.c.id == documents.c.content)
     .join(deliveries, deliveries.c.id == documents.c.id)
@@ -90,8 +90,8 @@ def awaiting_grouping(connection: Connection, version: str, scope: Scope) -> lis
     return sorted(ids.union(connection.scalars(stale, {"version": version})))
 
 
-def load(connection: Connection, ids: Collection[int]) -> list[GroupInput]:
-    return list(map(GroupInput._make, for_keys(connection, _INPUTS, ids)))
+def load(connection: Connection, ids: Collection[int]) -> list[DocumentToGroup]:
+    return list(map(DocumentToGroup._make, for_keys(connection, _INPUTS, ids)))
 
 
 def sketches(connection: Connection, ids: Collection[int], version: str) -> list[tuple[int, int, bytes]]:
@@ -114,7 +114,7 @@ def mark_for_regrouping(connection: Connection, ids: Collection[int]) -> None:
 
 
 def save_groups(
-    connection: Connection, batch: list[GroupInput], joined: Mapping[int, tuple[int, float]], keep: Collection[int]
+    connection: Connection, batch: list[DocumentToGroup], joined: Mapping[int, tuple[int, float]], keep: Collection[int]
 ) -> list[int]:
     """Takes the batch out of its groups, and gives the documents in `joined` their principal and similarity.
 

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, Report, Scope, State
 from dedup_assets.stages.near_duplicate_groups import queries
-from dedup_assets.stages.near_duplicate_groups.queries import GroupInput
+from dedup_assets.stages.near_duplicate_groups.queries import DocumentToGroup
 from dedup_assets.stages.near_duplicate_groups.subjects import load_subjects, version
 from dedup_assets.store.sql import bulk
 
@@ -47,17 +47,17 @@ def warm_up() -> None:
     groups.warm_up()
 
 
-def _load_ready(connection: Connection, ids: list[int], current: str) -> list[GroupInput]:
+def _load_ready(connection: Connection, ids: list[int], current: str) -> list[DocumentToGroup]:
     """Leaves out those that another run has grouped meanwhile, and those that `boilerplate` has yet to see."""
     found = queries.load(connection, ids)
     return [each for each in found if each.grouped != current and (each.source is not None or not _matchable(each))]
 
 
-def _matchable(document: GroupInput) -> bool:
+def _matchable(document: DocumentToGroup) -> bool:
     return document.state == State.LIVE and document.owner != NO_OWNER
 
 
-def _group(home: Home, batch: list[GroupInput], current: str, report: Report) -> list[int]:
+def _group(home: Home, batch: list[DocumentToGroup], current: str, report: Report) -> list[int]:
     """Groups a batch, and returns the members of its principals, which have to be grouped again."""
     with home.ledger.read() as connection:
         search = _fingerprint(home, connection, batch)
@@ -74,7 +74,7 @@ def _group(home: Home, batch: list[GroupInput], current: str, report: Report) ->
         return queries.save_groups(connection, batch, joined, keep=matchable)
 
 
-def _fingerprint(home: Home, connection: Connection, batch: list[GroupInput]) -> "NeighbourSearch | None":
+def _fingerprint(home: Home, connection: Connection, batch: list[DocumentToGroup]) -> "NeighbourSearch | None":
     documents = [each for each in batch if _matchable(each)]
     if not documents or not home.settings.grouping.enabled:
         return None

@@ -13,7 +13,7 @@ from dedup_assets.invoices import Invoice
 from dedup_assets.records import Normalised
 from dedup_assets.settings import Settings
 from dedup_assets.stages.boilerplate.bodies import texts_and_models
-from dedup_assets.stages.near_duplicate_groups.queries import GroupInput
+from dedup_assets.stages.near_duplicate_groups.queries import DocumentToGroup
 from dedup_assets.store import contents
 from dedup_assets.text.boilerplate import Model, compared_text
 from dedup_assets.text.subject import Subject
@@ -39,7 +39,7 @@ def text_digest(text: str) -> int:
     return xxh3_64_intdigest(text.encode(errors="replace")) >> 1
 
 
-def load_subjects(connection: Connection, documents: Sequence[GroupInput]) -> list[Subject]:
+def load_subjects(connection: Connection, documents: Sequence[DocumentToGroup]) -> list[Subject]:
     """Loads what these documents are compared on, under their sources' current boilerplate models."""
     texts = texts_and_models(connection, [(each.content, each.source) for each in documents])
     packed = contents.invoices_of(connection, [each.content for each in documents])

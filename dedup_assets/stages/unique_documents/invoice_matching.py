@@ -14,9 +14,8 @@ _MOST_READINGS = 20
 def find_same_invoice(state: WorkingSet, delivery: Case, invoice: KeyedInvoice) -> LiveDocument | None:
     """Returns the document whose fields are equal and which says neither more nor less, if there is exactly one."""
     related = _related(state, delivery, invoice) if state.rules.same_invoice else []
-    same = [
-        each for each in related if _verdicts(state.rules, each, invoice) == {Verdict.SAME} and not each.is_exempt()
-    ]
+    comparable = (each for each in related if not each.is_exempt())
+    same = [each for each in comparable if _verdicts(state.rules, each, invoice) == {Verdict.SAME}]
     return same[0] if len(same) == 1 else None
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from sqlalchemy import Connection
 
 from dedup_assets import ids
-from dedup_assets.records import NO_OWNER, REVIEWER, SAME_BYTES, SAME_INVOICE, Outcome, Report, State
+from dedup_assets.records import NO_OWNER, REVIEWER, SAME_BYTES, Outcome, Report, State
 from dedup_assets.settings import FeedSettings
 from dedup_assets.stages.unique_documents.invoice_matching import add_invoice, find_same_invoice
 from dedup_assets.stages.unique_documents.queries import Case
@@ -43,6 +43,7 @@ class Judgement:
         self._batch = {each.id: each for each in batch if each.document not in self._unchecked}
         self._state = WorkingSet(connection, rules, {each.document for each in self._batch.values() if each.document})
         self._keys = {each.id: rules.file_keys(each) for each in self._batch.values()}
+        self._given_ids = self._choose_given_ids()
         self._invoices: dict[int, KeyedInvoice] = {}
         self._results: dict[int, tuple[LiveDocument, str | None]] = {}
         """Each judged delivery's document, and its proof if it is a duplicate."""
@@ -50,7 +51,6 @@ class Judgement:
     def run(self) -> Report:
         """Judges and saves the batch, and counts its new deliveries by proof."""
         claims.release(self._connection, self._state.rejudged | self._unchecked)
-        self._given_ids = self._choose_given_ids()
         if self._check:
             self._look_up()
         for delivery in self._batch.values():
@@ -104,9 +104,8 @@ class Judgement:
         if invoice := self._invoices.get(delivery.id):
             add_invoice(state, delivery, invoice, document, self._before.get(document.id))
         elif not document.invoices and not delivery.members and self._feeds(delivery.origin).expects == "invoices":
-            state.open_review(
-                "not_an_invoice", "Its feed expects invoices, and it was not recognised as one.", document
-            )
+            detail = "Its feed expects invoices, and it was not recognised as one."
+            state.open_review("not_an_invoice", detail, document)
         return document
 
     def _match(self, delivery: Case) -> tuple[LiveDocument | None, str | None]:
@@ -119,10 +118,10 @@ class Judgement:
         for key in keys:
             if (holder := state.holders.get(key)) and not self._kept_apart(delivery, holder):
                 return state.live[holder], SAME_BYTES if key.proof == SAME_BYTES else delivery.proof or SAME_BYTES
-        if (invoice := self._invoices.get(delivery.id)) and keys and self._can_check(delivery):
+        if (invoice := self._invoices.get(delivery.id)) and invoice.key and keys and self._can_check(delivery):
             document = find_same_invoice(state, delivery, invoice)
             if document and not self._kept_apart(delivery, document.id):
-                return document, SAME_INVOICE
+                return document, invoice.key.proof
         first = self._batch.get(delivery.document or 0)
         if first and first is not delivery and keys and self._keeps_old_proof(delivery, first):
             return self._judge(first), delivery.reason
