@@ -5,14 +5,14 @@ from collections.abc import Collection
 from sqlalchemy import Connection, delete, select
 
 from dedup_assets.store.schema.intake import content_leads
-from dedup_assets.store.sql.bulk import KEYS, for_keys
+from dedup_assets.store.sql.bulk import KEYS, for_keys, scalars_for_keys
 
 _WITH_KEYS = select(content_leads.c.content).where(content_leads.c.lead.in_(KEYS))
 _REMOVE = delete(content_leads).where(content_leads.c.content.in_(KEYS))
 
 
 def contents_with(connection: Connection, keys: Collection[int]) -> set[int]:
-    return {content for (content,) in for_keys(connection, _WITH_KEYS, keys)}
+    return scalars_for_keys(connection, _WITH_KEYS, keys)
 
 
 def unfile(connection: Connection, contents: Collection[int]) -> None:

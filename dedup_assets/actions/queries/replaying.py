@@ -27,7 +27,7 @@ def standings(connection: Connection, day: str | None = None) -> dict[int, Joine
 
 def values(connection: Connection, wanted: Column[Any], by: Column[Any], keys: Collection[Any]) -> set[Any]:
     """Returns the distinct values of one column in the rows that have one of `keys` in another."""
-    return {value for (value,) in for_keys(connection, select(wanted).where(by.in_(KEYS)), keys)} - {None}
+    return bulk.scalars_for_keys(connection, select(wanted).where(by.in_(KEYS)), keys)
 
 
 def copy_rows(source: Connection, target: Connection, delivery_ids: Collection[int], document_ids: set[int]) -> None:

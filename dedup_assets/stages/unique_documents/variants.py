@@ -68,7 +68,7 @@ class Variants:
         index_rows = sorted((key, file.content) for file in self._assignments for key in file.keys)
         bulk.insert(connection, content_leads, ("lead", "content"), index_rows, on_conflict="ignore")
         summaries = self._comparer.summaries
-        kept = [key for (key,) in for_keys(connection, _STILL_COMPARABLE, summaries)]
+        kept = bulk.scalars_for_keys(connection, _STILL_COMPARABLE, summaries)
         bulk.update(connection, contents, ("summaries",), [(msgspec.msgpack.encode(summaries[k]), k) for k in kept])
         for each in batch:
             each.variant, each.proof = found.get(each.content, (each.variant, each.proof or proofs.get(each.content)))
