@@ -6,19 +6,30 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from dedup_assets.actions.adding import Upload, Verdict
     from dedup_assets.corpus import Corpus
-    from dedup_assets.defs import build_definitions
+    from dedup_assets.defs.component import DedupComponent
+    from dedup_assets.defs.project import build_definitions
     from dedup_assets.errors import DedupError
     from dedup_assets.settings import Settings, load_settings
 
-__all__ = ["Corpus", "DedupError", "Settings", "Upload", "Verdict", "build_definitions", "load_settings"]
+__all__ = [
+    "Corpus",
+    "DedupComponent",
+    "DedupError",
+    "Settings",
+    "Upload",
+    "Verdict",
+    "build_definitions",
+    "load_settings",
+]
 
 _MODULES = {
     "Corpus": "corpus",
+    "DedupComponent": "defs.component",
     "DedupError": "errors",
     "Settings": "settings",
     "Upload": "actions.adding",
     "Verdict": "actions.adding",
-    "build_definitions": "defs",
+    "build_definitions": "defs.project",
     "load_settings": "settings",
 }
 

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from dedup_assets.defs import build_definitions
+from dedup_assets.defs.project import build_definitions
 from dedup_assets.settings import load_settings
 
 # The executor applies to what is materialised from the asset graph, outside the job.

@@ -12,7 +12,7 @@ from dedup_assets.feeds import open_feed, public_form
 from dedup_assets.feeds.base import Feed
 from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.store import origins
-from dedup_assets.store.files import FileStore, open_storage
+from dedup_assets.store.files import FileStore, Storage, open_storage
 from dedup_assets.store.ledger import Ledger
 from dedup_assets.workers import Workers
 
@@ -20,24 +20,37 @@ Progress = Callable[[str, int, int | None], None]
 """Is told a stage's name, how much of its work is done, and how much there is if that is known."""
 
 
+def open_ledger(settings: Settings) -> Ledger:
+    """Makes the home's folder too. It holds every document, so a new one is closed to other users."""
+    try:
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"{settings.home} cannot be the home: {error.strerror}") from error
+    return Ledger(settings.home, settings.database_url.get_secret_value() if settings.database_url else None)
+
+
 class Home:
     """What every stage works on. It may be shared between threads."""
 
-    def __init__(self, settings: Settings, progress: Progress = lambda stage, done, total: None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        progress: Progress = lambda stage, done, total: None,
+        *,
+        ledger: Ledger | None = None,
+        storage: Storage | None = None,
+        workers: Workers | None = None,
+    ) -> None:
+        """Opens the parts that it is not given."""
         self.settings = settings
         self.proofs = proofs.enabled(settings)
         self.progress = progress
-        try:
-            # It holds every document. A folder that exists keeps the mode that someone gave it.
-            settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise UsageError(f"{settings.home} cannot be the home: {error.strerror}") from error
         self.cache = settings.home / "cache"
         """For what can be rebuilt from the ledger."""
-        self.storage = open_storage(settings.home, settings.storage_url)
+        self.storage = storage or open_storage(settings.home, settings.storage_url)
         self.files = FileStore(self.storage)
-        self.ledger = Ledger(settings.home, settings.database_url.get_secret_value() if settings.database_url else None)
-        self.workers = Workers(settings, self.storage)
+        self.ledger = ledger or open_ledger(settings)
+        self.workers = workers or Workers(settings, self.storage)
         self._settings_of_origin: dict[str, FeedSettings] = {}
         self._feeds: dict[str, Feed] = {}
         for feed in settings.feeds:

@@ -3,12 +3,12 @@
 import hashlib
 from collections import Counter
 from functools import partial
-from typing import Any
 
 from sqlalchemy import Connection
 
 from dedup_assets.checks import queries
 from dedup_assets.checks.finding import Finding
+from dedup_assets.checks.queries import FileToVerify, LoadState
 from dedup_assets.home import Home
 from dedup_assets.proofs import REASONS
 from dedup_assets.records import Scope
@@ -22,9 +22,8 @@ _PAGE = 200
 def deliveries_accounted_for(home: Home, scope: Scope) -> Finding:
     """Every delivery has exactly one outcome, and every pointer reaches a document of the same owner."""
     with home.ledger.read() as connection:
-        offenders = queries.unaccounted_deliveries(connection, scope, REASONS) + queries.unaccounted_documents(
-            connection, scope
-        )
+        offenders = queries.unaccounted_deliveries(connection, scope, REASONS)
+        offenders += queries.unaccounted_documents(connection, scope)
     return Finding.of(
         offenders,
         "deliveries or documents have no proper outcome, or point to no document of their owner",
@@ -36,7 +35,7 @@ def published_once(home: Home, scope: Scope) -> Finding:
     """Nothing in the outbox or in Parquet is repeated or missing."""
     # With the lock, no file changes between the snapshot and the reading of it.
     with home.ledger.lock("parquet"), home.ledger.read() as connection:
-        offenders = set(queries.misreported(connection, scope))
+        offenders = set(queries.misreported_in_outbox(connection, scope))
         stale = set(parts.stale(connection))
         for day, paths in _files_by_day(connection, home.storage, scope).items():
             offenders |= _misfiled(home.storage, day, paths, queries.loaded_on(connection, day), stale)
@@ -57,7 +56,7 @@ def _files_by_day(connection: Connection, storage: Storage, scope: Scope) -> dic
     return found
 
 
-def _misfiled(storage: Storage, day: str, paths: list[str], rows: list[Any], stale: set[parts.Part]) -> set[str]:
+def _misfiled(storage: Storage, day: str, paths: list[str], rows: list[LoadState], stale: set[parts.Part]) -> set[str]:
     """Dirty documents and stale files are the next load's work, and no fault."""
     from dedup_assets.store.parquet import document_ids_in
 
@@ -80,18 +79,18 @@ def stored_bytes_intact(home: Home, scope: Scope) -> Finding:
     after = done = 0
     while True:
         with home.ledger.read() as connection:
-            page = queries.stored_bytes(connection, scope, after, _PAGE)
+            page = queries.stored_files(connection, scope, after, _PAGE)
         if not page:
             return Finding.of(offenders, "deliveries' stored bytes are missing or changed", f"{done:,} files verified")
         # Bytes that are in hand take less time to hash than to pass to a thread.
         in_hand, files = [row for row in page if row.inline is not None], [row for row in page if row.inline is None]
         intact = [*map(check, in_hand), *side_by_side(check, files, home.settings.workers)]
         offenders += [row.delivery_id for row, sound in zip(in_hand + files, intact, strict=True) if not sound]
-        after, done = page[-1].id, done + len(page)
+        after, done = page[-1].content, done + len(page)
         home.progress("stored_bytes_intact", done, None)
 
 
-def _intact(home: Home, row: Any) -> bool:
+def _intact(home: Home, row: FileToVerify) -> bool:
     try:
         if row.inline is not None:
             return hashlib.sha256(home.files.read(row.owner, row.sha256, row.inline)).digest() == row.sha256

@@ -1,7 +1,7 @@
 """What the checks ask of the ledger. None of it trusts the claims, which are what is being checked."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, case, exists, func, literal, or_, select
 
@@ -10,8 +10,8 @@ from dedup_assets.store.documents import LIVE
 from dedup_assets.store.outbox import ENDINGS, ChangeKind
 from dedup_assets.store.schema.base import flagged
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED, documents, reviews
-from dedup_assets.store.schema.intake import content_leads, contents, deliveries, inline_bytes, origins
-from dedup_assets.store.schema.outbox import changes
+from dedup_assets.store.schema.intake import content_leads, contents, deliveries, inline_bytes
+from dedup_assets.store.schema.outbox import changes, consumers
 from dedup_assets.store.sql.bulk import KEYS, for_keys
 from dedup_assets.store.sql.scope import deliveries_in, documents_in
 
@@ -39,7 +39,7 @@ def sharing_bytes(connection: Connection, scope: Scope) -> list[set[int]]:
     """Each set holds live documents whose deliveries have one owner and one SHA-256."""
     suspects = select(deliveries.c.content).where(deliveries_in(scope), _CAME_AGAIN).correlate(None)
     statement = select(deliveries.c.content).join(documents, _OF_DOCUMENT).where(_CLAIMING)
-    return _crowds(connection, statement.where(deliveries.c.content.in_(suspects)))
+    return _sharing(connection, statement.where(deliveries.c.content.in_(suspects)))
 
 
 def sharing_variant(connection: Connection, scope: Scope, rules: str, normaliser: str) -> list[set[int]]:
@@ -57,32 +57,40 @@ def sharing_variant(connection: Connection, scope: Scope, rules: str, normaliser
         .where(_CLAIMING, literal(rules) == _JUDGED, contents.c.normaliser == normaliser)
         .where(contents.c.id.in_(select(content_leads.c.content).where(content_leads.c.lead.in_(leads))))
     )
-    return _crowds(connection, statement)
+    return _sharing(connection, statement)
 
 
-def _crowds(connection: Connection, keys: Select[*tuple[Any, ...]]) -> list[set[int]]:
+def _sharing(connection: Connection, keys: Select[*tuple[Any, ...]]) -> list[set[int]]:
     document = deliveries.c.document
-    crowded = (
+    shared = (
         keys.with_only_columns(func.aggregate_strings(document.cast(deliveries.c.day.type), " "))
         .group_by(*keys.selected_columns)
         .having(func.min(document) != func.max(document))
     )
-    return [set(map(int, ids.split())) for ids in connection.scalars(crowded)]
+    return [set(map(int, ids.split())) for ids in connection.scalars(shared)]
 
 
-_INVOICES = select(*documents.c["id", "owner", "flags", "invoices"]).where(LIVE, documents.c.invoices.is_not(None))
+class InvoiceDocument(NamedTuple):
+    id: int
+    owner: str
+    flags: str
+    invoices: bytes
 
 
-def invoices_in(connection: Connection, scope: Scope, rules: str) -> list[Any]:
+_INVOICES = select(*documents.c[InvoiceDocument._fields]).where(LIVE, documents.c.invoices.is_not(None))
+
+
+def invoices_in(connection: Connection, scope: Scope, rules: str) -> list[InvoiceDocument]:
     """Live documents with invoice fields that a delivery in scope points to."""
     statement = _INVOICES.where(literal(rules) == _JUDGED)
     if scope != Scope():
         statement = statement.where(documents.c.id.in_(select(deliveries.c.document).where(deliveries_in(scope))))
-    return list(connection.execute(statement))
+    return [InvoiceDocument(*row) for row in connection.execute(statement)]
 
 
-def invoices_at(connection: Connection, ids: Collection[int], rules: str) -> list[Any]:
-    return for_keys(connection, _INVOICES.where(literal(rules) == _JUDGED, documents.c.id.in_(KEYS)), ids)
+def invoices_at(connection: Connection, ids: Collection[int], rules: str) -> list[InvoiceDocument]:
+    statement = _INVOICES.where(literal(rules) == _JUDGED, documents.c.id.in_(KEYS))
+    return [InvoiceDocument(*row) for row in for_keys(connection, statement, ids)]
 
 
 def unaccounted_deliveries(connection: Connection, scope: Scope, reasons: Collection[str]) -> list[str]:
@@ -136,7 +144,7 @@ def _regrouping() -> ColumnElement[bool]:
     return func.coalesce(documents.c.grouped, AGAIN) == AGAIN
 
 
-def misreported(connection: Connection, scope: Scope) -> list[str]:
+def misreported_in_outbox(connection: Connection, scope: Scope) -> list[str]:
     """Settled documents whose changes in the outbox have a gap, or do not add up to the document's state."""
     endings = [kind.value for kind in ENDINGS]
     step = case((changes.c.kind == ChangeKind.ADDED.value, 1), (changes.c.kind.in_(endings), -1), else_=0)
@@ -162,16 +170,21 @@ def document_days(connection: Connection, scope: Scope) -> list[str]:
     return list(connection.scalars(select(documents.c.day).where(documents_in(scope)).distinct()))
 
 
-def loaded_on(connection: Connection, day: str) -> list[Any]:
-    """The `id`, `document_id` and `dirty` of the day's documents that are live, or about to be loaded again."""
-    statement = select(*documents.c["id", "document_id", "dirty"]).where(documents.c.day == day)
-    return list(connection.execute(statement.where(LIVE | documents.c.dirty)))
+class LoadState(NamedTuple):
+    id: int
+    document_id: str
+    dirty: bool
 
 
-def listing_problems(connection: Connection, ids: Collection[str]) -> dict[str, str]:
-    """By feed, for those of these origins that have one."""
-    statement = select(*origins.c["feed", "problem"]).where(origins.c.id.in_(KEYS), origins.c.problem.is_not(None))
-    return dict(for_keys(connection, statement, ids))
+def loaded_on(connection: Connection, day: str) -> list[LoadState]:
+    """The day's documents that are live, or about to be loaded again."""
+    statement = select(*documents.c[LoadState._fields]).where(documents.c.day == day, LIVE | documents.c.dirty)
+    return list(map(LoadState._make, connection.execute(statement)))
+
+
+def consumer_problems(connection: Connection, names: Collection[str]) -> dict[str, str]:
+    statement = select(*consumers.c["name", "problem"]).where(consumers.c.name.in_(names))
+    return {name: problem for name, problem in connection.execute(statement) if problem}
 
 
 def unchecked(connection: Connection) -> list[str]:
@@ -185,37 +198,53 @@ def of_other_version(connection: Connection, column: str, version: str, most: in
     return [name for side in (marked < version, marked > version) for name in connection.scalars(statement.where(side))]
 
 
-def readers(connection: Connection, scope: Scope) -> list[Any]:
-    """Each `media_type` and `reader` of live documents, with one `document_id`."""
+def readers(connection: Connection, scope: Scope) -> dict[tuple[str, str], str]:
+    """One live document for each media type and reader's version that has any."""
     statement = (
-        select(*contents.c["media_type", "reader"], func.min(documents.c.document_id).label("document_id"))
+        select(*contents.c["media_type", "reader"], func.min(documents.c.document_id).label("document"))
         .join_from(documents, contents, contents.c.id == documents.c.content)
         .where(documents_in(scope), LIVE, contents.c.reader.is_not(None))
         .group_by(contents.c.media_type, contents.c.reader)
     )
-    return list(connection.execute(statement))
+    return {(row.media_type, row.reader): row.document for row in connection.execute(statement)}
 
 
-def similarities(connection: Connection, scope: Scope) -> list[Any]:
-    """The `document_id` and `similarity` of each group's members."""
+def similarities(connection: Connection, scope: Scope) -> dict[str, float]:
+    """How like its principal each member of a group is, by document id."""
     statement = select(*documents.c["document_id", "similarity"]).where(documents.c.similarity.is_not(None))
-    return list(connection.execute(statement.where(documents_in(scope), LIVE)))
+    return dict(connection.execute(statement.where(documents_in(scope), LIVE)).all())
 
 
-def open_reviews(connection: Connection) -> list[Any]:
-    """The `review_id` and `opened_at` of each, the oldest first."""
+def open_reviews(connection: Connection) -> dict[str, float]:
+    """When each was opened, by review id, the oldest first."""
     statement = select(*reviews.c["review_id", "opened_at"]).where(reviews.c.decision.is_(None))
-    return list(connection.execute(statement.order_by(reviews.c.opened_at)))
+    return dict(connection.execute(statement.order_by(reviews.c.opened_at)).all())
 
 
-def stored_bytes(connection: Connection, scope: Scope, after: int, limit: int) -> list[Any]:
-    """A page of contents: `id`, `owner`, `sha256`, the `inline` bytes if any, and one `delivery_id`."""
+class FileToVerify(NamedTuple):
+    content: int
+    owner: str
+    sha256: bytes
+    inline: bytes | None
+    delivery_id: str
+    """One of its deliveries."""
+
+
+def stored_files(connection: Connection, scope: Scope, after: int, limit: int) -> list[FileToVerify]:
     named = select(deliveries.c.delivery_id).where(_OF_CONTENT, deliveries_in(scope)).limit(1).scalar_subquery()
     statement = (
-        select(*contents.c["id", "owner", "sha256"], inline_bytes.c.data.label("inline"), named.label("delivery_id"))
+        select(*contents.c["id", "owner", "sha256"], inline_bytes.c.data, named)
         .outerjoin(inline_bytes, inline_bytes.c.content == contents.c.id)
         .where(contents.c.id > after, named.is_not(None))
         .order_by(contents.c.id)
         .limit(limit)
     )
-    return list(connection.execute(statement))
+    return list(map(FileToVerify._make, connection.execute(statement)))
+
+
+def sample_of_documents(connection: Connection, size: int) -> dict[str, int]:
+    """The content of each, by document id: half are of the latest groups, and half the latest documents."""
+    latest = select(*documents.c["document_id", "content"]).where(LIVE).limit(size // 2)
+    grouped = latest.where(documents.c.principal.is_not(None)).order_by(documents.c.principal.desc())
+    rows = [*connection.execute(grouped), *connection.execute(latest.order_by(documents.c.id.desc()))]
+    return {row.document_id: row.content for row in rows}

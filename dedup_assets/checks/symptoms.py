@@ -5,12 +5,10 @@ import time
 from dedup_assets import formats
 from dedup_assets.checks import queries
 from dedup_assets.checks.finding import Finding
-from dedup_assets.feeds import public_form
 from dedup_assets.home import Home
 from dedup_assets.records import Scope
 from dedup_assets.stages.near_duplicate_groups import subjects
 from dedup_assets.stages.unique_documents.rules import Rules
-from dedup_assets.store.origins import origin_of
 
 REVIEW_DAYS = 7
 """A review that has been open for longer is overdue."""
@@ -26,9 +24,7 @@ def versions_current(home: Home, scope: Scope) -> Finding:
     with home.ledger.read() as connection:
         readers = queries.readers(connection, scope)
         stale = {
-            "read": [
-                row.document_id for row in readers if row.reader != formats.reader_version(row.media_type, options)
-            ],
+            "read": [name for (kind, by), name in readers.items() if by != formats.reader_version(kind, options)],
             "judged": queries.of_other_version(connection, "judged", Rules(settings).version, _EXAMPLES),
             "grouped": queries.of_other_version(connection, "grouped", subjects.version(settings), _EXAMPLES),
         }
@@ -40,11 +36,12 @@ def versions_current(home: Home, scope: Scope) -> Finding:
     return Finding("nothing is stale")
 
 
-def feeds_listed(home: Home, scope: Scope) -> Finding:
-    """The last listing of each standing feed was complete."""
+def consumers_reached(home: Home, scope: Scope) -> Finding:
+    """Each consumer took the changes that it was last sent."""
     with home.ledger.read() as connection:
-        problems = queries.listing_problems(connection, [origin_of(public_form(feed)) for feed in home.settings.feeds])
-    return Finding("; ".join(problems.values()) or "every standing feed could be listed", sorted(problems))
+        problems = queries.consumer_problems(connection, [each.name for each in home.settings.consumers])
+    message = "; ".join(f"{name}: {problem}" for name, problem in problems.items())
+    return Finding(message or "no consumer is down", sorted(problems))
 
 
 def none_unchecked(home: Home, scope: Scope) -> Finding:
@@ -58,7 +55,7 @@ def similarities_spread(home: Home, scope: Scope) -> Finding:
     """Similarities are not bunched near 1, as they are when boilerplate is compared or same text is missed."""
     with home.ledger.read() as connection:
         members = queries.similarities(connection, scope)
-    top = [name for name, similarity in members if similarity >= _TOP]
+    top = [name for name, similarity in members.items() if similarity >= _TOP]
     message = f"{len(top):,} of {len(members):,} grouped documents are at least {_TOP:.0%} like their principal"
     if len(members) >= _FEWEST_MEMBERS and len(top) > _TOP_SHARE * len(members):
         return Finding(f"{message}: look for boilerplate that was not learned, or a stamp that varies", top)
@@ -71,7 +68,7 @@ def open_reviews(home: Home, scope: Scope) -> Finding:
         rows = queries.open_reviews(connection)
     if not rows:
         return Finding("no review is open")
-    ages = {row.review_id: (time.time() - row.opened_at) / 86_400 for row in rows}
+    ages = {name: (time.time() - opened_at) / 86_400 for name, opened_at in rows.items()}
     overdue = [name for name, days in ages.items() if days > REVIEW_DAYS]
     return Finding(
         f"{len(rows):,} open, the oldest for {max(ages.values()):.1f} days; {len(overdue):,} for over {REVIEW_DAYS}",

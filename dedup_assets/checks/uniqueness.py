@@ -4,12 +4,12 @@ A copy that is kept for its remark or enclosure shares its invoice, and is not p
 """
 
 from collections.abc import Iterable
-from typing import Any
 
 from sqlalchemy import Connection
 
 from dedup_assets.checks import queries
 from dedup_assets.checks.finding import Finding
+from dedup_assets.checks.queries import InvoiceDocument
 from dedup_assets.home import Home
 from dedup_assets.records import INVOICE_COPY, Scope
 from dedup_assets.stages.unique_documents.rules import Rules, exempt, readings_of
@@ -29,8 +29,8 @@ def unique_text(home: Home, scope: Scope) -> Finding:
     """No two live documents of one owner have files that are proved to be copies, by their text or their look."""
     rules = Rules(home.settings)
     with home.ledger.read() as connection:
-        crowds = queries.sharing_variant(connection, scope, rules.version, rules.normaliser)
-        return _finding(connection, crowds, "text")
+        clusters = queries.sharing_variant(connection, scope, rules.version, rules.normaliser)
+        return _finding(connection, clusters, "text")
 
 
 def unique_invoices(home: Home, scope: Scope) -> Finding:
@@ -45,11 +45,11 @@ def unique_invoices(home: Home, scope: Scope) -> Finding:
             others = _related(connection, rows, holders, rules) - {row.id for row in rows}
             for key, ids in _by_key(queries.invoices_at(connection, others, rules.version), rules).items():
                 holders.get(key, set()).update(ids)
-        crowds = [ids for ids in holders.values() if len(ids) > 1]
-        return _finding(connection, crowds, "invoice fields", open_reviews_excuse=True)
+        clusters = [ids for ids in holders.values() if len(ids) > 1]
+        return _finding(connection, clusters, "invoice fields", open_reviews_excuse=True)
 
 
-def _by_key(rows: Iterable[Any], rules: Rules) -> dict[Key, set[int]]:
+def _by_key(rows: Iterable[InvoiceDocument], rules: Rules) -> dict[Key, set[int]]:
     found: dict[Key, set[int]] = {}
     for row in rows:
         excused = exempt(row.owner, row.flags) or INVOICE_COPY in row.flags.split()
@@ -59,19 +59,19 @@ def _by_key(rows: Iterable[Any], rules: Rules) -> dict[Key, set[int]]:
     return found
 
 
-def _related(connection: Connection, rows: list[Any], keys: Iterable[Key], rules: Rules) -> set[int]:
+def _related(connection: Connection, rows: list[InvoiceDocument], keys: Iterable[Key], rules: Rules) -> set[int]:
     """Documents of other days that may have these keys, by two indexes, either of which may be the broken one."""
     probes = {probe for row in rows for each in readings_of(row.invoices) for probe in rules.probes(row.owner, each)}
     filed = claims.filed_under(connection, probes, _MOST_RELATED)
     return set(claims.holders(connection, list(keys)).values()).union(*filed.values())
 
 
-def _finding(connection: Connection, crowds: list[set[int]], what: str, open_reviews_excuse: bool = False) -> Finding:
-    linked = _Links()
-    for review in reviews.on(connection, set().union(*crowds)):
+def _finding(connection: Connection, clusters: list[set[int]], what: str, open_reviews_excuse: bool = False) -> Finding:
+    linked = _UnionFind()
+    for review in reviews.on(connection, set().union(*clusters)):
         if review.second and (open_reviews_excuse or review.decision is not None):
             linked.join(review.first, review.second)
-    offenders = set().union(*(crowd for crowd in crowds if len({linked.root(each) for each in crowd}) > 1))
+    offenders = set().union(*(cluster for cluster in clusters if len({linked.root(each) for each in cluster}) > 1))
     return Finding.of(
         sorted(views.document_names(connection, offenders).values()),
         f"live documents share their {what} with another of the same owner",
@@ -79,7 +79,7 @@ def _finding(connection: Connection, crowds: list[set[int]], what: str, open_rev
     )
 
 
-class _Links:
+class _UnionFind:
     """Which documents are joined by a chain of reviews."""
 
     def __init__(self) -> None:

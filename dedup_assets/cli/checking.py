@@ -22,7 +22,7 @@ _SHOWN = 20
 def check(
     invocation: Invocation,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as JUnit XML.")] = None,
-    deep: Annotated[bool, typer.Option("--deep", help="Also verify stored bytes against their hashes.")] = False,
+    deep: Annotated[bool, typer.Option("--deep", help="Also verify stored bytes, and MinHash signatures.")] = False,
     json: JsonOption = False,
 ) -> Status:
     """Check that nothing is lost or doubled.

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from dedup_assets.checks import Result
+from dedup_assets.checks import CheckResult
 from dedup_assets.cli.terminal import printable
 
 
-def junit_xml(results: Sequence[Result]) -> bytes:
+def junit_xml(results: Sequence[CheckResult]) -> bytes:
     """Renders the results. A blocking check that fails is a failure; a warning passes, with output."""
     failures = sum(result.blocking and not result.passed for result in results)
     root = Element("testsuites")

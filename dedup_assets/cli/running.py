@@ -1,7 +1,8 @@
 """The commands that set the pipeline to work: run, retry, reprocess and handoff."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from datetime import date
+from functools import cache
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from dedup_assets.home import Home
     from dedup_assets.reports.receipt import Mark
     from dedup_assets.settings import FeedSettings, Settings
+    from dedup_assets.stages.deliveries.pausing import PausingListing
     from dedup_assets.stages.deliveries.stage import Listing
     from dedup_assets.store.views import Selection
 
@@ -61,8 +63,8 @@ def run(
     --to limit what is processed now.
     """
     from dedup_assets.reports import receipt
+    from dedup_assets.stages.deliveries.pausing import PausingListing
     from dedup_assets.stages.deliveries.recording import Intent
-    from dedup_assets.stages.deliveries.stage import list_feeds
 
     settings = invocation.settings()
     selection = selected(settings, None, day, first, last)
@@ -73,12 +75,8 @@ def run(
     feeds = _feeds(settings, sources or [], manifest or [], feed, owner)
     with opened(settings, create=True) as home:
         began = receipt.mark(home)
-        listings = list_feeds(home, feeds, Intent(force, baseline, confirm_retirement))
-        for listing in listings:
-            if manifest and listing.problem and not listing.counts["listed"]:
-                # No later run would try a manifest again that was only named in this call.
-                listing.problem = UsageError(str(listing.problem))
-        return process(invocation, home, began, selection, listings, json=json)
+        listing = PausingListing(home, feeds, Intent(force, baseline, confirm_retirement))
+        return process(invocation, home, began, selection, listing, manifests_given=bool(manifest), json=json)
 
 
 def _feeds(
@@ -106,23 +104,30 @@ def process(
     home: "Home",
     began: "Mark",
     selection: "Selection",
-    listings: Sequence["Listing"] = (),
+    listing: "PausingListing | None" = None,
     *,
+    manifests_given: bool = False,
     json: bool = False,
 ) -> Status:
     """Runs the selected days that have work, and says what came of it."""
     from dedup_assets.cli import summary
     from dedup_assets.reports import receipt
     from dedup_assets.stages.deliveries.stage import add_what_mirrors_hold_back
-    from dedup_assets.stages.pipeline import days_with_work
     from dedup_assets.store import staleness
 
-    began = receipt.with_unsettled(home, began, selection)
-    first, last = selection.first_day or date.min, selection.last_day or date.max
-    days = [day for day in days_with_work(home) if first <= day <= last]
-    error = _run_days(home, days) if days else None
+    @cache
+    def finish_listing() -> tuple[list["Listing"], "Mark"]:
+        return listing.finish() if listing else [], receipt.with_unsettled(home, began, selection)
+
+    paused = listing is not None and listing.is_paused
+    error = _run_days(home, began, selection, lambda: finish_listing()[0], paused=paused)
+    listings, taken_up = finish_listing()
+    for each in listings:
+        if manifests_given and each.problem and not each.counts["listed"]:
+            # No later run would try a manifest again that was only named in this call.
+            each.problem = UsageError(str(each.problem))
     add_what_mirrors_hold_back(home, listings)
-    made = receipt.receipt(home, began, selection)
+    made = receipt.receipt(home, taken_up, selection)
     summary.show(invocation, made, listings, json=json)
     problems = [each.problem for each in listings if each.problem]
     for problem in filter(None, (*problems, error)):
@@ -130,8 +135,6 @@ def process(
     with home.ledger.read() as connection:
         if staleness.awaits_reprocess(connection):
             terminal.note(_AWAITS_REPROCESS.format(invocation.command("reprocess")))
-    if not days:
-        hand_off(home)
     if error:
         return Status.FAILED
     if any(isinstance(problem, UsageError) for problem in problems):
@@ -139,17 +142,36 @@ def process(
     return Status.WILL_RETRY if problems or made.being_retried else Status.DONE
 
 
-def _run_days(home: "Home", days: list[date]) -> str | None:
-    """One Dagster run, which hands off too. Returns why it failed, if it did."""
-    from dedup_assets.defs.launch import run_days
+def _run_days(
+    home: "Home", began: "Mark", selection: "Selection", finish_listing: Callable[[], list["Listing"]], *, paused: bool
+) -> str | None:
+    """Makes a Dagster run if there is work, and else only hands off. Returns why the run failed, if it did."""
+    from dedup_assets.stages import work
+    from dedup_assets.stages.pipeline import days_with_work
 
-    result = run_days(home, days)
-    for check in result.failed_checks:
+    first, last = selection.first_day or date.min, selection.last_day or date.max
+
+    def known_days() -> list[date]:
+        with home.ledger.read() as connection:
+            delivered = work.days_delivered_after(connection, began.last_delivery)
+        return [day for day in {*days_with_work(home), *delivered} if first <= day <= last]
+
+    if not paused or not known_days():
+        finish_listing()
+    if not (days := known_days()):
+        hand_off(home)
+        return None
+    from dedup_assets.defs.in_process import Launch, run_days
+
+    def on_wait() -> None:
+        finish_listing()  # a paused feed's connection would not last
+        terminal.note("warning: Waiting for another run on this home to end.")
+
+    outcome = run_days(home, Launch(days, first, last, lambda _: finish_listing(), on_wait))
+    for check in outcome.failed_checks:
         offenders = f" ({', '.join(check.offenders[:3])})" if check.blocking and check.offenders else ""
         terminal.note(f"{'error' if check.blocking else 'warning'}: {check.name}: {check.message}{offenders}")
-    for line in result.warnings:
-        terminal.note(f"warning: {line}")
-    return result.error
+    return outcome.error
 
 
 def hand_off(home: "Home") -> None:

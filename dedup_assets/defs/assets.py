@@ -1,62 +1,120 @@
-"""The pipeline: eight assets, each partitioned by day, and each the work of the module of its name in `stages`.
+"""The pipeline: eight assets, each partitioned by day, and each the work of the package of its name in `stages`.
 
 Nothing passes between them but the ledger. A stage takes the rows that lack its output, so any asset can be
 materialised again, alone or for any days, and changes nothing if there is nothing to do.
 """
 
+from typing import Any
+
 import dagster as dg
 
-from dedup_assets.defs.session import Session
-from dedup_assets.defs.steps import Wiring
+from dedup_assets.actions.handoff import hand_off
+from dedup_assets.checks import failures
+from dedup_assets.defs.names import Names
+from dedup_assets.defs.resources import ListFeeds
+from dedup_assets.defs.step import AssetStep
 from dedup_assets.records import Report
-from dedup_assets.stages.versions import versions
+from dedup_assets.stages import work
+from dedup_assets.stages.boilerplate.stage import learn_boilerplate
+from dedup_assets.stages.extracted_structure.stage import extract_structure
+from dedup_assets.stages.fetched_files.stage import fetch_files
+from dedup_assets.stages.loaded_documents.stage import load_documents
+from dedup_assets.stages.near_duplicate_groups.stage import group_near_duplicates
+from dedup_assets.stages.normalised_text.stage import normalise_texts
+from dedup_assets.stages.unique_documents.stage import collapse_copies
 
 
-def build_assets(wiring: Wiring) -> list[dg.AssetsDefinition]:
-    version = versions(wiring.settings)
+def build_assets(
+    names: Names, daily: dg.DailyPartitionsDefinition, versions: dict[str, str]
+) -> list[dg.AssetsDefinition]:
+    resources = {names.home, names.days}
 
-    @wiring.asset(version["deliveries"])
-    def deliveries(session: Session) -> Report:
+    def named(name: str) -> dict[str, Any]:
+        """An asset's key, group and code version. A backfill of it is one run."""
+        return {
+            "key": names.asset(name),
+            "group_name": names.job,
+            "code_version": versions[name],
+            "backfill_policy": dg.BackfillPolicy.single_run(),
+        }
+
+    @dg.asset(**named("deliveries"), partitions_def=daily, required_resource_keys={*resources, names.feeds})
+    def deliveries(context: dg.AssetExecutionContext) -> None:
         """One row per arrival of a file through a feed. Each is filed under its own day, whatever the run's."""
-        return session.list_feeds()
+        step = AssetStep(context, names)
+        list_feeds: ListFeeds = getattr(context.resources, names.feeds)
+        before = step.query(work.last_delivery)
+        listings = list_feeds(step.home)
+        for problem in filter(None, (each.problem for each in listings)):
+            context.log.warning(str(problem))
+        report = sum((each.counts for each in listings), Report())
+        step.record(report, also_changed=step.query(work.days_delivered_after, before))
 
-    @wiring.asset(version["fetched_files"], after=deliveries)
-    def fetched_files(session: Session) -> Report:
+    @dg.asset(**named("fetched_files"), partitions_def=daily, deps=[deliveries], required_resource_keys=resources)
+    def fetched_files(context: dg.AssetExecutionContext) -> None:
         """One stored file per owner and SHA-256. Known bytes are never read again."""
-        return session.run("fetched_files")
+        step = AssetStep(context, names)
+        step.record(fetch_files(step.home, step.scope))
 
-    @wiring.asset(version["extracted_structure"], after=fetched_files)
-    def extracted_structure(session: Session) -> Report:
+    @dg.asset(
+        **named("extracted_structure"), partitions_def=daily, deps=[fetched_files], required_resource_keys=resources
+    )
+    def extracted_structure(context: dg.AssetExecutionContext) -> None:
         """One list of blocks per stored file, with kind, page and position. Mails and archives are unpacked."""
-        return session.run("extracted_structure")
+        step = AssetStep(context, names)
+        step.record(extract_structure(step.home, step.scope))
 
-    @wiring.asset(version["normalised_text"], after=extracted_structure)
-    def normalised_text(session: Session) -> Report:
-        """One spelling of each stored file's text, with its hash, and its fields if it is an invoice.
+    @dg.asset(
+        **named("normalised_text"), partitions_def=daily, deps=[extracted_structure], required_resource_keys=resources
+    )
+    def normalised_text(context: dg.AssetExecutionContext) -> None:
+        """One normalised text per stored file, and its fields if it is an invoice.
 
         The text of a new file that is no invoice has been made already, by the worker that read it.
         """
-        return session.run("normalised_text")
+        step = AssetStep(context, names)
+        step.record(normalise_texts(step.home, step.scope))
 
-    @wiring.asset(version["unique_documents"], after=normalised_text)
-    def unique_documents(session: Session) -> Report:
-        """One row per document, to which its copies point. A copy has the same text, look or invoice."""
-        return session.run("unique_documents")
+    @dg.asset(
+        **named("unique_documents"), partitions_def=daily, deps=[normalised_text], required_resource_keys=resources
+    )
+    def unique_documents(context: dg.AssetExecutionContext) -> None:
+        """One row per document, to which its copies point. A copy has the same bytes, text, look or invoice."""
+        step = AssetStep(context, names)
+        step.record(collapse_copies(step.home, step.scope))
 
-    @wiring.asset(version["boilerplate"], after=unique_documents)
-    def boilerplate(session: Session) -> Report:
+    @dg.asset(**named("boilerplate"), partitions_def=daily, deps=[unique_documents], required_resource_keys=resources)
+    def boilerplate(context: dg.AssetExecutionContext) -> None:
         """One model per owner and source, of the paragraphs that its documents repeat. They are marked, not cut."""
-        return session.run("boilerplate")
+        step = AssetStep(context, names)
+        step.record(learn_boilerplate(step.home, step.scope))
 
-    @wiring.asset(version["near_duplicate_groups"], after=boilerplate)
-    def near_duplicate_groups(session: Session) -> Report:
+    @dg.asset(
+        **named("near_duplicate_groups"), partitions_def=daily, deps=[boilerplate], required_resource_keys=resources
+    )
+    def near_duplicate_groups(context: dg.AssetExecutionContext) -> None:
         """One fingerprint per document, and its group within the owner's whole history. Nothing is collapsed."""
-        return session.run("near_duplicate_groups")
+        step = AssetStep(context, names)
+        report = group_near_duplicates(step.home, step.scope)
+        step.record(report, also_changed=step.query(work.days_regrouped))
 
-    @wiring.asset(version["loaded_documents"], after=near_duplicate_groups)
-    def loaded_documents(session: Session) -> Report:
-        """One Parquet row per live document, and one row per change in the outbox, which is sent to consumers."""
-        return session.run("loaded_documents") + session.hand_off()
+    @dg.asset(
+        **named("loaded_documents"),
+        partitions_def=daily,
+        deps=[near_duplicate_groups],
+        required_resource_keys=resources,
+    )
+    def loaded_documents(context: dg.AssetExecutionContext) -> None:
+        """One Parquet row per live document, and one row per change in the outbox, which is sent to consumers.
+
+        What a blocking check has rejected is left out, and its day fails. All other documents are published.
+        """
+        step = AssetStep(context, names)
+        ending = step.query(work.days_with_ended_documents)
+        report = load_documents(step.home, step.scope)
+        for consumer in hand_off(step.home):
+            report.update(sent=consumer.sent, unsent=consumer.waiting)
+        step.record(report, also_changed=ending, rejected=step.query(failures.rejections))
 
     return [
         deliveries,

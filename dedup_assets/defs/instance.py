@@ -3,7 +3,6 @@
 import os
 import shutil
 from pathlib import Path
-from typing import Any
 
 import dagster as dg
 
@@ -14,8 +13,6 @@ URL_VARIABLE = "DEDUP_DAGSTER_DATABASE_URL"
 SCHEMA = "dedup_dagster"
 """Dagster's tables have names such as `runs` and `alembic_version`, which the user's database may have too."""
 
-_CONNECTION_SECONDS = 5
-"""An older one is not used again, since a firewall may have dropped it during a long stage."""
 _HEADER = "# Written by dedup-assets, which replaces it whenever it differs.\n\n"
 _ON_POSTGRESQL = f"""
 storage:
@@ -46,30 +43,14 @@ def prepare(home: Home) -> Path:
             _write(written, config)
         if url:
             home.ledger.make_schema(SCHEMA)
-            dg.DagsterInstance.from_config(str(folder)).dispose()
+            _create_tables(folder)
     return folder
 
 
 def open_instance(home: Home) -> dg.DagsterInstance:
-    """For one run in this process, whose output belongs to its terminal and not in Dagster's logs."""
-    folder = prepare(home)
-    overrides: dict[str, Any] = {
-        "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
-    }
-    if not home.settings.database_url:
-        overrides["event_log_storage"] = {
-            "module": "dedup_assets.defs.event_log",
-            "class": "OpenEventLog",
-            "config": {"base_dir": str(folder / "history" / "runs")},
-        }
-    instance = dg.DagsterInstance.local_temp(str(folder), overrides=overrides)
-    keep_connected(instance)
-    return instance
-
-
-def keep_connected(instance: dg.DagsterInstance) -> None:
-    """On PostgreSQL, Dagster would log in again for every event, which is half of what a small run costs."""
-    instance.optimize_for_webserver(statement_timeout=0, pool_recycle=_CONNECTION_SECONDS, max_overflow=-1)
+    """For runs in this process, whose output belongs to its terminal and not in Dagster's logs."""
+    no_logs = {"module": "dagster.core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+    return dg.DagsterInstance.local_temp(str(prepare(home)), overrides={"compute_logs": no_logs})
 
 
 def _create(folder: Path, config: str, *, on_sqlite: bool) -> None:
@@ -79,8 +60,13 @@ def _create(folder: Path, config: str, *, on_sqlite: bool) -> None:
     draft.mkdir()
     _write(draft / "dagster.yaml", config)
     if on_sqlite:
-        dg.DagsterInstance.from_config(str(draft)).dispose()
+        _create_tables(draft)
     draft.rename(folder)
+
+
+def _create_tables(folder: Path) -> None:
+    with dg.DagsterInstance.local_temp(str(folder)):
+        pass
 
 
 def _write(path: Path, text: str) -> None:

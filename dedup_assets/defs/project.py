@@ -1,56 +1,49 @@
-"""Puts one home's assets, checks, job, resource, schedule and sensors together."""
+"""Puts one home's assets, checks, job, resources, schedule and sensors together."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Sequence
 
 import dagster as dg
 
-from dedup_assets.defs import calendar, liveness
 from dedup_assets.defs.asset_checks import build_checks
 from dedup_assets.defs.assets import build_assets
-from dedup_assets.defs.instance import keep_connected
-from dedup_assets.defs.session import Session
-from dedup_assets.defs.steps import Wiring
+from dedup_assets.defs.names import Names
+from dedup_assets.defs.partitions import daily_partitions, first_day
+from dedup_assets.defs.resources import build_resources
+from dedup_assets.defs.schedule import daily_schedule
+from dedup_assets.defs.sensors.alerts import alert_sensor
+from dedup_assets.defs.sensors.trace import trace_sensor
+from dedup_assets.defs.sensors.work import work_sensor
 from dedup_assets.home import Home
 from dedup_assets.settings import Settings
+from dedup_assets.stages.versions import versions
 
 
-def definitions(settings: Settings, prefix: tuple[str, ...]) -> dg.Definitions:
-    from dedup_assets.defs import alerts, launching, tracing
-
-    with Home(settings) as home:
-        wiring = Wiring(settings, calendar.daily_partitions(settings, calendar.first_day(home)), prefix)
-    automation = dg.Definitions(
-        schedules=[launching.daily_schedule(wiring)],
-        sensors=[launching.work_sensor(wiring), tracing.trace_sensor(wiring), alerts.alert_sensor(wiring)],
-    )
-    return dg.Definitions.merge(pipeline_definitions(wiring, _session_resource(wiring)), automation)
-
-
-def pipeline_definitions(wiring: Wiring, session: dg.ResourceDefinition) -> dg.Definitions:
-    assets = build_assets(wiring)
+def pipeline_definitions(settings: Settings, names: Names, daily: dg.DailyPartitionsDefinition) -> dg.Definitions:
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):  # backfill_policy
+        assets = build_assets(names, daily, versions(settings))
     job = dg.define_asset_job(
-        wiring.job,
+        names.job,
         selection=assets,
         description="Takes the feeds' deliveries through to loaded documents.",
         # A process for each step would cost thirty times as much. The costly work has a pool of its own.
         executor_def=dg.in_process_executor,
     )
-    return dg.Definitions(assets, asset_checks=build_checks(wiring), jobs=[job], resources={wiring.resource: session})
+    return dg.Definitions(
+        assets, asset_checks=build_checks(names), jobs=[job], resources=build_resources(settings, names)
+    )
 
 
-def _session_resource(wiring: Wiring) -> dg.ResourceDefinition:
-    @dg.resource(description="The open home. A run waits here until no other is at work on it.")
-    def session(context: dg.InitResourceContext) -> Iterator[Session]:
-        instance, run = context.instance, context.run
-        assert instance is not None and run is not None
-        keep_connected(instance)
-        with (
-            Home(wiring.settings) as home,
-            liveness.alive(wiring, home, instance, run.run_id),
-            home.ledger.lock("run"),
-        ):
-            liveness.fail_dead_runs(wiring, home, instance)
-            opened = Session(home, unattended=calendar.TAKES in run.tags)
-            yield opened
+def build_definitions(settings: Settings, key_prefix: str | Sequence[str] = ()) -> dg.Definitions:
+    """The assets, checks, job, schedule and sensors, to merge into a Dagster project of one's own.
 
-    return session
+    `key_prefix` goes before each asset's key and each other name, so one project can hold several homes.
+    """
+    names = Names((key_prefix,) if isinstance(key_prefix, str) else tuple(key_prefix))
+    with Home(settings) as home:
+        daily = daily_partitions(home, first_day(home))
+    automation = dg.Definitions(
+        schedules=[daily_schedule(settings, names)],
+        sensors=[work_sensor(settings, names), trace_sensor(settings, names), alert_sensor(settings, names)],
+    )
+    return dg.Definitions.merge(pipeline_definitions(settings, names, daily), automation)

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import httpx
 
-from dedup_assets.defs import calendar, instance
+from dedup_assets.defs import instance
+from dedup_assets.defs.partitions import first_day
 from dedup_assets.errors import DedupError, LedgerError, UsageError
 from dedup_assets.home import Home
 from dedup_assets.settings import Settings
@@ -62,14 +63,14 @@ def _require_free(port: int) -> None:
 
 def _follow_calendar(home: Home, dagster: "subprocess.Popen[bytes]", port: int) -> None:
     """Dagster fixes the calendar when it loads the definitions, so they are loaded again when an older day arrives."""
-    shown = calendar.first_day(home)
+    shown = first_day(home)
     while True:
         with suppress(subprocess.TimeoutExpired):
             dagster.wait(_WATCH_SECONDS)
             return
         # The webserver may still be starting, or the database restarting: the next round tries again.
         with suppress(httpx.HTTPError, LedgerError):
-            if (first := calendar.first_day(home)) < shown:
+            if (first := first_day(home)) < shown:
                 url = f"http://{HOST}:{port}/graphql"
                 httpx.post(url, json={"query": _RELOAD}, timeout=120, trust_env=False).raise_for_status()
                 shown = first

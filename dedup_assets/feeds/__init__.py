@@ -2,13 +2,12 @@
 
 from dedup_assets.feeds.base import Cursor, Download, Feed
 from dedup_assets.feeds.credentials import public_form, redact, redact_name, redact_text, redact_values
-from dedup_assets.feeds.opening import close_feed, concurrency, open_feed
+from dedup_assets.feeds.opening import concurrency, open_feed
 
 __all__ = [
     "Cursor",
     "Download",
     "Feed",
-    "close_feed",
     "concurrency",
     "open_feed",
     "public_form",

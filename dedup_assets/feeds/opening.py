@@ -40,10 +40,6 @@ def open_feed(feed: FeedSettings, settings: Settings) -> Feed:
     return opened if feed.kind in (*built_in, given.KIND) else RedactingFeed(opened)
 
 
-def close_feed(feed: Feed) -> None:
-    feed.close()
-
-
 def concurrency(feed: Feed, items: Iterable[Item]) -> int:
     """Returns the number of threads worth using to fetch these items. Local files gain nothing from more than one."""
     remote = any(item.data is None and place_of(item.location) is not Place.DISK for item in items)

@@ -65,7 +65,7 @@ READERS = {
     _ODF + "text": _ODT,
     _ODF + "text-template": _ODT,
     _ODF + "spreadsheet": BuiltinFormat("ods", "office.odf.ods", "1"),
-    _ODF + "presentation": BuiltinFormat("odp", "office.odf.odp", "1"),
+    _ODF + "presentation": BuiltinFormat("odp", "office.odf.odp", "2"),
     "application/msword": BuiltinFormat("doc", "office.doc.reader", "1"),
     "application/rtf": BuiltinFormat("rtf", "office.rtf.reader", "1", rb"(?:\xef\xbb\xbf)?\s*\{\s*\\rtf"),
     "application/vnd.ms-excel": BuiltinFormat("xls", "office.sheets.xls", "1"),

@@ -6,10 +6,9 @@ from sqlalchemy import Connection, select
 
 from dedup_assets.reports.choices import Keep
 from dedup_assets.reports.views import best_invoice
-from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents
-from dedup_assets.store.views import Selection
+from dedup_assets.store.views import EXPORTED, Selection
 
 _BEST_FIRST = {
     "earliest": (documents.c.day, documents.c.id),
@@ -23,7 +22,7 @@ def left_out(connection: Connection, selection: Selection, keep: Keep) -> set[in
     rows = connection.execute(
         select(*documents.c["id", "principal", "invoices"])
         .join_from(documents, contents, contents.c.id == documents.c.content)
-        .where(LIVE, documents.c.principal.is_not(None), *selection.of(documents))
+        .where(EXPORTED, documents.c.principal.is_not(None), *selection.of(documents))
         .order_by(*_BEST_FIRST[keep])
     )
     keys = {row_id: (principal, _invoice_key(row_id, invoices)) for row_id, principal, invoices in rows}

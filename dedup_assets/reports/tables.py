@@ -22,10 +22,9 @@ from dedup_assets.reports.one_per_group import left_out
 from dedup_assets.reports.spreadsheet import as_text
 from dedup_assets.reports.wording import counted
 from dedup_assets.store import blobs
-from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.sql.bulk import weighed
-from dedup_assets.store.views import DocumentRow, Selection, document_rows
+from dedup_assets.store.views import EXPORTED, DocumentRow, Selection, document_rows
 
 
 class BlockRow(Struct, kw_only=True):
@@ -107,7 +106,7 @@ def pages(home: Home, query: Query, warn: Callable[[str, int], object] = lambda 
 
 
 def _document_rows(connection: Connection, selection: Selection, omitted: set[int]) -> Iterator[list[DocumentRow]]:
-    selected = select(documents.c.id).where(LIVE, *selection.of(documents)).order_by(documents.c.id)
+    selected = select(documents.c.id).where(EXPORTED, *selection.of(documents)).order_by(documents.c.id)
     with connection.scalars(selected) as row_ids:
         for page in row_ids.partitions(views.PAGE):
             rows = document_rows(connection, [each for each in page if each not in omitted])

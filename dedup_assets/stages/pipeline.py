@@ -26,6 +26,7 @@ AFTER_LISTING: dict[str, Stage] = {
     "near_duplicate_groups": group_near_duplicates,
     "loaded_documents": load_documents,
 }
+STAGES = ("deliveries", *AFTER_LISTING)
 
 
 def process(
@@ -38,4 +39,4 @@ def process(
 def days_with_work(home: Home, *, unchecked: bool = True) -> list[date]:
     """A sensor leaves `unchecked` documents out: one that always breaks would launch a run at every tick."""
     with home.ledger.read() as connection:
-        return sorted(map(date.fromisoformat, work.days(connection, time.time(), unchecked=unchecked)))
+        return sorted(work.days_with_work(connection, time.time(), unchecked=unchecked))

@@ -1,8 +1,7 @@
 """Overlaps waiting, on feeds, workers and the ledger. Unlike an executor's, these threads do not outlast Ctrl-C."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
-from itertools import islice
 from multiprocessing.pool import ThreadPool
 from operator import call
 from typing import TypeVar
@@ -12,7 +11,7 @@ from pebble import concurrent
 T = TypeVar("T")
 R = TypeVar("R")
 
-_in_thread = concurrent.thread(call)
+in_thread = concurrent.thread(call)
 """Calls a function with these arguments on a daemon thread, and returns the Future of its result."""
 
 
@@ -24,16 +23,6 @@ def side_by_side(function: Callable[[T], R], values: Sequence[T], threads: int =
         return pool.map(function, values, chunksize=1)
 
 
-def read_ahead(values: Iterable[T]) -> Iterator[T]:
-    """Yields the values, and makes each on a thread while the one before is in use."""
-    rest = iter(values)
-    coming = list(islice(rest, 1))
-    while coming:
-        following = _in_thread(list, islice(rest, 1))
-        yield coming[0]
-        coming = following.result()
-
-
 def save_behind(save: Callable[[T], object], results: Iterable[T]) -> None:
     """Saves each result in turn on a thread, while the next is being made."""
     saving: Future[object] | None = None
@@ -41,7 +30,7 @@ def save_behind(save: Callable[[T], object], results: Iterable[T]) -> None:
         for result in results:
             if saving:
                 saving.result()
-            saving = _in_thread(save, result)
+            saving = in_thread(save, result)
     finally:
         if saving:
             saving.result()

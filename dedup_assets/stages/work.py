@@ -1,30 +1,70 @@
-"""Where work is left, and the extent of the calendar."""
+"""Which days have work left, and which days a stage has changed."""
 
-from sqlalchemy import Connection, func, select, text, union
+from datetime import date
+
+from sqlalchemy import ColumnElement, Connection, Select, Table, TextClause, func, select, text, union
 
 from dedup_assets.records import Outcome
 from dedup_assets.stages.fetched_files.queries import DUE
+from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED, documents
 from dedup_assets.store.schema.intake import deliveries
+from dedup_assets.store.schema.monitoring import check_failures
 from dedup_assets.store.schema.outbox import stale_parts
 
+_DIRTY = text("dirty")
+_PENDING = deliveries.c.outcome == Outcome.PENDING
 
-def days(connection: Connection, now: float, *, unchecked: bool) -> list[str]:
+
+def days_with_work(connection: Connection, now: float, *, unchecked: bool) -> set[date]:
     # Each condition stands alone, so that each finds its own index.
-    of_deliveries = (deliveries.c.outcome == Outcome.PENDING, DUE, text("leaving"))
     of_documents = (
-        text("dirty"),
+        _DIRTY,
         documents.c.judged.in_((AGAIN, UNCHECKED) if unchecked else (AGAIN,)),
         documents.c.grouped.is_(None),
         documents.c.grouped == AGAIN,
     )
     statement = union(
-        *(select(deliveries.c.day.concat("")).where(condition) for condition in of_deliveries),
-        *(select(documents.c.day.concat("")).where(condition) for condition in of_documents),
-        select(stale_parts.c.day),
+        *(_select_days(deliveries, condition) for condition in (_PENDING, DUE, text("leaving"))),
+        *(_select_days(documents, condition) for condition in of_documents),
+        _select_days(stale_parts),
+        _select_days(check_failures, check_failures.c.rejected),
     )
-    return list(connection.scalars(statement, {"now": now}))
+    return set(map(date.fromisoformat, connection.scalars(statement, {"now": now})))
 
 
-def earliest_day(connection: Connection) -> str | None:
-    return connection.scalar(select(func.min(deliveries.c.day)))
+def days_pending(connection: Connection) -> set[date]:
+    return _days(connection, deliveries, _PENDING)
+
+
+def days_delivered_after(connection: Connection, delivery: int) -> set[date]:
+    return _days(connection, deliveries, deliveries.c.id > delivery)
+
+
+def days_regrouped(connection: Connection) -> set[date]:
+    """The days of documents that await the load and are in a group, or were at the last load."""
+    in_group = documents.c.principal.is_not(None) | documents.c.published.contains('"principal":')
+    return _days(connection, documents, _DIRTY, in_group)
+
+
+def days_with_ended_documents(connection: Connection) -> set[date]:
+    """The days that the next load takes documents from."""
+    return _days(connection, documents, _DIRTY, ~LIVE)
+
+
+def last_delivery(connection: Connection) -> int:
+    return connection.scalar(select(func.max(deliveries.c.id))) or 0
+
+
+def earliest_day(connection: Connection) -> date | None:
+    day = connection.scalar(select(func.min(deliveries.c.day)))
+    return date.fromisoformat(day) if day else None
+
+
+def _select_days(table: Table, *conditions: ColumnElement[bool] | TextClause) -> Select[str]:
+    """Joining an empty string keeps the planner from reading every row by the index of days."""
+    return select(table.c.day.concat("")).where(*conditions)
+
+
+def _days(connection: Connection, table: Table, *conditions: ColumnElement[bool] | TextClause) -> set[date]:
+    return set(map(date.fromisoformat, connection.scalars(_select_days(table, *conditions).distinct())))

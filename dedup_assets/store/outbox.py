@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, Integer, select, text
 
 from dedup_assets.records import State
 from dedup_assets.store.schema.documents import AGAIN, documents
 from dedup_assets.store.schema.intake import contents, deliveries
+from dedup_assets.store.schema.monitoring import REJECTED
 from dedup_assets.store.schema.outbox import changes
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
@@ -92,8 +93,13 @@ class SourceRow(NamedTuple):
     metadata: str
 
 
-READY = (text("dirty"), documents.c.grouped.concat("").is_not(None), documents.c.judged.is_distinct_from(AGAIN))
-"""Joining an empty string keeps the planner on the small index of dirty documents."""
+_READY = (
+    # Joining an empty string keeps the planner off this column's index.
+    documents.c.grouped.concat("").is_not(None),
+    documents.c.judged.is_distinct_from(AGAIN),
+    # The end of a rejected document is published, since deleting one is how most faults are mended.
+    (documents.c.state != State.LIVE.value) | documents.c.id.not_in(REJECTED),
+)
 
 
 class Loadable(Struct, gc=False):
@@ -110,17 +116,14 @@ class Loadable(Struct, gc=False):
     principal: int | None
     published: str | None
     changes: int
-    dirty: bool
-    grouped: str | None
-    judged: str | None
     length: int
 
 
-_DIRTY = select(documents.c.id, documents.c.state).where(*READY)
+_DIRTY = select(documents.c.id, documents.c.state).where(text("dirty"), *_READY)
 _LOADABLE = (
     select(*documents.c[Loadable.__struct_fields__[:-1]], contents.c.length)
     .join(contents, contents.c.id == documents.c.content)
-    .where(documents.c.id.in_(KEYS))
+    .where(documents.c.id.in_(KEYS), documents.c.dirty.cast(Integer) == 1, *_READY)
 )
 _SOURCES = select(deliveries.c.document, *deliveries.c[SourceRow._fields]).where(deliveries.c.document.in_(KEYS))
 _AT = select(changes).where(changes.c.cursor.in_(KEYS))
@@ -135,8 +138,7 @@ def dirty(connection: Connection) -> list[int]:
 def loadable(connection: Connection, ids: Sequence[int]) -> list[Loadable]:
     """Those that are still dirty and ready, in the order given."""
     found = {row[0]: Loadable(*row) for row in for_keys(connection, _LOADABLE, ids)}
-    rows = (found[each] for each in ids if each in found)
-    return [row for row in rows if row.dirty and row.grouped is not None and row.judged != AGAIN]
+    return [found[each] for each in ids if each in found]
 
 
 def sources(connection: Connection, ids: Collection[int]) -> dict[int, list[SourceRow]]:

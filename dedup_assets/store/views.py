@@ -12,12 +12,18 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, select
 from dedup_assets import ids
 from dedup_assets.records import PURGED
 from dedup_assets.store import outbox
+from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries, sightings
+from dedup_assets.store.schema.monitoring import REJECTED
 from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 JoinedDelivery = Row[*tuple[Any, ...]]
 """A row of `DELIVERIES`."""
+
+
+EXPORTED = LIVE & (documents.c.published.is_not(None) | documents.c.id.not_in(REJECTED))
+"""The live documents, but for those that a check has kept from being published."""
 
 
 class Selection(Struct, frozen=True):

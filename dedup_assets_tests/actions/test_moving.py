@@ -47,7 +47,7 @@ def test_the_command_copies_rows_files_and_runs_and_the_copy_goes_on(local, post
         with dg.DagsterInstance.from_config(str(prepare(local.home))) as instance:
             (record,) = instance.get_run_records()
             assert record.dagster_run.is_success
-            assert record.end_time > record.start_time
+            assert instance.all_logs(record.dagster_run.run_id)
             assert instance.get_materialized_partitions(dg.AssetKey("loaded_documents")) == set(DAYS)
 
         local.run(feed, local.manifest([{"id": "late", "text": prose(2)}, {"id": "new", "text": prose(9)}], "more.csv"))

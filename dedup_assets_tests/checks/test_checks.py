@@ -1,7 +1,7 @@
 """Each check passes on a sound home, whatever was done to it, and fails when its fault is planted."""
 
 import shutil
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from sqlalchemy import text
@@ -11,10 +11,11 @@ from dedup_assets.actions.purge import purge
 from dedup_assets.checks import CHECKS, DEEP_CHECKS, run_checks
 from dedup_assets.formats.text import plain
 from dedup_assets.records import Scope
-from dedup_assets.settings import Grouping, Proofs
+from dedup_assets.settings import Grouping, Proofs, Settings
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.unique_documents.judgement import Judgement
 from dedup_assets.store import claims
+from dedup_assets.text import reference
 from dedup_assets_tests.actions.payables import invoice
 from dedup_assets_tests.makers import edited, html, prose
 
@@ -241,3 +242,29 @@ def test_a_standing_feed_that_is_down_is_a_warning(harness):
     harness.reopen(feeds=[harness.feed(harness.root / "unmounted", name="share")])
     harness.run(*harness.home.settings.feeds)
     assert check(harness, "feeds_listed").offenders == ["share"]
+
+
+def test_a_feed_stays_quiet_until_it_delivers(harness, monkeypatch):
+    today = harness.home.settings.today()
+    weekly = [row(back, prose(back), received=today - timedelta(back)) for back in (10, 17, 24)]
+    harness.reopen(feeds=[harness.manifest(weekly, name="weekly")])
+    harness.run(*harness.home.settings.feeds)
+    assert check(harness, "feeds_delivering").offenders == ["weekly"]
+    with monkeypatch.context() as patch:
+        patch.setattr(Settings, "today", lambda _: today + timedelta(90))
+        assert check(harness, "feeds_delivering").offenders == ["weekly"]
+    harness.run(harness.manifest([row("back", prose(1))], name="weekly"))
+    assert check(harness, "feeds_delivering").passed
+
+
+def test_a_feed_that_brings_each_day_on_the_next_is_not_quiet(harness):
+    today = harness.home.settings.today()
+    harness.run(harness.manifest([row(back, prose(back), received=today - timedelta(back)) for back in (2, 3, 4, 5)]))
+    assert not check(harness, "feeds_delivering").passed
+    sql(harness, "UPDATE deliveries SET seen_at = seen_at - 86400 * id")
+    assert check(harness, "feeds_delivering").passed
+
+
+def test_a_broken_kernel_is_caught_by_datasketch(filled, monkeypatch):
+    monkeypatch.setattr(reference, "SEED", reference.SEED + 1)
+    assert len(check(filled, "signatures_match_datasketch").offenders) == 4

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from dedup_assets.checks import Result
-from dedup_assets.defs import launch
+from dedup_assets.checks import CheckResult
+from dedup_assets.defs import in_process
 from dedup_assets.records import Scope
 from dedup_assets.stages import pipeline
 from dedup_assets_tests.feeds.web_server import web_server
@@ -15,10 +15,13 @@ from dedup_assets_tests.makers import edited, prose
 def without_dagster(monkeypatch):
     """The same stages, a second sooner. The demo's test makes the real run."""
 
-    def run_days(home, days):
-        return launch.RunResult("run", True, None, pipeline.process(home, Scope(days=tuple(days))), [])
+    def run_days(home, launch):
+        launch.list_feeds(home)
+        days = [day for day in pipeline.days_with_work(home) if launch.first <= day <= launch.last]
+        pipeline.process(home, Scope(days=tuple(days)))
+        return in_process.Launched(None)
 
-    monkeypatch.setattr(launch, "run_days", run_days)
+    monkeypatch.setattr(in_process, "run_days", run_days)
 
 
 def test_the_table_counts_what_this_command_did(cli, harness):
@@ -138,8 +141,8 @@ def test_forcing_an_earlier_duplicate_counts_as_this_commands_work(cli, harness)
 
 
 def test_a_failed_run_is_status_1_with_its_check(cli, harness, monkeypatch):
-    check = Result("unique_bytes", True, False, "2 share their bytes", ["doc_1", "doc_2"])
-    monkeypatch.setattr(launch, "run_days", lambda *_: launch.RunResult("run", False, "a check failed", {}, [check]))
+    check = CheckResult("unique_bytes", True, False, "2 share their bytes", ["doc_1", "doc_2"])
+    monkeypatch.setattr(in_process, "run_days", lambda *_: in_process.Launched("a check failed", [check]))
     harness.put("a.txt", prose(1))
     assert "unique_bytes: 2 share their bytes (doc_1, doc_2)" in cli("run", "inbox", status=1).err
 

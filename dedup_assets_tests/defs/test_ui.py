@@ -3,30 +3,26 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
-import time
 from datetime import timedelta
-from pathlib import Path
 
 import dagster as dg
 import httpx
-import psutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from dedup_assets.defs import instance
-from dedup_assets.defs.launch import run_days
+from dedup_assets.defs import assets, instance
+from dedup_assets.defs.in_process import Launch, run_days
 from dedup_assets.reports.trace import recorded_trace
 from dedup_assets.stages import pipeline
+from dedup_assets_tests.defs.daemon import CHECKOUT, free_port, running, until
 from dedup_assets_tests.feeds.web_server import Reply, web_server
 from dedup_assets_tests.harness import Harness
 from dedup_assets_tests.makers import prose
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-CHECKOUT = Path(__file__).parents[2]
 CONFIG = """
 home = "home"
 [fetching]
@@ -38,14 +34,6 @@ location = "inbox"
 date_pattern = "%Y-%m-%d"
 """
 CALENDAR = '{ assetNodeOrError(assetKey: {path: ["deliveries"]}) { ... on AssetNode { partitionKeys } } }'
-
-
-def until(condition, seconds=240):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it did not happen"
-        time.sleep(0.5)
-    return found
 
 
 def calendar(address):
@@ -66,21 +54,11 @@ def office(tmp_path):
 
 @pytest.fixture
 def ui(office):
-    """Its address, and a webhook for its alerts. Nothing is left running when it is told to end."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with web_server() as hook:
-        environment = os.environ | {"DEDUP_ASSETS_ALERT_URL": hook.serve("/alerts", Reply())}
-        command = [sys.executable, "-c", "from dedup_assets.cli import main; main()", "ui", "--port", str(port)]
-        process = psutil.Popen(command, cwd=office.root, env=environment)
+    """Its address, and a webhook for its alerts."""
+    port = free_port()
+    command = [sys.executable, "-c", "from dedup_assets.cli import main; main()", "ui", "--port", port]
+    with web_server() as hook, running(*command, cwd=office.root, DEDUP_ASSETS_ALERT_URL=hook.serve("/a", Reply())):
         yield f"http://127.0.0.1:{port}", hook
-        family = [process, *process.children(recursive=True)]
-        process.terminate()
-        _, left = psutil.wait_procs(family, 60)
-        left = [each for each in left if each.status() != psutil.STATUS_ZOMBIE]
-        for each in left:
-            each.kill()
-        assert not left
 
 
 @pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
@@ -89,8 +67,8 @@ def test_the_daemon_works_and_the_ui_materialises(office, ui, monkeypatch):
     today = home.settings.today()
     days = [str(today - timedelta(back)) for back in (2, 1, 0)]
     with monkeypatch.context() as patch:
-        patch.setitem(pipeline.AFTER_LISTING, "fetched_files", lambda *_: 1 / 0)
-        failed = run_days(home, [today])
+        patch.setattr(assets, "fetch_files", lambda *_: 1 / 0)
+        assert run_days(home, Launch([today])).error
     assert until(lambda: calendar(address)) == days[-1:]
 
     office.put(f"{days[0]}/late.txt", prose(1))
@@ -115,14 +93,14 @@ def test_the_daemon_works_and_the_ui_materialises(office, ui, monkeypatch):
             records = dagster.get_records_for_run(run.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION).records
             return {(each.asset_key.path[-1], each.partition_key) for each in records}
 
+        failed = dagster.get_runs()[-1]
         page.goto("/locations/dedup_assets/jobs/dedup/runs")
         page.get_by_text(failed.run_id[:8]).wait_for()
 
-        assets = ["deliveries", *pipeline.AFTER_LISTING]
         graph = "/locations/dedup_assets/asset-groups/dedup"
         assert materialise("/assets/boilerplate", "Latest") == {("boilerplate", days[-1])}
-        assert materialise(graph, "Latest") == {(asset, days[-1]) for asset in assets}
-        assert materialise(graph, "All") == {(asset, day) for asset in assets for day in days}
+        assert materialise(graph, "Latest") == {(asset, days[-1]) for asset in pipeline.STAGES}
+        assert materialise(graph, "All") == {(asset, day) for asset in pipeline.STAGES for day in days}
 
     assert office.changes() == [("added", office.id(f"{days[0]}/late.txt"))]
     assert until(lambda: recorded_trace(home, today - timedelta(2))).delivered == 1

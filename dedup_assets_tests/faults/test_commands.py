@@ -19,7 +19,7 @@ HAZARDS = {"DEDUP_ASSETS_READING__FORMATS": f'["{FORMAT}"]', "PYTHONPATH": str(P
 SENSOR = """
 import dagster as dg
 from dedup_assets.home import Home
-from dedup_assets.defs import build_definitions
+from dedup_assets import build_definitions
 from dedup_assets.defs.instance import prepare
 from dedup_assets.settings import load_settings
 

@@ -37,7 +37,7 @@ def clean(tmp_path_factory):
 
 def current_stage():
     files = [Path(frame.filename) for frame in traceback.extract_stack()]
-    return next((file.stem for file in files if file.parent.name == "stages" and file.stem in STAGES), None)
+    return next((file.parent.name for file in files if file.parent.name in STAGES), None)
 
 
 def before_commits(monkeypatch, fault):

@@ -32,7 +32,7 @@ class Opened:
         try:
             return b"".join(feed.fetch(Item(**{name: getattr(item, name) for name in kept}), None).chunks)
         finally:
-            feeds.close_feed(feed)
+            feed.close()
 
     def close(self):
-        feeds.close_feed(self.feed)
+        self.feed.close()

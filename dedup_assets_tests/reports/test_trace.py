@@ -4,7 +4,7 @@ import pytest
 
 from dedup_assets.actions.purge import purge
 from dedup_assets.feeds.filters import filters_for
-from dedup_assets.reports.queries import traces
+from dedup_assets.reports import trace as tracing
 from dedup_assets.reports.trace import record_trace, recorded_trace, trace_day
 from dedup_assets_tests.makers import edited, html, prose
 
@@ -59,16 +59,22 @@ def test_a_recorded_trace_keeps_its_counts_and_loses_what_is_purged(harness):
     assert not any(sample.source_id for step in kept.steps for sample in step.passed_samples)
 
 
-@pytest.mark.parametrize("owner", [None, "acme"])
-def test_a_feed_that_is_larger_than_the_sample_is_counted_exactly(harness, monkeypatch, owner):
-    listed = [row | {"owner": "acme" if n % 4 else "globex"} for n, row in enumerate(rows(DAY, 12))]
-    listed += [row | {"id": f"copy of {row['id']}"} for row in listed[:5]] + [{"id": "empty", "received": DAY}]
-    harness.run(harness.manifest(listed), harness.manifest(listed[:7], "copies.csv"))
+def day_of(harness, day, new, copies):
+    """Delivers that many new texts, and that many copies of one."""
+    listed = rows(day, new) + [{"id": f"copy {day} {n}", "text": prose(0), "received": day} for n in range(copies)]
+    harness.run(harness.manifest(listed, f"{day}.csv", name="f"))
+    return trace_day(harness.home, day).warnings[:1]
 
-    def counts():
-        trace = trace_day(harness.home, DAY, owner)
-        return [[(step.name, step.entered, step.taken) for step in each.steps] for each in (trace, *trace.feeds)]
 
-    grouped = counts()
-    monkeypatch.setattr(traces, "_SAMPLED", 3)
-    assert counts() == grouped
+@pytest.mark.parametrize("sampled", [1_000, 15])
+@pytest.mark.parametrize(
+    ("usual_copies", "new", "copies", "warned"),
+    [(10, 30, 0, True), (10, 0, 30, True), (10, 20, 10, False), (10, 5, 0, False), (0, 30, 0, False)],
+    ids=["nothing", "all", "as_usual", "too_few_to_tell", "never_any"],
+)
+def test_a_proof_that_suddenly_takes_all_or_nothing(harness, monkeypatch, sampled, usual_copies, new, copies, warned):
+    monkeypatch.setattr(tracing, "_SAMPLED", sampled)
+    for back in (3, 2, 1):
+        assert not day_of(harness, DAY - timedelta(back), 20, usual_copies)
+    warning = f"f: the proof same_bytes takes {copies} of {new + copies} deliveries"
+    assert day_of(harness, DAY, new, copies) == [warning] * warned

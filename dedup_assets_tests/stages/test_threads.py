@@ -2,20 +2,12 @@ import threading
 
 import pytest
 
-from dedup_assets.stages.threads import read_ahead, save_behind
+from dedup_assets.stages.threads import save_behind
 
 
 def failing_after(count, error):
     yield from range(count)
     raise error
-
-
-def test_reading_ahead_keeps_order_and_raises_in_its_place():
-    values = read_ahead(failing_after(3, OSError()))
-    assert [next(values) for _ in range(3)] == [0, 1, 2]
-    with pytest.raises(OSError):
-        next(values)
-    assert list(read_ahead([None, [], 0])) == [None, [], 0]
 
 
 def test_nothing_is_saved_after_a_save_has_failed():

@@ -12,7 +12,8 @@ from dedup_assets.formats.decoding import decode
 from dedup_assets.formats.html import reader
 from dedup_assets.formats.model import Model
 from dedup_assets.formats.modelling import model_of_blocks
-from dedup_assets.formats.office.ooxml import Element, Package
+from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.xml import Element
 from dedup_assets.records import Structure
 
 MEDIA_TYPE = "application/epub+zip"

@@ -1,9 +1,10 @@
 """Each day's figures after each stage, in one grouped query for all days."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Integer, Select, bindparam, case, distinct, func, select
+from sqlalchemy import ColumnElement, Connection, Integer, Select, bindparam, case, distinct, func, select, text, true
 
 from dedup_assets.records import Outcome, Scope
 from dedup_assets.store.documents import LIVE
@@ -64,10 +65,8 @@ _OF_DOCUMENTS = {
         documents, placements, placements.c.document == documents.c.id
     ),
     "near_duplicate_groups": _of_documents(
-        documents=func.count(),
-        grouped=func.count(documents.c.principal),
-        groups=func.count(distinct(documents.c.principal)),
-    ),
+        grouped=func.count(), groups=func.count(distinct(documents.c.principal))
+    ).where(documents.c.principal.is_not(None)),
     "loaded_documents": _of_documents(
         documents=func.count(documents.c.published),
         flagged=_count(documents.c.flags != ""),
@@ -89,9 +88,16 @@ _SAMPLES = {
 }
 
 
-def pending(connection: Connection, scope: Scope, most: int) -> int:
-    statement = select(deliveries.c.id).where(deliveries.c.outcome == Outcome.PENDING.value, deliveries_in(scope))
-    return len(connection.scalars(statement.limit(most)).all())
+def waiting(connection: Connection, asset: str, scope: Scope) -> dict[str, int]:
+    """By day: the deliveries that an asset could not take, because an earlier one has not been materialised."""
+    if asset in ("deliveries", "fetched_files"):
+        return {}
+    blocked = {"extracted_structure": contents.c.id.is_(None), "normalised_text": contents.c.reader.is_(None)}
+    pending = _of_files(waiting=func.count()).where(deliveries.c.outcome == Outcome.PENDING.value, deliveries_in(scope))
+    statements = [pending.where(blocked.get(asset, true()))]
+    if asset == "loaded_documents":
+        statements.append(_of_documents(waiting=func.count()).where(text("dirty"), documents.c.grouped.is_(None)))
+    return sum((Counter(dict(connection.execute(each).all())) for each in statements), Counter())
 
 
 def figures(connection: Connection, asset: str, scope: Scope, reasons: Iterable[str]) -> dict[str, dict[str, int]]:
@@ -108,7 +114,7 @@ def figures(connection: Connection, asset: str, scope: Scope, reasons: Iterable[
     return {day: found.get(day) or dict.fromkeys(names, 0) for day in map(str, scope.days or ())}
 
 
-def samples(connection: Connection, asset: str, days: list[str]) -> dict[str, list[dict[str, Any]]]:
+def samples(connection: Connection, asset: str, days: list[str]) -> dict[str, list[dict[str, str | int | None]]]:
     """A few rows of each day. They hold no name, owner or text, since a purge cannot reach Dagster's log."""
     if asset not in _SAMPLES:
         return {}

@@ -1,19 +1,19 @@
 """What a day's trace is made from, and the traces that have been recorded."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Select, and_, bindparam, func, or_, select
+from sqlalchemy import Connection, func, select
 
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries, origins
-from dedup_assets.store.schema.traces import traces
+from dedup_assets.store.schema.monitoring import traces
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 
-class Fate(NamedTuple):
-    """Deliveries of one feed with which the same thing has happened."""
+class Cohort(NamedTuple):
+    """Deliveries of one feed that have taken the same way through the pipeline."""
 
     feed: str
     origin: str
@@ -24,66 +24,47 @@ class Fate(NamedTuple):
     grouped: bool
     loaded: bool
     deliveries: int
-    one: int
-    another: int
-    """The row ids of two of them, as samples; twice the same if there is but one."""
+    first_row: int
+    last_row: int
 
 
-_SAMPLED = 200
-_TRAITS = (
-    *deliveries.c["origin", "outcome", "reason"],
-    deliveries.c.content.is_not(None).label("fetched"),
-    func.coalesce(contents.c.flags, "").contains("unreadable").label("unreadable"),
-    documents.c.principal.is_not(None).label("is_grouped"),
-    documents.c.published.is_not(None).label("loaded"),
-)
-
-
-def fates(connection: Connection, day: str, owner: str | None = None) -> list[Fate]:
-    """Sorting is most of the cost of grouping. So a feed's commonest fate is not grouped, but counted as the rest."""
-    of_day = deliveries.c.day == day, *([] if owner is None else [deliveries.c.owner == owner])
-    of_feed = *of_day, deliveries.c.feed == bindparam("feed")
-    each = (
-        select(deliveries.c.id, *_TRAITS)
+def cohorts(
+    connection: Connection, day: str, *, owner: str | None = None, feed: str | None = None, about: int | None = None
+) -> list[Cohort]:
+    """A day's deliveries. With `about`, a larger day is sampled evenly down to about that many."""
+    chosen = [deliveries.c.day == day]
+    chosen += [deliveries.c[name] == value for name, value in (("owner", owner), ("feed", feed)) if value is not None]
+    if about and (step := connection.execute(select(func.count()).where(*chosen)).scalar_one() // about):
+        chosen.append(deliveries.c.id % (step | 1) == 0)
+    row, *traits = (
+        select(
+            *deliveries.c["id", "feed", "origin", "outcome", "reason"],
+            deliveries.c.content.is_not(None).label("fetched"),
+            func.coalesce(contents.c.flags, "").contains("unreadable").label("unreadable"),
+            documents.c.principal.is_not(None).label("is_grouped"),
+            documents.c.published.is_not(None).label("loaded"),
+        )
         .outerjoin(contents, contents.c.id == deliveries.c.content)
         .outerjoin(documents, documents.c.id == deliveries.c.id)
-        .where(*of_feed)
+        .where(*chosen)
+        .subquery()
+        .c
     )
-    sample = _grouped(each.limit(_SAMPLED))
-    found = []
-    for feed in connection.scalars(select(deliveries.c.feed).where(*of_day).distinct()).all():
-        own = [Fate(feed, *row) for row in connection.execute(sample, {"feed": feed})]
-        if total(own) == _SAMPLED:
-            commonest = max(own, key=lambda fate: fate.deliveries)
-            differs = or_(
-                *(trait.is_distinct_from(value) for trait, value in zip(_TRAITS, commonest[1:], strict=False))
-            )
-            own = [Fate(feed, *row) for row in connection.execute(_grouped(each.where(differs)), {"feed": feed})]
-            delivered = connection.execute(select(func.count()).where(*of_feed), {"feed": feed}).scalar_one()
-            own.append(commonest._replace(deliveries=delivered - total(own)))
-        found += own
-    return found
+    grouped = select(*traits, func.count(), func.min(row), func.max(row)).group_by(*traits)
+    return [Cohort(*each) for each in connection.execute(grouped)]
 
 
-def _grouped(each: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
-    row, *traits = each.subquery().c
-    return select(*traits, func.count(), func.min(row), func.max(row)).group_by(*traits)
+def feeds_delivering(connection: Connection, day: str) -> dict[str, float]:
+    """When one delivery of that day was listed, by feed. It costs one probe of an index for each feed."""
+    of_day = select(deliveries.c.seen_at).where(deliveries.c.day == day, deliveries.c.feed == origins.c.feed)
+    rows = connection.execute(select(origins.c.feed, of_day.limit(1).scalar_subquery()))
+    return {feed: seen_at for feed, seen_at in rows if seen_at is not None}
 
 
-def total(found: list[Fate]) -> int:
-    return sum(fate.deliveries for fate in found)
-
-
-def feeds_delivering(connection: Connection, day: str) -> set[str]:
-    """One probe of an index for each feed, however many deliveries the day has."""
-    delivered = select(deliveries.c.id).where(and_(deliveries.c.day == day, deliveries.c.feed == origins.c.feed))
-    return set(connection.scalars(select(origins.c.feed).where(delivered.exists())))
-
-
-def names(connection: Connection, ids: Collection[int]) -> dict[int, Any]:
-    """The `delivery_id` and `source_id` of those that are still there."""
+def names(connection: Connection, ids: Collection[int]) -> dict[int, tuple[str, str]]:
+    """The delivery id and the source id of those rows that are still there."""
     statement = select(*deliveries.c["id", "delivery_id", "source_id"]).where(deliveries.c.id.in_(KEYS))
-    return {row.id: row for row in for_keys(connection, statement, ids)}
+    return {row.id: (row.delivery_id, row.source_id) for row in for_keys(connection, statement, ids)}
 
 
 def save(connection: Connection, day: str, trace: str) -> None:

@@ -1,7 +1,7 @@
 """Stage 1: lists the feeds, and records every new or changed item as a pending delivery."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -36,15 +36,23 @@ class Listing:
     mirror: bool = False
 
 
-def list_feeds(home: Home, feeds: Sequence[FeedSettings], intent: Intent = Intent()) -> list[Listing]:
-    """Lists each feed on a thread of its own. A feed that fails has a `problem`, and stops no other."""
+def list_feeds(
+    home: Home,
+    feeds: Sequence[FeedSettings],
+    intent: Intent = Intent(),
+    on_new_items: Callable[[], object] = lambda: None,
+) -> list[Listing]:
+    """Lists each feed on a thread of its own. A feed that fails has a `problem`, and stops no other.
+
+    `on_new_items` is called after each batch with new or changed items has been recorded.
+    """
     # Of two copies, the one seen first founds the document. A microsecond a feed keeps the threads out of that.
     began = time.time()
     recorders = [Recorder(home, feed, intent, began + position * 1e-6) for position, feed in enumerate(feeds)]
-    return side_by_side(lambda recorder: _list(home, recorder), recorders)
+    return side_by_side(lambda recorder: _list(home, recorder, on_new_items), recorders)
 
 
-def _list(home: Home, recorder: Recorder) -> Listing:
+def _list(home: Home, recorder: Recorder, on_new_items: Callable[[], object]) -> Listing:
     listing = Listing(recorder.name, recorder.counts, mirror=recorder.mirror)
     with home.ledger.write() as connection:
         stored = origins.register(connection, public_form(recorder.feed))
@@ -65,6 +73,8 @@ def _list(home: Home, recorder: Recorder) -> Listing:
         if reached != stored and not listing.counts["waiting"]:
             with home.ledger.write() as connection:
                 origins.save_cursor(connection, recorder.origin, stored := reached)
+        if batch.changed:
+            on_new_items()
 
     save_behind(save, prepared())
     if listing.mirror and listing.problem is None:

@@ -7,7 +7,7 @@ from PIL import Image
 
 from dedup_assets.actions import lifecycle
 from dedup_assets.checks import run_checks
-from dedup_assets.checks.mirrors import mirrors_up_to_date
+from dedup_assets.checks.intake import mirrors_up_to_date
 from dedup_assets.records import Scope
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.deliveries import stage as deliveries

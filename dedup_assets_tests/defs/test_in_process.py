@@ -7,22 +7,22 @@ from datetime import date
 
 import dagster as dg
 import pytest
-from sqlalchemy import inspect, text
+from sqlalchemy import inspect
 
-from dedup_assets.defs import instance
-from dedup_assets.defs.launch import run_days
+from dedup_assets.defs import assets, instance
+from dedup_assets.defs.in_process import Launch, run_days
 from dedup_assets.settings import ConsumerSettings
 from dedup_assets.stages import pipeline
+from dedup_assets_tests.defs.ticking import forget_claims, status
 from dedup_assets_tests.harness import Harness
 from dedup_assets_tests.makers import edited, prose
 
-ASSETS = ["deliveries", *pipeline.AFTER_LISTING]
 DAYS = ["2001-05-06", "2026-03-01", "2026-03-02"]
 
 
 def run(harness, *rows, file="feed.csv"):
     harness.list(harness.manifest(rows, file))
-    return run_days(harness.home, pipeline.days_with_work(harness.home))
+    return run_days(harness.home, Launch(pipeline.days_with_work(harness.home)))
 
 
 def opened(home):
@@ -38,18 +38,17 @@ def test_one_run_covers_exactly_the_days_with_work(tmp_path, database_url, capfd
         result = run(
             harness, *({"id": "secret name", "text": t, "received": d} for t, d in zip(texts, DAYS, strict=True))
         )
-        assert (result.success, result.error, result.failed_checks) == (True, None, [])
-        assert result.reports["extracted_structure"]["extracted"] == result.reports["hand_off"]["sent"] == 2
+        assert result == (None, [])
         assert capfd.readouterr() == ("", "")
         with opened(home) as dagster:
-            assert [(each.run_id, each.job_name, each.is_success) for each in dagster.get_runs()] == [
-                (result.run_id, "dedup", True)
-            ]
+            assert [(each.job_name, each.is_success) for each in dagster.get_runs()] == [("dedup", True)]
             shown = {}
-            for asset in ASSETS:
+            for asset in pipeline.STAGES:
                 records = dagster.fetch_materializations(dg.AssetKey(asset), 10).records
                 shown[asset] = {each.partition_key: each.asset_materialization.metadata for each in records}
                 assert sorted(shown[asset]) == DAYS
+        assert shown["extracted_structure"][DAYS[2]]["this_run"].value["extracted"] == 2
+        assert shown["loaded_documents"][DAYS[2]]["this_run"].value["sent"] == 2
         assert [shown["unique_documents"][day]["same_bytes"].value for day in DAYS] == [0, 1, 0]
         assert "| 0.90 to 0.95 | 1 |" in shown["near_duplicate_groups"][DAYS[2]]["similarities"].value
         assert shown["loaded_documents"][DAYS[0]]["day_page"].value == "http://127.0.0.1:3001/days/2001-05-06"
@@ -60,48 +59,43 @@ def test_one_run_covers_exactly_the_days_with_work(tmp_path, database_url, capfd
             assert "runs" in tables.get_table_names(instance.SCHEMA) and not tables.get_table_names("public")
 
 
-def test_files_read_while_others_are_fetched_are_read_once(harness):
-    for number in range(260):
-        harness.put(f"{number:03}.txt", prose(number % 200, 20))
-    harness.list()
-    reports = run_days(harness.home, pipeline.days_with_work(harness.home)).reports
-    assert (reports["fetched_files"]["attempted"], reports["extracted_structure"]["extracted"]) == (260, 200)
-    assert len(harness.documents()) == 200
+def test_a_blocking_check_fails_the_day_that_holds_its_offenders(harness):
+    run(harness, {"id": "a", "text": prose(1), "received": DAYS[0]})
+    forget_claims(harness)
+    rows = {"id": "b", "text": prose(1), "received": DAYS[0]}, {"id": "c", "text": prose(2), "received": DAYS[2]}
+    result = run(harness, *rows, file="more.csv")
+    assert f"rejected documents ({DAYS[0]}: unique_bytes" in result.error
+    assert [(each.name, len(each.offenders)) for each in result.failed_checks] == [("unique_bytes", 2)]
+    assert harness.changes() == [("added", harness.id("a")), ("added", harness.id("c"))]
+    with opened(harness.home) as dagster:
+        assert status(dagster, "loaded_documents", [DAYS[0], DAYS[2]]) == ["FAILED", "MATERIALIZED"]
 
 
-def test_a_blocking_check_stops_the_load(harness):
-    run(harness, {"id": "a", "text": prose(1)})
-    with harness.home.ledger.write() as connection:
-        connection.execute(text("DELETE FROM claims"))
-    result = run(harness, {"id": "b", "text": prose(1)}, file="more.csv")
-    assert (result.success, result.error) == (False, "the run stopped at the check unique_bytes")
-    assert harness.changes() == [("added", harness.id("a"))]
-
-
-@pytest.mark.parametrize("stage", ["fetched_files", "boilerplate"])
-def test_an_error_fails_the_run_in_one_line(harness, monkeypatch, stage):
+@pytest.mark.parametrize(("asset", "stage"), [("fetched_files", "fetch_files"), ("boilerplate", "learn_boilerplate")])
+def test_an_error_fails_the_run_in_one_line(harness, monkeypatch, asset, stage):
     def full(home, scope):
         raise OSError(28, "No space left on device\nand more")
 
-    monkeypatch.setitem(pipeline.AFTER_LISTING, stage, full)
+    monkeypatch.setattr(assets, stage, full)
     result = run(harness, {"id": "a", "text": prose(1)})
-    assert result.error == "the run failed: OSError: [Errno 28] No space left on device"
+    assert result.error == f"the run failed: {asset}: OSError: [Errno 28] No space left on device"
     with opened(harness.home) as dagster:
-        assert dagster.get_run_by_id(result.run_id).status == dg.DagsterRunStatus.FAILURE
+        assert [each.status for each in dagster.get_runs()] == [dg.DagsterRunStatus.FAILURE]
 
 
 STUCK_RUN = """
 import sys, time
 from pathlib import Path
 from dedup_assets.home import Home
-from dedup_assets.defs.launch import run_days
+from dedup_assets.defs import assets
+from dedup_assets.defs.in_process import Launch, run_days
 from dedup_assets.settings import Settings
 from dedup_assets.stages import pipeline
 
-pipeline.AFTER_LISTING["extracted_structure"] = lambda home, scope: time.sleep(600)
+assets.extract_structure = lambda home, scope: time.sleep(600)
 try:
     with Home(Settings(home=Path(sys.argv[1]))) as home:
-        run_days(home, pipeline.days_with_work(home))
+        run_days(home, Launch(pipeline.days_with_work(home)))
 except KeyboardInterrupt:
     sys.exit(130)
 """
@@ -118,6 +112,6 @@ def test_a_run_that_is_ended_does_not_stay_started(tmp_path, how):
                 time.sleep(0.1)
             os.kill(stuck.pid, how)
             assert (stuck.wait(60), stuck.stderr.read()) in ((130, b""), (-signal.SIGKILL, b""))
-        assert run_days(home, [date.fromisoformat(DAYS[0])]).success
+        assert not run_days(home, Launch([date.fromisoformat(DAYS[0])])).error
         assert [(each.is_finished, each.is_success) for each in dagster.get_runs()] == [(True, True), (True, False)]
         assert len(harness.documents()) == 1
