@@ -24,11 +24,11 @@ def shingles(text: str) -> list[str]:
 
 
 def with_dedup_assets(texts: list[str]) -> int:
-    from dedup_assets.settings import Grouping
-    from dedup_assets.text.groups import group_in_memory
-    from dedup_assets.text.subject import Subject
+    from dedup_assets.settings import GroupingSettings
+    from dedup_assets.text.similarity.groups import group_in_memory
+    from dedup_assets.text.similarity.thresholds import GroupingInput
 
-    return len(group_in_memory([Subject("owner", text) for text in texts], Grouping()))
+    return len(group_in_memory([GroupingInput("owner", text) for text in texts], GroupingSettings()))
 
 
 def with_rensa(texts: list[str]) -> int:

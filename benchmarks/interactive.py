@@ -14,7 +14,7 @@ from benchmarks.bench import Bench, Figure
 from benchmarks.inputs import texts
 from dedup_assets import Corpus
 from dedup_assets.home import Home
-from dedup_assets.reports.views import Review, open_reviews
+from dedup_assets.reports.entities import Review, open_reviews
 from dedup_assets.settings import Settings
 from dedup_assets_tests.review.client import Client
 

@@ -36,7 +36,7 @@ def is_scan(path: Path) -> bool:
 
 def read_ours(path: Path) -> str:
     if path.suffix.lower() == ".pdf":
-        blocks = scans.read_pdf_page(pymupdf.open(path), 0, ReadOptions())
+        blocks = scans.ocr_page(pymupdf.open(path), 0, ReadOptions())
     else:
         blocks = image.read(path.read_bytes(), ReadOptions()).blocks
     return "\n".join(block.text for block in blocks)

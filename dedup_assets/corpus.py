@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from dedup_assets.actions import handoff, lifecycle
-from dedup_assets.actions.adding import Adder, Near, Source, Upload, Verdict, near_of
+from dedup_assets.actions.adding import Upload, Uploader, UploadSource, Verdict, neighbours_of
 from dedup_assets.errors import FetchError, UsageError
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, Outcome
-from dedup_assets.reports import tables, views
+from dedup_assets.reports import entities, tables
 from dedup_assets.reports.changes import Change, change_pages
 from dedup_assets.reports.choices import ChangeView, Keep, TableName
 from dedup_assets.reports.explain import Explanation, explain, subject_named
@@ -21,7 +21,7 @@ from dedup_assets.reports.explain_pair import explain_pair
 from dedup_assets.reports.lookup import lookup
 from dedup_assets.reports.originals import original_bytes
 from dedup_assets.reports.stats import Stats, stats
-from dedup_assets.settings import Settings, load_settings, owner_name
+from dedup_assets.settings import Settings, load_settings, normalise_owner
 from dedup_assets.store.sql.bulk import batched
 from dedup_assets.store.views import Selection
 
@@ -53,11 +53,11 @@ class Corpus:
         self._home = Home(settings.model_copy(update={"home": folder}) if folder else settings)
         self._close = weakref.finalize(self, self._home.close)
         self._feed = feed
-        self._adder = Adder(self._home, feed)
+        self._adder = Uploader(self._home, feed)
 
     def add(
         self,
-        source: Source,
+        source: UploadSource,
         *,
         owner: str | None = "default",
         metadata: Mapping[str, Any] | None = None,
@@ -69,7 +69,7 @@ class Corpus:
 
         Raises FetchError if the bytes cannot be had; the delivery stays, and later runs retry it.
         """
-        if supersedes and self._row(supersedes).owner != owner_name(owner or NO_OWNER):
+        if supersedes and self._row(supersedes).owner != normalise_owner(owner or NO_OWNER):
             raise UsageError(f"{supersedes} has another owner")
         (verdict,) = self._adder.add([Upload(source, owner, metadata, name)], force=force, supersedes=supersedes)
         if verdict.outcome == Outcome.FAILED:
@@ -78,7 +78,7 @@ class Corpus:
 
     def add_many(
         self,
-        sources: Iterable[Source | Upload],
+        sources: Iterable[UploadSource | Upload],
         *,
         owner: str | None = "default",
         metadata: Mapping[str, Any] | None = None,
@@ -90,26 +90,25 @@ class Corpus:
         uploads = (each if isinstance(each, Upload) else Upload(each, owner, metadata) for each in sources)
         return [verdict for batch in batched(uploads, _BATCH) for verdict in self._adder.add(batch, force=force)]
 
-    def lookup(self, source: Source, *, owner: str | None = "default") -> Verdict:
+    def lookup(self, source: UploadSource, *, owner: str | None = "default") -> Verdict:
         """Says what `add` would say, without storing anything. Archives and attachments are not looked into."""
-        found = lookup(self._home, self._adder.read(source), owner_name(owner or NO_OWNER), self._feed)
+        found = lookup(self._home, self._adder.read(source), normalise_owner(owner or NO_OWNER), self._feed)
         if (row := found.document) is None:
-            near = [Near(each.document_id, each.similarity) for each in found.near]
-            return Verdict(near=near, flags=found.flags, problem=found.problem)
+            return Verdict(near=found.near, flags=found.flags, problem=found.problem)
         with self._home.ledger.read() as connection:
             return Verdict(
                 document_id=row.document_id,
                 duplicate=True,
                 proof=found.proof,
-                near=near_of(connection, row),
+                near=neighbours_of(connection, row),
                 flags=row.flags.split(),
                 outcome=Outcome.DUPLICATE,
             )
 
-    def document(self, document_id: str) -> views.Document:
+    def document(self, document_id: str) -> entities.Document:
         """Loads a document, live or not."""
         with self._home.ledger.read() as connection:
-            for document in views.documents_at(self._home, connection, [self._row(document_id).id]).values():
+            for document in entities.load_documents(self._home, connection, [self._row(document_id).id]).values():
                 return document
         raise UsageError(f"{document_id} has been purged")
 
@@ -118,7 +117,7 @@ class Corpus:
 
     def signature(self, document_id: str) -> "LeanMinHash":
         """Computes the MinHash of the text that the document is compared on."""
-        from dedup_assets.stages.near_duplicate_groups.nearby import signature
+        from dedup_assets.stages.near_duplicate_groups.search import signature
 
         return signature(self._home, self._row(document_id).id)
 
@@ -134,7 +133,9 @@ class Corpus:
         """Undoes a delete. Returns its id, or that of a copy that came meanwhile and into which it is merged."""
         return lifecycle.restore(self._home, [document_id])[document_id]
 
-    def explain(self, subject: Source, other: Source | None = None, *, owner: str | None = None) -> Explanation:
+    def explain(
+        self, subject: UploadSource, other: UploadSource | None = None, *, owner: str | None = None
+    ) -> Explanation:
         """Says what became of a file. It takes a path, its bytes, a link, a source id or any id of ours.
 
         Given an `other` too, it says why the two are one document, or where they differ.
@@ -156,7 +157,7 @@ class Corpus:
         """
         from dedup_assets.reports.arrow import to_table
 
-        query = tables.Query(name, Selection(_named(owner)), one_per_group, keep=keep)
+        query = tables.TableQuery(name, Selection(_named(owner)), one_per_group, keep=keep)
         return to_table(tables.RECORDS[name], tables.pages(self._home, query, _warn_left_out))
 
     def frame(
@@ -171,14 +172,14 @@ class Corpus:
         owner: str | None = None,
         one_per_group: bool = False,
         keep: Keep | None = None,
-        size: int = views.PAGE,
+        size: int = entities.PAGE_SIZE,
     ) -> Iterator[list[Any]]:
         """Yields records from one snapshot: each once, and every page full but the last, whatever changes meanwhile."""
-        query = tables.Query(name, Selection(_named(owner)), one_per_group, keep=keep)
+        query = tables.TableQuery(name, Selection(_named(owner)), one_per_group, keep=keep)
         return batched(chain.from_iterable(tables.pages(self._home, query, _warn_left_out)), size)
 
-    def reviews(self, *, owner: str | None = None) -> list[views.Review]:
-        return views.open_reviews(self._home, Selection(_named(owner)))
+    def reviews(self, *, owner: str | None = None) -> list[entities.Review]:
+        return entities.open_reviews(self._home, Selection(_named(owner)))
 
     def changes(self, after: int = 0, *, owner: str | None = None, view: ChangeView = "index") -> Iterator[Change]:
         """Yields changes in commit order. Pass the `cursor` of the last one handled as `after` next time."""
@@ -187,7 +188,7 @@ class Corpus:
             raise UsageError(f"there is no view {view!r}: choose from {', '.join(_VIEWS)}")
         return chain.from_iterable(_VIEWS[view](self._home, after, _named(owner)))
 
-    def hand_off(self) -> list[handoff.Outcome]:
+    def hand_off(self) -> list[handoff.HandOffResult]:
         """Sends the configured consumers their changes now, rather than with the next run."""
         return handoff.hand_off(self._home)
 
@@ -196,7 +197,7 @@ class Corpus:
 
     def _row(self, document_id: str) -> Any:
         with self._home.ledger.read() as connection:
-            return views.find_documents(connection, [document_id])[0]
+            return entities.find_documents(connection, [document_id])[0]
 
     def __enter__(self) -> Self:
         return self
@@ -212,4 +213,4 @@ def _warn_left_out(note: str, count: int) -> None:
 
 def _named(owner: str | None) -> str | None:
     """Spells an owner as the ledger does. None stays None, which selects every owner."""
-    return owner and owner_name(owner)
+    return owner and normalise_owner(owner)

@@ -8,7 +8,7 @@ from typing import Self
 
 from dedup_assets import proofs
 from dedup_assets.errors import UsageError
-from dedup_assets.feeds import open_feed, public_form
+from dedup_assets.feeds import open_feed, redact_settings
 from dedup_assets.feeds.base import Feed
 from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.store import origins
@@ -69,7 +69,7 @@ class Home:
 
     def use_feed(self, feed: FeedSettings) -> str:
         """Puts these settings before the stored ones, which lack credentials. Returns the feed's origin."""
-        origin = origins.origin_of(public_form(feed))
+        origin = origins.origin_of(redact_settings(feed))
         if self._settings_of_origin.get(origin) != feed:
             self._settings_of_origin[origin] = feed
             self._close_feed(origin)

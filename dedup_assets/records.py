@@ -38,7 +38,7 @@ class Outcome(StrEnum):
     FAILED = "failed"
 
 
-class State(StrEnum):
+class DocumentState(StrEnum):
     LIVE = "live"
     DELETED = "deleted"
     RETIRED = "retired"
@@ -163,7 +163,7 @@ class Structure(Struct, kw_only=True):
     """The file is nothing but its members (an archive, a mailbox), and makes no document."""
 
 
-class Normalised(Struct, array_like=True):
+class NormalisedText(Struct, array_like=True):
     """A file's text in one spelling."""
 
     text: str

@@ -28,21 +28,21 @@ CONFIG_NAME = "dedup.toml"
 MB = 1_000_000
 
 
-def owner_name(written: str) -> str:
+def normalise_owner(written: str) -> str:
     """Normalises an owner's name, so that macOS's accents or a no-break space make no second owner. Case counts."""
     return written if written.isascii() else " ".join(normalize("NFC", written).split())
 
 
-Owner = Annotated[str, AfterValidator(owner_name)]
+Owner = Annotated[str, AfterValidator(normalise_owner)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Threshold = Annotated[float, Field(ge=0.3, le=1)]
 
 
-class Section(BaseModel):
+class SettingsSection(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
-class FeedSettings(Section):
+class FeedSettings(SettingsSection):
     """One source of documents. It is stored in the ledger, so that retries need no arguments."""
 
     name: str = ""
@@ -83,7 +83,7 @@ class FeedSettings(Section):
         return self.model_copy(update={"location": location, "name": self.name or location})
 
 
-class Proofs(Section):
+class ProofSettings(SettingsSection):
     """A switch for each proof, by its name. One that is not declared here has a switch too, and is on."""
 
     model_config = ConfigDict(extra="allow")
@@ -97,7 +97,7 @@ class Proofs(Section):
         return getattr(self, name, True)
 
 
-class Grouping(Section):
+class GroupingSettings(SettingsSection):
     enabled: bool = True
     threshold: Threshold = 0.65
     thresholds: dict[str, Threshold] = {}
@@ -106,7 +106,7 @@ class Grouping(Section):
     """Taken off the threshold for documents of two types, or read by OCR: converting alone costs similarity."""
 
 
-class Limits(Section):
+class Limits(SettingsSection):
     file_size: ByteSize = ByteSize(500 * MB)
     """A larger file is kept and flagged, but not read."""
     fetch_size: ByteSize = ByteSize(5_000 * MB)
@@ -120,13 +120,13 @@ class Limits(Section):
     memory: ByteSize = ByteSize(4_000 * MB)
 
 
-class Reading(Section):
+class ReadingSettings(SettingsSection):
     ocr: bool = True
     formats: tuple[str, ...] = ()
     """Formats of one's own, each as `package.module:Class`."""
 
 
-class Fetching(Section):
+class FetchSettings(SettingsSection):
     connections_per_host: PositiveInt = 16
     requests_per_second: PositiveFloat = 500
     """For each host."""
@@ -138,7 +138,7 @@ class Fetching(Section):
     """How often the sensor lists the standing feeds."""
 
 
-class Supplier(Section):
+class Supplier(SettingsSection):
     name: str
     aliases: tuple[str, ...] = ()
     vendor_id: str | None = None
@@ -146,13 +146,13 @@ class Supplier(Section):
     """None applies the entry to every owner."""
 
 
-class Invoices(Section):
+class InvoiceSettings(SettingsSection):
     extractor: str | None = None
     """An extractor of one's own, as `package.module:Class`."""
     suppliers: tuple[Supplier, ...] = ()
 
 
-class ConsumerSettings(Section):
+class ConsumerSettings(SettingsSection):
     name: str
     kind: Literal["webhook", "folder", "python"]
     target: str
@@ -181,12 +181,12 @@ class Settings(BaseSettings):
     workers: PositiveInt = Field(default_factory=lambda: os.cpu_count() or 1)
     feeds: tuple[FeedSettings, ...] = ()
     consumers: tuple[ConsumerSettings, ...] = ()
-    proofs: Proofs = Proofs()
-    grouping: Grouping = Grouping()
+    proofs: ProofSettings = ProofSettings()
+    grouping: GroupingSettings = GroupingSettings()
     limits: Limits = Limits()
-    reading: Reading = Reading()
-    fetching: Fetching = Fetching()
-    invoices: Invoices = Invoices()
+    reading: ReadingSettings = ReadingSettings()
+    fetching: FetchSettings = FetchSettings()
+    invoices: InvoiceSettings = InvoiceSettings()
 
     @model_validator(mode="after")
     def _names_are_unique(self) -> Self:

@@ -3,7 +3,7 @@
 import csv
 
 from dedup_assets.home import Home
-from dedup_assets.reports import tables, views
+from dedup_assets.reports import entities, tables
 from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.deliveries import stage as deliveries
@@ -51,13 +51,13 @@ class Harness:
         return pipeline.process(self.home)
 
     def deliveries(self):
-        return [each for page in views.delivery_pages(self.home) for each in page]
+        return [each for page in entities.delivery_pages(self.home) for each in page]
 
     def documents(self):
-        return [each for page in tables.pages(self.home, tables.Query("documents")) for each in page]
+        return [each for page in tables.pages(self.home, tables.TableQuery("documents")) for each in page]
 
     def reviews(self):
-        return views.open_reviews(self.home)
+        return entities.open_reviews(self.home)
 
     def delivery(self, source_id):
         """The latest one."""
@@ -66,8 +66,8 @@ class Harness:
     def document(self, source_id):
         """Live or not."""
         with self.home.ledger.read() as connection:
-            (row,) = views.find_documents(connection, [self.delivery(source_id).document_id])
-            return views.documents_at(self.home, connection, [row.id])[row.id]
+            (row,) = entities.find_documents(connection, [self.delivery(source_id).document_id])
+            return entities.load_documents(self.home, connection, [row.id])[row.id]
 
     def id(self, source_id):
         return self.delivery(source_id).document_id
@@ -80,5 +80,5 @@ class Harness:
         """Each change's kind and document id."""
         with self.home.ledger.read() as connection:
             rows = outbox.changes_after(connection, after, 1_000_000)
-            names = stored.document_names(connection, {row.document for row in rows})
+            names = stored.public_document_ids(connection, {row.document for row in rows})
         return [(row.kind, names[row.document]) for row in rows]

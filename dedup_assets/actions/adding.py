@@ -17,16 +17,16 @@ from dedup_assets import ids
 from dedup_assets.actions import decisions
 from dedup_assets.feeds import given, redact_name
 from dedup_assets.home import Home
-from dedup_assets.records import NO_OWNER, PURGED, SAME_BYTES, Item, Outcome, Scope, State
-from dedup_assets.reports.views import find_documents
-from dedup_assets.settings import FeedSettings, owner_name
+from dedup_assets.records import NO_OWNER, PURGED, SAME_BYTES, DocumentState, Item, Outcome, Scope
+from dedup_assets.reports.entities import NearDuplicate, find_documents
+from dedup_assets.settings import FeedSettings, normalise_owner
 from dedup_assets.stages import pipeline
-from dedup_assets.stages.deliveries.entries import metadata_json
+from dedup_assets.stages.deliveries.listed_items import metadata_json
 from dedup_assets.stages.deliveries.recording import Intent, Recorder
 from dedup_assets.stages.fetched_files import queries
 from dedup_assets.store import deliveries, origins, views
 
-Source = str | os.PathLike[str] | bytes
+UploadSource = str | os.PathLike[str] | bytes
 
 _MOST_NEAR = 100
 
@@ -34,17 +34,11 @@ _MOST_NEAR = 100
 class Upload(Struct, frozen=True):
     """A file for `Corpus.add_many`, with what it does not share with the others."""
 
-    source: Source
+    source: UploadSource
     owner: str | None = "default"
     metadata: Mapping[str, Any] | None = None
     name: str | None = None
     """Its source id; by default its path or link, or a digest of its bytes and metadata."""
-
-
-class Near(Struct, frozen=True):
-    document_id: str
-    similarity: float | None
-    """None between two members of a group: each was compared with the principal, not with the other."""
 
 
 class Verdict(Struct, frozen=True, kw_only=True):
@@ -53,7 +47,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     duplicate: bool = False
     """The document was there before."""
     proof: str | None = None
-    near: list[Near] = []
+    near: list[NearDuplicate] = []
     flags: list[str] = []
     outcome: Outcome = Outcome.NEW
     problem: str | None = None
@@ -62,7 +56,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     """Of a mail's attachments or an archive's members, at every depth."""
 
 
-class Adder:
+class Uploader:
     """One feed of handed-over files. It may be shared between threads."""
 
     def __init__(self, home: Home, name: str) -> None:
@@ -84,13 +78,13 @@ class Adder:
             newer = self._verdicts(keys, earlier)[0].document_id
             with self._home.ledger.read() as connection:
                 (older,) = find_documents(connection, [supersedes])
-            if newer and newer != supersedes and older.state == State.LIVE:
+            if newer and newer != supersedes and older.state == DocumentState.LIVE:
                 decisions.supersedes(self._home, newer, supersedes, by=self._settings.name)
         if recorded:
             pipeline.process(self._home, scope)
         return self._verdicts(keys, earlier)
 
-    def read(self, source: Source) -> bytes:
+    def read(self, source: UploadSource) -> bytes:
         if isinstance(source, bytes):
             return source
         download = self._feed.fetch(self._feed.item_for(source), None)
@@ -104,7 +98,7 @@ class Adder:
             item = Item(source_id=name, location=f"{self._settings.name}:{name}", data=upload.source)
         else:
             item = self._feed.item_for(upload.source)
-        owner = owner_name(upload.owner or NO_OWNER)
+        owner = normalise_owner(upload.owner or NO_OWNER)
         return replace(item, source_id=name or item.source_id, owner=owner, metadata=metadata)
 
     def _record(self, items: list[Item], *, force: bool) -> tuple[list[str], set[int], list[int]]:
@@ -116,16 +110,18 @@ class Adder:
             self._registered = True
         recorder = Recorder(home, self._settings, Intent(force=force), time.time())
         with home.ledger.read() as connection:
-            named = [self._unique_name(connection, recorder, item, force=force) for item in recorder.told_apart(items)]
+            named = [
+                self._unique_name(connection, recorder, item, force=force) for item in recorder.disambiguate(items)
+            ]
         keys = recorder.record([item for item, _ in named])
         earlier = {row.id for _, row in named if row and row.outcome not in (Outcome.PENDING, Outcome.FAILED)}
         if recorder.counts["unchanged"] == len(items) == len(earlier):
             return keys, earlier, []
         with home.ledger.read() as connection:
-            recorded = [each.delivery for each in deliveries.find_sightings(connection, keys).values()]
+            recorded = [each.delivery for each in deliveries.last_listed(connection, keys).values()]
         if failed := [row.id for _, row in named if row and row.outcome == Outcome.FAILED]:
             with home.ledger.write() as connection:
-                queries.revive(connection, ids=failed)
+                queries.reset_retries(connection, ids=failed)
         return keys, earlier, recorded
 
     def _unique_name(self, connection: Connection, recorder: Recorder, item: Item, *, force: bool) -> tuple[Item, Any]:
@@ -136,8 +132,8 @@ class Adder:
         """
         name = item.source_id
         for number in count(2):
-            row = views.sighted(connection, recorder.key_of(item))
-            ended = row is not None and (row.state not in (None, State.LIVE) or row.reason == PURGED)
+            row = views.last_listed_delivery(connection, recorder.key_of(item))
+            ended = row is not None and (row.state not in (None, DocumentState.LIVE) or row.reason == PURGED)
             if not ended and not (force and row and row.outcome == Outcome.NEW and "forced" not in row.flags):
                 break
             item = replace(item, source_id=f"{name}#{number}")
@@ -148,10 +144,10 @@ class Adder:
         verdicts, seen = [], set(earlier)
         with self._home.ledger.read() as connection:
             for key in keys:
-                row = views.sighted(connection, key)
+                row = views.last_listed_delivery(connection, key)
                 again = row.id in seen
                 seen.add(row.id)
-                parts = views.parts_of(connection, row.id) if row.unpacked else []
+                parts = views.unpacked_deliveries(connection, row.id) if row.unpacked else []
                 verdict = _verdict(connection, row, again=again)
                 verdicts.append(replace(verdict, parts=[_verdict(connection, part, again=again) for part in parts]))
         return verdicts
@@ -165,7 +161,7 @@ def _verdict(connection: Connection, row: views.JoinedDelivery, *, again: bool) 
         document_id=row.document_id,
         duplicate=proof is not None,
         proof=proof,
-        near=near_of(connection, row),
+        near=neighbours_of(connection, row),
         flags=(row.document_flags or "").split(),
         outcome=Outcome.DUPLICATE if repeated else Outcome(row.outcome),
         problem=row.detail or row.problem or None,
@@ -173,11 +169,14 @@ def _verdict(connection: Connection, row: views.JoinedDelivery, *, again: bool) 
     )
 
 
-def near_of(connection: Connection, row: views.JoinedDelivery | views.DocumentRow) -> list[Near]:
+def neighbours_of(connection: Connection, row: views.JoinedDelivery | views.DocumentRow) -> list[NearDuplicate]:
     """Lists the rest of a document's group: its principal, then its latest members."""
     if row.principal is None or row.principal_id is None:
         return []
-    members = views.group_mates(connection, row.principal, _MOST_NEAR)
+    members = views.latest_group_members(connection, row.principal, _MOST_NEAR)
     if row.principal_id == row.document_id:
-        return [Near(*each) for each in members]
-    return [Near(row.principal_id, row.similarity), *(Near(key, None) for key, _ in members if key != row.document_id)]
+        return [NearDuplicate(*each) for each in members]
+    return [
+        NearDuplicate(row.principal_id, row.similarity),
+        *(NearDuplicate(key, None) for key, _ in members if key != row.document_id),
+    ]

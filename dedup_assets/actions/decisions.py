@@ -16,14 +16,14 @@ from sqlalchemy import Connection, update
 
 from dedup_assets import ids, invoices
 from dedup_assets.actions.lifecycle import catch_up, find_live
-from dedup_assets.actions.queries.decisions import close_pair_review, newest
 from dedup_assets.errors import NotFoundError, UsageError
 from dedup_assets.home import Home
-from dedup_assets.records import Outcome, State
-from dedup_assets.reports.views import find_documents
+from dedup_assets.records import DocumentState, Outcome
+from dedup_assets.reports.entities import find_documents
 from dedup_assets.stages.unique_documents.queries import load_judged
 from dedup_assets.store import documents, views
-from dedup_assets.store.deliveries import with_flag
+from dedup_assets.store.decisions import close_pair_review, newest
+from dedup_assets.store.deliveries import with_flags
 from dedup_assets.store.documents import StoredDocument
 from dedup_assets.store.schema.documents import decisions, reviews
 from dedup_assets.store.schema.intake import contents, deliveries
@@ -72,7 +72,7 @@ def same(home: Home, kept: str, copy: str, *, by: str) -> Decision:
         (row,) = views.delivery_rows(connection, [second.id])
         made = _record(connection, DecisionKind.SAME, by, first, second.id, marks=[(row.flags, row.same_as, row.id)])
         bulk.update(connection, deliveries, ("same_as",), [(first.id, row.id)])
-        documents.reopen(connection, [second.id])
+        documents.mark_for_judging(connection, [second.id])
     return _apply(home, made)
 
 
@@ -89,29 +89,29 @@ def supersedes(home: Home, newer: str, older: str, *, by: str) -> Decision:
     with home.ledger.write() as connection:
         first, second = _pair(connection, newer, older)
         made = _record(connection, DecisionKind.SUPERSEDES, by, first, second.id)
-        documents.end(connection, State.SUPERSEDED, {second.id: first.id})
-        documents.touch(connection, [first.id])
+        documents.end(connection, DocumentState.SUPERSEDED, {second.id: first.id})
+        documents.mark_dirty(connection, [first.id])
     return _apply(home, made)
 
 
 def split(home: Home, delivery_id: str, *, by: str) -> Decision:
     """Makes a delivery that was collapsed wrongly a document of its own, with the other copies of its bytes."""
     with home.ledger.write() as connection:
-        if not (key := views.delivery_named(connection, delivery_id)):
+        if not (key := views.find_delivery_id(connection, delivery_id)):
             raise NotFoundError(f"there is no delivery {delivery_id}")
         (row,) = views.delivery_rows(connection, [key])
         if row.outcome != Outcome.DUPLICATE:
             raise UsageError(f"{delivery_id} is not a duplicate, so there is nothing to split it from")
         (document,) = find_live(connection, row.document_id)
-        joined = views.delivery_rows_of(connection, [document.id])
+        joined = views.deliveries_of_documents(connection, [document.id])
         moved = [each for each in joined if each.id == key or each.content == row.content != document.content]
         before = [(each.flags, each.same_as, each.id) for each in moved]
         made = _record(connection, DecisionKind.SPLIT, by, document, key, marks=before)
-        marks = [(with_flag(each.flags, "split"), None if each.id == key else key, each.id) for each in moved]
+        marks = [(with_flags(each.flags, "split"), None if each.id == key else key, each.id) for each in moved]
         bulk.update(connection, deliveries, _MARKS, marks)
-        new_id = views.document_names(connection, [key]).get(key) or ids.document_id(delivery_id)
+        new_id = views.public_document_ids(connection, [key]).get(key) or ids.document_id(delivery_id)
         close_pair_review(connection, row.owner, {document.id: document.document_id, key: new_id}, made)
-        documents.reopen(connection, [document.id])
+        documents.mark_for_judging(connection, [document.id])
     return _apply(home, made)
 
 
@@ -123,12 +123,14 @@ def correct(home: Home, document_id: str, fields: Mapping[str, Any], *, by: str)
         (row,) = find_live(connection, document_id)
         joined = load_judged(connection, [row.id])
         for locale in {home.feed_settings(each.origin).locale for each in joined}:
-            invoices.with_fields(None, fields, origin=invoices.Origin.REVIEWER, locale=locale)  # refuses bad values
+            invoices.override_fields(
+                None, fields, origin=invoices.FieldOrigin.REVIEWER, locale=locale
+            )  # refuses bad values
         before = list(dict.fromkeys((each.corrections, each.content) for each in joined))
         made = _record(connection, DecisionKind.CORRECT, by, row, fields=dict(fields), corrections=before)
         merged = [(_json(msgspec.json.decode(stored or "{}") | dict(fields)), content) for stored, content in before]
         bulk.update(connection, contents, ("corrections",), merged)
-        documents.reopen(connection, [row.id])
+        documents.mark_for_judging(connection, [row.id])
     return _apply(home, made)
 
 
@@ -147,7 +149,7 @@ def delete(home: Home, document_id: str, *, by: str) -> Decision:
     with home.ledger.write() as connection:
         (row,) = find_live(connection, document_id)
         made = _record(connection, DecisionKind.DELETE, by, row)
-        documents.end(connection, State.DELETED, {row.id: None})
+        documents.end(connection, DocumentState.DELETED, {row.id: None})
     return _apply(home, made)
 
 
@@ -168,11 +170,11 @@ def undo(home: Home, decision_id: int, *, by: str) -> Decision:
         if row.kind == DecisionKind.SUPERSEDES:
             documents.revive_unless_deleted(connection, [row.second])
         if row.kind == DecisionKind.DELETE:
-            documents.revive(connection, sides, [State.DELETED])
+            documents.revive(connection, sides, [DocumentState.DELETED])
         bulk.update(connection, decisions, ("undone_by", "undone_at"), [(by, time.time(), decision_id)])
         # Judging the documents again opens those of its reviews that are still called for.
         connection.execute(reviews.delete().filter_by(decision=decision_id))
-        documents.reopen(connection, [each.document for each in views.delivery_rows(connection, sides)])
+        documents.mark_for_judging(connection, [each.document for each in views.delivery_rows(connection, sides)])
     return _apply(home, decision_id)
 
 
@@ -208,7 +210,7 @@ def _record(
     connection: Connection, kind: DecisionKind, by: str, first: StoredDocument, second: int | None = None, **kept: Any
 ) -> int:
     """Logs a decision on one document or two, with the `_Particulars` in `kept`, and returns its id."""
-    (made,) = bulk.allocate(connection, decisions, 1)
+    (made,) = bulk.allocate_ids(connection, decisions, 1)
     row = made, first.owner, kind, first.id, second, _json(_Particulars(**kept)), by, time.time(), None, None
     bulk.insert(connection, decisions, decisions.c.keys(), [row])
     return made
@@ -225,7 +227,7 @@ def _find(connection: Connection, decision_id: int) -> Any:
 
 
 def _as_decisions(connection: Connection, rows: Sequence[Any]) -> list[Decision]:
-    names = views.document_names(connection, {side for row in rows for side in (row.first, row.second) if side})
+    names = views.public_document_ids(connection, {side for row in rows for side in (row.first, row.second) if side})
     return [
         Decision(
             decision_id=row.id,

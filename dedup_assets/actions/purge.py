@@ -13,11 +13,11 @@ from dedup_assets.actions.handoff.sending import consumer_lock
 from dedup_assets.actions.lifecycle import catch_up, find_deletable
 from dedup_assets.errors import DedupError, NotFoundError
 from dedup_assets.home import Home
-from dedup_assets.records import PURGED, Outcome, State
+from dedup_assets.records import PURGED, DocumentState, Outcome
 from dedup_assets.stages.loaded_documents.stage import write_parquet
 from dedup_assets.stages.loaded_documents.tidying import tidy
 from dedup_assets.stages.near_duplicate_groups.erasure import delete_index_files, erase_derived
-from dedup_assets.stages.threads import side_by_side
+from dedup_assets.stages.threads import thread_map
 from dedup_assets.store import documents, outbox, parts, reviews, tombstones
 from dedup_assets.store.ledger import Ledger
 from dedup_assets.store.schema import metadata
@@ -99,7 +99,7 @@ def _erase_owner(home: Home, name: str) -> None:
         tombstones.erase_unused(connection, connection.scalars(unpurged).all())
         for table in (decisions, sources):
             connection.execute(delete(table).filter_by(owner=owner))
-    side_by_side(home.storage.remove, stored)
+    thread_map(home.storage.remove, stored)
 
 
 def _deliveries(connection: Connection, column: str, keys: Collection[int]) -> list[JoinedDelivery]:
@@ -124,25 +124,25 @@ def _erase(connection: Connection, named: list[JoinedDelivery], document_ids: Co
     # What was unpacked is no document, but may have been one: a stack of scans, with the text of all its parts.
     unpacked = {row.id: row.content for row in containers.values() if row.outcome == Outcome.UNPACKED}
 
-    tombstone_of = tombstones.stand_in_for(connection, {row.content for row in rows.values()})
+    tombstone_of = tombstones.create_for(connection, {row.content for row in rows.values()})
     moved = {key: tombstone_of[row.content] for key, row in rows.items() if row.content}
     _erase_documents(connection, [*rows, *unpacked], moved)
     for_keys(connection, _BLANK_DELIVERIES, rows)
     bulk.update(connection, deliveries, ("content",), [(content, key) for key, content in moved.items()])
-    tombstones.hollow_out(connection, {row.content for row in containers.values()})
-    tombstones.blank(connection, set(unpacked.values()))
+    tombstones.erase_container_bytes(connection, {row.content for row in containers.values()})
+    tombstones.erase_readings(connection, set(unpacked.values()))
     tombstones.erase_undelivered(connection, tombstone_of)
-    documents.reopen(connection, {row.document for row in containers.values()})
+    documents.mark_for_judging(connection, {row.document for row in containers.values()})
     connection.execute(delete(tallies))
 
 
 def _erase_documents(connection: Connection, ids: list[int], tombstone_of: dict[int, int]) -> None:
     rows = documents.rows(connection, ids)
     erase_derived(connection, rows)
-    in_review = reviews.withdraw(connection, reviews.on(connection, rows))
-    documents.end(connection, State.DELETED, dict.fromkeys(rows))
+    in_review = reviews.withdraw(connection, reviews.of_documents(connection, rows))
+    documents.end(connection, DocumentState.DELETED, dict.fromkeys(rows))
     # An invoice that was disputed may now claim its key.
-    documents.reopen(connection, in_review)
+    documents.mark_for_judging(connection, in_review)
     values = []
     for key, row in rows.items():
         # Consumers had a baseline's documents without being sent them, which still counts.
@@ -165,7 +165,7 @@ def _bare(published: str) -> str:
 
 def _vacuum(ledger: Ledger) -> bool:
     """Rewrites the database without what has been deleted. False if a reader's snapshot still holds on to that."""
-    with ledger.outside_transactions() as connection:
+    with ledger.autocommit() as connection:
         if not ledger.on_sqlite:
             # ANALYZE replaces the sample values that the planner keeps.
             connection.exec_driver_sql(f"VACUUM (ANALYZE) {', '.join(metadata.tables)}")

@@ -14,9 +14,9 @@ from msgspec import Struct
 from sqlalchemy import Connection, select
 
 from dedup_assets import formats
-from dedup_assets.actions.queries.replaying import apply_filters, copy_rows, standings, values
-from dedup_assets.feeds import public_form, redact
-from dedup_assets.feeds.filters import filters_for, first_refusal
+from dedup_assets.actions.replay_rows import apply_filters, copy_rows, deliveries_of_day, values
+from dedup_assets.feeds import redact, redact_settings
+from dedup_assets.feeds.filters import filters_for, first_failed_filter
 from dedup_assets.home import Home
 from dedup_assets.records import Item, Outcome, Scope
 from dedup_assets.reports.trace import Trace, trace_day
@@ -28,24 +28,24 @@ from dedup_assets.stages.extracted_structure.stage import extract
 from dedup_assets.stages.jobs import read_options
 from dedup_assets.stages.normalised_text.stage import normalise_contents
 from dedup_assets.stages.unique_documents import queries
-from dedup_assets.stages.unique_documents.leads import decode_keys
-from dedup_assets.stages.unique_documents.rules import Rules
+from dedup_assets.stages.unique_documents.blocking_keys import decode_keys
+from dedup_assets.stages.unique_documents.rules import MatchRules
 from dedup_assets.stages.unique_documents.working_set import MOST_RELATED
-from dedup_assets.store import blobs, claims, contents, copies, origins, staleness
-from dedup_assets.store.documents import reopen
+from dedup_assets.store import blobs, blocking_index, claims, contents, origins, staleness
+from dedup_assets.store.documents import mark_for_judging
 from dedup_assets.store.files import FileStore
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import deliveries
 from dedup_assets.store.sql.bulk import batched
 from dedup_assets.store.views import JoinedDelivery
-from dedup_assets.text.boilerplate import compared_text
-from dedup_assets.text.subject import Subject
+from dedup_assets.text.boilerplate import fingerprint_text
+from dedup_assets.text.similarity.thresholds import GroupingInput
 
 _NOT_REPLAYED = {"owner": "owner", "owner_pattern": "owner", "date_pattern": "day"}
 """Settings of a feed that only a listing applies, and what they decide."""
 
 
-class Ending(Struct):
+class DeliveryResult(Struct):
     outcome: str
     reason: str | None
     document_id: str | None
@@ -57,8 +57,8 @@ class ReplayDifference(Struct):
     delivery_id: str
     feed: str
     source_id: str
-    before: Ending | None
-    after: Ending | None
+    before: DeliveryResult | None
+    after: DeliveryResult | None
     """None for a member of a mail or an archive that is not unpacked on that side."""
 
 
@@ -87,7 +87,7 @@ def replay(home: Home, day: date, other: Settings) -> Replay:
     with Home.scratch(other) as scratch:
         scratch.progress, scratch.files = home.progress, _ScratchFiles(scratch.storage, home.files)
         with home.ledger.read() as real:
-            before = standings(real, str(day))
+            before = deliveries_of_day(real, str(day))
             feeds = {origin: home.feed_settings(origin) for origin in sorted({each.origin for each in before.values()})}
             with scratch.ledger.write() as connection:
                 copy_rows(real, connection, before, {each.document for each in before.values() if each.document})
@@ -99,13 +99,13 @@ def replay(home: Home, day: date, other: Settings) -> Replay:
             with scratch.ledger.write() as connection:
                 copy_rows(real, connection, (), _history(home, scratch, real, connection, day) - before.keys())
                 # Claims and fingerprints were not copied, and are made again.
-                reopen(connection, connection.scalars(select(documents.c.id)).all(), regroup=True)
+                mark_for_judging(connection, connection.scalars(select(documents.c.id)).all(), regroup=True)
                 for origin in feeds:
                     if origins.load_settings(real, origin).locale != scratch.feed_settings(origin).locale:
-                        staleness.locale_changed(connection, origin)
+                        staleness.invalidate_invoices(connection, origin)
         pipeline.process(scratch, start="unique_documents")
         with scratch.ledger.read() as connection:
-            differences = _differences(before.values(), standings(connection, str(day)).values())
+            differences = _differences(before.values(), deliveries_of_day(connection, str(day)).values())
         traces = trace_day(home, day), trace_day(scratch, day)
     return Replay(day, *traces, differences, _not_replayed(feeds.values(), other))
 
@@ -115,13 +115,13 @@ def _filter_again(scratch: Home, connection: Connection, was: FeedSettings, list
     identity = {name: getattr(was, name) for name in ("name", "location", "kind", "owner")}
     now = _counterpart(was, scratch.settings).model_copy(update=identity)
     scratch.use_feed(now)
-    origins.register(connection, public_form(now))
+    origins.register(connection, redact_settings(now))
     filters, refused, admitted = filters_for(now), {}, []
     filter_names = {each.name for each in (*filters, *filters_for(was))}
     for each in listed:
         if each.parent is None and (each.outcome != Outcome.SKIPPED or each.reason in filter_names):
             item = Item(source_id=each.source_id, location=each.location)
-            if refusal := first_refusal(filters, item, date.fromisoformat(each.day)):
+            if refusal := first_failed_filter(filters, item, date.fromisoformat(each.day)):
                 refused[each.id] = refusal[0]
             elif each.outcome == Outcome.SKIPPED:
                 admitted.append(each.id)
@@ -155,14 +155,14 @@ def _read_again(home: Home, scratch: Home, ids: set[int]) -> None:
             or "locked" in row.flags.split()
             or row.reader != formats.reader_version(row.media_type, options)
         ]
-        jobs = contents.origins_of(connection, due)
+        jobs = contents.jobs_for(connection, due)
     extract(scratch, jobs)
     normalise_contents(scratch, jobs)
 
 
 def _history(home: Home, scratch: Home, real: Connection, connection: Connection, day: date) -> set[int]:
     """Returns the real documents that the day's deliveries may be copies of, in review with or grouped with."""
-    listed, rules = standings(connection, str(day)), Rules(home.settings)
+    listed, rules = deliveries_of_day(connection, str(day)), MatchRules(home.settings)
     found = {each.document for each in listed.values() if each.document}
     # Searching may build a piece of the index, which must not land in the real home.
     reader = copy.copy(home)
@@ -170,12 +170,14 @@ def _history(home: Home, scratch: Home, real: Connection, connection: Connection
     for ids in batched(listed, 500):
         batch = queries.load(connection, ids)
         known = contents.find(real, {each.sha256 for each in batch})
-        alike = copies.contents_with(real, {key for each in batch for key in decode_keys(each.leads, each.owner)})
+        alike = blocking_index.contents_with(
+            real, {key for each in batch for key in decode_keys(each.leads, each.owner)}
+        )
         alike.update(known[key] for each in batch if (key := (each.owner, each.sha256)) in known)
         found |= values(real, deliveries.c.document, deliveries.c.content, alike)
         invoices = [(each.owner, rules.invoice_of(each, scratch.feed_settings(each.origin).locale)) for each in batch]
-        probes = {probe for owner, invoice in invoices if invoice for probe in rules.probes(owner, invoice.fields)}
-        found.update(*claims.filed_under(real, probes, MOST_RELATED).values())
+        probes = {probe for owner, invoice in invoices if invoice for probe in rules.lookup_keys(owner, invoice.fields)}
+        found.update(*claims.invoices_with_keys(real, probes, MOST_RELATED).values())
         if home.settings.grouping.enabled and scratch.settings.grouping.enabled:
             found |= _near(reader, real, connection, [listed[each] for each in ids])
     principals = values(real, documents.c.principal, documents.c.id, found)
@@ -184,20 +186,25 @@ def _history(home: Home, scratch: Home, real: Connection, connection: Connection
 
 def _near(home: Home, real: Connection, connection: Connection, listed: list[JoinedDelivery]) -> set[int]:
     """Finds candidates in the real home's index, whose bands were chosen for its own threshold."""
-    from dedup_assets.stages.near_duplicate_groups.nearby import NeighbourSearch
+    from dedup_assets.stages.near_duplicate_groups.search import NeighbourSearch
 
     texts = blobs.load_texts(connection, {each.content for each in listed})
     listed = [each for each in listed if each.content in texts]
     sourced = [(d, source_id(d.owner, source_name(d.feed, d.source_url, d.location))) for d in listed]
     models = load_models(real, {source for _, source in sourced})
-    subjects = [Subject(d.owner, compared_text(texts[d.content], models.get(source, {}))) for d, source in sourced]
+    subjects = [
+        GroupingInput(d.owner, fingerprint_text(texts[d.content], models.get(source, {}))) for d, source in sourced
+    ]
     candidates = NeighbourSearch(home, subjects).principals(real) if subjects else {}
     return {document.id for each in candidates.values() for document in each}
 
 
 def _differences(before: Collection[JoinedDelivery], after: Collection[JoinedDelivery]) -> list[ReplayDifference]:
     was, now = (
-        {each.delivery_id: Ending(each.outcome, each.reason, each.document_id, each.principal_id) for each in side}
+        {
+            each.delivery_id: DeliveryResult(each.outcome, each.reason, each.document_id, each.principal_id)
+            for each in side
+        }
         for side in (before, after)
     )
     differing = {d.delivery_id: d for d in (*before, *after) if was.get(d.delivery_id) != now.get(d.delivery_id)}

@@ -15,7 +15,7 @@ from dedup_assets.actions.lifecycle import find_live
 from dedup_assets.errors import DedupError, UnreadableError, UsageError
 from dedup_assets.home import Home
 from dedup_assets.records import Outcome
-from dedup_assets.reports.queries import finding
+from dedup_assets.reports.queries import search
 from dedup_assets.stages.extracted_structure import unpacking
 from dedup_assets.stages.jobs import FileTask, file_tasks
 from dedup_assets.store import blobs, contents, views
@@ -32,11 +32,11 @@ def split_pages(home: Home, stack_id: str, pages: str | None) -> int:
     with home.ledger.read() as connection:
         stack = _find_stack(connection, stack_id)
         if not pages:
-            found = invoices.stack_pages(blobs.load_structures(connection, [stack.content])[stack.content])
+            found = invoices.stack_page_ranges(blobs.load_structures(connection, [stack.content])[stack.content])
             guess = ",".join(_format_range(first, last) for first, last in found)
             example = f"which looks like --pages {guess}" if found else "as in --pages 1-2,3"
             raise UsageError(f"say which of its {stack.pages} pages make each part, {example}")
-        jobs = contents.origins_of(connection, [stack.content])
+        jobs = contents.jobs_for(connection, [stack.content])
     parts = page_ranges(pages, stack.pages)
     (file,) = file_tasks(home, [jobs])
     cut = partial(_cut, parts, formats.type_name(stack.media_type) == "pdf")
@@ -44,16 +44,16 @@ def split_pages(home: Home, stack_id: str, pages: str | None) -> int:
     if isinstance(members, Failure):
         raise DedupError(f"{stack_id} cannot be split: {members.detail}")
     with home.ledger.write() as connection:
-        copies = views.delivery_rows_of(connection, [_find_stack(connection, stack.document_id).id])
+        copies = views.deliveries_of_documents(connection, [_find_stack(connection, stack.document_id).id])
         if any(row.unpacked for row in copies):
             raise UsageError(f"{stack_id} also came as a mail or an archive: part that from it with `decide split`")
         contents.save_as_containers(connection, {row.content for row in copies}, members, PARTED)
-        made = unpacking.unpack_within(home, connection, [row.id for row in copies])
+        made = unpacking.unpack(home, connection, [row.id for row in copies])
         # An error here undoes the whole split.
-        for row in views.delivery_rows(connection, finding.inside(connection, [row.id for row in copies], made)):
+        for row in views.delivery_rows(connection, search.unpacked_from(connection, [row.id for row in copies], made)):
             if row.outcome == Outcome.SKIPPED:
                 raise UsageError(f"{row.source_id} would be skipped, so nothing is split: {row.detail}")
-        if refused := views.delivery_rows_of(connection, [stack.id]):
+        if refused := views.deliveries_of_documents(connection, [stack.id]):
             raise UsageError(f"{stack_id} cannot be split: {refused[0].detail}")
     return made
 
@@ -80,7 +80,7 @@ def page_ranges(written: str, pages: int) -> list[range]:
 
 
 def _find_stack(connection: Connection, stack_id: str) -> views.DocumentRow:
-    named = views.delivery_rows(connection, [views.delivery_named(connection, stack_id) or 0])
+    named = views.delivery_rows(connection, [views.find_delivery_id(connection, stack_id) or 0])
     if named and not named[0].document_id:
         raise UsageError(f"{stack_id} is {named[0].outcome}, and has no document to split")
     (document,) = find_live(connection, named[0].document_id if named else stack_id)
@@ -96,10 +96,10 @@ def _format_range(first: int, last: int) -> str:
 
 def _cut(parts: list[range], is_pdf: bool, file: FileTask) -> list[contents.StoredMember] | Failure:
     """Stores a file for each part. It runs in a worker."""
-    from dedup_assets.formats.cutting import cut_pdf, cut_picture
+    from dedup_assets.formats.splitting import split_image, split_pdf
 
     try:
-        made = (cut_pdf if is_pdf else cut_picture)(file.read(), parts, file.options)
+        made = (split_pdf if is_pdf else split_image)(file.read(), parts, file.options)
     except UnreadableError as error:
         return Failure(error.cause, str(error))
     names = [f"pages-{_format_range(part[0], part[-1])}.{'pdf' if is_pdf else 'tiff'}" for part in parts]

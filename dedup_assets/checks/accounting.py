@@ -12,7 +12,7 @@ from dedup_assets.checks.queries import FileToVerify, LoadState
 from dedup_assets.home import Home
 from dedup_assets.proofs import REASONS
 from dedup_assets.records import Scope
-from dedup_assets.stages.threads import side_by_side
+from dedup_assets.stages.threads import thread_map
 from dedup_assets.store import parts
 from dedup_assets.store.files import Storage
 
@@ -84,7 +84,7 @@ def stored_bytes_intact(home: Home, scope: Scope) -> Finding:
             return Finding.of(offenders, "deliveries' stored bytes are missing or changed", f"{done:,} files verified")
         # Bytes that are in hand take less time to hash than to pass to a thread.
         in_hand, files = [row for row in page if row.inline is not None], [row for row in page if row.inline is None]
-        intact = [*map(check, in_hand), *side_by_side(check, files, home.settings.workers)]
+        intact = [*map(check, in_hand), *thread_map(check, files, home.settings.workers)]
         offenders += [row.delivery_id for row, sound in zip(in_hand + files, intact, strict=True) if not sound]
         after, done = page[-1].content, done + len(page)
         home.progress("stored_bytes_intact", done, None)

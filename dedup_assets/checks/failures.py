@@ -83,7 +83,7 @@ def replace(connection: Connection, check: str, offenders: list[Offender], *, re
 
 
 def queue_alert(connection: Connection, alert: Alert) -> None:
-    (number,), now = bulk.allocate(connection, alerts, 1), time.time()
+    (number,), now = bulk.allocate_ids(connection, alerts, 1), time.time()
     connection.execute(delete(alerts).where(alerts.c.at < now - ALERT_SECONDS))
     connection.execute(insert(alerts).values(id=number, at=now, alert=msgspec.json.encode(alert).decode()))
 

@@ -2,12 +2,12 @@
 
 from dedup_assets.checks import failures
 from dedup_assets.checks.finding import Finding
-from dedup_assets.feeds import public_form
+from dedup_assets.feeds import redact_settings
 from dedup_assets.home import Home
 from dedup_assets.records import Scope
 from dedup_assets.reports.feed_history import FeedHistory
 from dedup_assets.reports.trace import sudden_changes
-from dedup_assets.stages.mirrors import waiting_for_a_person
+from dedup_assets.stages.mirrors import awaiting_confirmation
 from dedup_assets.store import origins
 from dedup_assets.store.sql.storable import storable_name
 
@@ -19,7 +19,7 @@ def feeds_listed(home: Home, scope: Scope) -> Finding:
     """The last listing of each standing feed was complete."""
     with home.ledger.read() as connection:
         stored = origins.load_all(connection)
-    standing = (stored.get(origins.origin_of(public_form(feed))) for feed in home.settings.feeds)
+    standing = (stored.get(origins.origin_of(redact_settings(feed))) for feed in home.settings.feeds)
     problems = {storable_name(each.feed.name): each.problem for each in standing if each and each.problem}
     return Finding("; ".join(problems.values()) or "every standing feed could be listed", sorted(problems))
 
@@ -52,5 +52,5 @@ def mirrors_up_to_date(home: Home, scope: Scope) -> Finding:
     """No mirror withholds a broken file or a notice, or waits to retire links that have gone."""
     with home.ledger.read() as connection:
         names = {each.feed.name for each in origins.load_all(connection).values() if each.feed.mode == "mirror"}
-        waiting = [each for name in sorted(names) for each in waiting_for_a_person(connection, storable_name(name))[1]]
+        waiting = [each for name in sorted(names) for each in awaiting_confirmation(connection, storable_name(name))[1]]
     return Finding.of(waiting, "deliveries of mirrors wait for a person", "no mirror waits for a person")

@@ -11,7 +11,7 @@ _DOCUMENTS, _CHARACTERS = 100, 10_000
 
 def signatures_match_datasketch(home: Home, scope: Scope) -> Finding:
     """For a sample of documents, datasketch gives the signatures and the candidates that our kernels give."""
-    from dedup_assets.text.reference import disagreements  # loads numba and datasketch
+    from dedup_assets.text.similarity.reference import disagreements  # loads numba and datasketch
 
     with home.ledger.read() as connection:
         sample = queries.sample_of_documents(connection, _DOCUMENTS)

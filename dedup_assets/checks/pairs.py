@@ -8,16 +8,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from dedup_assets.actions.queries import replaying
-from dedup_assets.actions.queries.replaying import Standing
+from dedup_assets.actions import replay_rows
 from dedup_assets.checks.finding import Finding
 from dedup_assets.home import Home
 from dedup_assets.ids import digest
 from dedup_assets.records import SAME_BYTES, SAME_INVOICE, Item, Scope
-from dedup_assets.settings import FeedSettings, Invoices, Limits, Settings
+from dedup_assets.settings import FeedSettings, InvoiceSettings, Limits, Settings
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.deliveries.recording import Intent, Recorder
 from dedup_assets.stages.versions import versions
+from dedup_assets.store.views import JoinedDelivery
 from dedup_assets.workers import Workers
 
 GROUPED, APART, UNRELATED = "grouped", "apart", "unrelated"
@@ -105,13 +105,13 @@ def _faults(settings: Settings, pairs: list[Pair]) -> dict[str, str]:
         )
     ]
     # An extractor of one's own may cost money, and low limits say nothing about the proofs.
-    neutral = {"limits": Limits(), "invoices": Invoices(), "feeds": ()}
+    neutral = {"limits": Limits(), "invoices": InvoiceSettings(), "feeds": ()}
     with Home.scratch(settings.model_copy(update=neutral)) as scratch:
         scratch.workers = _Here(settings, scratch.storage)
         Recorder(scratch, FeedSettings(name="pairs", location="/"), Intent(), time.time()).record(items)
         pipeline.process(scratch, end="near_duplicate_groups")
         with scratch.ledger.read() as connection:
-            found = {each.source_id: each for each in replaying.standings(connection).values()}
+            found = {each.source_id: each for each in replay_rows.deliveries_of_day(connection).values()}
     answers = {pair: _answer(found[f"{pair.name} a"], found[f"{pair.name} b"]) for pair in pairs}
     return {
         pair.name: f"expected {pair.expected}, found {answer}"
@@ -120,7 +120,7 @@ def _faults(settings: Settings, pairs: list[Pair]) -> dict[str, str]:
     }
 
 
-def _answer(first: Standing, second: Standing) -> str:
+def _answer(first: JoinedDelivery, second: JoinedDelivery) -> str:
     if first.document is None or second.document is None:
         return "no document"
     if first.document == second.document:

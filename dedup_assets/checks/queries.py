@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, case, exists, func, literal, or_, select
 
-from dedup_assets.records import NO_OWNER, Outcome, Scope, State
+from dedup_assets.records import NO_OWNER, DocumentState, Outcome, Scope
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.outbox import ENDINGS, ChangeKind
-from dedup_assets.store.schema.base import flagged
+from dedup_assets.store.schema.base import has_flag
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED, documents, reviews
 from dedup_assets.store.schema.intake import content_leads, contents, deliveries, inline_bytes
 from dedup_assets.store.schema.outbox import changes, consumers
@@ -26,11 +26,11 @@ _CLAIMING = and_(
     _JUDGED.not_in((AGAIN, UNCHECKED)),
     deliveries.c.owner != NO_OWNER,
     deliveries.c.same_as.is_(None),
-    ~flagged(deliveries.c.flags, "forced"),
-    ~flagged(deliveries.c.flags, "split"),
+    ~has_flag(deliveries.c.flags, "forced"),
+    ~has_flag(deliveries.c.flags, "split"),
 )
 _twin = deliveries.alias()
-# Most files come once and have a lead of their own. One look into an index says so, and spares sorting them all.
+# Most files come once and share no blocking key. One look into an index says so, and spares sorting them all.
 _CAME_AGAIN = exists().where(_twin.c.content == deliveries.c.content, _twin.c.id != deliveries.c.id)
 _own, _other = content_leads.alias(), content_leads.alias()
 
@@ -44,7 +44,7 @@ def sharing_bytes(connection: Connection, scope: Scope) -> list[set[int]]:
 
 def sharing_variant(connection: Connection, scope: Scope, rules: str, normaliser: str) -> list[set[int]]:
     """Likewise for contents that are proved to be copies. Those of other versions are left out."""
-    leads = (
+    keys = (
         select(_own.c.lead)
         .join_from(deliveries, _own, _own.c.content == deliveries.c.content)
         .where(deliveries_in(scope), exists().where(_other.c.lead == _own.c.lead, _other.c.content != _own.c.content))
@@ -55,7 +55,7 @@ def sharing_variant(connection: Connection, scope: Scope, rules: str, normaliser
         .join_from(contents, deliveries, _OF_CONTENT)
         .join(documents, _OF_DOCUMENT)
         .where(_CLAIMING, literal(rules) == _JUDGED, contents.c.normaliser == normaliser)
-        .where(contents.c.id.in_(select(content_leads.c.content).where(content_leads.c.lead.in_(leads))))
+        .where(contents.c.id.in_(select(content_leads.c.content).where(content_leads.c.lead.in_(keys))))
     )
     return _sharing(connection, statement)
 
@@ -98,7 +98,7 @@ def unaccounted_deliveries(connection: Connection, scope: Scope, reasons: Collec
     points = and_(
         documents.c.owner == deliveries.c.owner,
         contents.c.owner == deliveries.c.owner,
-        documents.c.state != State.MERGED.value,
+        documents.c.state != DocumentState.MERGED.value,
     )
     no_pointer = deliveries.c.document.is_(None)
     sound = or_(
@@ -153,7 +153,7 @@ def misreported_in_outbox(connection: Connection, scope: Scope) -> list[str]:
         func.count(changes.c.number) == documents.c.changes,
         func.coalesce(func.max(changes.c.number), 0) == documents.c.changes,
         # The user had a baseline's documents already, so they were never added.
-        or_(excess == 0, and_(excess == -1, flagged(documents.c.flags, "baseline"))),
+        or_(excess == 0, and_(excess == -1, has_flag(documents.c.flags, "baseline"))),
         or_(~LIVE, documents.c.published.is_not(None)),
     )
     statement = (

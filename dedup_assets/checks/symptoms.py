@@ -7,8 +7,8 @@ from dedup_assets.checks import queries
 from dedup_assets.checks.finding import Finding
 from dedup_assets.home import Home
 from dedup_assets.records import Scope
-from dedup_assets.stages.near_duplicate_groups import subjects
-from dedup_assets.stages.unique_documents.rules import Rules
+from dedup_assets.stages.near_duplicate_groups import inputs
+from dedup_assets.stages.unique_documents.rules import MatchRules
 
 REVIEW_DAYS = 7
 """A review that has been open for longer is overdue."""
@@ -25,8 +25,8 @@ def versions_current(home: Home, scope: Scope) -> Finding:
         readers = queries.readers(connection, scope)
         stale = {
             "read": [name for (kind, by), name in readers.items() if by != formats.reader_version(kind, options)],
-            "judged": queries.of_other_version(connection, "judged", Rules(settings).version, _EXAMPLES),
-            "grouped": queries.of_other_version(connection, "grouped", subjects.version(settings), _EXAMPLES),
+            "judged": queries.of_other_version(connection, "judged", MatchRules(settings).version, _EXAMPLES),
+            "grouped": queries.of_other_version(connection, "grouped", inputs.grouping_version(settings), _EXAMPLES),
         }
     if steps := [step for step, examples in stale.items() if examples]:
         return Finding(

@@ -12,9 +12,9 @@ from dedup_assets.checks.finding import Finding
 from dedup_assets.checks.queries import InvoiceDocument
 from dedup_assets.home import Home
 from dedup_assets.records import INVOICE_COPY, Scope
-from dedup_assets.stages.unique_documents.rules import Rules, exempt, readings_of
+from dedup_assets.stages.unique_documents.rules import MatchRules, decode_invoices, is_exempt
 from dedup_assets.store import claims, reviews, views
-from dedup_assets.store.claims import Key
+from dedup_assets.store.claims import ClaimKey
 
 _MOST_RELATED = 5
 
@@ -27,7 +27,7 @@ def unique_bytes(home: Home, scope: Scope) -> Finding:
 
 def unique_text(home: Home, scope: Scope) -> Finding:
     """No two live documents of one owner have files that are proved to be copies, by their text or their look."""
-    rules = Rules(home.settings)
+    rules = MatchRules(home.settings)
     with home.ledger.read() as connection:
         clusters = queries.sharing_variant(connection, scope, rules.version, rules.normaliser)
         return _finding(connection, clusters, "text")
@@ -35,7 +35,7 @@ def unique_text(home: Home, scope: Scope) -> Finding:
 
 def unique_invoices(home: Home, scope: Scope) -> Finding:
     """No two live documents of one owner are the same invoice, unless a review joins them or only one is paid."""
-    rules = Rules(home.settings)
+    rules = MatchRules(home.settings)
     if not rules.same_invoice:
         return Finding("proofs.same_invoice is off")
     with home.ledger.read() as connection:
@@ -49,31 +49,35 @@ def unique_invoices(home: Home, scope: Scope) -> Finding:
         return _finding(connection, clusters, "invoice fields", open_reviews_excuse=True)
 
 
-def _by_key(rows: Iterable[InvoiceDocument], rules: Rules) -> dict[Key, set[int]]:
-    found: dict[Key, set[int]] = {}
+def _by_key(rows: Iterable[InvoiceDocument], rules: MatchRules) -> dict[ClaimKey, set[int]]:
+    found: dict[ClaimKey, set[int]] = {}
     for row in rows:
-        excused = exempt(row.owner, row.flags) or INVOICE_COPY in row.flags.split()
-        for reading in () if excused else readings_of(row.invoices):
+        excused = is_exempt(row.owner, row.flags) or INVOICE_COPY in row.flags.split()
+        for reading in () if excused else decode_invoices(row.invoices):
             if key := rules.invoice_key(row.owner, reading):
                 found.setdefault(key, set()).add(row.id)
     return found
 
 
-def _related(connection: Connection, rows: list[InvoiceDocument], keys: Iterable[Key], rules: Rules) -> set[int]:
+def _related(
+    connection: Connection, rows: list[InvoiceDocument], keys: Iterable[ClaimKey], rules: MatchRules
+) -> set[int]:
     """Documents of other days that may have these keys, by two indexes, either of which may be the broken one."""
-    probes = {probe for row in rows for each in readings_of(row.invoices) for probe in rules.probes(row.owner, each)}
-    filed = claims.filed_under(connection, probes, _MOST_RELATED)
+    probes = {
+        probe for row in rows for each in decode_invoices(row.invoices) for probe in rules.lookup_keys(row.owner, each)
+    }
+    filed = claims.invoices_with_keys(connection, probes, _MOST_RELATED)
     return set(claims.holders(connection, list(keys)).values()).union(*filed.values())
 
 
 def _finding(connection: Connection, clusters: list[set[int]], what: str, open_reviews_excuse: bool = False) -> Finding:
     linked = _UnionFind()
-    for review in reviews.on(connection, set().union(*clusters)):
+    for review in reviews.of_documents(connection, set().union(*clusters)):
         if review.second and (open_reviews_excuse or review.decision is not None):
             linked.join(review.first, review.second)
     offenders = set().union(*(cluster for cluster in clusters if len({linked.root(each) for each in cluster}) > 1))
     return Finding.of(
-        sorted(views.document_names(connection, offenders).values()),
+        sorted(views.public_document_ids(connection, offenders).values()),
         f"live documents share their {what} with another of the same owner",
         f"no two live documents share their {what}",
     )

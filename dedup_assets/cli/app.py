@@ -5,24 +5,26 @@ from typing import Annotated
 
 import typer
 
-from dedup_assets.cli import changing, checking, deciding, explaining, exporting, running, setting_up, terminal
+from dedup_assets.cli import checking, deciding, explaining, exporting, lifecycle, running, setup, terminal
 from dedup_assets.cli.invocation import ConfigOption, HomeOption, Invocation, add_commands
-from dedup_assets.cli.status import Status, report_error
+from dedup_assets.cli.status import ExitStatus, report_error
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
 
 add_commands(app, running.run, explaining.explain, explaining.stats, exporting.export, checking.check, checking.trace)
-add_commands(app, changing.delete, changing.restore, changing.split, running.retry, running.reprocess, running.handoff)
-add_commands(app, setting_up.init, setting_up.ui, setting_up.review, setting_up.copy_home)
+add_commands(
+    app, lifecycle.delete, lifecycle.restore, lifecycle.split, running.retry, running.reprocess, running.handoff
+)
+add_commands(app, setup.init, setup.ui, setup.review, setup.copy_home)
 app.add_typer(deciding.app, name="decide")
-app.add_typer(setting_up.feeds_app, name="feeds")
+app.add_typer(setup.feeds_app, name="feeds")
 
 
 def _print_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
 
-        terminal.say(f"dedup-assets {version('dedup-assets')}")
+        terminal.echo(f"dedup-assets {version('dedup-assets')}")
         raise typer.Exit
 
 
@@ -46,9 +48,9 @@ def execute(arguments: Sequence[str]) -> int:
         arguments = [*arguments, "--help"]
     try:
         with terminal.show_warnings():
-            return app(arguments, prog_name="dedup-assets", standalone_mode=False) or Status.DONE
+            return app(arguments, prog_name="dedup-assets", standalone_mode=False) or ExitStatus.DONE
     except typer.TyperException as error:
-        terminal.complain(error.format_message())
-        return Status.WRONG_CALL
+        terminal.print_error(error.format_message())
+        return ExitStatus.WRONG_CALL
     except Exception as error:
         return report_error(error)

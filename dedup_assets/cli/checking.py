@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dedup_assets.cli import terminal
-from dedup_assets.cli.exporting import replacing
-from dedup_assets.cli.invocation import Invocation, JsonOption, day_named, opened
-from dedup_assets.cli.status import Status
+from dedup_assets.cli.exporting import atomic_write
+from dedup_assets.cli.invocation import Invocation, JsonOption, open_home, parse_day
+from dedup_assets.cli.status import ExitStatus
 from dedup_assets.errors import UsageError
-from dedup_assets.reports.wording import counted
+from dedup_assets.reports.wording import pluralise
 
 if TYPE_CHECKING:
-    from dedup_assets.actions.replay import Ending, Replay
+    from dedup_assets.actions.replay import DeliveryResult, Replay
     from dedup_assets.reports.trace import Step, Trace
 
 _SHOWN = 20
@@ -24,30 +24,30 @@ def check(
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as JUnit XML.")] = None,
     deep: Annotated[bool, typer.Option("--deep", help="Also verify stored bytes, and MinHash signatures.")] = False,
     json: JsonOption = False,
-) -> Status:
+) -> ExitStatus:
     """Check that nothing is lost or doubled.
 
     It exits with 1 if a blocking check fails. The others only warn.
     """
     from dedup_assets.checks import run_checks
 
-    with opened(invocation.settings()) as home:
+    with open_home(invocation.settings()) as home:
         results = run_checks(home, deep=deep)
     if junit:
         from dedup_assets.cli.junit import junit_xml
 
-        with replacing(junit) as file:
+        with atomic_write(junit) as file:
             file.write(junit_xml(results))
     if json:
         terminal.print_json(results)
     for result in () if json else results:
         verdict, style = ("ok", "") if result.passed else ("FAIL", "red") if result.blocking else ("warn", "yellow")
-        terminal.say(f"{verdict:<5} {result.name}: {result.message}", style)
+        terminal.echo(f"{verdict:<5} {result.name}: {result.message}", style)
         if not result.passed:
             for offender in result.offenders[:_SHOWN]:
-                terminal.say(f"        {offender}")
-            terminal.rest(len(result.offenders) - _SHOWN)
-    return Status.FAILED if any(each.blocking and not each.passed for each in results) else Status.DONE
+                terminal.echo(f"        {offender}")
+            terminal.print_remainder(len(result.offenders) - _SHOWN)
+    return ExitStatus.FAILED if any(each.blocking and not each.passed for each in results) else ExitStatus.DONE
 
 
 def trace(
@@ -71,11 +71,11 @@ def trace(
     from dedup_assets.settings import load_settings
 
     settings = invocation.settings()
-    named = day_named(day, settings)
+    named = parse_day(day, settings)
     if other_config and recorded:
         raise UsageError("give --recorded or --config, but not both")
     other = load_settings(settings.home, other_config) if other_config else None
-    with opened(settings) as home:
+    with open_home(settings) as home:
         found = replay(home, named, other) if other else (recorded_trace if recorded else trace_day)(home, named)
     if found is None:
         raise UsageError(f"no trace of {named} has been recorded: the sensor does that while `dedup-assets ui` runs")
@@ -88,7 +88,7 @@ def trace(
 
 
 def _show_trace(trace: "Trace") -> None:
-    terminal.say(f"{trace.day}: {counted(trace.delivered, 'delivery', 'deliveries')}")
+    terminal.echo(f"{trace.day}: {pluralise(trace.delivered, 'delivery', 'deliveries')}")
     for feed in trace.feeds:
         terminal.heading(feed.feed)
         rows = [
@@ -107,7 +107,7 @@ def _show_trace(trace: "Trace") -> None:
 
 def _show_replay(replay: "Replay") -> None:
     differences = replay.differences
-    terminal.say(f"{replay.day}: {counted(len(differences), 'delivery', 'deliveries')} would end otherwise")
+    terminal.echo(f"{replay.day}: {pluralise(len(differences), 'delivery', 'deliveries')} would end otherwise")
     before, after = ({step.name: step for step in trace.steps} for trace in (replay.before, replay.after))
     rows = [
         (name, *(count for side in (before, after) for count in _in_and_taken(side.get(name))))
@@ -115,10 +115,10 @@ def _show_replay(replay: "Replay") -> None:
     ]
     terminal.table(rows, ("step", "in", "taken", "would go in", "would be taken"))
     if differences:
-        terminal.say()
+        terminal.echo()
         changes = [(each.source_id, _ending(each.before), _ending(each.after)) for each in differences[:_SHOWN]]
         terminal.table(changes, ("delivery", "is", "would be"))
-        terminal.rest(len(differences) - _SHOWN)
+        terminal.print_remainder(len(differences) - _SHOWN)
     _show_warnings([*replay.not_replayed, *replay.after.warnings])
 
 
@@ -126,7 +126,7 @@ def _in_and_taken(step: "Step | None") -> tuple[int | None, int | None]:
     return (step.entered, step.taken) if step else (None, None)
 
 
-def _ending(ending: "Ending | None") -> str:
+def _ending(ending: "DeliveryResult | None") -> str:
     if ending is None:
         return "not unpacked"
     reason = f" ({ending.reason})" if ending.reason else ""
@@ -135,6 +135,6 @@ def _ending(ending: "Ending | None") -> str:
 
 def _show_warnings(warnings: list[str]) -> None:
     if warnings:
-        terminal.say()
+        terminal.echo()
     for warning in warnings:
-        terminal.say(f"warning: {warning}", "yellow")
+        terminal.echo(f"warning: {warning}", "yellow")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dedup_assets.cli import terminal
-from dedup_assets.cli.invocation import Invocation, JsonOption, OwnerOption, add_commands, opened, selected
+from dedup_assets.cli.invocation import Invocation, JsonOption, OwnerOption, add_commands, open_home, parse_selection
 from dedup_assets.cli.running import hand_off
 from dedup_assets.errors import UsageError
 
@@ -70,8 +70,8 @@ def list_(
     from dedup_assets.actions import decisions
 
     settings = invocation.settings()
-    owner = selected(settings, owner).owner
-    with opened(settings) as home:
+    owner = parse_selection(settings, owner).owner
+    with open_home(settings) as home:
         made = decisions.history(home, owner=owner, document_ids=document_ids or None, limit=limit)
     if json:
         terminal.print_json(made)
@@ -82,22 +82,22 @@ def list_(
         ]
         terminal.table(rows, ("", "decision", "by", "at", "undone by"))
     else:
-        terminal.say("There are no decisions.")
+        terminal.echo("There are no decisions.")
 
 
 def _decide(invocation: Invocation, by: str | None, json: bool, action: str, *subjects: object) -> None:
     """Calls the function of `actions.decisions` that is named `action`, and prints the decision."""
     from dedup_assets.actions import decisions
 
-    with opened(invocation.settings()) as home:
+    with open_home(invocation.settings()) as home:
         made = getattr(decisions, action)(home, *subjects, by=by or _login_name())
         if json:
             terminal.print_json(made)
         elif made.undone_at:
-            terminal.say(f"Undid decision {made.decision_id}: {_describe(made)}")
+            terminal.echo(f"Undid decision {made.decision_id}: {_describe(made)}")
         else:
-            terminal.say(f"Decision {made.decision_id}: {_describe(made)}")
-            terminal.say(f"To take it back: {invocation.command('decide', 'undo', str(made.decision_id))}")
+            terminal.echo(f"Decision {made.decision_id}: {_describe(made)}")
+            terminal.echo(f"To take it back: {invocation.command('decide', 'undo', str(made.decision_id))}")
         hand_off(home)
 
 

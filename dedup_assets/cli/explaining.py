@@ -13,13 +13,13 @@ from dedup_assets.cli.invocation import (
     OwnerOption,
     ToOption,
     home_exists,
-    opened,
-    selected,
+    open_home,
+    parse_selection,
 )
 
 if TYPE_CHECKING:
+    from dedup_assets.reports.entities import Document
     from dedup_assets.reports.stats import FeedPair, Stats
-    from dedup_assets.reports.views import Document
 
 _ROWS_SHOWN = 15
 
@@ -39,27 +39,27 @@ def explain(
     from dedup_assets.reports import explain as report
 
     settings = invocation.settings()
-    named, owner = report.subject_named(subject), selected(settings, owner).owner
+    named, owner = report.subject_named(subject), parse_selection(settings, owner).owner
     if other is None:
-        with opened(settings) as home:
+        with open_home(settings) as home:
             found = report.explain(home, named, owner)
     else:
         from dedup_assets.home import Home
         from dedup_assets.reports.explain_pair import explain_pair
 
-        with opened(settings) if home_exists(settings) else Home.scratch(settings) as home:
+        with open_home(settings) if home_exists(settings) else Home.scratch(settings) as home:
             found = explain_pair(home, named, report.subject_named(other), owner)
     if json:
         terminal.print_json(found)
         return
-    terminal.say(found.verdict, "bold")
+    terminal.echo(found.verdict, "bold")
     for difference in found.differences:
-        terminal.say(f"  {difference}")
+        terminal.echo(f"  {difference}")
     for trail in found.trails:
         terminal.heading(f"{trail.delivery.delivery_id}  {trail.delivery.location}")
         terminal.table((step.stage, step.text) for step in trail.steps)
     if found.more:
-        terminal.say("There are more; `export deliveries` lists them all.")
+        terminal.echo("There are more; `export deliveries` lists them all.")
     for document in found.documents:
         _show_document(document)
     if found.near:
@@ -72,11 +72,11 @@ def _show_document(document: "Document") -> None:
 
     terminal.heading("  ".join([document.document_id, document.state, *document.flags, document.title]).rstrip())
     if invoice := document.invoice:
-        terminal.say(
+        terminal.echo(
             "  " + ", ".join(f"{name}: {'unknown' if invoice[name] is None else invoice[name]}" for name in FIELDS)
         )
     terminal.table((each.day, each.reason or each.outcome, each.location) for each in document.sources[:_ROWS_SHOWN])
-    terminal.rest(len(document.sources) - _ROWS_SHOWN)
+    terminal.print_remainder(len(document.sources) - _ROWS_SHOWN)
 
 
 def stats(
@@ -91,8 +91,8 @@ def stats(
     from dedup_assets.reports import stats as report
 
     settings = invocation.settings()
-    selection = selected(settings, owner, day, first, last)
-    with opened(settings) as home:
+    selection = parse_selection(settings, owner, day, first, last)
+    with open_home(settings) as home:
         counted = report.stats(home, selection)
     if json:
         terminal.print_json(counted)
@@ -102,7 +102,7 @@ def stats(
         terminal.heading("Matches between feeds")
         rows = [(*pair.feeds, pair.matches, _agreement(pair)) for pair in counted.feed_pairs[:_ROWS_SHOWN]]
         terminal.table(rows, ("feed", "and feed", "matches", "metadata agrees" * any(row[3] for row in rows)))
-        terminal.rest(len(counted.feed_pairs) - _ROWS_SHOWN)
+        terminal.print_remainder(len(counted.feed_pairs) - _ROWS_SHOWN)
     if counted.slowest:
         terminal.heading("Slowest to read")
         slow = [(f"{each.seconds:.2f} s", each.pages or None, each.location) for each in counted.slowest]

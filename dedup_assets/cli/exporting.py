@@ -10,10 +10,18 @@ from typing import IO, Annotated, get_args
 import typer
 
 from dedup_assets.cli import terminal
-from dedup_assets.cli.invocation import DayOption, FromOption, Invocation, OwnerOption, ToOption, opened, selected
+from dedup_assets.cli.invocation import (
+    DayOption,
+    FromOption,
+    Invocation,
+    OwnerOption,
+    ToOption,
+    open_home,
+    parse_selection,
+)
 from dedup_assets.errors import UsageError
 from dedup_assets.reports.choices import ChangeView, FileFormat, Keep, TableName
-from dedup_assets.reports.wording import counted
+from dedup_assets.reports.wording import pluralise
 
 _TABLES = ", ".join(get_args(TableName))
 
@@ -48,26 +56,26 @@ def export(
     from dedup_assets.reports import tables
 
     settings = invocation.settings()
-    query = tables.Query(table, selected(settings, owner, day, first, last), one_per_group, after, keep)
+    query = tables.TableQuery(table, parse_selection(settings, owner, day, first, last), one_per_group, after, keep)
     if view == "payables" and table != "changes":
         raise UsageError(f"--view applies to changes, not to {table}")
     output = None if output == Path("-") else output
     file_format = file_format or _format_of(output)
     if file_format == "parquet" and output is None and sys.stdout.isatty():
         raise UsageError("Parquet is not for a terminal: give --output FILE")
-    with opened(settings) as home:
+    with open_home(settings) as home:
         if view == "payables":
             from dedup_assets.actions.handoff import payable_pages
 
             rows = payable_pages(home, after, query.selection.owner)
         else:
-            rows = tables.pages(home, query, lambda note, _: terminal.note(note))
+            rows = tables.pages(home, query, lambda note, _: terminal.echo_stderr(note))
         if output is None:
             tables.write(table, rows, file_format, sys.stdout.buffer)
             return
-        with replacing(output) as file:
+        with atomic_write(output) as file:
             written = tables.write(table, rows, file_format, file)
-    terminal.note(f"{counted(written, 'row')} written to {output}")
+    terminal.echo_stderr(f"{pluralise(written, 'row')} written to {output}")
 
 
 def _format_of(output: Path | None) -> FileFormat:
@@ -78,7 +86,7 @@ def _format_of(output: Path | None) -> FileFormat:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
+def atomic_write(path: Path) -> Iterator[IO[bytes]]:
     """Opens a file to write. It appears whole or not at all, and an earlier one lasts until then."""
     if path.exists() and not path.is_file():
         with path.open("wb") as device:

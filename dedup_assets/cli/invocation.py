@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from dedup_assets.cli import meter
+from dedup_assets.cli import progress
 from dedup_assets.cli.status import report_error
 from dedup_assets.errors import UsageError
 
@@ -53,7 +53,7 @@ class Invocation(NamedTuple):
 
 
 def home_exists(settings: "Settings") -> bool:
-    from dedup_assets.store.presence import ledger_exists
+    from dedup_assets.store.ledger import ledger_exists
 
     return ledger_exists(settings)
 
@@ -66,17 +66,17 @@ def require_home(settings: "Settings") -> "Settings":
 
 
 @contextmanager
-def opened(settings: "Settings", *, create: bool = False) -> Iterator["Home"]:
+def open_home(settings: "Settings", *, create: bool = False) -> Iterator["Home"]:
     from dedup_assets.home import Home
 
     try:
-        with Home(settings if create else require_home(settings), meter.show) as home:
+        with Home(settings if create else require_home(settings), progress.show) as home:
             yield home
     finally:
-        meter.clear()
+        progress.clear()
 
 
-def day_named(text: str, settings: "Settings") -> date:
+def parse_day(text: str, settings: "Settings") -> date:
     if text in (relative := ("today", "yesterday")):
         return date.fromordinal(settings.today().toordinal() - relative.index(text))
     try:
@@ -85,19 +85,19 @@ def day_named(text: str, settings: "Settings") -> date:
         raise UsageError(f"{text!r} is no day: write it as 2026-03-01, today or yesterday") from None
 
 
-def selected(
+def parse_selection(
     settings: "Settings", owner: str | None, day: str | None = None, first: str | None = None, last: str | None = None
 ) -> "Selection":
-    from dedup_assets.settings import owner_name
+    from dedup_assets.settings import normalise_owner
     from dedup_assets.store.views import Selection
 
     if day is not None and (first, last) != (None, None):
         raise UsageError("give --day, or --from and --to, but not both")
     ends = (first, last) if day is None else (day, day)
-    first_day, last_day = (None if end is None else day_named(end, settings) for end in ends)
+    first_day, last_day = (None if end is None else parse_day(end, settings) for end in ends)
     if first_day and last_day and first_day > last_day:
         raise UsageError(f"--from {first_day} is after --to {last_day}")
-    return Selection(owner and owner_name(owner), first_day, last_day)
+    return Selection(owner and normalise_owner(owner), first_day, last_day)
 
 
 def add_commands(app: typer.Typer, *functions: Callable[..., int | None]) -> None:

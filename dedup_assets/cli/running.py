@@ -15,16 +15,16 @@ from dedup_assets.cli.invocation import (
     JsonOption,
     ToOption,
     home_exists,
-    opened,
-    selected,
+    open_home,
+    parse_selection,
 )
-from dedup_assets.cli.status import Status
+from dedup_assets.cli.status import ExitStatus
 from dedup_assets.errors import UsageError
-from dedup_assets.reports.wording import counted
+from dedup_assets.reports.wording import pluralise
 
 if TYPE_CHECKING:
     from dedup_assets.home import Home
-    from dedup_assets.reports.receipt import Mark
+    from dedup_assets.reports.run_summary import Checkpoint
     from dedup_assets.settings import FeedSettings, Settings
     from dedup_assets.stages.deliveries.pausing import PausingListing
     from dedup_assets.stages.deliveries.stage import Listing
@@ -56,25 +56,25 @@ def run(
     first: FromOption = None,
     last: ToOption = None,
     json: JsonOption = False,
-) -> Status:
+) -> ExitStatus:
     """Take in documents, and hand each on once.
 
     Without a SOURCE or a manifest, it takes the standing feeds. All that is listed is recorded; --day, --from and
     --to limit what is processed now.
     """
-    from dedup_assets.reports import receipt
+    from dedup_assets.reports import run_summary
     from dedup_assets.stages.deliveries.pausing import PausingListing
     from dedup_assets.stages.deliveries.recording import Intent
 
     settings = invocation.settings()
-    selection = selected(settings, None, day, first, last)
+    selection = parse_selection(settings, None, day, first, last)
     if force and baseline:
         raise UsageError("give --force or --baseline, but not both: a forced document is never matched against")
     if force and not (sources or manifest or feed):
         raise UsageError("--force needs a SOURCE, --manifest or --feed, to say what is to be forced")
     feeds = _feeds(settings, sources or [], manifest or [], feed, owner)
-    with opened(settings, create=True) as home:
-        began = receipt.mark(home)
+    with open_home(settings, create=True) as home:
+        began = run_summary.checkpoint(home)
         listing = PausingListing(home, feeds, Intent(force, baseline, confirm_retirement))
         return process(invocation, home, began, selection, listing, manifests_given=bool(manifest), json=json)
 
@@ -83,7 +83,7 @@ def _feeds(
     settings: "Settings", sources: list[str], manifests: list[str], name: str | None, owner: str | None
 ) -> list["FeedSettings"]:
     """Whatever is wrong with the call is found here, before anything is written."""
-    from dedup_assets.actions.sources import given_feeds, require_listable, require_valid, standing_feeds
+    from dedup_assets.actions.feed_selection import given_feeds, require_listable, require_valid, standing_feeds
 
     exists = home_exists(settings)
     if sources or manifests:
@@ -102,22 +102,22 @@ def _feeds(
 def process(
     invocation: Invocation,
     home: "Home",
-    began: "Mark",
+    began: "Checkpoint",
     selection: "Selection",
     listing: "PausingListing | None" = None,
     *,
     manifests_given: bool = False,
     json: bool = False,
-) -> Status:
+) -> ExitStatus:
     """Runs the selected days that have work, and says what came of it."""
     from dedup_assets.cli import summary
-    from dedup_assets.reports import receipt
-    from dedup_assets.stages.deliveries.stage import add_what_mirrors_hold_back
+    from dedup_assets.reports import run_summary
+    from dedup_assets.stages.deliveries.stage import add_mirror_problems
     from dedup_assets.store import staleness
 
     @cache
-    def finish_listing() -> tuple[list["Listing"], "Mark"]:
-        return listing.finish() if listing else [], receipt.with_unsettled(home, began, selection)
+    def finish_listing() -> tuple[list["Listing"], "Checkpoint"]:
+        return listing.finish() if listing else [], run_summary.with_pending(home, began, selection)
 
     paused = listing is not None and listing.is_paused
     error = _run_days(home, began, selection, lambda: finish_listing()[0], paused=paused)
@@ -126,24 +126,29 @@ def process(
         if manifests_given and each.problem and not each.counts["listed"]:
             # No later run would try a manifest again that was only named in this call.
             each.problem = UsageError(str(each.problem))
-    add_what_mirrors_hold_back(home, listings)
-    made = receipt.receipt(home, taken_up, selection)
+    add_mirror_problems(home, listings)
+    made = run_summary.summarise(home, taken_up, selection)
     summary.show(invocation, made, listings, json=json)
     problems = [each.problem for each in listings if each.problem]
     for problem in filter(None, (*problems, error)):
-        terminal.complain(str(problem))
+        terminal.print_error(str(problem))
     with home.ledger.read() as connection:
         if staleness.awaits_reprocess(connection):
-            terminal.note(_AWAITS_REPROCESS.format(invocation.command("reprocess")))
+            terminal.echo_stderr(_AWAITS_REPROCESS.format(invocation.command("reprocess")))
     if error:
-        return Status.FAILED
+        return ExitStatus.FAILED
     if any(isinstance(problem, UsageError) for problem in problems):
-        return Status.WRONG_CALL
-    return Status.WILL_RETRY if problems or made.being_retried else Status.DONE
+        return ExitStatus.WRONG_CALL
+    return ExitStatus.WILL_RETRY if problems or made.being_retried else ExitStatus.DONE
 
 
 def _run_days(
-    home: "Home", began: "Mark", selection: "Selection", finish_listing: Callable[[], list["Listing"]], *, paused: bool
+    home: "Home",
+    began: "Checkpoint",
+    selection: "Selection",
+    finish_listing: Callable[[], list["Listing"]],
+    *,
+    paused: bool,
 ) -> str | None:
     """Makes a Dagster run if there is work, and else only hands off. Returns why the run failed, if it did."""
     from dedup_assets.stages import work
@@ -165,12 +170,12 @@ def _run_days(
 
     def on_wait() -> None:
         finish_listing()  # a paused feed's connection would not last
-        terminal.note("warning: Waiting for another run on this home to end.")
+        terminal.echo_stderr("warning: Waiting for another run on this home to end.")
 
     outcome = run_days(home, Launch(days, first, last, lambda _: finish_listing(), on_wait))
     for check in outcome.failed_checks:
         offenders = f" ({', '.join(check.offenders[:3])})" if check.blocking and check.offenders else ""
-        terminal.note(f"{'error' if check.blocking else 'warning'}: {check.name}: {check.message}{offenders}")
+        terminal.echo_stderr(f"{'error' if check.blocking else 'warning'}: {check.name}: {check.message}{offenders}")
     return outcome.error
 
 
@@ -181,8 +186,8 @@ def hand_off(home: "Home") -> None:
 
         for outcome in handoff.hand_off(home):
             if outcome.problem:
-                waiting = counted(outcome.waiting, "change waits", "changes wait")
-                terminal.note(f"warning: {waiting} for {outcome.consumer}: {outcome.problem}")
+                waiting = pluralise(outcome.waiting, "change waits", "changes wait")
+                terminal.echo_stderr(f"warning: {waiting} for {outcome.consumer}: {outcome.problem}")
 
 
 def retry(
@@ -190,17 +195,17 @@ def retry(
     delivery_ids: Annotated[list[str] | None, typer.Argument(metavar="[DELIVERY_ID]...", show_default=False)] = None,
     feed: Annotated[str | None, typer.Option(metavar="NAME", help="Only this feed's.")] = None,
     json: JsonOption = False,
-) -> Status:
+) -> ExitStatus:
     """Try failed fetches again now, also those given up."""
     from dedup_assets.actions import lifecycle
-    from dedup_assets.reports import receipt
+    from dedup_assets.reports import run_summary
     from dedup_assets.store.views import Selection
 
-    with opened(invocation.settings()) as home:
-        began = receipt.mark(home)
+    with open_home(invocation.settings()) as home:
+        began = run_summary.checkpoint(home)
         if not lifecycle.retry(home, feed, delivery_ids or ()) and not json:
-            terminal.say("No failed fetch matches." if feed or delivery_ids else "No fetch has failed.")
-            return Status.DONE
+            terminal.echo("No failed fetch matches." if feed or delivery_ids else "No fetch has failed.")
+            return ExitStatus.DONE
         return process(invocation, home, began, Selection(), json=json)
 
 
@@ -219,16 +224,16 @@ def reprocess(
     """
     from dedup_assets.actions import reprocess as action
 
-    with opened(invocation.settings()) as home:
+    with open_home(invocation.settings()) as home:
         stale = action.find_stale(home, document_ids or ())
         if not json:
-            terminal.say("Stale:" if stale.counts() else "Nothing is stale.")
+            terminal.echo("Stale:" if stale.counts() else "Nothing is stale.")
             terminal.table((count, what) for what, count in stale.counts().items())
         done: dict[str, int] = {} if dry_run else action.reprocess(home, stale)
         if json:
             terminal.print_json({"stale": stale.counts(), "done": done})
         elif done:
-            terminal.say("Done:")
+            terminal.echo("Done:")
             terminal.table((count, what.replace("_", " ")) for what, count in done.items())
         if not dry_run:
             hand_off(home)
@@ -238,13 +243,13 @@ def handoff(
     invocation: Invocation,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the backlog.")] = False,
     json: JsonOption = False,
-) -> Status:
+) -> ExitStatus:
     """Send waiting changes to the consumers now."""
     from dedup_assets.actions import handoff as action
 
-    with opened(invocation.settings()) as home:
+    with open_home(invocation.settings()) as home:
         if dry_run:
-            outcomes = [action.Outcome(name, waiting=waiting) for name, waiting in action.backlog(home).items()]
+            outcomes = [action.HandOffResult(name, waiting=waiting) for name, waiting in action.backlog(home).items()]
         else:
             outcomes = action.hand_off(home)
     if json:
@@ -253,5 +258,5 @@ def handoff(
         rows = [(each.consumer, each.sent, each.waiting, each.problem) for each in outcomes]
         terminal.table(rows, ("consumer", "sent", "waiting", ""))
     else:
-        terminal.say("The settings name no consumer.")
-    return Status.WILL_RETRY if any(each.problem for each in outcomes) else Status.DONE
+        terminal.echo("The settings name no consumer.")
+    return ExitStatus.WILL_RETRY if any(each.problem for each in outcomes) else ExitStatus.DONE

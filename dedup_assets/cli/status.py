@@ -10,7 +10,7 @@ from dedup_assets.errors import DedupError, UsageError
 _WRONG_PATH = FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError, PermissionError
 
 
-class Status(IntEnum):
+class ExitStatus(IntEnum):
     DONE = 0
     FAILED = 1
     WRONG_CALL = 2
@@ -19,35 +19,35 @@ class Status(IntEnum):
     PIPE_CLOSED = 141
 
 
-def report_error(error: BaseException) -> Status:
+def report_error(error: BaseException) -> ExitStatus:
     """Prints the error as one line, and gives the exit status for it."""
     if os.environ.get("DEDUP_ASSETS_DEBUG"):
         raise error
     if isinstance(error, OSError):
         _discard_output()
     if isinstance(error, BrokenPipeError):
-        return Status.PIPE_CLOSED
+        return ExitStatus.PIPE_CLOSED
     status, line = _status_and_message(error)
-    terminal.complain(line)
+    terminal.print_error(line)
     return status
 
 
-def _status_and_message(error: BaseException) -> tuple[Status, str]:
+def _status_and_message(error: BaseException) -> tuple[ExitStatus, str]:
     if isinstance(error, KeyboardInterrupt):
-        return Status.INTERRUPTED, "interrupted; nothing is lost, and the next run takes up what is left"
+        return ExitStatus.INTERRUPTED, "interrupted; nothing is lost, and the next run takes up what is left"
     if isinstance(error, DedupError):
-        return Status.WRONG_CALL if isinstance(error, UsageError) else Status.FAILED, str(error)
+        return ExitStatus.WRONG_CALL if isinstance(error, UsageError) else ExitStatus.FAILED, str(error)
     if isinstance(error, OSError) and error.strerror:
         line = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-        return Status.WRONG_CALL if isinstance(error, _WRONG_PATH) else Status.FAILED, line
+        return ExitStatus.WRONG_CALL if isinstance(error, _WRONG_PATH) else ExitStatus.FAILED, line
 
     from sqlalchemy.exc import DBAPIError
 
     from dedup_assets.feeds import redact_text
 
     if isinstance(error, DBAPIError):
-        return Status.FAILED, f"the ledger's database: {str(error.orig).strip().partition(chr(10))[0]}"
-    return Status.FAILED, f"{type(error).__name__}: {redact_text(str(error))} (DEDUP_ASSETS_DEBUG=1 shows where)"
+        return ExitStatus.FAILED, f"the ledger's database: {str(error.orig).strip().partition(chr(10))[0]}"
+    return ExitStatus.FAILED, f"{type(error).__name__}: {redact_text(str(error))} (DEDUP_ASSETS_DEBUG=1 shows where)"
 
 
 def _discard_output() -> None:

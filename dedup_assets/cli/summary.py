@@ -8,12 +8,12 @@ from dedup_assets.cli import terminal
 from dedup_assets.cli.invocation import Invocation
 from dedup_assets.cli.terminal import itemised
 from dedup_assets.records import Outcome, Report
-from dedup_assets.reports.receipt import Receipt
-from dedup_assets.reports.wording import counted
+from dedup_assets.reports.run_summary import RunSummary
+from dedup_assets.reports.wording import pluralise
 from dedup_assets.stages.deliveries.stage import Listing
 
 
-def show(invocation: Invocation, receipt: Receipt, listings: Sequence[Listing], *, json: bool) -> None:
+def show(invocation: Invocation, receipt: RunSummary, listings: Sequence[Listing], *, json: bool) -> None:
     listed = sum((listing.counts for listing in listings), Report())
     if json:
         problems = {listing.feed: str(listing.problem) for listing in listings if listing.problem}
@@ -22,21 +22,21 @@ def show(invocation: Invocation, receipt: Receipt, listings: Sequence[Listing], 
     if receipt.delivered:
         terminal.table(_rows(receipt))
     elif not listings:
-        terminal.say("Nothing is waiting, and no feed is named: give a SOURCE, or list standing feeds in dedup.toml.")
+        terminal.echo("Nothing is waiting, and no feed is named: give a SOURCE, or list standing feeds in dedup.toml.")
     else:
-        terminal.say(f"Nothing new among {counted(listed['listed'], 'item')} listed.")
+        terminal.echo(f"Nothing new among {pluralise(listed['listed'], 'item')} listed.")
     if listed["gone"]:
-        terminal.say(f"{counted(listed['gone'], 'item')} left a mirror.")
+        terminal.echo(f"{pluralise(listed['gone'], 'item')} left a mirror.")
     if receipt.troubles:
-        terminal.say()
+        terminal.echo()
     for trouble in receipt.troubles:
-        terminal.say(f"  {trouble.kind}: {trouble.location}: {trouble.cause}", "yellow")
+        terminal.echo(f"  {trouble.kind}: {trouble.location}: {trouble.cause}", "yellow")
     if steps := _next_steps(invocation, receipt):
         terminal.heading("Next")
         terminal.table(steps)
 
 
-def _rows(receipt: Receipt) -> list[tuple[str, int, str]]:
+def _rows(receipt: RunSummary) -> list[tuple[str, int, str]]:
     outcomes = receipt.outcomes
     rare = [
         ("unpacked", outcomes[Outcome.UNPACKED], "archives, whose members count above"),
@@ -54,8 +54,8 @@ def _rows(receipt: Receipt) -> list[tuple[str, int, str]]:
     ]
 
 
-def _next_steps(invocation: Invocation, receipt: Receipt) -> list[tuple[str, str]]:
-    failed = counted(receipt.being_retried, "failed fetch", "failed fetches")
+def _next_steps(invocation: Invocation, receipt: RunSummary) -> list[tuple[str, str]]:
+    failed = pluralise(receipt.being_retried, "failed fetch", "failed fetches")
     steps = [
         (receipt.being_retried, ["retry"], f"try {failed} now; later runs do so too"),
         (receipt.delivered, ["export", "documents"], "each document once"),

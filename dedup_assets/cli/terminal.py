@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from dedup_assets.cli import meter
+from dedup_assets.cli import progress
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _UNLIMITED_WIDTH = 10_000
@@ -25,8 +25,8 @@ def itemised(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in largest_first if count)
 
 
-def say(line: str = "", style: str = "") -> None:
-    meter.clear()
+def echo(line: str = "", style: str = "") -> None:
+    progress.clear()
     if style and sys.stdout.isatty():
         _console().print(_encodable(line), style=style, soft_wrap=True)
     else:
@@ -34,23 +34,23 @@ def say(line: str = "", style: str = "") -> None:
 
 
 def heading(line: str) -> None:
-    say()
-    say(line, "bold")
+    echo()
+    echo(line, "bold")
 
 
-def rest(left_out: int) -> None:
+def print_remainder(left_out: int) -> None:
     if left_out > 0:
-        say(f"  and {left_out:,} more, which --json lists")
+        echo(f"  and {left_out:,} more, which --json lists")
 
 
-def note(line: str) -> None:
-    meter.clear()
+def echo_stderr(line: str) -> None:
+    progress.clear()
     sys.stdout.flush()
     print(printable(line), file=sys.stderr)
 
 
-def complain(line: str) -> None:
-    note(f"error: {' '.join(map(str.strip, line.splitlines()))}")
+def print_error(line: str) -> None:
+    echo_stderr(f"error: {' '.join(map(str.strip, line.splitlines()))}")
 
 
 def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
@@ -67,7 +67,7 @@ def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
         grid.add_column(header[position] if header else "", justify="right" if numeric else "left", overflow="fold")
     for row in cells:
         grid.add_row(*row)
-    meter.clear()
+    progress.clear()
     console = _console()
     with console.capture() as captured:
         console.print(Padding.indent(grid, 2))
@@ -77,7 +77,7 @@ def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
 def print_json(value: object) -> None:
     import msgspec
 
-    meter.clear()
+    progress.clear()
     sys.stdout.flush()
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value, enc_hook=str)) + b"\n")
 
@@ -109,7 +109,7 @@ class _WarningHandler(logging.Handler):
         self.seen += 1
         if self.seen <= self.MOST:
             cause = f" ({record.exc_info[1]!r})" if record.exc_info else ""
-            note(f"warning: {record.getMessage()}{cause}")
+            echo_stderr(f"warning: {record.getMessage()}{cause}")
 
 
 @contextmanager
@@ -122,4 +122,4 @@ def show_warnings() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         if handler.seen > handler.MOST:
-            note(f"warning: and {handler.seen - handler.MOST:,} more")
+            echo_stderr(f"warning: and {handler.seen - handler.MOST:,} more")

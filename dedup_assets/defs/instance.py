@@ -42,7 +42,7 @@ def prepare(home: Home) -> Path:
         elif not written.exists() or written.read_text("utf-8") != config:
             _write(written, config)
         if url:
-            home.ledger.make_schema(SCHEMA)
+            home.ledger.create_schema(SCHEMA)
             _create_tables(folder)
     return folder
 

@@ -15,7 +15,7 @@ import dagster as dg
 
 from dedup_assets.errors import DedupError
 from dedup_assets.feeds import Cursor
-from dedup_assets.feeds.listing import listed
+from dedup_assets.feeds.listing import with_owner_and_day
 from dedup_assets.home import Home
 from dedup_assets.records import Scope
 from dedup_assets.stages import work
@@ -51,7 +51,7 @@ def _days_in_feeds(home: Home) -> Iterator[date]:
     for feed in home.settings.feeds:
         if feed.kind == "manifest" or (feed.kind == "auto" and feed.date_pattern):
             with suppress(DedupError):  # the check `feeds_listed` reports it
-                items = listed(feed, home.feed(home.use_feed(feed)).items(Cursor(None)))
+                items = with_owner_and_day(feed, home.feed(home.use_feed(feed)).items(Cursor(None)))
                 yield from (item.day for item in takewhile(lambda _: time.monotonic() < deadline, items) if item.day)
 
 

@@ -8,7 +8,7 @@ import fsspec
 
 from dedup_assets.errors import DedupError, FeedError, FetchError, GoneError, RefusedError, UsageError
 from dedup_assets.feeds.base import CHUNK_SIZE, Cursor, Download, Feed
-from dedup_assets.feeds.credentials import redact, redact_text, secret_from
+from dedup_assets.feeds.credentials import redact, redact_text, secret_from_env
 from dedup_assets.feeds.locations import scheme_of
 from dedup_assets.feeds.options import StorageOptions, read_options
 from dedup_assets.records import Item
@@ -70,7 +70,7 @@ class ObjectClient:
     """Reads objects with one feed's credentials. Threads may share it."""
 
     def __init__(self, options: StorageOptions, settings: Settings) -> None:
-        secrets = {name: secret_from(variable, UsageError) for name, variable in options.storage_env.items()}
+        secrets = {name: secret_from_env(variable, UsageError) for name, variable in options.storage_env.items()}
         self._arguments = options.storage | secrets
         self._fetching = settings.fetching
 

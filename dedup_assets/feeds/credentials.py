@@ -102,13 +102,13 @@ def redact_values(value: Any) -> Any:
     return [redact_values(each) for each in value] if isinstance(value, list | tuple) else value
 
 
-def public_form(feed: FeedSettings) -> FeedSettings:
+def redact_settings(feed: FeedSettings) -> FeedSettings:
     """Returns the feed's settings without credentials, as they may be stored."""
     public = {"name": redact(feed.name), "location": redact(feed.location), "options": _public_options(feed.options)}
     return feed.model_copy(update=public)
 
 
-def secret_from(variable: str, error: type[DedupError]) -> str:
+def secret_from_env(variable: str, error: type[DedupError]) -> str:
     if value := os.environ.get(variable, "").strip("\r\n"):
         return value
     raise error(f"the environment variable {variable} is not set")

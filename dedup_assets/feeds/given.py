@@ -8,8 +8,15 @@ from typing import TYPE_CHECKING
 from dedup_assets.errors import UsageError
 from dedup_assets.feeds.base import Cursor, Download, Feed
 from dedup_assets.feeds.credentials import redact
-from dedup_assets.feeds.folder.disk import location_of, path_at, printable, read_file, stamp_of, status_of
-from dedup_assets.feeds.locations import Place, place_of
+from dedup_assets.feeds.folder.disk import (
+    location_of_path,
+    path_of_location,
+    printable_path,
+    read_file,
+    stamp_of,
+    stat_or_none,
+)
+from dedup_assets.feeds.locations import LocationKind, location_kind
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
 
@@ -29,13 +36,15 @@ class GivenFeed(Feed):
     def item_for(self, source: str | os.PathLike[str]) -> Item:
         """Returns the item for a path or a link, whose credential is kept for its fetch."""
         given = os.fspath(source)
-        place = place_of(given)
-        if place is Place.DISK:
-            path = str(Path(path_at(given)).expanduser().absolute())
-            status = status_of(path)
-            return Item(source_id=printable(path), location=location_of(path), stamp=status and stamp_of(status))
+        place = location_kind(given)
+        if place is LocationKind.DISK:
+            path = str(Path(path_of_location(given)).expanduser().absolute())
+            status = stat_or_none(path)
+            return Item(
+                source_id=printable_path(path), location=location_of_path(path), stamp=status and stamp_of(status)
+            )
         public = redact(given)
-        if place is not Place.WEB:
+        if place is not LocationKind.WEB:
             raise UsageError(f"{public} is neither a path nor a web link: make it a feed")
         if public != given:
             self._secret_links[public] = given
@@ -45,8 +54,8 @@ class GivenFeed(Feed):
         return iter(())
 
     def fetch(self, item: Item, validator: str | None) -> Download | None:
-        if place_of(item.location) is Place.DISK:
-            return Download(read_file(path_at(item.location)))
+        if location_kind(item.location) is LocationKind.DISK:
+            return Download(read_file(path_of_location(item.location)))
         if self._web is None:
             from dedup_assets.feeds.web.client import HttpClient
 

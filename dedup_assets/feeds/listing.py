@@ -9,7 +9,7 @@ from functools import cache
 from dedup_assets.errors import UsageError
 from dedup_assets.feeds.locations import path_finder
 from dedup_assets.records import NO_OWNER, Item
-from dedup_assets.settings import FeedSettings, owner_name
+from dedup_assets.settings import FeedSettings, normalise_owner
 
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{owner}": "(?P<owner>[^/]+?)"}
 _GLOB_PART = re.compile(r"\*\*/|\*\*|\{owner\}|\[[^\]/]+\]|.", re.DOTALL)
@@ -17,7 +17,7 @@ _DATE_CODES = {"%Y": r"\d{4}", "%y": r"\d\d", "%m": r"\d\d?", "%d": r"\d\d?", "%
 _DATE_CODES |= {"%b": "[A-Za-z]{3}", "%B": "[A-Za-z]{3,9}", "%H": r"\d\d", "%M": r"\d\d", "%S": r"\d\d"}
 
 
-def listed(feed: FeedSettings, items: Iterable[Item]) -> Iterator[Item]:
+def with_owner_and_day(feed: FeedSettings, items: Iterable[Item]) -> Iterator[Item]:
     """Yields the items with the owner and the day that the settings give them, unless they state their own."""
     path_of = path_finder(feed)
     for item in items:
@@ -60,7 +60,7 @@ def date_regex(pattern: str) -> re.Pattern[str]:
 
 def _owner_in(path: str | None, pattern: str) -> str:
     match = owner_regex(pattern).match(path or "")
-    return owner_name(match["owner"]) if match else NO_OWNER
+    return normalise_owner(match["owner"]) if match else NO_OWNER
 
 
 def _day_in(path: str | None, pattern: str) -> date | None:

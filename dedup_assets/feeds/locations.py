@@ -15,15 +15,15 @@ _LINK_PATH = re.compile(r"[^/]*//[^/?#]*/?([^?#]*)")
 PathFinder = Callable[[Item], str | None]
 
 
-class Place(Enum):
+class LocationKind(Enum):
     DISK = auto()
     WEB = auto()
     BUCKET = auto()
     MAILBOX = auto()
 
 
-_PLACES = {"": Place.DISK, "file": Place.DISK, "http": Place.WEB, "https": Place.WEB}
-_PLACES |= {"imap": Place.MAILBOX, "imaps": Place.MAILBOX}
+_PLACES = {"": LocationKind.DISK, "file": LocationKind.DISK, "http": LocationKind.WEB, "https": LocationKind.WEB}
+_PLACES |= {"imap": LocationKind.MAILBOX, "imaps": LocationKind.MAILBOX}
 
 
 def scheme_of(location: str) -> str:
@@ -31,8 +31,8 @@ def scheme_of(location: str) -> str:
     return match[1].lower() if match else ""
 
 
-def place_of(location: str) -> Place:
-    return _PLACES.get(scheme_of(location), Place.BUCKET)
+def location_kind(location: str) -> LocationKind:
+    return _PLACES.get(scheme_of(location), LocationKind.BUCKET)
 
 
 def path_finder(feed: FeedSettings) -> PathFinder:
@@ -40,7 +40,7 @@ def path_finder(feed: FeedSettings) -> PathFinder:
 
     It uses only what the ledger keeps of an item, so that a day can be replayed.
     """
-    if feed.kind == "auto" and place_of(feed.location) is Place.MAILBOX:
+    if feed.kind == "auto" and location_kind(feed.location) is LocationKind.MAILBOX:
         return lambda item: None
     public = redact(feed.location)
     folder = public.partition("?")[0].rpartition("/")[0] + "/"
@@ -49,9 +49,9 @@ def path_finder(feed: FeedSettings) -> PathFinder:
         location = item.location
         if location.startswith(f"{public}#"):
             return None
-        if place_of(location) is Place.WEB:
+        if location_kind(location) is LocationKind.WEB:
             return unquote(_LINK_PATH.findall(location)[0])
         return location.removeprefix(folder)
 
-    by_location = feed.kind == "manifest" or (feed.kind == "auto" and place_of(feed.location) is Place.WEB)
+    by_location = feed.kind == "manifest" or (feed.kind == "auto" and location_kind(feed.location) is LocationKind.WEB)
     return path_of if by_location else lambda item: item.source_id

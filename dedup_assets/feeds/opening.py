@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dedup_assets.errors import UsageError
 from dedup_assets.feeds import given
 from dedup_assets.feeds.base import Feed
-from dedup_assets.feeds.credentials import public_form
+from dedup_assets.feeds.credentials import redact_settings
 from dedup_assets.feeds.listing import date_regex, owner_regex
-from dedup_assets.feeds.locations import Place, place_of
+from dedup_assets.feeds.locations import LocationKind, location_kind
 from dedup_assets.feeds.redacting import RedactingFeed
 from dedup_assets.plugins import load_plugin
 from dedup_assets.records import Item
@@ -15,10 +15,10 @@ from dedup_assets.settings import FeedSettings, Settings
 
 _MANIFEST = "dedup_assets.feeds.manifest.feed:ManifestFeed"
 _BY_PLACE = {
-    Place.DISK: "dedup_assets.feeds.folder.feed:FolderFeed",
-    Place.WEB: "dedup_assets.feeds.web.feed:LinkFeed",
-    Place.BUCKET: "dedup_assets.feeds.bucket:BucketFeed",
-    Place.MAILBOX: "dedup_assets.feeds.mailbox.feed:MailboxFeed",
+    LocationKind.DISK: "dedup_assets.feeds.folder.feed:FolderFeed",
+    LocationKind.WEB: "dedup_assets.feeds.web.feed:LinkFeed",
+    LocationKind.BUCKET: "dedup_assets.feeds.bucket:BucketFeed",
+    LocationKind.MAILBOX: "dedup_assets.feeds.mailbox.feed:MailboxFeed",
 }
 
 
@@ -27,20 +27,20 @@ def open_feed(feed: FeedSettings, settings: Settings) -> Feed:
 
     A feed in its public form gets its credentials back if `settings.feeds` has the original.
     """
-    feed = next((real for real in settings.feeds if public_form(real) == feed), feed)
+    feed = next((real for real in settings.feeds if redact_settings(real) == feed), feed)
     if feed.kind not in ("auto", "manifest") and ":" not in feed.kind:
         raise UsageError(f"{feed.kind!r} is no kind of feed: use auto, manifest or package.module:Class")
     if feed.owner_pattern:
         owner_regex(feed.owner_pattern)
     if feed.date_pattern:
         date_regex(feed.date_pattern)
-    built_in = {"auto": _BY_PLACE[place_of(feed.location)], "manifest": _MANIFEST}
+    built_in = {"auto": _BY_PLACE[location_kind(feed.location)], "manifest": _MANIFEST}
     opened: Feed = load_plugin(built_in.get(feed.kind, feed.kind))(feed, settings)
     # The built-in feeds redact their items themselves.
     return opened if feed.kind in (*built_in, given.KIND) else RedactingFeed(opened)
 
 
-def concurrency(feed: Feed, items: Iterable[Item]) -> int:
+def fetch_threads(feed: Feed, items: Iterable[Item]) -> int:
     """Returns the number of threads worth using to fetch these items. Local files gain nothing from more than one."""
-    remote = any(item.data is None and place_of(item.location) is not Place.DISK for item in items)
+    remote = any(item.data is None and location_kind(item.location) is not LocationKind.DISK for item in items)
     return feed.concurrency if remote else 1

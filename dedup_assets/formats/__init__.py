@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import Format, ReadOptions, flag_partial
 from dedup_assets.formats.model import Model
-from dedup_assets.formats.modelling import model_of_blocks
+from dedup_assets.formats.model_builder import model_from_blocks
 from dedup_assets.formats.registry import READERS, RECOGNITION_VERSION, UNKNOWN, detect
 from dedup_assets.plugins import load_plugin
 from dedup_assets.records import Structure
@@ -61,7 +61,7 @@ def read_model(data: bytes, options: ReadOptions) -> Model:
     structure = read(data, options)
     if structure.partial:
         raise UnreadableError("damaged", structure.problem)
-    return model_of_blocks(structure)
+    return model_from_blocks(structure)
 
 
 def media_type_of(data: bytes, options: ReadOptions) -> str:

@@ -7,19 +7,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dedup_assets.records import Structure
-from dedup_assets.settings import Limits, Reading
+from dedup_assets.settings import Limits, ReadingSettings
 
 MAX_HEADING = 200
 """Characters of a heading that are kept in the path of each block under it."""
 SPACE_WIDTH = 4
 """Points of indentation that a typed space stands for."""
-LIST_STEP, HANG = 36, 18
+LIST_INDENT, HANGING_INDENT = 36, 18
 """Points by which a level of a list is indented where the file does not say, and by which its marks hang out."""
 
 
 class ReadOptions(Struct, frozen=True):
     limits: Limits = Limits()
-    reading: Reading = Reading()
+    reading: ReadingSettings = ReadingSettings()
     passwords: tuple[str, ...] = ()
     encoding: str | None = None
     """The file's text encoding, if that is known."""

@@ -27,22 +27,22 @@ JUMP = "\t"
 
 GAP = re.compile(r"([\s\-\xad]+)")
 
-Value = str | float | tuple[float, ...]
+MarkValue = str | float | tuple[float, ...]
 """Numbers are compared with a tolerance, as programs round them."""
 TOLERANCE = 0.75
 ANY = "any"
 """The value of a mark that the file leaves to whatever shows it, such as the weight of a web page's heading."""
 
 
-class Mark(NamedTuple):
+class MarkSpan(NamedTuple):
     """Something that holds for the letters from `start` to `end`, or stands between two letters if these are equal."""
 
     start: int
     end: int
-    value: Value
+    value: MarkValue
 
 
-class Cell(NamedTuple):
+class CellSpan(NamedTuple):
     start: int
     end: int
     row: int
@@ -57,7 +57,7 @@ class Tab(NamedTuple):
     """The position at which its line begins."""
 
 
-class Piece(NamedTuple):
+class PrintedSpan(NamedTuple):
     """A stretch of letters on one line of a PDF, or a rule, in points from the top left corner of its page."""
 
     start: int
@@ -69,12 +69,12 @@ class Piece(NamedTuple):
     bottom: float
 
 
-class Pages(Struct):
+class PageGeometry(Struct):
     """Where a PDF puts things, since it has no tables, borders or alignment to state."""
 
     widths: list[float]
-    pieces: list[Piece]
-    rules: dict[Piece, str]
+    pieces: list[PrintedSpan]
+    rules: dict[PrintedSpan, str]
     """With their colours."""
     drawn: bool
     """It has rules, shading or jumps, whose exact extent only another PDF's pages can confirm."""
@@ -84,7 +84,7 @@ class Model(Struct):
     family: str
     """Formats that measure indents alike: `text`, `html`, `word processor`, `pdf`, ..."""
     text: str = ""
-    marks: dict[str, list[Mark]] = {}
+    marks: dict[str, list[MarkSpan]] = {}
     """By kind, in order and not overlapping: `bold`, `link`, `picture`, ..."""
     styles: frozenset[str] = frozenset()
     """The kinds of mark that this format can state and others cannot. They count if both files can state them."""
@@ -92,9 +92,9 @@ class Model(Struct):
     """In points, by the position of each line that is known to begin there."""
     items: set[int] = set()
     """The positions of the lines that begin with a bullet or a number."""
-    tables: list[list[Cell]] = []
+    tables: list[list[CellSpan]] = []
     """Each with its cells that hold letters or are merged."""
-    frames: list[Mark] = []
+    frames: list[MarkSpan] = []
     """Tables and paragraphs with borders. The value is their colour, if they are solid, alike and of full length."""
     pictures: list[bytes] = []
     """One for each mark of the kind `picture`."""
@@ -106,7 +106,7 @@ class Model(Struct):
     """The first thing in the file that is neither modelled nor inert."""
     remainder: dict[str, bytes] = {}
     """If there is such a thing: each part of the file as it is written, but for what is inert."""
-    pages: Pages | None = None
+    pages: PageGeometry | None = None
 
     def place(self, position: int) -> str:
         at = bisect_right(self.places, position, key=lambda place: place[0])
@@ -121,7 +121,7 @@ class Model(Struct):
         return shown if len(shown) <= most else f"{shown[: most - 1]}…"
 
 
-def value_at(marks: list[Mark], position: int) -> Value | None:
+def value_at(marks: list[MarkSpan], position: int) -> MarkValue | None:
     """The value of the mark that covers the letter after a position, if any does."""
     at = bisect_right(marks, position, key=lambda mark: mark.start)
     return marks[at - 1].value if at and marks[at - 1].end > position else None

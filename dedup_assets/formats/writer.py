@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from dedup_assets.formats.base import Outline
 from dedup_assets.formats.inline import struck_out, subscript, superscript
-from dedup_assets.formats.model import Value
+from dedup_assets.formats.model import MarkValue
 from dedup_assets.records import Block, Kind, Structure
 
-Marks = Mapping[str, Value]
+Marks = Mapping[str, MarkValue]
 """By kind. A reader leaves out what is as by default: black, upright, not bold."""
 NO_MARKS: Marks = MappingProxyType({})
 
@@ -21,7 +21,7 @@ BULLET = "•"
 _SHIFTS = {"raised": superscript, "lowered": subscript}
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     """Text that is set in one way. A run without text puts its marks between two letters, as a picture does.
 
     Two kinds of mark are spelled out in the text: `struck`, and `shift`, which is `raised` or `lowered`.
@@ -44,17 +44,17 @@ class TableCell(Struct):
     """They hold for all that is in it, as a shade does."""
 
 
-class Table(Struct):
+class WrittenTable(Struct):
     number: int
     cells: list[TableCell] = []
 
 
 class Paragraph(NamedTuple):
-    runs: Sequence[Run]
+    runs: Sequence[TextRun]
     """Spelled out, with the bullet or number first."""
     marks: Marks
     indent: float
-    cells: tuple[tuple[Table, TableCell], ...]
+    cells: tuple[tuple[WrittenTable, TableCell], ...]
     """Those that it is in, the outermost first."""
     place: str
     wrapped: bool
@@ -65,22 +65,22 @@ class Writer:
     def __init__(self) -> None:
         self.blocks: list[Block] = []
         self.paragraphs: list[Paragraph] = []
-        self.tables: list[Table] = []
+        self.tables: list[WrittenTable] = []
         self.links: list[str] = []
         self.first_unknown = ""
         self.outline = Outline()
         self.page = 0
-        self._cells: tuple[tuple[Table, TableCell], ...] = ()
+        self._cells: tuple[tuple[WrittenTable, TableCell], ...] = ()
 
     def paragraph(
         self,
-        runs: Iterable[Run],
+        runs: Iterable[TextRun],
         kind: Kind = Kind.PARAGRAPH,
         *,
         marks: Marks = NO_MARKS,
         level: int | None = None,
-        label: Run | None = None,
-        bullet: Run | None = None,
+        label: TextRun | None = None,
+        bullet: TextRun | None = None,
         indent: float = 0,
         place: str = "",
         wrapped: bool = False,
@@ -95,7 +95,7 @@ class Writer:
         runs = list(_spell_out(list(runs)))
         has_text = any(run.text.strip() for run in runs)
         if label and label.text.strip():
-            runs = [label, Run(" "), *runs]
+            runs = [label, TextRun(" "), *runs]
         if text := "".join(run.text for run in runs).rstrip().lstrip("\n"):
             if level is not None and has_text:
                 kind, marks = Kind.HEADING, {**marks, "heading": str(level)}
@@ -105,17 +105,17 @@ class Writer:
             at = next(((table.number, cell.row, cell.column) for table, cell in self._cells[-1:]), None)
             self.blocks.append(Block(kind, text, self.page, (), self.outline.path, at, (), int(indent), bool(bullet)))
         self.links += dict.fromkeys(str(run.marks["link"]) for run in runs if "link" in run.marks)
-        runs = [bullet, Run(" "), *runs] if bullet else runs
+        runs = [bullet, TextRun(" "), *runs] if bullet else runs
         for _, cell in reversed(self._cells):
             marks = {**cell.marks, **marks} if cell.marks else marks
         self.paragraphs.append(Paragraph(runs, marks, indent, self._cells, place, wrapped, joint))
 
-    def table(self) -> Table:
-        self.tables.append(Table(len(self.tables), []))
+    def table(self) -> WrittenTable:
+        self.tables.append(WrittenTable(len(self.tables), []))
         return self.tables[-1]
 
     @contextmanager
-    def cell(self, table: Table, cell: TableCell) -> Iterator[None]:
+    def cell(self, table: WrittenTable, cell: TableCell) -> Iterator[None]:
         """Puts what is written meanwhile into this cell. Its `rows` may be raised later, as cells below join it."""
         table.cells.append(cell)
         outer, self._cells = self._cells, (*self._cells, (table, cell))
@@ -133,7 +133,7 @@ class Writer:
         return Structure(media_type=media_type, blocks=self.blocks, title=title, links=list(dict.fromkeys(self.links)))
 
 
-def _spell_out(runs: Sequence[Run]) -> Iterator[Run]:
+def _spell_out(runs: Sequence[TextRun]) -> Iterator[TextRun]:
     """Writes struck, raised and lowered runs into their text. Neighbours that are set alike are joined first."""
     if not any("struck" in run.marks or "shift" in run.marks for run in runs):
         yield from runs
@@ -142,20 +142,20 @@ def _spell_out(runs: Sequence[Run]) -> Iterator[Run]:
         joined = list(_shifted(list(stretch)))
         if struck and any(run.text.strip() for run in joined):
             before, _, after = struck_out("\0").partition("\0")
-            joined = [Run(before), *(_without(run, "struck") for run in joined), Run(after)]
+            joined = [TextRun(before), *(_without(run, "struck") for run in joined), TextRun(after)]
         yield from joined
 
 
-def _shifted(runs: list[Run]) -> Iterator[Run]:
+def _shifted(runs: list[TextRun]) -> Iterator[TextRun]:
     for (marks, has_text), alike in groupby(runs, key=lambda run: (run.marks, bool(run.text))):
         if has_text and (shift := _SHIFTS.get(str(marks.get("shift")))):
             text = "".join(run.text for run in alike)
             spelled = shift(text)
-            yield Run(text, marks) if spelled == text else _without(Run(spelled, marks), "shift")
+            yield TextRun(text, marks) if spelled == text else _without(TextRun(spelled, marks), "shift")
         else:
             yield from alike
 
 
-def _without(run: Run, kind: str) -> Run:
+def _without(run: TextRun, kind: str) -> TextRun:
     """Removes a mark that has been spelled out, since a raised `2` equals the character `²`."""
     return run._replace(marks={each: value for each, value in run.marks.items() if each != kind})

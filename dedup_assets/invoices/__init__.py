@@ -3,21 +3,21 @@
 Importing this package is cheap. The readers load only once a document looks like an invoice.
 """
 
-from dedup_assets.invoices.given import with_fields
-from dedup_assets.invoices.invoice import FIELDS, Invoice, InvoiceKind, Origin
-from dedup_assets.invoices.matching import Matcher, Verdict
-from dedup_assets.invoices.reading import is_no_invoice, read_invoice, stack_pages, version
+from dedup_assets.invoices.invoice import FIELDS, FieldOrigin, Invoice, InvoiceKind
+from dedup_assets.invoices.matching import InvoiceMatcher, MatchVerdict
+from dedup_assets.invoices.overrides import override_fields
+from dedup_assets.invoices.reading import is_no_invoice, read_invoice, reading_version, stack_page_ranges
 
 __all__ = [
     "FIELDS",
+    "FieldOrigin",
     "Invoice",
     "InvoiceKind",
-    "Matcher",
-    "Origin",
-    "Verdict",
+    "InvoiceMatcher",
+    "MatchVerdict",
     "is_no_invoice",
+    "override_fields",
     "read_invoice",
-    "stack_pages",
-    "version",
-    "with_fields",
+    "reading_version",
+    "stack_page_ranges",
 ]

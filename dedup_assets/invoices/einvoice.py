@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from dedup_assets.invoices.amounts import to_minor
 from dedup_assets.invoices.contents import LINE, InvoiceContents, XmlValue, digest, pack
 from dedup_assets.invoices.currencies import decimals_of, minor_units
-from dedup_assets.invoices.invoice import Evidence, FieldSource, Invoice, InvoiceKind, Origin
+from dedup_assets.invoices.invoice import Evidence, FieldOrigin, FieldSource, Invoice, InvoiceKind
 from dedup_assets.invoices.kinds import KIND_OF_CODE
 from dedup_assets.invoices.numbers import normalise_number
 from dedup_assets.invoices.spelling import compact
@@ -81,7 +81,7 @@ def _read_fields(element: etree._Element) -> Invoice | None:
         currency=currency if currency in minor_units() else None,
         kind=_KIND_OF_ROOT.get(_name(element), kind),
     )
-    places = dict.fromkeys(invoice.known, FieldSource(Origin.XML))
+    places = dict.fromkeys(invoice.known, FieldSource(FieldOrigin.XML))
     return replace(invoice, places=places) if "supplier" in places or "total_minor" in places else None
 
 

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from dedup_assets.invoices.contents import pack, unpack
 from dedup_assets.invoices.einvoice import read_einvoice
-from dedup_assets.invoices.given import conflicting_fields
 from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, PAYABLE, Invoice, InvoiceKind
+from dedup_assets.invoices.overrides import conflicting_fields
 from dedup_assets.invoices.page.reader import read_pages
 from dedup_assets.invoices.recognition import may_be_einvoice, may_be_invoice
 from dedup_assets.invoices.spelling import compact

@@ -29,7 +29,7 @@ class InvoiceKind(StrEnum):
 PAYABLE = frozenset({InvoiceKind.INVOICE, InvoiceKind.CREDIT_NOTE, InvoiceKind.CORRECTION, InvoiceKind.SELF_BILLED})
 
 
-class Origin(StrEnum):
+class FieldOrigin(StrEnum):
     XML = "xml"
     PAGE = "page"
     OCR = "ocr"
@@ -41,7 +41,7 @@ class Origin(StrEnum):
 class FieldSource(Struct, frozen=True, omit_defaults=True):
     """Where a field was read."""
 
-    origin: Origin
+    origin: FieldOrigin
     page: int | None = None
     box: Box | None = None
 

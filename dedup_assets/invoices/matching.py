@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, to_builtins
 
-from dedup_assets.invoices.invoice import FIELDS, Discrepancy, Invoice, Origin
+from dedup_assets.invoices.invoice import FIELDS, Discrepancy, FieldOrigin, Invoice
 from dedup_assets.invoices.numbers import loose_key, misreadings, skeleton
 from dedup_assets.invoices.suppliers import nearly_same, normalise_supplier
 
 if TYPE_CHECKING:
-    from dedup_assets.settings import Invoices, Supplier
+    from dedup_assets.settings import InvoiceSettings, Supplier
 
 NUMBERING_RESTARTS_DAYS = 300
 _Doubt = tuple[str, str]
@@ -20,7 +20,7 @@ _SENTENCES = 3
 _FIELDS_AGREE = "Supplier, number, date, total, currency and kind agree."
 
 
-class Verdict(StrEnum):
+class MatchVerdict(StrEnum):
     SAME = "same"
     """One document."""
     PAY_ONCE = "pay_once"
@@ -30,7 +30,7 @@ class Verdict(StrEnum):
 
 
 class MatchResult(Struct, frozen=True):
-    verdict: Verdict
+    verdict: MatchVerdict
     kind: str = ""
     """The kind of review to open."""
     detail: str = ""
@@ -38,13 +38,13 @@ class MatchResult(Struct, frozen=True):
     """The fields that differ, or that only one of the two has."""
 
 
-class Matcher:
+class InvoiceMatcher:
     """Compares invoices of one owner, under the user's aliases.
 
-    Index each invoice under its `leads`, look a newcomer up by its `probes`, and `compare` it with whatever that finds.
+    Index each invoice under its `index_keys`, look a newcomer up by its `lookup_keys`, and `compare` what that finds.
     """
 
-    def __init__(self, settings: "Invoices") -> None:
+    def __init__(self, settings: "InvoiceSettings") -> None:
         self._suppliers = {
             (entry.owner, normalise_supplier(name)): entry
             for entry in settings.suppliers
@@ -58,12 +58,12 @@ class Matcher:
             return None
         return _digest(self._identity(owner, invoice), 32)
 
-    def leads(self, owner: str, invoice: Invoice) -> set[bytes]:
+    def index_keys(self, owner: str, invoice: Invoice) -> set[bytes]:
         """The keys under which the invoice is indexed."""
         return {_digest(key, 8) for each in _readings(invoice) for key in self._keys(owner, each, indexing=True)}
 
-    def probes(self, owner: str, invoice: Invoice) -> set[bytes]:
-        """The keys to look up. They meet the leads of every invoice that `compare` would not call unrelated."""
+    def lookup_keys(self, owner: str, invoice: Invoice) -> set[bytes]:
+        """The keys to look up. They meet the index keys of every invoice that `compare` would not call unrelated."""
         return {_digest(key, 8) for each in _readings(invoice) for key in self._keys(owner, each, indexing=False)}
 
     def compare(self, owner: str, a: Invoice, b: Invoice) -> MatchResult:
@@ -71,28 +71,28 @@ class Matcher:
         differing = self._differing(owner, a, b)
         doubts = [doubt for x in _readings(a) for y in _readings(b) if (doubt := self._doubt(owner, x, y))]
         if not doubts:
-            return MatchResult(Verdict.UNRELATED, fields=differing)
+            return MatchResult(MatchVerdict.UNRELATED, fields=differing)
         if differing and (a.conflicts or b.conflicts):
             detail = "They may be one invoice, but a page disagrees with its XML or with the given fields."
-            return MatchResult(Verdict.REVIEW, "page_disagrees", detail, differing)
+            return MatchResult(MatchVerdict.REVIEW, "page_disagrees", detail, differing)
         if not differing:
             found = _beyond_fields(a, b)
             if reviews := [each for each in found if each.review]:
                 detail = " ".join(["The fields agree.", *(each.sentence for each in reviews[:_SENTENCES])])
-                return MatchResult(Verdict.REVIEW, reviews[0].review or "", detail)
+                return MatchResult(MatchVerdict.REVIEW, reviews[0].review or "", detail)
             if self.key(owner, a) and self.key(owner, b):
                 detail = " ".join([_FIELDS_AGREE, *(each.sentence for each in found[:_SENTENCES])])
-                return MatchResult(Verdict.PAY_ONCE if found else Verdict.SAME, detail=detail)
+                return MatchResult(MatchVerdict.PAY_ONCE if found else MatchVerdict.SAME, detail=detail)
         kind, detail = min(doubts)
         return MatchResult(
-            Verdict.REVIEW, "already_paid" if a.fields_only or b.fields_only else kind, detail, differing
+            MatchVerdict.REVIEW, "already_paid" if a.fields_only or b.fields_only else kind, detail, differing
         )
 
     def differences(self, owner: str, a: Invoice, b: Invoice) -> list[Discrepancy]:
         """How two readings differ: their fields, then what contradicts, then what only one of them says."""
         return [_field_discrepancy(field, a, b) for field in self._differing(owner, a, b)] + _beyond_fields(a, b)
 
-    def public(self, owner: str, invoice: Invoice) -> dict[str, Any]:
+    def to_record(self, owner: str, invoice: Invoice) -> dict[str, Any]:
         """The form in which exports and consumers get an invoice."""
         places = {field: {"page": None, "box": None} | to_builtins(place) for field, place in invoice.places.items()}
         return {field: to_builtins(getattr(invoice, field)) for field in FIELDS} | {
@@ -142,9 +142,9 @@ class Matcher:
 
 
 def _beyond_fields(a: Invoice, b: Invoice) -> list[Discrepancy]:
-    from dedup_assets.invoices.comparison.files import beyond_fields
+    from dedup_assets.invoices.comparison.files import compare_files
 
-    return beyond_fields(a, b)
+    return compare_files(a, b)
 
 
 def _field_discrepancy(field: str, a: Invoice, b: Invoice) -> Discrepancy:
@@ -161,7 +161,7 @@ def _number_keys(invoice: Invoice, *, indexing: bool) -> list[tuple[str, ...]]:
     if not (invoice.number and invoice.sure("number")):
         return [*keys, ("any", opposite)]
     keys.append(("like", own, skeleton(invoice.number)))
-    if "number" in invoice.places and invoice.places["number"].origin == Origin.OCR:
+    if "number" in invoice.places and invoice.places["number"].origin == FieldOrigin.OCR:
         keys += [("like", opposite, each) for each in misreadings(invoice.number)]
     return keys
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Protocol
 
 from dedup_assets.errors import UsageError
 from dedup_assets.invoices import suppliers
-from dedup_assets.invoices.given import with_fields
-from dedup_assets.invoices.invoice import Invoice, Origin
+from dedup_assets.invoices.invoice import FieldOrigin, Invoice
+from dedup_assets.invoices.overrides import override_fields
 from dedup_assets.invoices.recognition import may_be_einvoice, may_be_invoice
 from dedup_assets.plugins import load_plugin
 from dedup_assets.records import Structure
@@ -30,7 +30,7 @@ class Extractor(Protocol):
         """The fields that it knows, named and spelled like manifest columns, or None to leave the file to us."""
 
 
-def version(settings: "Settings") -> str:
+def reading_version(settings: "Settings") -> str:
     """A version that changes with all that shapes invoices and their keys. Vendor ids do not."""
     named = settings.invoices.extractor
     aliases = [(entry.owner, entry.name, entry.aliases) for entry in settings.invoices.suppliers if entry.aliases]
@@ -46,7 +46,9 @@ def read_invoice(structure: Structure, locale: str | None = None, extractor: str
     from dedup_assets.invoices.hybrid import read_xml_and_pages
     from dedup_assets.invoices.page.cells import with_remainder
 
-    invoice = with_fields(read_xml_and_pages(structure, locale), fields or {}, origin=Origin.EXTRACTOR, locale=locale)
+    invoice = override_fields(
+        read_xml_and_pages(structure, locale), fields or {}, origin=FieldOrigin.EXTRACTOR, locale=locale
+    )
     return with_remainder(invoice, structure) if invoice else None
 
 
@@ -55,7 +57,7 @@ def is_no_invoice(structure: Structure) -> bool:
     return not (any(map(may_be_einvoice, structure.embedded_xml)) or may_be_invoice(structure))
 
 
-def stack_pages(structure: Structure) -> list[tuple[int, int]]:
+def stack_page_ranges(structure: Structure) -> list[tuple[int, int]]:
     """The first and last page of each invoice in a stack. Empty if the file is none, or its pages do not part them."""
     from dedup_assets.invoices.page.reader import page_ranges
 

@@ -1,7 +1,7 @@
 """The reasons why two files are one document. To add one, write a module with a `Proof` and list it here."""
 
 from dedup_assets.errors import UsageError
-from dedup_assets.proofs.base import Difference, File, Proof, Reading
+from dedup_assets.proofs.base import ComparedFile, FileDifference, ParsedFile, Proof
 from dedup_assets.proofs.same_bytes import SameBytes
 from dedup_assets.proofs.same_invoice import SameInvoice
 from dedup_assets.proofs.same_look import SameLook
@@ -9,7 +9,7 @@ from dedup_assets.proofs.same_text import SameText
 from dedup_assets.records import REVIEWER
 from dedup_assets.settings import Settings
 
-__all__ = ["PROOFS", "REASONS", "Difference", "File", "Proof", "Reading", "enabled", "version"]
+__all__ = ["PROOFS", "REASONS", "ComparedFile", "FileDifference", "ParsedFile", "Proof", "enabled", "version"]
 
 PROOFS: tuple[Proof, ...] = (SameBytes(), SameText(), SameLook(), SameInvoice())
 """The strongest first. A duplicate's reason is the first that holds."""

@@ -11,11 +11,11 @@ from dedup_assets import formats
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.model import Model
 from dedup_assets.invoices import Invoice
-from dedup_assets.records import Normalised, Structure
-from dedup_assets.settings import Invoices
+from dedup_assets.records import NormalisedText, Structure
+from dedup_assets.settings import InvoiceSettings
 
 
-class Difference(Struct, frozen=True):
+class FileDifference(Struct, frozen=True):
     """One reason why two files are not one document."""
 
     what: str
@@ -42,14 +42,14 @@ class Mismatch(NamedTuple):
 
 
 @dataclass
-class File:
+class ComparedFile:
     """A file that is being compared. It is read when a proof first needs its type or model."""
 
     data: bytes
     options: ReadOptions
     invoice: Invoice | None = None
     owner: str = ""
-    suppliers: Invoices | None = None
+    suppliers: InvoiceSettings | None = None
     """The settings under which its invoice is compared."""
 
     @cached_property
@@ -63,17 +63,17 @@ class File:
         return formats.read_model(self.data, self.options)
 
 
-class Reading(NamedTuple):
+class ParsedFile(NamedTuple):
     """What the pipeline has made of a file before any proof looks at it."""
 
     structure: Structure
-    text: Normalised
+    text: NormalisedText
 
 
 class Proof(Protocol):
     """A reason why two files are one document. It ignores a short, documented list of things, and nothing else.
 
-    `leads` nominate pairs, and `differences` decides them. The other methods only save work.
+    `blocking_keys` nominate pairs, and `differences` decides them. The other methods only save work.
     """
 
     name: str
@@ -81,19 +81,19 @@ class Proof(Protocol):
     version: str
     """Raise it when any method gives another result. Stored files are then compared again."""
 
-    def differences(self, first: File, second: File) -> Iterator[Difference] | None:
+    def differences(self, first: ComparedFile, second: ComparedFile) -> Iterator[FileDifference] | None:
         """Yields where two files differ; nothing if the proof holds. Returns None for files that it is not about."""
 
-    def leads(self, reading: Reading) -> list[bytes]:
+    def blocking_keys(self, reading: ParsedFile) -> list[bytes]:
         """Cheap keys, taken of every file. Only files that share one are compared."""
         return []
 
-    def fingerprint(self, file: File) -> bytes:
+    def fingerprint(self, file: ComparedFile) -> bytes:
         """A digest that proves a copy without comparing the pair. Unequal ones prove nothing."""
         return b""
 
-    def sketch(self, file: File) -> bytes:
-        """A summary by which candidates are picked where many files share a lead: equal ones, or the `nearest`."""
+    def sketch(self, file: ComparedFile) -> bytes:
+        """A summary by which candidates are picked where many files share a key: equal ones, or the `nearest`."""
         return b""
 
     def nearest(self, sketch: bytes, others: Sequence[bytes]) -> list[int]:

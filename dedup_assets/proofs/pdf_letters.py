@@ -10,7 +10,7 @@ from pymupdf import Matrix, Rect
 
 from dedup_assets.formats.inline import link_target
 from dedup_assets.formats.pdf.glyphs import Glyph, external_links, glyph_is_in, glyphs_of, is_scan, is_unnamed
-from dedup_assets.text.spelling import decomposed
+from dedup_assets.text.spelling import decompose
 
 _MAX_SHIFT = 1.0
 """Points by which a letter may move."""
@@ -130,8 +130,8 @@ def _same(one: PlacedGlyph, other: PlacedGlyph) -> bool:
 
 def _may_be_misnamed(original: Glyph, copy: Glyph) -> bool:
     """Whether a program may have lost the name of a sign or ligature, as Ghostscript calls a long dash `4`."""
-    if decomposed(original.text) == decomposed(copy.text):
+    if decompose(original.text) == decompose(copy.text):
         return True
-    is_sign = len(decomposed(original.text)) > 1 if original.text.isascii() else not original.text.isalnum()
+    is_sign = len(decompose(original.text)) > 1 if original.text.isascii() else not original.text.isalnum()
     misnamed = is_unnamed(copy.text) or (is_sign and (copy.text.isascii() or len(original.text) > 1))
     return misnamed and bool(original.style.opacity)

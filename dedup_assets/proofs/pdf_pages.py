@@ -16,8 +16,8 @@ from dedup_assets.formats.pdf.glyphs import render, sides_of
 from dedup_assets.formats.pdf.objects import attached_matter
 from dedup_assets.formats.pdf.reader import open_pdf
 from dedup_assets.proofs import pixels
-from dedup_assets.proofs.base import Difference, File
-from dedup_assets.proofs.models import remainder_differences
+from dedup_assets.proofs.base import ComparedFile, FileDifference
+from dedup_assets.proofs.model_diff import remainder_differences
 from dedup_assets.proofs.pdf_letters import PlacedGlyph, UprightPage, unmatched_letters
 
 THUMBNAIL = (48, 64)
@@ -54,11 +54,11 @@ class _PixelChange(NamedTuple):
     y: float
 
 
-def differences(first: File, second: File) -> Iterator[Difference]:
+def differences(first: ComparedFile, second: ComparedFile) -> Iterator[FileDifference]:
     """Yields where two PDFs differ. What needs no rendering is compared first."""
     with open_pdf(first.data, first.options) as one, open_pdf(second.data, second.options) as other:
         if len(one) != len(other):
-            yield Difference("the number of pages", "", str(len(one)), str(len(other)))
+            yield FileDifference("the number of pages", "", str(len(one)), str(len(other)))
             return
         # Another program leaves out what lies beyond a page's edge.
         rewritten = one.metadata["producer"] != other.metadata["producer"]
@@ -84,10 +84,10 @@ def differences(first: File, second: File) -> Iterator[Difference]:
                 _changes(_page_layer(one[index], matrix), _page_layer(other[index], other_matrix), area), 1
             ):
                 upright = UprightPage(one[index])
-                yield Difference(what, _place(upright, x, y, upright.words_near(x, y)))
+                yield FileDifference(what, _place(upright, x, y, upright.words_near(x, y)))
 
 
-def thumbnail(file: File) -> bytes:
+def thumbnail(file: ComparedFile) -> bytes:
     """The first page as a small grid of grey levels."""
     with open_pdf(file.data, file.options) as document:
         upright = UprightPage(document[0])
@@ -102,26 +102,26 @@ def _place(upright: UprightPage, x: float, y: float, words: str = "") -> str:
     return f"{where}, at “{words}”" if words else where
 
 
-def _letter_difference(first: UprightPage, second: UprightPage, stray: PlacedGlyph) -> Difference:
+def _letter_difference(first: UprightPage, second: UprightPage, stray: PlacedGlyph) -> FileDifference:
     x, y, _ = stray
     one, other = first.words_near(x, y), second.words_near(x, y)
     if one == other:
-        return Difference("the place, colour or opacity of letters", _place(first, x, y, one))
-    return Difference("letters", _place(first, x, y), one and f"“{one}”", other and f"“{other}”")
+        return FileDifference("the place, colour or opacity of letters", _place(first, x, y, one))
+    return FileDifference("letters", _place(first, x, y), one and f"“{one}”", other and f"“{other}”")
 
 
-def _link_differences(first: UprightPage, second: UprightPage) -> Iterator[Difference]:
+def _link_differences(first: UprightPage, second: UprightPage) -> Iterator[FileDifference]:
     own_pages, their_pages = first.links_within(), second.links_within()  # A print has none.
     for at in sorted(own_pages.keys() & their_pages.keys()):
         if own_pages[at] != their_pages[at]:
             sides = (f"to page {each[at]}" for each in (own_pages, their_pages))
-            yield Difference("link", _place(first, 4 * at[0], 4 * at[1]), *sides)
+            yield FileDifference("link", _place(first, 4 * at[0], 4 * at[1]), *sides)
     one, other = first.links(), second.links()
     for own, theirs in ((one, other), (other, one)):
         for address, box in own:
             if not any(address == each and area.contains((box.tl + box.br) / 2) for each, area in theirs):
                 addresses = (address, "") if own is one else ("", address)
-                yield Difference("link", _place(first, box.x0, box.y0), *addresses)
+                yield FileDifference("link", _place(first, box.x0, box.y0), *addresses)
 
 
 def _page_layer(page: pymupdf.Page, matrix: Matrix) -> _PageLayer:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
 
-from dedup_assets.formats.model import Cell, Model, Piece, value_at
+from dedup_assets.formats.model import CellSpan, Model, PrintedSpan, value_at
 from dedup_assets.proofs.base import Mismatch
 
 _SLACK = 2.0
@@ -35,15 +35,15 @@ def mismatches(marked_up: Model, pdf: Model) -> Iterator[Mismatch]:
 
 
 class _Pieces:
-    def __init__(self, pieces: list[Piece]) -> None:
+    def __init__(self, pieces: list[PrintedSpan]) -> None:
         self._pieces = pieces
         self._ends = [piece.end for piece in pieces]
 
-    def of(self, start: int, end: int) -> list[Piece]:
+    def of(self, start: int, end: int) -> list[PrintedSpan]:
         return self._pieces[bisect_right(self._ends, start) : bisect_right(self._ends, end - 1) + 1] * (end > start)
 
 
-def _table(cells: list[Cell], pieces: _Pieces) -> Iterator[Mismatch]:
+def _table(cells: list[CellSpan], pieces: _Pieces) -> Iterator[Mismatch]:
     """Checks that each cell is printed right of earlier columns, below earlier rows, and in line with its column."""
     if not cells:
         return
@@ -88,7 +88,7 @@ def _tabs(marked_up: Model, pieces: _Pieces) -> Iterator[Mismatch]:
             yield Mismatch("tab", position, position)
 
 
-def _borders(marked_up: Model, rules: dict[Piece, str], pieces: _Pieces) -> Iterator[Mismatch]:
+def _borders(marked_up: Model, rules: dict[PrintedSpan, str], pieces: _Pieces) -> Iterator[Mismatch]:
     """Checks that each rule frames a table or paragraph with borders of its colour, and that each such has one."""
     on_page = defaultdict(list)
     for rule in rules:
@@ -105,7 +105,7 @@ def _borders(marked_up: Model, rules: dict[Piece, str], pieces: _Pieces) -> Iter
     yield from (Mismatch("a line that is drawn", rule.start, rule.end) for rule in sorted(unexplained))
 
 
-def _framing(rules: list[Piece], pieces: list[Piece]) -> Iterator[Piece]:
+def _framing(rules: list[PrintedSpan], pieces: list[PrintedSpan]) -> Iterator[PrintedSpan]:
     """Yields the rules that run the whole width or height of some text on their page."""
     left, right = min(each.left for each in pieces), max(each.right for each in pieces)
     top, bottom = min(each.top for each in pieces), max(each.bottom for each in pieces)

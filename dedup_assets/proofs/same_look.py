@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from xxhash import xxh3_128_digest
 
-from dedup_assets.proofs.base import Difference, File, Proof, Reading
+from dedup_assets.proofs.base import ComparedFile, FileDifference, ParsedFile, Proof
 
 _WELL_NAMED = b"abcdeghjkmnopqrsuvwxyz012567"
 """Other programs misname the rest: they lose ligatures, and call dashes and quotation marks 3, 4, 8 or 9."""
@@ -22,7 +22,7 @@ class SameLook(Proof):
     name = "same_look"
     version = "1"
 
-    def leads(self, reading: Reading) -> list[bytes]:
+    def blocking_keys(self, reading: ParsedFile) -> list[bytes]:
         """The keys of a file's pixels; and for a PDF with text, how often it has each letter, in whatever order."""
         structure = reading.structure
         if structure.media_type != "application/pdf" or reading.text.text_hash is None:
@@ -33,14 +33,14 @@ class SameLook(Proof):
         counted = counts[list(_WELL_NAMED + _FIRST_BYTES_OF_SCRIPTS)].tolist()
         return [xxh3_128_digest(repr(counted).encode(), len(structure.page_sizes)), *structure.pixel_keys]
 
-    def differences(self, first: File, second: File) -> Iterator[Difference] | None:
+    def differences(self, first: ComparedFile, second: ComparedFile) -> Iterator[FileDifference] | None:
         if first.type == second.type == "pdf":
             from dedup_assets.proofs import pdf_pages
 
             return pdf_pages.differences(first, second)
         return _pixel_differences(first, second) if first.type == second.type == "image" else None
 
-    def sketch(self, file: File) -> bytes:
+    def sketch(self, file: ComparedFile) -> bytes:
         if file.type != "pdf":
             return b""
         from dedup_assets.proofs.pdf_pages import thumbnail
@@ -57,7 +57,7 @@ class SameLook(Proof):
         return [at for at in distances.argsort(kind="stable").tolist() if distances[at] <= _NEAR]
 
 
-def _pixel_differences(first: File, second: File) -> Iterator[Difference]:
+def _pixel_differences(first: ComparedFile, second: ComparedFile) -> Iterator[FileDifference]:
     """Yields each frame of two picture files in which any pixel differs."""
     from PIL import ImageChops
 
@@ -66,11 +66,11 @@ def _pixel_differences(first: File, second: File) -> Iterator[Difference]:
     both = zip_longest(exact_frames(first.data, first.options), exact_frames(second.data, second.options))
     for number, (one, other) in enumerate(both, 1):
         if one is None or other is None:
-            yield Difference("the number of pages or frames")
+            yield FileDifference("the number of pages or frames")
             return
         if (one.size, one.mode) != (other.size, other.mode):
             shapes = (f"{each.width} by {each.height}, {each.mode}" for each in (one, other))
-            yield Difference("pixels", f"page {number}", *shapes)
+            yield FileDifference("pixels", f"page {number}", *shapes)
         elif one.tobytes() != other.tobytes():
             box = ImageChops.difference(one, other).getbbox(alpha_only=False) if one.mode.startswith("RGB") else None
-            yield Difference("pixels", f"page {number}" + (f", from {box[:2]} to {box[2:]}" if box else ""))
+            yield FileDifference("pixels", f"page {number}" + (f", from {box[:2]} to {box[2:]}" if box else ""))

@@ -8,14 +8,14 @@ from hashlib import sha256
 from xxhash import xxh3_128_digest
 
 from dedup_assets.formats import type_name
-from dedup_assets.proofs import models
-from dedup_assets.proofs.base import Difference, File, Proof, Reading
+from dedup_assets.proofs import model_diff
+from dedup_assets.proofs.base import ComparedFile, FileDifference, ParsedFile, Proof
 from dedup_assets.proofs.same_look import SameLook
-from dedup_assets.text.boilerplate import own_paragraphs
+from dedup_assets.text.boilerplate import content_paragraphs
 from dedup_assets.text.running_heads import NARROW_MARGIN
-from dedup_assets.text.spelling import respelt
+from dedup_assets.text.spelling import normalise_spelling
 
-_NOT_IN_A_LEAD = bytes(code for code in range(128) if not chr(code).isalnum()) + b"o"
+_NOT_IN_A_KEY = bytes(code for code in range(128) if not chr(code).isalnum()) + b"o"
 """Word prints an `o` as the bullet of a list's second level."""
 _PAGED = ("pdf", "docx", "odt", "doc", "rtf")
 _SPELLED_BY_FORMAT = re.compile("[•–\u2190-\u27bf\ue000-\uf8ff²³¹\u2070-\u209f]")
@@ -25,24 +25,24 @@ class SameText(Proof):
     name = "same_text"
     version = "3"
 
-    def leads(self, reading: Reading) -> list[bytes]:
+    def blocking_keys(self, reading: ParsedFile) -> list[bytes]:
         """The letters and digits, in their order; and the same without what a print repeats on every page."""
         if reading.text.text_hash is None:
             return []
         texts = [reading.text.text, *_without_running_heads(reading)]
-        return list(dict.fromkeys(map(_lead, texts)))
+        return list(dict.fromkeys(map(_key, texts)))
 
-    def differences(self, first: File, second: File) -> Iterator[Difference] | None:
+    def differences(self, first: ComparedFile, second: ComparedFile) -> Iterator[FileDifference] | None:
         return None if "image" in (first.type, second.type) else self._differences(first, second)
 
-    def _differences(self, first: File, second: File) -> Iterator[Difference]:
-        yield from models.differences(first.model, second.model)
+    def _differences(self, first: ComparedFile, second: ComparedFile) -> Iterator[FileDifference]:
+        yield from model_diff.differences(first.model, second.model)
         one, other = first.model.pages, second.model.pages
         # Where two PDFs can be laid over each other, their pages show what no model can: a font that lies.
         if one and other and (one.drawn or other.drawn or one.pieces == other.pieces):
             yield from SameLook().differences(first, second) or ()
 
-    def fingerprint(self, file: File) -> bytes:
+    def fingerprint(self, file: ComparedFile) -> bytes:
         if file.type == "pdf":
             from dedup_assets.formats.pdf.objects import digest_of_objects
 
@@ -51,14 +51,14 @@ class SameText(Proof):
         ordered = sorted(model.marks.items()), sorted(model.styles), sorted(model.remainder.items())
         return _digest(model.family, model.text, model.indents, model.tables, model.pictures, *ordered)
 
-    def sketch(self, file: File) -> bytes:
+    def sketch(self, file: ComparedFile) -> bytes:
         """A digest of what has to be equal in any format: the remainder, links, shades and spacing."""
         model = file.model
         exact = [(kind, marks) for kind, marks in sorted(model.marks.items()) if kind in ("link", "shade", "spacing")]
         return _digest(sorted(model.remainder.items()), exact)
 
 
-def _without_running_heads(reading: Reading) -> list[str]:
+def _without_running_heads(reading: ParsedFile) -> list[str]:
     structure, text = reading
     kind = type_name(structure.media_type)
     if kind == "pdf" and len(structure.page_sizes) == 1:
@@ -68,15 +68,15 @@ def _without_running_heads(reading: Reading) -> list[str]:
             for each in structure.blocks
             if not each.boxes or (each.boxes[-1][3] > NARROW_MARGIN and each.boxes[0][1] < foot)
         ]
-        return [respelt(" ".join(each.text for each in own))] if 0 < len(own) < len(structure.blocks) else []
+        return [normalise_spelling(" ".join(each.text for each in own))] if 0 < len(own) < len(structure.blocks) else []
     has_heads = kind in _PAGED and text.furniture
-    return [" ".join(paragraphs)] if has_heads and (paragraphs := own_paragraphs(text)) else []
+    return [" ".join(paragraphs)] if has_heads and (paragraphs := content_paragraphs(text)) else []
 
 
-def _lead(text: str) -> bytes:
+def _key(text: str) -> bytes:
     if not text.isascii():
         text = _SPELLED_BY_FORMAT.sub(_plain, text)
-    return xxh3_128_digest(text.encode().translate(None, _NOT_IN_A_LEAD))
+    return xxh3_128_digest(text.encode().translate(None, _NOT_IN_A_KEY))
 
 
 def _plain(found: re.Match[str]) -> str:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from msgspec import Struct, inspect
 
-from dedup_assets.store.sql.bulk import weighed
+from dedup_assets.store.sql.bulk import batched_by_weight
 
 _ROW_GROUP_PAGES = 2_000
 _ROW_GROUP_BYTES = 32 << 20
@@ -37,7 +37,9 @@ def write_parquet(record: type[Struct], pages: Iterable[list[Any]], file: IO[byt
     """Streams pages into a file, with one row group in memory."""
     schema = pa.schema(_arrow_type(inspect.type_info(record)))
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:
-        for group in weighed(_batches(schema, pages), lambda batch: batch.nbytes, _ROW_GROUP_PAGES, _ROW_GROUP_BYTES):
+        for group in batched_by_weight(
+            _batches(schema, pages), lambda batch: batch.nbytes, _ROW_GROUP_PAGES, _ROW_GROUP_BYTES
+        ):
             writer.write_table(pa.Table.from_batches(group))
 
 

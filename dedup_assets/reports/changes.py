@@ -10,13 +10,13 @@ from sqlalchemy import Connection, func, select
 
 from dedup_assets import ids
 from dedup_assets.home import Home
-from dedup_assets.reports.views import PAGE, PAGE_CHARACTERS, Document, deliveries_at, documents_of
+from dedup_assets.reports.entities import PAGE_CHARACTERS, PAGE_SIZE, Document, documents_from_rows, load_deliveries
 from dedup_assets.store import outbox, views
 from dedup_assets.store.outbox import ChangeKind, Published
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import deliveries
 from dedup_assets.store.schema.outbox import changes
-from dedup_assets.store.sql.bulk import KEYS, for_keys, weighed
+from dedup_assets.store.sql.bulk import KEYS, batched_by_weight, for_keys
 
 MOST_REPEATED = 20
 """Every change of a document with at most so many deliveries lists them all. Past that, a change lists only what is
@@ -100,11 +100,11 @@ class ChangeReader:
         """
         stored = views.document_rows(connection, {row.document for row in rows})
         entries = _entries(connection, rows, stored, afresh)
-        page = next(weighed(entries, lambda entry: entry.characters, len(rows), PAGE_CHARACTERS), [])
+        page = next(batched_by_weight(entries, lambda entry: entry.characters, len(rows), PAGE_CHARACTERS), [])
         stored = {row.document: stored[row.document] for row, *_ in page if row.document in stored}
         sourced = stored.keys() & {each.row.document for each in page if each.listed is None}
-        loaded = documents_of(self._home, connection, stored, sourced)
-        sources = deliveries_at(connection, {key for each in page for key in each.listed or ()})
+        loaded = documents_from_rows(self._home, connection, stored, sourced)
+        sources = load_deliveries(connection, {key for each in page for key in each.listed or ()})
         groups = self._groups(connection, stored.values())
         related = {key for row, then, *_ in page for key in (row.document, then.successor, *then.replaces) if key}
         named = {row.id: row for row in for_keys(connection, _NAMES, related - stored.keys())} | stored
@@ -168,7 +168,7 @@ def _entries(
         yield _Entry(row, published, listed, length + _SOURCE_CHARACTERS * (len(listed) if listed else total))
 
 
-def change_pages(home: Home, after: int = 0, owner: str | None = None, size: int = PAGE) -> Iterator[list[Change]]:
+def change_pages(home: Home, after: int = 0, owner: str | None = None, size: int = PAGE_SIZE) -> Iterator[list[Change]]:
     """Yields every change after a cursor, in commit order. No transaction is held between pages."""
     reader = ChangeReader(home)
     while True:

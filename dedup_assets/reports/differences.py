@@ -10,14 +10,14 @@ from sqlalchemy import Connection
 
 from dedup_assets import formats
 from dedup_assets.errors import DedupError, NotFoundError
-from dedup_assets.formats.modelling import model_of_blocks
+from dedup_assets.formats.model_builder import model_from_blocks
 from dedup_assets.home import Home
 from dedup_assets.invoices import Invoice
-from dedup_assets.proofs import Difference, File, Proof, Reading
-from dedup_assets.proofs.models import other_words
+from dedup_assets.proofs import ComparedFile, FileDifference, ParsedFile, Proof
+from dedup_assets.proofs.model_diff import word_differences
 from dedup_assets.records import SAME_BYTES, Structure
 from dedup_assets.reports.lookup import read_file
-from dedup_assets.settings import Invoices
+from dedup_assets.settings import InvoiceSettings
 from dedup_assets.stages.jobs import FileTask, file_tasks
 from dedup_assets.stages.normalised_text.stage import Normaliser
 from dedup_assets.store import blobs, contents
@@ -38,12 +38,12 @@ class PairSide(NamedTuple):
 class PairResult(Struct):
     proof: str | None = None
     """The first that holds."""
-    differences: list[Difference] = []
+    differences: list[FileDifference] = []
 
 
 def stored_file(home: Home, connection: Connection, content: int | None) -> FileTask:
     """Gives what a worker needs to open a content."""
-    if not (jobs := contents.origins_of(connection, [content or 0])):
+    if not (jobs := contents.jobs_for(connection, [content or 0])):
         raise NotFoundError("no file is stored for it")
     return file_tasks(home, [jobs])[0]
 
@@ -63,52 +63,54 @@ def compare(home: Home, first: PairSide, second: PairSide) -> PairResult:
     work = partial(_compare, Normaliser.of(home.settings), home.settings.invoices)
     ((_, result),) = home.workers.map(work, [(first, second)], [first.file.job.size + second.file.job.size])
     if isinstance(result, Failure):
-        return PairResult(differences=[Difference(f"They could not be compared: {result.detail}")])
+        return PairResult(differences=[FileDifference(f"They could not be compared: {result.detail}")])
     return result
 
 
-def _compare(normaliser: Normaliser, suppliers: Invoices, sides: tuple[PairSide, PairSide]) -> PairResult:
+def _compare(normaliser: Normaliser, suppliers: InvoiceSettings, sides: tuple[PairSide, PairSide]) -> PairResult:
     files, readings = [], []
     for file, structure, invoice in sides:
         if structure is None:
             structure, text = read_file(normaliser, file)
             invoice = msgpack.decode(text.invoice, type=Invoice) if text.invoice else None
         try:
-            files.append(File(file.read(), file.options, invoice, file.job.owner, suppliers))
+            files.append(ComparedFile(file.read(), file.options, invoice, file.job.owner, suppliers))
         except FileNotFoundError:
-            return PairResult(differences=[Difference("The bytes of one are missing from the file store.")])
-        readings.append(Reading(structure, normalise(structure)))
-    leads = {proof.name: [set(proof.leads(each)) for each in readings] for proof in normaliser.proofs}
-    nominated = [proof for proof in normaliser.proofs if set.intersection(*leads[proof.name])]
+            return PairResult(differences=[FileDifference("The bytes of one are missing from the file store.")])
+        readings.append(ParsedFile(structure, normalise(structure)))
+    keys = {proof.name: [set(proof.blocking_keys(each)) for each in readings] for proof in normaliser.proofs}
+    nominated = [proof for proof in normaliser.proofs if set.intersection(*keys[proof.name])]
     differences = []
     for proof in normaliser.proofs:
-        if proof in nominated or not any(leads[proof.name]):
+        if proof in nominated or not any(keys[proof.name]):
             if (found := _first_few(proof, files)) == []:
                 return PairResult(proof.name)
             differences += found if found and proof.name != SAME_BYTES else []
     if not nominated:
-        comparable = [proof for proof in normaliser.proofs if all(leads[proof.name])]
+        comparable = [proof for proof in normaliser.proofs if all(keys[proof.name])]
         differences += islice(_why_not_nominated(readings, comparable, files), MOST_DIFFERENCES)
-    return PairResult(None, list(dict.fromkeys(differences)) or [Difference("No proof holds but for equal bytes.")])
+    return PairResult(None, list(dict.fromkeys(differences)) or [FileDifference("No proof holds but for equal bytes.")])
 
 
-def _first_few(proof: Proof, files: Sequence[File]) -> list[Difference] | None:
+def _first_few(proof: Proof, files: Sequence[ComparedFile]) -> list[FileDifference] | None:
     try:
         found = proof.differences(*files)
         return None if found is None else list(islice(found, MOST_DIFFERENCES))
     except DedupError as error:
-        return [Difference(str(error))]
+        return [FileDifference(str(error))]
     except Exception as error:  # Libraries raise anything at an odd file.
-        return [Difference(f"They could not be compared ({type(error).__name__}).")]
+        return [FileDifference(f"They could not be compared ({type(error).__name__}).")]
 
 
-def _why_not_nominated(readings: list[Reading], comparable: list[Proof], files: list[File]) -> Iterator[Difference]:
+def _why_not_nominated(
+    readings: list[ParsedFile], comparable: list[Proof], files: list[ComparedFile]
+) -> Iterator[FileDifference]:
     """Shows where the words differ, which is quicker than a proof. The proofs run only if the words agree."""
     for name, (structure, text) in zip(("first", "second"), readings, strict=True):
         if text.text_hash is None:
             why = structure.problem or ("It was read by OCR." if structure.ocr_pages else "It has no words.")
-            yield Difference(f"The text of the {name} file proves nothing. {why}")
-    words = list(islice(other_words(*(model_of_blocks(each.structure) for each in readings)), MOST_DIFFERENCES))
+            yield FileDifference(f"The text of the {name} file proves nothing. {why}")
+    words = list(islice(word_differences(*(model_from_blocks(each.structure) for each in readings)), MOST_DIFFERENCES))
     yield from words
     for proof in comparable if not words else ():
         yield from _first_few(proof, files) or ()

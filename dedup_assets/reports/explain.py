@@ -11,13 +11,13 @@ from sqlalchemy import Connection
 
 from dedup_assets.errors import UsageError
 from dedup_assets.home import Home
-from dedup_assets.proofs import REASONS, Difference
+from dedup_assets.proofs import REASONS, FileDifference
 from dedup_assets.records import NO_OWNER
+from dedup_assets.reports.entities import Delivery, Document, NearDuplicate, load_deliveries, load_documents
 from dedup_assets.reports.queries import browsing
-from dedup_assets.reports.queries.finding import DeliveryFinder, absolute_location, as_stored, inside
+from dedup_assets.reports.queries.search import DeliveryFinder, absolute_location, as_stored, unpacked_from
 from dedup_assets.reports.steps import StageStep, describe_outcome, stage_steps
 from dedup_assets.reports.unlisted import covering_feeds, why_unlisted
-from dedup_assets.reports.views import Delivery, Document, NearDuplicate, deliveries_at, documents_at
 from dedup_assets.store.views import delivery_rows
 
 MOST_TRAILS = 20
@@ -42,7 +42,7 @@ class Explanation(Struct, kw_only=True):
     """The documents that the subject is, live or not, each with all its deliveries but without its text."""
     proof: str | None = None
     """What makes a file that was never delivered one of `documents`; or the proof that holds between two files."""
-    differences: list[Difference] = []
+    differences: list[FileDifference] = []
     """Of two files between which no proof holds: the first few, each with its place."""
     near: list[NearDuplicate] = []
     """The near-duplicates of a file that was never delivered."""
@@ -82,17 +82,17 @@ def search(home: Home, query: str, owner: str | None = None, limit: int = 50) ->
     with home.ledger.read() as connection:
         finder = DeliveryFinder(connection, owner, limit)
         found = list(dict.fromkeys([*finder.exactly(name), *sorted(finder.by_words(name), reverse=True)]))[:limit]
-        loaded = deliveries_at(connection, found)
+        loaded = load_deliveries(connection, found)
     return [loaded[each] for each in found if each in loaded]
 
 
 def _explain_deliveries(home: Home, connection: Connection, found: Sequence[int], preface: str = "") -> Explanation:
-    wanted = list(dict.fromkeys([*found, *inside(connection, found, MOST_TRAILS + 1)]))
+    wanted = list(dict.fromkeys([*found, *unpacked_from(connection, found, MOST_TRAILS + 1)]))
     rows = sorted(delivery_rows(connection, wanted[:MOST_TRAILS]), key=lambda row: wanted.index(row.id))
     if not rows:
         return Explanation(verdict=f"{preface}It has been purged.")
-    loaded = deliveries_at(connection, wanted[:MOST_TRAILS])
-    documents = documents_at(home, connection, dict.fromkeys(row.document for row in rows if row.document))
+    loaded = load_deliveries(connection, wanted[:MOST_TRAILS])
+    documents = load_documents(home, connection, dict.fromkeys(row.document for row in rows if row.document))
     trails = []
     for row in rows:
         document = documents.get(row.document)
@@ -146,7 +146,7 @@ def _explain_unknown_bytes(home: Home, file: Path | bytes, owners: list[str]) ->
     results = [lookup(home, data, owner) for owner in owners]
     proofs = {each.document.id: each.proof for each in results if each.document and each.proof}
     with home.ledger.read() as connection:
-        documents = list(documents_at(home, connection, proofs, text=False).values())
+        documents = list(load_documents(home, connection, proofs, text=False).values())
     if documents:
         proof = next(iter(proofs.values()))
         verdict = f"It would be a duplicate of {documents[0].document_id}, by {REASONS[proof]}."

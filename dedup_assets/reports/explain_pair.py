@@ -7,11 +7,11 @@ from dedup_assets.errors import UsageError
 from dedup_assets.home import Home
 from dedup_assets.proofs import REASONS
 from dedup_assets.reports.differences import PairSide, compare, stored_side
+from dedup_assets.reports.entities import Document, best_invoice, load_documents
 from dedup_assets.reports.explain import MOST_TRAILS, Explanation
 from dedup_assets.reports.lookup import unstored_file
-from dedup_assets.reports.queries.finding import DeliveryFinder, as_stored
+from dedup_assets.reports.queries.search import DeliveryFinder, as_stored
 from dedup_assets.reports.steps import EXEMPT_FLAGS
-from dedup_assets.reports.views import Document, best_invoice, documents_at
 from dedup_assets.store.views import JoinedDelivery, delivery_rows, document_rows
 
 Subject = str | Path | bytes
@@ -44,7 +44,7 @@ def _side(home: Home, subject: Subject, owner: str | None) -> tuple[PairSide, Do
             raise UsageError(f"there is no file {data}, and no stored delivery has that id, link or name")
         rows = document_rows(connection, [delivery.document or 0])
         invoice = next((best_invoice(row.invoices) for row in rows.values() if row.content == delivery.content), None)
-        document = documents_at(home, connection, rows, text=False).get(delivery.document)
+        document = load_documents(home, connection, rows, text=False).get(delivery.document)
         return stored_side(home, connection, delivery.content, invoice), document
 
 

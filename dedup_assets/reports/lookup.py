@@ -10,18 +10,18 @@ from msgspec.structs import fields
 from dedup_assets import formats
 from dedup_assets.home import Home
 from dedup_assets.records import Outcome, Structure
-from dedup_assets.reports.views import NearDuplicate
+from dedup_assets.reports.entities import NearDuplicate
 from dedup_assets.settings import FeedSettings
 from dedup_assets.stages.extracted_structure.stage import read_within_limits
 from dedup_assets.stages.jobs import FileTask, read_options
 from dedup_assets.stages.normalised_text.stage import Normaliser
-from dedup_assets.stages.unique_documents.judgement import Judgement
-from dedup_assets.stages.unique_documents.queries import Case
-from dedup_assets.stages.unique_documents.rules import Rules
-from dedup_assets.stages.unique_documents.variants import Variants
+from dedup_assets.stages.unique_documents.judgement import BatchJudge
+from dedup_assets.stages.unique_documents.queries import DeliveryFacts
+from dedup_assets.stages.unique_documents.rules import MatchRules
+from dedup_assets.stages.unique_documents.variants import VariantAssigner
 from dedup_assets.store import blobs
-from dedup_assets.store.contents import Job, Text
-from dedup_assets.store.views import DocumentRow, document_names, document_rows
+from dedup_assets.store.contents import ContentJob, StoredText
+from dedup_assets.store.views import DocumentRow, document_rows, public_document_ids
 from dedup_assets.workers import Failure
 
 _NO_FEED = FeedSettings(location="")
@@ -41,7 +41,7 @@ class LookupResult(Struct):
 
 def lookup(home: Home, data: bytes, owner: str, feed: str = "") -> LookupResult:
     """Judges a file without storing it. `feed` names the source whose boilerplate is left out of the comparison."""
-    rules = Rules(home.settings)
+    rules = MatchRules(home.settings)
     case = _case(owner, data)
     if match := _find_duplicate(home, rules, case):
         return match
@@ -54,43 +54,45 @@ def lookup(home: Home, data: bytes, owner: str, feed: str = "") -> LookupResult:
     case.media_type = structure.media_type
     case.normaliser, case.leads, case.invoice = text.normaliser, text.leads, text.invoice
     if rules.awaits_variant(case):
-        variants = Variants(home, rules, file)
+        variants = VariantAssigner(home, rules, file)
         with home.ledger.read() as connection:
-            variants.are_known(connection, [case])
+            variants.load_blocks(connection, [case])
         variants.compare()
-        joined = variants.joined()
-        case.variant, case.proof = (joined.first.variant, joined.proof) if joined else (_UNSTORED, None)
+        copy = variants.proved_copy()
+        case.variant, case.proof = (copy.first.variant, copy.proof) if copy else (_UNSTORED, None)
     if match := _find_duplicate(home, rules, case):
         return match
-    from dedup_assets.stages.near_duplicate_groups.nearby import near_to
+    from dedup_assets.stages.near_duplicate_groups.search import find_near_duplicates
 
-    similarities = dict(near_to(home, owner, structure, blobs.unpack_text(text.packed), feed))
+    similarities = dict(find_near_duplicates(home, owner, structure, blobs.unpack_text(text.packed), feed))
     with home.ledger.read() as connection:
-        names = document_names(connection, similarities)
+        names = public_document_ids(connection, similarities)
     near = [NearDuplicate(names[key], similarity) for key, similarity in similarities.items() if key in names]
     return LookupResult(near=near, flags=structure.flags, problem=structure.problem or None)
 
 
 def unstored_file(home: Home, data: bytes, owner: str = "") -> FileTask:
-    return FileTask(Job(_UNSTORED, owner, b"", len(data), None, ""), home.files, blobs.pack(data), read_options(home))
+    return FileTask(
+        ContentJob(_UNSTORED, owner, b"", len(data), None, ""), home.files, blobs.pack(data), read_options(home)
+    )
 
 
-def read_file(normaliser: Normaliser, file: FileTask) -> tuple[Structure, Text]:
+def read_file(normaliser: Normaliser, file: FileTask) -> tuple[Structure, StoredText]:
     structure = read_within_limits(file.job.size, file.read, file.options)
     structure.members = []
     return structure, normaliser.text(structure, None)
 
 
-def _case(owner: str, data: bytes) -> Case:
+def _case(owner: str, data: bytes) -> DeliveryFacts:
     """Makes the delivery as the judge would find it before it has been read. What is unknown is None or empty."""
-    required = (each for each in fields(Case) if each.required)
+    required = (each for each in fields(DeliveryFacts) if each.required)
     values: dict[str, Any] = {each.name: "" if each.type is str else None for each in required}
     values.update(id=_UNSTORED, content=_UNSTORED, outcome=Outcome.PENDING, metadata="{}", members=0)
     values.update(owner=owner, sha256=hashlib.sha256(data).digest(), size=len(data))
-    return Case(**values)
+    return DeliveryFacts(**values)
 
 
-def _find_duplicate(home: Home, rules: Rules, case: Case) -> LookupResult | None:
+def _find_duplicate(home: Home, rules: MatchRules, case: DeliveryFacts) -> LookupResult | None:
     with home.ledger.read() as connection:
-        claimant, proof = Judgement(connection, rules, lambda origin: _NO_FEED, [case]).foresee(case)
+        claimant, proof = BatchJudge(connection, rules, lambda origin: _NO_FEED, [case]).find_duplicate(case)
         return LookupResult(document_rows(connection, [claimant.id])[claimant.id], proof) if claimant else None

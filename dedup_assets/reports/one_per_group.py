@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from sqlalchemy import Connection, select
 
 from dedup_assets.reports.choices import Keep
-from dedup_assets.reports.views import best_invoice
+from dedup_assets.reports.entities import best_invoice
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents
 from dedup_assets.store.views import EXPORTED, Selection

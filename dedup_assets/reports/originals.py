@@ -5,7 +5,7 @@ from sqlalchemy import select
 from dedup_assets.errors import NotFoundError
 from dedup_assets.home import Home
 from dedup_assets.records import PURGED
-from dedup_assets.reports.views import find_documents
+from dedup_assets.reports.entities import find_documents
 from dedup_assets.store.schema.intake import contents, inline_bytes
 
 

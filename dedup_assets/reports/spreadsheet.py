@@ -1,5 +1,5 @@
 """Keeps users' text from running as a formula when a CSV file is opened in a spreadsheet."""
 
 
-def as_text(cell: str) -> str:
+def escape_formula(cell: str) -> str:
     return f"'{cell}" if cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select, text
 from dedup_assets.home import Home
 from dedup_assets.proofs import REASONS
 from dedup_assets.records import SAME_BYTES, Outcome, Report
-from dedup_assets.reports.views import LATER_DOCUMENT
+from dedup_assets.reports.entities import LATER_DOCUMENT
 from dedup_assets.store import tallies
 from dedup_assets.store.schema.documents import documents, reviews
 from dedup_assets.store.schema.intake import contents, deliveries

@@ -7,14 +7,14 @@ from sqlalchemy import Connection, select
 
 from dedup_assets.formats import type_name
 from dedup_assets.proofs import REASONS
-from dedup_assets.records import INVOICE_COPY, PURGED, SAME_BYTES, Outcome, State
-from dedup_assets.reports.views import Document
+from dedup_assets.records import INVOICE_COPY, PURGED, SAME_BYTES, DocumentState, Outcome
+from dedup_assets.reports.entities import Document
 from dedup_assets.reports.wording import utc_time
 from dedup_assets.stages.unique_documents import invoice_copies
 from dedup_assets.store import reviews
 from dedup_assets.store.schema.intake import contents
 from dedup_assets.store.schema.outbox import changes
-from dedup_assets.store.views import JoinedDelivery, document_names
+from dedup_assets.store.views import JoinedDelivery, public_document_ids
 
 EXEMPT_FLAGS = {"forced", "split", "no_owner", "unchecked"}
 """A document with one of these is compared with no other."""
@@ -42,7 +42,7 @@ def describe_outcome(row: JoinedDelivery, document: Document | None) -> str:
     said = f"It is {document.document_id}"
     if row.outcome == Outcome.DUPLICATE:
         said = f"It is a duplicate of {document.document_id}, by {REASONS[row.reason]}"
-    if document.state == State.LIVE:
+    if document.state == DocumentState.LIVE:
         return f"{said}, and is held from payables ({', '.join(document.held)})." if document.held else f"{said}."
     heir = f" by {document.successor_id}" if document.successor_id else ""
     return f"{said}, which was {document.state}{heir}."
@@ -108,13 +108,13 @@ def _judgement(row: JoinedDelivery, document: Document | None) -> str:
 
 
 def _loading(connection: Connection, row: JoinedDelivery, document: Document) -> Iterator[StageStep]:
-    for review in reviews.open_on(connection, [row.document]):
-        others = document_names(connection, review.documents - {row.document}).values()
+    for review in reviews.open_of_documents(connection, [row.document]):
+        others = public_document_ids(connection, review.documents - {row.document}).values()
         yield StageStep("unique_documents", f"In review{''.join(f' with {each}' for each in others)}: {review.detail}")
-    if INVOICE_COPY in document.held and document.state == State.LIVE:
-        paid = invoice_copies.paid_through(connection, row.document) or "a document that has ended since"
+    if INVOICE_COPY in document.held and document.state == DocumentState.LIVE:
+        paid = invoice_copies.find_paid_document(connection, row.document) or "a document that has ended since"
         yield StageStep("unique_documents", f"Not paid: it is the same invoice as {paid}. Releasing it pays it too.")
-    if row.outcome == Outcome.NEW and document.state == State.LIVE:
+    if row.outcome == Outcome.NEW and document.state == DocumentState.LIVE:
         marked = len(document.text) - len(document.body)
         yield StageStep("boilerplate", f"{marked:,} characters are boilerplate." if marked else "None.")
         yield StageStep("near_duplicate_groups", _group(document))

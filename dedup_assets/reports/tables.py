@@ -15,15 +15,15 @@ from dedup_assets.errors import UsageError
 from dedup_assets.home import Home
 from dedup_assets.invoices import FIELDS
 from dedup_assets.records import Box, Kind
-from dedup_assets.reports import views
+from dedup_assets.reports import entities
 from dedup_assets.reports.changes import Change, change_pages
 from dedup_assets.reports.choices import FileFormat, Keep, TableName
 from dedup_assets.reports.one_per_group import left_out
-from dedup_assets.reports.spreadsheet import as_text
-from dedup_assets.reports.wording import counted
+from dedup_assets.reports.spreadsheet import escape_formula
+from dedup_assets.reports.wording import pluralise
 from dedup_assets.store import blobs
 from dedup_assets.store.schema.documents import documents
-from dedup_assets.store.sql.bulk import weighed
+from dedup_assets.store.sql.bulk import batched_by_weight
 from dedup_assets.store.views import EXPORTED, DocumentRow, Selection, document_rows
 
 
@@ -46,15 +46,15 @@ class BlockRow(Struct, kw_only=True):
 
 
 RECORDS: dict[str, type[Struct]] = {
-    "deliveries": views.Delivery,
-    "documents": views.Document,
-    "reviews": views.Review,
+    "deliveries": entities.Delivery,
+    "documents": entities.Document,
+    "reviews": entities.Review,
     "blocks": BlockRow,
     "changes": Change,
 }
 
 
-class Query(Struct, frozen=True):
+class TableQuery(Struct, frozen=True):
     """A table, and which of its rows are wanted."""
 
     table: TableName
@@ -80,15 +80,15 @@ class Query(Struct, frozen=True):
             raise UsageError("changes are chosen by cursor, not by day: any day's run can change any document")
 
 
-def pages(home: Home, query: Query, warn: Callable[[str, int], object] = lambda *_: None) -> Iterator[list[Any]]:
+def pages(home: Home, query: TableQuery, warn: Callable[[str, int], object] = lambda *_: None) -> Iterator[list[Any]]:
     """Yields the records from one snapshot, in pages that are bounded in size and so differ in length.
 
     For one per group, `warn` first gets a note on the documents that are left out, and their number.
     """
     if query.table == "deliveries":
-        yield from views.delivery_pages(home, query.selection)
+        yield from entities.delivery_pages(home, query.selection)
     elif query.table == "reviews":
-        yield views.open_reviews(home, query.selection)
+        yield entities.open_reviews(home, query.selection)
     elif query.table == "changes":
         yield from change_pages(home, query.after, query.selection.owner)
     else:
@@ -96,21 +96,23 @@ def pages(home: Home, query: Query, warn: Callable[[str, int], object] = lambda 
             omitted: set[int] = set()
             if query.one_per_group:
                 omitted = left_out(connection, query.selection, query.keep or "earliest")
-                warn(f"one per group: {counted(len(omitted), 'document')} left out", len(omitted))
+                warn(f"one per group: {pluralise(len(omitted), 'document')} left out", len(omitted))
             for rows in _document_rows(connection, query.selection, omitted):
                 if query.table == "blocks":
                     yield list(_blocks(connection, rows))
                 else:
                     by_id = {row.id: row for row in rows}
-                    yield list(views.documents_of(home, connection, by_id, by_id).values())
+                    yield list(entities.documents_from_rows(home, connection, by_id, by_id).values())
 
 
 def _document_rows(connection: Connection, selection: Selection, omitted: set[int]) -> Iterator[list[DocumentRow]]:
     selected = select(documents.c.id).where(EXPORTED, *selection.of(documents)).order_by(documents.c.id)
     with connection.scalars(selected) as row_ids:
-        for page in row_ids.partitions(views.PAGE):
+        for page in row_ids.partitions(entities.PAGE_SIZE):
             rows = document_rows(connection, [each for each in page if each not in omitted])
-            yield from weighed(rows.values(), lambda row: row.length, views.PAGE, views.PAGE_CHARACTERS)
+            yield from batched_by_weight(
+                rows.values(), lambda row: row.length, entities.PAGE_SIZE, entities.PAGE_CHARACTERS
+            )
 
 
 def _blocks(connection: Connection, rows: list[DocumentRow]) -> Iterator[BlockRow]:
@@ -168,6 +170,6 @@ def _csv_rows(record: type[Struct], pages: Iterable[list[Any]]) -> Iterator[Iter
 
 def _csv_cell(value: object) -> str:
     if value is None or isinstance(value, str):
-        return as_text(value or "")
+        return escape_formula(value or "")
     encoded = msgspec.json.encode(value).decode()
     return encoded.strip('"') if isinstance(value, date) else encoded

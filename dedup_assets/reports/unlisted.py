@@ -5,9 +5,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from dedup_assets import ids
-from dedup_assets.feeds import public_form
-from dedup_assets.feeds.filters import filters_for, first_refusal
-from dedup_assets.feeds.listing import listed
+from dedup_assets.feeds import redact_settings
+from dedup_assets.feeds.filters import filters_for, first_failed_filter
+from dedup_assets.feeds.listing import with_owner_and_day
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, PURGED, Item
 from dedup_assets.reports.wording import utc_time
@@ -26,18 +26,18 @@ def covering_feeds(home: Home, connection: Connection, location: str, owner: str
     """Finds the standing feeds, and those of earlier runs, that would give the file to this owner."""
     stored = origins.load_all(connection)
     feeds = {origin: each.feed for origin, each in stored.items()}
-    feeds |= {origins.origin_of(feed): feed for feed in map(public_form, home.settings.feeds)}
+    feeds |= {origins.origin_of(feed): feed for feed in map(redact_settings, home.settings.feeds)}
     covering = []
     for origin, feed in feeds.items():
         folder = feed.location.rstrip("/") + "/"
         if feed.kind != "auto" or not location.startswith(folder):
             continue
-        (item,) = listed(feed, [Item(source_id=location.removeprefix(folder), location=location)])
+        (item,) = with_owner_and_day(feed, [Item(source_id=location.removeprefix(folder), location=location)])
         own = item.owner or NO_OWNER
         revisions = select(deliveries.c.reason).filter_by(item=ids.item_id(feed.name, own, item.source_id))
         if purged := connection.scalar(revisions.order_by(deliveries.c.revision.desc()).limit(1)) == PURGED:
             said = f"What the feed {feed.name} delivered from there has been purged; only other bytes are taken again."
-        elif refusal := first_refusal(filters_for(feed), item, item.day or home.settings.today()):
+        elif refusal := first_failed_filter(filters_for(feed), item, item.day or home.settings.today()):
             said = f"The feed {feed.name} would skip it: {refusal[1]}"
         elif origin not in stored or (listed_at := stored[origin].listed_at) is None:
             said = f"It lies in the feed {feed.name}, which has not been run yet."

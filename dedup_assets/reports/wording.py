@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 
-def counted(count: int, one: str, several: str = "") -> str:
+def pluralise(count: int, one: str, several: str = "") -> str:
     return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 

@@ -18,7 +18,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dedup_assets.errors import UsageError
-from dedup_assets.settings import owner_name
+from dedup_assets.settings import normalise_owner
 
 TOKENS_VARIABLE = "DEDUP_ASSETS_REVIEW_TOKENS"
 SHORTEST_SECRET = 16
@@ -65,7 +65,7 @@ def tokens_from_environment() -> list[Token]:
             raise UsageError(f"{TOKENS_VARIABLE}: entry {number} is not NAME:SECRET or NAME:SECRET:OWNER")
         if len(parts[1]) < SHORTEST_SECRET:
             raise UsageError(f"{TOKENS_VARIABLE}: the secret of entry {number} is under {SHORTEST_SECRET} characters")
-        tokens.append(Token(parts[0], parts[1], owner_name(unquote(parts[2])) if parts[2:] else None))
+        tokens.append(Token(parts[0], parts[1], normalise_owner(unquote(parts[2])) if parts[2:] else None))
     if len({token.secret for token in tokens}) < len(tokens):
         raise UsageError(f"{TOKENS_VARIABLE}: two entries have the same secret")
     return tokens

@@ -11,7 +11,7 @@ from dedup_assets.records import Scope
 from dedup_assets.review.paths import path_of
 from dedup_assets.review.visit import Visit, on_this_site
 from dedup_assets.stages import pipeline
-from dedup_assets.store.views import delivery_rows_of
+from dedup_assets.store.views import deliveries_of_documents
 
 _ON_A_PAIR = {"same": decisions.same, "both_stand": decisions.both_stand, "supersedes": decisions.supersedes}
 
@@ -56,7 +56,7 @@ def split_stack(visit: Visit) -> Response:
     """Splits a stack, runs its parts through the stages, and goes to the search page to show what became of each."""
     stack = visit.document()
     with visit.home.ledger.read() as connection:
-        copies = delivery_rows_of(connection, [stack.id])
+        copies = deliveries_of_documents(connection, [stack.id])
     stacks.split_pages(visit.home, stack.document_id, visit.field("pages"))
     pipeline.process(visit.home, Scope(deliveries=tuple({copy.root or copy.id for copy in copies})))
     return _done(visit, "/search", q=copies[0].delivery_id)

@@ -6,9 +6,9 @@ from sqlalchemy import Connection
 
 from dedup_assets.formats import type_name
 from dedup_assets.home import Home
-from dedup_assets.invoices import FIELDS, Invoice, Matcher
-from dedup_assets.records import Box, State
-from dedup_assets.reports.views import best_invoice, documents_of
+from dedup_assets.invoices import FIELDS, Invoice, InvoiceMatcher
+from dedup_assets.records import Box, DocumentState
+from dedup_assets.reports.entities import best_invoice, documents_from_rows
 from dedup_assets.review import wording
 from dedup_assets.store import blobs
 from dedup_assets.store.views import DocumentRow
@@ -51,9 +51,9 @@ class DocumentView:
 
     def __init__(self, home: Home, connection: Connection, row: DocumentRow, *, text: bool = False) -> None:
         self.row, self.id = row, row.document_id
-        self.document = documents_of(home, connection, {row.id: row}, [row.id], text=text)[row.id]
+        self.document = documents_from_rows(home, connection, {row.id: row}, [row.id], text=text)[row.id]
         self.name = wording.file_name(self.document.sources[0].source_id) if self.document.sources else self.id
-        self.live = self.document.state == State.LIVE
+        self.live = self.document.state == DocumentState.LIVE
         self.type = type_name(self.document.media_type)
         self.invoice = best_invoice(row.invoices)
         self.fields = [_field(self.invoice or Invoice(), name) for name in FIELDS]
@@ -65,7 +65,7 @@ def field_pairs(home: Home, left: DocumentView, right: DocumentView) -> list[Fie
     if left.invoice is None and right.invoice is None:
         return []
     a, b = left.invoice or Invoice(), right.invoice or Invoice()
-    matcher = Matcher(home.settings.invoices)
+    matcher = InvoiceMatcher(home.settings.invoices)
     differing = matcher.compare(left.row.owner, a, b).fields
     pairs = zip(left.fields, right.fields, strict=True)
     found = [FieldPair(wording.label(x.name), x.name, x, y, x.name in differing) for x, y in pairs]

@@ -10,17 +10,17 @@ from starlette.responses import Response, StreamingResponse
 
 from dedup_assets.actions import decisions
 from dedup_assets.errors import NotFoundError, UsageError
-from dedup_assets.formats.pages import page_picture
+from dedup_assets.formats.previews import render_page
 from dedup_assets.reports.differences import compare, stored_file, stored_side
 from dedup_assets.reports.queries import browsing
 from dedup_assets.review import paths, wording
 from dedup_assets.review.document_view import DocumentView, field_pairs
 from dedup_assets.review.visit import Visit
-from dedup_assets.stages.boilerplate.bodies import texts_and_models
-from dedup_assets.stages.boilerplate.queries import whereabouts
+from dedup_assets.stages.boilerplate.bodies import load_texts_and_models
+from dedup_assets.stages.boilerplate.queries import content_and_source
 from dedup_assets.stages.jobs import FileTask
 from dedup_assets.store import reviews
-from dedup_assets.store.views import DocumentRow, document_names, document_rows
+from dedup_assets.store.views import DocumentRow, document_rows, public_document_ids
 from dedup_assets.text.diff import diff
 
 PICTURE_WIDTH = 1_100
@@ -35,7 +35,7 @@ def show_document(visit: Visit) -> Response:
     made = decisions.history(visit.home, document_ids=[row.document_id])
     with visit.home.ledger.read() as connection:
         view = DocumentView(visit.home, connection, row, text=True)
-        in_review = reviews.open_on(connection, [row.id])
+        in_review = reviews.open_of_documents(connection, [row.id])
         sides = document_rows(connection, (side for each in in_review for side in (each.first, each.second)))
     return visit.render(
         "document.html",
@@ -55,10 +55,12 @@ def show_pair(visit: Visit) -> Response:
         raise UsageError("name two different documents of one owner")
     with visit.home.ledger.read() as connection:
         left, right = (DocumentView(visit.home, connection, row) for row in rows)
-        places = whereabouts(connection, [row.id for row in rows])
-        (a, a_model), (b, b_model) = texts_and_models(connection, [places[row.id] for row in rows])
+        places = content_and_source(connection, [row.id for row in rows])
+        (a, a_model), (b, b_model) = load_texts_and_models(connection, [places[row.id] for row in rows])
         pair = sorted(row.id for row in rows)
-        review = next((each for each in reviews.on(connection, pair[:1]) if [each.first, each.second] == pair), None)
+        review = next(
+            (each for each in reviews.of_documents(connection, pair[:1]) if [each.first, each.second] == pair), None
+        )
         then = _position(visit) or _next_member(visit, connection, *rows)
         sides = [stored_side(visit.home, connection, each.row.content, each.invoice) for each in (left, right)]
     return visit.render(
@@ -82,7 +84,7 @@ def _position(visit: Visit) -> str:
 def _next_member(visit: Visit, connection: Connection, principal: DocumentRow, member: DocumentRow) -> str:
     if member.principal != principal.id:
         return ""
-    following = document_names(connection, browsing.members(connection, principal.id, 0, 1, after=member.id))
+    following = public_document_ids(connection, browsing.members(connection, principal.id, 0, 1, after=member.id))
     return visit.link(paths.path_of(principal.document_id, *following.values()) if following else "/groups")
 
 
@@ -98,7 +100,7 @@ def send_picture(visit: Visit) -> Response:
 
 def _draw(number: int, task: FileTask) -> bytes | None:
     try:
-        return page_picture(task.read(), number, task.options, PICTURE_WIDTH)
+        return render_page(task.read(), number, task.options, PICTURE_WIDTH)
     except FileNotFoundError:
         return None
 

@@ -5,11 +5,11 @@ from starlette.responses import RedirectResponse, Response
 
 from dedup_assets import ids
 from dedup_assets.actions import decisions
-from dedup_assets.actions.queries.decisions import find_review
 from dedup_assets.errors import NotFoundError
 from dedup_assets.reports.queries import browsing, queue
 from dedup_assets.review import paths
 from dedup_assets.review.visit import Visit
+from dedup_assets.store.decisions import find_review
 from dedup_assets.store.views import document_rows
 
 

@@ -7,8 +7,8 @@ from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
 from dedup_assets.errors import UsageError
+from dedup_assets.reports.entities import Delivery
 from dedup_assets.reports.explain import Explanation, explain, search
-from dedup_assets.reports.views import Delivery
 from dedup_assets.review.visit import PAGE, Visit
 from dedup_assets.settings import MB, Limits
 

@@ -55,7 +55,7 @@ class Visit:
         """Reads the delivery that the path names."""
         delivery_id = self.path("delivery_id")
         with self.home.ledger.read() as connection:
-            for row in views.delivery_rows(connection, [views.delivery_named(connection, delivery_id) or 0]):
+            for row in views.delivery_rows(connection, [views.find_delivery_id(connection, delivery_id) or 0]):
                 if self.may_see(row.owner):
                     return row
         raise NotFoundError(f"there is no delivery {delivery_id}")

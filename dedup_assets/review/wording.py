@@ -11,9 +11,9 @@ from markupsafe import Markup
 
 from dedup_assets.invoices.currencies import decimals_of
 from dedup_assets.records import INVOICE_COPY
-from dedup_assets.reports.wording import counted
+from dedup_assets.reports.wording import pluralise
 from dedup_assets.store.views import DocumentRow
-from dedup_assets.text.diff import Mark, Span
+from dedup_assets.text.diff import DiffKind, DiffSpan
 
 DECISIONS = {
     "same": "Same document",
@@ -60,9 +60,9 @@ def with_names(text: str, documents: Mapping[str, DocumentRow]) -> str:
     return re.sub(r"doc_[0-9a-f]+", lambda found: names.get(found[0], found[0]), text)
 
 
-def marked(spans: list[Span], tag: Literal["del", "ins"]) -> Markup:
+def marked(spans: list[DiffSpan], tag: Literal["del", "ins"]) -> Markup:
     """Renders one side of a diff's row. A loop in the template is too slow for two long, unlike texts."""
-    around = {mark: (f'<{tag} class="{mark}">', f"</{tag}>") for mark in Mark} | {Mark.SAME: ("", "")}
+    around = {mark: (f'<{tag} class="{mark}">', f"</{tag}>") for mark in DiffKind} | {DiffKind.SAME: ("", "")}
     return Markup("".join([escape(text).join(around[mark]) for mark, text in spans]))
 
 
@@ -83,7 +83,7 @@ def age(since: float) -> str:
     seconds = datetime.now(UTC).timestamp() - since
     for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
         if seconds >= length:
-            return counted(int(seconds // length), unit)
+            return pluralise(int(seconds // length), unit)
     return "under a minute"
 
 
@@ -97,7 +97,7 @@ def percent(share: float) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "age": age,
     "amount": amount,
-    "counted": counted,
+    "counted": pluralise,
     "day": day,
     "decision": DECISIONS.get,
     "file_name": file_name,

@@ -11,10 +11,10 @@ from dedup_assets.formats.base import ReadOptions
 from dedup_assets.home import Home
 from dedup_assets.settings import FeedSettings
 from dedup_assets.store import blobs
-from dedup_assets.store.contents import Job
+from dedup_assets.store.contents import ContentJob
 from dedup_assets.store.files import FileStore
 from dedup_assets.store.schema.intake import inline_bytes
-from dedup_assets.store.sql.bulk import growing
+from dedup_assets.store.sql.bulk import growing_batches
 
 _BATCH_JOBS = 5_120
 _BATCH_BYTES = 256 << 20
@@ -23,7 +23,7 @@ _BATCH_BYTES = 256 << 20
 class FileTask(Struct, gc=False):
     """All that a worker needs to open one stored file."""
 
-    job: Job
+    job: ContentJob
     files: FileStore
     inline: bytes | None
     options: ReadOptions
@@ -32,13 +32,13 @@ class FileTask(Struct, gc=False):
         return self.files.read(self.job.owner, self.job.sha256, self.inline)
 
 
-def batches(jobs: Iterable[Job]) -> Iterator[list[list[Job]]]:
+def job_batches(jobs: Iterable[ContentJob]) -> Iterator[list[list[ContentJob]]]:
     """Yields batches that have each content once, as the list of its jobs."""
     by_content = groupby(attrgetter("content"), sorted(set(jobs)))
-    return growing(by_content.values(), _BATCH_JOBS, lambda same: same[0].size, _BATCH_BYTES)
+    return growing_batches(by_content.values(), _BATCH_JOBS, lambda same: same[0].size, _BATCH_BYTES)
 
 
-def file_tasks(home: Home, batch: list[list[Job]]) -> list[FileTask]:
+def file_tasks(home: Home, batch: list[list[ContentJob]]) -> list[FileTask]:
     """Makes a task for each content, with the passwords of every feed that delivered it."""
     with home.ledger.read() as connection:
         inline = blobs.load_packed(connection, inline_bytes, [same[0].content for same in batch])

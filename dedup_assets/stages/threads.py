@@ -15,7 +15,7 @@ in_thread = concurrent.thread(call)
 """Calls a function with these arguments on a daemon thread, and returns the Future of its result."""
 
 
-def side_by_side(function: Callable[[T], R], values: Sequence[T], threads: int = 16) -> list[R]:
+def thread_map(function: Callable[[T], R], values: Sequence[T], threads: int = 16) -> list[R]:
     """Applies the function to the values on several threads, and returns the results in order."""
     if min(threads, len(values)) <= 1:
         return [function(value) for value in values]
@@ -23,7 +23,7 @@ def side_by_side(function: Callable[[T], R], values: Sequence[T], threads: int =
         return pool.map(function, values, chunksize=1)
 
 
-def save_behind(save: Callable[[T], object], results: Iterable[T]) -> None:
+def write_behind(save: Callable[[T], object], results: Iterable[T]) -> None:
     """Saves each result in turn on a thread, while the next is being made."""
     saving: Future[object] | None = None
     try:

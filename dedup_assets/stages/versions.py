@@ -7,9 +7,9 @@ from dedup_assets.stages.deliveries import stage as deliveries
 from dedup_assets.stages.extracted_structure import stage as extracted_structure
 from dedup_assets.stages.fetched_files import stage as fetched_files
 from dedup_assets.stages.loaded_documents import stage as loaded_documents
-from dedup_assets.stages.near_duplicate_groups import subjects
+from dedup_assets.stages.near_duplicate_groups import inputs
 from dedup_assets.stages.normalised_text import stage as normalised_text
-from dedup_assets.stages.unique_documents.rules import Rules
+from dedup_assets.stages.unique_documents.rules import MatchRules
 
 
 def versions(settings: Settings) -> dict[str, str]:
@@ -20,8 +20,8 @@ def versions(settings: Settings) -> dict[str, str]:
         "fetched_files": fetched_files.VERSION,
         "extracted_structure": f"{extracted_structure.VERSION} {reading[:8]}",
         "normalised_text": normalised_text.version(settings),
-        "unique_documents": Rules(settings).version,
-        "boilerplate": subjects.LEARNER,
-        "near_duplicate_groups": subjects.version(settings),
+        "unique_documents": MatchRules(settings).version,
+        "boilerplate": inputs.BOILERPLATE_VERSION,
+        "near_duplicate_groups": inputs.grouping_version(settings),
         "loaded_documents": loaded_documents.VERSION,
     }

@@ -7,13 +7,13 @@ import msgspec
 import zstandard
 from sqlalchemy import Connection, Table, select
 
-from dedup_assets.records import Normalised, Structure
+from dedup_assets.records import NormalisedText, Structure
 from dedup_assets.store.schema.intake import inline_bytes, structures, texts
 from dedup_assets.store.sql import bulk
 
 _SELECT = {table: select(table).where(table.c.content.in_(bulk.KEYS)) for table in (inline_bytes, structures, texts)}
 _STRUCTURE = msgspec.msgpack.Decoder(Structure)
-_TEXT = msgspec.msgpack.Decoder(Normalised)
+_TEXT = msgspec.msgpack.Decoder(NormalisedText)
 _FAST = zstandard.ZstdCompressionParameters.from_level(1, min_match=7)
 """In short texts, short matches save next to no space, and cost a fifth of the time each way."""
 
@@ -29,7 +29,7 @@ class _Codecs(threading.local):
 _codecs = _Codecs()
 
 
-def pack(value: bytes | Structure | Normalised) -> bytes:
+def pack(value: bytes | Structure | NormalisedText) -> bytes:
     return _codecs.compress(value if isinstance(value, bytes) else msgspec.msgpack.encode(value))
 
 
@@ -41,7 +41,7 @@ def unpack_structure(packed: bytes) -> Structure:
     return _STRUCTURE.decode(unpack_bytes(packed))
 
 
-def unpack_text(packed: bytes) -> Normalised:
+def unpack_text(packed: bytes) -> NormalisedText:
     return _TEXT.decode(unpack_bytes(packed))
 
 
@@ -57,5 +57,5 @@ def load_structures(connection: Connection, contents: Collection[int]) -> dict[i
     return {key: unpack_structure(packed) for key, packed in load_packed(connection, structures, contents).items()}
 
 
-def load_texts(connection: Connection, contents: Collection[int]) -> dict[int, Normalised]:
+def load_texts(connection: Connection, contents: Collection[int]) -> dict[int, NormalisedText]:
     return {key: unpack_text(packed) for key, packed in load_packed(connection, texts, contents).items()}

@@ -10,7 +10,7 @@ from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 
-class Key(NamedTuple):
+class ClaimKey(NamedTuple):
     """What a live document claims: its bytes, its variant or its invoice. One document at most holds each key."""
 
     key: bytes
@@ -26,12 +26,12 @@ _RANKED = select(leads, _RANK).where(leads.c.lead.in_(KEYS)).subquery()
 _NEWEST = select(_RANKED.c.lead, _RANKED.c.document).where(_RANKED.c.rank <= bindparam("most"))
 
 
-def holders(connection: Connection, keys: Collection[Key]) -> dict[Key, int]:
+def holders(connection: Connection, keys: Collection[ClaimKey]) -> dict[ClaimKey, int]:
     """Returns the document that claims each key. Other owners' claims on the same bytes may be among them."""
-    return {Key(*key): document for *key, document in for_keys(connection, _HOLDERS, {key.key for key in keys})}
+    return {ClaimKey(*key): document for *key, document in for_keys(connection, _HOLDERS, {key.key for key in keys})}
 
 
-def filed_under(connection: Connection, probes: Collection[bytes], most: int) -> dict[bytes, list[int]]:
+def invoices_with_keys(connection: Connection, probes: Collection[bytes], most: int) -> dict[bytes, list[int]]:
     """Returns the `most` newest invoices under each blocking key, earliest first."""
     found: dict[bytes, list[int]] = {}
     for key, document in sorted(for_keys(connection, _NEWEST, probes, most=most)):
@@ -39,7 +39,7 @@ def filed_under(connection: Connection, probes: Collection[bytes], most: int) ->
     return found
 
 
-def add(connection: Connection, claimed: Mapping[Key, int], indexed: Sequence[tuple[bytes, int]]) -> None:
+def add(connection: Connection, claimed: Mapping[ClaimKey, int], indexed: Sequence[tuple[bytes, int]]) -> None:
     """Stores documents' claims and blocking keys. A key that is claimed already fails the whole transaction."""
     rows = [(*key, document) for key, document in claimed.items()]
     bulk.insert(connection, claims, claims.c.keys(), sorted(rows))

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from msgspec import Struct
 from sqlalchemy import Connection, delete, select
 
-from dedup_assets.store import blobs, copies, documents
+from dedup_assets.store import blobs, blocking_index, documents
 from dedup_assets.store.files import StoredFile
 from dedup_assets.store.schema.intake import contents, deliveries, members, texts
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys, scalars_for_keys
 
 
-class Job(NamedTuple):
+class ContentJob(NamedTuple):
     """A content to work on, with a feed that delivered it: the feed's settings give passwords and the locale."""
 
     content: int
@@ -49,7 +49,7 @@ class StructureSummary(NamedTuple):
     picture_hash: int | None
 
 
-class Text(Struct, gc=False):
+class StoredText(Struct, gc=False):
     """What normalising makes of a content. The defaults stand for one that has yet to be normalised."""
 
     normaliser: str | None = None
@@ -81,14 +81,14 @@ def get_or_create(
     known = find(connection, {file.sha256 for file in files})
     ids = {file: known.get((file.owner, file.sha256), 0) for file in files}
     new = [file for file, content in ids.items() if not content]
-    ids.update(zip(new, bulk.allocate(connection, contents, len(new)), strict=True))
+    ids.update(zip(new, bulk.allocate_ids(connection, contents, len(new)), strict=True))
     rows = [(ids[file], *file, encodings.get(file)) for file in new]
     bulk.insert(connection, contents, ("id", *StoredFile._fields, "encoding"), rows)
     return ids, new
 
 
 def save_texts(
-    connection: Connection, results: Mapping[int, Text], summaries: Mapping[int, StructureSummary] = {}
+    connection: Connection, results: Mapping[int, StoredText], summaries: Mapping[int, StructureSummary] = {}
 ) -> None:
     """Stores each content's text, with its summary if it has just been read, and has its documents judged again."""
     of_text = ("normaliser", "length", "text_hash", "invoice", "leads")
@@ -97,8 +97,8 @@ def save_texts(
     rows = [(None, None, None, *values(text), *summaries.get(key, ()), key) for key, text in results.items()]
     bulk.update(connection, contents, columns, rows)
     blobs.save_packed(connection, texts, [(content, text.packed) for content, text in results.items() if text.packed])
-    copies.unfile(connection, results)
-    documents.reopen(connection, scalars_for_keys(connection, _DOCUMENTS, results), regroup=True)
+    blocking_index.remove_contents(connection, results)
+    documents.mark_for_judging(connection, scalars_for_keys(connection, _DOCUMENTS, results), regroup=True)
 
 
 def save_members(connection: Connection, containers: Mapping[int, list[StoredMember]]) -> None:
@@ -121,9 +121,9 @@ def save_as_containers(connection: Connection, ids: Collection[int], held: list[
     save_members(connection, dict.fromkeys(ids, held))
 
 
-def origins_of(connection: Connection, ids: Collection[int]) -> list[Job]:
+def jobs_for(connection: Connection, ids: Collection[int]) -> list[ContentJob]:
     """Returns a job for each feed that has delivered one of these contents."""
-    return [Job(*row) for row in for_keys(connection, _ORIGINS, ids)]
+    return [ContentJob(*row) for row in for_keys(connection, _ORIGINS, ids)]
 
 
 def invoices_of(connection: Connection, ids: Collection[int]) -> dict[int, bytes]:

@@ -16,9 +16,9 @@ from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 # Reasons that only a mirror's deliveries have.
-BROKEN = "turned_unreadable"
+TURNED_UNREADABLE = "turned_unreadable"
 NOTICE = "notice"
-WITHHELD = (BROKEN, NOTICE)
+WITHHELD = (TURNED_UNREADABLE, NOTICE)
 """Of a skipped delivery that has its bytes, and may not replace its item's document."""
 CONFIRMED = "confirmed"
 """Of a pending delivery that a person lets replace a document, even if it is a notice."""
@@ -118,7 +118,7 @@ def histories(connection: Connection, items: Collection[str]) -> dict[str, list[
 
 def insert(connection: Connection, rows: Sequence[DeliveryRecord]) -> None:
     """Gives the records their row ids, and inserts them."""
-    for row, row_id in zip(rows, bulk.allocate(connection, deliveries, len(rows)), strict=True):
+    for row, row_id in zip(rows, bulk.allocate_ids(connection, deliveries, len(rows)), strict=True):
         row.id = row_id
     bulk.insert(connection, deliveries, DeliveryRecord.__struct_fields__, list(map(astuple, rows)))
 
@@ -135,31 +135,31 @@ def assign(connection: Connection, ids: Collection[int], *where: Condition, **va
         for_keys(connection, update(deliveries).where(BY_ID, *where).values(values), ids)
 
 
-def find_sightings(connection: Connection, keys: Collection[str]) -> dict[str, LastListed]:
+def last_listed(connection: Connection, keys: Collection[str]) -> dict[str, LastListed]:
     return {row.key: LastListed(*row) for row in for_keys(connection, _LAST_LISTED, keys)}
 
 
-def describe(connection: Connection, described: Mapping[int, tuple[str, str | None, str]]) -> None:
+def update_metadata(connection: Connection, described: Mapping[int, tuple[str, str | None, str]]) -> None:
     """Records a new location, source link and metadata for deliveries whose bytes are the same."""
     columns = ("location", "source_url", "metadata")
     rows = load(connection, DeliveryRecord, BY_ID, deliveries.c.reason.is_distinct_from(PURGED), keys=described)
     changed = [row for row in rows if (row.location, row.source_url, row.metadata) != described[row.id]]
     bulk.update(connection, deliveries, columns, [(*described[row.id], row.id) for row in changed])
     # Metadata can hold invoice fields.
-    documents.reopen(connection, {row.document for row in changed if row.document})
+    documents.mark_for_judging(connection, {row.document for row in changed if row.document})
 
 
 def force(connection: Connection, ids: Collection[int]) -> None:
     """Has these deliveries, and their parts, judged as documents of their own unless they are that already."""
     no_document = deliveries.c.outcome.in_((Outcome.PENDING, Outcome.FAILED, Outcome.DUPLICATE))
     rows = load(connection, Revision, _WITH_PARTS, no_document, keys=ids)
-    bulk.update(connection, deliveries, ("flags",), [(with_flag(row.flags, "forced"), row.id) for row in rows])
+    bulk.update(connection, deliveries, ("flags",), [(with_flags(row.flags, "forced"), row.id) for row in rows])
     copies = {row.id: row.document for row in rows if row.outcome == Outcome.DUPLICATE}
     assign(connection, copies, outcome=Outcome.PENDING, reason=None, document=None, same_as=None)
-    documents.reopen(connection, set(filter(None, copies.values())))
+    documents.mark_for_judging(connection, set(filter(None, copies.values())))
 
 
-def with_flag(flags: str, *added: str) -> str:
+def with_flags(flags: str, *added: str) -> str:
     return " ".join(sorted({*flags.split(), *added}))
 
 

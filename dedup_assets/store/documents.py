@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select, update
 
-from dedup_assets.records import PURGED, State
+from dedup_assets.records import PURGED, DocumentState
 from dedup_assets.store import claims, reviews
 from dedup_assets.store.schema.documents import AGAIN, documents
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
 
-LIVE = documents.c.state == State.LIVE.value
+LIVE = documents.c.state == DocumentState.LIVE.value
 
 
 class StoredDocument(NamedTuple):
@@ -41,7 +41,7 @@ _BY_DOCUMENT_ID = _COLUMNS.where(documents.c.document_id.in_(KEYS))
 _TOUCH = update(documents).where(documents.c.id.in_(KEYS)).values(dirty=True)
 _REJUDGE = _TOUCH.where(LIVE).values(judged=AGAIN)
 _REGROUP = _REJUDGE.values(grouped=None)
-_REVIVE = _TOUCH.values(state=State.LIVE, successor=None, judged=AGAIN, grouped=None)
+_REVIVE = _TOUCH.values(state=DocumentState.LIVE, successor=None, judged=AGAIN, grouped=None)
 
 
 def rows(connection: Connection, ids: Collection[int]) -> dict[int, StoredDocument]:
@@ -57,30 +57,32 @@ def change(connection: Connection, columns: Sequence[str], values: Iterable[Sequ
     bulk.update(connection, documents, ("dirty", *columns), [(True, *row) for row in values])
 
 
-def touch(connection: Connection, ids: Collection[int]) -> None:
+def mark_dirty(connection: Connection, ids: Collection[int]) -> None:
     """Marks these documents dirty, so that the loader compares them with what it has published."""
     for_keys(connection, _TOUCH, ids)
 
 
-def reopen(connection: Connection, ids: Collection[int], *, regroup: bool = False) -> None:
+def mark_for_judging(connection: Connection, ids: Collection[int], *, regroup: bool = False) -> None:
     """Marks those that are live to be judged again. They keep their claims until then."""
     for_keys(connection, _REGROUP if regroup else _REJUDGE, ids)
 
 
-def end(connection: Connection, state: State, successors: Mapping[int, int | None]) -> None:
+def end(connection: Connection, state: DocumentState, successors: Mapping[int, int | None]) -> None:
     """Ends the documents that key `successors`: their claims are released, and their open reviews withdrawn."""
     ended = [(state, successor, None, None, document) for document, successor in successors.items()]
     change(connection, ("state", "successor", "judged", "grouped"), ended)
     claims.release(connection, successors)
-    touch(connection, reviews.withdraw(connection, reviews.open_on(connection, successors)))
+    mark_dirty(connection, reviews.withdraw(connection, reviews.open_of_documents(connection, successors)))
 
 
-def revive(connection: Connection, ids: Collection[int], states: Collection[State] = tuple(State)) -> None:
+def revive(
+    connection: Connection, ids: Collection[int], states: Collection[DocumentState] = tuple(DocumentState)
+) -> None:
     """Makes those live again that are in one of `states`, and not purged. Judging then claims their keys or merges."""
     found = rows(connection, ids).values()
     for_keys(connection, _REVIVE, [row.id for row in found if row.state in states and not row.flags.endswith(PURGED)])
 
 
 def revive_unless_deleted(connection: Connection, ids: Collection[int]) -> None:
-    revive(connection, ids, [State.RETIRED, State.SUPERSEDED])
-    touch(connection, ids)
+    revive(connection, ids, [DocumentState.RETIRED, DocumentState.SUPERSEDED])
+    mark_dirty(connection, ids)

@@ -59,7 +59,7 @@ class LocalStorage(Struct, frozen=True):
     def remove(self, path: str) -> None:
         Path(self.root, path).unlink(missing_ok=True)
 
-    def sweep(self) -> None:
+    def remove_unfinished(self) -> None:
         """Removes the unfinished files of writers that were killed."""
         for path in Path(self.root, _UNFINISHED).glob("*"):
             with suppress(OSError), self._draft(path.stem, wait=False):
@@ -116,7 +116,7 @@ class ObjectStorage(Struct, frozen=True):
         with suppress(FileNotFoundError), self._at(path) as (system, name):
             system.rm_file(name)
 
-    def sweep(self) -> None:
+    def remove_unfinished(self) -> None:
         """An upload that is cut short leaves no object."""
 
     @contextmanager

@@ -17,11 +17,23 @@ from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 from sqlalchemy.schema import CreateSchema
 
 from dedup_assets.errors import LedgerError
-from dedup_assets.store.format import create_or_migrate
+from dedup_assets.settings import Settings
 from dedup_assets.store.sql.engines import SCHEMA, postgresql_engine, sqlite_engine
+from dedup_assets.store.versioning import create_or_migrate
 
 FILE_NAME = "ledger.sqlite"
 _ASK_AGAIN_SECONDS = 0.05
+
+
+def ledger_exists(settings: Settings) -> bool:
+    """Finds out without making one."""
+    if settings.database_url is None:
+        return (settings.home / FILE_NAME).is_file()
+    engine = postgresql_engine(settings.database_url.get_secret_value())
+    try:
+        return inspect(engine).has_table("deliveries", schema=SCHEMA)
+    finally:
+        engine.dispose()
 
 
 class Ledger:
@@ -52,7 +64,7 @@ class Ledger:
             yield connection
 
     @contextmanager
-    def outside_transactions(self) -> Iterator[Connection]:
+    def autocommit(self) -> Iterator[Connection]:
         """Opens a connection for statements that no transaction may hold, such as VACUUM. It is not used again."""
         with self._transaction("SELECT 1") as connection:
             connection.rollback()
@@ -79,13 +91,13 @@ class Ledger:
         with self._lock_attempts(name) as attempt:
             yield attempt()
 
-    def make_schema(self, name: str) -> None:
+    def create_schema(self, name: str) -> None:
         """Creates a schema for another program's tables in the same PostgreSQL database."""
         with self.write() as connection:
             if not inspect(connection).has_schema(name):
                 connection.execute(CreateSchema(name))
 
-    def sample_at_rest(self) -> None:
+    def refresh_statistics(self) -> None:
         """Renews PostgreSQL's statistics: those from mid-run say that most rows await work, and cause table scans."""
         if not self.on_sqlite:
             with self._transaction("ANALYZE (SKIP_LOCKED) deliveries, documents"):
@@ -110,7 +122,7 @@ class Ledger:
                 yield lock_file
             else:
                 # Ending the session frees an advisory lock, which works even if the server has gone away.
-                connection = held.enter_context(self.outside_transactions())
+                connection = held.enter_context(self.autocommit())
                 yield lambda: bool(connection.scalar(select(func.pg_try_advisory_lock(_lock_key(name)))))
 
     @contextmanager

@@ -34,7 +34,7 @@ def register(connection: Connection, feed: FeedSettings) -> str | None:
         return stored.cursor
     # No version covers a feed's locale: the stored settings are the only record of what its invoices were read under.
     if stored and FeedSettings.model_validate_json(stored.settings).locale != feed.locale:
-        staleness.locale_changed(connection, origin)
+        staleness.invalidate_invoices(connection, origin)
     columns = ("id", "feed", "settings", "cursor")
     bulk.insert(connection, origins, columns, [(origin, feed.name, settings, None)], on_conflict="update")
     return None

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, Integer, select, text
 
-from dedup_assets.records import State
+from dedup_assets.records import DocumentState
 from dedup_assets.store.schema.documents import AGAIN, documents
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.monitoring import REJECTED
@@ -38,7 +38,7 @@ ENDINGS = frozenset({ChangeKind.SUPERSEDED, ChangeKind.MERGED, ChangeKind.RETIRE
 class Published(Struct, omit_defaults=True):
     """A document as consumers were last told of it. Other documents are named by row id."""
 
-    state: State = State.LIVE
+    state: DocumentState = DocumentState.LIVE
     successor: int | None = None
     replaces: list[int] = []
     principal: int | None = None
@@ -98,7 +98,7 @@ _READY = (
     documents.c.grouped.concat("").is_not(None),
     documents.c.judged.is_distinct_from(AGAIN),
     # The end of a rejected document is published, since deleting one is how most faults are mended.
-    (documents.c.state != State.LIVE.value) | documents.c.id.not_in(REJECTED),
+    (documents.c.state != DocumentState.LIVE.value) | documents.c.id.not_in(REJECTED),
 )
 
 
@@ -132,7 +132,10 @@ _SUPERSEDED = select(*documents.c["successor", "id", "state", "published"]).wher
 
 def dirty(connection: Connection) -> list[int]:
     """Live documents first, so that a consumer has a successor in hand before it drops what that replaces."""
-    return [row[0] for row in sorted(connection.execute(_DIRTY).all(), key=lambda row: (row[1] != State.LIVE, row[0]))]
+    return [
+        row[0]
+        for row in sorted(connection.execute(_DIRTY).all(), key=lambda row: (row[1] != DocumentState.LIVE, row[0]))
+    ]
 
 
 def loadable(connection: Connection, ids: Sequence[int]) -> list[Loadable]:
@@ -153,14 +156,14 @@ def superseded_by(connection: Connection, ids: Collection[int]) -> dict[int, dic
     """The documents that each of these has superseded, and that consumers have heard of, in order of row id."""
     found: dict[int, dict[int, Published]] = {}
     for successor, document, state, published in sorted(map(tuple, for_keys(connection, _SUPERSEDED, ids))):
-        if state == State.SUPERSEDED and published:
+        if state == DocumentState.SUPERSEDED and published:
             found.setdefault(successor, {})[document] = parse(published)
     return found
 
 
 def publish(connection: Connection, publications: Sequence[Publication]) -> None:
     now = time.time()
-    cursors = iter(bulk.allocate(connection, changes, sum(len(each.changes) for each in publications)))
+    cursors = iter(bulk.allocate_ids(connection, changes, sum(len(each.changes) for each in publications)))
     states, rows = [], []
     for document, published, before, made in publications:
         states.append((_encoded(published) if published else None, before + len(made), False, document))

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from dedup_assets.store import blobs
 from dedup_assets.store.files import Storage
-from dedup_assets.store.sql.bulk import weighed
+from dedup_assets.store.sql.bulk import batched_by_weight
 
 SCHEMA = pa.schema(
     {
@@ -28,9 +28,9 @@ _FEW_VALUES = ["owner", "media_type"]
 _ROW_GROUP_CHARACTERS = 4_000_000
 
 
-def tables_of(connection: Connection, rows: list[Any]) -> Iterator[pa.Table]:
+def row_groups(connection: Connection, rows: list[Any]) -> Iterator[pa.Table]:
     """Loads the texts for rows of `parts.documents_in`, and yields a table for each row group."""
-    for group in weighed(rows, attrgetter("length"), len(rows), _ROW_GROUP_CHARACTERS):
+    for group in batched_by_weight(rows, attrgetter("length"), len(rows), _ROW_GROUP_CHARACTERS):
         texts = blobs.load_texts(connection, [row.content for row in group])
         records = [
             (row.document_id, row.owner or None, row.media_type, row.title, row.flags.split(), texts[row.content].text)

@@ -30,7 +30,7 @@ class Part(NamedTuple):
 
 def mark_stale(connection: Connection, parts: Collection[Part]) -> None:
     if parts:
-        (since,) = bulk.allocate(connection, stale_parts, 1)
+        (since,) = bulk.allocate_ids(connection, stale_parts, 1)
         bulk.insert(
             connection, stale_parts, stale_parts.c.keys(), [(*part, since) for part in parts], on_conflict="update"
         )

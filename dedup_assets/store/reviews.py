@@ -31,13 +31,13 @@ _OF_DOCUMENTS = select(reviews).where(reviews.c.first.in_(KEYS) | reviews.c.seco
 _WITHDRAW = delete(reviews).where(reviews.c.review_id.in_(KEYS))
 
 
-def on(connection: Connection, documents: Collection[int]) -> list[StoredReview]:
+def of_documents(connection: Connection, documents: Collection[int]) -> list[StoredReview]:
     """Returns each review of these documents once, open or decided."""
     return list(dict.fromkeys(map(StoredReview._make, for_keys(connection, _OF_DOCUMENTS, documents))))
 
 
-def open_on(connection: Connection, documents: Collection[int]) -> list[StoredReview]:
-    return [review for review in on(connection, documents) if review.decision is None]
+def open_of_documents(connection: Connection, documents: Collection[int]) -> list[StoredReview]:
+    return [review for review in of_documents(connection, documents) if review.decision is None]
 
 
 def save(connection: Connection, found: list[StoredReview]) -> None:

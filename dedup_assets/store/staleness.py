@@ -24,13 +24,13 @@ _OTHER_LOCALE = "other locale"
 """Stands for the normaliser of an invoice that has to be read again. It is never current."""
 
 
-def kinds_read(connection: Connection) -> list[Any]:
+def reader_combinations(connection: Connection) -> list[Any]:
     """Lists each combination of `reader`, `media_type` and `flags` that some content with bytes to read has."""
     return list(connection.execute(select(*_KIND).where(contents.c.reader.is_not(None), _HAS_BYTES).distinct()))
 
 
-def contents_of_kind(connection: Connection, kind: Any) -> dict[int, int]:
-    """Returns the size of each content of a kind that `kinds_read` gave."""
+def sizes_of_combination(connection: Connection, kind: Any) -> dict[int, int]:
+    """Returns the size of each content of a kind that `reader_combinations` gave."""
     statement = select(contents.c.id, contents.c.size).filter_by(**kind._mapping).where(_HAS_BYTES)
     return dict(connection.execute(statement).all())
 
@@ -51,18 +51,18 @@ def still_packed(connection: Connection) -> list[Revision]:
     return load(connection, Revision, _HOLDS_MEMBERS, packed, _STANDING)
 
 
-def pack_again(connection: Connection, content_ids: Collection[int]) -> None:
+def reset_unpacked(connection: Connection, content_ids: Collection[int]) -> None:
     """Has the deliveries of these contents count as still packed, since a new reader may find further members."""
     named = deliveries.c.content.in_(KEYS), deliveries.c.unpacked, _STANDING
     for_keys(connection, update(deliveries).where(*named).values(unpacked=False), content_ids)
 
 
-def forget_refusals(connection: Connection, rows: Collection[Revision], refusals: Collection[str]) -> None:
+def clear_refusals(connection: Connection, rows: Collection[Revision], refusals: Collection[str]) -> None:
     cleared = [
         (" ".join(flag for flag in row.flags.split() if flag not in refusals), None, False, row.id) for row in rows
     ]
     bulk.update(connection, deliveries, ("flags", "detail", "unpacked"), cleared)
-    documents.reopen(connection, {row.document for row in rows if row.document})
+    documents.mark_for_judging(connection, {row.document for row in rows if row.document})
 
 
 def invoices_from(connection: Connection, origin: str) -> set[int]:
@@ -75,15 +75,15 @@ def invoices_from(connection: Connection, origin: str) -> set[int]:
     return set(connection.scalars(statement))
 
 
-def locale_changed(connection: Connection, origin: str) -> None:
+def invalidate_invoices(connection: Connection, origin: str) -> None:
     """Has this origin's invoices read and judged again, by the next run or `reprocess`."""
     delivered = select(deliveries.c.content).where(deliveries.c.origin == origin)
     read = update(contents).where(contents.c.id.in_(delivered), contents.c.invoice.is_not(None))
     connection.execute(read.values(normaliser=_OTHER_LOCALE))
-    documents.reopen(connection, invoices_from(connection, origin))
+    documents.mark_for_judging(connection, invoices_from(connection, origin))
 
 
-def grouped_otherwise(connection: Connection, version: str) -> int:
+def count_stale_groupings(connection: Connection, version: str) -> int:
     stale = documents.LIVE, documents_table.c.grouped.is_distinct_from(version)
     return connection.execute(select(func.count()).where(*stale)).scalar_one()
 

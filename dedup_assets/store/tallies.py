@@ -62,7 +62,7 @@ _MATCHES: Select[*tuple[Any, ...]] = (
 _COUNTED = select(tallies.c.block).where(tallies.c.owner.is_(None), tallies.c.topic == Topic.BLOCK.value)
 
 
-def keep_up(ledger: Ledger) -> None:
+def refresh(ledger: Ledger) -> None:
     """Counts and stores the full blocks that lack tallies. A single one is left: a reader counts it at once."""
     with ledger.read() as connection:
         due = _uncounted(connection)[:-1]
@@ -77,7 +77,7 @@ def keep_up(ledger: Ledger) -> None:
 
 def read(ledger: Ledger, selection: Selection) -> list[Tally]:
     """Gives exact tallies of the selected deliveries. Those of one kind may come several times."""
-    keep_up(ledger)
+    refresh(ledger)
     first, last = selection.days
     kind = tallies.c["owner", "topic", "day", "feed", "subject", "detail"]
     stored = (

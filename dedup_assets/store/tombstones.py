@@ -13,8 +13,8 @@ from sqlalchemy import Connection, delete, select, update
 from toolz import groupby
 
 from dedup_assets.ids import digest
-from dedup_assets.records import PURGED, Normalised, Structure
-from dedup_assets.store import blobs, copies
+from dedup_assets.records import PURGED, NormalisedText, Structure
+from dedup_assets.store import blobs, blocking_index
 from dedup_assets.store.files import StoredFile
 from dedup_assets.store.schema.intake import contents, deliveries, erasures, inline_bytes, members, structures, texts
 from dedup_assets.store.sql import bulk
@@ -41,27 +41,27 @@ class Tombstone(NamedTuple):
     """False for a mail or an archive that only held something that was purged."""
 
 
-def stand_in_for(connection: Connection, ids: Collection[int]) -> dict[int, int]:
+def create_for(connection: Connection, ids: Collection[int]) -> dict[int, int]:
     """Makes an empty tombstone for each content. The content stays as it is, for any other document that has it."""
     originals = for_keys(connection, _ROWS, ids)
-    made = dict(zip(bulk.allocate(connection, contents, len(originals)), originals, strict=True))
+    made = dict(zip(bulk.allocate_ids(connection, contents, len(originals)), originals, strict=True))
     stubs = _save_stubs(connection, {tombstone: row.sha256 for tombstone, row in made.items()})
     columns = ("id", "owner", "sha256", "size", "purged", "reader", "media_type")
     rows = [(key, row.owner, *stubs[key], True, PURGED, _NOTHING.media_type) for key, row in made.items()]
     bulk.insert(connection, contents, columns, rows)
-    blank(connection, made)
+    erase_readings(connection, made)
     return {row.id: tombstone for tombstone, row in made.items()}
 
 
-def blank(connection: Connection, ids: Collection[int]) -> None:
+def erase_readings(connection: Connection, ids: Collection[int]) -> None:
     """Erases all that was read from these contents."""
     for_keys(connection, _BLANK.values(dict.fromkeys(_DERIVED)), ids)
-    copies.unfile(connection, ids)
-    for table, packed in ((structures, blobs.pack(_NOTHING)), (texts, blobs.pack(Normalised("")))):
+    blocking_index.remove_contents(connection, ids)
+    for table, packed in ((structures, blobs.pack(_NOTHING)), (texts, blobs.pack(NormalisedText("")))):
         blobs.save_packed(connection, table, [(content, packed) for content in ids])
 
 
-def hollow_out(connection: Connection, containers: Collection[int]) -> None:
+def erase_container_bytes(connection: Connection, containers: Collection[int]) -> None:
     """Erases the bytes of mails and archives, and of those that they lie in. Their text and other members stay."""
     while rows := [row for row in for_keys(connection, _ROWS, containers) if not row.purged]:
         queue_erasures(connection, rows)
@@ -75,7 +75,7 @@ def erase_undelivered(connection: Connection, stand_ins: Mapping[int, int]) -> N
     gone = stand_ins.keys() - scalars_for_keys(connection, _DELIVERED, stand_ins)
     held = for_keys(connection, _HELD, gone)
     replace_members(connection, {member: Tombstone(stand_ins[member.content], whole=True) for member in held})
-    hollow_out(connection, {member.container for member in held} - gone)
+    erase_container_bytes(connection, {member.container for member in held} - gone)
     erase_unused(connection, gone)
 
 
@@ -87,7 +87,7 @@ def erase_unused(connection: Connection, ids: Collection[int]) -> None:
         queue_erasures(connection, for_keys(connection, _ROWS, unused))
         for column in (contents.c.id, inline_bytes.c.content, structures.c.content, texts.c.content):
             for_keys(connection, delete(column.table).where(column.in_(KEYS)), unused)
-        copies.unfile(connection, unused)
+        blocking_index.remove_contents(connection, unused)
         inside = delete(members).where(members.c.container.in_(KEYS)).returning(members.c.content)
         ids = scalars_for_keys(connection, inside, unused)
 
@@ -122,12 +122,12 @@ def queue_erasures(connection: Connection, files: Iterable[StoredFile]) -> None:
     bulk.insert(connection, erasures, ("sha256", "owner"), rows, on_conflict="ignore")
 
 
-def owed(connection: Connection, limit: int) -> list[tuple[bytes, str]]:
+def queued_erasures(connection: Connection, limit: int) -> list[tuple[bytes, str]]:
     """Returns the SHA-256 and owner of files that are still to be removed from the file store."""
     return [(sha256, owner) for sha256, owner in connection.execute(select(erasures).limit(limit))]
 
 
-def settle_owed(connection: Connection, files: Collection[tuple[bytes, str]]) -> None:
+def dequeue_erasures(connection: Connection, files: Collection[tuple[bytes, str]]) -> None:
     """Takes files that have been removed off the queue of erasures."""
     for owner, of_owner in groupby(itemgetter(1), files).items():
         statement = delete(erasures).where(erasures.c.sha256.in_(KEYS), erasures.c.owner == owner)

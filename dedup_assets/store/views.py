@@ -115,22 +115,22 @@ def delivery_rows(connection: Connection, row_ids: Collection[int], column: str 
     return sorted(for_keys(connection, DELIVERIES.where(deliveries.c[column].in_(KEYS)), row_ids), key=attrgetter("id"))
 
 
-def delivery_rows_of(connection: Connection, row_ids: Collection[int]) -> list[JoinedDelivery]:
+def deliveries_of_documents(connection: Connection, row_ids: Collection[int]) -> list[JoinedDelivery]:
     """Reads the deliveries of these documents."""
     return delivery_rows(connection, row_ids, "document")
 
 
-def parts_of(connection: Connection, root: int) -> list[JoinedDelivery]:
+def unpacked_deliveries(connection: Connection, root: int) -> list[JoinedDelivery]:
     """Reads the deliveries that were unpacked from this one."""
     return delivery_rows(connection, [root], "root")
 
 
-def sighted(connection: Connection, key: str) -> Any:
+def last_listed_delivery(connection: Connection, key: str) -> Any:
     """Reads the delivery that a sighting names, or gives None."""
     return connection.execute(_SIGHTED, {"key": key}).first()
 
 
-def delivery_named(connection: Connection, delivery_id: str) -> int | None:
+def find_delivery_id(connection: Connection, delivery_id: str) -> int | None:
     """Finds the row id of the delivery with this public id."""
     parts = ids.item_and_revision(delivery_id)
     return connection.scalar(select(deliveries.c.id).filter_by(item=parts[0], revision=parts[1])) if parts else None
@@ -144,13 +144,13 @@ def document_rows(connection: Connection, keys: Iterable[Any], column: str = "id
     return {key: found[key] for key in wanted if key in found}
 
 
-def document_names(connection: Connection, row_ids: Collection[int]) -> dict[int, str]:
+def public_document_ids(connection: Connection, row_ids: Collection[int]) -> dict[int, str]:
     """Maps documents' row ids to their public ids."""
     statement = select(documents.c.id, documents.c.document_id).where(documents.c.id.in_(KEYS))
     return dict(for_keys(connection, statement, row_ids))
 
 
-def group_mates(connection: Connection, principal: int, most: int) -> list[Row[str, float | None]]:
+def latest_group_members(connection: Connection, principal: int, most: int) -> list[Row[str, float | None]]:
     """Reads the `document_id` and `similarity` of a group's latest members, without its principal."""
     members = select(documents.c.document_id, documents.c.similarity).filter_by(principal=principal)
     return list(

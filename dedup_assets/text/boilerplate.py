@@ -7,10 +7,10 @@ such as a warning or a clause, is content that a source repeats: it is left out 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
-from dedup_assets.records import Normalised
+from dedup_assets.records import NormalisedText
 from dedup_assets.text.furniture import learned_furniture
 
-Model = Mapping[str, int]
+BoilerplateModel = Mapping[str, int]
 """The paragraphs and sentences that a source repeats, each with the number of sampled documents that held it."""
 
 SHORTEST_INNER_RUN = 40
@@ -21,27 +21,27 @@ TOO_LITTLE = 60
 """In characters. So short a text says too little about what a document is."""
 
 
-def body(normalised: Normalised, model: Model) -> str:
+def body(normalised: NormalisedText, model: BoilerplateModel) -> str:
     """Returns the text without furniture. Stock text stays, and a document of nothing but furniture keeps that."""
     if not model and not normalised.furniture:
         return normalised.text
-    paragraphs = own_paragraphs(normalised)
+    paragraphs = content_paragraphs(normalised)
     kept = _omit(paragraphs, learned_furniture(paragraphs, model))
     return "\n\n".join(kept or paragraphs) or normalised.text
 
 
-def compared_text(normalised: Normalised, model: Model) -> str:
+def fingerprint_text(normalised: NormalisedText, model: BoilerplateModel) -> str:
     """Returns what is fingerprinted: the text without furniture and stock text, unless too little is left."""
     if not model and not normalised.furniture:
         return normalised.text
-    paragraphs = own_paragraphs(normalised)
+    paragraphs = content_paragraphs(normalised)
     for kept in (_without_stock_text(paragraphs, model), paragraphs):
         if len(text := "\n\n".join(kept)) >= TOO_LITTLE:
             return text
     return normalised.text
 
 
-def own_paragraphs(normalised: Normalised) -> list[str]:
+def content_paragraphs(normalised: NormalisedText) -> list[str]:
     """Returns the paragraphs that neither markup nor running heads show to be furniture."""
     return _omit(normalised.paragraphs(), set(normalised.furniture))
 
@@ -55,7 +55,7 @@ def _omit(paragraphs: list[str], positions: set[int]) -> list[str]:
     return [each for at, each in enumerate(paragraphs) if at not in positions] if positions else paragraphs
 
 
-def _without_stock_text(paragraphs: list[str], model: Model) -> Iterator[str]:
+def _without_stock_text(paragraphs: list[str], model: BoilerplateModel) -> Iterator[str]:
     """Yields what is left of each paragraph without the model's paragraphs and long sentences."""
     runs = [(learned, list(run)) for learned, run in groupby(paragraphs, model.__contains__)]
     for at, (learned, run) in enumerate(runs):

@@ -12,9 +12,9 @@ from itertools import groupby, pairwise
 
 from msgspec import Struct
 
-from dedup_assets.records import Normalised
+from dedup_assets.records import NormalisedText
 from dedup_assets.text.alignment import matches
-from dedup_assets.text.boilerplate import Model, body
+from dedup_assets.text.boilerplate import BoilerplateModel, body
 
 MAX_CHARACTERS = 2_000_000
 """Of each text, about 600 pages. The rest is not compared, and `Diff.cut` says so."""
@@ -29,7 +29,7 @@ _DIGIT = re.compile(r"\d")
 _LETTER = re.compile(r"\w")
 
 
-class Mark(StrEnum):
+class DiffKind(StrEnum):
     SAME = "same"
     FIGURE = "figure"
     WORD = "word"
@@ -51,22 +51,22 @@ class ChangeCounts(Struct):
         counts = {"figure": self.figures, "word": self.words, "sign": 0 if self.words else self.signs}
         return " and ".join(f"{count:,} {name}{'s' * (count != 1)}" for name, count in counts.items() if count)
 
-    def add(self, removed: list[Mark], added: list[Mark]) -> None:
-        figures = max(removed.count(Mark.FIGURE), added.count(Mark.FIGURE))
-        signs = removed.count(Mark.SIGN), added.count(Mark.SIGN)
+    def add(self, removed: list[DiffKind], added: list[DiffKind]) -> None:
+        figures = max(removed.count(DiffKind.FIGURE), added.count(DiffKind.FIGURE))
+        signs = removed.count(DiffKind.SIGN), added.count(DiffKind.SIGN)
         self.figures += figures
         self.words += max(len(removed) - signs[0], len(added) - signs[1]) - figures
         self.signs += max(signs)
 
 
-Span = tuple[Mark, str]
+DiffSpan = tuple[DiffKind, str]
 
 
 class DiffRow(Struct):
     """The same stretch of both texts."""
 
-    left: list[Span]
-    right: list[Span]
+    left: list[DiffSpan]
+    right: list[DiffSpan]
     words: int
     changed: bool
     boilerplate: bool
@@ -86,7 +86,7 @@ class Diff(Struct):
 
 
 class _DiffSide:
-    def __init__(self, normalised: Normalised, model: Model) -> None:
+    def __init__(self, normalised: NormalisedText, model: BoilerplateModel) -> None:
         kept = set(body(normalised, model).split("\n\n"))
         self.words: list[str] = []
         self.spaces: list[str] = []
@@ -104,10 +104,10 @@ class _DiffSide:
     def text(self, start: int, end: int) -> str:
         return "".join(map(str.__add__, self.spaces[start:end], self.words[start:end]))
 
-    def spans(self, start: int, marks: list[Mark]) -> Iterator[Span]:
+    def spans(self, start: int, marks: list[DiffKind]) -> Iterator[DiffSpan]:
         for mark, run in groupby(marks):
             end = start + len(list(run))
-            yield Mark.SAME, self.spaces[start]
+            yield DiffKind.SAME, self.spaces[start]
             yield mark, self.words[start] + (self.text(start + 1, end) if end > start + 1 else "")
             start = end
 
@@ -162,12 +162,14 @@ class _RowBuilder:
         self._row = DiffRow([], [], 0, False, True)
 
     def _keep(self, match: Match, start: int, end: int) -> None:
-        self._row.left.append((Mark.SAME, self._left.text(match.a + start, match.a + end)))
-        self._row.right.append((Mark.SAME, self._right.text(match.b + start, match.b + end)))
+        self._row.left.append((DiffKind.SAME, self._left.text(match.a + start, match.a + end)))
+        self._row.right.append((DiffKind.SAME, self._right.text(match.b + start, match.b + end)))
         self._row.words += end - start
 
 
-def diff(left: Normalised, right: Normalised, left_model: Model, right_model: Model) -> Diff:
+def diff(
+    left: NormalisedText, right: NormalisedText, left_model: BoilerplateModel, right_model: BoilerplateModel
+) -> Diff:
     """Compares two texts word by word. Each model is the boilerplate learned for that text's source."""
     a, b = _DiffSide(left, left_model), _DiffSide(right, right_model)
     layout = _RowBuilder(a, b)
@@ -183,15 +185,15 @@ def diff(left: Normalised, right: Normalised, left_model: Model, right_model: Mo
     return Diff(list(_sections(layout.rows)), layout.in_body, layout.in_boilerplate, cut)
 
 
-def _mark(word: str) -> Mark:
+def _mark(word: str) -> DiffKind:
     if word.isalpha():
-        return Mark.WORD
-    return Mark.FIGURE if _DIGIT.search(word) else Mark.WORD if _LETTER.search(word) else Mark.SIGN
+        return DiffKind.WORD
+    return DiffKind.FIGURE if _DIGIT.search(word) else DiffKind.WORD if _LETTER.search(word) else DiffKind.SIGN
 
 
-def _merge_spans(spans: list[Span]) -> list[Span]:
+def _merge_spans(spans: list[DiffSpan]) -> list[DiffSpan]:
     """Joins neighbours with one mark, and strips the space before the row's first word."""
-    joined: list[Span] = []
+    joined: list[DiffSpan] = []
     for mark, text in spans:
         if joined and joined[-1][0] is mark:
             joined[-1] = mark, joined[-1][1] + text

@@ -4,10 +4,10 @@ import re
 from hashlib import sha256
 from itertools import groupby
 
-from dedup_assets.records import Block, Kind, Normalised, Structure
+from dedup_assets.records import Block, Kind, NormalisedText, Structure
 from dedup_assets.text.columns import ColumnDetector
 from dedup_assets.text.running_heads import running_heads
-from dedup_assets.text.spelling import dehyphenated, respelt
+from dedup_assets.text.spelling import dehyphenate, normalise_spelling
 
 VERSION = "3"
 """Raise it when `normalise` gives another result for the same structure."""
@@ -19,19 +19,19 @@ _WORD = re.compile(r"[^\W_]")
 _BEFORE_BULLET = re.compile(r"\n(?=[^\S\n]*+•\s)")
 
 
-def normalise(structure: Structure) -> Normalised:
+def normalise(structure: Structure) -> NormalisedText:
     """Joins the blocks into paragraphs without line breaks. A table row is one paragraph, with tabs between cells."""
     blocks = structure.blocks
     # Readers give no NUL, so it can part the blocks while all are respelt in one go.
     joined = "\0".join([_with_tabs(block.text) if block.kind is Kind.TABLE_ROW else block.text for block in blocks])
-    texts = dehyphenated(respelt(joined)).split("\0") if blocks else []
+    texts = dehyphenate(normalise_spelling(joined)).split("\0") if blocks else []
     writer = _ParagraphWriter(blocks)
     heads = running_heads(structure)
     for position, (block, text) in enumerate(zip(blocks, texts, strict=True)):
         writer.add(block, text, position in heads or block.kind in _FURNITURE)
     text = "\n\n".join(map("".join, writer.paragraphs))
     proves = not (structure.partial or structure.ocr_pages) and _WORD.search(text)
-    return Normalised(text, writer.furniture, sha256(text.encode()).digest() if proves else None)
+    return NormalisedText(text, writer.furniture, sha256(text.encode()).digest() if proves else None)
 
 
 class _ParagraphWriter:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dedup_assets.text.minhash import Hashes, sign
+from dedup_assets.text.similarity.minhash import Hashes, minhash_texts
 
 PASSAGE = 6
 """In shingles. A changed word alters only three."""
@@ -21,7 +21,7 @@ OWN_WORDS, OWN_WORDS_OF_A_WEB_PAGE = 66, 18
 
 def family_sizes(texts: Sequence[str], web_pages: Sequence[bool]) -> list[int]:
     """Counts each text's revisions, itself included: the texts that share its rarest passages."""
-    signed = sign(texts, shingles_only=True)
+    signed = minhash_texts(texts, shingles_only=True)
     everyones = np.concatenate([signed.shingle_set(at) for at in range(len(texts))])
     everyones.sort()
     sizes = []

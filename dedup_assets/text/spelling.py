@@ -23,15 +23,15 @@ UNSPACED = "\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f"
 _BREAK_IN_UNSPACED_SCRIPT = re.compile(rf"\n(?<=[{UNSPACED}]\n)[^\S\n]*+(?=[{UNSPACED}])")
 
 
-def respelt(text: str) -> str:
+def normalise_spelling(text: str) -> str:
     """Returns the text composed, with no ligatures or invisible characters. White space is left as it is."""
     if text.isascii():
         return text
     return _BREAK_IN_UNSPACED_SCRIPT.sub("", unicodedata.normalize("NFC", _fold_variants(text)))
 
 
-def decomposed(text: str) -> str:
-    """Does as `respelt`, but keeps accents apart and line breaks, so that the pieces of a text add up to the whole."""
+def decompose(text: str) -> str:
+    """Like `normalise_spelling`, but keeps accents apart and line breaks, so that a text's pieces add up to it."""
     return text if text.isascii() else unicodedata.normalize("NFD", _fold_variants(text))
 
 
@@ -41,7 +41,7 @@ def _fold_variants(text: str) -> str:
     return _VARIANT.sub(lambda found: _VARIANTS[found[0]], _SOFT_BREAK.sub("", text))
 
 
-def dehyphenated(text: str) -> str:
+def dehyphenate(text: str) -> str:
     """Joins what a hyphen breaks at a line's end.
 
     The hyphen stays beside a digit or a capital, and in a compound that the text also has within a line.

@@ -2,7 +2,7 @@ import pytest
 
 from dedup_assets.actions import decisions
 from dedup_assets.errors import UsageError
-from dedup_assets.settings import Proofs
+from dedup_assets.settings import ProofSettings
 from dedup_assets.stages.unique_documents import stage as unique_documents
 from dedup_assets_tests.makers import prose
 
@@ -75,12 +75,12 @@ def test_a_split_takes_the_copies_of_its_bytes_along(harness):
 
 
 def test_both_stand_outlasts_a_later_proof(harness):
-    harness.reopen(proofs=Proofs(same_text=False))
+    harness.reopen(proofs=ProofSettings(same_text=False))
     harness.put("a", prose(1))
     harness.put("b", prose(1) + " ")
     harness.run()
     decisions.both_stand(harness.home, harness.id("a"), harness.id("b"), by="clerk")
-    harness.reopen(proofs=Proofs())
+    harness.reopen(proofs=ProofSettings())
     judge_all_again(harness)
     assert len(harness.documents()) == 2
 

@@ -4,8 +4,8 @@ import dagster as dg
 import pytest
 from sqlalchemy import select
 
-from dedup_assets.actions import moving
-from dedup_assets.actions.moving import copy_home
+from dedup_assets.actions import copy_home as moving
+from dedup_assets.actions.copy_home import copy_home
 from dedup_assets.defs.instance import URL_VARIABLE, prepare
 from dedup_assets.errors import UsageError
 from dedup_assets.store.ledger import Ledger

@@ -132,7 +132,7 @@ def test_containers_lose_its_bytes_and_keep_the_rest(harness, database_url):
     assert traces(harness.home) == []
 
     with harness.home.ledger.read() as connection:
-        jobs = contents.origins_of(connection, range(100))
+        jobs = contents.jobs_for(connection, range(100))
     extracted_structure.extract(harness.home, jobs)
     harness.put("box.zip", archive(mail=mail, other=prose(3)))
     harness.run()

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from dedup_assets.actions.replay import replay
-from dedup_assets.settings import Grouping, Limits, Proofs
+from dedup_assets.settings import GroupingSettings, Limits, ProofSettings
 from dedup_assets_tests.makers import edited, html, prose
 
 DAY = date(2026, 3, 2)
@@ -47,16 +47,16 @@ def test_the_same_settings_change_nothing(filled):
 
 
 def test_a_proof_switched_off_leaves_a_document_of_its_own(filled):
-    found = changes(filled, proofs=Proofs(same_text=False))
+    found = changes(filled, proofs=ProofSettings(same_text=False))
     assert list(found) == ["one.html"]
     assert (found["one.html"].outcome, found["one.html"].principal_id) == ("new", filled.id("2026-03-01/one.txt"))
 
 
 def test_thresholds_part_and_join_groups_with_the_history(filled):
-    assert {name: each.principal_id for name, each in changes(filled, grouping=Grouping(threshold=0.95)).items()} == {
-        "near.txt": None
-    }
-    looser = changes(filled, grouping=Grouping(threshold=0.5))
+    assert {
+        name: each.principal_id for name, each in changes(filled, grouping=GroupingSettings(threshold=0.95)).items()
+    } == {"near.txt": None}
+    looser = changes(filled, grouping=GroupingSettings(threshold=0.5))
     assert {name: each.principal_id for name, each in looser.items()} == {"far.txt": filled.id("2026-03-01/three.txt")}
 
 

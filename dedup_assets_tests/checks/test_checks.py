@@ -11,11 +11,11 @@ from dedup_assets.actions.purge import purge
 from dedup_assets.checks import CHECKS, DEEP_CHECKS, run_checks
 from dedup_assets.formats.text import plain
 from dedup_assets.records import Scope
-from dedup_assets.settings import Grouping, Proofs, Settings
+from dedup_assets.settings import GroupingSettings, ProofSettings, Settings
 from dedup_assets.stages import pipeline
-from dedup_assets.stages.unique_documents.judgement import Judgement
+from dedup_assets.stages.unique_documents.judgement import BatchJudge
 from dedup_assets.store import claims
-from dedup_assets.text import reference
+from dedup_assets.text.similarity import reference
 from dedup_assets_tests.actions.payables import invoice
 from dedup_assets_tests.makers import edited, html, prose
 
@@ -124,7 +124,7 @@ def test_a_lookup_that_finds_nothing_is_caught(harness, monkeypatch, scope, name
     deliver(harness, FIRST, first)
     sql(harness, "DELETE FROM claims")
     with monkeypatch.context() as patch:
-        patch.setattr(claims, "filed_under", lambda *_: {})
+        patch.setattr(claims, "invoices_with_keys", lambda *_: {})
         deliver(harness, SECOND, second)
     result = check(harness, name, scope)
     assert (result.blocking, result.passed) == (True, False)
@@ -186,7 +186,8 @@ def test_damaged_bytes_are_caught(harness, damage):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"proofs": Proofs(same_text=False, same_invoice=False)}, {"grouping": Grouping(threshold=1)}]
+    "settings",
+    [{"proofs": ProofSettings(same_text=False, same_invoice=False)}, {"grouping": GroupingSettings(threshold=1)}],
 )
 def test_other_settings_make_documents_stale_and_the_known_pairs_follow_them(filled, settings):
     filled.reopen(**settings)
@@ -200,7 +201,7 @@ def test_an_older_reader_is_stale(filled):
 
 
 def test_known_pairs_catch_stages_that_find_nothing(harness, monkeypatch):
-    monkeypatch.setattr(Judgement, "_match", lambda *_: (None, None))
+    monkeypatch.setattr(BatchJudge, "_match", lambda *_: (None, None))
     monkeypatch.setattr("dedup_assets.stages.near_duplicate_groups.stage._match", lambda *_: {})
     expected = {"a copy", "text as a web page", "text as a PDF", "another figure", "an invoice stamped COPY"}
     assert set(check(harness, "known_pairs").offenders) == expected

@@ -130,7 +130,7 @@ def test_an_export_that_fails_leaves_the_earlier_file(cli, filled, monkeypatch):
     def full_disk(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("dedup_assets.reports.views.documents_of", full_disk)
+    monkeypatch.setattr("dedup_assets.reports.entities.documents_from_rows", full_disk)
     assert cli("export", "documents", "-o", "out.csv", status=1).err == "error: No space left on device\n"
     assert (Path("out.csv").read_bytes(), list(Path().glob("*.part"))) == (earlier, [])
 

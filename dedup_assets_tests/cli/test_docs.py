@@ -21,12 +21,12 @@ SECTIONS = {
     "Top level": settings.Settings,
     "`[[feeds]]`": settings.FeedSettings,
     "`[[consumers]]`": settings.ConsumerSettings,
-    "`[proofs]`": settings.Proofs,
-    "`[grouping]`": settings.Grouping,
-    "`[reading]`": settings.Reading,
+    "`[proofs]`": settings.ProofSettings,
+    "`[grouping]`": settings.GroupingSettings,
+    "`[reading]`": settings.ReadingSettings,
     "`[limits]`": settings.Limits,
-    "`[fetching]`": settings.Fetching,
-    "`[invoices]`": settings.Invoices,
+    "`[fetching]`": settings.FetchSettings,
+    "`[invoices]`": settings.InvoiceSettings,
     "`[[invoices.suppliers]]`": settings.Supplier,
 }
 

@@ -11,7 +11,7 @@ from sqlalchemy import insert
 from dedup_assets.defs import assets
 from dedup_assets.defs.sensors import work
 from dedup_assets.reports.trace import recorded_trace
-from dedup_assets.settings import ConsumerSettings, FeedSettings, Fetching
+from dedup_assets.settings import ConsumerSettings, FeedSettings, FetchSettings
 from dedup_assets.store.schema.monitoring import active_run
 from dedup_assets_tests.defs import slow_feed
 from dedup_assets_tests.defs.ticking import forget_claims, latest_check, status
@@ -57,7 +57,7 @@ def test_each_run_is_labelled_with_days_that_have_files_and_they_are_traced(tick
 
 def test_a_new_home_shows_the_days_of_files_that_are_still_being_written(ticking):
     ticking.harness.put(f"{DAYS[0]}/growing.txt", prose(1))
-    ticking.load(fetching=Fetching(settle_seconds=60))
+    ticking.load(fetching=FetchSettings(settle_seconds=60))
     assert ticking.defs.resolve_job_def("dedup").partitions_def.get_first_partition_key() == DAYS[0]
     assert not ticking.tick("days_with_work").run_requests
     assert not ticking.harness.deliveries()

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dedup_assets import feeds
-from dedup_assets.feeds.listing import listed
+from dedup_assets.feeds.listing import with_owner_and_day
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
 
@@ -16,7 +16,7 @@ class Opened:
         self.cursor = feeds.Cursor()
 
     def listing(self):
-        return listed(self.feed_settings, self.feed.items(self.cursor))
+        return with_owner_and_day(self.feed_settings, self.feed.items(self.cursor))
 
     def items(self):
         return {item.source_id: item for item in self.listing()}
@@ -28,7 +28,7 @@ class Opened:
     def read_later(self, item):
         """As a later run does: from what the ledger keeps of the feed and the item, and with no listing."""
         kept = ("source_id", "location", "owner", "stamp", "metadata", "source_url")
-        feed = feeds.open_feed(feeds.public_form(self.feed_settings), self.settings)
+        feed = feeds.open_feed(feeds.redact_settings(self.feed_settings), self.settings)
         try:
             return b"".join(feed.fetch(Item(**{name: getattr(item, name) for name in kept}), None).chunks)
         finally:

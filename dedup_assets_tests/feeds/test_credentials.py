@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from dedup_assets import Corpus
 from dedup_assets.errors import FeedError, FetchError
-from dedup_assets.feeds import Download, public_form, redact, redact_text
+from dedup_assets.feeds import Download, redact, redact_settings, redact_text
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings
 from dedup_assets.stages import pipeline
@@ -117,7 +117,7 @@ def test_links_to_different_files_stay_different_and_redacting_twice_changes_not
 def test_the_public_form_of_a_feed_keeps_the_names_of_variables_and_no_secret(tmp_path):
     options = {"api_key": "hunter2", "storage": {"secret": "hunter2"}, "storage_env": {"secret": "S3_SECRET"}}
     feed = FeedSettings(location="https://example.com/a?token=hunter2", options=options).resolved(tmp_path)
-    public = public_form(feed)
+    public = redact_settings(feed)
     assert "hunter2" not in public.model_dump_json()
     assert public.options["storage_env"] == {"secret": "S3_SECRET"}
-    assert public_form(public) == public
+    assert redact_settings(public) == public

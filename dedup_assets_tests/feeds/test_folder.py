@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from dedup_assets import feeds
 from dedup_assets.errors import FeedError, FetchError, RefusedError, UsageError
-from dedup_assets.feeds.folder.disk import printable
+from dedup_assets.feeds.folder.disk import printable_path
 from dedup_assets.records import NO_OWNER
 
 
@@ -25,7 +25,7 @@ def test_files_are_listed_in_order_by_their_path_within_the_feed(tmp_path, opene
     items = feed.items()
     assert list(items) == [".hidden", "a/deep/x.txt", "a/z.txt", "b.txt"]
     assert feed.read_later(items["a/z.txt"]) == b"a/z.txt"
-    assert feeds.concurrency(feed.feed, items.values()) == 1
+    assert feeds.fetch_threads(feed.feed, items.values()) == 1
 
 
 def test_a_single_file_is_known_by_its_name(tmp_path, opened):
@@ -77,7 +77,7 @@ def test_a_name_that_is_not_utf8_can_be_stored_and_fetched(tmp_path, opened):
     st.sets(st.lists(st.sampled_from([b"\\", b"x", b"e9", b"\xe9", b"\\xe9", b"\xc3\xa9"]), max_size=4).map(b"".join))
 )
 def test_no_two_names_share_a_source_id(names):
-    assert len({printable(os.fsdecode(name)).encode() for name in names}) == len(names)
+    assert len({printable_path(os.fsdecode(name)).encode() for name in names}) == len(names)
 
 
 def test_what_the_pipeline_writes_is_not_listed(tmp_path, opened):

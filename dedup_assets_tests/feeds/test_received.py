@@ -3,13 +3,13 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from dedup_assets.feeds.manifest.received import DayReader, UnclearDateError
+from dedup_assets.feeds.manifest.received import ReceivedDateParser, UnclearDateError
 
 MARCH_2 = date(2026, 3, 2)
 
 
 def day(cell, locale=None, column=(), zone="UTC"):
-    return DayReader(ZoneInfo(zone), locale, lambda: [cell, *column]).day(cell)
+    return ReceivedDateParser(ZoneInfo(zone), locale, lambda: [cell, *column]).day(cell)
 
 
 @pytest.mark.parametrize(

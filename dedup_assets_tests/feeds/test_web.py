@@ -27,7 +27,7 @@ def links(*urls):
 def read_all(feed):
     """The bytes or the error of each item, fetched with as many threads as the feed asks for."""
     items = list(feed.listing())
-    with ThreadPoolExecutor(feeds.concurrency(feed.feed, items)) as pool:
+    with ThreadPoolExecutor(feeds.fetch_threads(feed.feed, items)) as pool:
         return [each.exception() or each.result() for each in [pool.submit(feed.read, item) for item in items]]
 
 

@@ -6,7 +6,7 @@ import struct
 import zipfile
 
 from dedup_assets.formats import ReadOptions, read
-from dedup_assets.proofs import File
+from dedup_assets.proofs import ComparedFile
 from dedup_assets.proofs.same_text import SameText
 from dedup_assets.settings import Limits
 from dedup_assets.text.normalise import normalise
@@ -31,7 +31,7 @@ def text_of(data):
 def proof_of(data):
     """Equal for two files of one format that have the same text, down to the last mark."""
     assert normalise(structure_of(data)).text_hash is not None
-    return SameText().fingerprint(File(data, ReadOptions()))
+    return SameText().fingerprint(ComparedFile(data, ReadOptions()))
 
 
 def zipped(members, method=zipfile.ZIP_DEFLATED):

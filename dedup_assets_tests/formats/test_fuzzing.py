@@ -10,9 +10,9 @@ import pytest
 from dedup_assets import formats
 from dedup_assets.errors import DedupError
 from dedup_assets.feeds import Cursor, open_feed
-from dedup_assets.invoices import Matcher, read_invoice
-from dedup_assets.settings import FeedSettings, Invoices, Settings
-from dedup_assets.stages.deliveries.entries import metadata_json
+from dedup_assets.invoices import InvoiceMatcher, read_invoice
+from dedup_assets.settings import FeedSettings, InvoiceSettings, Settings
+from dedup_assets.stages.deliveries.listed_items import metadata_json
 from dedup_assets.store import blobs
 from dedup_assets.text.normalise import normalise
 from dedup_assets_tests.formats.archive_files import MAKERS, gzipped
@@ -69,13 +69,13 @@ def mutants(sample, seed):
 
 @pytest.mark.parametrize("kind", FILES)
 def test_a_damaged_file_is_read_or_flagged(kind):
-    matcher = Matcher(Invoices())
+    matcher = InvoiceMatcher(InvoiceSettings())
     for data in mutants(FILES[kind], kind):
         structure = blobs.unpack_structure(blobs.pack(formats.read(data, NO_OCR)))
         text = blobs.unpack_text(blobs.pack(normalise(structure)))
         assert text.text or structure.flags or text.text_hash is None, data
         if invoice := read_invoice(structure):
-            assert metadata_json(matcher.public("acme", invoice)), data
+            assert metadata_json(matcher.to_record("acme", invoice)), data
             assert matcher.compare("acme", invoice, invoice).fields == (), data
         if text.text_hash:
             assert differences(data, data) == [], data

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from dedup_assets import formats
 from dedup_assets.formats.decoding import decode
 from dedup_assets.records import Block, Kind, Structure
-from dedup_assets.settings import Limits, Reading
+from dedup_assets.settings import Limits, ReadingSettings
 from dedup_assets.text.normalise import normalise
 from dedup_assets_tests.formats.sameness import NO_OCR, read, text_of
 from dedup_assets_tests.makers import html, pdf, photo, prose
@@ -29,7 +29,7 @@ class Telex:
         return Structure(media_type="text/x-telex", blocks=[Block(Kind.PARAGRAPH, data[4:].decode())])
 
 
-WITH_TELEX = formats.ReadOptions(reading=Reading(formats=(f"{__name__}:Telex",)))
+WITH_TELEX = formats.ReadOptions(reading=ReadingSettings(formats=(f"{__name__}:Telex",)))
 
 
 @pytest.mark.parametrize(

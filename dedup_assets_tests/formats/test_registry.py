@@ -11,7 +11,7 @@ from dedup_assets import formats
 from dedup_assets.actions import reprocess
 from dedup_assets.formats import ReadOptions, read, registry
 from dedup_assets.formats.registry import READERS, UNKNOWN
-from dedup_assets.settings import Reading, load_settings
+from dedup_assets.settings import ReadingSettings, load_settings
 from dedup_assets_tests.formats.sameness import same
 from dedup_assets_tests.makers import html, pdf, prose
 
@@ -92,7 +92,9 @@ def test_reprocess_gives_a_new_format_its_files_and_reads_no_others(harness, wit
     harness.put("b.srt", CUES.replace(b"04,500", b"05,000"))
     harness.put("c.pdf", pdf(prose(1, 60)))
     harness.run()
-    harness.reopen(reading=Reading(formats=with_own_format.reading.formats, ocr=harness.home.settings.reading.ocr))
+    harness.reopen(
+        reading=ReadingSettings(formats=with_own_format.reading.formats, ocr=harness.home.settings.reading.ocr)
+    )
     assert reprocess.reprocess(harness.home, reprocess.find_stale(harness.home))["files_read"] == 2
     assert harness.copies() == {frozenset({"a.srt", "b.srt"}), frozenset({"c.pdf"})}
 

@@ -6,11 +6,11 @@ import re
 import pytest
 from msgspec.structs import replace
 
-from dedup_assets.invoices import Matcher, read_invoice
+from dedup_assets.invoices import InvoiceMatcher, read_invoice
 from dedup_assets.invoices.contents import MAX_PIECES
 from dedup_assets.invoices.stamps import is_stamp
 from dedup_assets.records import Block, Kind
-from dedup_assets.settings import Invoices
+from dedup_assets.settings import InvoiceSettings
 from dedup_assets.text.folding import fold
 from dedup_assets_tests.invoices.builders import LAYOUTS, drawing, layout, printed, read, structure
 
@@ -18,7 +18,9 @@ ORIGINAL = drawing()
 
 
 def judge(a, b):
-    comparison = Matcher(Invoices()).compare("owner", *(read(x) if isinstance(x, str) else x for x in (a, b)))
+    comparison = InvoiceMatcher(InvoiceSettings()).compare(
+        "owner", *(read(x) if isinstance(x, str) else x for x in (a, b))
+    )
     return comparison.kind or comparison.verdict
 
 
@@ -101,7 +103,7 @@ def test_links(one, other, expected):
 
 def is_provable(path):
     invoice = read(layout(path)[1])
-    return invoice is not None and Matcher(Invoices()).key("owner", invoice) is not None
+    return invoice is not None and InvoiceMatcher(InvoiceSettings()).key("owner", invoice) is not None
 
 
 @pytest.mark.parametrize("path", list(filter(is_provable, LAYOUTS)), ids=lambda path: path.stem)
@@ -131,7 +133,11 @@ def test_a_long_file_is_stored_compactly_and_a_change_at_its_end_counts():
 
     one = long("Ann")
     assert len(one.evidence.wording) < 50_000
-    assert Matcher(Invoices()).differences("owner", one, long("Bob"))[0].sentence.startswith("They differ in")
+    assert (
+        InvoiceMatcher(InvoiceSettings())
+        .differences("owner", one, long("Bob"))[0]
+        .sentence.startswith("They differ in")
+    )
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import sys
 import pytest
 from msgspec.structs import replace
 
-from dedup_assets.invoices import FIELDS, Matcher, Origin, read_invoice
+from dedup_assets.invoices import FIELDS, FieldOrigin, InvoiceMatcher, read_invoice
 from dedup_assets.records import Structure
-from dedup_assets.settings import Invoices
+from dedup_assets.settings import InvoiceSettings
 from dedup_assets_tests.invoices.builders import SURE, drawing, printed, read, structure
 
 UBL = """<Invoice xmlns="urn:oasis:names:specification:ubl:schema:xsd:Invoice-2" xmlns:b="urn:b" xmlns:a="urn:a">
@@ -45,7 +45,7 @@ def hybrid(xml, **page):
 
 
 def verdict(a, b):
-    return Matcher(Invoices()).compare("owner", a, b).verdict
+    return InvoiceMatcher(InvoiceSettings()).compare("owner", a, b).verdict
 
 
 @pytest.mark.parametrize("xml", [UBL, CII, ZUGFERD_1, FATTURA_PA, f"<Envelope>{UBL}</Envelope>"], ids=range(5))
@@ -53,7 +53,7 @@ def verdict(a, b):
 def test_syntaxes(xml, encoding):
     invoice = from_xml(xml, encoding)
     assert [getattr(invoice, field) for field in FIELDS] == [getattr(SURE, field) for field in FIELDS]
-    assert invoice.places["number"].origin == Origin.XML
+    assert invoice.places["number"].origin == FieldOrigin.XML
 
 
 @pytest.mark.parametrize(

@@ -3,23 +3,23 @@ from datetime import date, datetime
 import pytest
 
 from dedup_assets.errors import UsageError
-from dedup_assets.invoices import FIELDS, Origin, read_invoice, version, with_fields
+from dedup_assets.invoices import FIELDS, FieldOrigin, override_fields, read_invoice, reading_version
 from dedup_assets.records import Structure
-from dedup_assets.settings import Invoices, Settings, Supplier
+from dedup_assets.settings import InvoiceSettings, Settings, Supplier
 from dedup_assets_tests.invoices.builders import SURE, sure
 
 ROW = {"supplier": "Alder Works Ltd", "number": "AW-1041", "issued_on": "2026-08-14", "total": "600", "currency": "GBP"}
 
 
 class Fixed:
-    version = "1"
+    reading_version = "1"
 
     def extract(self, structure):
         return ROW if structure.title == "known" else None
 
 
 def from_manifest(invoice, row, **options):
-    return with_fields(invoice, row, origin="manifest", **options)
+    return override_fields(invoice, row, origin="manifest", **options)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_columns_in_users_spellings(row):
     invoice = from_manifest(None, row)
     assert [getattr(invoice, field) for field in FIELDS] == [getattr(SURE, field) for field in FIELDS]
     assert invoice.complete
-    assert invoice.places["number"].origin == Origin.MANIFEST
+    assert invoice.places["number"].origin == FieldOrigin.MANIFEST
 
 
 @pytest.mark.parametrize("row", [{}, {"number": "7"}, {"kind": "invoice"}, {"date": "2026-01-01", "number": "7"}])
@@ -66,12 +66,12 @@ def test_a_vendor_list_may_name_the_supplier_otherwise():
 
 def test_a_reviewer_settles_doubts_and_conflicts():
     doubted = sure(unsure=("number",), conflicts=("number",), printed=SURE)
-    invoice = with_fields(doubted, {"number": "aw-7"}, origin="reviewer")
+    invoice = override_fields(doubted, {"number": "aw-7"}, origin="reviewer")
     assert (invoice.number, invoice.complete, invoice.conflicts, invoice.printed) == ("AW-7", True, (), None)
 
 
 def test_a_new_currency_keeps_the_amount():
-    assert with_fields(sure(currency=None), {"currency": "JPY"}, origin="reviewer").total_minor == 600
+    assert override_fields(sure(currency=None), {"currency": "JPY"}, origin="reviewer").total_minor == 600
 
 
 @pytest.mark.parametrize(
@@ -80,19 +80,19 @@ def test_a_new_currency_keeps_the_amount():
 )
 def test_a_reviewers_mistake_is_refused(fields):
     with pytest.raises(UsageError, match=next(iter(fields))):
-        with_fields(SURE, fields, origin="reviewer")
+        override_fields(SURE, fields, origin="reviewer")
 
 
 def test_an_extractor_reads_what_it_knows(monkeypatch):
     monkeypatch.setattr("dedup_assets.invoices.reading.load_plugin", lambda name: Fixed)
     known, other = (Structure(media_type="text/plain", title=title) for title in ("known", ""))
-    assert read_invoice(known, None, "mine:Fixed").places["number"].origin == Origin.EXTRACTOR
+    assert read_invoice(known, None, "mine:Fixed").places["number"].origin == FieldOrigin.EXTRACTOR
     assert read_invoice(other, None, "mine:Fixed") is None
 
 
 def test_the_version_follows_aliases_and_the_extractor_but_not_vendor_ids(monkeypatch):
     def of(**invoices):
-        return version(Settings(invoices=Invoices(**invoices)))
+        return reading_version(Settings(invoices=InvoiceSettings(**invoices)))
 
     monkeypatch.setattr("dedup_assets.invoices.reading.load_plugin", lambda name: Fixed)
     versions = {of(), of(suppliers=(Supplier(name="A", aliases=("B",)),)), of(extractor="mine:Fixed")}

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dedup_assets.invoices import FIELDS, Invoice, InvoiceKind, Matcher, Origin
+from dedup_assets.invoices import FIELDS, FieldOrigin, Invoice, InvoiceKind, InvoiceMatcher
 from dedup_assets.invoices.invoice import FieldSource
-from dedup_assets.settings import Invoices, Supplier
+from dedup_assets.settings import InvoiceSettings, Supplier
 from dedup_assets_tests.invoices.builders import SURE, drawing, read, sure
 
-MATCHER = Matcher(Invoices())
-SCANNED = {"number": FieldSource(Origin.OCR, 1)}
+MATCHER = InvoiceMatcher(InvoiceSettings())
+SCANNED = {"number": FieldSource(FieldOrigin.OCR, 1)}
 
 
 def judge(a, b):
@@ -99,16 +99,19 @@ def test_differences_name_fields_then_contradictions_then_additions():
 
 def test_aliases_and_vendor_ids_belong_to_their_owner():
     entry = Supplier(name="Alder Works Ltd", aliases=("AW Trading Ltd",), vendor_id="V7", owner="north")
-    matcher, alias = Matcher(Invoices(suppliers=(entry,))), read(drawing().replace("Alder Works", "A.W. TRADING"))
+    matcher, alias = (
+        InvoiceMatcher(InvoiceSettings(suppliers=(entry,))),
+        read(drawing().replace("Alder Works", "A.W. TRADING")),
+    )
     assert matcher.compare("north", read(drawing()), alias).verdict == "same"
     assert matcher.compare("south", SURE, alias).verdict == "unrelated"
-    assert [matcher.public(owner, alias)["vendor_id"] for owner in ("north", "south")] == ["V7", None]
+    assert [matcher.to_record(owner, alias)["vendor_id"] for owner in ("north", "south")] == ["V7", None]
 
 
 def test_an_invoice_survives_storage_and_exports_as_json():
     invoice = read(drawing())
     assert msgspec.msgpack.decode(msgspec.msgpack.encode(invoice), type=Invoice) == invoice
-    public = msgspec.json.decode(msgspec.json.encode(MATCHER.public("owner", invoice)))
+    public = msgspec.json.decode(msgspec.json.encode(MATCHER.to_record("owner", invoice)))
     assert (public["issued_on"], public["kind"], public["places"]["number"]["page"]) == ("2026-08-14", "invoice", 1)
 
 
@@ -116,8 +119,8 @@ def test_sure_invoices_of_one_day_and_total_do_not_find_each_other():
     filed = set()
     for number in range(1, 2001):
         invoice = sure(number=f"AW-{number}")
-        assert filed.isdisjoint(MATCHER.probes("owner", invoice))
-        filed |= MATCHER.leads("owner", invoice)
+        assert filed.isdisjoint(MATCHER.lookup_keys("owner", invoice))
+        filed |= MATCHER.index_keys("owner", invoice)
 
 
 def _invoices(printed):
@@ -144,6 +147,6 @@ def test_lookups_find_every_pair_that_compare_relates(invoices):
             comparison = MATCHER.compare("owner", a, b)
             assert comparison == MATCHER.compare("owner", b, a)
             if comparison.verdict != "unrelated":
-                assert MATCHER.probes("owner", a) & MATCHER.leads("owner", b)
+                assert MATCHER.lookup_keys("owner", a) & MATCHER.index_keys("owner", b)
             if comparison.verdict in ("same", "pay_once"):
                 assert MATCHER.key("owner", a) == MATCHER.key("owner", b) is not None

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from dedup_assets.invoices import FIELDS, Origin, read_invoice, stack_pages
+from dedup_assets.invoices import FIELDS, FieldOrigin, read_invoice, stack_page_ranges
 from dedup_assets.invoices.page import layout as page_layout
 from dedup_assets.records import Block, Kind, Structure
 from dedup_assets_tests.invoices.builders import LAYOUTS, drawing, layout, printed, read, structure
@@ -32,7 +32,7 @@ def test_layout(path):
 def test_each_field_keeps_its_place():
     invoice = read(drawing())
     assert invoice.complete
-    assert {(place.origin, place.page) for place in invoice.places.values()} == {(Origin.PAGE, 1)}
+    assert {(place.origin, place.page) for place in invoice.places.values()} == {(FieldOrigin.PAGE, 1)}
     tops = [invoice.places[field].box[1] for field in ("supplier", "kind", "number", "issued_on", "total_minor")]
     assert tops == sorted(set(tops))
 
@@ -141,7 +141,7 @@ def test_ocr_may_garble_labels_but_a_faint_value_is_unsure():
     tail = "Date: 14/08/2026", "Totel £600.00"
     assert scanned(*head, "Bi11 No: 1041", *tail).complete
     faint = scanned(*head, ("Involce No: 1041", 0.91), *tail)
-    assert (faint.number, faint.unsure, faint.places["number"].origin) == ("1041", ("number",), Origin.OCR)
+    assert (faint.number, faint.unsure, faint.places["number"].origin) == ("1041", ("number",), FieldOrigin.OCR)
 
 
 @pytest.mark.parametrize(
@@ -153,13 +153,13 @@ def test_a_further_invoice_makes_a_stack(second):
     file = structure(printed(f"{drawing()}\fTerms of sale\f{second}"))
     invoice = read_invoice(file)
     assert (invoice.stack, invoice.number, invoice.total_minor) == (True, "AW-1041", 60000)
-    assert stack_pages(file) == [(1, 2), (3, 3)]
+    assert stack_page_ranges(file) == [(1, 2), (3, 3)]
 
 
 def test_two_invoices_on_one_page_are_a_stack_that_pages_cannot_part():
     file = structure(printed(f"{drawing()}\n\n{drawing(number='AW-1042')}"))
     assert read_invoice(file).stack
-    assert stack_pages(file) == []
+    assert stack_page_ranges(file) == []
 
 
 @pytest.mark.parametrize(

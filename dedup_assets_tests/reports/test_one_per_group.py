@@ -15,7 +15,7 @@ TEXT = prose(1)
 def kept(harness, **query):
     """The source ids of the documents that are given, and the number left out."""
     counts = []
-    asked = tables.Query("documents", one_per_group=True, **query)
+    asked = tables.TableQuery("documents", one_per_group=True, **query)
     pages = tables.pages(harness.home, asked, lambda _, count: counts.append(count))
     return [each.sources[0].source_id for page in pages for each in page], *counts
 

@@ -32,7 +32,7 @@ def filled(harness):
     for name, rows in feeds.items():
         harness.run(harness.manifest(rows, f"{name}.csv", name=name))
         with harness.home.ledger.write() as connection:
-            bulk.allocate(connection, deliveries, BLOCK)
+            bulk.allocate_ids(connection, deliveries, BLOCK)
     return harness
 
 

@@ -8,8 +8,9 @@ import pytest
 
 from dedup_assets.actions import lifecycle
 from dedup_assets.errors import UsageError
-from dedup_assets.reports import arrow, changes, tables, views
-from dedup_assets.reports.tables import Query
+from dedup_assets.reports import arrow, changes, tables
+from dedup_assets.reports import entities as views
+from dedup_assets.reports.tables import TableQuery
 from dedup_assets.store.views import Selection
 from dedup_assets_tests.actions.payables import invoice
 from dedup_assets_tests.makers import edited, pdf, prose
@@ -40,30 +41,33 @@ def written(harness, query, file_format):
 
 def test_every_table_has_the_same_rows_in_every_format(filled, monkeypatch):
     for table, record in tables.RECORDS.items():
-        key, whole = record.__struct_fields__[0], written(filled, Query(table), "jsonl")
+        key, whole = record.__struct_fields__[0], written(filled, TableQuery(table), "jsonl")
         assert whole
         with monkeypatch.context() as patch:
             patch.setattr(views, "PAGE_CHARACTERS", 1)
             patch.setattr(changes, "PAGE_CHARACTERS", 1)
             for file_format in ("jsonl", "csv", "parquet"):
-                rows = written(filled, Query(table), file_format)
+                rows = written(filled, TableQuery(table), file_format)
                 assert [str(row[key]) for row in rows] == [str(row[key]) for row in whole]
-                assert written(filled, Query(table, Selection("nobody")), file_format) == []
-        empty = arrow.to_table(record, tables.pages(filled.home, Query(table, Selection("nobody"))))
-        assert empty.schema == arrow.to_table(record, tables.pages(filled.home, Query(table))).schema
+                assert written(filled, TableQuery(table, Selection("nobody")), file_format) == []
+        empty = arrow.to_table(record, tables.pages(filled.home, TableQuery(table, Selection("nobody"))))
+        assert empty.schema == arrow.to_table(record, tables.pages(filled.home, TableQuery(table))).schema
 
 
 def test_csv_runs_no_formula_and_keeps_negative_numbers(filled):
-    assert "'=cmd.csv" in [row["source_id"] for row in written(filled, Query("deliveries"), "csv")]
-    assert "'@sum" in [row["text"] for row in written(filled, Query("blocks"), "csv")]
-    assert written(filled, Query("documents", Selection("acme")), "csv")[0]["invoice_total_minor"].lstrip("-") == "500"
+    assert "'=cmd.csv" in [row["source_id"] for row in written(filled, TableQuery("deliveries"), "csv")]
+    assert "'@sum" in [row["text"] for row in written(filled, TableQuery("blocks"), "csv")]
+    assert (
+        written(filled, TableQuery("documents", Selection("acme")), "csv")[0]["invoice_total_minor"].lstrip("-")
+        == "500"
+    )
 
 
 def test_parquet_keeps_types_and_nesting(filled):
-    (first, _) = written(filled, Query("documents", Selection("acme")), "parquet")
+    (first, _) = written(filled, TableQuery("documents", Selection("acme")), "parquet")
     assert (first["invoice"]["number"], first["day"]) == ("N-ONE-1", filled.home.settings.today())
     assert json.loads(first["sources"][0]["metadata"])["currency"] == "EUR"
-    block = next(row for row in written(filled, Query("blocks"), "parquet") if row["page"])
+    block = next(row for row in written(filled, TableQuery("blocks"), "parquet") if row["page"])
     assert len(block["boxes"]) == len(block["text"].splitlines())
 
 
@@ -95,9 +99,9 @@ def test_many_deliveries_shorten_a_page_of_changes(harness, monkeypatch):
 
 
 def test_one_per_group_and_cursor(filled):
-    assert len(written(filled, Query("documents", one_per_group=True), "jsonl")) == 4
-    cursors = [row["cursor"] for row in written(filled, Query("changes"), "jsonl")]
-    assert [row["cursor"] for row in written(filled, Query("changes", after=cursors[1]), "jsonl")] == cursors[2:]
+    assert len(written(filled, TableQuery("documents", one_per_group=True), "jsonl")) == 4
+    cursors = [row["cursor"] for row in written(filled, TableQuery("changes"), "jsonl")]
+    assert [row["cursor"] for row in written(filled, TableQuery("changes", after=cursors[1]), "jsonl")] == cursors[2:]
     for wrong in ({"table": "files"}, {"table": "reviews", "after": 1}, {"table": "changes", "one_per_group": True}):
         with pytest.raises(UsageError):
-            Query(**wrong)
+            TableQuery(**wrong)

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from dedup_assets.stages.threads import save_behind
+from dedup_assets.stages.threads import write_behind
 
 
 def failing_after(count, error):
@@ -13,7 +13,7 @@ def failing_after(count, error):
 def test_nothing_is_saved_after_a_save_has_failed():
     saved = []
     with pytest.raises(ZeroDivisionError):
-        save_behind(lambda number: saved.append(6 // number), [3, 2, 0, 1])
+        write_behind(lambda number: saved.append(6 // number), [3, 2, 0, 1])
     assert saved == [2, 3]
 
 
@@ -25,5 +25,5 @@ def test_an_interrupt_waits_for_the_save_that_is_under_way():
         saved.append(number)
 
     with pytest.raises(KeyboardInterrupt):
-        save_behind(save, failing_after(2, KeyboardInterrupt()))
+        write_behind(save, failing_after(2, KeyboardInterrupt()))
     assert saved == [0, 1]

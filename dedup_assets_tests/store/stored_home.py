@@ -17,7 +17,7 @@ from dedup_assets.feeds.base import Download
 from dedup_assets.records import Item
 from dedup_assets.reports.changes import change_pages
 from dedup_assets.settings import ConsumerSettings, FeedSettings
-from dedup_assets.store.format import FORMAT
+from dedup_assets.store.versioning import FORMAT
 from dedup_assets_tests.faults.scene import BILL, DAYS, FOOTER
 from dedup_assets_tests.harness import Harness
 from dedup_assets_tests.makers import archive, edited, html, pdf, prose, resaved

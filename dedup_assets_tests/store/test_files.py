@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from dedup_assets.errors import DedupError
-from dedup_assets.stages.threads import side_by_side
+from dedup_assets.stages.threads import thread_map
 from dedup_assets.store import files
 from dedup_assets.store.files import LocalStorage, open_storage
 
@@ -20,7 +20,7 @@ def test_a_sweep_takes_what_killed_writers_left_and_spares_one_at_work(tmp_path)
         file.write(b"whole")
         for name in ("with-lock", "with-lock.lock", "only-draft", "only-lock.lock"):
             (tmp_path / "unfinished" / name).touch()
-        storage.sweep()
+        storage.remove_unfinished()
         assert len(storage.find("unfinished")) == 2
     assert (storage.find(""), storage.size("files/a")) == (["files/a"], 5)
 
@@ -30,12 +30,12 @@ def test_sweeps_that_race_with_writers_cost_no_file(tmp_path):
 
     def sweep():
         while not done.is_set():
-            storage.sweep()
+            storage.remove_unfinished()
 
     sweeper = threading.Thread(target=sweep)
     sweeper.start()
     try:
-        side_by_side(lambda number: write(storage, f"files/{number}", b"x"), range(200))
+        thread_map(lambda number: write(storage, f"files/{number}", b"x"), range(200))
     finally:
         done.set()
         sweeper.join()

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import inspect
 
 from dedup_assets.errors import UsageError
-from dedup_assets.store import format as ledger_format
+from dedup_assets.store import versioning
 from dedup_assets.store.ledger import Ledger
 from dedup_assets.store.schema import metadata
 
@@ -24,13 +24,13 @@ DEFINITIONS = {
         "SELECT pg_get_functiondef(oid) FROM pg_proc WHERE pronamespace = 'dedup_assets'::regnamespace",
     ],
 }
-NEXT = f"{int(ledger_format.FORMAT) + 1:04}"
+NEXT = f"{int(versioning.FORMAT) + 1:04}"
 REVISION = f"""
 import os
 import sqlalchemy as sa
 from alembic import op
 
-revision, down_revision = "{NEXT}", "{ledger_format.FORMAT}"
+revision, down_revision = "{NEXT}", "{versioning.FORMAT}"
 
 def upgrade():
     op.add_column("counters", sa.Column("migrated", sa.Integer, server_default="0"))
@@ -41,10 +41,10 @@ def upgrade():
 OPEN = """
 import sys
 from pathlib import Path
-from dedup_assets.store import format, ledger
+from dedup_assets.store import ledger, versioning
 
-folder, url, format.FORMAT = Path(sys.argv[1]), sys.argv[2] or None, sys.argv[3]
-format.MIGRATIONS = folder / "migrations"
+folder, url, versioning.FORMAT = Path(sys.argv[1]), sys.argv[2] or None, sys.argv[3]
+versioning.MIGRATIONS = folder / "migrations"
 ledger.Ledger(folder, url)
 print("alembic" in sys.modules)
 """
@@ -71,21 +71,21 @@ def test_the_revisions_add_up_to_the_schema(tmp_path, database_url):
         if database_url:
             connection.exec_driver_sql("DROP SCHEMA dedup_assets CASCADE; CREATE SCHEMA dedup_assets")
         assert definitions(connection) == set()
-        ledger_format.migrate(connection)
+        versioning.migrate(connection)
         assert definitions(connection) == created
 
 
 def test_the_format_is_the_last_revision():
-    assert max(path.name for path in ledger_format.MIGRATIONS.glob("versions/*.py")).startswith(ledger_format.FORMAT)
+    assert max(path.name for path in versioning.MIGRATIONS.glob("versions/*.py")).startswith(versioning.FORMAT)
 
 
 def test_racing_processes_create_a_ledger_without_alembic(tmp_path, database_url):
-    racers = [opening(tmp_path, database_url, ledger_format.FORMAT) for _ in range(3)]
+    racers = [opening(tmp_path, database_url, versioning.FORMAT) for _ in range(3)]
     assert [each.communicate()[0] for each in racers] == ["False\n"] * 3
 
 
 def test_an_upgrade_survives_a_kill_and_a_race_and_shuts_older_releases_out(tmp_path, database_url):
-    shutil.copytree(ledger_format.MIGRATIONS, tmp_path / "migrations")
+    shutil.copytree(versioning.MIGRATIONS, tmp_path / "migrations")
     (tmp_path / "migrations" / "versions" / f"{NEXT}_throwaway.py").write_text(REVISION)
     with closing(Ledger(tmp_path, database_url)) as ledger:
         with ledger.write() as connection:

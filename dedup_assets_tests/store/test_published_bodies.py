@@ -10,7 +10,7 @@ from sqlalchemy import text
 
 from dedup_assets.reports.changes import change_pages
 from dedup_assets.stages import pipeline
-from dedup_assets.store.format import MIGRATIONS
+from dedup_assets.store.versioning import MIGRATIONS
 from dedup_assets_tests.harness import Harness
 from dedup_assets_tests.makers import prose
 

@@ -6,15 +6,15 @@ import tarfile
 import pytest
 
 from dedup_assets.actions import decisions, lifecycle
+from dedup_assets.actions.copy_home import copy_home
 from dedup_assets.actions.handoff import hand_off
-from dedup_assets.actions.moving import copy_home
 from dedup_assets.actions.reprocess import find_stale, reprocess
 from dedup_assets.reports.changes import change_pages
 from dedup_assets.reports.originals import original_bytes
 from dedup_assets.settings import Settings
 from dedup_assets.stages import pipeline
 from dedup_assets.store import blobs
-from dedup_assets.store.format import FORMAT
+from dedup_assets.store.versioning import FORMAT
 from dedup_assets_tests.faults.scene import FOOTER, result
 from dedup_assets_tests.harness import Harness
 from dedup_assets_tests.makers import edited

@@ -1,8 +1,8 @@
 import pytest
 
-from dedup_assets.records import Normalised
-from dedup_assets.text.boilerplate import body, compared_text
-from dedup_assets.text.repetition import Sampled, learn
+from dedup_assets.records import NormalisedText
+from dedup_assets.text.boilerplate import body, fingerprint_text
+from dedup_assets.text.boilerplate_learning import SampledDocument, learn_model
 from dedup_assets_tests.makers import edited, prose
 
 FOOTER = "Copyright Harbour Timber Ltd"
@@ -10,7 +10,7 @@ FRAME = prose("frame", 1_000)
 
 
 def learned(texts, **options):
-    return learn([Sampled(text.split("\n\n"), **options) for text in texts], {})
+    return learn_model([SampledDocument(text.split("\n\n"), **options) for text in texts], {})
 
 
 def test_a_frame_far_larger_than_its_pages_is_learned():
@@ -57,22 +57,22 @@ def test_each_site_in_a_mixed_source_is_learned():
 
 
 def test_a_new_footer_is_seen_among_many_older_pages():
-    sample = [Sampled([prose(n, 48), FOOTER if n < 6 else "Old footer"], new=n < 6) for n in range(100)]
-    assert learn(sample, {"Old footer": 94}) == {FOOTER: 6}
+    sample = [SampledDocument([prose(n, 48), FOOTER if n < 6 else "Old footer"], new=n < 6) for n in range(100)]
+    assert learn_model(sample, {"Old footer": 94}) == {FOOTER: 6}
 
 
 def test_a_fingerprint_loses_furniture_and_edges_but_keeps_short_inner_paragraphs():
     own = f"{prose(1, 20)}\n\nNotes\n\n{prose(2, 20)}"
-    text = Normalised(f"Menu\n\nDear customer\n\n{own}\n\n{FOOTER}", furniture=[0])
+    text = NormalisedText(f"Menu\n\nDear customer\n\n{own}\n\n{FOOTER}", furniture=[0])
     model = {"Dear customer": 9, "Notes": 9, FOOTER: 9}
-    assert compared_text(text, model) == own
+    assert fingerprint_text(text, model) == own
     assert body(text, model) == f"Dear customer\n\n{own}"
 
 
 def test_too_little_left_is_compared_whole_and_nothing_left_keeps_its_body():
     model = dict.fromkeys(FRAME.split("\n\n"), 9)
-    assert compared_text(Normalised(f"{FRAME}\n\nSigned"), model) == f"{FRAME}\n\nSigned"
-    assert body(Normalised(FOOTER), {FOOTER: 9}) == FOOTER
+    assert fingerprint_text(NormalisedText(f"{FRAME}\n\nSigned"), model) == f"{FRAME}\n\nSigned"
+    assert body(NormalisedText(FOOTER), {FOOTER: 9}) == FOOTER
 
 
 def test_long_documents_are_read_at_their_ends_and_web_pages_whole():
@@ -94,8 +94,8 @@ def test_long_documents_are_read_at_their_ends_and_web_pages_whole():
 )
 def test_a_frame_whose_paragraphs_differ_is_learned_by_sentence(framed):
     texts = [framed(prose(n, 120), n) for n in range(10)]
-    assert body(Normalised(texts[0]), learned(texts)) == texts[0]
-    left = compared_text(Normalised(texts[0]), learned(texts))
+    assert body(NormalisedText(texts[0]), learned(texts)) == texts[0]
+    left = fingerprint_text(NormalisedText(texts[0]), learned(texts))
     assert left.startswith(prose(0, 120)[:40])
     assert len(left) < len(texts[0]) / 4
 

@@ -2,17 +2,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dedup_assets.records import Normalised
+from dedup_assets.records import NormalisedText
 from dedup_assets.text import alignment
 from dedup_assets.text import diff as module
-from dedup_assets.text.diff import Mark, diff
+from dedup_assets.text.diff import DiffKind, diff
 from dedup_assets_tests.makers import edited, prose
 
 FOOTER = "Copyright Harbour Timber Ltd, England. All rights reserved."
 
 
 def compare(left, right, model=()):
-    return diff(Normalised(left), Normalised(right), dict.fromkeys(model, 9), dict.fromkeys(model, 9))
+    return diff(NormalisedText(left), NormalisedText(right), dict.fromkeys(model, 9), dict.fromkeys(model, 9))
 
 
 def spans(found, side, folded=(True, False)):
@@ -41,7 +41,11 @@ def test_one_line_says_what_differs(left, right, summary):
 def test_only_the_changed_paragraph_stays_open_and_its_figure_is_marked():
     found = compare(*(f"{prose(1)}\n\nThe fee is {fee} a year.\n\n{prose(2)}" for fee in (90, 95)))
     assert [section.folded for section in found.sections] == [True, False, True]
-    assert spans(found, "right", [False]) == [(Mark.SAME, "The fee is "), (Mark.FIGURE, "95"), (Mark.SAME, " a year.")]
+    assert spans(found, "right", [False]) == [
+        (DiffKind.SAME, "The fee is "),
+        (DiffKind.FIGURE, "95"),
+        (DiffKind.SAME, " a year."),
+    ]
 
 
 def test_changed_boilerplate_is_folded_and_counted_apart():
@@ -54,7 +58,7 @@ def test_a_footer_that_departs_from_the_usual_one_is_shown():
     found = compare(
         f"{prose(1)}\n\n{FOOTER} Account 11", f"{prose(1)}\n\n{FOOTER} Account 12", [f"{FOOTER} Account 11"]
     )
-    assert (Mark.FIGURE, "12") in spans(found, "right", [False])
+    assert (DiffKind.FIGURE, "12") in spans(found, "right", [False])
 
 
 def test_long_texts_are_aligned_across_an_insertion_longer_than_the_window():
@@ -90,4 +94,4 @@ def test_rows_hold_all_of_both_texts_and_what_is_unmarked_is_equal(shared, one, 
         found = compare(left, right)
     sides = spans(found, "left"), spans(found, "right")
     assert [squeezed(text for _, text in side) for side in sides] == [squeezed(left), squeezed(right)]
-    assert len({squeezed(text for mark, text in side if mark == Mark.SAME) for side in sides}) == 1
+    assert len({squeezed(text for mark, text in side if mark == DiffKind.SAME) for side in sides}) == 1

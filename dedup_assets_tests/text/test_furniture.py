@@ -1,6 +1,6 @@
 import pytest
 
-from dedup_assets.records import Normalised
+from dedup_assets.records import NormalisedText
 from dedup_assets.text.boilerplate import body
 from dedup_assets_tests.makers import prose
 
@@ -43,7 +43,7 @@ STOCK_TEXT = [
 
 def body_of(paragraphs, rare=()):
     model = {each: 6 if each in rare else 30 for each in paragraphs if each not in (FIRST, LAST)}
-    return body(Normalised("\n\n".join(paragraphs)), model).split("\n\n")
+    return body(NormalisedText("\n\n".join(paragraphs)), model).split("\n\n")
 
 
 @pytest.mark.parametrize("furniture", FURNITURE, ids=lambda each: each[0])
@@ -72,4 +72,4 @@ def test_in_mid_text_a_notice_is_content_and_a_menu_is_not():
 
 def test_what_the_source_does_not_repeat_stays():
     text = f"Home | About\n\n{FIRST}\n\n© 2026 Harbour Timber"
-    assert body(Normalised(text), {"Another footer": 9}) == text
+    assert body(NormalisedText(text), {"Another footer": 9}) == text

@@ -4,29 +4,29 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dedup_assets.settings import Grouping
-from dedup_assets.text.fingerprints import PICTURE_DISTANCE, fingerprint, joined
-from dedup_assets.text.groups import group_in_memory, peers
-from dedup_assets.text.minhash import jaccard
-from dedup_assets.text.subject import Subject
+from dedup_assets.settings import GroupingSettings
+from dedup_assets.text.similarity.fingerprints import PICTURE_DISTANCE, concatenate, fingerprint
+from dedup_assets.text.similarity.groups import group_in_memory, shingle_documents
+from dedup_assets.text.similarity.minhash import jaccard
+from dedup_assets.text.similarity.thresholds import GroupingInput
 from dedup_assets_tests.makers import edited, prose
 
 WORDS = prose("chain", 2_000).split()
 
 
 def window(start):
-    return Subject("owner", " ".join(WORDS[start : start + 300]))
+    return GroupingInput("owner", " ".join(WORDS[start : start + 300]))
 
 
 def principals(subjects, **grouping):
-    return {key: each.principal for key, each in group_in_memory(subjects, Grouping(**grouping)).items()}
+    return {key: each.principal for key, each in group_in_memory(subjects, GroupingSettings(**grouping)).items()}
 
 
 @settings(derandomize=True, deadline=None, max_examples=50)
 @given(st.lists(st.integers(0, 600), max_size=30))
 def test_every_member_is_similar_to_a_principal_that_is_no_member(starts):
     subjects = list(map(window, starts))
-    groups, found = group_in_memory(subjects, Grouping()), peers(range(len(subjects)), subjects)
+    groups, found = group_in_memory(subjects, GroupingSettings()), shingle_documents(range(len(subjects)), subjects)
     for member, each in groups.items():
         assert each.principal not in groups
         assert each.similarity == jaccard(found[member].shingles, found[each.principal].shingles) >= 0.65
@@ -44,7 +44,7 @@ def test_an_original_gathers_the_copies_that_came_before_it():
 
 def test_the_stricter_threshold_of_two_types_holds():
     def pair(*types):
-        return [Subject("owner", window(at * 40).text, kind) for at, kind in enumerate(types)]
+        return [GroupingInput("owner", window(at * 40).text, kind) for at, kind in enumerate(types)]
 
     assert principals(pair("text", "text"), thresholds={"pdf": 0.95}) == {1: 0}
     assert principals(pair("pdf", "pdf"), thresholds={"pdf": 0.95}) == {}
@@ -53,10 +53,10 @@ def test_the_stricter_threshold_of_two_types_holds():
 
 def test_conversions_and_readings_have_an_allowance():
     text = window(80).text
-    assert principals([window(0), Subject("owner", text)]) == {}
-    assert principals([window(0), Subject("owner", text, "pdf")]) == {1: 0}
-    assert principals([window(0), Subject("owner", text, ocr=True)]) == {1: 0}
-    assert principals([window(0), Subject("owner", text, "pdf")], conversion_allowance=0) == {}
+    assert principals([window(0), GroupingInput("owner", text)]) == {}
+    assert principals([window(0), GroupingInput("owner", text, "pdf")]) == {1: 0}
+    assert principals([window(0), GroupingInput("owner", text, ocr=True)]) == {1: 0}
+    assert principals([window(0), GroupingInput("owner", text, "pdf")], conversion_allowance=0) == {}
 
 
 def test_pictures_group_by_the_distance_of_their_hashes():
@@ -64,7 +64,7 @@ def test_pictures_group_by_the_distance_of_their_hashes():
 
     def picture(bits, flips=0):
         flipped = bits ^ sum(1 << at for at in rng.sample(range(64), flips))
-        return Subject("owner", "", picture_hash=flipped - 2**63)
+        return GroupingInput("owner", "", picture_hash=flipped - 2**63)
 
     hashes = [rng.getrandbits(64) for _ in range(100)]
     subjects = [picture(bits, flips) for flips in (0, 4, PICTURE_DISTANCE + 1) for bits in hashes]
@@ -74,16 +74,16 @@ def test_pictures_group_by_the_distance_of_their_hashes():
 
 
 def test_documents_without_words_are_not_grouped():
-    assert principals([Subject("owner", text, name="scan") for text in ("", "", "...", "...")]) == {}
+    assert principals([GroupingInput("owner", text, name="scan") for text in ("", "", "...", "...")]) == {}
 
 
 def test_bills_on_one_template_form_one_group():
     template = prose("bill", 150)
-    assert set(principals([Subject("owner", edited(template, n, 3)) for n in range(1_000)]).values()) == {0}
+    assert set(principals([GroupingInput("owner", edited(template, n, 3)) for n in range(1_000)]).values()) == {0}
 
 
 def test_fingerprints_made_in_parts_equal_those_made_together():
-    subjects = [window(0), Subject("owner", ""), window(500)]
-    whole, parts = fingerprint(subjects, 3), joined([fingerprint(subjects[:2], 3), fingerprint(subjects[2:], 3)])
+    subjects = [window(0), GroupingInput("owner", ""), window(500)]
+    whole, parts = fingerprint(subjects, 3), concatenate([fingerprint(subjects[:2], 3), fingerprint(subjects[2:], 3)])
     assert np.array_equal(whole.buckets, parts.buckets)
     assert np.array_equal(whole.signed.shingle_set(2), parts.signed.shingle_set(2))

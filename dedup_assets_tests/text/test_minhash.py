@@ -6,8 +6,8 @@ from datasketch import MinHash
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dedup_assets.text import minhash
-from dedup_assets.text.minhash import MULTIPLIER
+from dedup_assets.text.similarity import minhash
+from dedup_assets.text.similarity.minhash import MULTIPLIER
 from dedup_assets_tests.makers import prose
 
 quick = settings(derandomize=True, deadline=None, max_examples=150)
@@ -25,7 +25,7 @@ def shingles(text):
 
 
 def alike(one, other):
-    signed = minhash.sign([one, other])
+    signed = minhash.minhash_texts([one, other])
     return minhash.jaccard(signed.shingle_set(0), signed.shingle_set(1))
 
 
@@ -38,7 +38,7 @@ def test_permutations_are_those_of_datasketch():
 @given(st.lists(st.text("abZ09ЖжßΣ한 \n.,-—", max_size=60), max_size=5))
 def test_signatures_are_bit_identical_to_datasketch(texts):
     texts = [*texts, prose(1, 100)]
-    for text, ours in zip(texts, minhash.sign(texts).signatures, strict=True):
+    for text, ours in zip(texts, minhash.minhash_texts(texts).signatures, strict=True):
         theirs = MinHash(minhash.PERMUTATIONS, minhash.SEED, hashfunc=shingle_hash, scheme="affine32")
         for shingle in shingles(text):
             theirs.update(shingle)
@@ -55,9 +55,9 @@ def test_jaccard_is_exact(one, other):
 @quick
 @given(st.lists(st.text(st.characters() | st.sampled_from("a 中\ud800😀ー"), max_size=20), max_size=6))
 def test_any_text_is_signed_the_same_alone_and_in_a_batch(texts):
-    together = minhash.sign(texts)
+    together = minhash.minhash_texts(texts)
     for at, text in enumerate(texts):
-        assert np.array_equal(together.in_reading_order(at), minhash.sign([text]).shingles)
+        assert np.array_equal(together.in_reading_order(at), minhash.minhash_texts([text]).shingles)
 
 
 @pytest.mark.parametrize(

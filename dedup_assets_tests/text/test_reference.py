@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dedup_assets.text import fingerprints, lsh, minhash
-from dedup_assets.text.reference import disagreements
+from dedup_assets.text.similarity import fingerprints, lsh, minhash
+from dedup_assets.text.similarity.reference import disagreements
 from dedup_assets_tests.makers import edited, prose
 
 TEXTS = [prose(1), prose(2), edited(prose(1), 1, 3), ""]
@@ -29,7 +29,9 @@ def test_a_wrong_permutation_is_noticed(monkeypatch):
 
 
 def test_a_wrong_tokeniser_is_noticed(monkeypatch):
-    monkeypatch.setattr(fingerprints, "sign", lambda texts: minhash.sign([text.replace("-", "") for text in texts]))
+    monkeypatch.setattr(
+        fingerprints, "minhash_texts", lambda texts: minhash.minhash_texts([text.replace("-", "") for text in texts])
+    )
     assert disagreements(["one two three four", "one two three-four"]) == [1]
 
 

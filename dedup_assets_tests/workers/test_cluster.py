@@ -10,7 +10,7 @@ from distributed import LocalCluster
 from dedup_assets.actions.purge import purge
 from dedup_assets.checks import run_checks
 from dedup_assets.errors import DedupError, UsageError
-from dedup_assets.settings import Limits, Reading
+from dedup_assets.settings import Limits, ReadingSettings
 from dedup_assets.store.files import LocalStorage
 from dedup_assets.workers import Workers, cluster
 from dedup_assets_tests.harness import Harness
@@ -72,7 +72,7 @@ def test_a_missing_bucket_fails_the_run_and_flags_nothing(harness, s3):
 def test_a_deadly_file_is_flagged_and_no_dask_worker_dies(harness, dask):
     before = worker_ids(dask)
     limits = Limits(seconds=5, memory="500MB")
-    harness.reopen(dask_scheduler=dask.scheduler_address, reading=Reading(formats=(FORMAT,)), limits=limits)
+    harness.reopen(dask_scheduler=dask.scheduler_address, reading=ReadingSettings(formats=(FORMAT,)), limits=limits)
     causes = {"crash": "crashed", "hang": "timed_out", "swell": "out_of_memory"}
     for order in (*causes, "fine"):
         harness.put(order, f"hazard: {order}")
@@ -83,7 +83,7 @@ def test_a_deadly_file_is_flagged_and_no_dask_worker_dies(harness, dask):
 
 
 def test_a_killed_dask_worker_loses_nothing_and_flags_nothing(harness, dask, tmp_path):
-    harness.reopen(dask_scheduler=dask.scheduler_address, reading=Reading(formats=(FORMAT,)))
+    harness.reopen(dask_scheduler=dask.scheduler_address, reading=ReadingSettings(formats=(FORMAT,)))
     fill(harness)
     harness.put("slow", f"hazard: hang-once {tmp_path / 'pids'}")
     with ThreadPoolExecutor(1) as thread:

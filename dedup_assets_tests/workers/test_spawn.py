@@ -3,7 +3,7 @@
 import pytest
 
 from dedup_assets import Corpus, Upload
-from dedup_assets.settings import Limits, Reading
+from dedup_assets.settings import Limits, ReadingSettings
 from dedup_assets.workers import process
 from dedup_assets_tests.makers import archive, edited, pdf, prose, resaved
 from dedup_assets_tests.workers.hazards import FORMAT
@@ -23,7 +23,7 @@ def test_files_are_read_compared_and_grouped(tmp_path):
 
 
 def test_each_deadly_file_costs_itself_alone(harness):
-    harness.reopen(reading=Reading(formats=(FORMAT,)), limits=Limits(seconds=15, memory="1GB"))
+    harness.reopen(reading=ReadingSettings(formats=(FORMAT,)), limits=Limits(seconds=15, memory="1GB"))
     causes = {"crash": "crashed", "hang": "timed_out", "swell": "out_of_memory"}
     for order in (*causes, "fine"):
         harness.put(order, f"hazard: {order}")

@@ -21,7 +21,7 @@ from dedup_assets.invoices.currencies import decimals_of
 from dedup_assets.records import PURGED
 from dedup_assets.reports.changes import Change
 from dedup_assets.reports.originals import original_bytes
-from dedup_assets.reports.spreadsheet import as_text
+from dedup_assets.reports.spreadsheet import escape_formula
 from dedup_assets.store.files import LocalStorage
 from dedup_assets.store.outbox import ENDINGS, ChangeKind
 from dedup_assets.store.schema.documents import documents
@@ -79,7 +79,7 @@ class FolderConsumer:
                 for path in [path for path in folder.iterdir() if path.stem in stems and path.name != _TABLE]:
                     path.unlink(missing_ok=True)
                 self._blank(folder / _TABLE, {_cell(document_id): each for document_id, each in columns.items()})
-        LocalStorage(str(self._root)).sweep()
+        LocalStorage(str(self._root)).remove_unfinished()
 
     def _folder(self, owner: str | None) -> Path:
         return self._root / _safe_name(owner or "no-owner")
@@ -115,7 +115,7 @@ def _lines(rows: Iterable[Iterable[object]]) -> bytes:
 
 
 def _cell(text: str) -> str:
-    return as_text(" ".join(text.splitlines()))
+    return escape_formula(" ".join(text.splitlines()))
 
 
 def _safe_name(name: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, func, select
 
 from dedup_assets import ids
-from dedup_assets.records import PURGED, State
+from dedup_assets.records import PURGED, DocumentState
 from dedup_assets.settings import ConsumerSettings
 from dedup_assets.store import outbox
 from dedup_assets.store.documents import StoredDocument, rows
@@ -64,7 +64,7 @@ def predecessors(connection: Connection, consumer: ConsumerSettings, keys: Colle
     successor_of = {key: key for key in keys}
     while generation := for_keys(connection, _PREDECESSORS, keys, consumer=consumer.name):
         missed = {row.id for row in generation if not row.told and (row.invoice or consumer.view != "payables")}
-        keys = (missed | {row.id for row in generation if row.state != State.SUPERSEDED}) - successor_of.keys()
+        keys = (missed | {row.id for row in generation if row.state != DocumentState.SUPERSEDED}) - successor_of.keys()
         for row in generation:
             found[successor_of[row.successor]].append(row)
             successor_of.setdefault(row.id, successor_of[row.successor])
@@ -98,7 +98,9 @@ def _kind_for_payables(change: Any, row: StoredDocument, last: PlannedMessage | 
     if then.text_only:
         return None
     # The user has a baseline's invoices already, and so any document that one of them was merged into.
-    adopted = any("baseline" in each.flags.split() for each in [row, *(p for p in old if p.state == State.MERGED)])
+    adopted = any(
+        "baseline" in each.flags.split() for each in [row, *(p for p in old if p.state == DocumentState.MERGED)]
+    )
     if not (last.kind not in ENDINGS if last else adopted):
         return ChangeKind.ADDED if _may_be_paid(then) and _may_be_paid(outbox.parse(row.published or "")) else None
     if kind in ENDINGS:
@@ -112,7 +114,7 @@ def _kind_for_payables(change: Any, row: StoredDocument, last: PlannedMessage | 
 
 
 def _may_be_paid(published: Published) -> bool:
-    return published.state == State.LIVE and published.payable and not published.held
+    return published.state == DocumentState.LIVE and published.payable and not published.held
 
 
 def _repeat_all(connection: Connection, consumer: ConsumerSettings) -> None:
@@ -132,6 +134,6 @@ def _repeat_all(connection: Connection, consumer: ConsumerSettings) -> None:
 
 
 def _store(connection: Connection, consumer: ConsumerSettings, planned: list[PlannedMessage]) -> None:
-    keys = bulk.allocate(connection, messages, len(planned))
+    keys = bulk.allocate_ids(connection, messages, len(planned))
     values = [(key, consumer.name, *message) for key, message in zip(keys, planned, strict=True)]
     bulk.insert(connection, messages, ("id", "consumer", *PlannedMessage._fields), values)

@@ -20,9 +20,9 @@ from dedup_assets.home import Home
 from dedup_assets.plugins import load_plugin
 from dedup_assets.records import EXPORTED_PAYABLES
 from dedup_assets.reports.changes import Change, ChangeReader
-from dedup_assets.reports.views import PAGE
+from dedup_assets.reports.entities import PAGE_SIZE
 from dedup_assets.settings import ConsumerSettings
-from dedup_assets.stages.threads import side_by_side
+from dedup_assets.stages.threads import thread_map
 from dedup_assets.store.outbox import ChangeKind, changes_at
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.outbox import changes, consumers, messages
@@ -35,16 +35,16 @@ _MOST_REFUSALS = 10
 """So many new messages refused in a row mean that the consumer is down."""
 
 
-class Outcome(Struct):
+class HandOffResult(Struct):
     consumer: str
     sent: int = 0
     waiting: int = 0
     problem: str | None = None
 
 
-def hand_off(home: Home) -> list[Outcome]:
+def hand_off(home: Home) -> list[HandOffResult]:
     """Serves all consumers. One that is down loses nothing and holds up no other; its problem is reported."""
-    return side_by_side(lambda consumer: _serve(home, consumer), home.settings.consumers)
+    return thread_map(lambda consumer: _serve(home, consumer), home.settings.consumers)
 
 
 def backlog(home: Home) -> dict[str, int]:
@@ -53,7 +53,9 @@ def backlog(home: Home) -> dict[str, int]:
         return {consumer.name: _count_waiting(connection, consumer) for consumer in home.settings.consumers}
 
 
-def payable_pages(home: Home, after: int = 0, owner: str | None = None, size: int = PAGE) -> Iterator[list[Change]]:
+def payable_pages(
+    home: Home, after: int = 0, owner: str | None = None, size: int = PAGE_SIZE
+) -> Iterator[list[Change]]:
     """Yields what a consumer of payables would be sent, for one that pulls by cursor instead."""
     while _plan(home, ConsumerSettings(name=EXPORTED_PAYABLES, kind="python", target="", view="payables")):
         pass
@@ -86,8 +88,8 @@ def _plan(home: Home, consumer: ConsumerSettings) -> bool:
         return plan(connection, consumer)
 
 
-def _serve(home: Home, consumer: ConsumerSettings) -> Outcome:
-    outcome = Outcome(consumer.name)
+def _serve(home: Home, consumer: ConsumerSettings) -> HandOffResult:
+    outcome = HandOffResult(consumer.name)
     with consumer_lock(home, consumer), ExitStack() as stack:
         try:
             if consumer.kind == "webhook":
@@ -106,7 +108,7 @@ def _serve(home: Home, consumer: ConsumerSettings) -> Outcome:
     return outcome
 
 
-def _send_all(home: Home, consumer: ConsumerSettings, receiver: Receiver, outcome: Outcome) -> None:
+def _send_all(home: Home, consumer: ConsumerSettings, receiver: Receiver, outcome: HandOffResult) -> None:
     """Sends in order. After a refusal, the later messages on that document wait, and others go on."""
     blocked: set[int] = set()
     refusals = 0

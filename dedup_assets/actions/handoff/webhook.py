@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import msgspec
 
 from dedup_assets.errors import DedupError, UsageError
-from dedup_assets.feeds.credentials import secret_from
+from dedup_assets.feeds.credentials import secret_from_env
 from dedup_assets.reports.changes import Change
 from dedup_assets.settings import ConsumerSettings
 
@@ -23,7 +23,7 @@ def open_webhook(consumer: ConsumerSettings, timeout: float) -> Iterator[Callabl
 
     if not consumer.secret_env:
         raise UsageError("a webhook needs secret_env, the variable that holds its signing secret")
-    secret = secret_from(consumer.secret_env, UsageError).encode()
+    secret = secret_from_env(consumer.secret_env, UsageError).encode()
 
     def post(change: Change) -> int:
         body, timestamp = msgspec.json.encode(change), str(int(time.time()))

@@ -19,26 +19,26 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 
-def status_of(path: str) -> os.stat_result | None:
+def stat_or_none(path: str) -> os.stat_result | None:
     try:
         return os.stat(path)  # noqa: PTH116 - a Path for every row of a manifest would double the time
     except (OSError, ValueError):
         return None
 
 
-def printable(path: str) -> str:
+def printable_path(path: str) -> str:
     """Returns the path with bytes that are not UTF-8 written as `\\xe9`. No two paths give the same result."""
     if "\\x" not in path and _is_unicode(path):
         return path
     return os.fsencode(path).replace(b"\\", b"\\\\").decode(errors="backslashreplace")
 
 
-def location_of(path: str) -> str:
+def location_of_path(path: str) -> str:
     """Returns an absolute path as it can be stored: itself, or a `file:` link if its bytes are not UTF-8."""
     return path if _is_unicode(path) else Path(path).as_uri()
 
 
-def path_at(location: str) -> str:
+def path_of_location(location: str) -> str:
     if scheme_of(location) != "file":
         return location
     return os.fsdecode(unquote_to_bytes(location[len("file://") :].removeprefix("localhost")))
@@ -60,9 +60,9 @@ def read_file(path: str) -> Iterator[bytes]:
         finally:
             os.close(descriptor)
     except OSError as error:
-        raise FetchError(f"{printable(path)}: {error.strerror}") from error
+        raise FetchError(f"{printable_path(path)}: {error.strerror}") from error
     if stamp_of(before) != stamp_of(after):
-        raise FetchError(f"{printable(path)}: it changed while it was being read")
+        raise FetchError(f"{printable_path(path)}: it changed while it was being read")
 
 
 def _is_unicode(path: str) -> bool:

@@ -8,7 +8,14 @@ from pathlib import Path
 
 from dedup_assets.errors import FeedError, RefusedError
 from dedup_assets.feeds.base import Cursor, Download, Feed
-from dedup_assets.feeds.folder.disk import NOT_A_FILE, location_of, path_at, printable, read_file, stamp_of
+from dedup_assets.feeds.folder.disk import (
+    NOT_A_FILE,
+    location_of_path,
+    path_of_location,
+    printable_path,
+    read_file,
+    stamp_of,
+)
 from dedup_assets.feeds.options import Options, read_options, wrong_setting
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
@@ -21,10 +28,12 @@ BROKEN_LINK = ("broken_link", "It is a symbolic link that leads nowhere.")
 class FolderFeed(Feed):
     def __init__(self, feed: FeedSettings, settings: Settings) -> None:
         read_options(feed, Options)
-        self._root = Path(os.path.realpath(path_at(feed.location)))
+        self._root = Path(os.path.realpath(path_of_location(feed.location)))
         targets = [consumer.target for consumer in settings.consumers if consumer.kind == "folder"]
         outputs = {
-            os.path.realpath(path_at(each)) for each in (str(settings.home), *targets, settings.storage_url) if each
+            os.path.realpath(path_of_location(each))
+            for each in (str(settings.home), *targets, settings.storage_url)
+            if each
         }
         if str(self._root) in outputs:
             raise wrong_setting(feed, "the pipeline writes to this very folder: choose another home or target")
@@ -54,7 +63,7 @@ class FolderFeed(Feed):
 
     def fetch(self, item: Item, validator: str | None) -> Download:
         # A link may have taken the file's place since it was listed.
-        path = os.path.realpath(path_at(item.location))
+        path = os.path.realpath(path_of_location(item.location))
         if not self._contains(path):
             raise RefusedError(*LINK_OUTSIDE)
         return Download(read_file(path))
@@ -71,7 +80,7 @@ class FolderFeed(Feed):
     def _entry_item(self, entry: os.DirEntry[str]) -> Item:
         name = entry.path[len(self._inside) :].replace(os.sep, "/")
         if entry.is_symlink() and (fault := self._link_problem(entry.path)):
-            return Item(source_id=printable(name), location=location_of(entry.path), skip=fault)
+            return Item(source_id=printable_path(name), location=location_of_path(entry.path), skip=fault)
         return _item(name, entry.path, entry.stat())
 
     def _link_problem(self, path: str) -> tuple[str, str] | None:
@@ -99,8 +108,8 @@ def _entries(folder: str, errors: list[OSError]) -> list[os.DirEntry[str]]:
 
 def _item(name: str, path: str, status: os.stat_result) -> Item:
     return Item(
-        source_id=printable(name),
-        location=location_of(path),
+        source_id=printable_path(name),
+        location=location_of_path(path),
         stamp=stamp_of(status),
         size=status.st_size,
         modified=status.st_mtime,
@@ -109,4 +118,4 @@ def _item(name: str, path: str, status: os.stat_result) -> Item:
 
 
 def _describe(error: OSError) -> str:
-    return f"{printable(error.filename)}: {error.strerror}"
+    return f"{printable_path(error.filename)}: {error.strerror}"

@@ -13,7 +13,7 @@ from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginEr
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 
 from dedup_assets.errors import FeedError, UsageError
-from dedup_assets.feeds.credentials import secret_from
+from dedup_assets.feeds.credentials import secret_from_env
 from dedup_assets.feeds.mailbox.oauth import OAuthOptions, TokenSource
 from dedup_assets.feeds.options import Options, wrong_setting
 from dedup_assets.settings import FeedSettings
@@ -45,7 +45,7 @@ class ImapConnection:
             raise wrong_setting(feed, "a mailbox needs either options.password_env or options.oauth")
         self.user, self._implicit_tls, self._timeout = unquote(url.username), url.scheme == "imaps", timeout
         variable = options.password_env
-        self._password = secret_from(variable, UsageError) if variable else unquote(url.password or "")
+        self._password = secret_from_env(variable, UsageError) if variable else unquote(url.password or "")
         self._tokens = TokenSource(options.oauth, timeout) if options.oauth else None
         try:
             self._tls = ssl.create_default_context(cafile=options.ca_file and Path(options.ca_file).expanduser())

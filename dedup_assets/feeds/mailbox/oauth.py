@@ -5,7 +5,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from dedup_assets.errors import FeedError, UsageError
-from dedup_assets.feeds.credentials import redact, secret_from
+from dedup_assets.feeds.credentials import redact, secret_from_env
 from dedup_assets.feeds.options import Options
 
 _MARGIN = 60
@@ -43,9 +43,9 @@ class TokenSource:
         self._url, self._timeout = options.url, timeout
         self._form = {"grant_type": "client_credentials", "client_id": options.client_id}
         if options.client_secret_env:
-            self._form["client_secret"] = secret_from(options.client_secret_env, UsageError)
+            self._form["client_secret"] = secret_from_env(options.client_secret_env, UsageError)
         if options.refresh_token_env:
-            self._form["refresh_token"] = secret_from(options.refresh_token_env, UsageError)
+            self._form["refresh_token"] = secret_from_env(options.refresh_token_env, UsageError)
             self._form["grant_type"] = "refresh_token"
         if scope := options.scope or _default_scope(options):
             self._form["scope"] = scope

@@ -11,10 +11,10 @@ from typing import IO, TYPE_CHECKING, Any
 from dedup_assets.errors import DedupError, FeedError, FetchError, RefusedError, UsageError
 from dedup_assets.feeds.base import Cursor, Download, Feed
 from dedup_assets.feeds.credentials import MARK, redact
-from dedup_assets.feeds.folder.disk import path_at, read_file
-from dedup_assets.feeds.locations import Place, place_of
+from dedup_assets.feeds.folder.disk import path_of_location, read_file
+from dedup_assets.feeds.locations import LocationKind, location_kind
 from dedup_assets.feeds.manifest.columns import TableError
-from dedup_assets.feeds.manifest.received import DayReader
+from dedup_assets.feeds.manifest.received import ReceivedDateParser
 from dedup_assets.feeds.manifest.rows import RowReader
 from dedup_assets.feeds.manifest.tables import read_rows
 from dedup_assets.feeds.manifest.targets import LocationResolver
@@ -31,7 +31,7 @@ class ManifestFeed(Feed):
     def __init__(self, feed: FeedSettings, settings: Settings) -> None:
         self._feed, self._settings = feed, settings
         self._options = read_options(feed, ManifestOptions)
-        self._name, self._place = redact(feed.location), place_of(feed.location)
+        self._name, self._place = redact(feed.location), location_kind(feed.location)
         self._resolver = LocationResolver(feed, self._options)
         self.concurrency = 2 * settings.fetching.connections_per_host
         self._links: dict[str, str] = {}
@@ -39,13 +39,13 @@ class ManifestFeed(Feed):
         self._spool: IO[bytes] | None = None
         self._why_unread = ""
         self._lock = threading.Lock()
-        if feed.headers_env and self._place is not Place.WEB and not self._options.hosts:
+        if feed.headers_env and self._place is not LocationKind.WEB and not self._options.hosts:
             raise wrong_setting(feed, "headers_env needs options.hosts, to say which hosts may get the headers")
-        if self._place is Place.WEB or feed.headers_env:
+        if self._place is LocationKind.WEB or feed.headers_env:
             _ = self._web  # Checks the link and the headers now.
-        if self._place is Place.MAILBOX:
+        if self._place is LocationKind.MAILBOX:
             raise wrong_setting(feed, "a mailbox is no manifest")
-        if self._place is Place.BUCKET:
+        if self._place is LocationKind.BUCKET:
             from dedup_assets.feeds.bucket import filesystem_class
 
             filesystem_class(feed.location)
@@ -58,7 +58,7 @@ class ManifestFeed(Feed):
                 def received() -> Iterator[Any]:
                     return (row.get("received") for _, row in rows() if isinstance(row, dict))
 
-                days = DayReader(self._settings.timezone, self._feed.locale, received)
+                days = ReceivedDateParser(self._settings.timezone, self._feed.locale, received)
                 reader = RowReader(self._feed, self._options, self._resolver, days, self._links)
                 for line, row in rows():
                     if item := reader.item(line, row):
@@ -77,12 +77,12 @@ class ManifestFeed(Feed):
             return Download([self._inline_text(item)])
         if refusal := self._resolver.refusal(self._resolver.with_login(item.location)):
             raise RefusedError(*refusal)
-        place = place_of(item.location)
-        if place is Place.DISK:
-            return Download(read_file(path_at(item.location)))
-        if place is Place.BUCKET:
+        place = location_kind(item.location)
+        if place is LocationKind.DISK:
+            return Download(read_file(path_of_location(item.location)))
+        if place is LocationKind.BUCKET:
             return self._objects.get(self._real_link(item), validator)
-        public_only = self._place is not Place.DISK and not self._feed.allow_private_addresses
+        public_only = self._place is not LocationKind.DISK and not self._feed.allow_private_addresses
         return self._web.get(self._real_link(item), validator, public_only=public_only)
 
     def close(self) -> None:
@@ -107,8 +107,8 @@ class ManifestFeed(Feed):
     def _local_copy(self) -> Iterator[Path]:
         """Gives the manifest as a file that can be read more than once. A remote one is fetched whole first."""
         location = self._feed.location
-        if self._place is Place.DISK:
-            path = Path(path_at(location))
+        if self._place is LocationKind.DISK:
+            path = Path(path_of_location(location))
             if path.exists() and not path.is_file():
                 raise TableError("it is a folder or a pipe, not a manifest file")
             before = path.stat()
@@ -117,7 +117,7 @@ class ManifestFeed(Feed):
             if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
                 raise FetchError(f"{self._name}: it changed while it was being read")
             return
-        is_link = self._place is Place.WEB
+        is_link = self._place is LocationKind.WEB
         download = self._web.get(location, document=False) if is_link else self._objects.get(location, None)
         assert download, "a request without a validator has a body"
         with TemporaryDirectory(prefix="manifest-") as folder, (path := Path(folder, "manifest")).open("wb") as copy:

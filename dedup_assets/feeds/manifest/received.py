@@ -22,7 +22,7 @@ class UnclearDateError(ValueError):
     """Says what is wrong with a value, and how to mend it."""
 
 
-class DayReader:
+class ReceivedDateParser:
     """Turns the cells of one column into days. It never guesses whether day or month comes first."""
 
     def __init__(self, timezone: ZoneInfo, locale: str | None, column: Callable[[], Iterable[object]]) -> None:

@@ -9,14 +9,14 @@ import msgspec
 from xxhash import xxh3_128_hexdigest
 
 from dedup_assets.feeds.credentials import redact, redact_name, redact_text, redact_values
-from dedup_assets.feeds.folder.disk import NOT_A_FILE, location_of, stamp_of, status_of
-from dedup_assets.feeds.locations import Place, place_of
+from dedup_assets.feeds.folder.disk import NOT_A_FILE, location_of_path, stamp_of, stat_or_none
+from dedup_assets.feeds.locations import LocationKind, location_kind
 from dedup_assets.feeds.manifest.columns import LOCATION_COLUMNS, BadRow, Cells, has_invoice_fields
-from dedup_assets.feeds.manifest.received import DayReader, UnclearDateError
+from dedup_assets.feeds.manifest.received import ReceivedDateParser, UnclearDateError
 from dedup_assets.feeds.manifest.targets import LocationResolver
 from dedup_assets.feeds.options import ManifestOptions
 from dedup_assets.records import Item
-from dedup_assets.settings import FeedSettings, owner_name
+from dedup_assets.settings import FeedSettings, normalise_owner
 
 _WARNINGS_SHOWN = 5
 _SHA256 = re.compile(r"(?:sha-?256[:=-])?([0-9a-f]{64})")
@@ -33,7 +33,7 @@ class RowReader:
         feed: FeedSettings,
         options: ManifestOptions,
         resolver: LocationResolver,
-        days: DayReader,
+        days: ReceivedDateParser,
         links: dict[str, str],
     ) -> None:
         """`links` is filled with the real link behind each location that had to be redacted."""
@@ -59,7 +59,7 @@ class RowReader:
     def _read(self, item: Item, line: int, row: Cells) -> None:
         item.source_id = redact_name(_text(row.pop("id", None)))
         if "owner" in row:
-            item.owner = owner_name(_text(row.pop("owner")))
+            item.owner = normalise_owner(_text(row.pop("owner")))
         column = self._content_column(line, row)
         content = row.pop(column) if column else None
         if row:
@@ -106,11 +106,11 @@ class RowReader:
         except ValueError:
             self._refuse(item, line, "its location is neither a path nor a link", cell)
             return
-        is_local = place_of(target) is Place.DISK
+        is_local = location_kind(target) is LocationKind.DISK
         if is_local and redact_name(cell) != cell:
             self._refuse(item, line, "its location holds a link, but does not begin with it", redact_name(cell))
             return
-        item.location = location_of(target) if is_local else redact(target)
+        item.location = location_of_path(target) if is_local else redact(target)
         item.skip = self._resolver.refusal(target)
         as_written = is_local or (item.location == target and "://" not in cell)
         item.source_id = item.source_id or (cell.replace("\\", "/").removeprefix("./") if as_written else item.location)
@@ -119,7 +119,7 @@ class RowReader:
             item.recheck = self._feed.mode == "mirror"
             if item.location != target:
                 self._links[item.location] = target
-        elif not item.skip and (status := status_of(target)):
+        elif not item.skip and (status := stat_or_none(target)):
             item.stamp, item.size, item.modified = stamp_of(status), status.st_size, status.st_mtime
             item.skip = None if stat.S_ISREG(status.st_mode) else NOT_A_FILE
 

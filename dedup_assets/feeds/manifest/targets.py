@@ -5,8 +5,8 @@ from pathlib import Path
 from urllib.parse import urljoin
 
 from dedup_assets.feeds.credentials import redact
-from dedup_assets.feeds.folder.disk import path_at, status_of
-from dedup_assets.feeds.locations import Place, place_of
+from dedup_assets.feeds.folder.disk import path_of_location, stat_or_none
+from dedup_assets.feeds.locations import LocationKind, location_kind
 from dedup_assets.feeds.options import ManifestOptions
 from dedup_assets.settings import FeedSettings
 
@@ -17,47 +17,47 @@ MAILBOX = ("bad_link", "A manifest cannot name a mailbox.")
 
 class LocationResolver:
     def __init__(self, feed: FeedSettings, options: ManifestOptions) -> None:
-        self._feed, self._place = feed, place_of(feed.location)
-        self._folder = path_at(feed.location).replace(os.sep, "/").rpartition("/")[0]
+        self._feed, self._place = feed, location_kind(feed.location)
+        self._folder = path_of_location(feed.location).replace(os.sep, "/").rpartition("/")[0]
         self._site = "/".join([*feed.location.split("/")[:3], ""])
-        own = [self._site] if self._place is Place.BUCKET else []
+        own = [self._site] if self._place is LocationKind.BUCKET else []
         self._buckets = tuple(f"{each.rstrip('/')}/" for each in (*own, *options.buckets))
 
     def resolve(self, cell: str) -> str:
         """Returns the absolute path or link that a cell names. Raises ValueError for one that can be neither."""
         if "\0" in cell:
             raise ValueError("a NUL character")
-        if place_of(cell) is not Place.DISK:
+        if location_kind(cell) is not LocationKind.DISK:
             return cell
         if cell[:7].lower() == "file://":
-            return path_at(cell)
+            return path_of_location(cell)
         with_slashes = cell.replace("\\", "/")
-        if self._place is Place.WEB:
+        if self._place is LocationKind.WEB:
             return urljoin(self._feed.location, with_slashes)
-        if self._place is Place.BUCKET and not with_slashes.startswith("/"):
+        if self._place is LocationKind.BUCKET and not with_slashes.startswith("/"):
             return f"{self._folder}/{with_slashes.removeprefix('./')}"
         # A backslash parts the folders of a Windows path, unless there is a file with one in its name.
-        if with_slashes != cell and status_of(self._absolute(cell)):
+        if with_slashes != cell and stat_or_none(self._absolute(cell)):
             return self._absolute(cell)
         return self._absolute(with_slashes)
 
     def with_login(self, location: str) -> str:
         """Gives a stored location beside a manifest in a bucket the manifest's password, which is not stored."""
         stored = redact(self._site)
-        beside = self._place is Place.BUCKET and location.startswith(stored)
+        beside = self._place is LocationKind.BUCKET and location.startswith(stored)
         return self._site + location.removeprefix(stored) if beside else location
 
     def refusal(self, location: str) -> tuple[str, str] | None:
         """Returns why the manifest may not name this place. Private addresses are found only when a link is fetched."""
-        place = place_of(location)
-        if place is Place.MAILBOX:
+        place = location_kind(location)
+        if place is LocationKind.MAILBOX:
             return MAILBOX
-        if self._place is Place.DISK:
+        if self._place is LocationKind.DISK:
             return None
-        if place is Place.DISK and not self._feed.allow_local_files:
+        if place is LocationKind.DISK and not self._feed.allow_local_files:
             return LOCAL_FILE
         # A bucket is read with our own credentials, which may open far more than the manifest's author should see.
-        if place is Place.BUCKET and (not location.startswith(self._buckets) or "/../" in location):
+        if place is LocationKind.BUCKET and (not location.startswith(self._buckets) or "/../" in location):
             return OTHER_BUCKET
         return None
 

@@ -17,8 +17,8 @@ import tenacity
 
 from dedup_assets.errors import FetchError, GoneError, RefusedError, UsageError
 from dedup_assets.feeds.base import Download
-from dedup_assets.feeds.credentials import MARK, redact, redact_text, secret_from
-from dedup_assets.feeds.locations import Place, place_of
+from dedup_assets.feeds.credentials import MARK, redact, redact_text, secret_from_env
+from dedup_assets.feeds.locations import LocationKind, location_kind
 from dedup_assets.feeds.options import wrong_setting
 from dedup_assets.feeds.web.addresses import private_address, refuse_private_peer
 from dedup_assets.feeds.web.hosts import HostLimiter, host_limiter
@@ -42,7 +42,7 @@ class HttpClient:
     def __init__(self, feed: FeedSettings, settings: Settings, hosts: tuple[str, ...] = ()) -> None:
         """The feed's headers go to the host of its location and to `hosts`, and to no other."""
         self._feed, self._fetching = feed, settings.fetching
-        own = [feed.location] if place_of(feed.location) is Place.WEB else []
+        own = [feed.location] if location_kind(feed.location) is LocationKind.WEB else []
         try:
             self._own = {_origin(_parse(each if "://" in each else f"https://{each}")) for each in (*own, *hosts)}
         except RefusedError as error:
@@ -185,7 +185,7 @@ def _origin(url: httpx.URL) -> _UrlOrigin:
 
 
 def _header_value(variable: str) -> str:
-    value = secret_from(variable, UsageError).strip()
+    value = secret_from_env(variable, UsageError).strip()
     if not (value.isascii() and value.isprintable()):
         raise UsageError(f"the environment variable {variable} holds characters that no HTTP header may have")
     return value

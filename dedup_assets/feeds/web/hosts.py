@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 from dedup_assets.errors import FetchError
 from dedup_assets.feeds.web.addresses import resolves_privately
-from dedup_assets.settings import Fetching
+from dedup_assets.settings import FetchSettings
 
 LONGEST_PAUSE = 15.0
 """Seconds. A host that asks for more is left to a later run."""
@@ -20,7 +20,7 @@ COOLDOWN = 120.0
 
 
 class HostLimiter:
-    def __init__(self, name: str, fetching: Fetching) -> None:
+    def __init__(self, name: str, fetching: FetchSettings) -> None:
         self._name = name
         self._slots = threading.Semaphore(fetching.connections_per_host)
         self._interval = 1 / fetching.requests_per_second
@@ -86,11 +86,11 @@ class HostLimiter:
             return wait
 
 
-_hosts: WeakValueDictionary[tuple[str, int | None, Fetching], HostLimiter] = WeakValueDictionary()
+_hosts: WeakValueDictionary[tuple[str, int | None, FetchSettings], HostLimiter] = WeakValueDictionary()
 _hosts_lock = threading.Lock()
 
 
-def host_limiter(name: str, port: int | None, fetching: Fetching) -> HostLimiter:
+def host_limiter(name: str, port: int | None, fetching: FetchSettings) -> HostLimiter:
     """Returns the limiter that all open feeds share for a host. It is forgotten with the last of them."""
     with _hosts_lock:
         return _hosts.setdefault((name, port, fetching), HostLimiter(name, fetching))

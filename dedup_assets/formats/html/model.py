@@ -12,16 +12,16 @@ from dedup_assets.formats.html.reader import BlockWalker, HtmlContext, title_of
 from dedup_assets.formats.html.remainder import first_unknown, names_in, remainder_of, remove_inert
 from dedup_assets.formats.html.spelling import LINE_BREAK, spell_out
 from dedup_assets.formats.inline import link_target
-from dedup_assets.formats.model import ANY, Mark, Model, Value
-from dedup_assets.formats.modelling import model_of
-from dedup_assets.formats.writer import BULLET, Marks, Run, TableCell, Writer
+from dedup_assets.formats.model import ANY, MarkSpan, MarkValue, Model
+from dedup_assets.formats.model_builder import build_model
+from dedup_assets.formats.writer import BULLET, Marks, TableCell, TextRun, Writer
 from dedup_assets.records import Kind
 
 STYLES = frozenset(
     {"alignment", "bold", "italic", "heading", "header cell", "table size", "class or id", "code", "link within"}
 )
 
-_MARKS: dict[str, dict[str, Value]] = {
+_MARKS: dict[str, dict[str, MarkValue]] = {
     **{tag: {"bold": "on"} for tag in ("b", "strong")},
     **{tag: {"italic": "on"} for tag in ("i", "em")},
     **{tag: {"code": "on"} for tag in ("code", "pre")},
@@ -47,13 +47,15 @@ def model(data: bytes, options: ReadOptions) -> Model:
         writer = Writer()
         writer.unknown(unknown)
         for block in BlockWalker(page).blocks:
-            writer.paragraph([Run(block.text)], bullet=Run(BULLET) if block.bullet else None, indent=block.indent)
+            writer.paragraph(
+                [TextRun(block.text)], bullet=TextRun(BULLET) if block.bullet else None, indent=block.indent
+            )
     else:
         writer = _MarkWalker(page).writer
     # Most formats show no title, so it counts only if both files have one.
-    made = model_of(writer, "html", STYLES | {"title"} if title else STYLES, lambda: remainder)
+    made = build_model(writer, "html", STYLES | {"title"} if title else STYLES, lambda: remainder)
     if title:
-        made.marks["title"] = [Mark(0, 0, title)]
+        made.marks["title"] = [MarkSpan(0, 0, title)]
     return made
 
 
@@ -62,7 +64,7 @@ class _MarkWalker(BlockWalker):
 
     def __init__(self, page: LexborHTMLParser) -> None:
         self.writer = Writer()
-        self._runs: list[Run] = []
+        self._runs: list[TextRun] = []
         self._open: list[tuple[LexborNode, ExitStack]] = []
         super().__init__(page)
 
@@ -87,7 +89,7 @@ class _MarkWalker(BlockWalker):
         while stack:
             node, marks = stack.pop()
             if node.is_text_node:
-                self._runs.append(Run(node.text(), marks))
+                self._runs.append(TextRun(node.text(), marks))
                 continue
             self._runs += _point_marks(node, marks)
             stack += _children(node, _marks_of(node, marks))
@@ -98,7 +100,7 @@ class _MarkWalker(BlockWalker):
             runs = _single_spaced(runs)
         if any(run.text.strip() for run in runs):
             block = self.new_block("", context)
-            self.writer.paragraph(runs, bullet=Run(BULLET) if block.bullet else None, indent=block.indent)
+            self.writer.paragraph(runs, bullet=TextRun(BULLET) if block.bullet else None, indent=block.indent)
         elif points := [run for run in runs if not run.text]:
             self.writer.paragraph(points)
 
@@ -108,14 +110,14 @@ def _children(node: LexborNode, marks: Marks) -> list[tuple[LexborNode, Marks]]:
     return [(child, marks) for child in node.iter(include_text=True)][::-1]
 
 
-def _point_marks(node: LexborNode, marks: Marks) -> Iterator[Run]:
+def _point_marks(node: LexborNode, marks: Marks) -> Iterator[TextRun]:
     """Empty runs for what an element says that no letter can carry."""
     if names := names_in(node):
-        yield Run("", {"class or id": names})
+        yield TextRun("", {"class or id": names})
     if node.tag == "img":
-        yield Run("", {**marks, "picture's address": repr(sorted(node.attributes.items()))})
+        yield TextRun("", {**marks, "picture's address": repr(sorted(node.attributes.items()))})
     if node.tag == "a" and node.first_child is None and "href" in node.attrs:
-        yield Run("", _marks_of(node, marks))
+        yield TextRun("", _marks_of(node, marks))
 
 
 def _marks_of(node: LexborNode, outer: Marks) -> Marks:
@@ -133,7 +135,7 @@ def _as_shown(text: str, context: HtmlContext) -> str:
     return text.replace(LINE_BREAK, "\n")
 
 
-def _single_spaced(runs: list[Run]) -> list[Run]:
+def _single_spaced(runs: list[TextRun]) -> list[TextRun]:
     """Collapses runs of spaces, and drops those at the start of a line, as a browser does."""
     shown, after_space = [], True
     for run in runs:

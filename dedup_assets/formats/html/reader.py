@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from dedup_assets.formats.base import HANG, LIST_STEP, Outline, ReadOptions
+from dedup_assets.formats.base import HANGING_INDENT, LIST_INDENT, Outline, ReadOptions
 from dedup_assets.formats.decoding import decode_file
 from dedup_assets.formats.html.spelling import LINE_BREAK, spell_out, whole_number
 from dedup_assets.formats.writer import NO_MARKS, Marks
@@ -43,7 +43,7 @@ def read_markup(markup: str) -> Structure:
     return Structure(media_type="text/html", blocks=BlockWalker(page).blocks, title=title_of(page), links=links)
 
 
-def blocks_of(markup: str) -> list[Block]:
+def parse_blocks(markup: str) -> list[Block]:
     return read_markup(markup).blocks
 
 
@@ -142,7 +142,7 @@ class BlockWalker:
             span = whole_number(node, "rowspan", 1) or 1, whole_number(node, "colspan", 1) or 1
             kind, level, cell = kind if kind in _FURNITURE else Kind.CELL, 0, table.next_cell(*span)
         elif tag in _INDENTING:
-            indent += LIST_STEP
+            indent += LIST_INDENT
         elif tag in _KINDS and kind not in _FURNITURE:
             kind, level = _KINDS[tag], _HEADINGS.get(tag, 0)
         if tag == "li":
@@ -175,7 +175,7 @@ class BlockWalker:
         """The first block of a list item hangs to the left, and has the bullet."""
         block = Block(context.kind, text, 0, (), self._outline.path, context.cell, (), context.indent)
         if item := self._item:
-            block.indent -= HANG
+            block.indent -= HANGING_INDENT
             block.bullet = item.parent is None or item.parent.tag != "ol"
             self._item = None
         return block

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.model import Model
-from dedup_assets.formats.modelling import model_of
+from dedup_assets.formats.model_builder import build_model
 from dedup_assets.formats.office.marks import STYLES, WORD_PROCESSOR
 from dedup_assets.formats.writer import Writer
 from dedup_assets.records import Structure
@@ -34,4 +34,4 @@ class OfficeFormat(NamedTuple):
 
     def model(self, data: bytes, options: ReadOptions) -> Model:
         parsed = self.parse(data, options.limits, True)
-        return model_of(parsed.writer, self.family, self.styles, parsed.remainder)
+        return build_model(parsed.writer, self.family, self.styles, parsed.remainder)

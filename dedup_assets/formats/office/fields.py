@@ -6,7 +6,7 @@ from itertools import dropwhile
 from typing import Generic, TypeVar
 
 from dedup_assets.formats.inline import link_target
-from dedup_assets.formats.writer import Run
+from dedup_assets.formats.writer import TextRun
 
 NoteKey = TypeVar("NoteKey")
 
@@ -20,7 +20,7 @@ _LINK = re.compile(
 _BARE_HOST = re.compile(r"^(https?://[^/?#]+)/(?=$|[?#])")
 
 
-def field_runs(instruction: str, result: list[Run]) -> list[Run] | None:
+def field_runs(instruction: str, result: list[TextRun]) -> list[TextRun] | None:
     """What stands for a field, given the text that it last showed. None if the field is unknown."""
     name = next(iter(instruction.split()), "").upper()
     if name in _COUNTING_PAGES and _PAGE_NUMBER.fullmatch("".join(run.text for run in result)):
@@ -30,16 +30,16 @@ def field_runs(instruction: str, result: list[Run]) -> list[Run] | None:
     return result if name in _SHOWING_THEIR_RESULT else None
 
 
-def with_link(runs: list[Run], address: str) -> list[Run]:
+def with_link(runs: list[TextRun], address: str) -> list[TextRun]:
     """Marks runs as a link, without the slash that LibreOffice adds after a bare host."""
     label = "".join(run.text for run in runs)
     target = link_target(label, address) and link_target(label, _BARE_HOST.sub(r"\1", address))
     return [run._replace(marks={**run.marks, "link": target}) for run in runs] if target else runs
 
 
-def page_number(kind: str) -> Run:
+def page_number(kind: str) -> TextRun:
     """`kind` is `page` or `pages`. The number in the file is that of whichever page was laid out last."""
-    return Run("", {"field": kind})
+    return TextRun("", {"field": kind})
 
 
 class Footnotes(Generic[NoteKey]):
@@ -56,13 +56,13 @@ class Footnotes(Generic[NoteKey]):
             yield note
         self._pending = ""
 
-    def reference(self, note: NoteKey) -> Run:
-        return Run(self._labels.setdefault(note, f"[{len(self._labels) + 1}]"))
+    def reference(self, note: NoteKey) -> TextRun:
+        return TextRun(self._labels.setdefault(note, f"[{len(self._labels) + 1}]"))
 
-    def with_label(self, runs: list[Run]) -> list[Run]:
+    def with_label(self, runs: list[TextRun]) -> list[TextRun]:
         """Puts one space after the label, where programs put a space, a tab or nothing."""
         label, self._pending = self._pending, ""
         if not label:
             return runs
         runs = list(dropwhile(lambda run: run.text.isspace(), runs))
-        return [Run(f"{label} "), *(run._replace(text=run.text.lstrip()) for run in runs[:1]), *runs[1:]]
+        return [TextRun(f"{label} "), *(run._replace(text=run.text.lstrip()) for run in runs[:1]), *runs[1:]]

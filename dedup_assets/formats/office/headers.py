@@ -5,9 +5,9 @@ from functools import cache
 from typing import Generic, TypeVar
 
 from dedup_assets.formats.base import digest
-from dedup_assets.formats.modelling import model_of
+from dedup_assets.formats.model_builder import build_model
 from dedup_assets.formats.office.marks import STYLES, WORD_PROCESSOR
-from dedup_assets.formats.writer import Run, Writer
+from dedup_assets.formats.writer import TextRun, Writer
 from dedup_assets.records import Kind
 
 HEADER_KINDS = (Kind.HEADER, Kind.FOOTER)
@@ -25,7 +25,7 @@ class PageHeaders(Generic[HeaderKey]):
         self._shown: dict[Kind, list[tuple[str, Writer]]] = {kind: [] for kind in HEADER_KINDS}
         self._previous = ""
 
-    def section(self, sources: Mapping[tuple[Kind, str], HeaderKey | None]) -> list[Run]:
+    def section(self, sources: Mapping[tuple[Kind, str], HeaderKey | None]) -> list[TextRun]:
         """The marks to write where a section begins. Its pages are `default`, and perhaps `first` or `even`."""
         numbers = {}
         for kind in HEADER_KINDS:
@@ -36,7 +36,7 @@ class PageHeaders(Generic[HeaderKey]):
                     numbers[name] = own
         shown = ", ".join(f"{name} {number or 'blank'}" for name, number in numbers.items() if number or " " in name)
         changed, self._previous = shown != self._previous or "first" in shown, shown
-        return [Run("", {"headers": shown or "blank"})] * changed
+        return [TextRun("", {"headers": shown or "blank"})] * changed
 
     def check_unshown(self, sources: Iterable[HeaderKey], kind: Kind) -> None:
         """A header that no page shows is inert only if it is blank, or equals one that is shown."""
@@ -65,6 +65,6 @@ class PageHeaders(Generic[HeaderKey]):
     def _digest_of(self, source: HeaderKey, kind: Kind) -> str:
         content = self._read(source, kind)
         self._writer.unknown(content.first_unknown)
-        model = model_of(content, WORD_PROCESSOR, STYLES)
+        model = build_model(content, WORD_PROCESSOR, STYLES)
         compared = (model.text, sorted(model.marks.items()), model.indents, model.tables, model.pictures)
         return digest(repr(compared)) if any(compared) else ""

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypedDict
 
 from dedup_assets.formats.inline import check_mark
 from dedup_assets.formats.model import ANY
-from dedup_assets.formats.numbering import spelled_number
-from dedup_assets.formats.writer import BULLET, Marks, Run
+from dedup_assets.formats.office.numbering import format_list_number
+from dedup_assets.formats.writer import BULLET, Marks, TextRun
 
 MAX_LEVELS, MAX_LABEL = 10, 100
 
@@ -36,8 +36,8 @@ class ListLevel(NamedTuple):
 class ListMarker(TypedDict, total=False):
     """The arguments by which `Writer.paragraph` takes a list item."""
 
-    label: Run
-    bullet: Run
+    label: TextRun
+    bullet: TextRun
 
 
 def next_label(levels: Sequence[ListLevel], level: int, counts: ListCounts, unknown: Callable[[str], None]) -> str:
@@ -55,7 +55,7 @@ def next_label(levels: Sequence[ListLevel], level: int, counts: ListCounts, unkn
         if levels[each].numerals not in _NUMERALS:
             unknown("a kind of list")
         numerals = "1" if own.all_decimal else levels[each].numerals
-        return numerals and spelled_number(counts.get(each, levels[each].start), numerals)
+        return numerals and format_list_number(counts.get(each, levels[each].start), numerals)
 
     return _COUNTER.sub(counter, own.pattern[:MAX_LABEL])
 
@@ -64,5 +64,5 @@ def list_marker(text: str, is_bullet: bool, marks: Marks) -> ListMarker:
     """A number is part of the text, and so is a bullet that is a tick, a cross or a box."""
     own = {kind: value for kind, value in marks.items() if kind != "symbol font"} | _TYPOGRAPHY
     if is_bullet and not check_mark(text):
-        return {"bullet": Run(text, own)} if text.strip() else {}
-    return {"label": Run(check_mark(text) if is_bullet else text, own)}
+        return {"bullet": TextRun(text, own)} if text.strip() else {}
+    return {"label": TextRun(check_mark(text) if is_bullet else text, own)}

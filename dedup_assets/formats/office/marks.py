@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from dedup_assets.formats.model import Value
-from dedup_assets.formats.writer import Marks, Run
+from dedup_assets.formats.model import MarkValue
+from dedup_assets.formats.writer import Marks, TextRun
 
 WORD_PROCESSOR = "word processor"
 STYLES = frozenset(
@@ -50,22 +50,22 @@ class TabStop(NamedTuple):
     leader: str = ""
 
 
-def as_marks(values: Mapping[str, Value | None]) -> dict[str, Value]:
+def as_marks(values: Mapping[str, MarkValue | None]) -> dict[str, MarkValue]:
     """Drops the values that are empty or false, and spells true as `ON`."""
     return {kind: ON if value is True else value for kind, value in values.items() if value}
 
 
-def without_marks(runs: Iterable[Run], kinds: Collection[str]) -> list[Run]:
+def without_marks(runs: Iterable[TextRun], kinds: Collection[str]) -> list[TextRun]:
     return [run._replace(marks={kind: each for kind, each in run.marks.items() if kind not in kinds}) for run in runs]
 
 
-def colour(rgb: str | None, default: str = BLACK) -> str | None:
+def normalise_colour(rgb: str | None, default: str = BLACK) -> str | None:
     """Six hexadecimal digits in lower case; None for the default."""
     digits = (rgb or "").lstrip("#").lower()
     return None if digits in ("", "auto", "transparent", default) else digits
 
 
-def font_marks(name: str) -> dict[str, Value]:
+def font_marks(name: str) -> dict[str, MarkValue]:
     """A symbol font gets a mark of its own, since there the letter `m` is a µ, and `4` a tick."""
     name = name.lower() or "times new roman"
     return dict.fromkeys(("font", "symbol font") if _SYMBOL_FONT.search(name) else ("font",), name)
@@ -78,7 +78,7 @@ def baseline_shift(height: int, threshold: int) -> str:
 
 def border(style: str, points: float, rgb: str | None) -> str:
     """`style` is `single`, `double`, `dotted`, `dashed`, or the format's own word for another."""
-    return " ".join(filter(None, (style, "thick" * (points >= _THICK), colour(rgb))))
+    return " ".join(filter(None, (style, "thick" * (points >= _THICK), normalise_colour(rgb))))
 
 
 def paragraph_marks(alignment: str, borders: Mapping[str, str], right_to_left: bool, shade: str | None) -> Marks:
@@ -87,7 +87,7 @@ def paragraph_marks(alignment: str, borders: Mapping[str, str], right_to_left: b
     return as_marks({"alignment": ALIGNMENTS.get(alignment), "border": sides, "direction": direction, "shade": shade})
 
 
-def tab_marks(runs: list[Run], stops: Iterable[TabStop], width: float) -> Marks:
+def tab_marks(runs: list[TextRun], stops: Iterable[TabStop], width: float) -> Marks:
     """Tab stops count only in a paragraph that has a tab."""
     if not any("\t" in run.text for run in runs):
         return {}
@@ -97,7 +97,7 @@ def tab_marks(runs: list[Run], stops: Iterable[TabStop], width: float) -> Marks:
     return as_marks({"tab width": width, "tab stops": positions, "tab alignment": ", ".join(special)})
 
 
-def picture_marks(size: tuple[float, ...], *descriptions: str | None) -> dict[str, Value]:
+def picture_marks(size: tuple[float, ...], *descriptions: str | None) -> dict[str, MarkValue]:
     return as_marks({"picture": size, "description": " ".join(filter(None, descriptions))})
 
 

@@ -28,7 +28,7 @@ class Relationship(NamedTuple):
     external: bool
 
 
-class Package:
+class ZipPackage:
     """An open file. One part or string may be used any number of times, so every use counts against the limits."""
 
     INERT_PART = re.compile(r"docprops/|.*/printersettings/|\[content_types\]\.xml$")
@@ -52,11 +52,11 @@ class Package:
     def names(self) -> list[str]:
         return [part for part in self._entries if not part.endswith("/")]
 
-    def has(self, part: str) -> bool:
+    def has_part(self, part: str) -> bool:
         return _key(part) in self._entries
 
     def content(self, part: str) -> bytes:
-        if not self.has(part):
+        if not self.has_part(part):
             raise UnreadableError("damaged", f"The part {part or 'that holds the text'} is missing.")
         entry = self._entries[_key(part)]
         self.spend(entry.file_size)
@@ -84,7 +84,7 @@ class Package:
         return [each.target for each in self.relationships(part).values() if each.kind in kinds and not each.external]
 
     def related_xml(self, part: str, kind: str) -> list[Element]:
-        return [self.xml(each) for each in self.related(part, kind) if self.has(each)]
+        return [self.xml(each) for each in self.related(part, kind) if self.has_part(each)]
 
     def links(self, part: str) -> list[str]:
         return [each.target for each in self.relationships(part).values() if each.kind == "hyperlink" and each.external]
@@ -126,7 +126,7 @@ class Package:
     def _relationships(self, part: str) -> dict[str, Relationship]:
         folder, name = posixpath.split(part)
         listing, found = posixpath.join(folder, "_rels", f"{name}.rels"), {}
-        for each in self.xml(listing) if self.has(listing) else ():
+        for each in self.xml(listing) if self.has_part(listing) else ():
             target, external = each.get("Target", ""), each.get("TargetMode") == "External"
             if not external:
                 target = posixpath.normpath(posixpath.join("/", folder, target)).lstrip("/")

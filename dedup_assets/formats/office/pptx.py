@@ -8,11 +8,11 @@ from dedup_assets.formats.office.drawingml.canvas import Canvas, points
 from dedup_assets.formats.office.drawingml.reader import shapes_in, write_shape
 from dedup_assets.formats.office.drawingml.text import TextDefaults, has_text, write_text
 from dedup_assets.formats.office.drawingml.vocabulary import VOCABULARY
-from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.ooxml import ZipPackage
 from dedup_assets.formats.office.shapes import PRESENTATION, SlideDeck
 from dedup_assets.formats.office.themes import Theme
 from dedup_assets.formats.office.xml import Element, attribute, attributes, find, find_all, is_on
-from dedup_assets.formats.writer import Run
+from dedup_assets.formats.writer import TextRun
 from dedup_assets.records import Kind
 from dedup_assets.settings import Limits
 
@@ -24,7 +24,7 @@ _USUAL_SIDE = 540.0
 
 
 def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
-    package = Package(data, limits)
+    package = ZipPackage(data, limits)
     root = package.xml(package.main)
     slides = [each.target for each in package.referred_to(package.main, *find_all([root], "sldIdLst/sldId"))]
     deck = SlideDeck(package, for_model, len(slides))
@@ -40,7 +40,7 @@ def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
 
 
 class _PptxReader:
-    def __init__(self, package: Package, root: Element, deck: SlideDeck) -> None:
+    def __init__(self, package: ZipPackage, root: Element, deck: SlideDeck) -> None:
         self._package, self._deck, self._writer = package, deck, deck.writer
         self._width, self._height = (points(find_all([root], "sldSz"), side) or _USUAL_SIDE for side in ("cx", "cy"))
         self._default_styles = find_all([root], "defaultTextStyle")
@@ -62,7 +62,7 @@ class _PptxReader:
             self._write_notes(notes)
         for comments in self._package.related_xml(part, "comments"):
             for element in comments.iter("{*}text", "{*}p"):
-                self._writer.paragraph([Run("".join(element.itertext()).strip())], Kind.COMMENT)
+                self._writer.paragraph([TextRun("".join(element.itertext()).strip())], Kind.COMMENT)
         is_shown = is_on(root.get("showMasterSp", "1"))
         for template, name in templates.items():
             # A template's placeholders are prompts: "Click to add a title" is never shown.
@@ -78,7 +78,7 @@ class _PptxReader:
         """Opens a slide with its layout and master, or notes with their master. Each template has its part's name."""
         package, root, templates, last = self._package, self._checked_xml(part), {}, part
         for kind in kinds:
-            for name in list(filter(package.has, package.related(last, kind)))[:1]:
+            for name in list(filter(package.has_part, package.related(last, kind)))[:1]:
                 templates[self._template(name)] = last = name
         *lower, master = root, *templates
         slots = attributes(find([*find_all(lower, "clrMapOvr"), master], "overrideClrMapping", "clrMap"))

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.office.base import OfficeContent
 from dedup_assets.formats.office.marks import WHITE, as_marks
-from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.ooxml import ZipPackage
 from dedup_assets.formats.office.xml import Element
-from dedup_assets.formats.writer import Marks, Run, Writer
+from dedup_assets.formats.writer import Marks, TextRun, Writer
 
 PRESENTATION = "presentation"
 NOT_IN_NOTES = ("font", "size")
@@ -60,13 +60,13 @@ class Shape(NamedTuple):
         size = (_STRETCHED if ":" in cells else (width, height)) if self.picture else None
         if is_drawn or is_table or self.description or self.anchor:
             marks = as_marks({"shape": shape, "position": (left, top, width, height), "picture": size})
-            writer.paragraph([Run("", marks, self.picture)])
+            writer.paragraph([TextRun("", marks, self.picture)])
 
 
 class SlideDeck:
     """What the reader of any presentation format writes its slides to."""
 
-    def __init__(self, package: Package, for_model: bool, count: int) -> None:
+    def __init__(self, package: ZipPackage, for_model: bool, count: int) -> None:
         if count > (limit := package.limits.pages):
             raise UnreadableError("too_many_pages", f"The file has {count:,} slides; the limit is {limit:,}.")
         self.writer = Writer()
@@ -80,7 +80,7 @@ class SlideDeck:
         self._sizes.append((int(width), int(height)))
         state = f"{'hidden' if hidden else 'shown'}, on {background or WHITE}"
         marks: Marks = {"slide": state, "slide's size": (width, height)}
-        self.writer.paragraph([Run("", marks)])
+        self.writer.paragraph([TextRun("", marks)])
 
     def master_shapes(self, master: Element, shapes: Iterable[Element], is_shown: bool) -> list[Element]:
         """Those to write on this slide. A stamp such as DRAFT is handed on once, but is compared on every slide."""
@@ -101,9 +101,9 @@ def outline(rgb: str, points: float) -> str:
 
 def write_grid(writer: Writer, widths: list[float], heights: list[float]) -> None:
     """Marks the sizes of a table's columns and rows, since other shapes may lie over its cells."""
-    writer.paragraph([Run("", {"columns": tuple(widths), "rows": tuple(heights)})])
+    writer.paragraph([TextRun("", {"columns": tuple(widths), "rows": tuple(heights)})])
 
 
 def write_cell_paint(writer: Writer, fill: str, anchor: str, borders: Iterable[str]) -> None:
     """`borders` are at the top, bottom, left and right."""
-    writer.paragraph([Run("", {"cell's fill, anchor and borders": "; ".join((fill, anchor, *borders))})])
+    writer.paragraph([TextRun("", {"cell's fill, anchor and borders": "; ".join((fill, anchor, *borders))})])

@@ -4,7 +4,7 @@ import colorsys
 import re
 from functools import cache
 
-from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.ooxml import ZipPackage
 from dedup_assets.formats.office.xml import Element, find_all, inherited, local_name
 
 EMU_PER_POINT = 12_700
@@ -15,7 +15,7 @@ _FONTS = {"+mj-lt": "majorFont", "major": "majorFont", "+mn-lt": "minorFont", "m
 
 
 class Theme:
-    def __init__(self, package: Package, part: str) -> None:
+    def __init__(self, package: ZipPackage, part: str) -> None:
         """`part` is the document, the workbook, or a slide's master."""
         roots = package.related_xml(part, "theme")[:1]
         self._entries = cache(lambda name: find_all(roots, f"themeElements/*/{name}/*"))

@@ -12,7 +12,7 @@ from pymupdf import Rect
 
 from dedup_assets.formats.inline import link_target
 from dedup_assets.formats.pdf.glyphs import Glyph, external_links, glyph_is_in, render, sides_of
-from dedup_assets.formats.writer import Run
+from dedup_assets.formats.writer import TextRun
 
 _THIN, _DISC = 3.0, 7.0
 _UNDERLINE_DEPTH = 0.3
@@ -42,7 +42,7 @@ class Drawings:
 
     def __init__(self, page: pymupdf.Page, glyphs: list[Glyph]) -> None:
         self.rules: list[FilledBox] = []
-        self.pictures: list[tuple[Rect, Run]] = []
+        self.pictures: list[tuple[Rect, TextRun]] = []
         self.discs: list[Rect] = []
         """Small black ones, as which a browser prints bullets."""
         self.has_shapes = False
@@ -76,7 +76,7 @@ class Drawings:
             size = min(picture["width"], _MAX_PICTURE_SIDE), min(picture["height"], _MAX_PICTURE_SIDE)
             pixels = render(page.get_displaylist(), pymupdf.Identity, box, size)
             header = b"P6 %d %d 255 " % pixels.shape[1::-1]
-            self.pictures.append((box, Run("", {"picture": (box.width, box.height)}, header + pixels.tobytes())))
+            self.pictures.append((box, TextRun("", {"picture": (box.width, box.height)}, header + pixels.tobytes())))
 
     def _shapes(self, page: pymupdf.Page) -> Iterator[FilledBox]:
         """Upright boxes and lines, each as the box that it fills."""
@@ -88,7 +88,7 @@ class Drawings:
                 if path["blendmode"] != "Normal" or path["opacity"] < 1:
                     raise UnmodelledError("transparency")
             elif path["type"] == "clip":
-                # Letters that it hides altogether are missing from the text, and so from the lead.
+                # Letters that it hides altogether are missing from the text, and so from the blocking key.
                 if not _is_box(path) or not self._cuts_no_letter(Rect(path["scissor"])):
                     raise UnmodelledError("a clipping path")
             elif min(path.get("fill_opacity", 1), path.get("stroke_opacity", 1)) < 1:

@@ -13,9 +13,9 @@ from dedup_assets.formats.model import ANY, JUMP
 from dedup_assets.formats.pdf.drawings import UnmodelledError
 from dedup_assets.formats.pdf.glyphs import Glyph
 from dedup_assets.formats.text import whitespace
-from dedup_assets.formats.writer import NO_MARKS, Run
+from dedup_assets.formats.writer import NO_MARKS, TextRun
 from dedup_assets.text.running_heads import MARGIN, NARROW_MARGIN
-from dedup_assets.text.spelling import decomposed
+from dedup_assets.text.spelling import decompose
 
 BULLETS = "•▪◦\uf0b7\uf0a7"
 
@@ -37,7 +37,7 @@ class GlyphLine(Struct, eq=False):
     right: float = 0
     room: float = 0
     """From its end to the right margin, which is taken to be as wide as the left one."""
-    pictures: list[Run] = []
+    pictures: list[TextRun] = []
     """Those just above it."""
     in_prose: bool = False
     """It is one of the lines of a paragraph of prose."""
@@ -66,7 +66,7 @@ def lines_of(page: pymupdf.Page, glyphs: list[Glyph]) -> list[GlyphLine]:
         lines[-1].glyphs.append(glyph)
         last = glyph
     for line in lines:
-        line.text = decomposed("".join(glyph.text for glyph in line.glyphs).replace("\xad", "-")).strip()
+        line.text = decompose("".join(glyph.text for glyph in line.glyphs).replace("\xad", "-")).strip()
     lines = [line for line in lines if line.text]
     for line in lines:
         inked = [glyph for glyph in line.glyphs if not glyph.text.isspace()]

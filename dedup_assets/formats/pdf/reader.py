@@ -124,7 +124,7 @@ def _ocr_scanned_pages(
             for block in pages[index] if _CONTROL.search(text) else ():
                 block.text = _CONTROL.sub("\ufffd", block.text)
             continue
-        found = scans.read_pdf_page(document, index, options) if options.reading.ocr else []
+        found = scans.ocr_page(document, index, options) if options.reading.ocr else []
         if found or junk:
             pages[index] = found + [block for block in pages[index] if block.kind in (Kind.FIELD, Kind.COMMENT)]
         if found:

@@ -15,7 +15,7 @@ DPI = 250
 HASHED_PIXELS = 65_000
 
 
-def read_pdf_page(document: pymupdf.Document, index: int, options: ReadOptions) -> list[Block]:
+def ocr_page(document: pymupdf.Document, index: int, options: ReadOptions) -> list[Block]:
     """All the text that the page shows, read by OCR; nothing if the page is blank."""
     from dedup_assets.formats.image import ocr  # slow to import
 

@@ -11,9 +11,9 @@ from itertools import islice
 from dedup_assets.formats.base import ReadOptions, with_unix_line_ends
 from dedup_assets.formats.decoding import decode_file
 from dedup_assets.formats.model import Model
-from dedup_assets.formats.modelling import model_of
+from dedup_assets.formats.model_builder import build_model
 from dedup_assets.formats.text import plain
-from dedup_assets.formats.writer import Run, TableCell, Writer
+from dedup_assets.formats.writer import TableCell, TextRun, Writer
 from dedup_assets.records import Block, Kind, Structure
 
 _SAMPLE_CHARACTERS = 20_000
@@ -54,8 +54,8 @@ def model(data: bytes, options: ReadOptions) -> Model:
     table = writer.table()
     for (row, column), value in cells:
         with writer.cell(table, TableCell(row, column)):
-            writer.paragraph([Run(value)], place=f"row {row + 1}, column {column + 1}")
-    return model_of(writer, plain.FAMILY, plain.STYLES)
+            writer.paragraph([TextRun(value)], place=f"row {row + 1}, column {column + 1}")
+    return build_model(writer, plain.FAMILY, plain.STYLES)
 
 
 def _cells(text: str) -> list[tuple[tuple[int, int], str]] | None:

@@ -6,7 +6,7 @@ import re
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.decoding import decode_file
 from dedup_assets.formats.model import Model
-from dedup_assets.formats.modelling import model_of_blocks
+from dedup_assets.formats.model_builder import model_from_blocks
 from dedup_assets.formats.text import plain
 from dedup_assets.records import Block, Kind, Structure
 
@@ -27,7 +27,7 @@ def model(data: bytes, options: ReadOptions) -> Model:
     """The remainder is every token, with its strings in one spelling."""
     if not (values := _values(decode_file(data, options.encoding))):
         return plain.model(data, options)
-    return model_of_blocks(_structure(values), [_STRING_OR_MARK.sub(_canonical, value) for value in values])
+    return model_from_blocks(_structure(values), [_STRING_OR_MARK.sub(_canonical, value) for value in values])
 
 
 def _structure(values: list[str]) -> Structure:

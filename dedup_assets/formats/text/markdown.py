@@ -7,13 +7,13 @@ surplus cells. So only marks that can mean nothing else are taken away here; all
 import re
 from collections.abc import Iterator
 
-from dedup_assets.formats.base import LIST_STEP, SPACE_WIDTH, ReadOptions, with_unix_line_ends
+from dedup_assets.formats.base import LIST_INDENT, SPACE_WIDTH, ReadOptions, with_unix_line_ends
 from dedup_assets.formats.decoding import decode_file
 from dedup_assets.formats.inline import link_target
-from dedup_assets.formats.model import ANY, Mark, Model
-from dedup_assets.formats.modelling import model_of
+from dedup_assets.formats.model import ANY, MarkSpan, Model
+from dedup_assets.formats.model_builder import build_model
 from dedup_assets.formats.text import plain, whitespace
-from dedup_assets.formats.writer import BULLET, NO_MARKS, Marks, Run, TableCell, Writer
+from dedup_assets.formats.writer import BULLET, NO_MARKS, Marks, TableCell, TextRun, Writer
 from dedup_assets.records import Kind, Structure
 
 STYLES = plain.STYLES | {"bold", "italic", "heading", "code"}
@@ -68,8 +68,8 @@ def read(data: bytes, options: ReadOptions) -> Structure:
 
 def model(data: bytes, options: ReadOptions) -> Model:
     text = decode_file(data, options.encoding)
-    made = model_of(_parse(text), "markdown", STYLES)
-    made.marks["typed marks"] = [Mark(0, 0, " ".join(_WORDS.sub(lambda found: found[1] or "…", text).split()))]
+    made = build_model(_parse(text), "markdown", STYLES)
+    made.marks["typed marks"] = [MarkSpan(0, 0, " ".join(_WORDS.sub(lambda found: found[1] or "…", text).split()))]
     return made
 
 
@@ -83,7 +83,7 @@ def _parse(text: str) -> Writer:
     writer = Writer()
     for position, part in enumerate(_FENCED.split(with_unix_line_ends(text))):
         if position % 2:
-            writer.paragraph([Run(part.strip("\n"), {"code": "on"})], Kind.CODE)
+            writer.paragraph([TextRun(part.strip("\n"), {"code": "on"})], Kind.CODE)
         else:
             for paragraph in plain.blocks_of(part):
                 _write_paragraph(writer, paragraph.text)
@@ -101,9 +101,9 @@ def _write_paragraph(writer: Writer, paragraph: str) -> None:
         writer.paragraph(_runs(underlined[1], _IN_HEADING), level=1 if "=" in underlined[2] else 2)
     elif _QUOTATION.fullmatch(paragraph):
         quoted = "\n".join(line[1:].removeprefix(" ") for line in lines)
-        writer.paragraph(_runs(quoted), indent=LIST_STEP, wrapped=True)
+        writer.paragraph(_runs(quoted), indent=LIST_INDENT, wrapped=True)
     elif _RULE.fullmatch(paragraph):
-        writer.paragraph([Run("", {"rule": "on"})])
+        writer.paragraph([TextRun("", {"rule": "on"})])
     else:
         # The lines of a diff begin with signs that are no bullets.
         lead, *items = [paragraph] if "\n+" in "\n" + paragraph else _BULLET.split(paragraph)
@@ -111,7 +111,7 @@ def _write_paragraph(writer: Writer, paragraph: str) -> None:
         for spaces, item in zip(items[::2], items[1::2], strict=True):
             # Further lines count their spaces from the bullet.
             runs = _runs(item.strip("\n").replace("\n" + spaces, "\n"))
-            writer.paragraph(runs, bullet=Run(BULLET), indent=SPACE_WIDTH * len(spaces.expandtabs()), wrapped=True)
+            writer.paragraph(runs, bullet=TextRun(BULLET), indent=SPACE_WIDTH * len(spaces.expandtabs()), wrapped=True)
 
 
 def _write_table(writer: Writer, lines: list[str]) -> None:
@@ -122,22 +122,22 @@ def _write_table(writer: Writer, lines: list[str]) -> None:
                 writer.paragraph(_runs(value.strip().replace("\\|", "|"), {} if row else {"bold": ANY}))
 
 
-def _runs(text: str, marks: Marks = NO_MARKS) -> Iterator[Run]:
+def _runs(text: str, marks: Marks = NO_MARKS) -> Iterator[TextRun]:
     """Splits text at its inline marks. It gives no empty run, which would be a mark between two letters."""
     start = 0
     for found in _INLINE.finditer(text):
         if found.start() > start:
-            yield Run(text[start : found.start()], marks)
+            yield TextRun(text[start : found.start()], marks)
         start = found.end()
         if found["label"]:
             target = link_target(found["label"], found["target"])
             linked: Marks = {"link": target} if target else {}
             yield from _runs(found["label"], {**marks, "colour": ANY, "underline": ANY, **linked})
         elif found["struck"]:
-            yield Run(found["struck"], {**marks, "struck": "on"})
+            yield TextRun(found["struck"], {**marks, "struck": "on"})
         elif found["code"]:
-            yield Run(found["code"], {**marks, "code": "on"})
+            yield TextRun(found["code"], {**marks, "code": "on"})
         else:
             yield from _runs(found["stressed"] or found["slanted"], {**marks, **_STRESS[found["more"] or ""]})
     if start < len(text):
-        yield Run(text[start:], marks)
+        yield TextRun(text[start:], marks)

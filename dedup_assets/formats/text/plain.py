@@ -4,9 +4,9 @@ import re
 
 from dedup_assets.formats.base import ReadOptions, with_unix_line_ends
 from dedup_assets.formats.decoding import COLOUR_CODE, decode_file
-from dedup_assets.formats.model import Mark, Model
-from dedup_assets.formats.modelling import model_of
-from dedup_assets.formats.writer import Run, Writer
+from dedup_assets.formats.model import MarkSpan, Model
+from dedup_assets.formats.model_builder import build_model
+from dedup_assets.formats.writer import TextRun, Writer
 from dedup_assets.records import Block, Kind, Structure
 
 FAMILY = "text"
@@ -26,12 +26,12 @@ def model(data: bytes, options: ReadOptions) -> Model:
     writer, line = Writer(), 1
     for paragraph in re.split(f"({_BLANK_LINES.pattern})", with_unix_line_ends(decode_file(data, options.encoding))):
         if not paragraph.isspace():
-            writer.paragraph([Run(paragraph)], place=f"from line {line}", wrapped=True)
+            writer.paragraph([TextRun(paragraph)], place=f"from line {line}", wrapped=True)
         line += paragraph.count("\n")
-    made = model_of(writer, FAMILY, STYLES)
+    made = build_model(writer, FAMILY, STYLES)
     if len(made.indents) > len(made.places) > 1:  # Only some lines have a blank one between them, so it groups them.
         made.styles |= {"blank line"}
-        made.marks["blank line"] = [Mark(start, start, "above") for start, _ in made.places]
+        made.marks["blank line"] = [MarkSpan(start, start, "above") for start, _ in made.places]
     return made
 
 

@@ -8,7 +8,7 @@ from lxml import etree
 
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.model import Model
-from dedup_assets.formats.modelling import model_of_blocks
+from dedup_assets.formats.model_builder import model_from_blocks
 from dedup_assets.formats.text import plain
 from dedup_assets.records import Block, Kind, Structure
 
@@ -29,7 +29,7 @@ def model(data: bytes, options: ReadOptions) -> Model:
     if tree.docinfo.doctype:
         whole = etree.tostring(tree, encoding="unicode")
         remainder.append(whole.removesuffix("".join(etree.tostring(each, encoding="unicode") for each in nodes)))
-    return model_of_blocks(_structure(nodes, data), remainder)
+    return model_from_blocks(_structure(nodes, data), remainder)
 
 
 def _parse(data: bytes) -> list[etree._Element]:

@@ -19,7 +19,7 @@ from dedup_assets.text.folding import fold
 _SCHEME = re.compile(r"^(?:https?://|mailto:|tel:)(?:www\.)?")
 
 
-def beyond_fields(a: Invoice, b: Invoice) -> list[Discrepancy]:
+def compare_files(a: Invoice, b: Invoice) -> list[Discrepancy]:
     """The discrepancies between two files. Those that open a review come first."""
     return sorted(_compare_packed(msgpack.encode(a), msgpack.encode(b)), key=lambda each: each.review is None)
 

@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from dedup_assets.invoices.amounts import Figure, find_figures
 from dedup_assets.invoices.currencies import IN_USE, find_currencies
-from dedup_assets.invoices.invoice import FieldSource, Origin
+from dedup_assets.invoices.invoice import FieldOrigin, FieldSource
 from dedup_assets.invoices.page.labels import Label, find_labels
 from dedup_assets.invoices.page.vocabulary import Meaning
 from dedup_assets.records import Block, Kind, Structure
@@ -85,7 +85,7 @@ class TextLine:
     @property
     def source(self) -> FieldSource:
         box = round(self.left), round(self.top), round(self.right), round(self.bottom)
-        origin = Origin.OCR if self.scanned else Origin.PAGE
+        origin = FieldOrigin.OCR if self.scanned else FieldOrigin.PAGE
         return FieldSource(origin, self.page or None, None if self.on_grid else box)
 
     @property

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Integer, Select, bindparam, ca
 
 from dedup_assets.records import Outcome, Scope
 from dedup_assets.store.documents import LIVE
-from dedup_assets.store.schema.base import flagged
+from dedup_assets.store.schema.base import has_flag
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.similarity import placements
@@ -50,7 +50,7 @@ _OF_DELIVERIES = {
         read=func.count(contents.c.reader),
         pages=func.sum(contents.c.pages),
         unreadable=_count(contents.c.flags.contains("unreadable")),
-        read_by_ocr=_count(flagged(contents.c.flags, "ocr")),
+        read_by_ocr=_count(has_flag(contents.c.flags, "ocr")),
     ),
     "normalised_text": _of_files(
         texts=func.count(contents.c.normaliser),

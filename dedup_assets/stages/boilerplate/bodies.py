@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 from sqlalchemy import Connection
 
 from dedup_assets.ids import digest
-from dedup_assets.records import Normalised
+from dedup_assets.records import NormalisedText
 from dedup_assets.stages.boilerplate import queries
 from dedup_assets.store import blobs
-from dedup_assets.text.boilerplate import Model, body
+from dedup_assets.text.boilerplate import BoilerplateModel, body
 
 
 def source_name(feed: str, *links: str | None) -> str:
@@ -26,18 +26,18 @@ def source_id(owner: str, name: str) -> int:
     return int.from_bytes(bytes.fromhex(digest(owner, name))[:8], signed=True)
 
 
-def texts_and_models(
+def load_texts_and_models(
     connection: Connection, places: Collection[tuple[int, int | None]]
-) -> Iterator[tuple[Normalised, Model]]:
+) -> Iterator[tuple[NormalisedText, BoilerplateModel]]:
     """Yields the text and the boilerplate model for each pair of content and source."""
     texts = blobs.load_packed(connection, blobs.texts, {content for content, _ in places})
     models = queries.load_models(connection, {source for _, source in places})
     for content, source in places:
-        yield blobs.unpack_text(texts[content]) if content in texts else Normalised(""), models.get(source, {})
+        yield blobs.unpack_text(texts[content]) if content in texts else NormalisedText(""), models.get(source, {})
 
 
-def bodies(connection: Connection, documents: Collection[int]) -> dict[int, tuple[str, str]]:
+def load_bodies(connection: Connection, documents: Collection[int]) -> dict[int, tuple[str, str]]:
     """Returns each document's text and body. All are held in memory, so ask for a page at a time."""
-    places = queries.whereabouts(connection, documents)
-    found = texts_and_models(connection, places.values())
+    places = queries.content_and_source(connection, documents)
+    found = load_texts_and_models(connection, places.values())
     return {key: (text.text, body(text, model)) for key, (text, model) in zip(places, found, strict=True)}

@@ -61,7 +61,7 @@ _CONTENT_AND_SOURCE = (
 )
 
 
-def whereabouts(connection: Connection, ids: Collection[int]) -> dict[int, tuple[int, int | None]]:
+def content_and_source(connection: Connection, ids: Collection[int]) -> dict[int, tuple[int, int | None]]:
     """Returns each document's content and source."""
     return {key: (content, source) for key, content, source in for_keys(connection, _CONTENT_AND_SOURCE, ids)}
 

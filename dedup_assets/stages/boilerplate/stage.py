@@ -15,18 +15,18 @@ from dedup_assets.formats import type_name
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, Report, Scope
 from dedup_assets.stages.boilerplate import queries
-from dedup_assets.stages.boilerplate.bodies import source_id, source_name, texts_and_models
+from dedup_assets.stages.boilerplate.bodies import load_texts_and_models, source_id, source_name
 from dedup_assets.stages.boilerplate.queries import BoilerplateSource, SourceDocument
+from dedup_assets.stages.near_duplicate_groups.inputs import BOILERPLATE_VERSION, grouping_version, text_digest
 from dedup_assets.stages.near_duplicate_groups.queries import awaiting_grouping, mark_for_regrouping
-from dedup_assets.stages.near_duplicate_groups.subjects import LEARNER, text_digest, version
 from dedup_assets.store import outbox
-from dedup_assets.store.documents import touch
+from dedup_assets.store.documents import mark_dirty
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.similarity import fingerprints, placements, sources
 from dedup_assets.store.sql import bulk
-from dedup_assets.text.boilerplate import body, compared_text, own_paragraphs
-from dedup_assets.text.repetition import FEWEST_DOCUMENTS, Sampled, learn
+from dedup_assets.text.boilerplate import body, content_paragraphs, fingerprint_text
+from dedup_assets.text.boilerplate_learning import MIN_DOCUMENTS, SampledDocument, learn_model
 
 GROWTH = 1.25
 """A source that gets its documents one by one is looked at again when it has grown so much, or by RECENT."""
@@ -52,7 +52,7 @@ _TO_PLACE = (
 def learn_boilerplate(home: Home, scope: Scope) -> Report:
     report = Report()
     with home.ledger.read() as connection:
-        waiting = awaiting_grouping(connection, version(home.settings), scope)
+        waiting = awaiting_grouping(connection, grouping_version(home.settings), scope)
         due = set(connection.scalars(_DUE) if scope.deliveries is None else ())
     for batch in bulk.batched(waiting, 5_000):
         with home.ledger.write() as connection:
@@ -68,21 +68,23 @@ def _place(connection: Connection, ids: list[int], report: Report) -> list[int]:
     """Gives documents the next positions in their sources, and returns the sources that are due for learning."""
     arrivals = defaultdict(list)
     for key, owner, normaliser, placed_under, feed, *links in bulk.for_keys(connection, _TO_PLACE, ids):
-        if (current := f"{LEARNER} {normaliser}") != placed_under:
+        if (current := f"{BOILERPLATE_VERSION} {normaliser}") != placed_under:
             arrivals[owner, source_name(feed, *links)].append((key, current))
     names = {source_id(*name): name for name in arrivals}
-    found = {key: BoilerplateSource(key, *name, LEARNER) for key, name in names.items()}
+    found = {key: BoilerplateSource(key, *name, BOILERPLATE_VERSION) for key, name in names.items()}
     found |= queries.load_sources(connection, names)
     rows = []
     for key, source in found.items():
         new = arrivals[names[key]]
         rows += [(*document, key, position) for position, document in enumerate(new, source.placed + 1)]
         source.placed += len(new)
-        enough = max(FEWEST_DOCUMENTS, min(source.learned * GROWTH, source.learned + RECENT))
-        source.due |= len(new) >= FEWEST_DOCUMENTS or source.placed >= enough or source.learner != LEARNER
+        enough = max(MIN_DOCUMENTS, min(source.learned * GROWTH, source.learned + RECENT))
+        source.due |= len(new) >= MIN_DOCUMENTS or source.placed >= enough or source.learner != BOILERPLATE_VERSION
     bulk.insert(connection, placements, ("document", "version", "source", "position"), rows, on_conflict="update")
     queries.save_sources(connection, found.values())
-    queries.save_models(connection, {key: {} for key in found if found[key].learner != LEARNER}, learner=LEARNER)
+    queries.save_models(
+        connection, {key: {} for key in found if found[key].learner != BOILERPLATE_VERSION}, learner=BOILERPLATE_VERSION
+    )
     report["documents"] += len(rows)
     return [key for key, source in found.items() if source.due]
 
@@ -95,12 +97,14 @@ def _learn(home: Home, ids: list[int], report: Report) -> None:
         recent = queries.documents_in(connection, ids, placements.c.position > sources.c.learned - RECENT)
         for key, placed in groupby(recent, attrgetter("source")):
             for sample in _samples(list(placed)[::-1], seen[key].learned):
-                texts, known = zip(*texts_and_models(connection, [(d.content, key) for d in sample]), strict=True)
+                texts, known = zip(*load_texts_and_models(connection, [(d.content, key) for d in sample]), strict=True)
                 sampled = []
                 for each, normalised in zip(sample, texts, strict=True):
                     web_page = type_name(each.media_type or "") == "html"
-                    sampled.append(Sampled(own_paragraphs(normalised), web_page, each.position > seen[key].learned))
-                found[key] |= learn(sampled, {**known[0], **found[key]})
+                    sampled.append(
+                        SampledDocument(content_paragraphs(normalised), web_page, each.position > seen[key].learned)
+                    )
+                found[key] |= learn_model(sampled, {**known[0], **found[key]})
     with home.ledger.write() as connection:
         now = queries.load_sources(connection, seen)
         for key, source in now.items():
@@ -115,12 +119,12 @@ def _learn(home: Home, ids: list[int], report: Report) -> None:
 def _samples(latest_first: list[SourceDocument], learned: int) -> Iterator[list[SourceDocument]]:
     """Puts each of a source's documents past the position `learned` into one sample, with its neighbours."""
     new = [each for each in latest_first if each.position > learned]
-    samples = list(bulk.weighed(new, attrgetter("length"), SAMPLE, SAMPLE_CHARACTERS))
+    samples = list(bulk.batched_by_weight(new, attrgetter("length"), SAMPLE, SAMPLE_CHARACTERS))
     if samples and len(samples[-1]) < RECENT:
         # What is left over after full samples is filled up with their documents.
         others = latest_first[len(new) :] or new[: -len(samples[-1])][::-1]
-        samples[-1] += next(bulk.weighed(others, attrgetter("length"), RECENT, RECENT_CHARACTERS), [])
-    return (sample for sample in samples if len(sample) >= FEWEST_DOCUMENTS)
+        samples[-1] += next(bulk.batched_by_weight(others, attrgetter("length"), RECENT, RECENT_CHARACTERS), [])
+    return (sample for sample in samples if len(sample) >= MIN_DOCUMENTS)
 
 
 def _sweep(home: Home, ids: list[int], report: Report) -> None:
@@ -134,16 +138,16 @@ def _sweep(home: Home, ids: list[int], report: Report) -> None:
         latest = placements.c.position > sources.c.placed - SWEPT_AT_ONCE
         placed = queries.documents_in(connection, revised, in_use, latest)
         placed += queries.documents_in(connection, whole, in_use)
-        for batch in bulk.weighed(placed, attrgetter("length"), 5_000, SAMPLE_CHARACTERS):
-            loaded = texts_and_models(connection, [(each.content, each.source) for each in batch])
+        for batch in bulk.batched_by_weight(placed, attrgetter("length"), 5_000, SAMPLE_CHARACTERS):
+            loaded = load_texts_and_models(connection, [(each.content, each.source) for each in batch])
             for each, (normalised, model) in zip(batch, loaded, strict=True):
-                if each.digest is not None and text_digest(compared_text(normalised, model)) != each.digest:
+                if each.digest is not None and text_digest(fingerprint_text(normalised, model)) != each.digest:
                     to_group.append(each.id)
                 if each.published and text_digest(body(normalised, model)) != outbox.parse(each.published).body_digest:
                     to_load.append(each.id)
     with home.ledger.write() as connection:
         mark_for_regrouping(connection, to_group)
-        touch(connection, to_load)
+        mark_dirty(connection, to_load)
         now = queries.load_sources(connection, seen)
         for key, source in now.items():
             if key in whole:
@@ -151,6 +155,6 @@ def _sweep(home: Home, ids: list[int], report: Report) -> None:
             elif key in revised and source.placed > SWEPT_AT_ONCE:
                 source.sweep_all_at = source.sweep_all_at or int(source.placed * GROWTH)
             source.swept = seen[key].revision
-            source.due = source.swept != source.revision or source.placed - source.learned >= FEWEST_DOCUMENTS
+            source.due = source.swept != source.revision or source.placed - source.learned >= MIN_DOCUMENTS
         queries.save_sources(connection, now.values())
     report["sent_back"] += len(to_group)

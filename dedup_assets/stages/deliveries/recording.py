@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from dedup_assets import ids
-from dedup_assets.feeds import public_form
-from dedup_assets.feeds.filters import filters_for, first_refusal
+from dedup_assets.feeds import redact_settings
+from dedup_assets.feeds.filters import filters_for, first_failed_filter
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, PURGED, Item, Outcome, Report
 from dedup_assets.settings import FeedSettings
-from dedup_assets.stages.deliveries.entries import (
+from dedup_assets.stages.deliveries.listed_items import (
     ListedItem,
     has_changed,
     listing_key,
@@ -62,7 +62,7 @@ class Recorder:
     def __init__(self, home: Home, feed: FeedSettings, intent: Intent, seen_at: float) -> None:
         self.feed, self.intent, self.seen_at = feed, intent, seen_at
         self.mirror = feed.mode == "mirror"
-        self.name = storable_name(public_form(feed).name)
+        self.name = storable_name(redact_settings(feed).name)
         self.origin = home.use_feed(feed)
         self.counts = Report()
         self.items: set[str] = set()
@@ -85,7 +85,7 @@ class Recorder:
         """Finds the items that are new or changed. It may run while the batch before is being written."""
         listed = [self._entry(item) for item in items]
         if len({entry.key for entry in listed}) < len(listed):
-            listed = [self._entry(item) for item in self.told_apart(items)]
+            listed = [self._entry(item) for item in self.disambiguate(items)]
         entries = {entry.key: entry for entry in listed}
         self.counts["listed"] += len(listed)
         if self.mirror:
@@ -95,7 +95,7 @@ class Recorder:
             entries = {key: entry for key, entry in entries.items() if not self._still_written(entry.item)}
         # Most listings hold no news, and need not wait for their turn to write.
         with self._home.ledger.read() as connection:
-            known = deliveries.find_sightings(connection, entries)
+            known = deliveries.last_listed(connection, entries)
         # What the batch before is about to replace says nothing. `_write` looks again.
         for entry in self._last_changed if known else ():
             known.pop(entry.key, None)
@@ -109,7 +109,7 @@ class Recorder:
             with self._home.ledger.write() as connection:
                 self._write(connection, batch.changed, batch.packed)
 
-    def told_apart(self, items: Sequence[Item]) -> list[Item]:
+    def disambiguate(self, items: Sequence[Item]) -> list[Item]:
         """Gives an item with an earlier one's key but other bytes an id of its own, lest it take that one's place."""
         firsts: dict[str, Item] = {}
         named = []
@@ -131,7 +131,7 @@ class Recorder:
     def _entry(self, item: Item) -> ListedItem:
         owner = storable_name(item.owner or NO_OWNER)
         day = item.day if item.day and FIRST_DAY <= item.day <= self._today else self._today
-        skip = item.skip or first_refusal(self._filters, item, item.day or day)
+        skip = item.skip or first_failed_filter(self._filters, item, item.day or day)
         metadata = metadata_json(item.metadata)
         item_key = self._item_key(item)
         stored = None
@@ -161,7 +161,7 @@ class Recorder:
         return packed
 
     def _write(self, connection: Connection, entries: list[ListedItem], packed: dict[StoredFile, bytes]) -> None:
-        known = deliveries.find_sightings(connection, [entry.key for entry in entries])
+        known = deliveries.last_listed(connection, [entry.key for entry in entries])
         same: list[tuple[ListedItem, LastListed]] = []
         unfetched: list[tuple[ListedItem, DeliveryRecord]] = []
         fresh: list[ListedItem] = []
@@ -185,7 +185,7 @@ class Recorder:
         deliveries.save(connection, [row for _, row in unfetched])
         self.counts.update("skipped" if entry.skip else "recorded" for entry, _ in written)
         described = {last.delivery: (e.item.location, e.item.source_url, e.metadata) for e, last in same if not e.skip}
-        deliveries.describe(connection, described)
+        deliveries.update_metadata(connection, described)
         if self.intent.force:
             deliveries.force(connection, described)
         rows = [(entry.key, row.id, entry.item.stamp, entry.digest) for entry, row in written]

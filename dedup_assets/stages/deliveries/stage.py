@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from itertools import chain
 
 from dedup_assets.errors import DedupError, FeedError, UsageError
-from dedup_assets.feeds import Cursor, public_form, redact_text
-from dedup_assets.feeds.listing import listed
+from dedup_assets.feeds import Cursor, redact_settings, redact_text
+from dedup_assets.feeds.listing import with_owner_and_day
 from dedup_assets.home import Home
 from dedup_assets.records import Item, Report
 from dedup_assets.settings import FeedSettings
 from dedup_assets.stages.deliveries.recording import Intent, ListedBatch, Recorder
 from dedup_assets.stages.mirrors.removals import remove_dead_links, remove_unlisted
-from dedup_assets.stages.mirrors.replacements import release_withheld, waiting_for_a_person
-from dedup_assets.stages.threads import save_behind, side_by_side
+from dedup_assets.stages.mirrors.replacements import awaiting_confirmation, release_withheld
+from dedup_assets.stages.threads import thread_map, write_behind
 from dedup_assets.store import origins
-from dedup_assets.store.sql.bulk import growing
+from dedup_assets.store.sql.bulk import growing_batches
 
 VERSION = "1"
 
@@ -49,20 +49,22 @@ def list_feeds(
     # Of two copies, the one seen first founds the document. A microsecond a feed keeps the threads out of that.
     began = time.time()
     recorders = [Recorder(home, feed, intent, began + position * 1e-6) for position, feed in enumerate(feeds)]
-    return side_by_side(lambda recorder: _list(home, recorder, on_new_items), recorders)
+    return thread_map(lambda recorder: _list(home, recorder, on_new_items), recorders)
 
 
 def _list(home: Home, recorder: Recorder, on_new_items: Callable[[], object]) -> Listing:
     listing = Listing(recorder.name, recorder.counts, mirror=recorder.mirror)
     with home.ledger.write() as connection:
-        stored = origins.register(connection, public_form(recorder.feed))
+        stored = origins.register(connection, redact_settings(recorder.feed))
     # Only a listing from the start shows what has gone, or reaches what is to be forced.
     cursor = Cursor(None if recorder.mirror or recorder.intent.force else stored)
 
     def prepared() -> Iterator[tuple[ListedBatch, str | None]]:
         items = _items(home, recorder, cursor, listing)
         # The last batch is empty: a feed can move its cursor after its last item.
-        for batch in chain(growing(items, _BATCH_ITEMS, lambda item: len(item.data or b""), _BATCH_BYTES), [[]]):
+        for batch in chain(
+            growing_batches(items, _BATCH_ITEMS, lambda item: len(item.data or b""), _BATCH_BYTES), [[]]
+        ):
             yield recorder.prepare(batch), cursor.value
             home.progress("deliveries", listing.counts["listed"], None)
 
@@ -76,7 +78,7 @@ def _list(home: Home, recorder: Recorder, on_new_items: Callable[[], object]) ->
         if batch.changed:
             on_new_items()
 
-    save_behind(save, prepared())
+    write_behind(save, prepared())
     if listing.mirror and listing.problem is None:
         _update_mirror(home, recorder, listing)
     with home.ledger.write() as connection:
@@ -86,7 +88,7 @@ def _list(home: Home, recorder: Recorder, on_new_items: Callable[[], object]) ->
 
 def _items(home: Home, recorder: Recorder, cursor: Cursor, listing: Listing) -> Iterator[Item]:
     try:
-        yield from listed(recorder.feed, home.feed(recorder.origin, afresh=True).items(cursor))
+        yield from with_owner_and_day(recorder.feed, home.feed(recorder.origin, afresh=True).items(cursor))
     except DedupError as error:
         listing.problem = (UsageError if isinstance(error, UsageError) else FeedError)(redact_text(str(error)))
     except Exception as error:  # a user's own feed may raise anything
@@ -107,11 +109,11 @@ def _update_mirror(home: Home, recorder: Recorder, listing: Listing) -> None:
             listing.problem = error
 
 
-def add_what_mirrors_hold_back(home: Home, listings: Sequence[Listing]) -> None:
+def add_mirror_problems(home: Home, listings: Sequence[Listing]) -> None:
     """Adds what waits for a person to each mirror's `problem`. Call it after the later stages, which find that."""
     with home.ledger.read() as connection:
         for listing in listings:
-            if listing.mirror and (line := waiting_for_a_person(connection, listing.feed)[0]):
+            if listing.mirror and (line := awaiting_confirmation(connection, listing.feed)[0]):
                 earlier = listing.problem
                 if not isinstance(earlier, UsageError):
                     listing.problem = FeedError(f"{earlier}; {line}" if earlier else line)

@@ -8,9 +8,17 @@ from msgspec import Struct
 from sqlalchemy import Connection, func, select
 from toolz import groupby
 
-from dedup_assets.records import Outcome, Scope, State
+from dedup_assets.records import DocumentState, Outcome, Scope
 from dedup_assets.store import blobs, documents, tombstones
-from dedup_assets.store.contents import JOBS, Job, StoredMember, StructureSummary, Text, save_members, save_texts
+from dedup_assets.store.contents import (
+    JOBS,
+    ContentJob,
+    StoredMember,
+    StoredText,
+    StructureSummary,
+    save_members,
+    save_texts,
+)
 from dedup_assets.store.deliveries import BY_ID, DeliveryRecord, assign, load
 from dedup_assets.store.schema.intake import contents, deliveries, members, structures
 from dedup_assets.store.sql.bulk import KEYS, for_keys, scalars_for_keys
@@ -23,7 +31,7 @@ class Extraction(Struct, gc=False):
     summary: StructureSummary
     packed: bytes
     members: list[StoredMember]
-    text: Text
+    text: StoredText
 
 
 class MemberRecord(NamedTuple):
@@ -57,9 +65,9 @@ _TOTALS = (
 )
 
 
-def unread(connection: Connection, scope: Scope) -> list[Job]:
+def unread(connection: Connection, scope: Scope) -> list[ContentJob]:
     """Returns a job for each pending delivery whose content has not been read, so a content may have several."""
-    return [Job(*row) for row in rows_in(connection, _UNREAD, scope)]
+    return [ContentJob(*row) for row in rows_in(connection, _UNREAD, scope)]
 
 
 def save_extractions(connection: Connection, results: Mapping[int, Extraction]) -> None:
@@ -101,4 +109,4 @@ def mark_unpacked(connection: Connection, parents: Collection[DeliveryRecord]) -
     archives = scalars_for_keys(connection, _ARCHIVES, {row.content for row in parents})
     done = [row for row in parents if row.content in archives]
     assign(connection, [row.id for row in done], outcome=Outcome.UNPACKED, reason=None, document=None)
-    documents.end(connection, State.RETIRED, {row.document: None for row in done if row.document})
+    documents.end(connection, DocumentState.RETIRED, {row.document: None for row in done if row.document})

@@ -12,12 +12,12 @@ from dedup_assets.home import Home
 from dedup_assets.records import Member, Report, Scope, Structure
 from dedup_assets.stages.extracted_structure import queries
 from dedup_assets.stages.extracted_structure.queries import Extraction
-from dedup_assets.stages.extracted_structure.unpacking import unpack_within
-from dedup_assets.stages.jobs import FileTask, batches, file_tasks
+from dedup_assets.stages.extracted_structure.unpacking import unpack
+from dedup_assets.stages.jobs import FileTask, file_tasks, job_batches
 from dedup_assets.stages.normalised_text.stage import Normaliser
-from dedup_assets.stages.threads import save_behind
+from dedup_assets.stages.threads import write_behind
 from dedup_assets.store import blobs
-from dedup_assets.store.contents import Job, StoredMember, StructureSummary, Text
+from dedup_assets.store.contents import ContentJob, StoredMember, StoredText, StructureSummary
 from dedup_assets.store.sql.bulk import batched
 from dedup_assets.workers import Failure
 
@@ -40,27 +40,27 @@ def extract_structure(home: Home, scope: Scope) -> Report:
         parts = 0
         for batch in batched(packed, _UNPACKED_AT_ONCE):
             with home.ledger.write() as connection:
-                parts += unpack_within(home, connection, batch)
+                parts += unpack(home, connection, batch)
         if not parts:
             return report
         report["parts"] += parts
 
 
-def extract(home: Home, jobs: Sequence[Job], spare: Container[int] = ()) -> Report:
+def extract(home: Home, jobs: Sequence[ContentJob], spare: Container[int] = ()) -> Report:
     """Reads and stores these contents. One to `spare` keeps its stored structure if it cannot be read now."""
     report = Report()
     if jobs:
         formats.preload()
-        save_behind(partial(_save, home), _extractions(home, jobs, spare, report))
+        write_behind(partial(_save, home), _extractions(home, jobs, spare, report))
     return report
 
 
 def _extractions(
-    home: Home, jobs: Sequence[Job], spare: Container[int], report: Report
+    home: Home, jobs: Sequence[ContentJob], spare: Container[int], report: Report
 ) -> Iterator[dict[int, Extraction]]:
     total = len({job.content for job in jobs})
     normaliser = None if home.settings.invoices.extractor else Normaliser.of(home.settings)
-    for batch in batches(jobs):
+    for batch in job_batches(jobs):
         tasks = file_tasks(home, batch)
         unsaved: dict[int, Extraction] = {}
         saved_at = time.monotonic()
@@ -109,7 +109,7 @@ def _unreadable(cause: str, detail: str) -> Structure:
     return Structure(media_type="application/octet-stream", flags=["unreadable", cause], problem=detail, partial=True)
 
 
-def _extraction(task: FileTask, structure: Structure, seconds: float = 0, text: Text | None = None) -> Extraction:
+def _extraction(task: FileTask, structure: Structure, seconds: float = 0, text: StoredText | None = None) -> Extraction:
     members = [_store(task, member) for member in structure.members]
     summary = StructureSummary(
         reader=formats.reader_version(structure.media_type, task.options),
@@ -123,7 +123,7 @@ def _extraction(task: FileTask, structure: Structure, seconds: float = 0, text: 
         members=len(members),
         picture_hash=structure.picture_hash,
     )
-    return Extraction(summary, blobs.pack(replace(structure, members=[])), members, text or Text())
+    return Extraction(summary, blobs.pack(replace(structure, members=[])), members, text or StoredText())
 
 
 def _store(task: FileTask, member: Member) -> StoredMember:

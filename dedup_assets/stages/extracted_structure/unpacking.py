@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from dedup_assets import ids
-from dedup_assets.feeds.filters import Filter, filters_for, first_refusal
+from dedup_assets.feeds.filters import Filter, filters_for, first_failed_filter
 from dedup_assets.home import Home
 from dedup_assets.records import Item, Outcome
 from dedup_assets.settings import FeedSettings, Limits
@@ -19,7 +19,7 @@ from dedup_assets.store.deliveries import DeliveryRecord
 _INHERITED_FLAGS = ("forced", "baseline", "date_out_of_range")
 
 
-def unpack_within(home: Home, connection: Connection, packed: Collection[int]) -> int:
+def unpack(home: Home, connection: Connection, packed: Collection[int]) -> int:
     """Unpacks these deliveries by one level, in the caller's write transaction. Returns how many parts it made."""
     parents = queries.load_packed(connection, packed)
     _keep_purged_out(connection, [each for each in parents if each.revision > 1 and "forced" not in each.flags.split()])
@@ -33,7 +33,7 @@ def unpack_within(home: Home, connection: Connection, packed: Collection[int]) -
         count, size = count + len(held), size + sum(member.size or 0 for member in held)
         if refusal := _past_limit(home.settings.limits, parent.depth + 1, count, size):
             cause, detail = refusal
-            flags = deliveries.with_flag(parent.flags, "unreadable", cause)
+            flags = deliveries.with_flags(parent.flags, "unreadable", cause)
             deliveries.assign(connection, [parent.id], unpacked=True, flags=flags, detail=detail)
             continue
         totals[root] = count, size
@@ -69,7 +69,7 @@ def _keep_purged_out(connection: Connection, revised: list[DeliveryRecord]) -> N
     found = tombstones.recognise(connection, [key for key, _ in held])
     purged = {member: found[key] for key, member in held if key in found}
     tombstones.replace_members(connection, purged)
-    tombstones.hollow_out(connection, {member.container for member in purged})
+    tombstones.erase_container_bytes(connection, {member.container for member in purged})
     tombstones.erase_unused(connection, {content for _, content in found})
 
 
@@ -93,7 +93,7 @@ def _part(parent: DeliveryRecord, member: MemberRecord, filters: list[Filter]) -
     reason, detail = member.reason, member.detail
     if reason is None:
         named = Item(source_id=member.name, location=f"/{member.name}")
-        reason, detail = first_refusal(filters, named, date.fromisoformat(parent.day)) or (None, None)
+        reason, detail = first_failed_filter(filters, named, date.fromisoformat(parent.day)) or (None, None)
     item = ids.digest(parent.item, member.name)
     return DeliveryRecord(
         delivery_id=ids.delivery_id(item, parent.revision),

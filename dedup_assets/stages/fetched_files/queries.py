@@ -60,7 +60,7 @@ def merge_into_previous(connection: Connection, repeats: Collection[tuple[Delive
         for_keys(connection, delete(deliveries).where(BY_ID), [row.id for row, _ in repeats])
 
 
-def revive(connection: Connection, feed: str | None = None, ids: Collection[int] | None = None) -> int:
+def reset_retries(connection: Connection, feed: str | None = None, ids: Collection[int] | None = None) -> int:
     """Makes failed and refused fetches due at once, with a new period of retries unless a mirror's link is missing."""
     tried = and_(deliveries.c.outcome.in_((Outcome.FAILED, Outcome.SKIPPED)), deliveries.c.attempts > 0)
     statement = update(deliveries).where(tried, deliveries.c.current)

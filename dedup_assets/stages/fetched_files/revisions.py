@@ -38,7 +38,9 @@ def save_revisions(connection: Connection, arrivals: Sequence[DeliveryRecord], *
 
     deliveries.save(connection, list(kept.values()), "outcome", "reason", "detail", "retry_at", "content", "validator")
     queries.merge_into_previous(connection, repeats)
-    deliveries.describe(connection, {into: (row.location, row.source_url, row.metadata) for row, into in repeats})
+    deliveries.update_metadata(
+        connection, {into: (row.location, row.source_url, row.metadata) for row, into in repeats}
+    )
     deliveries.force(connection, [into for row, into in repeats if "forced" in row.flags.split()])
     tombstones.erase_unused(connection, {content for _, content in purged})
     deliveries.mark_current(connection, returned)

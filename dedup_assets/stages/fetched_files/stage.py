@@ -15,7 +15,7 @@ from dedup_assets.stages.fetched_files import queries
 from dedup_assets.stages.fetched_files.queries import Fetched
 from dedup_assets.stages.fetched_files.revisions import save_revisions
 from dedup_assets.stages.mirrors.removals import remove_dead_links
-from dedup_assets.stages.threads import side_by_side
+from dedup_assets.stages.threads import thread_map
 from dedup_assets.store import contents, deliveries
 from dedup_assets.store.deliveries import GONE, NOT_FOUND, DeliveryRecord, Revision
 from dedup_assets.store.files import StoredFile
@@ -43,7 +43,7 @@ def fetch_files(home: Home, scope: Scope) -> Report:
                 name = storable_name(feeds.redact(feed.name))
                 done.append(Report(dead_links=remove_dead_links(connection, name, feed.max_retired_share)))
 
-    side_by_side(fetch_from, list(due))
+    thread_map(fetch_from, list(due))
     return sum(done, Report())
 
 
@@ -65,10 +65,10 @@ def _fetch_batch(home: Home, origin: str, ids: list[int]) -> Report:
             return error
 
     try:
-        threads = feeds.concurrency(home.feed(origin), items.values())
+        threads = feeds.fetch_threads(home.feed(origin), items.values())
     except DedupError:
         threads = 1  # each fetch will fail with this error
-    results = dict(zip(items, side_by_side(attempt, rows, threads), strict=True))
+    results = dict(zip(items, thread_map(attempt, rows, threads), strict=True))
     return _save(home, results, mirror=feed.mode == "mirror")
 
 

@@ -12,16 +12,16 @@ from sqlalchemy import Connection
 
 from dedup_assets import ids
 from dedup_assets.home import Home
-from dedup_assets.invoices import FIELDS, Matcher
-from dedup_assets.records import INVOICE_COPY, Report, Scope, State
-from dedup_assets.stages.boilerplate.bodies import bodies
+from dedup_assets.invoices import FIELDS, InvoiceMatcher
+from dedup_assets.records import INVOICE_COPY, DocumentState, Report, Scope
+from dedup_assets.stages.boilerplate.bodies import load_bodies
 from dedup_assets.stages.loaded_documents.tidying import tidy
-from dedup_assets.stages.near_duplicate_groups.subjects import text_digest
-from dedup_assets.stages.threads import save_behind, side_by_side
-from dedup_assets.stages.unique_documents.rules import readings_of
+from dedup_assets.stages.near_duplicate_groups.inputs import text_digest
+from dedup_assets.stages.threads import thread_map, write_behind
+from dedup_assets.stages.unique_documents.rules import decode_invoices
 from dedup_assets.store import outbox, parts, reviews, tallies
 from dedup_assets.store.outbox import ChangeKind, Loadable, NewChange, Publication, Published, SourceRow
-from dedup_assets.store.sql.bulk import batched, weighed
+from dedup_assets.store.sql.bulk import batched, batched_by_weight
 
 VERSION = "2"
 
@@ -29,7 +29,7 @@ _BATCH = 5_120
 _CHARACTERS_AT_ONCE = 16_000_000
 _UPLOADS_AT_ONCE = 4
 _HOLDING_FLAGS = ("incomplete", "unchecked", "no_owner", "stack", INVOICE_COPY)
-_ENDINGS = {State.SUPERSEDED: ChangeKind.SUPERSEDED, State.MERGED: ChangeKind.MERGED}
+_ENDINGS = {DocumentState.SUPERSEDED: ChangeKind.SUPERSEDED, DocumentState.MERGED: ChangeKind.MERGED}
 _SHOWN_IN_PARQUET = {ChangeKind.ADDED, ChangeKind.UPDATED, *outbox.ENDINGS}
 
 
@@ -40,12 +40,12 @@ def load_documents(home: Home, scope: Scope) -> Report:
     report = Report()
     for done, batch in enumerate(batched(dirty, _BATCH)):
         with home.ledger.write() as connection:
-            report += _load(connection, batch, Matcher(home.settings.invoices))
+            report += _load(connection, batch, InvoiceMatcher(home.settings.invoices))
         home.progress("loaded_documents", done * _BATCH + len(batch), len(dirty))
     # Rewriting a file for each single delivery would cost more than all else, so that waits for the next run.
     if scope.deliveries is not None:
         return report
-    tallies.keep_up(home.ledger)
+    tallies.refresh(home.ledger)
     tidy(home)
     return report + write_parquet(home)
 
@@ -55,7 +55,7 @@ def write_parquet(home: Home) -> Report:
         with home.ledger.read() as connection:
             stale = parts.stale(connection)
         at_once = _UPLOADS_AT_ONCE if home.settings.storage_url else 1
-        side_by_side(lambda part: _write_part(home, part, stale[part]), list(stale), at_once)
+        thread_map(lambda part: _write_part(home, part, stale[part]), list(stale), at_once)
     return Report(parquet_files=len(stale))
 
 
@@ -65,19 +65,21 @@ def _write_part(home: Home, part: parts.Part, since: int) -> None:
     with home.ledger.read() as connection:
         if rows := parts.documents_in(connection, part):
             with parquet.writer(home.storage, part.path) as writer:
-                save_behind(writer.write_table, parquet.tables_of(connection, rows))
+                write_behind(writer.write_table, parquet.row_groups(connection, rows))
         else:
             home.storage.remove(part.path)
     with home.ledger.write() as connection:
         parts.mark_written(connection, part, since)
 
 
-def _load(connection: Connection, batch: Sequence[int], matcher: Matcher) -> Report:
+def _load(connection: Connection, batch: Sequence[int], matcher: InvoiceMatcher) -> Report:
     rows = outbox.loadable(connection, batch)
     sources = outbox.sources(connection, batch)
     replaced = outbox.superseded_by(connection, batch)
-    in_review = {side for review in reviews.open_on(connection, batch) for side in (review.first, review.second)}
-    digests = dict(_text_and_body_digests(connection, [row for row in rows if row.state == State.LIVE]))
+    in_review = {
+        side for review in reviews.open_of_documents(connection, batch) for side in (review.first, review.second)
+    }
+    digests = dict(_text_and_body_digests(connection, [row for row in rows if row.state == DocumentState.LIVE]))
 
     publications, stale = [], set()
     for row in rows:
@@ -95,35 +97,37 @@ def _load(connection: Connection, batch: Sequence[int], matcher: Matcher) -> Rep
             now.deliveries = before.deliveries if before else {}
         if before is None or any(change.kind in _SHOWN_IN_PARQUET for change in made):
             stale.add(parts.Part.of(row.day, row.id))
-        publications.append(Publication(row.id, now if before or now.state == State.LIVE else None, row.changes, made))
+        publications.append(
+            Publication(row.id, now if before or now.state == DocumentState.LIVE else None, row.changes, made)
+        )
     outbox.publish(connection, publications)
     parts.mark_stale(connection, stale)
     return Report(change.kind.value for each in publications for change in each.changes)
 
 
 def _text_and_body_digests(connection: Connection, rows: list[Loadable]) -> Iterator[tuple[int, tuple[int, int]]]:
-    for page in weighed(rows, attrgetter("length"), _BATCH, _CHARACTERS_AT_ONCE):
-        for key, (text, body) in bodies(connection, [row.id for row in page]).items():
+    for page in batched_by_weight(rows, attrgetter("length"), _BATCH, _CHARACTERS_AT_ONCE):
+        for key, (text, body) in load_bodies(connection, [row.id for row in page]).items():
             digest = text_digest(text)
             yield key, (digest, digest if body == text else text_digest(body))
 
 
 def _describe(
-    row: Loadable, matcher: Matcher, sources: list[SourceRow], replaces: list[int], in_review: bool
+    row: Loadable, matcher: InvoiceMatcher, sources: list[SourceRow], replaces: list[int], in_review: bool
 ) -> Published:
     flags = row.flags.split()
-    invoice = next(iter(readings_of(row.invoices)), None)
+    invoice = next(iter(decode_invoices(row.invoices)), None)
     payable = invoice is not None and invoice.payable
     unfit = [flag for flag in _HOLDING_FLAGS if flag in flags] if payable and not row.released else []
     current = {_wording(source) for source in sources if source.current}
     return Published(
-        state=State(row.state),
+        state=DocumentState(row.state),
         successor=row.successor,
         replaces=replaces,
         principal=row.principal,
         flags=flags,
         held=["review"] * in_review + unfit,
-        invoice=matcher.public(row.owner, invoice) if invoice else None,
+        invoice=matcher.to_record(row.owner, invoice) if invoice else None,
         payable=payable,
         sources=ids.digest(*(part for source in sorted(current) for part in source))[:16],
         deliveries={each.id: text_digest("\0".join([str(each.current), *_wording(each)])) for each in sources},
@@ -153,12 +157,12 @@ def _new_changes(before: Published | None, now: Published, predecessor: Publishe
 
 
 def _changes(before: Published | None, now: Published) -> list[ChangeKind]:
-    if now.state != State.LIVE:
-        return [_ENDINGS.get(now.state, ChangeKind.RETIRED)] if before and before.state == State.LIVE else []
+    if now.state != DocumentState.LIVE:
+        return [_ENDINGS.get(now.state, ChangeKind.RETIRED)] if before and before.state == DocumentState.LIVE else []
     if before is None:
         # The user has a baseline's documents already.
         return [] if "baseline" in now.flags else [ChangeKind.ADDED]
-    if before.state != State.LIVE:
+    if before.state != DocumentState.LIVE:
         return [ChangeKind.ADDED]
     reworded = (before.text_digest, before.body_digest) != (now.text_digest, now.body_digest)
     conditions = {

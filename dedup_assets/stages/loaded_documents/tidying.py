@@ -1,7 +1,7 @@
 """Ends a run: removes the files that the ledger has let go of, and those that killed runs left unfinished."""
 
 from dedup_assets.home import Home
-from dedup_assets.stages.threads import side_by_side
+from dedup_assets.stages.threads import thread_map
 from dedup_assets.store import contents, tombstones
 from dedup_assets.store.files import LocalStorage
 
@@ -10,15 +10,15 @@ _BATCH = 500
 
 def tidy(home: Home) -> None:
     with home.ledger.read() as connection:
-        owed = tombstones.owed(connection, 1)
+        owed = tombstones.queued_erasures(connection, 1)
     while owed:
         # On the writer's turn, so that bytes which have been delivered anew meanwhile are seen, and spared.
         with home.ledger.write() as connection:
-            owed = tombstones.owed(connection, _BATCH)
+            owed = tombstones.queued_erasures(connection, _BATCH)
             needed = contents.find(connection, [sha256 for sha256, _ in owed])
             paths = [home.files.path(owner, sha256) for sha256, owner in owed if (owner, sha256) not in needed]
-            side_by_side(home.storage.remove, paths)
-            tombstones.settle_owed(connection, owed)
-    home.ledger.sample_at_rest()
-    home.storage.sweep()
-    LocalStorage(str(home.cache)).sweep()
+            thread_map(home.storage.remove, paths)
+            tombstones.dequeue_erasures(connection, owed)
+    home.ledger.refresh_statistics()
+    home.storage.remove_unfinished()
+    LocalStorage(str(home.cache)).remove_unfinished()

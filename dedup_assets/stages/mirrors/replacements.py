@@ -11,11 +11,11 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from dedup_assets.home import Home
-from dedup_assets.records import Outcome, Report, Scope, State
+from dedup_assets.records import DocumentState, Outcome, Report, Scope
 from dedup_assets.stages.mirrors import queries
 from dedup_assets.stages.mirrors.queries import ReadRevision
 from dedup_assets.store import blobs, deliveries
-from dedup_assets.store.deliveries import BROKEN, CONFIRMED, GONE, NOTICE, WITHHELD, Revision
+from dedup_assets.store.deliveries import CONFIRMED, GONE, NOTICE, TURNED_UNREADABLE, WITHHELD, Revision
 from dedup_assets.store.sql.bulk import batched
 from dedup_assets.text.notices import NoticeDetector
 
@@ -26,7 +26,8 @@ _CORRUPT = {"damaged", "crashed", "empty", "bytes_missing"}
 _NOTICE_DETAIL = "It is a notice that came in place of many pages, so the earlier document stays."
 _EXAMPLES = 3
 _ADVICE = {
-    BROKEN: "turned empty or unreadable ({}), and the earlier documents stay; mend them, or delete those documents",
+    TURNED_UNREADABLE: "turned empty or unreadable ({}), and the earlier documents stay; "
+    "mend them, or delete those documents",
     NOTICE: "turned into a notice, such as a login page ({}), and the earlier documents stay; "
     "to replace them, run again with --confirm-retirement",
     GONE: "stayed missing ({}), which is over max_retired_share; to retire them, run again with --confirm-retirement",
@@ -49,7 +50,9 @@ def withhold_replacements(home: Home, scope: Scope) -> Report:
         for each in _pending_replacements(histories.values()):
             if _readability(each.new) < _readability(each.old):
                 cause = (each.new.detail or each.new.problem or "It cannot be read").rstrip(".")
-                refused[BROKEN, f"{cause[0].upper()}{cause[1:]}. The earlier document stays."].append(each.new)
+                refused[TURNED_UNREADABLE, f"{cause[0].upper()}{cause[1:]}. The earlier document stays."].append(
+                    each.new
+                )
             elif each.new.root is None and each.new.reason != CONFIRMED:
                 by_feed.setdefault(each.new.feed, []).append(each)
         for replacements in by_feed.values():
@@ -85,7 +88,7 @@ def release_withheld(connection: Connection, feed: str, *, confirmed: bool) -> N
             )
 
 
-def waiting_for_a_person(connection: Connection, feed: str) -> tuple[str, list[str]]:
+def awaiting_confirmation(connection: Connection, feed: str) -> tuple[str, list[str]]:
     """Returns one line on all that a mirror holds back, empty if nothing, and the ids of those deliveries."""
     rows = [*queries.withheld(connection, feed), *queries.missing_links(connection, feed)]
     lines, delivery_ids = [], []
@@ -108,7 +111,7 @@ def _pending_replacements(histories: Iterable[list[ReadRevision]]) -> Iterator[R
 def _holds_a_document(revision: ReadRevision) -> bool:
     """Says whether a document may end when this delivery leaves."""
     return (
-        revision.document_state == State.LIVE
+        revision.document_state == DocumentState.LIVE
         or revision.outcome == Outcome.UNPACKED
         or (revision.outcome == Outcome.PENDING and revision.ready)
     )

@@ -16,7 +16,7 @@ from dedup_assets.stages.near_duplicate_groups.erasure import INDEX_FOLDER
 from dedup_assets.store.files import LocalStorage
 from dedup_assets.store.schema.similarity import fingerprints, segments
 from dedup_assets.store.sql import bulk
-from dedup_assets.text import lsh
+from dedup_assets.text.similarity import lsh
 
 KEY = np.dtype("<u4")
 LONGEST_TAIL = 128
@@ -42,7 +42,7 @@ class IndexSegment(NamedTuple):
 
 def add_fingerprints(connection: Connection, rows: list[tuple[int, bytes, bytes, int]]) -> None:
     """Stores each (document, keys, sketch, digest), and lists a new segment if the tail has grown long."""
-    numbers = bulk.allocate(connection, fingerprints, len(rows))
+    numbers = bulk.allocate_ids(connection, fingerprints, len(rows))
     numbered = [(number, *row) for number, row in zip(numbers, rows, strict=True)]
     bulk.insert(connection, fingerprints, ("sequence", "document", "keys", "sketch", "digest"), numbered)
     listed, tail = _segments(connection)

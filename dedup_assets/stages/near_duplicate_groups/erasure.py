@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Text, cast, delete, select, update
 
-from dedup_assets.stages.boilerplate.bodies import texts_and_models
-from dedup_assets.stages.boilerplate.queries import load_models, save_models, whereabouts
+from dedup_assets.stages.boilerplate.bodies import load_texts_and_models
+from dedup_assets.stages.boilerplate.queries import content_and_source, load_models, save_models
 from dedup_assets.stages.near_duplicate_groups import queries
 from dedup_assets.store.schema.similarity import placements, segments, sources
 from dedup_assets.store.sql.bulk import KEYS, batched, for_keys
@@ -33,11 +33,11 @@ def delete_index_files(cache: Path) -> None:
 
 def _erase_from_sources(connection: Connection, ids: Collection[int]) -> None:
     """The documents' paragraphs leave their sources' models, and are learned again if enough others hold them."""
-    places = whereabouts(connection, ids).values()
+    places = content_and_source(connection, ids).values()
     models = load_models(connection, {source for _, source in places})
     shrunk: dict[int, dict[str, int]] = {}
     for batch in batched([(content, source) for content, source in places if source and source in models], 200):
-        for (_, source), (text, _) in zip(batch, texts_and_models(connection, batch), strict=True):
+        for (_, source), (text, _) in zip(batch, load_texts_and_models(connection, batch), strict=True):
             for paragraph in models[source].keys() & text.paragraphs():
                 del shrunk.setdefault(source, models[source])[paragraph]
     save_models(connection, shrunk, learned=0)

@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection
 
 from dedup_assets.home import Home
-from dedup_assets.records import NO_OWNER, Report, Scope, State
+from dedup_assets.records import NO_OWNER, DocumentState, Report, Scope
 from dedup_assets.stages.near_duplicate_groups import queries
+from dedup_assets.stages.near_duplicate_groups.inputs import grouping_version, load_grouping_inputs
 from dedup_assets.stages.near_duplicate_groups.queries import DocumentToGroup
-from dedup_assets.stages.near_duplicate_groups.subjects import load_subjects, version
 from dedup_assets.store.sql import bulk
 
 if TYPE_CHECKING:
-    from dedup_assets.stages.near_duplicate_groups.nearby import NeighbourSearch
+    from dedup_assets.stages.near_duplicate_groups.search import NeighbourSearch
 
 BATCH, BATCH_CHARACTERS = 4_096, 16_000_000
 
 
 def group_near_duplicates(home: Home, scope: Scope) -> Report:
     report = Report()
-    current = version(home.settings)
+    current = grouping_version(home.settings)
     with home.ledger.read() as connection:
         waiting = queries.awaiting_grouping(connection, current, scope)
     # The members of a principal that has changed or gone make another round.
@@ -33,7 +33,7 @@ def group_near_duplicates(home: Home, scope: Scope) -> Report:
             home.progress("near_duplicate_groups", done * BATCH, len(waiting))
             with home.ledger.read() as connection:
                 documents = _load_ready(connection, ids, current)
-            for batch in bulk.weighed(documents, attrgetter("length"), BATCH, BATCH_CHARACTERS):
+            for batch in bulk.batched_by_weight(documents, attrgetter("length"), BATCH, BATCH_CHARACTERS):
                 next_round.difference_update(each.id for each in batch)
                 next_round.update(_group(home, batch, current, report))
         waiting = sorted(next_round)
@@ -42,7 +42,7 @@ def group_near_duplicates(home: Home, scope: Scope) -> Report:
 
 def warm_up() -> None:
     """Loads numba and the kernels, which takes half a second."""
-    from dedup_assets.text import groups
+    from dedup_assets.text.similarity import groups
 
     groups.warm_up()
 
@@ -54,7 +54,7 @@ def _load_ready(connection: Connection, ids: list[int], current: str) -> list[Do
 
 
 def _matchable(document: DocumentToGroup) -> bool:
-    return document.state == State.LIVE and document.owner != NO_OWNER
+    return document.state == DocumentState.LIVE and document.owner != NO_OWNER
 
 
 def _group(home: Home, batch: list[DocumentToGroup], current: str, report: Report) -> list[int]:
@@ -78,9 +78,9 @@ def _fingerprint(home: Home, connection: Connection, batch: list[DocumentToGroup
     documents = [each for each in batch if _matchable(each)]
     if not documents or not home.settings.grouping.enabled:
         return None
-    from dedup_assets.stages.near_duplicate_groups.nearby import NeighbourSearch
+    from dedup_assets.stages.near_duplicate_groups.search import NeighbourSearch
 
-    return NeighbourSearch(home, load_subjects(connection, documents))
+    return NeighbourSearch(home, load_grouping_inputs(connection, documents))
 
 
 def _match(connection: Connection, search: "NeighbourSearch", ids: list[int]) -> dict[int, tuple[int, float]]:

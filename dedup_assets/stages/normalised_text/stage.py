@@ -1,4 +1,4 @@
-"""Stage 4: makes one spelling of each file's text, with its leads, and reads the fields of invoices."""
+"""Stage 4: normalises each file's text, takes its blocking keys, and reads the fields of invoices."""
 
 import logging
 from collections.abc import Sequence
@@ -11,15 +11,15 @@ from msgspec.structs import replace
 from dedup_assets import formats, invoices, proofs
 from dedup_assets.home import Home
 from dedup_assets.invoices import Invoice
-from dedup_assets.proofs import Proof, Reading
-from dedup_assets.records import Normalised, Report, Scope, Structure
-from dedup_assets.settings import Invoices, Settings
-from dedup_assets.stages.jobs import FileTask, batches, file_tasks, read_options
+from dedup_assets.proofs import ParsedFile, Proof
+from dedup_assets.records import NormalisedText, Report, Scope, Structure
+from dedup_assets.settings import InvoiceSettings, Settings
+from dedup_assets.stages.jobs import FileTask, file_tasks, job_batches, read_options
 from dedup_assets.stages.normalised_text import queries
-from dedup_assets.stages.threads import save_behind
-from dedup_assets.stages.unique_documents.leads import packed_leads
+from dedup_assets.stages.threads import write_behind
+from dedup_assets.stages.unique_documents.blocking_keys import encode_keys
 from dedup_assets.store import blobs, staleness
-from dedup_assets.store.contents import Job, Text
+from dedup_assets.store.contents import ContentJob, StoredText
 from dedup_assets.store.schema.intake import structures
 from dedup_assets.text import normalise
 from dedup_assets.workers import Failure
@@ -41,23 +41,23 @@ class Normaliser(NamedTuple):
     def of(cls, settings: Settings) -> "Normaliser":
         return cls(version(settings), proofs.enabled(settings), settings.invoices.extractor)
 
-    def text(self, structure: Structure, locale: str | None, afresh: Structure | None = None) -> Text:
+    def text(self, structure: Structure, locale: str | None, afresh: Structure | None = None) -> StoredText:
         """Normalises a structure. Whatever breaks, the document is loaded with the text that there is, and flagged.
 
         `afresh` is how today's reader sees a file that an earlier one has read. Its copies are found by that.
         """
-        text = Normalised("")
+        text = NormalisedText("")
         try:
             text = normalise.normalise(structure)
-            reading = Reading(afresh, normalise.normalise(afresh)) if afresh else Reading(structure, text)
+            reading = ParsedFile(afresh, normalise.normalise(afresh)) if afresh else ParsedFile(structure, text)
             structure = replace(structure, links=reading.structure.links)
             invoice = invoices.read_invoice(structure, locale, self.extractor)
-            return _packed(self.version, text, packed_leads(self.proofs, reading), invoice)
+            return _packed(self.version, text, encode_keys(self.proofs, reading), invoice)
         except Exception:
             _log.exception("A text could not be normalised; its document will be flagged `unchecked`.")
-            return _packed(BROKEN, Normalised(text.text))
+            return _packed(BROKEN, NormalisedText(text.text))
 
-    def text_unless_invoice(self, structure: Structure) -> Text | None:
+    def text_unless_invoice(self, structure: Structure) -> StoredText | None:
         """Normalises in the worker that has just read a file: loading the structure again would cost as much.
 
         An invoice depends on its feeds' locale, so it is left to the stage, as is anything that breaks.
@@ -65,7 +65,7 @@ class Normaliser(NamedTuple):
         with suppress(Exception):
             if invoices.is_no_invoice(structure):
                 text = normalise.normalise(structure)
-                return _packed(self.version, text, packed_leads(self.proofs, Reading(structure, text)))
+                return _packed(self.version, text, encode_keys(self.proofs, ParsedFile(structure, text)))
         return None
 
 
@@ -80,8 +80,8 @@ class NormalisingTask(NamedTuple):
 
 def version(settings: Settings) -> str:
     """Returns the version of texts. Suppliers' aliases are left out: they change how invoices compare, not read."""
-    reading = settings.model_copy(update={"invoices": Invoices(extractor=settings.invoices.extractor)})
-    return f"{normalise.VERSION}.{proofs.version(settings)}+{invoices.version(reading)}"
+    reading = settings.model_copy(update={"invoices": InvoiceSettings(extractor=settings.invoices.extractor)})
+    return f"{normalise.VERSION}.{proofs.version(settings)}+{invoices.reading_version(reading)}"
 
 
 def normalise_texts(home: Home, scope: Scope) -> Report:
@@ -91,21 +91,21 @@ def normalise_texts(home: Home, scope: Scope) -> Report:
     return normalise_contents(home, jobs)
 
 
-def normalise_contents(home: Home, jobs: Sequence[Job]) -> Report:
+def normalise_contents(home: Home, jobs: Sequence[ContentJob]) -> Report:
     report = Report()
     total = len({job.content for job in jobs})
 
-    def save(results: dict[int, Text]) -> None:
+    def save(results: dict[int, StoredText]) -> None:
         with home.ledger.write() as connection:
             queries.save_unless_purged(connection, results)
         report.update(normalised=len(results), invoices=sum(text.invoice is not None for text in results.values()))
         home.progress("normalised_text", report["normalised"], total)
 
-    save_behind(save, (_texts(home, batch) for batch in batches(jobs)))
+    write_behind(save, (_texts(home, batch) for batch in job_batches(jobs)))
     return report
 
 
-def _texts(home: Home, batch: list[list[Job]]) -> dict[int, Text]:
+def _texts(home: Home, batch: list[list[ContentJob]]) -> dict[int, StoredText]:
     ids, options = [same[0].content for same in batch], read_options(home)
     with home.ledger.read() as connection:
         packed = blobs.load_packed(connection, structures, ids)
@@ -119,18 +119,18 @@ def _texts(home: Home, batch: list[list[Job]]) -> dict[int, Text]:
         NormalisingTask(key, packed[key], normaliser, _locale(home, same), files.get(key))
         for key, same in zip(ids, batch, strict=True)
     ]
-    failed = _packed(BROKEN, Normalised(""))
+    failed = _packed(BROKEN, NormalisedText(""))
     results = home.workers.map(_normalise, tasks, [4 * len(task.structure) for task in tasks])
     return {task.content: failed if isinstance(result, Failure) else result for task, result in results}
 
 
-def _locale(home: Home, jobs: list[Job]) -> str | None:
+def _locale(home: Home, jobs: list[ContentJob]) -> str | None:
     """Returns the locale that a content's feeds state, unless they disagree."""
     stated = {home.feed_settings(job.origin).locale for job in jobs} - {None}
     return stated.pop() if len(stated) == 1 else None
 
 
-def _normalise(task: NormalisingTask) -> Text:
+def _normalise(task: NormalisingTask) -> StoredText:
     afresh = None
     if task.file and task.file.job.size <= task.file.options.limits.file_size:
         with suppress(FileNotFoundError):
@@ -139,6 +139,8 @@ def _normalise(task: NormalisingTask) -> Text:
     return task.normaliser.text(blobs.unpack_structure(task.structure), task.locale, None if locked else afresh)
 
 
-def _packed(version: str, text: Normalised, leads: bytes | None = None, invoice: Invoice | None = None) -> Text:
+def _packed(
+    version: str, text: NormalisedText, leads: bytes | None = None, invoice: Invoice | None = None
+) -> StoredText:
     packed_invoice = msgspec.msgpack.encode(invoice) if invoice else None
-    return Text(version, len(text.text), text.text_hash, packed_invoice, leads, blobs.pack(text))
+    return StoredText(version, len(text.text), text.text_hash, packed_invoice, leads, blobs.pack(text))

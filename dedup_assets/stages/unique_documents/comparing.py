@@ -5,8 +5,8 @@ from functools import partial
 from typing import Literal
 
 from dedup_assets.home import Home
-from dedup_assets.proofs import File, Proof
-from dedup_assets.stages.jobs import FileTask, batches, file_tasks
+from dedup_assets.proofs import ComparedFile, Proof
+from dedup_assets.stages.jobs import FileTask, file_tasks, job_batches
 from dedup_assets.store import contents
 from dedup_assets.workers import Failure
 
@@ -49,14 +49,14 @@ class Comparer:
 
     def _files(self, ids: Collection[int]) -> Iterator[list[FileTask]]:
         with self._home.ledger.read() as connection:
-            jobs = contents.origins_of(connection, ids)
+            jobs = contents.jobs_for(connection, ids)
         yield [file for file in self._unstored if file.job.content in ids]
-        yield from (file_tasks(self._home, batch) for batch in batches(jobs))
+        yield from (file_tasks(self._home, batch) for batch in job_batches(jobs))
 
 
 def _summarise(proof: Proof, kind: SummaryKind, file: FileTask) -> bytes:
     try:
-        return getattr(proof, kind)(File(file.read(), file.options))
+        return getattr(proof, kind)(ComparedFile(file.read(), file.options))
     except Exception:  # The comparison decides then.
         return b""
 
@@ -64,7 +64,7 @@ def _summarise(proof: Proof, kind: SummaryKind, file: FileTask) -> bytes:
 def _compare(task: tuple[FileTask, FileTask, list[Proof]]) -> str | Failure | None:
     one, other, proofs = task
     try:
-        first, second = (File(each.read(), each.options) for each in (one, other))
+        first, second = (ComparedFile(each.read(), each.options) for each in (one, other))
     except OSError:
         return _UNREADABLE
     failure = None

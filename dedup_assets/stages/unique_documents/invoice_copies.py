@@ -4,7 +4,7 @@ from sqlalchemy import Connection, func, select, text
 
 from dedup_assets.home import Home
 from dedup_assets.records import EXPORTED_PAYABLES, INVOICE_COPY
-from dedup_assets.stages.unique_documents.rules import Rules
+from dedup_assets.stages.unique_documents.rules import MatchRules
 from dedup_assets.stages.unique_documents.working_set import MOST_RELATED, LiveDocument
 from dedup_assets.store import claims, documents, schema
 from dedup_assets.store.documents import LIVE, StoredDocument
@@ -18,7 +18,7 @@ _JUST_ENDED = select(_DOCUMENT.id).where(text("dirty"), ~LIVE, _DOCUMENT.invoice
 _MESSAGES = select(messages.c.document, messages.c.consumer).where(messages.c.document.in_(KEYS)).distinct()
 
 
-def promote_copies(home: Home, rules: Rules) -> list[int]:
+def promote_copies(home: Home, rules: MatchRules) -> list[int]:
     """Makes a copy payable in place of an invoice that has ended, and returns such copies, to be judged again.
 
     A copy takes over if it is the successor, since consumers are then told what it replaces, or if payables never had
@@ -39,11 +39,11 @@ def promote_copies(home: Home, rules: Rules) -> list[int]:
                 promoted += _copies_of(connection, row, rules)[:1]
         flags = {row.id: " ".join(flag for flag in row.flags.split() if flag != INVOICE_COPY) for row in promoted}
         documents.change(connection, ("flags",), [(cleared, key) for key, cleared in flags.items()])
-        documents.reopen(connection, flags)
+        documents.mark_for_judging(connection, flags)
     return list(flags)
 
 
-def paid_through(connection: Connection, copy: int) -> str | None:
+def find_paid_document(connection: Connection, copy: int) -> str | None:
     """Returns the id of the earliest live document that is no copy, and has all the blocking keys of this one."""
     own = list(connection.scalars(select(leads.c.lead).filter_by(document=copy)))
     statement = (
@@ -55,10 +55,10 @@ def paid_through(connection: Connection, copy: int) -> str | None:
     return connection.scalar(statement.order_by(_DOCUMENT.id).limit(1))
 
 
-def _copies_of(connection: Connection, row: StoredDocument, rules: Rules) -> list[StoredDocument]:
+def _copies_of(connection: Connection, row: StoredDocument, rules: MatchRules) -> list[StoredDocument]:
     """Returns the live copies of an invoice that has ended, the earliest first."""
     ended = LiveDocument.from_row(row, rules)
-    probes = {probe for invoice in ended.invoices for probe in rules.probes(row.owner, invoice.fields)}
-    related = set().union(*claims.filed_under(connection, probes, MOST_RELATED).values())
+    probes = {probe for invoice in ended.invoices for probe in rules.lookup_keys(row.owner, invoice.fields)}
+    related = set().union(*claims.invoices_with_keys(connection, probes, MOST_RELATED).values())
     copies = [each for each in sorted(documents.rows(connection, related).values()) if INVOICE_COPY in each.flags]
     return [each for each in copies if ended.invoice_keys() & LiveDocument.from_row(each, rules).invoice_keys()]

@@ -9,14 +9,14 @@ from collections.abc import Callable, Sequence
 from sqlalchemy import Connection
 
 from dedup_assets import ids
-from dedup_assets.records import NO_OWNER, REVIEWER, SAME_BYTES, Outcome, Report, State
+from dedup_assets.records import NO_OWNER, REVIEWER, SAME_BYTES, DocumentState, Outcome, Report
 from dedup_assets.settings import FeedSettings
 from dedup_assets.stages.unique_documents.invoice_matching import add_invoice, find_same_invoice
-from dedup_assets.stages.unique_documents.queries import Case
-from dedup_assets.stages.unique_documents.rules import KeyedInvoice, Rules
+from dedup_assets.stages.unique_documents.queries import DeliveryFacts
+from dedup_assets.stages.unique_documents.rules import KeyedInvoice, MatchRules
 from dedup_assets.stages.unique_documents.working_set import LiveDocument, WorkingSet
 from dedup_assets.store import claims, documents, schema
-from dedup_assets.store.deliveries import with_flag
+from dedup_assets.store.deliveries import with_flags
 from dedup_assets.store.schema.documents import UNCHECKED
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.storable import storable_name
@@ -26,11 +26,17 @@ _FeedOfOrigin = Callable[[str], FeedSettings]
 _NEW_DOCUMENT = ("id", "document_id", "owner", "day", "content", "flags", "invoices", "judged", "state", "dirty")
 
 
-class Judgement:
+class BatchJudge:
     """Looks up what a batch can meet in bulk, decides on each delivery in memory, and writes in bulk."""
 
     def __init__(
-        self, connection: Connection, rules: Rules, feeds: _FeedOfOrigin, batch: Sequence[Case], *, check: bool = True
+        self,
+        connection: Connection,
+        rules: MatchRules,
+        feeds: _FeedOfOrigin,
+        batch: Sequence[DeliveryFacts],
+        *,
+        check: bool = True,
     ) -> None:
         """`batch` has all deliveries of a document or none. Without `check`, each is left or made `unchecked`."""
         self._connection, self._rules, self._feeds, self._check = connection, rules, feeds, check
@@ -59,12 +65,12 @@ class Judgement:
         proofs = (self._results[each.id][1] for each in self._batch.values() if each.document is None)
         return Report(proof or "new" for proof in proofs) + Report(judged_again=len(self._state.rejudged))
 
-    def foresee(self, delivery: Case) -> tuple[LiveDocument | None, str | None]:
+    def find_duplicate(self, delivery: DeliveryFacts) -> tuple[LiveDocument | None, str | None]:
         """Returns the document that a delivery would be a duplicate of, and the proof. It writes nothing."""
         self._look_up()
         return self._match(delivery)
 
-    def _can_check(self, delivery: Case) -> bool:
+    def _can_check(self, delivery: DeliveryFacts) -> bool:
         return self._check and self._rules.can_check(delivery)
 
     def _choose_given_ids(self) -> dict[int, str]:
@@ -86,10 +92,10 @@ class Judgement:
             if invoice := self._rules.invoice_of(delivery, self._feeds(delivery.origin).locale):
                 self._invoices[delivery.id] = invoice
                 keys += filter(None, [invoice.key])
-                probes |= self._rules.probes(delivery.owner, invoice.fields)
+                probes |= self._rules.lookup_keys(delivery.owner, invoice.fields)
         self._state.load(keys, probes, filter(None, (each.same_as_document for each in self._batch.values())))
 
-    def _judge(self, delivery: Case) -> LiveDocument:
+    def _judge(self, delivery: DeliveryFacts) -> LiveDocument:
         """Returns the delivery's document, which is made if none matches, and gives that the delivery's keys."""
         if delivery.id in self._results:
             return self._results[delivery.id][0]
@@ -108,7 +114,7 @@ class Judgement:
             state.open_review("not_an_invoice", detail, document)
         return document
 
-    def _match(self, delivery: Case) -> tuple[LiveDocument | None, str | None]:
+    def _match(self, delivery: DeliveryFacts) -> tuple[LiveDocument | None, str | None]:
         """Returns the document that the delivery is a copy of, by a reviewer's word, its file or its invoice."""
         state, keys = self._state, self._keys[delivery.id]
         if delivery.same_as in self._batch:
@@ -127,16 +133,16 @@ class Judgement:
             return self._judge(first), delivery.reason
         return None, None
 
-    def _kept_apart(self, delivery: Case, other: int) -> bool:
+    def _kept_apart(self, delivery: DeliveryFacts, other: int) -> bool:
         """A person's word that two documents both stand outlasts any later proof."""
         return delivery.id == delivery.document and frozenset((delivery.id, other)) in self._state.both_stand
 
-    def _keeps_old_proof(self, duplicate: Case, first: Case) -> bool:
+    def _keeps_old_proof(self, duplicate: DeliveryFacts, first: DeliveryFacts) -> bool:
         """A duplicate that an earlier reader has read stays one until `reprocess`, unless a person has had a say."""
         decided = duplicate.reason == REVIEWER or duplicate.corrections or first.corrections
         return not decided and any(map(self._rules.awaits_reader, (duplicate, first)))
 
-    def _new_document(self, delivery: Case) -> LiveDocument:
+    def _new_document(self, delivery: DeliveryFacts) -> LiveDocument:
         flags = {*delivery.flags.split(), *delivery.content_flags.split()}
         flags.update(["no_owner"] * (delivery.owner == NO_OWNER), ["unchecked"] * (not self._can_check(delivery)))
         document_id = self._given_ids.get(delivery.id) or ids.document_id(delivery.delivery_id)
@@ -151,7 +157,7 @@ class Judgement:
             if proof is None:
                 judged = UNCHECKED if "unchecked" in document.flags else self._rules.version
                 identity = key, document.document_id, delivery.owner, delivery.day, delivery.content
-                made.append((*identity, *document.encoded(), judged, State.LIVE, True))
+                made.append((*identity, *document.encoded(), judged, DocumentState.LIVE, True))
             elif delivery.document == key:
                 merged[key] = document.id
             if document.id not in self._results:
@@ -161,7 +167,7 @@ class Judgement:
         documents.revive(connection, set(returning) - self._state.rejudged)
         bulk.insert(connection, schema.documents.documents, _NEW_DOCUMENT, made, on_conflict="update")
         documents.change(connection, ("flags", "invoices"), [(*each.encoded(), each.id) for each in joined.values()])
-        documents.end(connection, State.MERGED, merged)
-        flagged = [(UNCHECKED, with_flag(self._before[key].flags, "unchecked"), key) for key in self._unchecked]
+        documents.end(connection, DocumentState.MERGED, merged)
+        flagged = [(UNCHECKED, with_flags(self._before[key].flags, "unchecked"), key) for key in self._unchecked]
         documents.change(connection, ("judged", "flags"), flagged)
         self._state.save(self._unchecked)

@@ -12,7 +12,7 @@ from dedup_assets.store.sql.bulk import KEYS, for_keys
 from dedup_assets.store.sql.scope import rows_in
 
 
-class Case(Struct, gc=False):
+class DeliveryFacts(Struct, gc=False):
     """A delivery and its content, with all that is needed to judge it. The schema describes the columns."""
 
     id: int
@@ -47,7 +47,7 @@ class Case(Struct, gc=False):
 _SAME_AS = deliveries.alias()
 _OF_CONTENT = contents.c.id == deliveries.c.content
 _DELIVERIES = select(
-    *deliveries.c[Case.__struct_fields__[:14]],
+    *deliveries.c[DeliveryFacts.__struct_fields__[:14]],
     *contents.c["sha256", "size", "flags", "members", "media_type", "reader", "normaliser"],
     *contents.c["leads", "variant", "proof", "invoice", "corrections"],
     select(_SAME_AS.c.document).filter_by(id=deliveries.c.same_as).scalar_subquery(),
@@ -80,17 +80,17 @@ def stale_documents(connection: Connection, rules: str) -> list[tuple[int, str, 
     return list(map(tuple, connection.execute(_STALE, {"rules": rules})))
 
 
-def load(connection: Connection, ids: Collection[int]) -> list[Case]:
+def load(connection: Connection, ids: Collection[int]) -> list[DeliveryFacts]:
     """Loads those of the deliveries that have bytes."""
-    return [Case(*row) for row in for_keys(connection, _BY_ID, ids)]
+    return [DeliveryFacts(*row) for row in for_keys(connection, _BY_ID, ids)]
 
 
-def load_pending(connection: Connection, ids: Sequence[int]) -> list[Case]:
+def load_pending(connection: Connection, ids: Sequence[int]) -> list[DeliveryFacts]:
     """Loads deliveries in the order given, without those that another process has judged meanwhile."""
     found = {each.id: each for each in load(connection, ids) if each.outcome == Outcome.PENDING}
     return [found[each] for each in ids if each in found]
 
 
-def load_judged(connection: Connection, document_ids: Collection[int]) -> list[Case]:
+def load_judged(connection: Connection, document_ids: Collection[int]) -> list[DeliveryFacts]:
     """Loads the deliveries of those of the documents that are live."""
-    return [Case(*row) for row in for_keys(connection, _BY_DOCUMENT, document_ids)]
+    return [DeliveryFacts(*row) for row in for_keys(connection, _BY_DOCUMENT, document_ids)]

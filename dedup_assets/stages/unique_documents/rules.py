@@ -7,12 +7,12 @@ import msgspec
 
 from dedup_assets import formats, invoices, proofs
 from dedup_assets.formats.base import ReadOptions
-from dedup_assets.invoices import Invoice, Origin
+from dedup_assets.invoices import FieldOrigin, Invoice
 from dedup_assets.records import NO_OWNER, SAME_BYTES, SAME_INVOICE
 from dedup_assets.settings import Settings
 from dedup_assets.stages.normalised_text import stage as normalised_text
-from dedup_assets.stages.unique_documents.queries import Case
-from dedup_assets.store.claims import Key
+from dedup_assets.stages.unique_documents.queries import DeliveryFacts
+from dedup_assets.store.claims import ClaimKey
 
 _INVOICE = msgspec.msgpack.Decoder(Invoice)
 _INVOICES = msgspec.msgpack.Decoder(list[Invoice])
@@ -22,75 +22,77 @@ class KeyedInvoice(NamedTuple):
     """One reading of an invoice. It has a claim key only if its fields are complete and sure."""
 
     fields: Invoice
-    key: Key | None
+    key: ClaimKey | None
 
 
-def readings_of(packed: bytes | None) -> list[Invoice]:
+def decode_invoices(packed: bytes | None) -> list[Invoice]:
     """Decodes a document's `invoices`."""
     return _INVOICES.decode(packed) if packed else []
 
 
-def exempt(owner: str, flags: str) -> bool:
+def is_exempt(owner: str, flags: str) -> bool:
     """Whether a delivery is matched with nothing and claims nothing: it is ownerless, forced or split."""
     return owner == NO_OWNER or (flags != "" and not {"forced", "split"}.isdisjoint(flags.split()))
 
 
-class Rules:
+class MatchRules:
     def __init__(self, settings: Settings) -> None:
         self.proofs = proofs.enabled(settings)
         self.same_invoice = settings.proofs.is_on(SAME_INVOICE)
-        self.matcher = invoices.Matcher(settings.invoices)
+        self.matcher = invoices.InvoiceMatcher(settings.invoices)
         self.normaliser = normalised_text.version(settings)
-        self._invoice_version = invoices.version(settings)
+        self._invoice_version = invoices.reading_version(settings)
         self.version = f"{self.normaliser} {self._invoice_version}"
         self._options = ReadOptions(settings.limits, settings.reading)
 
-    def awaits_variant(self, delivery: Case) -> bool:
+    def awaits_variant(self, delivery: DeliveryFacts) -> bool:
         """Whether the delivery's file can be compared with others, and has not been."""
         comparable = delivery.leads is not None and delivery.owner != NO_OWNER
         return comparable and delivery.variant is None and delivery.normaliser == self.normaliser
 
-    def can_check(self, delivery: Case) -> bool:
+    def can_check(self, delivery: DeliveryFacts) -> bool:
         """False if normalising the delivery's file, or comparing it, has failed."""
         return delivery.normaliser == self.normaliser and not self.awaits_variant(delivery)
 
-    def awaits_reader(self, delivery: Case) -> bool:
+    def awaits_reader(self, delivery: DeliveryFacts) -> bool:
         """Whether an earlier reader has read the delivery's file, so that `reprocess` will read it again."""
         return delivery.reader != formats.reader_version(delivery.media_type, self._options)
 
-    def file_keys(self, delivery: Case) -> list[Key]:
+    def file_keys(self, delivery: DeliveryFacts) -> list[ClaimKey]:
         """Returns the claim keys of the delivery's bytes and of its variant."""
-        if exempt(delivery.owner, delivery.flags):
+        if is_exempt(delivery.owner, delivery.flags):
             return []
-        keys = [Key(delivery.sha256, delivery.owner, SAME_BYTES, "sha256")]
+        keys = [ClaimKey(delivery.sha256, delivery.owner, SAME_BYTES, "sha256")]
         if delivery.variant and delivery.normaliser == self.normaliser:
             # Several proofs may have joined a variant's files, so its claim names none.
-            keys.append(Key(delivery.variant.to_bytes(8, signed=True), delivery.owner, "variant", self.normaliser))
+            keys.append(ClaimKey(delivery.variant.to_bytes(8, signed=True), delivery.owner, "variant", self.normaliser))
         return keys
 
-    def invoice_of(self, delivery: Case, locale: str | None) -> KeyedInvoice | None:
+    def invoice_of(self, delivery: DeliveryFacts, locale: str | None) -> KeyedInvoice | None:
         """Returns the file's invoice, overlaid with the manifest's fields and then with a reviewer's."""
         invoice = _INVOICE.decode(delivery.invoice) if delivery.invoice else None
         # A row that lists a mail or an archive cannot say which of its files the fields belong to.
         if delivery.metadata != "{}" and delivery.parent is None and not delivery.members:
             fields, alone = msgspec.json.decode(delivery.metadata), "fields_only" in delivery.flags
-            invoice = invoices.with_fields(invoice, fields, origin=Origin.MANIFEST, locale=locale, fields_only=alone)
+            invoice = invoices.override_fields(
+                invoice, fields, origin=FieldOrigin.MANIFEST, locale=locale, fields_only=alone
+            )
         if delivery.corrections:
             fields = msgspec.json.decode(delivery.corrections)
-            invoice = invoices.with_fields(invoice, fields, origin=Origin.REVIEWER, locale=locale)
+            invoice = invoices.override_fields(invoice, fields, origin=FieldOrigin.REVIEWER, locale=locale)
         return KeyedInvoice(invoice, self.invoice_key(delivery.owner, invoice)) if invoice else None
 
-    def invoice_key(self, owner: str, invoice: Invoice) -> Key | None:
+    def invoice_key(self, owner: str, invoice: Invoice) -> ClaimKey | None:
         key = self.matcher.key(owner, invoice)
-        return Key(key, owner, SAME_INVOICE, self._invoice_version) if key else None
+        return ClaimKey(key, owner, SAME_INVOICE, self._invoice_version) if key else None
 
     def index_keys(self, owner: str, invoice: Invoice) -> set[bytes]:
         """Returns the blocking keys under which an invoice is indexed."""
-        return self._salted(owner, self.matcher.leads(owner, invoice))
+        return self._salted(owner, self.matcher.index_keys(owner, invoice))
 
-    def probes(self, owner: str, invoice: Invoice) -> set[bytes]:
+    def lookup_keys(self, owner: str, invoice: Invoice) -> set[bytes]:
         """Returns the blocking keys under which invoices that may be this one are indexed."""
-        return self._salted(owner, self.matcher.probes(owner, invoice))
+        return self._salted(owner, self.matcher.lookup_keys(owner, invoice))
 
     def _salted(self, owner: str, keys: set[bytes]) -> set[bytes]:
         salt = f"{self._invoice_version} {owner}".encode()

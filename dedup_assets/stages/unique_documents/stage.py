@@ -12,23 +12,23 @@ from dedup_assets.stages import mirrors
 from dedup_assets.stages.normalised_text.stage import normalise_contents
 from dedup_assets.stages.unique_documents import queries
 from dedup_assets.stages.unique_documents.invoice_copies import promote_copies
-from dedup_assets.stages.unique_documents.judgement import Judgement
-from dedup_assets.stages.unique_documents.rules import Rules
-from dedup_assets.stages.unique_documents.variants import Variants
+from dedup_assets.stages.unique_documents.judgement import BatchJudge
+from dedup_assets.stages.unique_documents.rules import MatchRules
+from dedup_assets.stages.unique_documents.variants import VariantAssigner
 from dedup_assets.store import contents
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED
-from dedup_assets.store.sql.bulk import batched, growing
+from dedup_assets.store.sql.bulk import batched, growing_batches
 
 _log = logging.getLogger(__name__)
 
 _BATCH = 5_120
 
-_Loader = Callable[[Connection, Sequence[int]], list[queries.Case]]
+_Loader = Callable[[Connection, Sequence[int]], list[queries.DeliveryFacts]]
 
 
 def collapse_copies(home: Home, scope: Scope) -> Report:
     """Judges the pending deliveries in scope, and the documents that are marked to be judged again."""
-    rules = Rules(home.settings)
+    rules = MatchRules(home.settings)
     with home.ledger.read() as connection:
         pending = queries.pending_owners(connection, scope)
         stale = queries.stale_documents(connection, rules.version)
@@ -38,7 +38,7 @@ def collapse_copies(home: Home, scope: Scope) -> Report:
     due = [key for key, owner, judged in stale if judged in marked or (owner in owners and judged != UNCHECKED)]
     report = mirrors.withhold_replacements(home, scope) + judge_again(home, due)
     done = 0
-    for batch in growing(pending, _BATCH):
+    for batch in growing_batches(pending, _BATCH):
         report += _judge_or_flag(home, rules, queries.load_pending, batch)
         home.progress("unique_documents", done := done + len(batch), len(pending))
     report += mirrors.end_documents(home)
@@ -48,10 +48,12 @@ def collapse_copies(home: Home, scope: Scope) -> Report:
 def judge_again(home: Home, ids: Collection[int]) -> Report:
     """Judges the deliveries of these documents as if they had just arrived. A document that stands keeps its id."""
     batches = batched(sorted(ids), _BATCH)
-    return sum((_judge_or_flag(home, Rules(home.settings), queries.load_judged, each) for each in batches), Report())
+    return sum(
+        (_judge_or_flag(home, MatchRules(home.settings), queries.load_judged, each) for each in batches), Report()
+    )
 
 
-def _judge_or_flag(home: Home, rules: Rules, load: _Loader, ids: Sequence[int]) -> Report:
+def _judge_or_flag(home: Home, rules: MatchRules, load: _Loader, ids: Sequence[int]) -> Report:
     """Fails open: a batch that raises is bisected, and the one at fault becomes a document flagged `unchecked`."""
     try:
         return _judge(home, rules, load, ids)
@@ -61,23 +63,23 @@ def _judge_or_flag(home: Home, rules: Rules, load: _Loader, ids: Sequence[int]) 
         if half := len(ids) // 2:
             return _judge_or_flag(home, rules, load, ids[:half]) + _judge_or_flag(home, rules, load, ids[half:])
         with home.ledger.write() as connection:
-            report = Judgement(connection, rules, home.feed_settings, load(connection, ids), check=False).run()
+            report = BatchJudge(connection, rules, home.feed_settings, load(connection, ids), check=False).run()
         _log.warning("A document is loaded unchecked, since judging it failed: %r", error)
         return report + Report(unchecked=1)
 
 
-def _judge(home: Home, rules: Rules, load: _Loader, ids: Sequence[int]) -> Report:
+def _judge(home: Home, rules: MatchRules, load: _Loader, ids: Sequence[int]) -> Report:
     """Judges a batch in one transaction. It first leaves that to normalise or compare files, if any need it."""
     normalised: set[int] = set()
-    variants = Variants(home, rules)
+    variants = VariantAssigner(home, rules)
     while True:
         with home.ledger.write() as connection:
             batch = load(connection, ids)
             stale = {each.content for each in batch if each.normaliser != rules.normaliser} - normalised
-            if not stale and variants.are_known(connection, batch):
+            if not stale and variants.load_blocks(connection, batch):
                 variants.save(connection, batch)
-                return Judgement(connection, rules, home.feed_settings, batch).run()
-            jobs = contents.origins_of(connection, stale)
+                return BatchJudge(connection, rules, home.feed_settings, batch).run()
+            jobs = contents.jobs_for(connection, stale)
         if stale:
             normalise_contents(home, jobs)
             normalised |= stale

@@ -7,12 +7,12 @@ from sqlalchemy import Connection, bindparam, select, update
 
 from dedup_assets.home import Home
 from dedup_assets.stages.jobs import FileTask
+from dedup_assets.stages.unique_documents.blocking_keys import decode_keys
 from dedup_assets.stages.unique_documents.clustering import Assignments, ClusterFile, Clustering, ProvedCopy
 from dedup_assets.stages.unique_documents.comparing import Comparer
-from dedup_assets.stages.unique_documents.leads import decode_keys
-from dedup_assets.stages.unique_documents.queries import Case
-from dedup_assets.stages.unique_documents.rules import Rules
-from dedup_assets.store import copies
+from dedup_assets.stages.unique_documents.queries import DeliveryFacts
+from dedup_assets.stages.unique_documents.rules import MatchRules
+from dedup_assets.store import blocking_index
 from dedup_assets.store.schema.intake import content_leads, contents
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
@@ -25,15 +25,15 @@ _GIVE_PROOF = update(contents).where(_NAMED, contents.c.proof.is_(None)).values(
 _STILL_COMPARABLE = select(contents.c.id).where(_NAMED, contents.c.leads.is_not(None))
 
 
-class Variants:
-    """Call `compare` until `are_known` is true, and then `save` in the same transaction."""
+class VariantAssigner:
+    """Call `compare` until `load_blocks` is true, and then `save` in the same transaction."""
 
-    def __init__(self, home: Home, rules: Rules, unstored: FileTask | None = None) -> None:
+    def __init__(self, home: Home, rules: MatchRules, unstored: FileTask | None = None) -> None:
         self._rules, self._comparer = rules, Comparer(home, unstored)
         self._files: list[ClusterFile] = []
         self._assignments: Assignments = {}
 
-    def are_known(self, connection: Connection, batch: Sequence[Case]) -> bool:
+    def load_blocks(self, connection: Connection, batch: Sequence[DeliveryFacts]) -> bool:
         """Loads the batch's blocks. False if files need comparing: at first, or if another process has added any."""
         waiting = {each.content: each for each in batch if self._rules.awaits_variant(each)}
         new = [ClusterFile(key, each.media_type, decode_keys(each.leads, each.owner)) for key, each in waiting.items()]
@@ -49,14 +49,14 @@ class Variants:
             file.summaries = self._comparer.summaries.get(file.content, file.summaries)
         self._assignments = Clustering(self._comparer, self._rules.proofs, self._files).run()
 
-    def joined(self) -> ProvedCopy | None:
+    def proved_copy(self) -> ProvedCopy | None:
         """Returns what the file of a batch of one is a copy of."""
         return next(iter(self._assignments.values()), None)
 
-    def save(self, connection: Connection, batch: Sequence[Case]) -> None:
+    def save(self, connection: Connection, batch: Sequence[DeliveryFacts]) -> None:
         """Stores the variants, and sets them on `batch`. A file whose comparison failed gets none: it is unchecked."""
         firsts = [file for file, copy in self._assignments.items() if copy is None]
-        for file, variant in zip(firsts, bulk.allocate(connection, content_leads, len(firsts)), strict=True):
+        for file, variant in zip(firsts, bulk.allocate_ids(connection, content_leads, len(firsts)), strict=True):
             file.variant = variant
         # A variant's first file takes the proof of the first that joins it, in case it is delivered later.
         proofs = {copy.first.content: copy.proof for copy in reversed(self._assignments.values()) if copy}
@@ -75,7 +75,9 @@ class Variants:
 
     def _load_stored(self, connection: Connection, keys: list[int]) -> list[ClusterFile]:
         """Loads the files that have a current variant and one of these blocking keys, the earliest first."""
-        rows = for_keys(connection, _STORED, copies.contents_with(connection, keys), version=self._rules.normaliser)
+        rows = for_keys(
+            connection, _STORED, blocking_index.contents_with(connection, keys), version=self._rules.normaliser
+        )
         return [
             ClusterFile(key, kind, decode_keys(leads, owner), variant, msgspec.msgpack.decode(packed) if packed else {})
             for key, owner, kind, leads, variant, packed in sorted(map(tuple, rows))

@@ -9,10 +9,10 @@ import msgspec
 from sqlalchemy import Connection
 
 from dedup_assets import ids
-from dedup_assets.records import State
-from dedup_assets.stages.unique_documents.rules import KeyedInvoice, Rules, exempt, readings_of
+from dedup_assets.records import DocumentState
+from dedup_assets.stages.unique_documents.rules import KeyedInvoice, MatchRules, decode_invoices, is_exempt
 from dedup_assets.store import claims, documents, reviews
-from dedup_assets.store.claims import Key
+from dedup_assets.store.claims import ClaimKey
 from dedup_assets.store.documents import StoredDocument
 
 MOST_RELATED = 20
@@ -30,14 +30,14 @@ class LiveDocument(msgspec.Struct, eq=False):
     """A person has let it go to payables, whatever its flags."""
 
     @classmethod
-    def from_row(cls, row: StoredDocument, rules: Rules) -> Self:
-        invoices = [KeyedInvoice(each, rules.invoice_key(row.owner, each)) for each in readings_of(row.invoices)]
+    def from_row(cls, row: StoredDocument, rules: MatchRules) -> Self:
+        invoices = [KeyedInvoice(each, rules.invoice_key(row.owner, each)) for each in decode_invoices(row.invoices)]
         return cls(row.id, row.document_id, row.owner, set(row.flags.split()), invoices, row.released)
 
     def is_exempt(self) -> bool:
-        return exempt(self.owner, " ".join(self.flags))
+        return is_exempt(self.owner, " ".join(self.flags))
 
-    def invoice_keys(self) -> set[Key]:
+    def invoice_keys(self) -> set[ClaimKey]:
         return {each.key for each in self.invoices if each.key}
 
     def encoded(self) -> tuple[str, bytes | None]:
@@ -49,10 +49,10 @@ class LiveDocument(msgspec.Struct, eq=False):
 class WorkingSet:
     """Answers a batch's lookups, which see its own changes at once. `save` writes those changes to the ledger."""
 
-    def __init__(self, connection: Connection, rules: Rules, rejudged: set[int]) -> None:
+    def __init__(self, connection: Connection, rules: MatchRules, rejudged: set[int]) -> None:
         """`rejudged` are the documents whose deliveries are in the batch."""
         self._connection, self.rules, self.rejudged = connection, rules, rejudged
-        earlier = reviews.on(connection, rejudged)
+        earlier = reviews.of_documents(connection, rejudged)
         self._open_reviews = [review for review in earlier if review.decision is None]
         self.both_stand = {frozenset(review.documents) for review in earlier if review.decision is not None}
         self.in_review_with: defaultdict[int | None, set[int]] = defaultdict(set)
@@ -60,21 +60,21 @@ class WorkingSet:
             for document in review.documents:
                 self.in_review_with[document] |= review.documents - {document}
         self.live: dict[int, LiveDocument] = {}
-        self.holders: dict[Key, int] = {}
+        self.holders: dict[ClaimKey, int] = {}
         self.invoice_index: dict[bytes, list[int]] = {}
-        self._new_claims: dict[Key, int] = {}
+        self._new_claims: dict[ClaimKey, int] = {}
         self._new_index_rows: list[tuple[bytes, int]] = []
         self._new_reviews: dict[str, reviews.StoredReview] = {}
 
-    def load(self, keys: Collection[Key], probes: Collection[bytes], others: Iterable[int]) -> None:
+    def load(self, keys: Collection[ClaimKey], probes: Collection[bytes], others: Iterable[int]) -> None:
         """Loads the live documents that claim these keys, are indexed under these probes or are among `others`."""
         self.holders = claims.holders(self._connection, keys)
-        self.invoice_index = claims.filed_under(self._connection, probes, MOST_RELATED)
+        self.invoice_index = claims.invoices_with_keys(self._connection, probes, MOST_RELATED)
         needed = set(others).union(self.holders.values(), *self.invoice_index.values(), *self.in_review_with.values())
         rows = documents.rows(self._connection, needed - self.rejudged).values()
-        self.live = {row.id: LiveDocument.from_row(row, self.rules) for row in rows if row.state == State.LIVE}
+        self.live = {row.id: LiveDocument.from_row(row, self.rules) for row in rows if row.state == DocumentState.LIVE}
 
-    def claim(self, key: Key, document: LiveDocument) -> LiveDocument:
+    def claim(self, key: ClaimKey, document: LiveDocument) -> LiveDocument:
         """Gives the key to the document unless another has it, and returns the holder."""
         if key not in self.holders:
             self.holders[key] = self._new_claims[key] = document.id
@@ -101,4 +101,4 @@ class WorkingSet:
         lapsed = [each for each in self._open_reviews if each.review_id not in due and not each.documents & unchecked]
         reviews.save(self._connection, list(due.values()))
         affected = reviews.withdraw(self._connection, lapsed).union(*(each.documents for each in due.values()))
-        documents.touch(self._connection, affected)
+        documents.mark_dirty(self._connection, affected)

@@ -26,7 +26,7 @@ def partial_index(name: str, *columns: str, where: str, **options: Any) -> Index
     return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where), **options)
 
 
-def flagged(flags: ColumnElement[str], flag: str) -> ColumnElement[bool]:
+def has_flag(flags: ColumnElement[str], flag: str) -> ColumnElement[bool]:
     """Tests for a flag as a whole word: `needs_ocr` is not `ocr`."""
     return (" " + flags + " ").contains(f" {flag} ")
 

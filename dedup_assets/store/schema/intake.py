@@ -126,7 +126,7 @@ content_leads = Table(
     Index("content_leads_by_content", "content"),
     sqlite_with_rowid=False,
 )
-"""The leads of each content that has a variant, mixed with its owner."""
+"""The blocking keys of each content that has a variant, mixed with its owner."""
 
 members = Table(
     "members",

@@ -40,7 +40,7 @@ def batched(values: Iterable[T], size: int) -> Iterator[list[T]]:
         yield batch
 
 
-def weighed(
+def batched_by_weight(
     values: Iterable[T], weight: Callable[[T], int], size: int, most: int, growth: int = 1
 ) -> Iterator[list[T]]:
     """Yields batches of `size` values, or of fewer that weigh `most`. In a long job `size` grows by up to `growth`."""
@@ -56,11 +56,11 @@ def weighed(
         yield batch
 
 
-def growing(
+def growing_batches(
     values: Iterable[T], size: int, weight: Callable[[T], int] = lambda _: 0, most: int = 1
 ) -> Iterator[list[T]]:
     """Yields ever larger batches to write: keys are hashes, so each commit rewrites pages all over a growing index."""
-    return weighed(values, weight, size, most, growth=8)
+    return batched_by_weight(values, weight, size, most, growth=8)
 
 
 class _KeyBatch(TextClause):
@@ -146,7 +146,7 @@ def update(connection: Connection, table: Table, columns: Sequence[str], rows: R
     _execute(connection, sql, table, given, _last_of_each_key(table, given, rows))
 
 
-def allocate(connection: Connection, table: Table, count: int) -> range:
+def allocate_ids(connection: Connection, table: Table, count: int) -> range:
     """Reserves row ids that no row of the table has ever had."""
     last = connection.scalar(_ALLOCATE, {"name": table.name, "count": count}) if count else 0
     return range(last - count + 1, last + 1)

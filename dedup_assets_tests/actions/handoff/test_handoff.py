@@ -15,7 +15,7 @@ import pytest
 from dedup_assets.actions import decisions, lifecycle
 from dedup_assets.actions.handoff import backlog, hand_off, payable_pages, planning
 from dedup_assets.reports import changes
-from dedup_assets.reports.views import find_documents
+from dedup_assets.reports.entities import find_documents
 from dedup_assets.settings import ConsumerSettings
 from dedup_assets_tests.actions.payables import invoice
 from dedup_assets_tests.makers import html, prose

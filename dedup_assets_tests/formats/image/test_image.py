@@ -8,13 +8,13 @@ from PIL import Image, ImageDraw, ImageFont
 from dedup_assets.formats import ReadOptions, read
 from dedup_assets.formats.image import reader as image
 from dedup_assets.formats.pdf import scans
-from dedup_assets.settings import Reading
+from dedup_assets.settings import ReadingSettings
 from dedup_assets_tests.formats.office_files import structure_of
 from dedup_assets_tests.makers import photo
 
 ROWS = [("Invoice number", "HT-20417"), ("Date and time", "14/08/2026 10:15"), ("Total to pay", "1,284.00")]
 CELLS = [f"{label}\n{value}" for label, value in ROWS]
-NO_OCR = ReadOptions(reading=Reading(ocr=False))
+NO_OCR = ReadOptions(reading=ReadingSettings(ocr=False))
 
 
 def bill():
@@ -62,7 +62,7 @@ def test_a_page_of_a_pdf_is_read_in_points():
     document = pymupdf.open()
     page = document.new_page(width=240, height=80)
     page.insert_image(page.rect, stream=saved(bill()))
-    blocks = scans.read_pdf_page(document, 0, ReadOptions())
+    blocks = scans.ocr_page(document, 0, ReadOptions())
     assert [block.text for block in blocks] == CELLS
     assert blocks[0].boxes[1][0] == pytest.approx(145, abs=4)
 

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from dedup_assets.formats import ReadOptions
-from dedup_assets.formats.pages import page_picture
+from dedup_assets.formats.previews import render_page
 from dedup_assets.records import Kind
 from dedup_assets.settings import Limits
 from dedup_assets.text.normalise import normalise
@@ -105,10 +105,10 @@ def test_only_pictures_of_text_need_ocr(make, needs_ocr):
 
 @pytest.mark.parametrize("file", [LONG, photo(1)], ids=["pdf", "photo"])
 def test_page_pictures(file):
-    assert Image.open(io.BytesIO(page_picture(file, 1, NO_OCR, 300))).width == 300
-    assert page_picture(file, 99, NO_OCR, 300) is None
-    assert page_picture(file[:30], 1, NO_OCR, 300) is None
+    assert Image.open(io.BytesIO(render_page(file, 1, NO_OCR, 300))).width == 300
+    assert render_page(file, 99, NO_OCR, 300) is None
+    assert render_page(file[:30], 1, NO_OCR, 300) is None
 
 
 def test_a_broken_file_has_no_page_picture():
-    assert page_picture(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1".ljust(2000, b"\1"), 1, NO_OCR, 300) is None
+    assert render_page(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1".ljust(2000, b"\1"), 1, NO_OCR, 300) is None

@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-from dedup_assets.actions.adding import Adder, Upload
+from dedup_assets.actions.adding import Upload, Uploader
 from dedup_assets.errors import LedgerError
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings
@@ -88,7 +88,10 @@ def test_other_bytes_under_one_id_in_one_batch_are_all_delivered_once(harness):
 
 
 def test_uploads_that_share_a_name_each_get_their_own_verdict(harness):
-    adder, uploads = Adder(harness.home, "uploads"), [Upload(prose(seed).encode(), name="scan") for seed in (1, 2, 1)]
+    adder, uploads = (
+        Uploader(harness.home, "uploads"),
+        [Upload(prose(seed).encode(), name="scan") for seed in (1, 2, 1)],
+    )
     verdicts = adder.add(uploads)
     assert [each.duplicate for each in adder.add(uploads)] == [True] * 3
     assert [each.duplicate for each in verdicts] == [False, False, True]

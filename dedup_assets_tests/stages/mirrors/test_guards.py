@@ -36,7 +36,7 @@ class Site:
     def run(self, **intent):
         """What the run would complain of."""
         self.harness.run(self.feed, **intent)
-        deliveries.add_what_mirrors_hold_back(self.harness.home, self.harness.listings)
+        deliveries.add_mirror_problems(self.harness.home, self.harness.listings)
         problem = str(self.harness.listings[0].problem or "")
         assert bool(mirrors_up_to_date(self.harness.home, Scope()).offenders) == bool(problem)
         return problem

@@ -11,11 +11,11 @@ from dedup_assets.actions import lifecycle
 from dedup_assets.records import Scope
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.boilerplate import stage as boilerplate
-from dedup_assets.stages.near_duplicate_groups import band_index, erasure, nearby, queries
+from dedup_assets.stages.near_duplicate_groups import band_index, erasure, queries, search
 from dedup_assets.stages.near_duplicate_groups import stage as near_duplicate_groups
 from dedup_assets.store.schema.similarity import fingerprints
-from dedup_assets.text.minhash import jaccard, sign
 from dedup_assets.text.normalise import normalise
+from dedup_assets.text.similarity.minhash import jaccard, minhash_texts
 from dedup_assets_tests.makers import edited, photo, prose
 
 
@@ -164,10 +164,10 @@ def test_pictures_without_text_are_grouped(harness):
 def test_a_text_is_looked_up_without_being_stored(harness):
     deliver(harness, [1, 2], [0, 1])
     structure = formats.read(revision(1, 1)["text"].encode(), formats.ReadOptions())
-    near = nearby.near_to(harness.home, "default", structure, normalise(structure))
+    near = search.find_near_duplicates(harness.home, "default", structure, normalise(structure))
     assert near == [(3, 1), (1, harness.document("1.1").similarity)]
-    assert nearby.near_to(harness.home, "south", structure, normalise(structure)) == []
-    assert nearby.signature(harness.home, 1).jaccard(nearby.signature(harness.home, 3)) > 0.8
+    assert search.find_near_duplicates(harness.home, "south", structure, normalise(structure)) == []
+    assert search.signature(harness.home, 1).jaccard(search.signature(harness.home, 3)) > 0.8
 
 
 def test_forgetting_leaves_no_fingerprint_and_no_index(harness):
@@ -198,7 +198,7 @@ def test_groups_stay_stars_through_deliveries_deletions_and_new_thresholds(harne
         assert {each.group_id for each in members} == {each.group_id for each in live.values()} - {None}
         for member in members:
             principal = live[member.principal_id]
-            signed = sign([member.text, principal.text])
+            signed = minhash_texts([member.text, principal.text])
             assert principal.principal
             assert member.similarity == jaccard(signed.shingle_set(0), signed.shingle_set(1)) >= threshold
     assert len(members) > 10

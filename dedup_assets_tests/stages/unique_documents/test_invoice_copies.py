@@ -192,7 +192,7 @@ def test_add_and_lookup(harness):
 def test_what_a_laxer_proof_swallowed_comes_back_and_is_not_paid(harness, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr(reading, "VERSION", "earlier")
-        earlier.setattr(comparison, "beyond_fields", lambda a, b: [])
+        earlier.setattr(comparison, "compare_files", lambda a, b: [])
         for name in ("plain", "remark", "other account"):
             deliver(harness, name)
         assert (len(harness.documents()), payables(harness)) == (1, [("added", "plain")])

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from dedup_assets.actions import lifecycle
-from dedup_assets.settings import Proofs
+from dedup_assets.settings import ProofSettings
 from dedup_assets.stages.unique_documents import stage as unique_documents
 from dedup_assets.store import claims
 from dedup_assets.text import normalise
@@ -117,7 +117,7 @@ def test_switching_a_proof_off_and_on_splits_and_merges_under_the_same_ids(harne
     harness.put("b", prose(1) + " ")
     seen = []
     for step, same_text in enumerate((True, False, True, False)):
-        harness.reopen(proofs=Proofs(same_text=same_text))
+        harness.reopen(proofs=ProofSettings(same_text=same_text))
         harness.put(f"trigger-{step}", prose(f"trigger {step}"))
         harness.run()
         seen.append((harness.id("a"), harness.id("b")))

@@ -12,8 +12,8 @@ from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
 from dedup_assets.formats.office.doc.binary import bare_paragraphs, without_stray_bytes
 from dedup_assets.formats.office.docx import reader as docx
 from dedup_assets.formats.office.ole import read_streams
-from dedup_assets.formats.office.ooxml import Package
-from dedup_assets.formats.writer import Run, Writer
+from dedup_assets.formats.office.ooxml import ZipPackage
+from dedup_assets.formats.writer import TextRun, Writer
 from dedup_assets.settings import Limits
 
 _HARMLESS = (
@@ -31,7 +31,7 @@ def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
     streams = read_streams(OleFileIO(io.BytesIO(data)), limits)
     paragraphs = bare_paragraphs(streams)
     converted, omitted = _convert(data, streams)
-    if converted and _has_every_letter(Package(converted, limits), "".join(paragraphs)):
+    if converted and _has_every_letter(ZipPackage(converted, limits), "".join(paragraphs)):
         parsed = docx.parse(converted, limits)
         for name in [*omitted, *(f"the stream {name}" for name in streams if name not in _CONVERTED)]:
             parsed.writer.unknown(name)
@@ -39,11 +39,11 @@ def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
     writer = Writer()
     writer.unknown("formatting that cannot be read")
     for paragraph in paragraphs:
-        writer.paragraph([Run(paragraph)])
+        writer.paragraph([TextRun(paragraph)])
     return OfficeContent(writer, "", streams.copy)
 
 
-def _has_every_letter(package: Package, text: str) -> bool:
+def _has_every_letter(package: ZipPackage, text: str) -> bool:
     parts = map(package.xml, [package.main, *package.related(package.main, *_STORIES)])
     kept = Counter("".join(piece for part in parts for piece in part.itertext()))
     return not any(map(str.isalnum, Counter(text) - kept))

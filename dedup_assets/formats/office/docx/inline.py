@@ -15,7 +15,7 @@ from dedup_assets.formats.office.xml import (
     outermost,
     to_int,
 )
-from dedup_assets.formats.writer import Run
+from dedup_assets.formats.writer import TextRun
 from dedup_assets.records import Kind
 
 NoteId = tuple[str, str]
@@ -36,7 +36,7 @@ _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 
 class _OpenField(NamedTuple):
     instruction: list[str]
-    runs: list[Run]
+    runs: list[TextRun]
     """Those of the paragraph in which it begins."""
     start: int
 
@@ -54,10 +54,10 @@ class RunReader:
         self.part, self._styles, self._notes = part, styles, notes
         self._package, self._unknown = styles.package, styles.unknown
         self.open_fields: list[_OpenField] = []
-        self._runs: list[Run] = []
+        self._runs: list[TextRun] = []
         self._text_boxes: list[Element] = []
 
-    def read(self, paragraph: Element, ids: StyleIds) -> tuple[list[Run], list[Element]]:
+    def read(self, paragraph: Element, ids: StyleIds) -> tuple[list[TextRun], list[Element]]:
         """The runs of a paragraph, and the text boxes that are anchored in it."""
         self._runs, self._text_boxes = [], []
         self._read_children(paragraph, ids)
@@ -75,7 +75,7 @@ class RunReader:
         if name not in ("hyperlink", "fldSimple"):
             self._unknown(unknown_wrapper(name, element))
         if name in DRAWINGS:
-            runs.append(Run("".join(element.itertext("{*}t", with_tail=False))))
+            runs.append(TextRun("".join(element.itertext("{*}t", with_tail=False))))
         elif not name.endswith("Pr"):
             self._read_children(element, ids)
         if name in CHANGES:
@@ -94,7 +94,7 @@ class RunReader:
         for name, element in children(run):
             if name in ("t", "delText") or name in _CHARACTERS:
                 if text := _CHARACTERS.get(name) or element.text:
-                    self._runs.append(Run(text.upper() if capitals else text, marks))
+                    self._runs.append(TextRun(text.upper() if capitals else text, marks))
             elif name in ("footnoteReference", "endnoteReference"):
                 self._runs.append(self._notes.reference((name.removesuffix("Reference"), attribute(element, "id"))))
             elif name == "drawing" and (picture := plain_picture(element, self._package, self.part)):
@@ -133,9 +133,9 @@ class RunReader:
         elif name == "ruby":
             self._read_children(element, ids)
         elif name == "sym":  # a place in a symbol font, such as a tick, which has no meaning in Unicode
-            self._runs.append(Run(f"[{attribute(element, 'font')} {attribute(element, 'char')}]"))
+            self._runs.append(TextRun(f"[{attribute(element, 'font')} {attribute(element, 'char')}]"))
         elif name in ("fldChar", "ptab"):
-            self._runs.append(Run(_form_value(element) or " "))
+            self._runs.append(TextRun(_form_value(element) or " "))
 
 
 def _form_value(field: Element) -> str:

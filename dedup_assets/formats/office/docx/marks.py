@@ -5,7 +5,7 @@ from functools import partial
 
 from dedup_assets.formats.office import marks
 from dedup_assets.formats.office.docx.properties import TWIPS_PER_POINT, WordProperties, value_of
-from dedup_assets.formats.office.marks import BLACK, WHITE, TabStop, colour, font_marks
+from dedup_assets.formats.office.marks import BLACK, WHITE, TabStop, font_marks, normalise_colour
 from dedup_assets.formats.office.themes import Theme
 from dedup_assets.formats.office.xml import is_on, to_int
 from dedup_assets.formats.writer import Marks
@@ -55,7 +55,7 @@ def _is_unusual(name: str, values: dict[str, str]) -> bool:
     """A known property in a use that no mark states, or that may hide text."""
     value = values.get("val")
     if name == "u":
-        return is_on(value) and bool(colour(values.get("color")))
+        return is_on(value) and bool(normalise_colour(values.get("color")))
     if name == "trHeight":
         return values.get("hRule") == "exact" and to_int(value) < _LOWEST_ROW
     if name == "ind":
@@ -76,8 +76,8 @@ def run_marks(properties: WordProperties, theme: Theme) -> Marks:
     fonts, highlight = properties.get("rFonts", {}), _HIGHLIGHTS.get(value("highlight"), value("highlight"))
     themed = theme.typeface(slot := fonts.get("asciiTheme", "")[:5]).removeprefix(slot)
     found = {
-        "colour": colour(value("color")),
-        "shade": colour(highlight, WHITE) if highlight else shade(properties),
+        "colour": normalise_colour(value("color")),
+        "shade": normalise_colour(highlight, WHITE) if highlight else shade(properties),
         "underline": is_on(value("u")) and properties["u"].get("val"),
         "shift": marks.SHIFTS.get(value("vertAlign")) or marks.baseline_shift(to_int(value("position")), _SHIFTED),
         "size": to_int(value(f"sz{script}") or value("sz"), 20) / 2,
@@ -97,9 +97,9 @@ def tab_stops(properties: WordProperties) -> Iterator[TabStop]:
 
 def shade(properties: WordProperties) -> str | None:
     values = properties.get("shd", {})
-    pattern, fill = values.get("val", "clear"), colour(values.get("fill"), WHITE)
-    ink = colour(values.get("color")) or BLACK
-    return {"nil": None, "clear": fill, "solid": colour(ink, WHITE)}.get(pattern, f"{pattern} {ink} {fill}")
+    pattern, fill = values.get("val", "clear"), normalise_colour(values.get("fill"), WHITE)
+    ink = normalise_colour(values.get("color")) or BLACK
+    return {"nil": None, "clear": fill, "solid": normalise_colour(ink, WHITE)}.get(pattern, f"{pattern} {ink} {fill}")
 
 
 def borders(properties: WordProperties, group: str) -> dict[str, str]:

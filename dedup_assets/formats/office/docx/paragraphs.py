@@ -6,8 +6,7 @@ from collections.abc import Callable, Hashable
 from functools import cache, partial
 from typing import NamedTuple
 
-from dedup_assets.formats.base import HANG, LIST_STEP
-from dedup_assets.formats.numbering import LEVELS
+from dedup_assets.formats.base import HANGING_INDENT, LIST_INDENT
 from dedup_assets.formats.office.docx.marks import borders, run_marks, shade
 from dedup_assets.formats.office.docx.properties import (
     TWIPS_PER_POINT,
@@ -20,6 +19,7 @@ from dedup_assets.formats.office.docx.properties import (
 from dedup_assets.formats.office.docx.styles import DocxStyles, StyleIds
 from dedup_assets.formats.office.lists import MAX_LEVELS, ListCounts, ListLevel, ListMarker, list_marker, next_label
 from dedup_assets.formats.office.marks import paragraph_marks
+from dedup_assets.formats.office.numbering import LEVELS
 from dedup_assets.formats.office.xml import Element, attribute, child_value, find_all, is_on, local_name, to_int
 from dedup_assets.formats.writer import Marks
 
@@ -104,7 +104,7 @@ class ParagraphFormats:
             tied = (at for at, each in listed.elements.items() if child_value(each, "pStyle") == ids.paragraph != "")
             level = to_int(value_of(properties, "numPr/ilvl"), min(tied, default=0))
             element = listed.elements.get(level)
-            usual = {"ind": {"left": str((LIST_STEP * (level + 1) - HANG) * TWIPS_PER_POINT)}}
+            usual = {"ind": {"left": str((LIST_INDENT * (level + 1) - HANGING_INDENT) * TWIPS_PER_POINT)}}
             of_list = usual if element is None else properties_of(element, "pPr")
             properties = cascade(of_style, of_list, *self._over_the_list(ids.paragraph, own))
             of_label = cascade(styles.of_run(ids, of_end), {"u": {"val": "none"}}, properties_of(element, "rPr"))

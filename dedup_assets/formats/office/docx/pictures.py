@@ -1,10 +1,10 @@
 """Tells a plain picture in a Word file from any other drawing."""
 
 from dedup_assets.formats.office.marks import picture_marks, position_marks
-from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.ooxml import ZipPackage
 from dedup_assets.formats.office.themes import EMU_PER_POINT
 from dedup_assets.formats.office.xml import Element, attributes, is_on, local_name, to_int
-from dedup_assets.formats.writer import Run
+from dedup_assets.formats.writer import TextRun
 
 _OF_A_PLAIN_PICTURE = (
     "drawing inline anchor extent effectExtent docPr cNvGraphicFramePr graphicFrameLocks graphic graphicData pic "
@@ -16,7 +16,7 @@ _CHANGING_IT = ("rot", "flipH", "flipV", "hidden", "simplePos")
 _ORIGINS = {"column": "paragraph", "character": "char"}
 
 
-def plain_picture(drawing: Element, package: Package, part: str) -> Run | None:
+def plain_picture(drawing: Element, package: ZipPackage, part: str) -> TextRun | None:
     """None unless the drawing is one embedded picture, shown whole, upright and without effects."""
     named = {local_name(each.tag): attributes(each) for each in drawing.iter()}
     if named.keys() - _OF_A_PLAIN_PICTURE or named.get("prstGeom", {}).get("prst", "rect") != "rect":
@@ -24,7 +24,7 @@ def plain_picture(drawing: Element, package: Package, part: str) -> Run | None:
     cropped = any(is_on(side) for each in drawing.iter("{*}srcRect", "{*}fillRect") for side in each.values())
     changed = any(is_on(each.get(name)) for each in drawing.iter() for name in _CHANGING_IT)
     sources = package.referred_to(part, *drawing.iter("{*}blip"))
-    if cropped or changed or len(sources) != 1 or not package.has(sources[0].target):
+    if cropped or changed or len(sources) != 1 or not package.has_part(sources[0].target):
         return None
     size = tuple(to_int(named.get("extent", {}).get(side)) / EMU_PER_POINT for side in ("cx", "cy"))
     marks = picture_marks(size, *map(named.get("docPr", {}).get, ("title", "descr")))
@@ -36,4 +36,4 @@ def plain_picture(drawing: Element, package: Package, part: str) -> Run | None:
             [_ORIGINS.get(origin := each.get("relativeFrom", ""), origin) for each in axes],
             "wrapNone" in named and not is_on(named["anchor"].get("behindDoc")),
         )
-    return Run("", marks, package.content(sources[0].target))
+    return TextRun("", marks, package.content(sources[0].target))

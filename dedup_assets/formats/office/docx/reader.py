@@ -16,7 +16,7 @@ from dedup_assets.formats.office.docx.tables import table_cells
 from dedup_assets.formats.office.fields import Footnotes
 from dedup_assets.formats.office.headers import HEADER_KINDS, PageHeaders
 from dedup_assets.formats.office.marks import MERGED_AWAY, as_marks, tab_marks, without_marks
-from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.ooxml import ZipPackage
 from dedup_assets.formats.office.xml import (
     Element,
     attribute,
@@ -27,7 +27,7 @@ from dedup_assets.formats.office.xml import (
     local_name,
     to_int,
 )
-from dedup_assets.formats.writer import Marks, Run, TableCell, Writer
+from dedup_assets.formats.writer import Marks, TableCell, TextRun, Writer
 from dedup_assets.records import Kind
 from dedup_assets.settings import Limits
 
@@ -50,12 +50,12 @@ class _DocxContext(NamedTuple):
 
 
 def parse(data: bytes, limits: Limits, for_model: bool = True) -> OfficeContent:
-    package = Package(data, limits)
+    package = ZipPackage(data, limits)
     return OfficeContent(_DocxReader(package).read(), package.title(), package.remainder)
 
 
 class _DocxReader:
-    def __init__(self, package: Package) -> None:
+    def __init__(self, package: ZipPackage) -> None:
         self._package, self._writer = package, Writer()
         self._styles = DocxStyles(package, self._writer.unknown)
         self._formats = ParagraphFormats(self._styles)
@@ -82,7 +82,7 @@ class _DocxReader:
             writer.unknown("one of its settings")
         return writer
 
-    def _sections(self) -> Iterator[list[Run]]:
+    def _sections(self) -> Iterator[list[TextRun]]:
         """Yields each section's marks. One that names no header of some type has that of the section before it."""
         main, parts = self._package.main, {}
         even = is_on(child_value(self._settings, "evenAndOddHeaders"))
@@ -140,7 +140,7 @@ class _DocxReader:
                 if name == "altChunk":  # A whole file, as report generators paste it in. Only HTML is read as text.
                     for chunk in self._package.referred_to(context.runs.part, element):
                         if not chunk.external and chunk.target.lower().endswith(("htm", "html")):
-                            context.writer.blocks += html.blocks_of(decode(self._package.content(chunk.target)))
+                            context.writer.blocks += html.parse_blocks(decode(self._package.content(chunk.target)))
                 elif name not in inline.DRAWINGS and not name.endswith("Pr"):
                     self._write_blocks(element, context._replace(kind=inline.CHANGES.get(name, context.kind)))
 

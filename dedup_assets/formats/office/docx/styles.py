@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dedup_assets.formats.office.docx.marks import run_marks, unknown_property
 from dedup_assets.formats.office.docx.properties import WordProperties, cache_key, cascade, properties_of, value_of
 from dedup_assets.formats.office.marks import BLACK
-from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.ooxml import ZipPackage
 from dedup_assets.formats.office.themes import Theme
 from dedup_assets.formats.office.xml import Element, attribute, child_value, find_all, is_on, local_name
 from dedup_assets.formats.writer import Marks
@@ -32,7 +32,7 @@ class StyleIds(NamedTuple):
 
 
 class DocxStyles:
-    def __init__(self, package: Package, unknown: Callable[[str], None]) -> None:
+    def __init__(self, package: ZipPackage, unknown: Callable[[str], None]) -> None:
         self.package, self.unknown = package, unknown
         self.theme = Theme(package, package.main)
         roots = self.related_xml("styles")
@@ -55,7 +55,7 @@ class DocxStyles:
         return root
 
     def related_xml(self, kind: str) -> list[Element]:
-        return [self.xml(each) for each in self.package.related(self.package.main, kind) if self.package.has(each)]
+        return [self.xml(each) for each in self.package.related(self.package.main, kind) if self.package.has_part(each)]
 
     def check(self, properties: WordProperties) -> WordProperties:
         self.unknown(unknown_property(properties))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from dedup_assets.formats.office.drawingml.vocabulary import VOCABULARY
-from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.ooxml import ZipPackage
 from dedup_assets.formats.office.shapes import outline
 from dedup_assets.formats.office.themes import EMU_PER_POINT, Theme, blend, with_luminance
 from dedup_assets.formats.office.xml import Chain, Element, find, inherited, local_name, to_int
@@ -18,7 +18,7 @@ _WHOLE = 100_000
 class Canvas(NamedTuple):
     """A part that holds shapes, with what gives their colours a meaning."""
 
-    package: Package
+    package: ZipPackage
     part: str
     writer: Writer
     theme: Theme

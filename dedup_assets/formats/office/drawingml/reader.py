@@ -6,7 +6,7 @@ from dedup_assets.formats.office.drawingml.canvas import Canvas, points
 from dedup_assets.formats.office.drawingml.tables import write_table
 from dedup_assets.formats.office.drawingml.text import TextDefaults, has_text, text_anchor, write_text
 from dedup_assets.formats.office.marks import as_marks
-from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.ooxml import ZipPackage
 from dedup_assets.formats.office.shapes import Shape, ShapeBox
 from dedup_assets.formats.office.sheets.grid import cell_name
 from dedup_assets.formats.office.themes import EMU_PER_POINT, Theme
@@ -23,7 +23,7 @@ def shapes_in(canvas: Canvas, tree: Element) -> Iterator[Element]:
     yield from outermost(tree, "sp", "cxnSp", "pic", "graphicFrame")
 
 
-def write_sheet_drawing(package: Package, part: str, writer: Writer) -> None:
+def write_sheet_drawing(package: ZipPackage, part: str, writer: Writer) -> None:
     canvas = Canvas(package, part, writer, Theme(package, package.main), "a drawing")
     writer.links += package.links(part)
     for layer, element in enumerate(shapes_in(canvas, package.xml(part))):
@@ -76,7 +76,7 @@ def _geometry(element: Element, preset: Element | None, frame: Element | None) -
 def _picture(canvas: Canvas, element: Element) -> bytes:
     for blip in find_all([element], "blipFill/blip"):
         for source in canvas.package.referred_to(canvas.part, blip):
-            if not source.external and canvas.package.has(source.target):
+            if not source.external and canvas.package.has_part(source.target):
                 return canvas.package.content(source.target)
         canvas.writer.unknown("a picture that is not in the file")
     return b""

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dedup_assets.formats.base import LIST_STEP
-from dedup_assets.formats.model import Value
+from dedup_assets.formats.base import LIST_INDENT
+from dedup_assets.formats.model import MarkValue
 from dedup_assets.formats.office import marks
 from dedup_assets.formats.office.drawingml.canvas import FILLS, Canvas, points
 from dedup_assets.formats.office.fields import page_number, with_link
 from dedup_assets.formats.office.lists import ListCounts, ListMarker, list_marker
 from dedup_assets.formats.office.shapes import NOT_IN_NOTES
 from dedup_assets.formats.office.xml import Element, children, find, find_all, inherited, is_on, to_int
-from dedup_assets.formats.writer import NO_MARKS, Marks, Run
+from dedup_assets.formats.writer import NO_MARKS, Marks, TextRun
 from dedup_assets.records import Kind
 
 _ANCHORS = {"": "top", "t": "top", "ctr": "middle", "b": "bottom"}
@@ -50,7 +50,7 @@ def write_text(canvas: Canvas, parent: Element, defaults: TextDefaults) -> None:
                 kind,
                 marks=marks.as_marks({"line": str(line), "alignment": alignment, **tabs, "part": "note" * is_note}),
                 level=1 if kind is Kind.HEADING else None,
-                indent=LIST_STEP * level if is_note else max(points(chain, "marL") + points(chain, "indent"), 0),
+                indent=LIST_INDENT * level if is_note else max(points(chain, "marL") + points(chain, "indent"), 0),
                 place=canvas.place,
                 **_marker(canvas, chain, level, counts, runs[0]),
             )
@@ -75,7 +75,7 @@ def _tab_stop(tab: Element) -> marks.TabStop:
     return marks.TabStop(points([tab], "pos"), "left" if (alignment := tab.get("algn", "l")) == "l" else alignment)
 
 
-def _marker(canvas: Canvas, chain: list[Element], level: int, counts: ListCounts, first: Run) -> ListMarker:
+def _marker(canvas: Canvas, chain: list[Element], level: int, counts: ListCounts, first: TextRun) -> ListMarker:
     """Counts a paragraph, and gives its bullet or number. One without a number restarts its level."""
     bullet = [find(chain, "buNone", "buChar", "buAutoNum")]
     scheme = inherited(bullet, "type")
@@ -88,18 +88,18 @@ def _marker(canvas: Canvas, chain: list[Element], level: int, counts: ListCounts
     return list_marker(text, not scheme, _shown({"colour": rgb, "numerals": numerals}))
 
 
-def _runs(canvas: Canvas, paragraph: Element, beneath: dict[str, Value]) -> list[Run]:
+def _runs(canvas: Canvas, paragraph: Element, beneath: dict[str, MarkValue]) -> list[TextRun]:
     # PowerPoint ignores a paragraph's own defaults for its runs, and LibreOffice applies them.
     disputed, runs = _marks(canvas, [paragraph], "pPr/defRPr"), []
     for name, element in children(paragraph):
         if name == "br":
-            runs.append(Run("\n"))
+            runs.append(TextRun("\n"))
         elif name in ("r", "fld", "m"):
             own = _marks(canvas, [element], "rPr")
             if (shown := _shown(beneath | own)) != _shown(beneath | disputed | own):
                 canvas.writer.unknown("a paragraph's defaults for its runs")
             text = "".join(element.itertext("{*}t", with_tail=False))
-            added = [page_number("page")] * (name == "fld") + [Run(text, shown)] * bool(text)
+            added = [page_number("page")] * (name == "fld") + [TextRun(text, shown)] * bool(text)
             for link in canvas.package.referred_to(canvas.part, *find_all([element], "rPr/hlinkClick")):
                 if link.external:
                     added = with_link(added, link.target)
@@ -109,11 +109,11 @@ def _runs(canvas: Canvas, paragraph: Element, beneath: dict[str, Value]) -> list
     return runs
 
 
-def _marks(canvas: Canvas, holders: list[Element], path: str) -> dict[str, Value]:
+def _marks(canvas: Canvas, holders: list[Element], path: str) -> dict[str, MarkValue]:
     """The marks that the run properties at this path state. One that they turn off is empty."""
     chain = find_all(holders, path)
     values: dict[str, str] = {name: value for each in reversed(chain) for name, value in each.items()}
-    by_attribute: dict[str, tuple[str, Value]] = {
+    by_attribute: dict[str, tuple[str, MarkValue]] = {
         "b": ("bold", is_on(values.get("b"))),
         "i": ("italic", is_on(values.get("i"))),
         "u": ("underline", _UNDERLINES.get(values.get("u", ""), values.get("u", ""))),
@@ -137,4 +137,4 @@ def _marks(canvas: Canvas, holders: list[Element], path: str) -> dict[str, Value
 def _shown(found: Marks) -> Marks:
     """Drops the marks that are as by default."""
     font = marks.font_marks(str(found["font"])) if "font" in found else {}
-    return marks.as_marks({**found, **font, "colour": marks.colour(str(found.get("colour", "")))})
+    return marks.as_marks({**found, **font, "colour": marks.normalise_colour(str(found.get("colour", "")))})

@@ -9,7 +9,7 @@ from dedup_assets.formats.office import marks
 from dedup_assets.formats.office.odf.package import OdfPackage, qualified_name
 from dedup_assets.formats.office.odf.styles import OdfProperties, OdfStyles, points
 from dedup_assets.formats.office.xml import Element, attribute, attributes, to_int
-from dedup_assets.formats.writer import Marks, Run
+from dedup_assets.formats.writer import Marks, TextRun
 
 KNOWN_OF_TEXT = (
     # Modelled.
@@ -63,7 +63,7 @@ def text_marks(properties: OdfProperties, script: str = "") -> Marks:
     found = {
         "bold": weight == "bold" or to_int(weight) >= 600,
         "italic": get(f"font-style{script}") in ("italic", "oblique"),
-        "colour": not is_automatic and marks.colour(get("color")),
+        "colour": not is_automatic and marks.normalise_colour(get("color")),
         "shade": shade(properties),
         "underline": _underline(properties),
         "struck": get("text-line-through-style", "none") != "none",
@@ -95,7 +95,7 @@ def tab_stops(properties: OdfProperties, origin: float) -> Iterator[marks.TabSto
 
 def shade(properties: OdfProperties) -> str | None:
     filled = properties.get("fill") == "solid" and properties.get("fill-color")
-    return marks.colour(filled or properties.get("background-color"), marks.WHITE)
+    return marks.normalise_colour(filled or properties.get("background-color"), marks.WHITE)
 
 
 def borders(properties: OdfProperties) -> dict[str, str]:
@@ -110,7 +110,9 @@ def borders(properties: OdfProperties) -> dict[str, str]:
     return found
 
 
-def plain_picture(frame: Element, package: OdfPackage, styles: OdfStyles, allowed: tuple[str, ...] = ()) -> Run | None:
+def plain_picture(
+    frame: Element, package: OdfPackage, styles: OdfStyles, allowed: tuple[str, ...] = ()
+) -> TextRun | None:
     """None unless the frame is one embedded picture, shown whole, upright and without effects.
 
     `allowed` are further attributes, which the caller models.
@@ -120,7 +122,11 @@ def plain_picture(frame: Element, package: OdfPackage, styles: OdfStyles, allowe
     if list(map(qualified_name, images)) != ["drawing:image"] or values.keys() - _OF_A_PLAIN_FRAME - set(allowed):
         return None
     source = attribute(images[0], "href")
-    if unknown_property(style, _OF_A_PLAIN_PICTURE) or "".join(images[0].itertext()).strip() or not package.has(source):
+    if (
+        unknown_property(style, _OF_A_PLAIN_PICTURE)
+        or "".join(images[0].itertext()).strip()
+        or not package.has_part(source)
+    ):
         return None
     size = points(values.get("width")), points(values.get("height"))
     found = marks.picture_marks(size, frame.findtext("{*}title"), frame.findtext("{*}desc"))
@@ -132,4 +138,4 @@ def plain_picture(frame: Element, package: OdfPackage, styles: OdfStyles, allowe
             [style.get(f"{way}-rel", "paragraph").replace("page-content", "margin") for way in _AXES.values()],
             style.get("wrap") == "run-through" and style.get("run-through") != "background",
         )
-    return Run("", found, package.content(source))
+    return TextRun("", found, package.content(source))

@@ -27,7 +27,7 @@ from dedup_assets.formats.office.xml import (
     to_float,
     to_int,
 )
-from dedup_assets.formats.writer import Run
+from dedup_assets.formats.writer import TextRun
 from dedup_assets.records import Kind
 from dedup_assets.settings import Limits
 
@@ -201,9 +201,9 @@ class _OdsReader:
     def _content(self, cell: Element, values: dict[str, str], style: str) -> CellContent:
         if (value := _value(values, self._book.since_1904)) is not None:
             return value
-        runs: list[Run] = []
+        runs: list[TextRun] = []
         for paragraph in cell.iterfind("{*}p"):
-            runs += [Run("\n"), *self._drawing.runs(paragraph, (("table-cell", style),))]
+            runs += [TextRun("\n"), *self._drawing.runs(paragraph, (("table-cell", style),))]
         runs, text = runs[1:], "".join(run.text for run in runs[1:])
         if (stored := values.get("string-value")) and stored != text:
             self._book.writer.unknown("a cell that shows another text than it holds")

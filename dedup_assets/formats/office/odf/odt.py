@@ -11,7 +11,7 @@ from dedup_assets.formats.office.odf.package import CONTENT, OdfPackage, count, 
 from dedup_assets.formats.office.odf.styles import OdfProperties, OdfStyles, points
 from dedup_assets.formats.office.odf.text import OdfContext, OdfText, StyleNames
 from dedup_assets.formats.office.xml import Element, attribute, attributes, find_all, local_name, to_int
-from dedup_assets.formats.writer import Run, TableCell, Writer
+from dedup_assets.formats.writer import TableCell, TextRun, Writer
 from dedup_assets.records import Kind
 from dedup_assets.settings import Limits
 
@@ -55,10 +55,10 @@ class _OdtStory(OdfText):
     def __init__(self, package: OdfPackage, styles: OdfStyles, writer: Writer) -> None:
         super().__init__(package, styles, writer)
         self.tabs_from_indent = package.setting("TabsRelativeToIndent") != "false"
-        self.section_marks: dict[Element, list[Run]] = {}
+        self.section_marks: dict[Element, list[TextRun]] = {}
         """By the paragraph or table with which a section begins."""
 
-    def inline_runs(self, name: str, element: Element, styles: StyleNames) -> list[Run]:
+    def inline_runs(self, name: str, element: Element, styles: StyleNames) -> list[TextRun]:
         if name != "text:note":
             return super().inline_runs(name, element, styles)
         if any("label" in attributes(each) for each in element) or list(element.iterancestors("{*}note")):
@@ -132,7 +132,7 @@ class _MasterPages:
         self._masters = body.package.master_pages
         self.headers = PageHeaders(body.writer, self._header)
 
-    def sections(self, content: Element) -> Iterator[tuple[Element, list[Run]]]:
+    def sections(self, content: Element) -> Iterator[tuple[Element, list[TextRun]]]:
         """Yields the element with which each section begins, and its marks."""
         usual = self._masters.get("Standard", next(iter(self._masters.values()), None))
         used: set[Element] = set()

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from lxml import etree
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.ooxml import ZipPackage
 from dedup_assets.formats.office.xml import Element, attribute, find_all, local_name, to_int
 from dedup_assets.settings import Limits
 
@@ -16,7 +16,7 @@ _MANIFEST = "META-INF/manifest.xml"
 _STANDARD_TAG = re.compile(r"\{urn:oasis:names:tc:opendocument:xmlns:(\w+)[^}]*\}(.*)")
 
 
-class OdfPackage(Package):
+class OdfPackage(ZipPackage):
     """An open file. It remembers which parts were read, since any other is unknown."""
 
     INERT_PART = re.compile(
@@ -27,7 +27,9 @@ class OdfPackage(Package):
     def __init__(self, data: bytes, limits: Limits) -> None:
         self._read = {"mimetype"}
         super().__init__(data, limits)
-        if self.has("encrypted-package") or (self.has(_MANIFEST) and b"encryption-data" in self.content(_MANIFEST)):
+        if self.has_part("encrypted-package") or (
+            self.has_part(_MANIFEST) and b"encryption-data" in self.content(_MANIFEST)
+        ):
             raise UnreadableError("locked", "The OpenDocument file needs a password.")
         self.common_styles = self._optional_xml("styles.xml")
         self.setting = cache(self._setting)
@@ -50,7 +52,7 @@ class OdfPackage(Package):
         return min((f"the part {part}" for part in self._compared_parts() if part not in self._read), default="")
 
     def _optional_xml(self, part: str) -> Element:
-        return self.xml(part) if self.has(part) else etree.Element("missing")
+        return self.xml(part) if self.has_part(part) else etree.Element("missing")
 
 
 def count(element: Element, what: str) -> int:

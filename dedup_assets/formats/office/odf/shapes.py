@@ -110,7 +110,7 @@ class OdfDrawing(OdfText):
 
     def _write_table(self, element: Element, context: OdfContext) -> None:
         for preview in find_all([element.getparent()], "image"):
-            if self.package.has(source := attribute(preview, "href")):
+            if self.package.has_part(source := attribute(preview, "href")):
                 self.package.content(source)  # It then counts as read.
         columns, rows = (list(element.iter(f"{{*}}table-{name}")) for name in ("column", "row"))
         widths = [points(self.styles.of_element(each, "table-column").get("column-width")) for each in columns]

@@ -13,7 +13,7 @@ from dedup_assets.formats.office.odf.lists import INERT, PARAGRAPHS, OdfListItem
 from dedup_assets.formats.office.odf.package import OdfPackage, qualified_name
 from dedup_assets.formats.office.odf.styles import OdfProperties, OdfStyles, cascade, points
 from dedup_assets.formats.office.xml import Element, attributes, find, to_int
-from dedup_assets.formats.writer import NO_MARKS, Marks, Run, Writer
+from dedup_assets.formats.writer import NO_MARKS, Marks, TextRun, Writer
 from dedup_assets.records import Kind
 
 StyleNames = tuple[tuple[str, str], ...]
@@ -102,7 +102,7 @@ class OdfText:
         """In points, to where a paragraph's first line begins."""
         return points(properties.get("margin-left")) + points(properties.get("text-indent"))
 
-    def runs(self, parent: Element, styles: StyleNames) -> list[Run]:
+    def runs(self, parent: Element, styles: StyleNames) -> list[TextRun]:
         runs = list(self._characters(parent.text, styles))
         for element in parent:
             name = qualified_name(element)
@@ -111,7 +111,7 @@ class OdfText:
             runs += self._characters(element.tail, styles)
         return runs
 
-    def inline_runs(self, name: str, element: Element, styles: StyleNames) -> list[Run]:
+    def inline_runs(self, name: str, element: Element, styles: StyleNames) -> list[TextRun]:
         """Of an unknown element, it hands on the text. If that is in paragraphs, they follow the present one."""
         values = attributes(element)
         if name in ("text:span", "text:a"):
@@ -120,7 +120,7 @@ class OdfText:
             return with_link(runs, values.get("href", "")) if name == "text:a" else runs
         if name in _CHARACTERS:
             self.package.spend(count := max(to_int(values.get("c")), 1))
-            return [Run(_CHARACTERS[name] * count, self._run_format(styles, "")[0])]
+            return [TextRun(_CHARACTERS[name] * count, self._run_format(styles, "")[0])]
         if name in _COUNTING_PAGES and values.get("select-page", "current") == "current" and "fixed" not in values:
             return [page_number(_COUNTING_PAGES[name])]
         if name == "drawing:frame" and (picture := marks.plain_picture(element, self.package, self.styles)):
@@ -132,7 +132,7 @@ class OdfText:
             return []
         return self.runs(element, styles)
 
-    def _characters(self, text: str | None, styles: StyleNames) -> Iterator[Run]:
+    def _characters(self, text: str | None, styles: StyleNames) -> Iterator[TextRun]:
         """White space in the XML is one space, and none at a paragraph's start or after another."""
         if not text:
             return
@@ -141,7 +141,7 @@ class OdfText:
         for at, piece in enumerate([text] if text.isascii() else _SCRIPTS.split(text)):
             if piece:
                 own, capitals = self._run_format(styles, ("", "-complex", "-asian")[at % 3])
-                yield Run(piece.upper() if capitals else piece, own)
+                yield TextRun(piece.upper() if capitals else piece, own)
 
     def _resolve(self, styles: StyleNames, group: str) -> OdfProperties:
         return cascade(*(self.styles.of(family, name, group) for family, name in styles))

@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 
-from dedup_assets.formats.numbering import LEVELS
+from dedup_assets.formats.office.numbering import LEVELS
 from dedup_assets.formats.office.rtf.formatting import RtfFormatting, RtfHeader
 from dedup_assets.formats.office.rtf.stories import add, add_properties
 from dedup_assets.formats.office.rtf.syntax import ControlWord, RtfGroup, printable, text_of

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from dedup_assets.formats.office.marks import BLACK, SIDES, WHITE, as_marks, colour
+from dedup_assets.formats.office.marks import BLACK, SIDES, WHITE, as_marks, normalise_colour
 from dedup_assets.formats.writer import NO_MARKS, Marks
 
 
 def cell_paint(fill: str | None, borders: Iterable[tuple[str, str | None]]) -> dict[str, str]:
     """`borders` has the line, in Excel's word, and the colour at the top, bottom, left and right."""
-    paint = {"fill": colour(fill, WHITE) or ""}
+    paint = {"fill": normalise_colour(fill, WHITE) or ""}
     for side, (line, rgb) in zip(SIDES, borders, strict=True):
-        paint[f"{side} border"] = "" if line == "none" else f"{line} {colour(rgb) or BLACK}"
+        paint[f"{side} border"] = "" if line == "none" else f"{line} {normalise_colour(rgb) or BLACK}"
     return paint
 
 

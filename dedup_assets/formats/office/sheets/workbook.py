@@ -12,7 +12,7 @@ from dedup_assets.formats.office.marks import ON, as_marks
 from dedup_assets.formats.office.sheets import formulas, number_formats
 from dedup_assets.formats.office.sheets.cell_styles import CellStyle
 from dedup_assets.formats.office.sheets.grid import Area, cell_area, cell_name, visible_areas
-from dedup_assets.formats.writer import Run, Table, TableCell, Writer
+from dedup_assets.formats.writer import TableCell, TextRun, Writer, WrittenTable
 from dedup_assets.records import Block, Kind
 from dedup_assets.settings import Limits
 
@@ -24,7 +24,7 @@ _HEADER_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|[LCRBIUESXYG])')
 _HEADER_FONT = re.compile(r'&(?:"[^"]*"|K000000|\d+|[BI])|(&&)')
 _NAME_OF_A_VIEW = re.compile(r"_xlnm\.(?:Print_Area|Print_Titles|_FilterDatabase)|Z_[\dA-F_]{36}_\.wvu\.\w+")
 
-CellContent = str | float | bool | tuple[Run, ...]
+CellContent = str | float | bool | tuple[TextRun, ...]
 """Each run of rich text has a whole font, or no marks if it is in the cell's font."""
 
 
@@ -39,7 +39,7 @@ class Workbook:
         """Unless it is `for_model`, it keeps only the text, which is much faster."""
         self.writer, self.for_model, self.since_1904 = Writer(), for_model, False
         self._limits, self._spent = limits, 0
-        self._table = Table(0)
+        self._table = WrittenTable(0)
         self._areas: list[tuple[SheetLayer, Area, Mapping[str, str]]] = []
         self._names: list[str] = []
 
@@ -52,12 +52,12 @@ class Workbook:
     def begin_sheet(self, name: str, state: str = "visible") -> None:
         """Its cells follow in reading order, then its header and footer, drawings and comments."""
         self._write_areas()
-        self.writer.paragraph([Run("", {"sheet": state}), Run(name)], level=1, place=f"sheet {name}")
+        self.writer.paragraph([TextRun("", {"sheet": state}), TextRun(name)], level=1, place=f"sheet {name}")
         self._table = self.writer.table()
 
     def cell(self, row: int, column: int, content: CellContent, style: CellStyle) -> None:
         if isinstance(content, tuple):
-            runs = [Run(run.text, run.marks or style.font) for run in content]
+            runs = [TextRun(run.text, run.marks or style.font) for run in content]
             text = "".join(run.text for run in runs)
         else:
             runs, text = [], self._display(content, style.number_format)
@@ -72,7 +72,7 @@ class Workbook:
             marks = {"value": value, "number format": number_formats.effects(number, style.number_format)}
             with self.writer.cell(self._table, TableCell(row, column)):
                 place = f"sheet {self._table.number + 1}, cell {cell_name(row, column)}"
-                runs = runs or [Run(text, style.font)]
+                runs = runs or [TextRun(text, style.font)]
                 self.writer.paragraph(runs, marks={**style.layout, **as_marks(marks)}, place=place)
         else:
             at = (self._table.number, row, column)
@@ -86,11 +86,11 @@ class Workbook:
             pieces = ["C", *re.split("&([LCR])", bare)]
             regions = [(region, words.split()) for region, words in zip(pieces[::2], pieces[1::2], strict=True)]
             marks = {"part": str(kind), "regions": repr([each for each in regions if each[1]])}
-            self.writer.paragraph([Run(text)], kind, marks=marks, place=f"the {kind}")
+            self.writer.paragraph([TextRun(text)], kind, marks=marks, place=f"the {kind}")
 
     def comment(self, cell: str, text: str) -> None:
         self.writer.unknown("a comment")
-        self.writer.paragraph([Run(f"{cell}: {text.strip()}")], Kind.COMMENT)
+        self.writer.paragraph([TextRun(f"{cell}: {text.strip()}")], Kind.COMMENT)
 
     def link(self, area: Area, address: str, location: str | None = None) -> None:
         """A `location` within the file follows the address, after `#`."""
@@ -136,7 +136,7 @@ class Workbook:
 
     def parsed(self, title: str, remainder: Callable[[], dict[str, bytes]]) -> OfficeContent:
         self._write_areas()
-        self.writer.paragraph([Run("", {"defined name": each}) for each in sorted(self._names)])
+        self.writer.paragraph([TextRun("", {"defined name": each}) for each in sorted(self._names)])
         return OfficeContent(self.writer, title, remainder)
 
     def _display(self, content: str | float | bool, code: str) -> str:
@@ -157,5 +157,5 @@ class Workbook:
                 by_kind[kind].append((area, marks[kind]))
         for kind, areas in by_kind.items():
             visible = visible_areas(areas, self.spend)
-            self.writer.paragraph([Run("", {kind: f"{area} {value}"}) for area, value in visible])
+            self.writer.paragraph([TextRun("", {kind: f"{area} {value}"}) for area, value in visible])
         self._areas = []

@@ -11,7 +11,7 @@ from xlrd.sheet import Sheet
 
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
-from dedup_assets.formats.office.marks import BLACK, SIDES, as_marks, colour, font_marks
+from dedup_assets.formats.office.marks import BLACK, SIDES, as_marks, font_marks, normalise_colour
 from dedup_assets.formats.office.ole import read_streams
 from dedup_assets.formats.office.sheets import xls_formulas, xls_records
 from dedup_assets.formats.office.sheets.cell_styles import CellStyle, cell_layout, cell_paint
@@ -19,7 +19,7 @@ from dedup_assets.formats.office.sheets.grid import END, Area, cell_area, cell_n
 from dedup_assets.formats.office.sheets.number_formats import BUILT_IN
 from dedup_assets.formats.office.sheets.workbook import SPREADSHEET, CellContent, SheetLayer, Workbook
 from dedup_assets.formats.office.sheets.xls_records import BiffRecord, record_text, records, without_author
-from dedup_assets.formats.writer import Marks, Run
+from dedup_assets.formats.writer import Marks, TextRun
 from dedup_assets.records import Kind
 from dedup_assets.settings import Limits
 
@@ -117,7 +117,7 @@ class _XlsReader:
             return value if isinstance(value, str) else float(value)
         units = value.encode("utf-16-le")
         return tuple(
-            Run(units[2 * start : 2 * end].decode("utf-16-le", "replace"), {} if font is None else self._font(font))
+            TextRun(units[2 * start : 2 * end].decode("utf-16-le", "replace"), {} if font is None else self._font(font))
             for (start, font), (end, _) in pairwise([(0, None), *changes, (len(units) // 2, None)])
             if start < end
         )
@@ -169,7 +169,7 @@ class _XlsReader:
             row, column = unpack_from("<HH", data)
             self._book.formula(row, column, self._formula(shared.get(data[22:], data[22:]), (row, column)))
         for line in "\n".join(boxes).splitlines():
-            self._book.writer.paragraph([Run(line)])
+            self._book.writer.paragraph([TextRun(line)])
 
     def _colour(self, index: int) -> str:
         return bytes(self._file.colour_map.get(index) or ()).hex()
@@ -181,7 +181,7 @@ class _XlsReader:
         marks = {
             **font_marks(font.name),
             "size": font.height / _TWIPS,
-            "colour": colour(self._colour(font.colour_index)),
+            "colour": normalise_colour(self._colour(font.colour_index)),
             "bold": font.weight >= 600,
             "italic": bool(font.italic),
             "struck": bool(font.struck_out),

@@ -14,7 +14,7 @@ from xlrd.sheet import unpack_RK
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
 from dedup_assets.formats.office.drawingml.reader import write_sheet_drawing
-from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.ooxml import ZipPackage
 from dedup_assets.formats.office.sheets.cell_styles import CellStyle
 from dedup_assets.formats.office.sheets.grid import cell_name
 from dedup_assets.formats.office.sheets.number_formats import BUILT_IN
@@ -34,7 +34,7 @@ _RECORD_HEAD = re.compile(rb"([\x80-\xff]{0,3}[\0-\x7f])" * 2)
 
 
 def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
-    package, book = Package(data, limits), Workbook(limits, for_model)
+    package, book = ZipPackage(data, limits), Workbook(limits, for_model)
     book.writer.unknown("the records of a binary workbook")
     items = _records(package, *package.related(package.main, "sharedStrings"))
     strings, styles = [_text(record, 1)[0] for kind, record in items if kind == _STRING_ITEM], _styles(package)
@@ -49,7 +49,9 @@ def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
     return book.parsed(package.title(), package.remainder)
 
 
-def _write_sheet(package: Package, part: str, strings: list[str], styles: dict[int, CellStyle], book: Workbook) -> None:
+def _write_sheet(
+    package: ZipPackage, part: str, strings: list[str], styles: dict[int, CellStyle], book: Workbook
+) -> None:
     row, plain, commented = 0, CellStyle(), ""
     for kind, data in _records(package, part):
         if kind == _ROW:
@@ -82,7 +84,7 @@ def _content(kind: int, data: bytes, strings: list[str]) -> CellContent:
     return _text(data, 8 + (kind == _RICH_TEXT))[0]
 
 
-def _styles(package: Package) -> dict[int, CellStyle]:
+def _styles(package: ZipPackage) -> dict[int, CellStyle]:
     codes, used = dict(BUILT_IN), []
     for kind, data in _records(package, *package.related(package.main, "styles")):
         if kind == _FORMAT:
@@ -94,7 +96,7 @@ def _styles(package: Package) -> dict[int, CellStyle]:
     return {index: CellStyle(codes.get(each) or "General") for index, each in enumerate(used)}
 
 
-def _records(package: Package, *parts: str) -> Iterator[tuple[int, bytes]]:
+def _records(package: ZipPackage, *parts: str) -> Iterator[tuple[int, bytes]]:
     for data in map(package.content, parts):
         at = 0
         while at < len(data):

@@ -6,7 +6,7 @@ import re
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
 from dedup_assets.formats.office.drawingml.reader import write_sheet_drawing
-from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.ooxml import ZipPackage
 from dedup_assets.formats.office.sheets.grid import END, Area, cell_area, cell_name, column_number, parse_area
 from dedup_assets.formats.office.sheets.workbook import SPREADSHEET, CellContent, SheetLayer, Workbook
 from dedup_assets.formats.office.sheets.xlsx_styles import FONT_RULES, XlsxStyles
@@ -20,7 +20,7 @@ from dedup_assets.formats.office.xml import (
     to_float,
     to_int,
 )
-from dedup_assets.formats.writer import Run
+from dedup_assets.formats.writer import TextRun
 from dedup_assets.records import Kind
 from dedup_assets.settings import Limits
 
@@ -66,7 +66,7 @@ _LAST_COLUMN, _POINTS_PER_CHARACTER = 16_384, 5.25
 
 
 def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
-    package, book = Package(data, limits), Workbook(limits, for_model)
+    package, book = ZipPackage(data, limits), Workbook(limits, for_model)
     reader, root = _XlsxReader(package, book), package.xml(package.main)
     reader.check(root)
     book.since_1904 = is_on(inherited(find_all([root], "workbookPr"), "date1904"))
@@ -84,9 +84,9 @@ def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
 
 
 class _XlsxReader:
-    def __init__(self, package: Package, book: Workbook) -> None:
+    def __init__(self, package: ZipPackage, book: Workbook) -> None:
         self._package, self._book, self._styles = package, book, XlsxStyles(package)
-        parts = filter(package.has, package.related(package.main, "sharedStrings"))
+        parts = filter(package.has_part, package.related(package.main, "sharedStrings"))
         self._strings = [self._string(each) for part in parts for each in package.stream(part, "si")]
         self._shared_formulas: dict[str | None, tuple[str, tuple[int, int]]] = {}
 
@@ -132,7 +132,7 @@ class _XlsxReader:
         shown = [each.target for each in package.referred_to(part, *find_all([sheet], "drawing"))]
         for drawing in shown:
             write_sheet_drawing(package, drawing, book.writer)
-        if any(package.has(each) and each not in shown for each in package.related(part, "drawing")):
+        if any(package.has_part(each) and each not in shown for each in package.related(part, "drawing")):
             book.writer.unknown("a drawing that is not shown")
 
     def _write_row(self, element: Element, row: int) -> None:
@@ -173,14 +173,14 @@ class _XlsxReader:
             return self._strings[index]
         return _number(value) if kind == "n" else is_on(value) if kind == "b" else _unescaped(value)
 
-    def _string(self, item: Element) -> str | tuple[Run, ...]:
+    def _string(self, item: Element) -> str | tuple[TextRun, ...]:
         self.check(item)
         if len(item) == 1 and local_name(item[0].tag) == "t":
             return _unescaped(item[0].text or "")
         pieces = [(_unescaped(each.findtext("{*}t") or ""), each.find("{*}rPr")) for each in (item, *item.iter("{*}r"))]
         if not self._book.for_model and next(item.iter("{*}strike", "{*}vertAlign"), None) is None:
             return "".join(text for text, _ in pieces)
-        return tuple(Run(text, {} if font is None else self._styles.font(font)) for text, font in pieces if text)
+        return tuple(TextRun(text, {} if font is None else self._styles.font(font)) for text, font in pieces if text)
 
 
 def _number(stored: str) -> float | str:

@@ -4,8 +4,8 @@ from functools import cache
 
 from xlrd.formatting import excel_default_palette_b8
 
-from dedup_assets.formats.office.marks import BLACK, SHIFTS, SIDES, WHITE, as_marks, colour, font_marks
-from dedup_assets.formats.office.ooxml import Package
+from dedup_assets.formats.office.marks import BLACK, SHIFTS, SIDES, WHITE, as_marks, font_marks, normalise_colour
+from dedup_assets.formats.office.ooxml import ZipPackage
 from dedup_assets.formats.office.sheets.cell_styles import CellStyle, cell_layout, cell_paint
 from dedup_assets.formats.office.sheets.number_formats import BUILT_IN
 from dedup_assets.formats.office.themes import Theme, with_luminance
@@ -44,7 +44,7 @@ _SWITCHES = {"b": "bold", "i": "italic", "strike": "struck"}
 
 
 class XlsxStyles:
-    def __init__(self, package: Package) -> None:
+    def __init__(self, package: ZipPackage) -> None:
         self._theme, roots = Theme(package, package.main), package.related_xml(package.main, "styles")[:1]
         own = [each.get("rgb", "")[-6:] for each in find_all(roots, "colors/indexedColors/*")]
         self._palette = _PALETTE | dict(enumerate(own[:64]))
@@ -59,7 +59,7 @@ class XlsxStyles:
         marks = {
             **font_marks(child_value(font, "name") or child_value(font, "rFont")),
             "size": to_float(child_value(font, "sz"), 11.0),
-            "colour": colour(self.colour(find([font], "color"))),
+            "colour": normalise_colour(self.colour(find([font], "color"))),
             **{kind: is_on(child_value(font, name)) for name, kind in _SWITCHES.items()},
             "underline": {"true": "single", "none": ""}.get(underline, underline),
             "shift": SHIFTS.get(child_value(font, "vertAlign")),

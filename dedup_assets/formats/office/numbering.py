@@ -6,7 +6,7 @@ _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50
 _ROMAN |= {"ix": 9, "v": 5, "iv": 4, "i": 1}
 
 
-def spelled_number(count: int, style: str) -> str:
+def format_list_number(count: int, style: str) -> str:
     """Spells a list item's number. `style` is the first of its kind: `1`, `01`, `a`, `A`, `i` or `I`."""
     if style in ("a", "A") and 0 < count < 800:
         label = chr(ord("a") + (count - 1) % 26) * ((count - 1) // 26 + 1)

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, select, update
 
 from dedup_assets import ids
-from dedup_assets.store.documents import touch
+from dedup_assets.store.documents import mark_dirty
 from dedup_assets.store.reviews import StoredReview
 from dedup_assets.store.schema.documents import decisions, reviews
 from dedup_assets.store.sql import bulk
@@ -32,4 +32,4 @@ def close_pair_review(connection: Connection, owner: str, pair: dict[int, str], 
     review = StoredReview(ids.review_id(*pair.values()), owner, "decided", min(pair), max(pair), "", time.time())
     bulk.insert(connection, reviews, StoredReview._fields, [review], on_conflict="ignore")
     connection.execute(update(reviews).filter_by(review_id=review.review_id, decision=None).values(decision=decision))
-    touch(connection, pair)
+    mark_dirty(connection, pair)

@@ -7,9 +7,9 @@ from itertools import accumulate, chain, groupby
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dedup_assets.text.boilerplate import SHORTEST_SENTENCE, Model, sentences
+from dedup_assets.text.boilerplate import SHORTEST_SENTENCE, BoilerplateModel, sentences
 
-FEWEST_DOCUMENTS = 5
+MIN_DOCUMENTS = 5
 LEAST_SHARE = 0.01
 COMMON_SHARE = 2 / 3
 """Over half, so that of two alternatives ("approved", "rejected") one at most is ever taken for boilerplate."""
@@ -21,7 +21,7 @@ SENTENCE_SAMPLE, SENTENCE_SAMPLE_CHARACTERS, SENTENCE_SHARE = 64, 1_000_000, 1 /
 """Sentences are many, so they are counted in few documents, of which a large share must hold them."""
 
 
-class Sampled(Struct, gc=False):
+class SampledDocument(Struct, gc=False):
     paragraphs: list[str]
     """Without furniture."""
     web_page: bool = False
@@ -33,7 +33,7 @@ class Sampled(Struct, gc=False):
             self.paragraphs = self.paragraphs[:ENDS] + self.paragraphs[-ENDS:]
 
 
-def learn(sample: Sequence[Sampled], known: Model) -> dict[str, int]:
+def learn_model(sample: Sequence[SampledDocument], known: BoilerplateModel) -> dict[str, int]:
     """Returns the sample's boilerplate that is not yet known, with the document frequency of each paragraph.
 
     Revisions of one document count as one between them, so their common text is not boilerplate.
@@ -42,10 +42,10 @@ def learn(sample: Sequence[Sampled], known: Model) -> dict[str, int]:
     return found | _repeated_sentences(sample, {**known, **found})
 
 
-def _repeated_sentences(sample: Sequence[Sampled], known: Model) -> dict[str, int]:
+def _repeated_sentences(sample: Sequence[SampledDocument], known: BoilerplateModel) -> dict[str, int]:
     """Learns sentences, for paragraphs whose copies all differ by a page break, a date or a missing blank line."""
     lengths = accumulate(sum(map(len, each.paragraphs)) for each in sample[:SENTENCE_SAMPLE])
-    few = sample[: max(FEWEST_DOCUMENTS, sum(length <= SENTENCE_SAMPLE_CHARACTERS for length in lengths))]
+    few = sample[: max(MIN_DOCUMENTS, sum(length <= SENTENCE_SAMPLE_CHARACTERS for length in lengths))]
     cut = [replace(each, paragraphs=[s for text in each.paragraphs for s in sentences(text)]) for each in few]
     found = _repeated(cut, known, SENTENCE_SHARE)
     found = {text: count for text, count in found.items() if len(text) >= SHORTEST_SENTENCE}
@@ -53,8 +53,8 @@ def _repeated_sentences(sample: Sequence[Sampled], known: Model) -> dict[str, in
     return found if found and not found.keys().isdisjoint(chain.from_iterable(map(sentences, unknown))) else {}
 
 
-def _repeated(sample: Sequence[Sampled], known: Model, share: float) -> dict[str, int]:
-    least = max(FEWEST_DOCUMENTS, share * len(sample))
+def _repeated(sample: Sequence[SampledDocument], known: BoilerplateModel, share: float) -> dict[str, int]:
+    least = max(MIN_DOCUMENTS, share * len(sample))
     counts = _document_frequencies(sample)
     repeated = {text for text, count in counts.items() if count >= least}
     # Bare figures recur by chance, and are what a reader acts on.
@@ -78,14 +78,14 @@ def _repeated(sample: Sequence[Sampled], known: Model, share: float) -> dict[str
     return {text: counts[text] for text, total in votes.items() if round(total, 6) >= least}
 
 
-def _document_frequencies(documents: Iterable[Sampled]) -> Counter[str]:
+def _document_frequencies(documents: Iterable[SampledDocument]) -> Counter[str]:
     return Counter(chain.from_iterable(set(document.paragraphs) for document in documents))
 
 
-def _common(sample: Sequence[Sampled], counts: Counter[str]) -> set[str]:
+def _common(sample: Sequence[SampledDocument], counts: Counter[str]) -> set[str]:
     """Returns what most new documents hold, so that a change is seen at once; if they are few, most of all."""
     new = [document for document in sample if document.new]
-    if FEWEST_DOCUMENTS <= len(new) < len(sample):
+    if MIN_DOCUMENTS <= len(new) < len(sample):
         return _common(new, _document_frequencies(new))
     return {text for text, count in counts.items() if count >= COMMON_SHARE * len(sample)}
 

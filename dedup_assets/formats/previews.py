@@ -16,7 +16,7 @@ MAX_HEIGHT = 8
 """In widths. A longer page, such as a till roll, is drawn narrower."""
 
 
-def page_picture(data: bytes, page: int, options: ReadOptions, width: int) -> bytes | None:
+def render_page(data: bytes, page: int, options: ReadOptions, width: int) -> bytes | None:
     """A PNG of a page of a PDF or a picture, counted from 1; None if there is no such page or it cannot be read."""
     try:
         draw = {"pdf": _pdf_page, "image": _image_page}.get(type_name(detect(data).media_type))

@@ -7,9 +7,9 @@ import typer
 
 from dedup_assets.cli import terminal
 from dedup_assets.cli.invocation import Invocation, JsonOption, add_commands, require_home
-from dedup_assets.cli.status import Status
+from dedup_assets.cli.status import ExitStatus
 from dedup_assets.errors import UsageError
-from dedup_assets.reports.wording import counted
+from dedup_assets.reports.wording import pluralise
 
 PortOption = Annotated[int, typer.Option("--port", metavar="PORT", min=1, max=65_535)]
 
@@ -24,7 +24,7 @@ def init(invocation: Invocation) -> None:
             file.write(files(__package__).joinpath("dedup.toml").read_bytes())
     except FileExistsError:
         raise UsageError(f"{path} exists already, and is left as it is") from None
-    terminal.say(f"Wrote {path}. Name your feeds in it, and try them with: {invocation.command('feeds', 'test')}")
+    terminal.echo(f"Wrote {path}. Name your feeds in it, and try them with: {invocation.command('feeds', 'test')}")
 
 
 def test(
@@ -32,30 +32,30 @@ def test(
     names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", show_default=False)] = None,
     items: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="How many to show of each feed.")] = 5,
     json: JsonOption = False,
-) -> Status:
+) -> ExitStatus:
     """Try each feed's access, and show its first items.
 
     Nothing is stored.
     """
-    from dedup_assets.actions.sources import standing_feeds, try_feed
-    from dedup_assets.stages.threads import side_by_side
+    from dedup_assets.actions.feed_selection import preview_feed, standing_feeds
+    from dedup_assets.stages.threads import thread_map
 
     settings = invocation.settings()
     if not (feeds := standing_feeds(settings, names or ())):
         raise UsageError("the settings name no feed: give dedup.toml a [[feeds]] section (`init` writes examples)")
-    trials = side_by_side(lambda feed: try_feed(settings, feed, items), feeds)
+    trials = thread_map(lambda feed: preview_feed(settings, feed, items), feeds)
     if json:
         terminal.print_json(trials)
     for trial in () if json else trials:
         if trial.problem:
-            terminal.say(f"FAIL  {trial.feed}: {trial.problem}", "red")
+            terminal.echo(f"FAIL  {trial.feed}: {trial.problem}", "red")
         else:
-            terminal.say(f"ok    {trial.feed}" + ("" if trial.items else ": it lists nothing"))
+            terminal.echo(f"ok    {trial.feed}" + ("" if trial.items else ": it lists nothing"))
         rows = [
             (each.source_id, each.owner or "unknown", each.day or "when seen", each.skipped) for each in trial.items
         ]
         terminal.table(rows, ("item", "owner", "day", "skipped" * any(each.skipped for each in trial.items)))
-    return Status.FAILED if any(trial.problem for trial in trials) else Status.DONE
+    return ExitStatus.FAILED if any(trial.problem for trial in trials) else ExitStatus.DONE
 
 
 def ui(invocation: Invocation, port: PortOption = 3000) -> None:
@@ -85,7 +85,7 @@ def copy_home(
     ] = None,
 ) -> None:
     """Copy a SQLite home to PostgreSQL."""
-    from dedup_assets.actions import moving
+    from dedup_assets.actions import copy_home as moving
     from dedup_assets.defs.history import copy_history
 
     settings = invocation.settings()
@@ -93,9 +93,9 @@ def copy_home(
     if not target:
         raise UsageError("name the database to copy to, as postgresql://user@host/database")
     copied = moving.copy_home(settings, target, copy_history)
-    rows, files, runs = (counted(copied[f"{each}s"], each) for each in ("row", "file", "run"))
-    terminal.say(f"Copied {rows}, {files} and {runs}.")
-    terminal.say("With DEDUP_ASSETS_DATABASE_URL set to that database, every command uses the copy.")
+    rows, files, runs = (pluralise(copied[f"{each}s"], each) for each in ("row", "file", "run"))
+    terminal.echo(f"Copied {rows}, {files} and {runs}.")
+    terminal.echo("With DEDUP_ASSETS_DATABASE_URL set to that database, every command uses the copy.")
 
 
 feeds_app = typer.Typer(help="Try the standing feeds.")

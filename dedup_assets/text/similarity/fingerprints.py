@@ -9,9 +9,9 @@ from msgspec import Struct
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
-from dedup_assets.text import lsh
-from dedup_assets.text.minhash import PERMUTATIONS, Hashes, MinHashes, sign
-from dedup_assets.text.subject import Subject
+from dedup_assets.text.similarity import lsh
+from dedup_assets.text.similarity.minhash import PERMUTATIONS, Hashes, MinHashes, minhash_texts
+from dedup_assets.text.similarity.thresholds import GroupingInput
 
 NAME_KEYS = 2
 LENGTH_TOLERANCE = 0.05
@@ -39,14 +39,14 @@ class Fingerprints(Struct, dict=True):
         return lsh.buckets(self.keys[self.comparable], np.flatnonzero(self.comparable))
 
 
-def width(rows: int) -> int:
+def key_count(rows: int) -> int:
     """Returns the number of keys in a fingerprint."""
     return PERMUTATIONS // rows + NAME_KEYS
 
 
-def fingerprint(subjects: Sequence[Subject], rows: int) -> Fingerprints:
+def fingerprint(subjects: Sequence[GroupingInput], rows: int) -> Fingerprints:
     """Signs the subjects, and makes keys of bands of `rows`. Keys are salted by owner, so all can share one index."""
-    signed = sign([subject.text for subject in subjects])
+    signed = minhash_texts([subject.text for subject in subjects])
     salts = np.array([xxh3_64_intdigest(subject.owner.encode()) for subject in subjects], np.uint64)
     bands = lsh.band_keys(signed.signatures, rows, salts)
     # A subject without a name repeats two bands in their place, which nominates nobody new.
@@ -61,7 +61,7 @@ def fingerprint(subjects: Sequence[Subject], rows: int) -> Fingerprints:
     return Fingerprints(signed, keys, comparable)
 
 
-def joined(parts: Sequence[Fingerprints]) -> Fingerprints:
+def concatenate(parts: Sequence[Fingerprints]) -> Fingerprints:
     """Concatenates the parts, as if their subjects had been fingerprinted together."""
     lengths = np.concatenate([[0], *(np.diff(part.signed.offsets) for part in parts)])
     shingles = np.concatenate([part.signed.shingles for part in parts])
@@ -69,12 +69,12 @@ def joined(parts: Sequence[Fingerprints]) -> Fingerprints:
     return Fingerprints(signed, np.vstack([part.keys for part in parts]), np.hstack([p.comparable for p in parts]))
 
 
-def plausible(ones: NDArray[np.uint8], others: NDArray[np.uint8], threshold: float) -> NDArray[np.bool_]:
+def could_reach_threshold(ones: NDArray[np.uint8], others: NDArray[np.uint8], threshold: float) -> NDArray[np.bool_]:
     """Tells which pairs of sketches could reach the threshold. The rest collided by chance."""
     return np.asarray(np.count_nonzero(ones == others, axis=1) >= (threshold - SKETCH_MARGIN) * PERMUTATIONS)
 
 
-def _name_keys(subject: Subject) -> list[int]:
+def _name_keys(subject: GroupingInput) -> list[int]:
     """Returns keys of the name and of two staggered classes of length, so that lengths within tolerance share one."""
     step = math.log1p(len(subject.text)) / -math.log1p(-LENGTH_TOLERANCE)
     name = f"{subject.owner}\0{subject.name}".encode(errors="replace")

@@ -11,7 +11,7 @@ from dedup_assets.formats.image.reader import open_image
 from dedup_assets.formats.pdf.reader import open_pdf
 
 
-def cut_pdf(data: bytes, parts: Sequence[range], options: ReadOptions) -> list[bytes]:
+def split_pdf(data: bytes, parts: Sequence[range], options: ReadOptions) -> list[bytes]:
     """Makes a PDF of each range of pages, counted from 1, without the attached files. Raises UnreadableError."""
     made = []
     with open_pdf(data, options) as whole:
@@ -22,7 +22,7 @@ def cut_pdf(data: bytes, parts: Sequence[range], options: ReadOptions) -> list[b
     return made
 
 
-def cut_picture(data: bytes, parts: Sequence[range], options: ReadOptions) -> list[bytes]:
+def split_image(data: bytes, parts: Sequence[range], options: ReadOptions) -> list[bytes]:
     """Makes a losslessly compressed TIFF of each range of pages."""
     made = []
     with open_image(data) as whole:

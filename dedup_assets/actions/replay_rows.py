@@ -16,10 +16,8 @@ from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
 from dedup_assets.store.views import DELIVERIES, JoinedDelivery
 
-Standing = JoinedDelivery
 
-
-def standings(connection: Connection, day: str | None = None) -> dict[int, JoinedDelivery]:
+def deliveries_of_day(connection: Connection, day: str | None = None) -> dict[int, JoinedDelivery]:
     """Returns the deliveries of a day, or all, each with what has become of it."""
     statement = DELIVERIES if day is None else DELIVERIES.where(deliveries.c.day == day)
     return {row.id: row for row in connection.execute(statement.order_by(deliveries.c.id))}

@@ -15,5 +15,5 @@ def contents_with(connection: Connection, keys: Collection[int]) -> set[int]:
     return scalars_for_keys(connection, _WITH_KEYS, keys)
 
 
-def unfile(connection: Connection, contents: Collection[int]) -> None:
+def remove_contents(connection: Connection, contents: Collection[int]) -> None:
     for_keys(connection, _REMOVE, contents)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from dedup_assets.errors import UsageError
 from dedup_assets.invoices.amounts import parse_amount, to_minor
 from dedup_assets.invoices.currencies import OF_COUNTRY, country_of_locale, decimals_of, find_currencies
-from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, FieldSource, Invoice, InvoiceKind, Origin
+from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, FieldOrigin, FieldSource, Invoice, InvoiceKind
 from dedup_assets.invoices.kinds import KIND_OF_CODE, KIND_OF_TITLE
 from dedup_assets.invoices.numbers import loose_key, normalise_number
 from dedup_assets.invoices.spelling import compact
@@ -47,7 +47,7 @@ _KINDS = {compact(kind): kind for kind in InvoiceKind} | KIND_OF_TITLE | KIND_OF
 _POINT_COUNTRIES = frozenset({"GB", "US", "KW", "BH", "OM", "JO"})
 
 
-def with_fields(
+def override_fields(
     invoice: Invoice | None,
     fields: Mapping[str, object],
     *,
@@ -61,13 +61,13 @@ def with_fields(
     a supplier, date and total. A value that cannot be read leaves its field unsure; from a reviewer it raises
     UsageError. A reviewer's empty value makes the field unknown.
     """
-    by_reviewer = origin == Origin.REVIEWER
+    by_reviewer = origin == FieldOrigin.REVIEWER
     if by_reviewer and (unknown := [name for name in fields if not _column(name)]):
         raise UsageError(f"an invoice has no field {unknown[0]!r}: use {', '.join(_NAMES)}")
     usable = (name for name, value in fields.items() if by_reviewer or not _is_empty(value))
     ranked = sorted(((column, name) for name in usable if (column := _column(name))), reverse=True)
     names = {field: name for (_, field), name in ranked}
-    if not (by_reviewer or fields_only or origin == Origin.EXTRACTOR or _describes_invoice(set(names))):
+    if not (by_reviewer or fields_only or origin == FieldOrigin.EXTRACTOR or _describes_invoice(set(names))):
         names = {field: name for field, name in names.items() if invoice and compact(name) not in _VAGUE_COLUMNS}
     if not names:
         return invoice
@@ -77,7 +77,7 @@ def with_fields(
     for field, value in values.items() if by_reviewer else ():
         if value is None and (typed := given.get(field, given.get(field.removesuffix("_minor")))) is not None:
             raise UsageError(f"{field}: cannot read {str(typed)[:80]!r}; expected {_EXPECTED[field]}")
-    return _overlay(invoice, values, Origin(origin))
+    return _overlay(invoice, values, FieldOrigin(origin))
 
 
 def conflicting_fields(stated: Invoice, read: Invoice) -> list[str]:
@@ -90,10 +90,10 @@ def conflicting_fields(stated: Invoice, read: Invoice) -> list[str]:
     return [field for field, key in both if key(getattr(stated, field)) != key(getattr(read, field))]
 
 
-def _overlay(invoice: Invoice, values: dict[str, Any], origin: Origin) -> Invoice:
+def _overlay(invoice: Invoice, values: dict[str, Any], origin: FieldOrigin) -> Invoice:
     """Replaces fields by parsed values. A reviewer's resolve conflicts, and anyone else's may raise them."""
     unsure, conflicts = set(invoice.unsure), set(invoice.conflicts)
-    if origin is Origin.REVIEWER:
+    if origin is FieldOrigin.REVIEWER:
         # Confirming the supplier confirms whom to pay.
         conflicts -= values.keys() | ({BANK_ACCOUNT} if "supplier" in values else set())
     else:
@@ -108,7 +108,7 @@ def _overlay(invoice: Invoice, values: dict[str, Any], origin: Origin) -> Invoic
         total = Decimal(invoice.total_minor).scaleb(-decimals_of(invoice.currency))
         values.setdefault("total_minor", to_minor(total, decimals_of(values["currency"])))
     result = replace(invoice, **values)
-    if origin is not Origin.REVIEWER:
+    if origin is not FieldOrigin.REVIEWER:
         conflicts.update(conflicting_fields(result, invoice))
     return replace(
         result,

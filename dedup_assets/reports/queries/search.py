@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, LargeBinary, Select, Table, fu
 
 from dedup_assets import ids
 from dedup_assets.feeds import redact
-from dedup_assets.feeds.folder.disk import location_of
+from dedup_assets.feeds.folder.disk import location_of_path
 from dedup_assets.store.schema.documents import documents, reviews
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.reporting import INVOICE_WORDS
@@ -95,7 +95,7 @@ class DeliveryFinder(NamedTuple):
         return list(found)[: self.limit]
 
 
-def inside(connection: Connection, row_ids: Collection[int], limit: int) -> list[int]:
+def unpacked_from(connection: Connection, row_ids: Collection[int], limit: int) -> list[int]:
     """Finds the parts of these mails, archives and stacks."""
     own = deliveries.alias()
     roots = select(func.coalesce(own.c.root, own.c.id)).where(own.c.id.in_(row_ids))
@@ -109,7 +109,7 @@ def as_stored(text: str) -> str:
 
 
 def absolute_location(path: str | Path) -> str:
-    return location_of(os.path.abspath(path))  # noqa: PTH100 (resolving would look at the disk)
+    return location_of_path(os.path.abspath(path))  # noqa: PTH100 (resolving would look at the disk)
 
 
 def _holds(dialect: str, column: ColumnElement[str], words: str) -> ColumnElement[bool]:

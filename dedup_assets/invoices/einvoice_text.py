@@ -7,7 +7,7 @@ _MIN_WORDS = 20
 """The smallest profiles of Factur-X state little but the total, and leave the rest to the page."""
 
 
-def stated_text(invoice: Invoice) -> str | None:
+def einvoice_words(invoice: Invoice) -> str | None:
     """The XML's names, notes, addresses, dates, quantities and prices, in one order. None if it has too few."""
     values = InvoiceSide(invoice).values
     said = {(value.section, words) for value, words in values if value.topic not in ("", "attribute")}

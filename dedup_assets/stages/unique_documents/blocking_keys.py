@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-from dedup_assets.proofs import Proof, Reading
+from dedup_assets.proofs import ParsedFile, Proof
 
 _BY_PROOF = msgspec.msgpack.Decoder(dict[str, list[int]])
 
 
-def packed_leads(proofs: Sequence[Proof], reading: Reading) -> bytes | None:
+def encode_keys(proofs: Sequence[Proof], reading: ParsedFile) -> bytes | None:
     """Encodes a file's blocking keys for the column `leads`. None for a file that no proof can compare."""
-    keys = {proof.name: [_hash(proof.name.encode() + key) for key in proof.leads(reading)] for proof in proofs}
+    keys = {proof.name: [_hash(proof.name.encode() + key) for key in proof.blocking_keys(reading)] for proof in proofs}
     keys = {name: hashes for name, hashes in keys.items() if hashes}
     return msgspec.msgpack.encode(keys) if keys else None
 

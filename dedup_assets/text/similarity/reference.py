@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 from datasketch import MinHash, MinHashLSH
 
-from dedup_assets.settings import Grouping
-from dedup_assets.text import lsh
-from dedup_assets.text.fingerprints import fingerprint
-from dedup_assets.text.minhash import LETTER, MULTIPLIER, PERMUTATIONS, SEED, SPACELESS, character_table
-from dedup_assets.text.subject import Subject, lowest_threshold
+from dedup_assets.settings import GroupingSettings
+from dedup_assets.text.similarity import lsh
+from dedup_assets.text.similarity.fingerprints import fingerprint
+from dedup_assets.text.similarity.minhash import LETTER, MULTIPLIER, PERMUTATIONS, SEED, SPACELESS, character_table
+from dedup_assets.text.similarity.thresholds import GroupingInput, lowest_threshold
 
 
 def disagreements(texts: Sequence[str]) -> list[int]:
@@ -19,8 +19,8 @@ def disagreements(texts: Sequence[str]) -> list[int]:
     Of crowded buckets, only the ends have to be offered. Give it a sample: band keys have 32 bits, so two are equal
     by accident in one of 20,000 samples of 100 texts, and in one of 200 samples of 1,000.
     """
-    rows = lsh.rows_per_band(lowest_threshold(Grouping()))
-    prints = fingerprint([Subject("", text) for text in texts], rows)
+    rows = lsh.rows_per_band(lowest_threshold(GroupingSettings()))
+    prints = fingerprint([GroupingInput("", text) for text in texts], rows)
     later, earlier = lsh.candidates_within(prints.buckets)
     index = MinHashLSH(num_perm=PERMUTATIONS, params=(PERMUTATIONS // rows, rows))
     wrong = []

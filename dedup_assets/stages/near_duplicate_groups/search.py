@@ -9,19 +9,30 @@ from sqlalchemy import Connection
 
 from dedup_assets.home import Home
 from dedup_assets.invoices import read_invoice
-from dedup_assets.records import NO_OWNER, Normalised, Structure
+from dedup_assets.records import NO_OWNER, NormalisedText, Structure
 from dedup_assets.stages.boilerplate.bodies import source_id
 from dedup_assets.stages.boilerplate.queries import load_models
 from dedup_assets.stages.near_duplicate_groups import queries
 from dedup_assets.stages.near_duplicate_groups.band_index import KEY, add_fingerprints, open_index
-from dedup_assets.stages.near_duplicate_groups.subjects import load_subjects, text_and_type, text_digest, version
-from dedup_assets.stages.threads import side_by_side
+from dedup_assets.stages.near_duplicate_groups.inputs import (
+    grouping_version,
+    load_grouping_inputs,
+    text_and_type,
+    text_digest,
+)
+from dedup_assets.stages.threads import thread_map
 from dedup_assets.store.sql.bulk import batched
-from dedup_assets.text import groups, lsh
-from dedup_assets.text.fingerprints import Fingerprints, fingerprint, joined, plausible, width
-from dedup_assets.text.groups import Membership, Peer
-from dedup_assets.text.minhash import lean_minhash
-from dedup_assets.text.subject import Subject, lowest_threshold
+from dedup_assets.text.similarity import groups, lsh
+from dedup_assets.text.similarity.fingerprints import (
+    Fingerprints,
+    concatenate,
+    could_reach_threshold,
+    fingerprint,
+    key_count,
+)
+from dedup_assets.text.similarity.groups import Membership, ShingledDocument
+from dedup_assets.text.similarity.minhash import lean_minhash
+from dedup_assets.text.similarity.thresholds import GroupingInput, lowest_threshold
 from dedup_assets.workers import Failure
 
 if TYPE_CHECKING:
@@ -33,14 +44,18 @@ _TEXTS_A_TASK, _TEXTS_A_THREAD = 256, 32
 class NeighbourSearch:
     """Fingerprints some texts, and looks them up in a home's index. Results name the texts by position."""
 
-    def __init__(self, home: Home, subjects: list[Subject]) -> None:
-        self._subjects, self._grouping, self._version = subjects, home.settings.grouping, version(home.settings)
+    def __init__(self, home: Home, subjects: list[GroupingInput]) -> None:
+        self._subjects, self._grouping, self._version = (
+            subjects,
+            home.settings.grouping,
+            grouping_version(home.settings),
+        )
         self._threshold = lowest_threshold(self._grouping)
         rows = lsh.rows_per_band(self._threshold)
         self._prints = _fingerprint(home, subjects, rows)
-        self.index = open_index(home.cache, width(rows))
+        self.index = open_index(home.cache, key_count(rows))
 
-    def principals(self, connection: Connection) -> dict[int, list[Peer]]:
+    def principals(self, connection: Connection) -> dict[int, list[ShingledDocument]]:
         """Returns the lone documents that are candidates for each text, and the principals of its other candidates."""
         candidates = self._candidates(connection)
         found = self._load(connection, {principal for each in candidates.values() for _, principal in each})
@@ -61,7 +76,7 @@ class NeighbourSearch:
 
     def nearest(self, connection: Connection) -> list[tuple[int, float]]:
         """Returns the documents that the first text is near to, with their similarities, the nearest first."""
-        asked = Peer(0, self._subjects[0], self._prints.signed.shingle_set(0))
+        asked = ShingledDocument(0, self._subjects[0], self._prints.signed.shingle_set(0))
         found = self._load(connection, set().union(*self._candidates(connection)[0]))
         scores = {key: groups.similarity(asked, peer, self._grouping) for key, peer in sorted(found.items())}
         return sorted(((key, score) for key, score in scores.items() if score is not None), key=lambda each: -each[1])
@@ -75,34 +90,40 @@ class NeighbourSearch:
         stored_ids = np.array([key for key, _, _ in stored])
         # Documents that have gone, or are waiting themselves, must not use up a text's candidates.
         kept = np.isin(ids, stored_ids)
-        texts, rows = lsh.likeliest(texts[kept], stored_ids.searchsorted(ids[kept]))
+        texts, rows = lsh.top_candidates(texts[kept], stored_ids.searchsorted(ids[kept]))
         sketches = np.frombuffer(b"".join(sketch for _, _, sketch in stored), np.uint8).reshape(len(stored), -1)
-        kept = plausible(self._prints.sketches(texts), sketches[rows], self._threshold)
+        kept = could_reach_threshold(self._prints.sketches(texts), sketches[rows], self._threshold)
         for at, row in zip(texts[kept].tolist(), rows[kept].tolist(), strict=True):
             found[at].append(stored[row][:2])
         return found
 
-    def _load(self, connection: Connection, ids: set[int]) -> dict[int, Peer]:
+    def _load(self, connection: Connection, ids: set[int]) -> dict[int, ShingledDocument]:
         documents = [each for each in queries.load(connection, ids) if each.grouped == self._version]
-        found = groups.peers([each.id for each in documents], load_subjects(connection, documents)) if documents else []
+        found = (
+            groups.shingle_documents([each.id for each in documents], load_grouping_inputs(connection, documents))
+            if documents
+            else []
+        )
         for peer, document in zip(found, documents, strict=True):
-            peer.alone = document.principal is None
+            peer.ungrouped = document.principal is None
         return {peer.id: peer for peer in found}
 
 
-def _fingerprint(home: Home, subjects: list[Subject], rows: int) -> Fingerprints:
+def _fingerprint(home: Home, subjects: list[GroupingInput], rows: int) -> Fingerprints:
     """Works on the cluster, if there is one. Else on threads: sending text to a process costs more than signing it."""
     work, threads = partial(fingerprint, rows=rows), home.settings.workers
     if not home.settings.dask_scheduler or len(subjects) < 2:
         shares = list(batched(subjects, max(_TEXTS_A_THREAD, -(-len(subjects) // threads))))
-        return joined(side_by_side(work, shares, threads))
+        return concatenate(thread_map(work, shares, threads))
     tasks = list(batched(subjects, _TEXTS_A_TASK))
     sizes = [sum(len(subject.text) for subject in task) for task in tasks]
     done = {id(task): result for task, result in home.workers.map(work, tasks, sizes)}
-    return joined([work(task) if isinstance(result := done[id(task)], Failure) else result for task in tasks])
+    return concatenate([work(task) if isinstance(result := done[id(task)], Failure) else result for task in tasks])
 
 
-def near_to(home: Home, owner: str, structure: Structure, text: Normalised, feed: str = "") -> list[tuple[int, float]]:
+def find_near_duplicates(
+    home: Home, owner: str, structure: Structure, text: NormalisedText, feed: str = ""
+) -> list[tuple[int, float]]:
     """Returns the owner's documents that a file is near to, with their similarities, the nearest first.
 
     The text goes without the boilerplate of `feed`. Of a large group, only the principal and the likeliest members
@@ -114,12 +135,12 @@ def near_to(home: Home, owner: str, structure: Structure, text: Normalised, feed
     with home.ledger.read() as connection:
         model = load_models(connection, [source]).get(source, {})
         compared = text_and_type(text, model, structure.media_type, invoice)
-        subject = Subject(owner, *compared, "", structure.picture_hash, "ocr" in structure.flags)
+        subject = GroupingInput(owner, *compared, "", structure.picture_hash, "ocr" in structure.flags)
         return NeighbourSearch(home, [subject]).nearest(connection)
 
 
 def signature(home: Home, document: int) -> "LeanMinHash":
     """Returns the MinHash of the text that a stored document is compared on."""
     with home.ledger.read() as connection:
-        [subject] = load_subjects(connection, queries.load(connection, [document]))
+        [subject] = load_grouping_inputs(connection, queries.load(connection, [document]))
     return lean_minhash(subject.text)

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct, field
 from sqlalchemy import Connection, Select, func, select, union_all
 
-from dedup_assets.feeds.filters import CLUTTER
+from dedup_assets.feeds.filters import IGNORED_FILES
 from dedup_assets.home import Home
 from dedup_assets.records import Outcome, Report
 from dedup_assets.stages.fetched_files.queries import DUE
@@ -17,7 +17,7 @@ from dedup_assets.store.views import Selection
 
 _SHOWN = 5
 _FAILURES = ["fetch_failed", "given_up", "not_found"]
-_INTENDED = {"include", "exclude", "since", "until", "signature_logo", *(each.name for each in CLUTTER)}
+_INTENDED = {"include", "exclude", "since", "until", "signature_logo", *(each.name for each in IGNORED_FILES)}
 """Reasons for skipping that need nobody's attention."""
 
 _WITH_DOCUMENTS = deliveries.outerjoin(documents, documents.c.id == deliveries.c.id)
@@ -30,13 +30,13 @@ _PROBLEMS = (
 )
 
 
-class Trouble(Struct):
+class DeliveryProblem(Struct):
     kind: str
     location: str
     cause: str
 
 
-class Receipt(Struct, kw_only=True):
+class RunSummary(Struct, kw_only=True):
     delivered: int = 0
     outcomes: Report = field(default_factory=Report)
     duplicates: Report = field(default_factory=Report)
@@ -47,13 +47,13 @@ class Receipt(Struct, kw_only=True):
     """New documents that are in a group."""
     flagged: int = 0
     flags: Report = field(default_factory=Report)
-    troubles: list[Trouble] = []
+    troubles: list[DeliveryProblem] = []
     """The first few of each kind."""
     being_retried: int = 0
     """Failed fetches of this and earlier runs."""
 
 
-class Mark(Struct):
+class Checkpoint(Struct):
     """Where the ledger stood when a command began."""
 
     last_delivery: int
@@ -61,26 +61,26 @@ class Mark(Struct):
     """Earlier deliveries that the command works on."""
 
 
-def mark(home: Home) -> Mark:
+def checkpoint(home: Home) -> Checkpoint:
     """Notes the latest delivery, before a command records more."""
     with home.ledger.read() as connection:
-        return Mark(connection.scalar(select(func.max(deliveries.c.id))) or 0)
+        return Checkpoint(connection.scalar(select(func.max(deliveries.c.id))) or 0)
 
 
-def with_unsettled(home: Home, began: Mark, selection: Selection) -> Mark:
+def with_pending(home: Home, began: Checkpoint, selection: Selection) -> Checkpoint:
     """Adds the earlier deliveries that are pending or due. Call it after listing, which can make them pending again."""
     # Adding zero keeps the planner on the index of outcomes.
     earlier = select(deliveries.c.id).where(deliveries.c.id + 0 <= began.last_delivery, *selection.of(deliveries))
     statement = union_all(earlier.where(deliveries.c.outcome == Outcome.PENDING), earlier.where(DUE))
     with home.ledger.read() as connection:
-        return Mark(began.last_delivery, list(connection.scalars(statement, {"now": time.time()})))
+        return Checkpoint(began.last_delivery, list(connection.scalars(statement, {"now": time.time()})))
 
 
-def receipt(home: Home, began: Mark, selection: Selection = Selection()) -> Receipt:
+def summarise(home: Home, began: Checkpoint, selection: Selection = Selection()) -> RunSummary:
     """Counts what has become of the deliveries since the mark."""
     retried = deliveries.c.outcome == Outcome.FAILED, deliveries.c.retry_at.is_not(None), *selection.of(deliveries)
     with home.ledger.read() as connection:
-        made = Receipt(being_retried=connection.execute(select(func.count()).where(*retried)).scalar_one())
+        made = RunSummary(being_retried=connection.execute(select(func.count()).where(*retried)).scalar_one())
         for row in _since(connection, began, _COUNTS):
             _count(made, *row)
         unintended = sorted(made.skipped.keys() - _INTENDED)
@@ -91,16 +91,16 @@ def receipt(home: Home, began: Mark, selection: Selection = Selection()) -> Rece
         ):
             if any_found:
                 rows = _since(connection, began, _PROBLEMS.where(condition))
-                made.troubles += [Trouble(kind, *row) for row in rows[:_SHOWN]]
+                made.troubles += [DeliveryProblem(kind, *row) for row in rows[:_SHOWN]]
     return made
 
 
-def _since(connection: Connection, began: Mark, statement: Select[*tuple[Any, ...]]) -> list[Any]:
+def _since(connection: Connection, began: Checkpoint, statement: Select[*tuple[Any, ...]]) -> list[Any]:
     earlier = for_keys(connection, statement.where(deliveries.c.id.in_(KEYS)), began.pending)
     return [*earlier, *connection.execute(statement.where(deliveries.c.id > began.last_delivery))]
 
 
-def _count(made: Receipt, outcome: str, reason: str, flags: str | None, grouped: bool, count: int) -> None:
+def _count(made: RunSummary, outcome: str, reason: str, flags: str | None, grouped: bool, count: int) -> None:
     made.delivered += count
     made.outcomes[outcome] += count
     if outcome == Outcome.DUPLICATE:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy import uint32, uint64
 from numpy.typing import NDArray
 
-from dedup_assets.text.minhash import PERMUTATIONS, Hashes
+from dedup_assets.text.similarity.minhash import PERMUTATIONS, Hashes
 
 RECALL = 0.985
 """The least chance that a pair exactly at the threshold shares a bucket."""
@@ -78,7 +78,7 @@ def candidates_among(batch: Buckets, stored: Iterable[Buckets]) -> tuple[Numbers
     return _ranked(votes)
 
 
-def likeliest(queries: Numbers, candidates: Numbers) -> tuple[Numbers, Numbers]:
+def top_candidates(queries: Numbers, candidates: Numbers) -> tuple[Numbers, Numbers]:
     """Keeps each query's first MOST_CANDIDATES, of pairs in the order in which the two functions above give them."""
     kept = np.arange(len(queries)) - np.searchsorted(queries, queries) < MOST_CANDIDATES
     return queries[kept], candidates[kept]

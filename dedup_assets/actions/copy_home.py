@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select
 from dedup_assets.errors import DedupError, UsageError
 from dedup_assets.records import Report
 from dedup_assets.settings import Settings
-from dedup_assets.stages.threads import side_by_side
+from dedup_assets.stages.threads import thread_map
 from dedup_assets.store import blobs, parts
 from dedup_assets.store.files import FOLDER, Storage, open_storage
 from dedup_assets.store.ledger import FILE_NAME, Ledger
@@ -64,7 +64,9 @@ def _copy_rows(source: Connection, target: Connection) -> None:
         # Building an index in one go is much faster than adding each row.
         for index in table.indexes:
             index.drop(target)
-        for rows in bulk.weighed(map(tuple, source.execute(select(table))), _length, _BATCH_ROWS, _BATCH_BYTES):
+        for rows in bulk.batched_by_weight(
+            map(tuple, source.execute(select(table))), _length, _BATCH_ROWS, _BATCH_BYTES
+        ):
             if table in (intake.inline_bytes, intake.structures, intake.texts):
                 blobs.save_packed(target, table, rows)
             else:
@@ -87,4 +89,4 @@ def _copy_files(here: Storage, there: Storage) -> int:
             if there.size(path) != size:
                 raise DedupError(f"{path} did not arrive whole in storage_url")
 
-    return len(side_by_side(copy, here.find(FOLDER) + here.find(parts.FOLDER)))
+    return len(thread_map(copy, here.find(FOLDER) + here.find(parts.FOLDER)))

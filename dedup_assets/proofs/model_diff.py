@@ -15,15 +15,15 @@ from dedup_assets.formats.model import (
     TIGHT_WRAP,
     TOLERANCE,
     WRAP,
-    Cell,
-    Mark,
+    CellSpan,
+    MarkSpan,
+    MarkValue,
     Model,
-    Value,
     count_letters,
     value_at,
 )
 from dedup_assets.proofs import printed
-from dedup_assets.proofs.base import Difference, Mismatch
+from dedup_assets.proofs.base import FileDifference, Mismatch
 
 _WORDS_ALIGNED = 5_000
 """From the first that differs."""
@@ -40,39 +40,39 @@ _STANDS_FOR = {
 _GAP_NAMES = {"": "nothing", " ": "a space", "-": "a hyphen", JUMP: "a jump across the page"}
 
 
-def differences(first: Model, second: Model) -> Iterator[Difference]:
+def differences(first: Model, second: Model) -> Iterator[FileDifference]:
     """Yields where two models differ. If their letters do, nothing else is compared, as positions then disagree."""
     if first.text != second.text and GAP.sub("", first.text) != GAP.sub("", second.text):
-        yield from other_words(first, second)
+        yield from word_differences(first, second)
         return
     unknown = first.unknown or second.unknown
     # A PDF that holds anything unknown has no marks, and its remainder is a digest. Its look says more.
     in_a_pdf = any(each.unknown and each.family == "pdf" for each in (first, second))
     for what, start, end, one, other in () if in_a_pdf else _mismatches(first, second):
         words = first.excerpt(start, end)
-        yield Difference(what, f"{first.place(start)}, at “{words}”" if words else first.place(start), one, other)
+        yield FileDifference(what, f"{first.place(start)}, at “{words}”" if words else first.place(start), one, other)
     if first.remainder == second.remainder:
         return
     if unknown and (in_a_pdf or first.family != second.family or not (first.remainder and second.remainder)):
         which = "Each" if first.unknown == second.unknown else "The first" if first.unknown else "The second"
-        yield Difference(f"{which} file holds {unknown}, which its text leaves out.")
+        yield FileDifference(f"{which} file holds {unknown}, which its text leaves out.")
     else:
         yield from remainder_differences(first.remainder, second.remainder)
 
 
-def remainder_differences(first: dict[str, bytes], second: dict[str, bytes]) -> Iterator[Difference]:
+def remainder_differences(first: dict[str, bytes], second: dict[str, bytes]) -> Iterator[FileDifference]:
     """Each part that is written otherwise, with what stands around the first byte that differs."""
     for part in sorted(first.keys() | second.keys()):
         if first.get(part) != second.get(part):
             both = [first.get(part, b""), second.get(part, b"")]
             shared = _common_start(*both)
             sides = (each[max(shared - 30, 0) : shared + 30].decode(errors="replace").split() for each in both)
-            yield Difference(
+            yield FileDifference(
                 "written otherwise", part, *(_quoted(each) * "".join(each).isprintable() for each in sides)
             )
 
 
-def other_words(first: Model, second: Model) -> Iterator[Difference]:
+def word_differences(first: Model, second: Model) -> Iterator[FileDifference]:
     from rapidfuzz.distance import Levenshtein  # slow to import
 
     one, other = (each.text.replace(HYPHENATION, "").split() for each in (first, second))
@@ -82,7 +82,7 @@ def other_words(first: Model, second: Model) -> Iterator[Difference]:
     for tag, start, end, other_start, other_end in Levenshtein.opcodes(one[window], other[window]).as_list():
         if tag != "equal":
             sides = one[window][start:end], other[window][other_start:other_end]
-            yield Difference("text", first.place(positions[shared + start]), *map(_quoted, sides))
+            yield FileDifference("text", first.place(positions[shared + start]), *map(_quoted, sides))
 
 
 def _common_start(one: Sequence[object], other: Sequence[object]) -> int:
@@ -156,7 +156,7 @@ def _meanings(gap: str, run_on: bool, in_cell: bool) -> set[str]:
     return readings
 
 
-def _mark_mismatches(kind: str, first: list[Mark], second: list[Mark]) -> Iterator[Mismatch]:
+def _mark_mismatches(kind: str, first: list[MarkSpan], second: list[MarkSpan]) -> Iterator[Mismatch]:
     if first == second:
         return
     borders = sorted({position for mark in (*first, *second) for position in (mark.start, mark.end)})
@@ -174,7 +174,7 @@ def _mark_mismatches(kind: str, first: list[Mark], second: list[Mark]) -> Iterat
             return
 
 
-def _agree(one: Value | None, other: Value | None) -> bool:
+def _agree(one: MarkValue | None, other: MarkValue | None) -> bool:
     if isinstance(one, float) and isinstance(other, float):
         return abs(one - other) <= TOLERANCE
     if isinstance(one, tuple) and isinstance(other, tuple):
@@ -182,7 +182,7 @@ def _agree(one: Value | None, other: Value | None) -> bool:
     return one == other or ANY in (one, other)
 
 
-def _shown(value: Value | None) -> str:
+def _shown(value: MarkValue | None) -> str:
     if isinstance(value, float | tuple):
         return ", ".join(f"{each:.4g}" for each in (value if isinstance(value, tuple) else (value,)))
     return (value or "")[:120]
@@ -198,7 +198,7 @@ def _cell_mismatches(first: Model, second: Model) -> Iterator[Mismatch]:
             return
 
 
-def _cell_name(cell: Cell) -> str:
+def _cell_name(cell: CellSpan) -> str:
     span = f", over {cell.rows} by {cell.columns}" if cell.rows * cell.columns > 1 else ""
     return f"row {cell.row + 1}, column {cell.column + 1}{span}"
 

@@ -12,17 +12,17 @@ from sqlalchemy import Connection, func, select
 from dedup_assets import ids
 from dedup_assets.errors import NotFoundError
 from dedup_assets.home import Home
-from dedup_assets.invoices import Invoice, Matcher
-from dedup_assets.records import Outcome, State
-from dedup_assets.stages.boilerplate.bodies import bodies
-from dedup_assets.stages.unique_documents.rules import readings_of
+from dedup_assets.invoices import Invoice, InvoiceMatcher
+from dedup_assets.records import DocumentState, Outcome
+from dedup_assets.stages.boilerplate.bodies import load_bodies
+from dedup_assets.stages.unique_documents.rules import decode_invoices
 from dedup_assets.store.documents import rows_by_document_id
 from dedup_assets.store.schema.documents import documents, reviews
 from dedup_assets.store.schema.intake import deliveries
 from dedup_assets.store.sql.bulk import KEYS, for_keys
 from dedup_assets.store.views import DELIVERIES, DocumentRow, Selection, document_rows
 
-PAGE = 500
+PAGE_SIZE = 500
 PAGE_CHARACTERS = 4_000_000
 """So much text ends a page early."""
 LATER_DOCUMENT = documents.c.id == func.coalesce(reviews.c.second, reviews.c.first)
@@ -55,7 +55,7 @@ class Document(Struct, kw_only=True):
     document_id: str
     owner: str | None
     day: date
-    state: State
+    state: DocumentState
     successor_id: str | None
     media_type: str
     title: str
@@ -85,9 +85,10 @@ class Review(Struct):
     opened_at: datetime
 
 
-class NearDuplicate(Struct):
+class NearDuplicate(Struct, frozen=True):
     document_id: str
-    similarity: float
+    similarity: float | None
+    """None between two members of a group: each was compared with the principal, not with the other."""
 
 
 _FIELDS = Delivery.__struct_fields__
@@ -95,7 +96,7 @@ _PUBLIC_COLUMNS = DELIVERIES.with_only_columns(*DELIVERIES.selected_columns[*_FI
 _BY_COLUMN = {column: _PUBLIC_COLUMNS.where(deliveries.c[column].in_(KEYS)) for column in ("id", "document")}
 
 
-def deliveries_at(connection: Connection, row_ids: Collection[int], column: str = "id") -> dict[int, Delivery]:
+def load_deliveries(connection: Connection, row_ids: Collection[int], column: str = "id") -> dict[int, Delivery]:
     """Loads the deliveries that have one of the row ids in `column`. They come by row id, in order of arrival."""
     found = {}
     for *values, row_id in sorted(for_keys(connection, _BY_COLUMN[column], row_ids), key=itemgetter(-1)):
@@ -108,35 +109,35 @@ def deliveries_at(connection: Connection, row_ids: Collection[int], column: str 
     return found
 
 
-def documents_at(
+def load_documents(
     home: Home, connection: Connection, row_ids: Collection[int], *, text: bool = True
 ) -> dict[int, Document]:
     """Loads documents by row id, in the order given, live or not. Without `text`, that and the body are empty."""
-    return documents_of(home, connection, document_rows(connection, row_ids), row_ids, text=text)
+    return documents_from_rows(home, connection, document_rows(connection, row_ids), row_ids, text=text)
 
 
-def documents_of(
+def documents_from_rows(
     home: Home, connection: Connection, rows: Mapping[int, DocumentRow], sourced: Collection[int], *, text: bool = True
 ) -> dict[int, Document]:
     """Makes documents of rows that have been read. Only those whose row ids are in `sourced` get their sources."""
-    texts = bodies(connection, rows) if text else {}
+    texts = load_bodies(connection, rows) if text else {}
     sources: dict[str | None, list[Delivery]] = {}
-    for delivery in deliveries_at(connection, sourced, "document").values():
+    for delivery in load_deliveries(connection, sourced, "document").values():
         sources.setdefault(delivery.document_id, []).append(delivery)
-    matcher = Matcher(home.settings.invoices)
+    matcher = InvoiceMatcher(home.settings.invoices)
     return {
         key: _document(row, matcher, sources.get(row.document_id, []), *texts.get(key, ("", "")))
         for key, row in rows.items()
     }
 
 
-def _document(row: DocumentRow, matcher: Matcher, sources: list[Delivery], text: str, body: str) -> Document:
+def _document(row: DocumentRow, matcher: InvoiceMatcher, sources: list[Delivery], text: str, body: str) -> Document:
     invoice = best_invoice(row.invoices)
     return Document(
         document_id=row.document_id,
         owner=row.owner or None,
         day=date.fromisoformat(row.day),
-        state=State(row.state),
+        state=DocumentState(row.state),
         successor_id=row.successor_id,
         media_type=row.media_type,
         title=row.title,
@@ -148,7 +149,7 @@ def _document(row: DocumentRow, matcher: Matcher, sources: list[Delivery], text:
         principal=row.principal in (None, row.id),
         principal_id=row.principal_id,
         similarity=1.0 if row.principal == row.id else row.similarity,
-        invoice=matcher.public(row.owner, invoice) if invoice else None,
+        invoice=matcher.to_record(row.owner, invoice) if invoice else None,
         sources=sources,
         text=text,
         body=body,
@@ -157,7 +158,7 @@ def _document(row: DocumentRow, matcher: Matcher, sources: list[Delivery], text:
 
 def best_invoice(invoices: bytes | None) -> Invoice | None:
     """Unpacks the reading that stands for a document from its `invoices` column."""
-    return next(iter(readings_of(invoices)), None)
+    return next(iter(decode_invoices(invoices)), None)
 
 
 def find_documents(connection: Connection, document_ids: Iterable[str]) -> list[Any]:
@@ -173,8 +174,8 @@ def delivery_pages(home: Home, selection: Selection = Selection()) -> Iterator[l
     """Yields each selected delivery once, from one snapshot."""
     selected = select(deliveries.c.id).where(*selection.of(deliveries)).order_by(deliveries.c.id)
     with home.ledger.read() as connection, connection.scalars(selected) as row_ids:
-        for page in row_ids.partitions(PAGE):
-            yield list(deliveries_at(connection, page).values())
+        for page in row_ids.partitions(PAGE_SIZE):
+            yield list(load_deliveries(connection, page).values())
 
 
 def open_reviews(home: Home, selection: Selection = Selection()) -> list[Review]:

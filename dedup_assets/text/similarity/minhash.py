@@ -57,7 +57,7 @@ class MinHashes(Struct):
         return np.concatenate((ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]))
 
 
-def sign(texts: Sequence[str], *, shingles_only: bool = False) -> MinHashes:
+def minhash_texts(texts: Sequence[str], *, shingles_only: bool = False) -> MinHashes:
     """Returns the texts' shingles and, unless `shingles_only`, their MinHash signatures."""
     encoded = [text.encode("utf-8", "replace") for text in texts]
     ends = np.cumsum([len(each) for each in encoded], dtype=np.int64)
@@ -74,7 +74,7 @@ def lean_minhash(text: str) -> "LeanMinHash":
     """Returns the text's signature, for use with datasketch. It is comparable only with others made here."""
     from datasketch import LeanMinHash
 
-    return LeanMinHash(seed=SEED, hashvalues=sign([text]).signatures[0], scheme="affine32")
+    return LeanMinHash(seed=SEED, hashvalues=minhash_texts([text]).signatures[0], scheme="affine32")
 
 
 @cache

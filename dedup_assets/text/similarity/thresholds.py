@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from dedup_assets.settings import Grouping
+from dedup_assets.settings import GroupingSettings
 
 
-class Subject(Struct, array_like=True, gc=False):
+class GroupingInput(Struct, array_like=True, gc=False):
     owner: str
     text: str
     """Without boilerplate."""
@@ -16,7 +16,7 @@ class Subject(Struct, array_like=True, gc=False):
     ocr: bool = False
 
 
-def threshold_between(one: Subject, other: Subject, grouping: Grouping) -> float:
+def threshold_between(one: GroupingInput, other: GroupingInput, grouping: GroupingSettings) -> float:
     """Returns the stricter of their types' thresholds, less the allowance if one may be a conversion of the other."""
     by_type, default = grouping.thresholds, grouping.threshold
     stricter = max(by_type.get(one.type, default), by_type.get(other.type, default))
@@ -24,5 +24,5 @@ def threshold_between(one: Subject, other: Subject, grouping: Grouping) -> float
     return round(stricter - grouping.conversion_allowance, 6) if converted else stricter
 
 
-def lowest_threshold(grouping: Grouping) -> float:
+def lowest_threshold(grouping: GroupingSettings) -> float:
     return min([grouping.threshold, *grouping.thresholds.values()]) - grouping.conversion_allowance

@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from dedup_assets.cli import terminal
-from dedup_assets.cli.invocation import Invocation, JsonOption, opened, selected
+from dedup_assets.cli.invocation import Invocation, JsonOption, open_home, parse_selection
 from dedup_assets.cli.running import hand_off, process
-from dedup_assets.cli.status import Status
+from dedup_assets.cli.status import ExitStatus
 from dedup_assets.errors import UsageError
-from dedup_assets.reports.wording import counted
+from dedup_assets.reports.wording import pluralise
 
 
 def delete(
@@ -29,15 +29,15 @@ def delete(
     if bool(named) == bool(owner):
         raise UsageError("name the documents, or give --purge --owner NAME, but not both")
     settings = invocation.settings()
-    with opened(settings) as home:
+    with open_home(settings) as home:
         if purge:
             from dedup_assets.actions.purge import purge as erase
 
-            erase(home, named, selected(settings, owner or None).owner)
-            terminal.say(f"Erased {counted(len(named), 'document') if named else f'all that {owner} had'}.")
+            erase(home, named, parse_selection(settings, owner or None).owner)
+            terminal.echo(f"Erased {pluralise(len(named), 'document') if named else f'all that {owner} had'}.")
         else:
             lifecycle.delete(home, named)
-            terminal.say(f"Deleted {counted(len(named), 'document')}; `dedup-assets restore` undoes it.")
+            terminal.echo(f"Deleted {pluralise(len(named), 'document')}; `dedup-assets restore` undoes it.")
         hand_off(home)
 
 
@@ -47,9 +47,9 @@ def restore(
     """Bring deleted documents back."""
     from dedup_assets.actions import lifecycle
 
-    with opened(invocation.settings()) as home:
+    with open_home(invocation.settings()) as home:
         for named, now in lifecycle.restore(home, document_ids).items():
-            terminal.say(f"Restored {named}" + ("." if named == now else f", and merged it into its copy {now}."))
+            terminal.echo(f"Restored {named}" + ("." if named == now else f", and merged it into its copy {now}."))
         hand_off(home)
 
 
@@ -60,16 +60,16 @@ def split(
         str | None, typer.Option(metavar="RANGES", help="Each part's pages, as in 1-2,3,4-6; or `each`.")
     ] = None,
     json: JsonOption = False,
-) -> Status:
+) -> ExitStatus:
     """Split a scanned stack of invoices into its parts.
 
     Every page has to be in exactly one part. The parts go through the pipeline, and the stack is retired.
     """
     from dedup_assets.actions.stacks import split_pages
-    from dedup_assets.reports import receipt
+    from dedup_assets.reports import run_summary
     from dedup_assets.store.views import Selection
 
-    with opened(invocation.settings()) as home:
-        began = receipt.mark(home)
+    with open_home(invocation.settings()) as home:
+        began = run_summary.checkpoint(home)
         split_pages(home, document_id, pages)
         return process(invocation, home, began, Selection(), json=json)

@@ -10,11 +10,11 @@ from msgspec import Struct
 
 from dedup_assets import feeds
 from dedup_assets.errors import DedupError, UsageError
-from dedup_assets.feeds.filters import filters_for, first_refusal
-from dedup_assets.feeds.folder.disk import location_of
-from dedup_assets.feeds.listing import listed
-from dedup_assets.feeds.locations import Place, place_of
-from dedup_assets.settings import FeedSettings, Settings, owner_name
+from dedup_assets.feeds.filters import filters_for, first_failed_filter
+from dedup_assets.feeds.folder.disk import location_of_path
+from dedup_assets.feeds.listing import with_owner_and_day
+from dedup_assets.feeds.locations import LocationKind, location_kind
+from dedup_assets.settings import FeedSettings, Settings, normalise_owner
 
 
 class PreviewedItem(Struct):
@@ -54,12 +54,12 @@ def given_feeds(
     # A standing feed without a name is named by its location, just as these are.
     made = [_with_settings_of(standing[feed.name], feed) if feed.name in standing else feed for feed in made]
     if owner is not None:
-        made = [feed.model_copy(update={"owner": owner_name(owner), "owner_pattern": None}) for feed in made]
+        made = [feed.model_copy(update={"owner": normalise_owner(owner), "owner_pattern": None}) for feed in made]
     return list({(feed.location, feed.kind): feed for feed in made}.values())
 
 
 def _location(source: str) -> str:
-    return source if "://" in source else location_of(str(Path(source).expanduser().resolve()))
+    return source if "://" in source else location_of_path(str(Path(source).expanduser().resolve()))
 
 
 def _with_settings_of(standing: FeedSettings, given: FeedSettings) -> FeedSettings:
@@ -71,7 +71,7 @@ def _with_settings_of(standing: FeedSettings, given: FeedSettings) -> FeedSettin
 
 
 def _server(location: str) -> list[str]:
-    return [] if place_of(location) is Place.DISK else location.split("/")[:3]
+    return [] if location_kind(location) is LocationKind.DISK else location.split("/")[:3]
 
 
 def require_listable(settings: Settings, feed: FeedSettings) -> None:
@@ -79,9 +79,9 @@ def require_listable(settings: Settings, feed: FeedSettings) -> None:
 
     A remote manifest is left to the run's own listing: trying it means downloading it, and a link may work only once.
     """
-    if feed.kind == "manifest" and place_of(feed.location) is not Place.DISK:
+    if feed.kind == "manifest" and location_kind(feed.location) is not LocationKind.DISK:
         require_valid(settings, feed)
-    elif problem := try_feed(settings, feed, 1, fetch=False).problem:
+    elif problem := preview_feed(settings, feed, 1, fetch=False).problem:
         raise UsageError(problem)
 
 
@@ -89,14 +89,14 @@ def require_valid(settings: Settings, feed: FeedSettings) -> None:
     feeds.open_feed(feed, settings).close()
 
 
-def try_feed(settings: Settings, feed: FeedSettings, count: int, *, fetch: bool = True) -> FeedTestResult:
+def preview_feed(settings: Settings, feed: FeedSettings, count: int, *, fetch: bool = True) -> FeedTestResult:
     """Lists the first items, and starts to fetch one of them: a feed may be listed and still refuse its files."""
     result, filters = FeedTestResult(feeds.redact(feed.name)), filters_for(feed)
     try:
         with ExitStack() as stack:
             opened = stack.enter_context(closing(feeds.open_feed(feed, settings)))
-            items = list(islice(listed(feed, opened.items(feeds.Cursor())), count))
-            skips = [item.skip or first_refusal(filters, item, item.day or settings.today()) for item in items]
+            items = list(islice(with_owner_and_day(feed, opened.items(feeds.Cursor())), count))
+            skips = [item.skip or first_failed_filter(filters, item, item.day or settings.today()) for item in items]
             result.items = [
                 PreviewedItem(feeds.redact(item.source_id), item.owner or None, item.day, skip[1] if skip else None)
                 for item, skip in zip(items, skips, strict=True)

@@ -29,7 +29,7 @@ def create_or_migrate(ledger: "Ledger") -> None:
             return
     with ledger.lock("format"):
         if ledger.on_sqlite:
-            with ledger.outside_transactions() as connection:
+            with ledger.autocommit() as connection:
                 # Only a new file heeds it. Pages of 4 KB would be a fifth empty with short texts.
                 connection.exec_driver_sql("PRAGMA page_size = 8192")
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")

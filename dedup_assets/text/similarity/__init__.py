@@ -1,0 +1,1 @@
+"""Finds similar texts: MinHash signatures, LSH candidates, and exact verification."""
