@@ -3,11 +3,13 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import Connection
+from toolz import concat
 
 from dedup_assets.errors import UsageError
 from dedup_assets.home import Home
@@ -151,7 +153,7 @@ def _explain_unknown_bytes(home: Home, file: Path | bytes, owners: list[str]) ->
         proof = next(iter(proofs.values()))
         verdict = f"It would be a duplicate of {documents[0].document_id}, by {REASONS[proof]}."
         return Explanation(verdict=verdict, documents=documents, proof=proof)
-    near = sorted((each for result in results for each in result.near), key=lambda each: -each.similarity)
+    near = sorted(concat(each.near for each in results), key=attrgetter("similarity"), reverse=True)
     verdict = "No document has its bytes, its text or its invoice, so it would be new."
     verdict += f" It is {near[0].similarity:.1%} like {near[0].document_id}." if near else ""
     verdict += next((f" {each.problem}" for each in results if each.problem), "")
