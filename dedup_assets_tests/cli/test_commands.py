@@ -82,7 +82,10 @@ def test_decisions_are_signed_listed_undone_and_handed_off(cli, filled):
 
 def test_a_failed_check_is_status_1_and_well_formed_junit(cli, filled, monkeypatch):
     cli("check", "--deep")
-    results = [checks.Result("a", True, False, "<&>", [HOSTILE]), checks.Result("b", False, False, "stale", [])]
+    results = [
+        checks.CheckResult("a", True, False, "<&>", [HOSTILE]),
+        checks.CheckResult("b", False, False, "stale", []),
+    ]
     monkeypatch.setattr(checks, "run_checks", lambda home, deep: results)
     assert "\x1b" not in cli("check", "--junit", "junit.xml", status=1).out
     suite = ElementTree.parse("junit.xml").find("testsuite")

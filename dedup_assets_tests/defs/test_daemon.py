@@ -49,7 +49,7 @@ def test_under_dagster_dev_each_fault_is_red_alerts_once_and_holds_up_nothing_el
     (tmp_path / "strict").mkdir()
     for number in range(30):
         (tmp_path / f"strict/{number}.txt").write_text(prose(number))
-    harness.run(harness.manifest([{"id": "first", "text": prose(1), "owner": "acme"}]))
+    harness.run(harness.manifest([{"id": "first", "text": prose(1), "owner": "acme", "received": "2025-06-01"}]))
     forget_claims(harness)
     with harness.home, web_server() as hook, instance.open_instance(harness.home) as dagster:
         environment = configure(harness, FEEDS) | {"DEDUP_ASSETS_ALERT_URL": hook.serve("/alerts", Reply())}

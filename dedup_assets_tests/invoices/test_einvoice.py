@@ -183,11 +183,11 @@ def test_a_page_that_disagrees_with_its_xml_goes_to_a_person(page, conflict):
 def test_other_documents_load_no_reader():
     program = """
 import sys
-from dedup_assets.invoices import read_invoice, with_fields
+from dedup_assets.invoices import read_invoice, override_fields
 from dedup_assets.records import Block, Kind, Structure
 text = "The account was in credit by 12.50 when the next invoice for the payment came in the post.\\n" * 9
 assert read_invoice(Structure(media_type="text/plain", blocks=[Block(Kind.PARAGRAPH, text)])) is None
-assert with_fields(None, {"category": "news"}, origin="manifest") is None
+assert override_fields(None, {"category": "news"}, origin="manifest") is None
 assert not {"lxml", "iso4217", "pydantic", "dedup_assets.invoices.page"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", program], check=True)

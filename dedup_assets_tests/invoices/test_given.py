@@ -12,7 +12,7 @@ ROW = {"supplier": "Alder Works Ltd", "number": "AW-1041", "issued_on": "2026-08
 
 
 class Fixed:
-    reading_version = "1"
+    version = "1"
 
     def extract(self, structure):
         return ROW if structure.title == "known" else None

@@ -19,17 +19,17 @@ def test_what_is_purged_while_it_is_being_read_is_not_saved(harness, monkeypatch
     harness.list(harness.manifest([{"id": "a", "text": f"confidential {prose(1)}"}]))
     harness.put("box.zip", archive(inner=prose(2)))
     harness.list()
-    real = stage.save_behind
+    real = stage.write_behind
 
     def purge_first(save, results):
         results = list(results)
-        monkeypatch.setattr(stage, "save_behind", real)
+        monkeypatch.setattr(stage, "write_behind", real)
         purge(harness.home, owner="default")
         if stage is extracted_structure:  # the worker stores the archive's member only now
             harness.home.files.put("default", [prose(2).encode()])
         real(save, results)
 
-    monkeypatch.setattr(stage, "save_behind", purge_first)
+    monkeypatch.setattr(stage, "write_behind", purge_first)
     pipeline.process(harness.home)
     with harness.home.ledger.read() as connection:
         kept = [data for table in (structures, texts) for data in connection.scalars(select(table.c.data))]
