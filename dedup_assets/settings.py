@@ -142,14 +142,32 @@ class Supplier(SettingsSection):
     name: str
     aliases: tuple[str, ...] = ()
     vendor_id: str | None = None
+    tax_ids: tuple[str, ...] = ()
+    accounts: tuple[str, ...] = ()
+    """The bank accounts that are approved for paying it."""
     owner: Owner | None = None
     """None applies the entry to every owner."""
+
+
+class Company(SettingsSection):
+    """An owner as invoices address it. None of this is ever taken for a supplier's."""
+
+    owner: Owner = "default"
+    names: tuple[str, ...] = ()
+    addresses: tuple[str, ...] = ()
+    tax_ids: tuple[str, ...] = ()
+    group: str | None = None
+    """The invoices of owners with the same group are compared with each other."""
 
 
 class InvoiceSettings(SettingsSection):
     extractor: str | None = None
     """An extractor of one's own, as `package.module:Class`."""
     suppliers: tuple[Supplier, ...] = ()
+    companies: tuple[Company, ...] = ()
+
+    def company(self, owner: str) -> Company | None:
+        return next((each for each in self.companies if each.owner == owner), None)
 
 
 class ConsumerSettings(SettingsSection):

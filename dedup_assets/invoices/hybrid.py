@@ -13,13 +13,14 @@ from dedup_assets.invoices.recognition import may_be_einvoice, may_be_invoice
 from dedup_assets.invoices.spelling import compact
 from dedup_assets.invoices.suppliers import nearly_same
 from dedup_assets.records import Structure
+from dedup_assets.settings import Company
 
 
-def read_xml_and_pages(structure: Structure, locale: str | None) -> Invoice | None:
+def read_xml_and_pages(structure: Structure, locale: str | None, buyer: Company | None = None) -> Invoice | None:
     """Whichever the file has. Of both, the XML's fields count, and are unsure where the page contradicts them."""
     stated = read_einvoice(filter(may_be_einvoice, structure.embedded_xml))
     has_pages = not structure.media_type.endswith("/xml") and may_be_invoice(structure)
-    printed = read_pages(structure, locale) if has_pages else None
+    printed = read_pages(structure, locale, buyer) if has_pages else None
     if not (stated and printed):
         return stated or printed
     conflicts = tuple(_conflicts(stated, printed, structure))

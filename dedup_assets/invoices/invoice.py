@@ -57,6 +57,56 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Packed `InvoiceContents`. Empty where the fields were given for a file that was not read as an invoice."""
 
 
+class InvoiceLine(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    description: str = ""
+    quantity: str | None = None
+    unit_price: str | None = None
+    """Both are decimals with a point, as they may have more places than the currency."""
+    amount_minor: int
+
+
+class Details(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a ledger needs beyond the six fields. Each is None unless it is sure. Amounts have the total's sign."""
+
+    amount_due_minor: int | None = None
+    """The total, less what has been paid."""
+    due_on: date | None = None
+    net_minor: int | None = None
+    tax_minor: int | None = None
+    order_number: str | None = None
+    bank_account: str | None = None
+    """The one to pay into: the first of `Evidence.accounts` that the file names."""
+    supplier_tax_id: str | None = None
+    """Letters and digits alone, in upper case."""
+    buyer: str | None = None
+    buyer_tax_id: str | None = None
+    lines: tuple[InvoiceLine, ...] = ()
+
+
+class RelationKind(StrEnum):
+    REPLACES = "replaces"
+    CREDITS = "credits"
+    SETTLES = "settles"
+
+
+class Reference(Struct, frozen=True):
+    """Another invoice of the same supplier that a file names, and what the file does to it."""
+
+    kind: RelationKind
+    number: str
+
+
+class NotOwed(StrEnum):
+    """Why a file that is headed as an invoice asks for no payment. Each is a reason in `held`."""
+
+    PRO_FORMA = "pro_forma"
+    ADVICE = "advice"
+    CUSTOMS_ONLY = "customs_only"
+    CANCELLED = "cancelled"
+    PAID = "paid"
+    DIRECT_DEBIT = "direct_debit"
+
+
 class Invoice(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The six fields that identify an invoice, each None where unknown, and what is known about them."""
 
@@ -70,6 +120,15 @@ class Invoice(Struct, frozen=True, kw_only=True, omit_defaults=True):
     places: dict[str, FieldSource] = {}
     unsure: tuple[str, ...] = ()
     """Fields whose value is only the likeliest reading. They are reported, but prove nothing."""
+    details: Details = Details()
+    references: tuple[Reference, ...] = ()
+    not_owed: tuple[NotOwed, ...] = ()
+    receipt: bool = False
+    """It calls itself a receipt. It may be the only invoice of its purchase, or confirm that another was paid."""
+    vendor_id: str | None = None
+    """The user's own code for the supplier, where a manifest gives one."""
+    date_is_posting: bool = False
+    """`issued_on` is the day on which a ledger posted it, which may be weeks after it was issued."""
     evidence: Evidence = Evidence()
     conflicts: tuple[str, ...] = ()
     """Fields, and the BANK_ACCOUNT, on which the page disagrees with the XML, or with the fields that were given."""

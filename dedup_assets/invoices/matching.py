@@ -4,10 +4,11 @@ from enum import StrEnum
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct
 
 from dedup_assets.invoices.invoice import FIELDS, Discrepancy, FieldOrigin, Invoice
 from dedup_assets.invoices.numbers import loose_key, misreadings, skeleton
+from dedup_assets.invoices.record import public_record
 from dedup_assets.invoices.suppliers import nearly_same, normalise_supplier
 
 if TYPE_CHECKING:
@@ -94,12 +95,8 @@ class InvoiceMatcher:
 
     def to_record(self, owner: str, invoice: Invoice) -> dict[str, Any]:
         """The form in which exports and consumers get an invoice."""
-        places = {field: {"page": None, "box": None} | to_builtins(place) for field, place in invoice.places.items()}
-        return {field: to_builtins(getattr(invoice, field)) for field in FIELDS} | {
-            "vendor_id": entry.vendor_id if (entry := self._entry(owner, invoice)) else None,
-            "unsure": list(invoice.unsure),
-            "places": places,
-        }
+        entry = self._entry(owner, invoice)
+        return public_record(invoice, (entry.vendor_id if entry else None) or invoice.vendor_id)
 
     def _entry(self, owner: str, invoice: Invoice) -> "Supplier | None":
         name = normalise_supplier(invoice.supplier or "")

@@ -14,9 +14,9 @@ from dedup_assets.plugins import load_plugin
 from dedup_assets.records import Structure
 
 if TYPE_CHECKING:
-    from dedup_assets.settings import Settings
+    from dedup_assets.settings import Company, Settings
 
-VERSION = 4
+VERSION = 5
 """Raise it when the same structure gives another invoice, or the same invoice other keys."""
 
 
@@ -35,10 +35,13 @@ def reading_version(settings: "Settings") -> str:
     named = settings.invoices.extractor
     aliases = [(entry.owner, entry.name, entry.aliases) for entry in settings.invoices.suppliers if entry.aliases]
     own = (named, _extractor(named).version) if named else None
-    return f"{VERSION}.{suppliers.VERSION}.{blake2b(repr((aliases, own)).encode(), digest_size=4).hexdigest()}"
+    shaping = repr((aliases, own, settings.invoices.companies))
+    return f"{VERSION}.{suppliers.VERSION}.{blake2b(shaping.encode(), digest_size=4).hexdigest()}"
 
 
-def read_invoice(structure: Structure, locale: str | None = None, extractor: str | None = None) -> Invoice | None:
+def read_invoice(
+    structure: Structure, locale: str | None = None, extractor: str | None = None, buyer: "Company | None" = None
+) -> Invoice | None:
     """The file's invoice, or None for any other document. `locale` resolves what the file leaves ambiguous."""
     fields = _extractor(extractor).extract(structure) if extractor else None
     if not fields and is_no_invoice(structure):
@@ -47,7 +50,7 @@ def read_invoice(structure: Structure, locale: str | None = None, extractor: str
     from dedup_assets.invoices.page.cells import with_remainder
 
     invoice = override_fields(
-        read_xml_and_pages(structure, locale), fields or {}, origin=FieldOrigin.EXTRACTOR, locale=locale
+        read_xml_and_pages(structure, locale, buyer), fields or {}, origin=FieldOrigin.EXTRACTOR, locale=locale
     )
     return with_remainder(invoice, structure) if invoice else None
 

@@ -80,7 +80,7 @@ def unstored_file(home: Home, data: bytes, owner: str = "") -> FileTask:
 def read_file(normaliser: Normaliser, file: FileTask) -> tuple[Structure, StoredText]:
     structure = read_within_limits(file.job.size, file.read, file.options)
     structure.members = []
-    return structure, normaliser.text(structure, None)
+    return structure, normaliser.text(structure, file.job.owner, None)
 
 
 def _case(owner: str, data: bytes) -> DeliveryFacts:

@@ -21,6 +21,7 @@ from dedup_assets.invoices.page.titles import ALONE
 from dedup_assets.invoices.page.totals import read_total
 from dedup_assets.invoices.recognition import OPENING_PAGES
 from dedup_assets.records import Structure
+from dedup_assets.settings import Company
 from dedup_assets.text.dates import DateOrder
 
 _MAX_OPENING_LINES = 400
@@ -28,7 +29,7 @@ _ATTACHED = re.compile(r"attach|enclosed|anbei|anhang|anlage|ci-joint|piece join
 _COMMA_CURRENCIES = frozenset({"TND", "LYD"})
 
 
-def read_pages(structure: Structure, locale: str | None) -> Invoice | None:
+def read_pages(structure: Structure, locale: str | None, buyer: Company | None = None) -> Invoice | None:
     """The first payable document in the file, or else the first document that quotes an invoice."""
     parts = _parts(structure)
     documents = [part for part in parts if part[0].opens_document]

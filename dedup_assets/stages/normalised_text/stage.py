@@ -35,13 +35,13 @@ class Normaliser(NamedTuple):
 
     version: str
     proofs: list[Proof]
-    extractor: str | None
+    reading: InvoiceSettings
 
     @classmethod
     def of(cls, settings: Settings) -> "Normaliser":
-        return cls(version(settings), proofs.enabled(settings), settings.invoices.extractor)
+        return cls(version(settings), proofs.enabled(settings), _for_reading(settings))
 
-    def text(self, structure: Structure, locale: str | None, afresh: Structure | None = None) -> StoredText:
+    def text(self, structure: Structure, owner: str, locale: str | None, afresh: Structure | None = None) -> StoredText:
         """Normalises a structure. Whatever breaks, the document is loaded with the text that there is, and flagged.
 
         `afresh` is how today's reader sees a file that an earlier one has read. Its copies are found by that.
@@ -51,7 +51,7 @@ class Normaliser(NamedTuple):
             text = normalise.normalise(structure)
             reading = ParsedFile(afresh, normalise.normalise(afresh)) if afresh else ParsedFile(structure, text)
             structure = replace(structure, links=reading.structure.links)
-            invoice = invoices.read_invoice(structure, locale, self.extractor)
+            invoice = invoices.read_invoice(structure, locale, self.reading.extractor, self.reading.company(owner))
             return _packed(self.version, text, encode_keys(self.proofs, reading), invoice)
         except Exception:
             _log.exception("A text could not be normalised; its document will be flagged `unchecked`.")
@@ -73,15 +73,21 @@ class NormalisingTask(NamedTuple):
     content: int
     structure: bytes
     normaliser: Normaliser
+    owner: str
     locale: str | None
     file: FileTask | None
     """If an earlier reader made the structure."""
 
 
 def version(settings: Settings) -> str:
-    """Returns the version of texts. Suppliers' aliases are left out: they change how invoices compare, not read."""
-    reading = settings.model_copy(update={"invoices": InvoiceSettings(extractor=settings.invoices.extractor)})
+    """Returns the version of texts."""
+    reading = settings.model_copy(update={"invoices": _for_reading(settings)})
     return f"{normalise.VERSION}.{proofs.version(settings)}+{invoices.reading_version(reading)}"
+
+
+def _for_reading(settings: Settings) -> InvoiceSettings:
+    """Leaves out the suppliers: they change how invoices compare, not how they are read."""
+    return InvoiceSettings(extractor=settings.invoices.extractor, companies=settings.invoices.companies)
 
 
 def normalise_texts(home: Home, scope: Scope) -> Report:
@@ -116,7 +122,7 @@ def _texts(home: Home, batch: list[list[ContentJob]]) -> dict[int, StoredText]:
     }
     normaliser = Normaliser.of(home.settings)
     tasks = [
-        NormalisingTask(key, packed[key], normaliser, _locale(home, same), files.get(key))
+        NormalisingTask(key, packed[key], normaliser, same[0].owner, _locale(home, same), files.get(key))
         for key, same in zip(ids, batch, strict=True)
     ]
     failed = _packed(BROKEN, NormalisedText(""))
@@ -136,7 +142,8 @@ def _normalise(task: NormalisingTask) -> StoredText:
         with suppress(FileNotFoundError):
             afresh = formats.read(task.file.read(), task.file.options.without_ocr())
     locked = afresh and "locked" in afresh.flags
-    return task.normaliser.text(blobs.unpack_structure(task.structure), task.locale, None if locked else afresh)
+    structure = blobs.unpack_structure(task.structure)
+    return task.normaliser.text(structure, task.owner, task.locale, None if locked else afresh)
 
 
 def _packed(
