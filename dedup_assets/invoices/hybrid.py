@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from dedup_assets.invoices.contents import pack, unpack
-from dedup_assets.invoices.einvoice import read_einvoice
+from dedup_assets.invoices.einvoice.reader import read_einvoice
 from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, PAYABLE, Invoice, InvoiceKind
 from dedup_assets.invoices.overrides import conflicting_fields
 from dedup_assets.invoices.page.reader import read_pages

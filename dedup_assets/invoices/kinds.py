@@ -1,4 +1,4 @@
-"""What documents call themselves, and the type codes of e-invoices."""
+"""What documents call themselves."""
 
 from dedup_assets.invoices.invoice import InvoiceKind
 from dedup_assets.invoices.spelling import compact
@@ -57,13 +57,4 @@ TITLES = {
         extracto de cuenta, rekeningoverzicht, betaalspecificatie, estratto conto""",
 }
 
-# UNTDID 1001 and FatturaPA. Every other code in an e-invoice is some sort of invoice.
-_CODES = {
-    InvoiceKind.INVOICE: "380",
-    InvoiceKind.CREDIT_NOTE: "81 83 261 262 296 308 381 396 420 458 502 503 532 td04 td08",
-    InvoiceKind.CORRECTION: "384 471 472 473",
-    InvoiceKind.SELF_BILLED: "389 500 501 527",
-    InvoiceKind.PRO_FORMA: "325",
-}
-KIND_OF_CODE = {code: kind for kind, codes in _CODES.items() for code in codes.split()}
 KIND_OF_TITLE = {compact(title): kind for kind, titles in TITLES.items() for title in titles.split(",")}

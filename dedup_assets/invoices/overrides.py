@@ -11,8 +11,10 @@ from msgspec.structs import replace
 from dedup_assets.errors import UsageError
 from dedup_assets.invoices.amounts import parse_amount, to_minor
 from dedup_assets.invoices.currencies import OF_COUNTRY, country_of_locale, decimals_of, find_currencies
+from dedup_assets.invoices.details import details_under
+from dedup_assets.invoices.einvoice.type_codes import KIND_OF_CODE
 from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, FieldOrigin, FieldSource, Invoice, InvoiceKind
-from dedup_assets.invoices.kinds import KIND_OF_CODE, KIND_OF_TITLE
+from dedup_assets.invoices.kinds import KIND_OF_TITLE
 from dedup_assets.invoices.numbers import loose_key, normalise_number
 from dedup_assets.invoices.spelling import compact
 from dedup_assets.text.dates import order_of_country, parse_date
@@ -114,6 +116,7 @@ def _overlay(invoice: Invoice, values: dict[str, Any], origin: FieldOrigin) -> I
         result,
         places={field: places[field] for field in result.known if field in places},
         unsure=tuple(field for field in result.known if field in unsure),
+        details=details_under(invoice, result.total_minor, result.currency),
         conflicts=tuple(sorted(conflicts)),
         printed=(invoice.printed or invoice) if conflicts else None,
     )

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from msgspec import Struct, inspect
 
+from dedup_assets.invoices.invoice import Details
 from dedup_assets.store.sql.bulk import batched_by_weight
 
 _ROW_GROUP_PAGES = 2_000
@@ -21,10 +22,6 @@ _SCALARS = {
     inspect.DateType: pa.date32(),
     inspect.DateTimeType: pa.timestamp("us", "UTC"),
 }
-_INVOICE = pa.struct(
-    dict.fromkeys(("supplier", "vendor_id", "number", "issued_on", "currency", "kind"), pa.string())
-    | {"total_minor": pa.int64()}
-)
 
 
 def to_table(record: type[Struct], pages: Iterable[list[Any]]) -> pa.Table:
@@ -51,9 +48,17 @@ def _arrow_type(kind: inspect.Type) -> pa.DataType:
             return pa.list_(_arrow_type(item))
         case inspect.StructType(fields=fields):
             return pa.struct(
-                {each.name: _INVOICE if each.name == "invoice" else _arrow_type(each.type) for each in fields}
+                {each.name: _invoice_type() if each.name == "invoice" else _arrow_type(each.type) for each in fields}
             )
     return _SCALARS.get(type(kind), pa.string())
+
+
+def _invoice_type() -> pa.DataType:
+    """An invoice's record without the places of its fields. Its dates are text, as they are in the record."""
+    texts = dict.fromkeys(("supplier", "vendor_id", "number", "issued_on", "currency", "kind"), pa.string())
+    totals = dict.fromkeys(("total_minor", "signed_total_minor"), pa.int64())
+    details = {each.name: each.type for each in _arrow_type(inspect.type_info(Details))}
+    return pa.struct(texts | totals | details | {"due_on": pa.string()})
 
 
 def _batches(schema: pa.Schema, pages: Iterable[list[Any]]) -> Iterator[pa.RecordBatch]:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from dedup_assets import ids
 from dedup_assets.home import Home
+from dedup_assets.invoices.record import with_all_keys
 from dedup_assets.reports.entities import PAGE_CHARACTERS, PAGE_SIZE, Document, documents_from_rows, load_deliveries
 from dedup_assets.store import outbox, views
 from dedup_assets.store.outbox import ChangeKind, Published
@@ -119,7 +120,7 @@ class ChangeReader:
                     successor_id=named[then.successor].document_id if then.successor in named else None,
                     flags=then.flags,
                     held=then.held,
-                    invoice=then.invoice,
+                    invoice=then.invoice and with_all_keys(then.invoice),
                     sources=[each for each in different if each.document_id == document_id]
                     if listed
                     else document.sources,

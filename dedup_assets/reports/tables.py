@@ -14,6 +14,7 @@ from sqlalchemy import Connection, select
 from dedup_assets.errors import UsageError
 from dedup_assets.home import Home
 from dedup_assets.invoices import FIELDS
+from dedup_assets.invoices.record import DETAILS
 from dedup_assets.records import Box, Kind
 from dedup_assets.reports import entities
 from dedup_assets.reports.changes import Change, change_pages
@@ -161,7 +162,7 @@ def write(table: TableName, pages: Iterable[list[Any]], file_format: FileFormat,
 def _csv_rows(record: type[Struct], pages: Iterable[list[Any]]) -> Iterator[Iterable[str]]:
     """Yields the header and the rows. An invoice's fields get a column each; other lists and objects are JSON."""
     names = [name for name in record.__struct_fields__ if name != "invoice"]
-    invoice_fields = FIELDS if "invoice" in record.__struct_fields__ else ()
+    invoice_fields = (*FIELDS, *DETAILS, "vendor_id") if "invoice" in record.__struct_fields__ else ()
     yield [*names, *(f"invoice_{name}" for name in invoice_fields)]
     for each in chain.from_iterable(pages):
         invoice = getattr(each, "invoice", None) or {}

@@ -12,12 +12,15 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
+from typing import Any
 
+import msgspec
 from sqlalchemy import select
 
 from dedup_assets import ids
 from dedup_assets.home import Home
 from dedup_assets.invoices.currencies import decimals_of
+from dedup_assets.invoices.record import DETAILS
 from dedup_assets.records import PURGED
 from dedup_assets.reports.changes import Change
 from dedup_assets.reports.originals import original_bytes
@@ -29,8 +32,12 @@ from dedup_assets.store.schema.intake import contents
 
 _TABLE = "changes.csv"
 _INVOICE = ("supplier", "vendor_id", "number", "issued_on", "total_minor", "currency", "kind")
-COLUMNS = ("idempotency_key", "replaces", "change", "document_id", "owner", "file", "held", *_INVOICE, "total")
-_OF_THE_DOCUMENT = ("file", "held", *_INVOICE, "total")
+_FIRST_COLUMNS = ("idempotency_key", "replaces", "change", "document_id", "owner", "file", "held", *_INVOICE, "total")
+"""All that a table has which version 0.1.0 began."""
+COLUMNS = (*_FIRST_COLUMNS, "signed_total", *DETAILS)
+_OF_THE_DOCUMENT = COLUMNS[COLUMNS.index("file") :]
+_MAX_CELL = 32_767
+"""The most characters that a spreadsheet takes. Python's `csv` module, too, fails on a much longer cell."""
 _WHOLE = documents.c.flags.endswith(PURGED)
 """False for a mail or an archive that only held something that was purged."""
 _PURGED = (
@@ -55,15 +62,17 @@ class FolderConsumer:
         if document and (change.kind == ChangeKind.ADDED or (change.body_changed and change.kind not in ENDINGS)):
             name = _safe_name(document.document_id) + (mimetypes.guess_extension(document.media_type) or ".bin")
             self._replace(folder / name, original_bytes(self._home, change.document_id), folder.stat().st_mode & 0o666)
-        invoice = (document.invoice if document else None) or {}
-        minor = invoice.get("total_minor")
-        total = None if minor is None else Decimal(minor).scaleb(-decimals_of(invoice.get("currency")))
         row = [change.idempotency_key, change.replaces, change.kind, change.document_id, change.owner, name]
-        row += [" ".join(document.held if document else ()), *map(invoice.get, _INVOICE)]
+        row += [" ".join(document.held if document else ())]
+        row += map(_invoice_cells((document.invoice if document else None) or {}).get, COLUMNS[len(row) :])
         # One row is one line, which is what lets `_keys_in` find a torn one.
-        cells = [*(_cell(cell) if isinstance(cell, str) else cell for cell in row), total]
-        with (folder / _TABLE).open("ab") as file:
-            file.write(_lines([cells] if file.tell() else [COLUMNS, cells]))
+        cells = [_cell(cell) if isinstance(cell, str) else cell for cell in row]
+        with (folder / _TABLE).open("ab+") as file:
+            file.seek(0)
+            header = file.readline()
+            # A table keeps the columns that it was begun with, since a program may be in the middle of it.
+            width = len(_FIRST_COLUMNS if header.count(b",") < len(_FIRST_COLUMNS) else COLUMNS)
+            file.write(_lines([cells[:width]] if header else [COLUMNS, cells]))
             file.flush()
             os.fsync(file.fileno())
 
@@ -100,6 +109,17 @@ class FolderConsumer:
             if group is not None and hasattr(os, "chown"):
                 with suppress(PermissionError):
                     os.chown(file.name, -1, group)
+
+
+def _invoice_cells(invoice: dict[str, Any]) -> dict[str, object]:
+    """The invoice's record, with its lines as JSON and its totals as decimals too."""
+    lines = msgspec.json.encode(invoice["lines"]).decode() if invoice.get("lines") else ""
+    totals = {
+        name: Decimal(minor).scaleb(-decimals_of(invoice["currency"]))
+        for name in ("total", "signed_total")
+        if (minor := invoice.get(f"{name}_minor")) is not None
+    }
+    return invoice | totals | {"lines": lines if len(lines) <= _MAX_CELL else ""}
 
 
 def _blanked(line: bytes, blanks: Mapping[str, tuple[str, ...]]) -> bytes:

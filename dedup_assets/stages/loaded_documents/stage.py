@@ -12,7 +12,8 @@ from sqlalchemy import Connection
 
 from dedup_assets import ids
 from dedup_assets.home import Home
-from dedup_assets.invoices import FIELDS, InvoiceMatcher
+from dedup_assets.invoices import InvoiceMatcher
+from dedup_assets.invoices.record import is_amended
 from dedup_assets.records import INVOICE_COPY, DocumentState, Report, Scope
 from dedup_assets.stages.boilerplate.bodies import load_bodies
 from dedup_assets.stages.loaded_documents.tidying import tidy
@@ -176,8 +177,4 @@ def _changes(before: Published | None, now: Published) -> list[ChangeKind]:
 
 
 def _amended(before: Published, now: Published) -> bool:
-    return before.flags != now.flags or _fields(before) != _fields(now)
-
-
-def _fields(published: Published) -> list[object] | None:
-    return [published.invoice[field] for field in FIELDS] if published.invoice else None
+    return before.flags != now.flags or is_amended(before.invoice, now.invoice)

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from dedup_assets.invoices.amounts import to_minor
 from dedup_assets.invoices.contents import LINE, InvoiceContents, XmlValue, digest, pack
 from dedup_assets.invoices.currencies import decimals_of, minor_units
+from dedup_assets.invoices.einvoice.type_codes import KIND_OF_CODE
 from dedup_assets.invoices.invoice import Evidence, FieldOrigin, FieldSource, Invoice, InvoiceKind
-from dedup_assets.invoices.kinds import KIND_OF_CODE
 from dedup_assets.invoices.numbers import normalise_number
 from dedup_assets.invoices.spelling import compact
 from dedup_assets.text.dates import parse_date
