@@ -1,7 +1,6 @@
 """Fields that users give: manifest columns, an extractor's result, a reviewer's corrections."""
 
 from collections.abc import Callable, Mapping
-from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -9,15 +8,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from dedup_assets.errors import UsageError
-from dedup_assets.invoices.amounts import parse_amount, to_minor
-from dedup_assets.invoices.currencies import OF_COUNTRY, country_of_locale, decimals_of, find_currencies
+from dedup_assets.invoices.amounts import to_minor
+from dedup_assets.invoices.columns import cells
+from dedup_assets.invoices.currencies import OF_COUNTRY, country_of_locale, decimals_of
 from dedup_assets.invoices.details import details_under
 from dedup_assets.invoices.einvoice.type_codes import KIND_OF_CODE
 from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, FieldOrigin, FieldSource, Invoice, InvoiceKind
 from dedup_assets.invoices.kinds import KIND_OF_TITLE
-from dedup_assets.invoices.numbers import loose_key, normalise_number
+from dedup_assets.invoices.numbers import loose_key
 from dedup_assets.invoices.spelling import compact
-from dedup_assets.text.dates import order_of_country, parse_date
+from dedup_assets.text.dates import order_of_country
 
 # Within a field, an earlier name wins over a later one.
 _NAMES = {
@@ -44,9 +44,8 @@ _EXPECTED = {
     "currency": "a currency code, such as EUR",
     "kind": f"one of {', '.join(InvoiceKind)}",
 }
-_NO_NAME = frozenset({"", "na", "none", "null", "nan", "unknown", "tbd"})
+_TOTALS = frozenset({"total", "total_minor"})
 _KINDS = {compact(kind): kind for kind in InvoiceKind} | KIND_OF_TITLE | KIND_OF_CODE
-_POINT_COUNTRIES = frozenset({"GB", "US", "KW", "BH", "OM", "JO"})
 
 
 def override_fields(
@@ -75,11 +74,14 @@ def override_fields(
         return invoice
     invoice = invoice or Invoice(fields_only=fields_only)
     given = {field: None if _is_empty(fields[name]) else fields[name] for field, name in names.items()}
-    values = _parse(given, invoice, country_of_locale(locale))
+    values = _parse(given, invoice, country_of_locale(locale), typed=by_reviewer)
     for field, value in values.items() if by_reviewer else ():
         if value is None and (typed := given.get(field, given.get(field.removesuffix("_minor")))) is not None:
             raise UsageError(f"{field}: cannot read {str(typed)[:80]!r}; expected {_EXPECTED[field]}")
-    return _overlay(invoice, values, FieldOrigin(origin))
+    result = _overlay(invoice, values, FieldOrigin(origin))
+    if by_reviewer and invoice.total_minor is not None and result.total_minor is None and not given.keys() & _TOTALS:
+        raise UsageError(f"currency: {result.currency} cannot have this invoice's total; give the total too")
+    return result
 
 
 def conflicting_fields(stated: Invoice, read: Invoice) -> list[str]:
@@ -133,50 +135,38 @@ def _is_empty(value: object) -> bool:
 
 
 def _describes_invoice(fields: set[str]) -> bool:
-    has_total = not fields.isdisjoint({"total", "total_minor"})
+    has_total = not fields.isdisjoint(_TOTALS)
     if "number" in fields:
         return has_total or "supplier" in fields
     return has_total and {"supplier", "issued_on"} <= fields
 
 
-def _parse(given: Mapping[str, object], invoice: Invoice, country: str | None) -> dict[str, Any]:
-    """Each given field in its stored form, or None where it cannot be read."""
-    parsers: dict[str, Callable[[str], object]] = {
-        "supplier": lambda text: None if compact(text) in _NO_NAME else text,
-        "number": normalise_number,
-        "issued_on": lambda text: parse_date(text, order_of_country(country)),
-        "currency": lambda text: _currency(text.upper(), invoice, country),
-        "kind": lambda text: _KINDS.get(compact(text)),
+def _parse(given: Mapping[str, object], invoice: Invoice, country: str | None, *, typed: bool) -> dict[str, Any]:
+    """Each given field in its stored form, or None where it cannot be read. A person has `typed` them."""
+    likely = invoice.currency, OF_COUNTRY.get(country or "")
+    parsers: dict[str, Callable[[object], object]] = {
+        "supplier": cells.read_name,
+        "number": cells.read_number,
+        "issued_on": lambda cell: cells.read_date(cell, order_of_country(country)),
+        "currency": lambda cell: cells.read_currency(cell, likely),
+        "kind": lambda cell: _KINDS.get(compact(cells.cell_text(cell))),
     }
-    values: dict[str, Any] = {field: parse(_text(given[field])) for field, parse in parsers.items() if field in given}
-    if currency := _currency(_text(given.get("total")), invoice, country):
+    values: dict[str, Any] = {field: parse(given[field]) for field, parse in parsers.items() if field in given}
+    if currency := cells.read_currency(given.get("total"), likely):
         values.setdefault("currency", currency)
+    currency = values.get("currency") or invoice.currency
+    # A feed's locale says nothing of how a person types.
+    mark = cells.usual_decimal_mark(None if typed else country, currency)
     if "total_minor" in given:
-        values["total_minor"] = _minor(given["total_minor"], 0, country)
+        values["total_minor"] = _minor(given["total_minor"], 0, mark)
     elif "total" in given:
-        values["total_minor"] = _minor(given["total"], decimals_of(values.get("currency") or invoice.currency), country)
+        values["total_minor"] = _minor(given["total"], decimals_of(currency), mark)
     return values
 
 
-def _text(value: object) -> str:
-    """The text of a cell. Spreadsheets and data frames turn whole numbers into floats, and dates into timestamps."""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if isinstance(value, date):
-        return value.isoformat()[:10]
-    return "" if value is None else " ".join(str(value)[:300].split())
-
-
-def _currency(text: str, invoice: Invoice, country: str | None) -> str | None:
-    """The first currency in the text. A sign that several have stands for the invoice's own, or else the country's."""
-    codes = next((codes for _, _, codes in find_currencies(text)), ())
-    likely = codes if len(codes) == 1 else (invoice.currency, OF_COUNTRY.get(country or ""))
-    return next((code for code in likely if code in codes), None)
-
-
-def _minor(value: object, decimals: int, country: str | None) -> int | None:
-    if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
-        return to_minor(Decimal(str(round(value, 6))), decimals)
-    mark = None if country is None else "." if country in _POINT_COUNTRIES else ","
-    amount = parse_amount(_text(value), decimals, mark)
-    return None if amount is None else to_minor(amount, decimals)
+def _minor(cell: object, decimals: int, mark: str | None) -> int | None:
+    amount = cells.read_amount(cell, decimals, mark)
+    # In pounds, `453.600` is as likely a slip, or thousands in another country's way, as it is 453.60.
+    if amount is None or (isinstance(cell, str) and decimals != 3 and amount.as_tuple().exponent == -3):
+        return None
+    return to_minor(amount, decimals)
