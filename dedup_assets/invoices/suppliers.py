@@ -66,7 +66,7 @@ def supplier_words(name: str) -> list[str]:
     return words
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=32_768)
 def normalise_supplier(name: str) -> str:
     """The key of a name. It has no spaces, because OCR and letter-spaced headings lose and invent them."""
     return "".join(supplier_words(name))
