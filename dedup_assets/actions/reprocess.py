@@ -4,7 +4,7 @@ If it is cut short, nothing is lost: what is left is still stale, and the next `
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from msgspec import Struct
 from sqlalchemy import Connection
@@ -67,15 +67,18 @@ def find_stale(home: Home, document_ids: Sequence[str] = ()) -> StaleWork:
     return StaleWork(unread, other)
 
 
-def reprocess(home: Home, stale: StaleWork) -> Report:
-    """Redoes what is stale. A file that cannot be read now, as when its password is not set, keeps its old reading."""
-    done = _redo(home, set().union(*stale.unread.values())) if stale.counts() else Report()
+def reprocess(home: Home, stale: StaleWork, check: Callable[[], object] = lambda: None) -> Report:
+    """Redoes what is stale, and calls `check` before anything is published.
+
+    A file that cannot be read now, as when its password is not set, keeps its old reading.
+    """
+    done = _redo(home, set().union(*stale.unread.values()), check) if stale.counts() else Report()
     with home.ledger.write() as connection:
         staleness.mark_reprocessed(connection)
     return done
 
 
-def _redo(home: Home, files: set[int]) -> Report:
+def _redo(home: Home, files: set[int], check: Callable[[], object]) -> Report:
     with home.ledger.lock("run"):
         with home.ledger.write() as connection:
             for feed in _new_locales(home, connection).values():
@@ -89,7 +92,9 @@ def _redo(home: Home, files: set[int]) -> Report:
             members = unpacking.unpack(home, connection, [row.id for row in packed])
             due = [key for key, _, _ in stale_documents(connection, MatchRules(home.settings).version)]
         judged = judge_again(home, due)
-        stages = pipeline.process(home, start="extracted_structure")
+        stages = pipeline.process(home, start="extracted_structure", end="near_duplicate_groups")
+        check()
+        stages |= pipeline.process(home, start="loaded_documents")
     return +Report(
         files_read=read["extracted"] - read["unreadable"],
         files_still_unreadable=read["unreadable"] - read["spared"],

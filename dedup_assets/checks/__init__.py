@@ -118,5 +118,11 @@ DEEP_CHECKS = (
 """Too slow for every run: only `check --deep` runs them."""
 
 
+def reject_offenders(home: Home) -> list[CheckResult]:
+    """Runs the checks that keep documents from being published, over all days, and returns those that fail."""
+    results = (check.run(home, Scope()) for check in CHECKS if check.rejects)
+    return [each for each in results if not each.passed]
+
+
 def run_checks(home: Home, scope: Scope = Scope(), deep: bool = False) -> list[CheckResult]:
     return [check.run(home, scope) for check in CHECKS + (DEEP_CHECKS if deep else ())]

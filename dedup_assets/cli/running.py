@@ -1,6 +1,6 @@
 """The commands that set the pipeline to work: run, retry, reprocess and handoff."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date
 from functools import cache
 from typing import TYPE_CHECKING, Annotated
@@ -23,6 +23,7 @@ from dedup_assets.errors import UsageError
 from dedup_assets.reports.wording import pluralise
 
 if TYPE_CHECKING:
+    from dedup_assets.checks import CheckResult
     from dedup_assets.home import Home
     from dedup_assets.reports.run_summary import Checkpoint
     from dedup_assets.settings import FeedSettings, Settings
@@ -173,10 +174,14 @@ def _run_days(
         terminal.echo_stderr("warning: Waiting for another run on this home to end.")
 
     outcome = run_days(home, Launch(days, first, last, lambda _: finish_listing(), on_wait))
-    for check in outcome.failed_checks:
+    _show_failures(outcome.failed_checks)
+    return outcome.error
+
+
+def _show_failures(failed: Iterable["CheckResult"]) -> None:
+    for check in failed:
         offenders = f" ({', '.join(check.offenders[:3])})" if check.blocking and check.offenders else ""
         terminal.echo_stderr(f"{'error' if check.blocking else 'warning'}: {check.name}: {check.message}{offenders}")
-    return outcome.error
 
 
 def hand_off(home: "Home") -> None:
@@ -216,20 +221,24 @@ def reprocess(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what is stale.")] = False,
     json: JsonOption = False,
-) -> None:
+) -> ExitStatus:
     """Show and redo what is stale. Ids survive.
 
     Files are read again from their stored bytes after a change of reader, limits, OCR or passwords, or a crash;
     texts, proofs and groups are redone after a change of version or settings.
     """
     from dedup_assets.actions import reprocess as action
+    from dedup_assets.checks import reject_offenders
 
+    failed: list[CheckResult] = []
     with open_home(invocation.settings()) as home:
         stale = action.find_stale(home, document_ids or ())
         if not json:
             terminal.echo("Stale:" if stale.counts() else "Nothing is stale.")
             terminal.table((count, what) for what, count in stale.counts().items())
-        done: dict[str, int] = {} if dry_run else action.reprocess(home, stale)
+        done: dict[str, int] = (
+            {} if dry_run else action.reprocess(home, stale, lambda: failed.extend(reject_offenders(home)))
+        )
         if json:
             terminal.print_json({"stale": stale.counts(), "done": done})
         elif done:
@@ -237,6 +246,8 @@ def reprocess(
             terminal.table((count, what.replace("_", " ")) for what, count in done.items())
         if not dry_run:
             hand_off(home)
+    _show_failures(failed)
+    return ExitStatus.FAILED if failed else ExitStatus.DONE
 
 
 def handoff(

@@ -117,6 +117,8 @@ def show_warnings() -> Iterator[None]:
     """Prints the first few warnings that the package logs, and the number of the rest."""
     logger, handler = logging.getLogger("dedup_assets"), _WarningHandler()
     logger.addHandler(handler)
+    # Python would print Dagster's warnings too. They are about its steps, and a run's failures are printed anyway.
+    logging.getLogger("dagster").addHandler(logging.NullHandler())
     try:
         yield
     finally:

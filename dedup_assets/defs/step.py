@@ -45,7 +45,8 @@ class AssetStep:
         is one of the run's the step fails. Dagster then shows that day alone as failed.
         """
         context, rejected, own_days = self._context, rejected or {}, self.scope.days or ()
-        this_run = {**+report, "seconds": round(time.monotonic() - self._began, 3)}
+        counts = {name: count for name, count in report.items() if count}
+        this_run = {**counts, "seconds": round(time.monotonic() - self._began, 3)}
         described = describe_days(self.home, context.asset_key.path[-1], sorted({*own_days, *also_changed}))
         described[str(own_days[-1])]["this_run"] = dg.MetadataValue.json(this_run)
         for day, metadata in described.items():

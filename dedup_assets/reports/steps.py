@@ -13,6 +13,7 @@ from dedup_assets.reports.wording import utc_time
 from dedup_assets.stages.unique_documents import invoice_copies
 from dedup_assets.store import reviews
 from dedup_assets.store.schema.intake import contents
+from dedup_assets.store.schema.monitoring import check_failures
 from dedup_assets.store.schema.outbox import changes
 from dedup_assets.store.views import JoinedDelivery, public_document_ids
 
@@ -114,6 +115,8 @@ def _loading(connection: Connection, row: JoinedDelivery, document: Document) ->
     if INVOICE_COPY in document.held and document.state == DocumentState.LIVE:
         paid = invoice_copies.find_paid_document(connection, row.document) or "a document that has ended since"
         yield StageStep("unique_documents", f"Not paid: it is the same invoice as {paid}. Releasing it pays it too.")
+    for check in connection.scalars(select(check_failures.c.name).filter_by(document=row.document, rejected=True)):
+        yield StageStep("unique_documents", f"Held back by the check {check}: see `dedup-assets check`.")
     if row.outcome == Outcome.NEW and document.state == DocumentState.LIVE:
         marked = len(document.text) - len(document.body)
         yield StageStep("boilerplate", f"{marked:,} characters are boilerplate." if marked else "None.")

@@ -48,4 +48,5 @@ def writer(storage: Storage, path: str) -> Iterator[pq.ParquetWriter]:
 
 def document_ids_in(storage: Storage, path: str) -> list[str]:
     with storage.open(path) as file:
-        return pq.ParquetFile(file).read(["document_id"]).column(0).to_pylist()
+        # An Arrow thread that still holds a Python file when the interpreter ends aborts the process.
+        return pq.ParquetFile(file, pre_buffer=False).read(["document_id"], use_threads=False).column(0).to_pylist()

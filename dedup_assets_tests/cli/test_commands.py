@@ -10,6 +10,8 @@ import pytest
 from dedup_assets import checks
 from dedup_assets.reports import stats
 from dedup_assets.reports.trace import record_trace
+from dedup_assets.stages.unique_documents.rules import MatchRules
+from dedup_assets.text import normalise
 from dedup_assets_tests.feeds.web_server import Reply, web_server
 from dedup_assets_tests.makers import edited, prose
 
@@ -175,3 +177,14 @@ def test_nothing_heavy_is_imported_without_need(cli, filled, arguments, unneeded
     imported = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & unneeded
+
+
+def test_reprocess_checks_before_it_publishes_and_explain_names_the_check(cli, harness, monkeypatch):
+    harness.put("a.txt", prose(1))
+    harness.put("b.txt", prose(1))
+    harness.run()
+    monkeypatch.setattr(normalise, "VERSION", "next")
+    monkeypatch.setattr(MatchRules, "file_keys", lambda *_: [])
+    assert "error: unique_bytes" in cli("reprocess", status=1).err
+    assert harness.changes() == [("added", harness.id("a.txt"))]
+    assert "Held back by the check unique_bytes" in cli("explain", harness.id("b.txt")).out

@@ -18,7 +18,7 @@ _BACKLOG = 1_000
 
 
 class DocumentToGroup(NamedTuple):
-    """All that a document's group depends on. Two equal readings mean that nothing has changed in between."""
+    """All that a document's group depends on. It is read again before writing, to see that nothing has changed."""
 
     id: int
     owner: str

@@ -147,7 +147,7 @@ def _blocks(proof: Proof, files: Iterable[ClusterFile]) -> list[tuple[ClusterFil
 
 
 def _representatives(file: ClusterFile, cluster: list[ClusterFile]) -> list[ClusterFile]:
-    """Returns the members that a file has to agree with: the ends of those of its format, else one of each format.
+    """Returns the members that a file has to agree with: the first and last two of its format, else one of each.
 
     One is not enough. A text file agrees with two web pages that have other words in bold, and must not join them.
     """
