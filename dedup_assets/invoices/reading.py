@@ -47,12 +47,13 @@ def read_invoice(
     if not fields and is_no_invoice(structure):
         return None
     from dedup_assets.invoices.hybrid import read_xml_and_pages
+    from dedup_assets.invoices.notices.reader import with_notices
     from dedup_assets.invoices.page.cells import with_remainder
 
     invoice = override_fields(
         read_xml_and_pages(structure, locale, buyer), fields or {}, origin=FieldOrigin.EXTRACTOR, locale=locale
     )
-    return with_remainder(invoice, structure) if invoice else None
+    return with_notices(with_remainder(invoice, structure), structure) if invoice else None
 
 
 def is_no_invoice(structure: Structure) -> bool:
