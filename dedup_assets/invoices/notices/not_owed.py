@@ -34,6 +34,8 @@ def find_not_owed(
     rows = [row for row in rows if row[0].page in own_pages]
     total = Decimal(abs(invoice.total_minor or 0)).scaleb(-decimals_of(invoice.currency))
     marked = set(_marks(rows, total))
+    if any(phrases.WAYS_TO_PAY.search(each.folded) for each in said):
+        marked.discard(NotOwed.DIRECT_DEBIT)
     if invoice.kind is InvoiceKind.CREDIT_NOTE or (invoice.total_minor or 0) < 0:
         # It rightly says "do not pay", and what it says of cancelling or paying is about the invoice that it credits.
         found = marked & {NotOwed.PRO_FORMA, NotOwed.CANCELLED, NotOwed.CUSTOMS_ONLY}

@@ -21,7 +21,8 @@ _CARD = (
 _DEBIT = (
     r"(?:sepa[- ]?)?(?:direct[- ]?debit|auto[- ]?pay|automatic (?:payment|debit|withdrawal)|pre-?authori[sz]ed debit|"
     r"ach debit|(?:basis|firmen)?-?lastschrift\w*|bankeinzug|einzugsermachtigung|abbuchung|lsv|"
-    r"prelevement(?: automatique| sepa| bancaire)?|domiciliacion(?: bancaria)?|(?:recibo|adeudo) (?:domiciliado|directo)|"
+    r"prelevement(?: automatique| sepa| bancaire)?|domiciliacion(?: bancaria)?|(?:recibo|adeudo) (?:domiciliado|"
+    r"directo)|"
     r"(?:automatische )?incasso|domiciliering|addebito (?:diretto|sdd|in conto|su conto)|sdd|rid|domiciliazione|"
     r"debito dire[c]?to|polecenie zaplaty|inkasem|autogiro|betalingsservice|avtalegiro|suoraveloitus)"
 )
@@ -52,14 +53,17 @@ MARKS = {
     NotOwed.CUSTOMS_ONLY: _mark(r"customs (?:invoice|only)|zollrechnung|facture douaniere|douanefactuur"),
     NotOwed.CANCELLED: _mark(rf"{_CANCELLED}|v o i d|c a n c e l l? e d"),
     NotOwed.PAID: _mark(rf"(?!pago|paga\b|paye\b|regle\b)(?:{_PAID})|p a i d|pour acquit|betrag erhalten"),
+    NotOwed.DIRECT_DEBIT: _mark(_DEBIT),
 }
+WAYS_TO_PAY = any_of(r"(?:ways|how) to pay|payment (?:options|methods)|zahlungsmoglichkeiten|moyens de paiement")
 UNTICKED = re.compile(r"[☐□?]|\[ ?\]|__")
 EMPTY_VALUE = re.compile(r"no|nein|non|nee|nil|none|n/a|[-_.☐□ ]+")
 
 STATEMENTS = {
     NotOwed.PRO_FORMA: any_of(
         r"not an? (?:(?:valid|final|official) )?(?:tax|vat|gst|fiscal|valid|final) invoice|not an invoice",
-        rf"(?:this|{_THIS}) is (?:only )?a (?:pro[- ]?forma|draft)|(?:tax|vat) invoice (?:will|to) follow",
+        rf"(?:this|{_THIS}) is (?:only )?a (?:pro[- ]?forma|draft)|^pro[- ]?forma ?[:-] [a-z]+ [a-z]+",
+        r"(?:tax|vat) invoice (?:(?:will|to) follow|will be issued (?:on|upon) (?:receipt of )?payment)",
         r"(?:ist|dies|stellt) keine rechnung|^keine rechnung|berechtigt nicht zum vorsteuerabzug",
         r"(?:n'est|ne constitue) pas une facture|ne (?:vaut pas|tient pas lieu de) facture",
         r"no (?:es|constituye) (?:una )?factura|no (?:es )?valid[ao] como factura|sin (?:valor|validez) fiscal",
@@ -78,7 +82,8 @@ STATEMENTS = {
         r"values? (?:is |are )?(?:\w+ )?for customs purposes?|(?:^|of |have |has )no commercial value",
         r"nur (?:fur|zu) (?:den )?zoll\w*|ohne handelswert",
         r"valeur (?:uniquement )?(?:pour la|en) douane (?:uniquement|seulement)|uniquement pour la douane",
-        r"sans valeur commerciale|sin valor comercial|(?:solo|unicamente) (?:para|a) (?:efectos|fines) (?:de )?aduan\w+",
+        r"sans valeur commerciale|sin valor comercial|(?:solo|unicamente) (?:para|a) (?:efectos|"
+        r"fines) (?:de )?aduan\w+",
         r"(?:alleen|uitsluitend) voor (?:de )?douane\w*|(?:solo (?:ai|a|per)|ai soli) fini doganali",
     ),
     NotOwed.CANCELLED: any_of(
@@ -88,7 +93,7 @@ STATEMENTS = {
     ),
     NotOwed.DIRECT_DEBIT: any_of(
         rf"(?:collected|taken|debited|paid|settled|collect\w*|take|collection)\b.{{0,60}}\b(?:by|via|through) {_DEBIT}",
-        rf"(?:you(?:'re| are)? pay(?:ing)?|^payment(?: is)?) (?:by|via) {_DEBIT}|^{_DEBIT}(?= *(?:$|[.-]))",
+        rf"(?:you(?:'re| are)? pay(?:ing)?|^payment(?: is)?) (?:by|via) {_DEBIT}",
         rf"{_DEBIT} (?:payment )?(?:of \S+ )?(?:will be|is) (?:taken|collected|processed|scheduled|made)",
         r"(?:will be|is being) (?:automatically )?(?:debited|deducted|drafted|withdrawn|taken|collected) "
         r"(?:automatically )?from your (?:\w+ )?(?:account|bank|card)|we(?: will|'ll) (?:automatically )?debit your",
@@ -98,18 +103,22 @@ STATEMENTS = {
         rf"(?:buchen|ziehen)\b.{{0,140}}\b(?:ab|ein)(?=[.,]|$)|(?:zahlung|erfolgt) (?:per|durch|mittels) {_DEBIT}",
         rf"(?:sera|seront|est) (?:automatiquement )?(?:prelevee?s?|debitee?s?)|(?:reglement|paiement) par {_DEBIT}",
         r"(?:montant|total|somme) (?:\w+ )?prelevee?|prelevee? (?:le|a partir du)",
-        r"(?:se (?:cargara|adeudara|cobrara)|sera (?:cargad|adeudad)[ao]) (?:\w+ ){0,3}en (?:su|la|tu) cuenta|domiciliad[ao] en (?:su|la) cuenta",
-        r"(?:wordt|worden|zal)\b.{0,100}\b(?:afgeschreven|geincasseerd)|(?:wij|we) (?:incasseren|schrijven\b.{0,80}\baf)",
+        r"(?:se (?:cargara|adeudara|cobrara)|sera (?:cargad|adeudad)[ao]) (?:\w+ ){0,3}en (?:su|la|tu) cuenta|"
+        r"domiciliad[ao] en (?:su|la) cuenta",
+        r"(?:wordt|worden|zal)\b.{0,100}\b(?:afgeschreven|geincasseerd)|(?:wij|we) (?:incasseren|"
+        r"schrijven\b.{0,80}\baf)",
         r"(?:sara|verra|viene) addebitat[ao] (?:\w+ )?(?:sul|su|in) (?:\w+ )?(?:conto|c/c)",
         rf"(?:dras|trekkes|traekkes|betales) (?:\w+ )?(?:via|med) {_DEBIT}",
     ),
 }
 PAID = any_of(
     rf"(?:{_PAID}) (?:in full|with thanks|online|(?:by|via|with|using|per|mit|par|en|con|met|tramite|in) "
-    rf"(?:{_CARD}|cash|che(?:que|ck)|bank|bacs|transfer|wire|especes|virement|efectivo|transferencia|contanti|bonifico))",
+    rf"(?:{_CARD}|cash|che(?:que|ck)|bank|bacs|transfer|wire|especes|virement|efectivo|transferencia|contanti|"
+    rf"bonifico))",
     rf"(?:has been|was|already|fully|bereits|wurde|deja|a ete|ya|ha sido|reeds|is al|gia|e stat[ao]) (?:{_PAID})",
     rf"(?:{_THIS}|^{INVOICE_WORD}) (?:is|ist|est|esta|e) (?:{_PAID})",
-    rf"(?:per|mit|via|bar) (?:(?:{_CARD}) )?(?:bezahlt|beglichen|gezahlt)|(?:bereits|wurde)\b.{{0,40}} (?:bezahlt|beglichen)",
+    rf"(?:per|mit|via|bar) (?:(?:{_CARD}) )?(?:bezahlt|beglichen|gezahlt)|(?:bereits|"
+    rf"wurde)\b.{{0,40}} (?:bezahlt|beglichen)",
     r"payment (?:has been |was )?received(?: in full| with thanks|\W+ thank\w*|\.?$)|received with thanks",
     r"we have received (?:your |full )?payment|dankend erhalten|(?:paiement|reglement) recu|pago recibido",
     rf"(?:has been|was) charged to (?:your|the) (?:{_CARD})|(?:{_CARD}) (?:has been|was) charged",
@@ -119,13 +128,14 @@ REFUNDED = any_of(
     r"a ete remboursee?|ha sido reembolsad[ao]|is (?:terugbetaald|teruggestort)|e stat[ao] rimborsat[ao]",
 )
 CONDITION = any_of(
-    r"if|unless|until|till|once|when|where|whether|should|provided|in case|in the event|otherwise|ignore|disregard",
+    r"if|unless|until|till|once|when|where|whether|should|provided|in case|in the event|otherwise",
     r"falls|wenn|sofern|soweit|sollten?|solange|sobald|bis (?:zur|sie|der|die)|gegenstandslos|si|jusqu\w*|sauf|en cas",
     r"hasta|en caso|salvo|indien|als u|mocht|totdat|zolang|tenzij|se (?:non|ha|avete|gia|il|la)|qualora|fino a\w*",
 )
 """Anywhere in a sentence, these make it no statement of fact."""
 HEDGE = any_of(
-    r"can|could|may|must|shall|(?<!due )(?<!is )to be|also|or|not|never|no longer|cannot|after|before (?:goods|delivery|dispatch)",
+    r"can|could|may|must|shall|(?<!due )(?<!is )to be|also|(?<!on )or|not|never|no longer|cannot|(?<!or )after|"
+    r"before (?:goods|delivery|dispatch)",
     r"within \d+ days of (?:the )?invoice|set up|sign up|switch|why|prefer|wish|like|accept\w*|customers|invoices|late|"
     r"interest|terms|payable|please (?:ensure|pay)",
     r"kann|konnen|muss|auch|oder|nicht|pouvez|peut|doit|aussi|ou|pas|etre|puede|debe|tambien|ser|kunt|kan|moet|dient",
@@ -134,8 +144,10 @@ HEDGE = any_of(
 """In the same clause, these make it an offer, a duty or a denial."""
 
 METHOD_LABEL = re.compile(
-    r"(?:payment(?: (?:method|type|terms|mode))?|method of payment|terms|paid (?:by|via|with)|zahl(?:ungs)?(?:art|weise|methode)|"
-    r"zahlungsbedingung(?:en)?|(?:mode|moyen|conditions) de (?:paiement|reglement)|reglement|(?:forma|metodo|medio) de pago|"
+    r"(?:payment(?: (?:method|type|terms|mode))?|method of payment|terms|paid (?:by|via|with)|"
+    r"zahl(?:ungs)?(?:art|weise|methode)|"
+    r"zahlungsbedingung(?:en)?|(?:mode|moyen|conditions) de (?:paiement|reglement)|reglement|(?:forma|metodo|"
+    r"medio) de pago|"
     r"betaal(?:wijze|methode)|betalingswijze|(?:(?:modalita|metodo|tipo) (?:di )?)?pagamento|forma de pagamento|"
     r"(?:sposob|forma) platnosci|(?:forma|zpusob) uhrady|betalningssatt|betalingsmetode|maksutapa)[ :-]+"
     r"(?:(?:by|via|per|par|monthly) )?"
@@ -150,11 +162,13 @@ DUE_LABEL = any_of(
     r"(?:amount|balance) (?:outstanding|remaining)|remaining (?:amount|balance)",
     r"(?:offener|falliger|zu zahlender) betrag|(?:noch )?zu zahlen|restbetrag|zahlbetrag",
     r"(?:reste|net|solde|total|montant) a (?:payer|regler)|(?:solde|montant|restant) du",
-    r"(?:total |importe )?(?:a pagar|pendiente)|(?:nog |totaal )?te (?:betalen|voldoen)|(?:netto |totale )?(?:da|a) pagare",
-    r"(?:pozostalo |razem )?do zaplaty|(?:zbyva |celkem )?k uhrade|att betala|a betale|maksettava\w*",
+    r"(?:total |importe )?(?:a pagar|pendiente)|(?:nog |totaal )?te (?:betalen|voldoen)|(?:netto |"
+    r"totale )?(?:da|a) pagare",
+    r"(?:(?:po)?zostalo |razem )?do zaplaty|(?:zbyva |celkem )?k uhrade|att betala|a betale|maksettava\w*",
 )
 PAYMENT_LABEL = any_of(
-    rf"(?:less:? )?(?:(?:amount|total|already|bereits|deja|montant|importe|reeds|gia|importo) )?(?!pag[ao]\b)(?:{_PAID})",
+    rf"(?:less:? )?(?:(?:amount|total|already|bereits|deja|montant|importe|reeds|gia|"
+    rf"importo) )?(?!pag[ao]\b)(?:{_PAID})",
     r"(?:less:? )?(?:payments? (?:received|made|applied)|amount received)|less:? payments?|zahlung erhalten",
 )
 NO_PAYMENT = any_of(r"within|before|late|after|discount|overdue|past|previous|last|days|if")
@@ -164,8 +178,9 @@ EARLIER_BALANCE = any_of(
     r"facture precedente|(?:saldo|factura) anterior|vorige? (?:saldo|factuur)|(?:saldo|fattura) precedente",
 )
 OTHER_PAYMENT = any_of(
-    r"deposit|advance|part|partly|partial\w*|instal+ment|retainer|previous\w*|last|earlier|prior|on your behalf|by us",
+    r"ignore|disregard|deposit|advance|part|partly|partial\w*|instal+ment|retainer|previous\w*|last|earlier|"
+    r"prior|on your behalf|by us",
     r"expenses?|disbursements?|fees?|duty|postage|freight|carriage|tax|vat",
     r"anzahlung\w*|abschlag\w*|teil\w+|acomptes?|anticipo|a cuenta|aanbetaling|voorschot|acconto|bollo",
 )
-"""What is paid is something else than the whole invoice."""
+"""The sentence is about something else than the payment of the whole invoice."""

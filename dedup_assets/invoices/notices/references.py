@@ -11,7 +11,8 @@ _MAX_REFERENCES = 50
 _REPLACING = any_of(
     r"replaces|replacing|replacement (?:for|of|to)|supersedes|superseding|in (?:place|lieu) of|instead of|corrects|"
     r"correction (?:of|to|for)|amends|amendment (?:of|to)|re-?issue of|revision of|(?:corrected|revised) version of",
-    r"ersetzt(?! durch)|ersetzen|ersatz fur|anstelle|korrigiert|\w*korrektur (?:zur?|der|von)|berichtigung (?:zur?|der)",
+    r"ersetzt(?! durch)|ersetzen|ersatz fur|anstelle|korrigiert|\w*korrektur (?:zur?|der|von)|"
+    r"berichtigung (?:zur?|der)",
     r"remplace|en remplacement de|rectifie|sustituye|reemplaza|en sustitucion de|rectifica",
     r"vervangt|ter vervanging van|correctie (?:op|van)|sostituisce|in sostituzione d\w+|rettifica",
     r"substitui|zastepuje|nahrazuje|ersatter|erstatter|korvaa",
@@ -36,6 +37,7 @@ _NUMBER = r"(?P<number>(?:[a-z]{1,4} (?=\d))?[a-z\d](?:[\w/.-]{0,38}[a-z\d])?)(?
 _NAMED = re.compile(rf"{_GAP}(?:(?:{_FILLER}|{_NUMBER_WORD})(?![a-z]|-\d){_GAP}){{0,5}}{_NUMBER}")
 _FURTHER = re.compile(rf"\s*(?:[,&+]|and|und|et|y|en|e)\s+(?:{_NUMBER_WORD}\b{_GAP})?{_NUMBER}")
 _INVOICE = re.compile(rf"(?<![a-z]){INVOICE_WORD}(?:(?![a-z])|(?={_NUMBER_WORD}\b))")
+_LABEL_BEFORE = re.compile(rf"{INVOICE_WORD}[\s:#]+$")
 _TOKEN = re.compile(r"(?<![\w,])[a-z\d](?:[\w/.-]{0,38}[a-z\d])?(?![\w%@]|,\d)")
 _AMOUNT = re.compile(r"(?:[a-z]{3} ?)?[\d.]+\.\d\d")
 _REACH = 45
@@ -67,6 +69,8 @@ def _references_in(invoice: Invoice, sentence: Sentence) -> Iterator[Reference]:
     text = without_dates(sentence.folded)
     for word in _INVOICE.finditer(text):
         before = text[max(word.start() - _REACH, 0) : word.start()]
+        if word[0] == "inv" and _LABEL_BEFORE.search(before):
+            continue
         # `INV-7` is the number itself, and no word for it.
         start = word.start() if re.match(r"(?:inv|rg|fact|fatt|fra)[-/]", text[word.start() :]) else word.end()
         if kind := _relation(invoice, before, text[word.start() : word.end() + 12]):
@@ -76,10 +80,10 @@ def _references_in(invoice: Invoice, sentence: Sentence) -> Iterator[Reference]:
     verbs += [(_CREDITING, RelationKind.CREDITS)] * reverses + [(_SETTLING, RelationKind.SETTLES)] * invoice.receipt
     for pattern, kind in verbs:
         for verb in pattern.finditer(text):
-            # Without the word `invoice`, it could be a spare part that replaces another.
-            numbers = _numbers_at(sentence, text, verb.end())
-            alike = kind is RelationKind.REPLACES
-            yield from (Reference(kind, each) for each in numbers if not alike or same_series(each, invoice.number))
+            # Without the word `invoice`, it could be a quantity, or a spare part that replaces another.
+            for number in _numbers_at(sentence, text, verb.end()):
+                if same_series(number, invoice.number) or (kind is not RelationKind.REPLACES and number[0].isalpha()):
+                    yield Reference(kind, number)
 
 
 def _relation(invoice: Invoice, before: str, label: str) -> RelationKind | None:
@@ -88,7 +92,7 @@ def _relation(invoice: Invoice, before: str, label: str) -> RelationKind | None:
         return None
     if invoice.kind is InvoiceKind.CREDIT_NOTE:
         return RelationKind.CREDITS
-    if _REPLACING.search(before):
+    if _REPLACING.search(re.split(r"\d|, (?:see|cf)", before)[-1]):
         return RelationKind.REPLACES
     if invoice.kind is InvoiceKind.CORRECTION or (invoice.total_minor or 0) < 0:
         kind = RelationKind.CREDITS if (invoice.total_minor or 0) < 0 else RelationKind.REPLACES
