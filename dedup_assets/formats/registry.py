@@ -49,6 +49,12 @@ _ODF = "application/vnd.oasis.opendocument."
 _IMAGE_TYPES = ("jpeg", "png", "apng", "tiff", "heic", "heif", "avif", "jp2", "jpx", "gif", "bmp", "webp")
 _IMAGE = BuiltinFormat("image", "image.reader", "1", uses_ocr=True)
 _ODT = BuiltinFormat("odt", "office.odf.odt", "1")
+_CMS = (
+    rb"(?s:\x30.{1,5}\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07[\x02\x03])"
+    rb"|(?:\xef\xbb\xbf)?\s*(?:-----BEGIN [A-Z0-9 ]+-----\s+)?"
+    rb"MI[\w+/]{1,6}(?:GCSqGSIb3DQEH|JKoZIhvcNAQc|BgkqhkiG9w0BBw)"
+)
+"""A sequence that begins with PKCS #7's object identifier; or the same in base64, which spells it in three ways."""
 
 READERS = {
     "application/pdf": BuiltinFormat("pdf", "pdf.reader", "2", rb"%PDF-", uses_ocr=True, model_module="pdf.model"),
@@ -57,7 +63,7 @@ READERS = {
     "text/plain": BuiltinFormat("text", "text.plain", "2"),
     "text/markdown": BuiltinFormat("markdown", "text.markdown", "2"),
     "text/csv": BuiltinFormat("csv", "text.csv", "2"),
-    "application/xml": BuiltinFormat("xml", "text.xml", "1"),
+    "application/xml": BuiltinFormat("xml", "text.xml", "2"),
     "application/json": BuiltinFormat("json", "text.json", "2"),
     OOXML + "wordprocessingml.document": BuiltinFormat("docx", "office.docx.reader", "2"),
     OOXML + "presentationml.presentation": BuiltinFormat("pptx", "office.pptx", "3"),
@@ -76,9 +82,10 @@ READERS = {
     "application/x-bzip2": BuiltinFormat("archive", "archive.streams", "1", rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"),
     "application/x-xz": BuiltinFormat("archive", "archive.streams", "1", rb"\xfd7zXZ\0"),
     "application/x-7z-compressed": BuiltinFormat("archive", "archive.seven_zip", "1", rb"7z\xbc\xaf\x27\x1c"),
+    "application/pkcs7-mime": BuiltinFormat("archive", "archive.signed", "1", _CMS, takes_from=("text/plain",)),
     "application/mbox": BuiltinFormat("mbox", "mail.mbox", "1"),
-    "message/rfc822": BuiltinFormat("mail", "mail.eml", "2"),
-    "application/vnd.ms-outlook": BuiltinFormat("mail", "mail.msg", "2"),
+    "message/rfc822": BuiltinFormat("mail", "mail.eml", "3"),
+    "application/vnd.ms-outlook": BuiltinFormat("mail", "mail.msg", "3"),
     **{f"image/{name}": _IMAGE for name in _IMAGE_TYPES},
 }
 """By media type."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from dedup_assets.invoices.contents import pack, unpack
+from dedup_assets.invoices.details import details_under, filled_in
 from dedup_assets.invoices.einvoice.reader import read_einvoice
 from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, PAYABLE, Invoice, InvoiceKind
 from dedup_assets.invoices.overrides import conflicting_fields
@@ -21,19 +22,29 @@ def read_xml_and_pages(structure: Structure, locale: str | None, buyer: Company 
     stated = read_einvoice(filter(may_be_einvoice, structure.embedded_xml))
     has_pages = not structure.media_type.endswith("/xml") and may_be_invoice(structure)
     printed = read_pages(structure, locale, buyer) if has_pages else None
-    if not (stated and printed):
-        return stated or printed
-    conflicts = tuple(_conflicts(stated, printed, structure))
+    return _joined(stated, printed, structure) if stated and printed else stated or printed
+
+
+def _joined(stated: Invoice, printed: Invoice, structure: Structure) -> Invoice:
+    settled = set(filter(printed.sure, stated.unsure))
+    taken = [field for field in printed.known if field not in stated.known or field in settled]
+    joined = replace(stated, **{field: getattr(printed, field) for field in taken})
+    conflicts = tuple(_conflicts(joined, printed, structure))
     doubted = {"supplier" if field == BANK_ACCOUNT else field for field in conflicts}
-    missing = [field for field in printed.known if field not in stated.known]
+    doubted.update(field for field in FIELDS if field in (printed if field in taken else stated).unsure)
     xml, pages = unpack(stated.evidence.wording), unpack(printed.evidence.wording)
     contents = replace(pages, values=xml.values, syntax=xml.syntax, unread=xml.unread + pages.unread)
     accounts = tuple(sorted({*stated.evidence.accounts, *printed.evidence.accounts}))
+    details = filled_in(*(details_under(each, joined.total_minor, joined.currency) for each in (stated, printed)))
+    references = {each.number: each for each in (*printed.references, *stated.references)}
     return replace(
-        stated,
-        **{field: getattr(printed, field) for field in missing},
-        places=printed.places | stated.places,
-        unsure=tuple(field for field in FIELDS if field in doubted or (field in missing and field in printed.unsure)),
+        joined,
+        places=printed.places | {field: place for field, place in stated.places.items() if field not in taken},
+        unsure=tuple(field for field in FIELDS if field in doubted),
+        details=replace(details, bank_account=_account_to_pay(stated, printed)),
+        references=tuple(references.values()),
+        not_owed=tuple(dict.fromkeys(stated.not_owed + printed.not_owed)),
+        receipt=printed.receipt,
         evidence=replace(printed.evidence, accounts=accounts, wording=pack(contents)),
         conflicts=conflicts,
         printed=printed if conflicts else None,
@@ -50,6 +61,19 @@ def _conflicts(stated: Invoice, printed: Invoice, structure: Structure) -> Itera
     reverses = printed.kind == InvoiceKind.CREDIT_NOTE and stated.kind == InvoiceKind.INVOICE
     other_kind = printed.kind not in PAYABLE or (reverses and (stated.total_minor or 0) > 0)
     yield from (field for field in conflicting_fields(stated, printed) if field != "kind" or other_kind)
-    own, shown = stated.evidence.accounts, printed.evidence.accounts
-    if own and shown and not any(a in b or b in a for a in own for b in shown):
+    if stated.evidence.accounts and printed.evidence.accounts and not _shared_accounts(stated, printed):
         yield BANK_ACCOUNT
+
+
+def _account_to_pay(stated: Invoice, printed: Invoice) -> str | None:
+    """The XML's account. Where both name some, it has to be one that the page shows too."""
+    own = stated.details.bank_account
+    if not stated.evidence.accounts:
+        return printed.details.bank_account
+    shared = _shared_accounts(stated, printed)
+    return own if own is None or own in shared or not printed.evidence.accounts else next(iter(shared), None)
+
+
+def _shared_accounts(stated: Invoice, printed: Invoice) -> list[str]:
+    """The XML's accounts that the page shows, whole or as the number within an IBAN."""
+    return [own for own in stated.evidence.accounts if any(own in it or it in own for it in printed.evidence.accounts)]

@@ -7,10 +7,10 @@ from email.utils import parsedate_to_datetime
 from mimetypes import MimeTypes
 from typing import cast
 
-from asn1crypto.cms import ContentInfo
 from tnefparse import TNEF
 
 from dedup_assets.errors import UnreadableError
+from dedup_assets.formats.archive.signed import signed_content
 from dedup_assets.formats.base import ReadOptions, digest
 from dedup_assets.formats.mail.message import Attachment, Mail, format_date
 from dedup_assets.formats.mail.mime import ATTACHED_MAIL, MimePart, decode_part, header_text, parse
@@ -34,6 +34,7 @@ _STOCK_PREAMBLE = re.compile(r"This is a (?:multi-?part message in MIME format|M
 _TRANSPORT_HEADERS = ("Received", "Message-ID", "MIME-Version")
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
 _S_MIME = ("application/pkcs7-mime", "application/x-pkcs7-mime")
+_FIRST_HEADER = re.compile(rb"[\w-]+:")
 _TNEF_SIGNATURE = b"\x78\x9f\x3e\x22"
 _ENCRYPTED = UnreadableError("locked", "The mail is encrypted.")
 _TYPES = MimeTypes()
@@ -107,28 +108,30 @@ def _attach(part: MimePart, mail: Mail) -> list[Block]:
             return _tnef_body(content, mail)
     suffix = ".eml" if content_type == ATTACHED_MAIL else _TYPES.guess_extension(content_type) or ""
     inline = part.get_content_disposition() != "attachment" and ("Content-ID" in part or "Content-Location" in part)
-    skip = ("digital_signature", "It is the mail's signature.") if content_type in _SIGNATURES else None
+    is_signature = content_type in _SIGNATURES and not _holds_file(content)
+    skip = ("digital_signature", "It is the mail's signature.") if is_signature else None
     mail.attachments.append(Attachment(part.name() or f"attachment{suffix}", content, inline, skip))
     return []
+
+
+def _holds_file(signature: bytes) -> bool:
+    """Mail programs label a signed file as a signature too."""
+    with suppress(UnreadableError):
+        return bool(signed_content(signature))
+    return False
 
 
 def signed_body(data: bytes, mail: Mail) -> list[Block]:
     """Reads the mail inside an S/MIME envelope. The signature is not verified."""
     try:
-        envelope = ContentInfo.load(data)
-        is_signed = envelope["content_type"].native == "signed_data"
-        content = envelope["content"]["encap_content_info"]["content"].native if is_signed else None
-    except (ValueError, TypeError, KeyError):
-        mail.failure = UnreadableError("damaged", "The mail's S/MIME envelope is damaged.")
+        content = signed_content(data)
+    except UnreadableError as error:
+        mail.failure = _ENCRYPTED if error.cause == "locked" else error
         return []
-    if not isinstance(content, bytes):
-        mail.failure = _ENCRYPTED
-        return []
-    inner = parse(content)
-    if not inner.keys():  # a signed file, such as invoice.xml.p7m, and no mail
+    if not _FIRST_HEADER.match(content):  # a signed file, such as invoice.xml.p7m, and no mail
         mail.attachments.append(Attachment("attachment", content))
         return []
-    return body_of(inner, mail, depth=1)
+    return body_of(parse(content), mail, depth=1)
 
 
 def _tnef_body(data: bytes, mail: Mail) -> list[Block]:

@@ -2,22 +2,29 @@
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from xml.sax.saxutils import escape
 
 from lxml import etree
 
 from dedup_assets.formats.base import ReadOptions
+from dedup_assets.formats.members import Members
 from dedup_assets.formats.model import Model
 from dedup_assets.formats.model_builder import model_from_blocks
 from dedup_assets.formats.text import plain
 from dedup_assets.records import Block, Kind, Structure
+from dedup_assets.text.xml import parse_xml
 
 _BASE64 = re.compile(r"(?=.{1000})(?:[A-Za-z0-9+/]{60,}+\s*+)++[A-Za-z0-9+/=]*+", re.DOTALL)
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
     """Entities are not expanded and nothing is fetched. What is not well-formed is read as plain text."""
-    return _structure(nodes, data) if (nodes := _parse(data)) else plain.read(data, options)
+    if not (nodes := _parse(data)):
+        return plain.read(data, options)
+    structure = _structure(nodes, data)
+    _part_batch(nodes[0].getroottree().getroot(), structure, options)
+    return structure
 
 
 def model(data: bytes, options: ReadOptions) -> Model:
@@ -34,11 +41,7 @@ def model(data: bytes, options: ReadOptions) -> Model:
 
 def _parse(data: bytes) -> list[etree._Element]:
     """The root, with the comments and instructions around it."""
-    # An e-invoice may carry its PDF as one text of many megabytes, which needs `huge_tree`.
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)
-    try:
-        root = etree.fromstring(data.lstrip(b" \t\r\n") if b"\0" not in data[:100] else data, parser)
-    except etree.XMLSyntaxError:
+    if (root := parse_xml(data)) is None:
         return []
     return [*reversed(list(root.itersiblings(preceding=True))), root, *root.itersiblings()]
 
@@ -46,6 +49,21 @@ def _parse(data: bytes) -> list[etree._Element]:
 def _structure(nodes: list[etree._Element], data: bytes) -> Structure:
     blocks = [Block(Kind.CODE, line) for node in nodes for line in _lines(node)]
     return Structure(media_type="application/xml", blocks=blocks, embedded_xml=[data])
+
+
+def _part_batch(root: etree._Element, structure: Structure, options: ReadOptions) -> None:
+    """Has a FatturaPA batch stand for its first invoice. Each further one becomes a member, with the shared header."""
+    bodies = root.findall("{*}FatturaElettronicaBody")
+    if len(bodies) < 2:
+        return
+    position, members = root.index(bodies[0]), Members(options.limits)
+    for body in bodies:
+        root.remove(body)
+    for number, body in enumerate(bodies, 1):
+        single = deepcopy(root)
+        single.insert(position, body)
+        members.add(f"invoice-{number}.xml", etree.tostring(single, encoding="UTF-8", xml_declaration=True))
+    structure.embedded_xml, structure.members = [members.found[0].data], members.found[1:]
 
 
 def _canonical(top: etree._Element) -> Iterator[str]:

@@ -64,7 +64,7 @@ def text_and_type(
     An e-invoice is compared by what its XML states. Markup would part its syntaxes, and its XML from its PDF.
     """
     if invoice:
-        from dedup_assets.invoices.einvoice_text import einvoice_words
+        from dedup_assets.invoices.einvoice.words import einvoice_words
 
         if stated := einvoice_words(invoice):
             return stated, type_name("application/xml")
