@@ -134,6 +134,11 @@ class Member(Struct, array_like=True):
     """A reason and a sentence, for a member that is no document (a signature logo)."""
 
 
+class QrCode(Struct, frozen=True, array_like=True):
+    payload: bytes
+    page: int
+
+
 class Structure(Struct, kw_only=True):
     """All that extraction learns from one file."""
 
@@ -158,6 +163,8 @@ class Structure(Struct, kw_only=True):
     """A signed 64-bit perceptual hash, for a picture without text."""
     embedded_xml: list[bytes] = []
     """The file itself if it is XML, or the XML files attached to a PDF: where e-invoices are found."""
+    payment_codes: list[QrCode] = []
+    """The Swiss QR-bills and EPC codes that its pages show."""
     members: list[Member] = []
     container: bool = False
     """The file is nothing but its members (an archive, a mailbox), and makes no document."""

@@ -77,6 +77,8 @@ class InvoiceContents(Struct, frozen=True, omit_defaults=True):
     syntax: str = ""
     """The name of the XML's invoice element."""
     links: list[str] = []
+    transfers: list[str] = []
+    """What its payment codes would tell a bank."""
     unread: list[str] = []
     """Digests of what is no text: attached files, signatures, pictures, and what lies beyond MAX_PIECES."""
 

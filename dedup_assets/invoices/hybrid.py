@@ -1,4 +1,4 @@
-"""Joins an e-invoice and the page that it is attached to. People pay what the page says, so the two must agree."""
+"""Joins a file's XML, pages and payment codes. A person or a program may pay by any of them, so they must agree."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,7 @@ from dedup_assets.invoices.einvoice.reader import read_einvoice
 from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, PAYABLE, Invoice, InvoiceKind
 from dedup_assets.invoices.overrides import conflicting_fields
 from dedup_assets.invoices.page.reader import read_pages
+from dedup_assets.invoices.qr.evidence import with_codes
 from dedup_assets.invoices.recognition import may_be_einvoice, may_be_invoice
 from dedup_assets.invoices.spelling import compact
 from dedup_assets.invoices.suppliers import nearly_same
@@ -22,7 +23,7 @@ def read_xml_and_pages(structure: Structure, locale: str | None, buyer: Company 
     stated = read_einvoice(filter(may_be_einvoice, structure.embedded_xml))
     has_pages = not structure.media_type.endswith("/xml") and may_be_invoice(structure)
     printed = read_pages(structure, locale, buyer) if has_pages else None
-    return _joined(stated, printed, structure) if stated and printed else stated or printed
+    return with_codes(_joined(stated, printed, structure) if stated and printed else stated or printed, structure)
 
 
 def _joined(stated: Invoice, printed: Invoice, structure: Structure) -> Invoice:

@@ -33,6 +33,7 @@ class FieldOrigin(StrEnum):
     XML = "xml"
     PAGE = "page"
     OCR = "ocr"
+    QR_CODE = "qr_code"
     MANIFEST = "manifest"
     EXTRACTOR = "extractor"
     REVIEWER = "reviewer"
@@ -131,7 +132,7 @@ class Invoice(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """`issued_on` is the day on which a ledger posted it, which may be weeks after it was issued."""
     evidence: Evidence = Evidence()
     conflicts: tuple[str, ...] = ()
-    """Fields, and the BANK_ACCOUNT, on which the page disagrees with the XML, or with the fields that were given."""
+    """Fields, and the BANK_ACCOUNT, on which the page disagrees with the XML, a QR code or given fields."""
     printed: "Invoice | None" = None
     """The file's own fields, where there are conflicts. Copies of either reading open a review."""
     stack: bool = False

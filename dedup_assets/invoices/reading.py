@@ -58,7 +58,8 @@ def read_invoice(
 
 def is_no_invoice(structure: Structure) -> bool:
     """A cheap test. Where it holds, `read_invoice` finds nothing, unless a user's extractor does."""
-    return not (any(map(may_be_einvoice, structure.embedded_xml)) or may_be_invoice(structure))
+    stated = structure.payment_codes or any(map(may_be_einvoice, structure.embedded_xml))
+    return not (stated or may_be_invoice(structure))
 
 
 def stack_page_ranges(structure: Structure) -> list[tuple[int, int]]:

@@ -15,6 +15,7 @@ from xxhash import xxh3_128_digest
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions, flag_partial, has_little_text
 from dedup_assets.formats.image.perceptual_hash import perceptual_hash
+from dedup_assets.formats.image.qr import read_payment_codes
 from dedup_assets.records import Structure
 from dedup_assets.settings import Limits
 
@@ -98,6 +99,7 @@ def _add_page(structure: Structure, picture: Image.Image, number: int, options: 
         structure.blocks += page.blocks
         structure.page_sizes.append(page.size)
         structure.ocr_pages.append(number)
+        structure.payment_codes += read_payment_codes(picture, number)
     else:
         structure.page_sizes.append((round(picture.width * points_per_pixel), round(picture.height * points_per_pixel)))
 

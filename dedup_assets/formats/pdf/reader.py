@@ -11,6 +11,7 @@ from dedup_assets.formats.pdf import scans
 from dedup_assets.formats.pdf.extras import Extras
 from dedup_assets.formats.pdf.glyphs import SCAN_COVER, is_scan
 from dedup_assets.formats.pdf.layout import PdfLayout
+from dedup_assets.formats.pdf.qr import find_payment_codes
 from dedup_assets.records import Block, Kind, Structure
 from dedup_assets.text.junk import JUNK_SHARE, is_junk
 
@@ -62,6 +63,7 @@ def read(data: bytes, options: ReadOptions) -> Structure:
         extras.add_attachments_and_links()
         _flag_damage(document, data, structure)
         _ocr_scanned_pages(document, pages, structure, options)
+        structure.payment_codes = find_payment_codes(document, pages, structure.ocr_pages, options)
         structure.blocks = [block for blocks in pages for block in blocks]
         layout.mark_headings(structure.blocks)
         if not structure.blocks or (structure.ocr_pages and has_little_text(structure)):

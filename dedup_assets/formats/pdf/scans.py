@@ -20,13 +20,13 @@ def ocr_page(document: pymupdf.Document, index: int, options: ReadOptions) -> li
     from dedup_assets.formats.image import ocr  # slow to import
 
     page = document[index]
-    picture = _rendered(page, min(MAX_PIXELS, options.limits.pixels, page.rect.get_area() * (DPI / 72) ** 2))
+    picture = rendered(page, min(MAX_PIXELS, options.limits.pixels, page.rect.get_area() * (DPI / 72) ** 2))
     return ocr.read_picture(picture, index + 1, page.rect.width / picture.width).blocks
 
 
 def picture_hash_of_pdf(document: pymupdf.Document) -> int | None:
     """The perceptual hash of the first page that is not blank, among the first three."""
-    hashes = (perceptual_hash(_rendered(page, HASHED_PIXELS)) for page in document.pages(0, min(3, len(document))))
+    hashes = (perceptual_hash(rendered(page, HASHED_PIXELS)) for page in document.pages(0, min(3, len(document))))
     return next((each for each in hashes if each is not None), None)
 
 
@@ -39,7 +39,8 @@ def keys_of_first_page(document: pymupdf.Document) -> list[bytes]:
     return [b"%d %s" % (len(document), band) for band in hash_bands(Image.fromarray(pixels))]
 
 
-def _rendered(page: pymupdf.Page, pixels: float) -> Image.Image:
-    zoom = math.sqrt(pixels / max(page.rect.get_area(), 1))
-    pixmap = page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom), colorspace=pymupdf.csRGB, alpha=False)
+def rendered(page: pymupdf.Page, pixels: float, area: pymupdf.Rect | None = None) -> Image.Image:
+    """The page, or an area of it, in about so many pixels."""
+    zoom = math.sqrt(pixels / max((page.rect if area is None else area).get_area(), 1))
+    pixmap = page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom), colorspace=pymupdf.csRGB, alpha=False, clip=area)
     return Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples)

@@ -37,7 +37,9 @@ def _compare(a: InvoiceSide, b: InvoiceSide) -> Iterator[Discrepancy]:
     if a.invoice.stack or b.invoice.stack:
         yield Discrepancy("One file holds further invoices.", "stack")
     if conflicts := ", ".join(sorted({*a.invoice.conflicts, *b.invoice.conflicts})):
-        yield Discrepancy(f"A page disagrees with its XML or the given fields on {conflicts}.", "page_disagrees")
+        yield Discrepancy(
+            f"A page disagrees with its XML, its QR code or given fields on {conflicts}.", "page_disagrees"
+        )
     yield from _extra_accounts(a, b)
     yield from _extra_accounts(b, a)
     first, second = a.contents, b.contents
@@ -54,6 +56,7 @@ def _compare(a: InvoiceSide, b: InvoiceSide) -> Iterator[Discrepancy]:
         elif theirs.contents.values and not ours.contents.values:
             yield from map(theirs.extra_value, unprinted_values(ours, theirs))
     yield from _compare_links(a, b)
+    yield from _compare_transfers(a, b)
     if unread := {entry.partition(" ")[0] for entry in set(first.unread) ^ set(second.unread)}:
         attached = "attachment" in unread
         yield Discrepancy("They have different attachments." if attached else "They differ in something besides text.")
@@ -71,7 +74,20 @@ def _extra_accounts(ours: InvoiceSide, theirs: InvoiceSide) -> Iterator[Discrepa
         return
     pieces = (each.text for pieces in (theirs.contents.cells, theirs.contents.values) for each in pieces)
     text = spell(compact("".join(pieces)))
-    yield from (ours.only("names the bank account", own[key], "other_bank_account") for key in own if key not in text)
+    extra = [own[key] for key in own if key not in text and key not in known]
+    if theirs.scanned and not theirs.contents.transfers:
+        # The scan may have the same code, too blurred to decode.
+        printed = compact("".join(cell.text for cell in ours.contents.cells)).upper()
+        extra = [each for each in extra if each in printed or each not in " ".join(ours.contents.transfers)]
+    yield from (ours.only("names the bank account", account, "other_bank_account") for account in extra)
+
+
+def _compare_transfers(a: InvoiceSide, b: InvoiceSide) -> Iterator[Discrepancy]:
+    """Reports payment codes that differ. A file in which none was decoded may still have them."""
+    for ours, theirs in (a, b), (b, a):
+        if theirs.contents.transfers:
+            extra = (each for each in ours.contents.transfers if each not in theirs.contents.transfers)
+            yield from (ours.only("has a QR code for", transfer) for transfer in extra)
 
 
 def _compare_links(a: InvoiceSide, b: InvoiceSide) -> Iterator[Discrepancy]:
