@@ -16,6 +16,9 @@ PURGED = "purged"
 INVOICE_COPY = "invoice_copy"
 """The flag, and the hold, of a document whose invoice is paid through another document."""
 
+POSSIBLE_BILL = "possible_bill"
+"""The hold of a document that may be a bill, and was not read as an invoice."""
+
 EXPORTED_PAYABLES = "export:payables"
 """The consumer under whose name `export changes --view payables` is planned."""
 

@@ -10,6 +10,7 @@ from dedup_assets.stages import work
 from dedup_assets.stages.boilerplate.stage import learn_boilerplate
 from dedup_assets.stages.extracted_structure.stage import extract_structure
 from dedup_assets.stages.fetched_files.stage import fetch_files
+from dedup_assets.stages.loaded_documents.screening import Screening
 from dedup_assets.stages.loaded_documents.stage import load_documents
 from dedup_assets.stages.near_duplicate_groups.stage import group_near_duplicates
 from dedup_assets.stages.normalised_text.stage import normalise_texts
@@ -39,4 +40,6 @@ def process(
 def days_with_work(home: Home, *, unchecked: bool = True) -> list[date]:
     """A sensor leaves `unchecked` documents out: one that always breaks would launch a run at every tick."""
     with home.ledger.read() as connection:
-        return sorted(work.days_with_work(connection, time.time(), unchecked=unchecked))
+        days = work.days_with_work(connection, time.time(), unchecked=unchecked)
+        unscreened = Screening(connection, home.settings).stale_day()
+    return sorted(days | {unscreened} if unscreened else days)

@@ -44,7 +44,9 @@ class Published(Struct, omit_defaults=True):
     principal: int | None = None
     flags: list[str] = []
     held: list[str] = []
-    """Why it may not go to payables: `review`, `incomplete`, `unchecked`, `no_owner` or `stack`."""
+    """Why it may not go to payables. `review` comes first."""
+    bill_sign: str | None = None
+    """Why it may be a bill, although it was not read as an invoice."""
     invoice: dict[str, Any] | None = None
     payable: bool = False
     sources: str = ""
@@ -116,12 +118,14 @@ class Loadable(Struct, gc=False):
     principal: int | None
     published: str | None
     changes: int
+    content: int
     length: int
+    members: int
 
 
 _DIRTY = select(documents.c.id, documents.c.state).where(text("dirty"), *_READY)
 _LOADABLE = (
-    select(*documents.c[Loadable.__struct_fields__[:-1]], contents.c.length)
+    select(*documents.c[Loadable.__struct_fields__[:-2]], contents.c.length, contents.c.members)
     .join(contents, contents.c.id == documents.c.content)
     .where(documents.c.id.in_(KEYS), documents.c.dirty.cast(Integer) == 1, *_READY)
 )

@@ -6,6 +6,7 @@ of a file in `layouts/` gives its six fields.
 
 import re
 from datetime import date
+from email.message import EmailMessage
 from pathlib import Path
 
 import pymupdf
@@ -79,3 +80,12 @@ Bill to:                          Invoice no:     {number}
 {rows}
 
 {foot}"""
+
+
+def mail(subject, body, *attachments):
+    message = EmailMessage()
+    message["From"], message["To"], message["Subject"] = "Alder Works <post@alder.example>", "ap@tern.example", subject
+    message.set_content(body)
+    for number, data in enumerate(attachments):
+        message.add_attachment(data, "application", "pdf", filename=f"{number}.pdf")
+    return message.as_bytes()

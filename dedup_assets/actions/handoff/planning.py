@@ -101,16 +101,23 @@ def _kind_for_payables(change: Any, row: StoredDocument, last: PlannedMessage | 
     adopted = any(
         "baseline" in each.flags.split() for each in [row, *(p for p in old if p.state == DocumentState.MERGED)]
     )
-    if not (last.kind not in ENDINGS if last else adopted):
+    if adopted:
+        return _kind_for_history(kind, last)
+    if last is None or last.kind in ENDINGS:
         return ChangeKind.ADDED if _may_be_paid(then) and _may_be_paid(outbox.parse(row.published or "")) else None
     if kind in ENDINGS:
         return kind
     if not then.payable:
         return ChangeKind.RETIRED if kind == ChangeKind.UPDATED else None
-    # Neither may read as leave to pay what is out already.
-    if kind == ChangeKind.ADDED or (kind == ChangeKind.RELEASED and last is None):
+    # A second `added` would read as leave to pay what is out already.
+    return None if kind in (ChangeKind.ADDED, ChangeKind.SOURCES_CHANGED, ChangeKind.REGROUPED) else kind
+
+
+def _kind_for_history(kind: str, last: PlannedMessage | None) -> str | None:
+    """Of an invoice that is paid, payables hear only what stops a posting. All else could read as leave to pay."""
+    if last and last.kind in ENDINGS:
         return None
-    return None if kind in (ChangeKind.SOURCES_CHANGED, ChangeKind.REGROUPED) else kind
+    return kind if kind in ENDINGS or (kind == ChangeKind.HELD and last) else None
 
 
 def _may_be_paid(published: Published) -> bool:

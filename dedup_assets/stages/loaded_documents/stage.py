@@ -14,13 +14,15 @@ from dedup_assets import ids
 from dedup_assets.home import Home
 from dedup_assets.invoices import InvoiceMatcher
 from dedup_assets.invoices.record import is_amended
-from dedup_assets.records import INVOICE_COPY, DocumentState, Report, Scope
+from dedup_assets.records import DocumentState, Report, Scope
+from dedup_assets.settings import Settings
 from dedup_assets.stages.boilerplate.bodies import load_bodies
+from dedup_assets.stages.loaded_documents.holds import Standing, standings
+from dedup_assets.stages.loaded_documents.screening import Screening
 from dedup_assets.stages.loaded_documents.tidying import tidy
 from dedup_assets.stages.near_duplicate_groups.inputs import text_digest
 from dedup_assets.stages.threads import thread_map, write_behind
-from dedup_assets.stages.unique_documents.rules import decode_invoices
-from dedup_assets.store import outbox, parts, reviews, tallies
+from dedup_assets.store import documents, outbox, parts, tallies
 from dedup_assets.store.outbox import ChangeKind, Loadable, NewChange, Publication, Published, SourceRow
 from dedup_assets.store.sql.bulk import batched, batched_by_weight
 
@@ -29,26 +31,47 @@ VERSION = "2"
 _BATCH = 5_120
 _CHARACTERS_AT_ONCE = 16_000_000
 _UPLOADS_AT_ONCE = 4
-_HOLDING_FLAGS = ("incomplete", "unchecked", "no_owner", "stack", INVOICE_COPY)
 _ENDINGS = {DocumentState.SUPERSEDED: ChangeKind.SUPERSEDED, DocumentState.MERGED: ChangeKind.MERGED}
 _SHOWN_IN_PARQUET = {ChangeKind.ADDED, ChangeKind.UPDATED, *outbox.ENDINGS}
 
 
 def load_documents(home: Home, scope: Scope) -> Report:
     """Takes every document that is ready, since a day's deliveries change documents of other days too."""
-    with home.ledger.read() as connection:
-        dirty = outbox.dirty(connection)
-    report = Report()
-    for done, batch in enumerate(batched(dirty, _BATCH)):
-        with home.ledger.write() as connection:
-            report += _load(connection, batch, InvoiceMatcher(home.settings.invoices))
-        home.progress("loaded_documents", done * _BATCH + len(batch), len(dirty))
+    if scope.deliveries is None:
+        _mark_unscreened(home)
+    report, again = _load_dirty(home)
+    if again:
+        report += _load_dirty(home)[0]
     # Rewriting a file for each single delivery would cost more than all else, so that waits for the next run.
     if scope.deliveries is not None:
         return report
     tallies.refresh(home.ledger)
     tidy(home)
     return report + write_parquet(home)
+
+
+def _mark_unscreened(home: Home) -> None:
+    with home.ledger.read() as connection:
+        if Screening(connection, home.settings).is_current():
+            return
+    with home.ledger.write() as connection:
+        Screening(connection, home.settings).mark_stale()
+
+
+def _load_dirty(home: Home) -> tuple[Report, bool]:
+    """Also returns whether that has made others dirty: reminders that were held for want of an invoice."""
+    with home.ledger.read() as connection:
+        dirty = outbox.dirty(connection)
+    report, again = Report(), False
+    for done, batch in enumerate(batched(dirty, _BATCH)):
+        with home.ledger.write() as connection:
+            rows, screening = outbox.loadable(connection, batch), Screening(connection, home.settings)
+            report += _load(connection, rows, home.settings, screening)
+            awaiting = screening.awaiting_invoices({row.owner for row in rows if row.invoices}) - set(batch)
+            documents.mark_dirty(connection, awaiting)
+        again = again or bool(awaiting)
+        home.progress("loaded_documents", done * _BATCH + len(batch), len(dirty))
+    return report, again
 
 
 def write_parquet(home: Home) -> Report:
@@ -73,20 +96,18 @@ def _write_part(home: Home, part: parts.Part, since: int) -> None:
         parts.mark_written(connection, part, since)
 
 
-def _load(connection: Connection, batch: Sequence[int], matcher: InvoiceMatcher) -> Report:
-    rows = outbox.loadable(connection, batch)
+def _load(connection: Connection, rows: Sequence[Loadable], settings: Settings, screening: Screening) -> Report:
+    batch, matcher = [row.id for row in rows], InvoiceMatcher(settings.invoices)
     sources = outbox.sources(connection, batch)
     replaced = outbox.superseded_by(connection, batch)
-    in_review = {
-        side for review in reviews.open_of_documents(connection, batch) for side in (review.first, review.second)
-    }
+    standing = standings(connection, settings, screening, rows)
     digests = dict(_text_and_body_digests(connection, [row for row in rows if row.state == DocumentState.LIVE]))
 
     publications, stale = [], set()
     for row in rows:
         before = outbox.parse(row.published) if row.published else None
         predecessors = replaced.get(row.id, {})
-        now = _describe(row, matcher, sources.get(row.id, []), list(predecessors), row.id in in_review)
+        now = _describe(row, matcher, sources.get(row.id, []), list(predecessors), standing[row.id])
         if row.id in digests:
             now.text_digest, now.body_digest = digests[row.id]
         elif before:
@@ -114,22 +135,20 @@ def _text_and_body_digests(connection: Connection, rows: list[Loadable]) -> Iter
 
 
 def _describe(
-    row: Loadable, matcher: InvoiceMatcher, sources: list[SourceRow], replaces: list[int], in_review: bool
+    row: Loadable, matcher: InvoiceMatcher, sources: list[SourceRow], replaces: list[int], standing: Standing
 ) -> Published:
-    flags = row.flags.split()
-    invoice = next(iter(decode_invoices(row.invoices)), None)
-    payable = invoice is not None and invoice.payable
-    unfit = [flag for flag in _HOLDING_FLAGS if flag in flags] if payable and not row.released else []
+    invoice = standing.invoice
     current = {_wording(source) for source in sources if source.current}
     return Published(
         state=DocumentState(row.state),
         successor=row.successor,
         replaces=replaces,
         principal=row.principal,
-        flags=flags,
-        held=["review"] * in_review + unfit,
+        flags=row.flags.split(),
+        held=standing.held,
+        bill_sign=standing.bill_sign,
         invoice=matcher.to_record(row.owner, invoice) if invoice else None,
-        payable=payable,
+        payable=invoice is not None and invoice.payable,
         sources=ids.digest(*(part for source in sorted(current) for part in source))[:16],
         deliveries={each.id: text_digest("\0".join([str(each.current), *_wording(each)])) for each in sources},
     )

@@ -1,9 +1,12 @@
 """Documents flagged `invoice_copy`: which document their invoice is paid through, and what happens if that ends."""
 
+from collections.abc import Collection
+
 from sqlalchemy import Connection, func, select, text
 
 from dedup_assets.home import Home
 from dedup_assets.records import EXPORTED_PAYABLES, INVOICE_COPY
+from dedup_assets.settings import Settings
 from dedup_assets.stages.unique_documents.rules import MatchRules
 from dedup_assets.stages.unique_documents.working_set import MOST_RELATED, LiveDocument
 from dedup_assets.store import claims, documents, schema
@@ -27,10 +30,9 @@ def promote_copies(home: Home, rules: MatchRules) -> list[int]:
     with home.ledger.read() as connection:
         if not connection.scalars(_JUST_ENDED).all():
             return []
-    payables = [EXPORTED_PAYABLES, *(each.name for each in home.settings.consumers if each.view == "payables")]
     with home.ledger.write() as connection:
         ended = documents.rows(connection, connection.scalars(_JUST_ENDED).all())
-        sent = {document for document, consumer in for_keys(connection, _MESSAGES, ended) if consumer in payables}
+        sent = sent_to_payables(connection, home.settings, ended)
         promoted: list[StoredDocument] = []
         for row in ended.values():
             if row.successor:
@@ -41,6 +43,12 @@ def promote_copies(home: Home, rules: MatchRules) -> list[int]:
         documents.change(connection, ("flags",), [(cleared, key) for key, cleared in flags.items()])
         documents.mark_for_judging(connection, flags)
     return list(flags)
+
+
+def sent_to_payables(connection: Connection, settings: Settings, document_ids: Collection[int]) -> set[int]:
+    """Returns those of the documents that a payables consumer has been told of."""
+    payables = [EXPORTED_PAYABLES, *(each.name for each in settings.consumers if each.view == "payables")]
+    return {document for document, consumer in for_keys(connection, _MESSAGES, document_ids) if consumer in payables}
 
 
 def find_paid_document(connection: Connection, copy: int) -> str | None:

@@ -109,9 +109,6 @@ class BatchJudge:
                 state.open_review("shared_copy", "One holds a copy of the other, by a decision.", document, holder)
         if invoice := self._invoices.get(delivery.id):
             add_invoice(state, delivery, invoice, document, self._before.get(document.id))
-        elif not document.invoices and not delivery.members and self._feeds(delivery.origin).expects == "invoices":
-            detail = "Its feed expects invoices, and it was not recognised as one."
-            state.open_review("not_an_invoice", detail, document)
         return document
 
     def _match(self, delivery: DeliveryFacts) -> tuple[LiveDocument | None, str | None]:

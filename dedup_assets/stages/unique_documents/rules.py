@@ -88,7 +88,13 @@ class MatchRules:
 
     def index_keys(self, owner: str, invoice: Invoice) -> set[bytes]:
         """Returns the blocking keys under which an invoice is indexed."""
-        return self._salted(owner, self.matcher.index_keys(owner, invoice))
+        by_number = self.number_keys(owner, invoice.number) if invoice.payable and invoice.number else set()
+        return self._salted(owner, self.matcher.index_keys(owner, invoice)) | by_number
+
+    def number_keys(self, owner: str, number: str) -> set[bytes]:
+        """Returns the key by which a reminder finds the invoices with a number's digits, whoever their supplier is."""
+        digits = "".join(filter(str.isdigit, number)).replace("0", "")
+        return self._salted(owner, {f"quoted {digits}".encode()})
 
     def lookup_keys(self, owner: str, invoice: Invoice) -> set[bytes]:
         """Returns the blocking keys under which invoices that may be this one are indexed."""

@@ -95,9 +95,7 @@ class WorkingSet:
     def save(self, unchecked: set[int]) -> None:
         """Writes claims and reviews. An open review that was not found again lapses, unless it is of `unchecked`."""
         claims.add(self._connection, self._new_claims, self._new_index_rows)
-        # A copy that arrived later in the batch may have brought the fields that were missed.
-        found = self._new_reviews.items()
-        due = {key: each for key, each in found if each.kind != "not_an_invoice" or not self.live[each.first].invoices}
+        due = self._new_reviews
         lapsed = [each for each in self._open_reviews if each.review_id not in due and not each.documents & unchecked]
         reviews.save(self._connection, list(due.values()))
         affected = reviews.withdraw(self._connection, lapsed).union(*(each.documents for each in due.values()))

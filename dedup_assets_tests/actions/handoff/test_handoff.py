@@ -109,9 +109,18 @@ def test_an_invoice_already_paid_never_goes_out_whichever_side_is_kept(harness, 
     payables(invoice("a"))
     decisions.same(harness.home, harness.id("a"), "paid", by="clerk")
     hand_off(harness.home)
-    assert [(each.kind, each.document_id) for each in RECEIVED if each.kind not in ("held", "released")] == [
-        ("merged", "paid")
-    ]
+    assert [(each.kind, each.document_id) for each in RECEIVED] == [("merged", "paid")]
+
+
+def test_nothing_about_paid_history_reads_as_leave_to_pay(harness, payables):
+    harness.run(harness.manifest([invoice("paid", text="", number="N-a-1")], "paid.csv"), baseline=True)
+    payables(invoice("a"))
+    decisions.same(harness.home, "paid", harness.id("a"), by="clerk")
+    decisions.correct(harness.home, "paid", {"total": "121.00"}, by="clerk")
+    lifecycle.delete(harness.home, ["paid"])
+    lifecycle.restore(harness.home, ["paid"])
+    hand_off(harness.home)
+    assert [(each.kind, each.document_id) for each in RECEIVED] == [("retired", "paid")]
 
 
 def test_a_new_version_repeats_each_document_under_a_new_key_that_names_the_old(harness, payables):

@@ -147,9 +147,3 @@ def test_an_invoice_already_paid_opens_a_review(harness):
     harness.run(harness.manifest([{"id": "paid"} | PAID], "paid.csv"), baseline=True)
     harness.run(rows(harness, a={}))
     assert [each.document_ids for each in harness.reviews()] == [["paid", harness.id("a")]]
-
-
-def test_a_feed_that_expects_invoices_has_other_files_reviewed(harness):
-    harness.put("a", prose(1))
-    harness.run(harness.feed(expects="invoices"))
-    assert [each.kind for each in harness.reviews()] == ["not_an_invoice"]

@@ -1,0 +1,170 @@
+"""Screens a file that was not read as a payable invoice for signs that it is a bill all the same."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import combinations, groupby, pairwise
+
+from dedup_assets.invoices.amounts import find_figures
+from dedup_assets.invoices.invoice import InvoiceKind
+from dedup_assets.invoices.notices import bill_phrases, phrases
+from dedup_assets.invoices.notices.signs import BillSign
+from dedup_assets.invoices.notices.wording import Sentence, prices_in, sentences_of, without_dates
+from dedup_assets.invoices.spelling import restore_letters
+from dedup_assets.records import Block, Structure
+
+_SHORT_PAGES = 6
+"""A longer file is a bill only where a page is headed as one: reports and contracts speak of payments too."""
+_PAGE_CHARACTERS = 4_000
+_HEADING_LENGTH = 70
+_TITLE_SENTENCES = 15
+_MAX_AMOUNTS = 40
+_PAPER_SHAPES = (297 / 210, 11 / 8.5, 14 / 8.5)
+_NEVER_BILLS = ("audio/", "video/", "font/")
+_MAILS = ("message/", "application/vnd.ms-outlook")
+_PAPERWORK = frozenset({InvoiceKind.QUOTE, InvoiceKind.ORDER, InvoiceKind.DELIVERY_NOTE})
+
+
+def screen(structure: Structure, kind: InvoiceKind | None = None) -> BillSign | None:
+    """Why the file may be a bill, if it may. `kind` is what the invoice reader took it for."""
+    if unread := _unread(structure):
+        return unread
+    if kind in (InvoiceKind.REMINDER, InvoiceKind.PRO_FORMA):
+        return BillSign.REMINDER if kind is InvoiceKind.REMINDER else BillSign.PRO_FORMA
+    pages = list(_pages(structure.blocks))
+    priced = {at: sentences_of(page) for at, page in enumerate(pages) if _has_money(page)}
+    if kind is InvoiceKind.STATEMENT:
+        asking = [page for page in priced.values() if _asks(page)]
+        if any(map(_adds_tax, priced.values())) and (asking or not _has_other_title(pages[0])):
+            return BillSign.CHARGES
+        return BillSign.STATEMENT if asking else None
+    is_other = kind in _PAPERWORK or (bool(priced) and _has_other_title(pages[0]))
+    for at, page in priced.items():
+        if _is_headed_as_bill(page, by_invoice=at > 0 or not is_other):
+            return BillSign.DEMAND
+        if not is_other and (len(pages) <= _SHORT_PAGES or is_mail(structure)) and (_asks(page) or _is_priced(page)):
+            return BillSign.REMINDER if _duns(page) and not _adds_tax(page) else BillSign.DEMAND
+    return _sign_in_mail(structure) if is_mail(structure) else None
+
+
+def is_mail(structure: Structure) -> bool:
+    return structure.media_type.startswith(_MAILS)
+
+
+def _unread(structure: Structure) -> BillSign | None:
+    flags, media_type = structure.flags, structure.media_type
+    if "no_text" in flags and media_type.startswith("image/") and media_type != "image/tiff":
+        return BillSign.NO_TEXT if _may_show_paper(structure) else None
+    if "no_text" in flags or ("needs_ocr" in flags and len(structure.page_sizes) <= _SHORT_PAGES):
+        return BillSign.NO_TEXT
+    return BillSign.UNREADABLE if "unreadable" in flags and not media_type.startswith(_NEVER_BILLS) else None
+
+
+def _may_show_paper(picture: Structure) -> bool:
+    """Where OCR found nothing, only the shape of a sheet counts. Without OCR, all but a logo's or a banner's does."""
+    shapes = [height / max(width, 1) for width, height in picture.page_sizes]
+    if picture.ocr_pages:
+        return any(abs(shape - paper) < 0.02 for shape in shapes for paper in _PAPER_SHAPES)
+    return any(shape > 1.1 or 0.68 < shape < 0.8 for shape in shapes)
+
+
+def _pages(blocks: Sequence[Block]) -> Iterator[list[Block]]:
+    """The blocks of each page. A format without pages is cut into runs of about a page's length."""
+    for number, run in groupby(blocks, lambda block: block.page):
+        page: list[Block] = []
+        length = 0
+        for block in run:
+            if not number and length > _PAGE_CHARACTERS:
+                yield page
+                page, length = [], 0
+            page.append(block)
+            length += len(block.text)
+        yield page
+
+
+def _has_money(page: Sequence[Block]) -> bool:
+    return any(bill_phrases.MONEY.search(block.text) for block in page)
+
+
+def _short(sentences: Sequence[Sentence]) -> Iterator[str]:
+    return (restore_letters(each.folded) for each in sentences if len(each.text) <= _HEADING_LENGTH)
+
+
+def _has_other_title(first_page: Sequence[Block]) -> bool:
+    """Whether it opens as a contract, an order or the like. `Lease: 12` and `Contract no. 7` label a bill's subject."""
+    opening = sentences_of(first_page)[:_TITLE_SENTENCES]
+    for each, following in pairwise([*opening, Sentence.of("", 0)]):
+        is_label = ":" in each.text.removeprefix("Subject:") or following.text[:1].isdigit()
+        if (each.text.isupper() or not is_label) and bill_phrases.OTHER_TITLE.fullmatch(
+            each.folded.removeprefix("subject: ")
+        ):
+            return True
+    return False
+
+
+def _is_headed_as_bill(page: Sequence[Sentence], *, by_invoice: bool) -> bool:
+    """Whether it has a bill's title and a sum. `Invoice` counts only `by_invoice`: on an order it is a way to pay."""
+    titles = [bill_phrases.DEMAND_TITLE, *[bill_phrases.INVOICE_TITLE] * by_invoice]
+    if not any(title.fullmatch(text) for text in _short(page) for title in titles):
+        return False
+    return _asks(page) or _has_label(bill_phrases.TOTAL_LABEL, page) or _has_payment_details(page)
+
+
+def _asks(page: Sequence[Sentence]) -> bool:
+    """Whether a sentence asks for payment, or a label says that something is due."""
+    due = _has_label(phrases.DUE_LABEL, page) or _has_label(bill_phrases.DUE_LABEL, page)
+    return due or any(bill_phrases.REQUEST.search(each.folded) for each in page)
+
+
+def _is_priced(page: Sequence[Sentence]) -> bool:
+    """Whether it is laid out like a bill, in whatever language."""
+    return _adds_tax(page) or (_has_label(bill_phrases.TOTAL_LABEL, page) and _has_payment_details(page))
+
+
+def _has_payment_details(page: Sequence[Sentence]) -> bool:
+    return any(bill_phrases.PAYMENT_DETAILS.search(each.folded) for each in page)
+
+
+def _has_label(label: re.Pattern[str], page: Sequence[Sentence]) -> bool:
+    """Whether the label stands alone or before an amount, and the amount after it is not zero."""
+    for each, following in pairwise([*page, Sentence.of("", 0)]):
+        if len(each.text) <= _HEADING_LENGTH and (match := label.match(restore_letters(each.folded))):
+            rest = re.sub(r"\(.*?\)", "", without_dates(each.folded[match.end() :]))
+            figures = find_figures(rest) or find_figures(without_dates(following.folded))
+            if sum(map(str.isalpha, rest)) <= 3 and not (figures and figures[0].value() == 0):
+                return True
+    return False
+
+
+def _adds_tax(page: Sequence[Sentence]) -> bool:
+    """Whether two amounts add up to a third, and the smaller is a percentage of the larger that the page prints."""
+    rates = {
+        Decimal(rate.replace(",", ".")) for each in page for rate in re.findall(r"(\d\d?(?:[.,]\d+)?) ?%", each.text)
+    }
+    if any(bill_phrases.TAX_LABEL.match(text) for text in _short(page)):
+        rates.update(Decimal(half) / 2 for half in range(8, 55))
+    found = (abs(price.value()) for each in page for price in prices_in(each.folded)) if rates else ()
+    amounts = set(list(dict.fromkeys(filter(None, found)))[-_MAX_AMOUNTS:])
+    sums = ((tax, net) for tax, net in combinations(sorted(amounts), 2) if tax + net in amounts)
+    return any(abs(net * rate / 100 - tax) <= Decimal("0.02") for tax, net in sums for rate in rates)
+
+
+def _duns(sentences: Sequence[Sentence]) -> bool:
+    """Whether it says that an invoice is overdue."""
+    patterns = bill_phrases.DUNNING, bill_phrases.ANY_BILL
+    return all(any(pattern.search(each.folded) for each in sentences) for pattern in patterns)
+
+
+def _sign_in_mail(mail: Structure) -> BillSign | None:
+    """A reply quotes the mail that brought an invoice, so only what it says before the quotation counts."""
+    sentences = sentences_of(mail.blocks)
+    if bill_phrases.REPLY.match(mail.title.lower()):
+        quoted = (at for at, each in enumerate(sentences) if at > 3 and bill_phrases.QUOTATION.search(each.folded))
+        sentences = sentences[: next(quoted, None)]
+    for each in sentences:
+        if bill_phrases.BILL.search(each.folded) and not bill_phrases.ANY_TIME.search(each.folded):
+            if bill_phrases.DUNNING.search(each.folded):
+                return BillSign.REMINDER
+            if bill_phrases.ELSEWHERE.search(each.folded) or bill_phrases.ATTACHED.search(each.folded):
+                return BillSign.ANNOUNCEMENT
+    return None
