@@ -109,8 +109,10 @@ def _kind_for_payables(change: Any, row: StoredDocument, last: PlannedMessage | 
         return kind
     if not then.payable:
         return ChangeKind.RETIRED if kind == ChangeKind.UPDATED else None
-    # A second `added` would read as leave to pay what is out already.
-    return None if kind in (ChangeKind.ADDED, ChangeKind.SOURCES_CHANGED, ChangeKind.REGROUPED) else kind
+    # Neither may read as leave to pay what is out already, and was never stopped.
+    if kind == ChangeKind.ADDED or (kind == ChangeKind.RELEASED and last.kind == ChangeKind.ADDED):
+        return None
+    return None if kind in (ChangeKind.SOURCES_CHANGED, ChangeKind.REGROUPED) else kind
 
 
 def _kind_for_history(kind: str, last: PlannedMessage | None) -> str | None:

@@ -10,12 +10,9 @@ _BILL = (
 )
 _HEADING_END = r"(?: ?[-:#(/].*| (?:no|nr|n|number|ref|for|fur|pour|\d)\b.*|[ .]+\S*\d\S*)?"
 
-MONEY = re.compile(
-    r"(?<![\d.,:/])\d[\d.,']{0,14}(?:[.,]\d\d(?![\d%]|[.,:/]\d)|[.,]-| ?(?:[€£円元]|(?:EUR|GBP|USD|CHF|[Ee]uros?|"
-    r"kr|zł|Kč)\b))"
-    r"|(?:[€£$¥₹]|\b(?:EUR|GBP|USD|CHF|Rs\.?)) ?\d"
-)
-"""For text that is not folded."""
+# These two are for text that is not folded.
+CURRENCY_SIGNS = ("€", "£", "¥", "₹", "円", "元", "EUR", "GBP", "USD", "CHF", " euros", " Euro ", " kr.", " zł", " Kč")
+AMOUNT = re.compile(r"[.,$](?:(?<=\d[.,])(?:\d\d(?![\d%]|[.,:/]\d)|-)|(?<=\$) ?\d)")
 INVOICE_TITLE = any_of(
     rf"(?:(?:tax|vat|sales|final|interim) )?(?!bills?$){INVOICE_WORD}"
     r"(?: ?(?:no|nr|n|number|nummer))?[ .:#°]*(?:\S*\d\S*)?"
@@ -37,23 +34,25 @@ OTHER_TITLE = any_of(
     r"tender|order(?: form| confirmation)?|price list|catalog(?:ue)?|newsletter|manual|handbook|report|budget|minutes|"
     r"pay ?slip|remittance(?: advice)?|payment (?:advice|confirmation)|bank statement|delivery note|\w*vertrag|angebot|"
     r"bestellung|preisliste|zahlungsavis|contrat|devis|commande|contrato|presupuesto|pedido|\w*overeenkomst|offerte|"
-    r"contratto|preventivo|ordine)" + _HEADING_END
+    rf"contratto|preventivo|ordine)(?:{_HEADING_END}| (?:of|between|with) .*)"
 )
 """What has sums, and often terms of payment, but is no bill."""
 REQUEST = any_of(
     r"(?:please|kindly|ask(?: that)? you(?: to)?|grateful if you [wc]ould|could you(?: please)?) (?:\w+ )?"
     r"(?:pay(?! (?:\w+ )?attention)|remit|settle|transfer|wire|(?:arrange|make|send|forward|let us have) (?:\w+ ){0,2}"
     r"(?:payment|remittance|che(?:que|ck)))",
-    r"(?:is|are|falls?|becomes?|now) (?:now )?(?:due|payable) (?:on|by|for payment|before|immediately|now)|"
-    r"(?:is|are) now (?:due|payable)|you (?:now )?owe|you (?:must|need to|are required to) pay|"
-    r"we (?:hereby )?apply for",
-    r"(?:payment|remittance) (?:of \S+ )?(?:is (?:due|required|requested)|must (?:reach|be (?:made|received)))",
     r"(?:uberweisen|zahlen|begleichen|entrichten) sie|bitten\b.{0,80}\b(?:uberweis|zahl|begleich|ausgleich)\w+",
-    r"(?:ist|sind|wird)\b.{0,60}\b(?:fallig|zu (?:zahlen|entrichten|uberweisen))",
     r"(?:veuillez|merci de|prions de|invitons a)\b.{0,30}\b(?:regler|payer|verser|virer|reglement)",
     r"(?:rogamos|debera?|sirvase|por favor)\b.{0,30}\b(?:abon\w+|pag\w+|ingres\w+|transfi?er\w+)",
     r"(?:verzoeken|gelieve|graag)\b.{0,100}\b(?:over te maken|overmaken|te betalen|te voldoen)",
     r"(?:prega|preghiamo|invitiamo)\b.{0,40}\b(?:versare|pagare|saldare|pagamento|bonifico)",
+)
+FALLS_DUE = any_of(
+    r"(?:is|are|falls?|becomes?|now) (?:now )?(?:due|payable) (?:on|by|for payment|before|immediately|now)|"
+    r"(?:is|are) now (?:due|payable)|you (?:now )?owe|you (?:must|need to|are required to) pay|"
+    r"we (?:hereby )?apply for",
+    r"(?:payment|remittance) (?:of \S+ )?(?:is (?:due|required|requested)|must (?:reach|be (?:made|received)))",
+    r"(?:ist|sind|wird)\b.{0,60}\b(?:fallig|zu (?:zahlen|entrichten|uberweisen))",
 )
 DUE_LABEL = any_of(
     r"(?:[\w-]+ ){0,2}(?:amount|sum|total|balance|payment|rent|premium|fees?|net) (?:now )?(?:due|payable|owed|owing|"

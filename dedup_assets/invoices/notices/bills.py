@@ -7,10 +7,11 @@ from itertools import combinations, groupby, pairwise
 
 from dedup_assets.invoices.amounts import find_figures
 from dedup_assets.invoices.invoice import InvoiceKind
+from dedup_assets.invoices.kinds import KIND_OF_TITLE
 from dedup_assets.invoices.notices import bill_phrases, phrases
 from dedup_assets.invoices.notices.signs import BillSign
 from dedup_assets.invoices.notices.wording import Sentence, prices_in, sentences_of, without_dates
-from dedup_assets.invoices.spelling import restore_letters
+from dedup_assets.invoices.spelling import compact, restore_letters
 from dedup_assets.records import Block, Structure
 
 _SHORT_PAGES = 6
@@ -32,19 +33,26 @@ def screen(structure: Structure, kind: InvoiceKind | None = None) -> BillSign | 
     if kind in (InvoiceKind.REMINDER, InvoiceKind.PRO_FORMA):
         return BillSign.REMINDER if kind is InvoiceKind.REMINDER else BillSign.PRO_FORMA
     pages = list(_pages(structure.blocks))
-    priced = {at: sentences_of(page) for at, page in enumerate(pages) if _has_money(page)}
-    if kind is InvoiceKind.STATEMENT:
-        asking = [page for page in priced.values() if _asks(page)]
-        if any(map(_adds_tax, priced.values())) and (asking or not _has_other_title(pages[0])):
-            return BillSign.CHARGES
-        return BillSign.STATEMENT if asking else None
-    is_other = kind in _PAPERWORK or (bool(priced) and _has_other_title(pages[0]))
-    for at, page in priced.items():
-        if _is_headed_as_bill(page, by_invoice=at > 0 or not is_other):
-            return BillSign.DEMAND
-        if not is_other and (len(pages) <= _SHORT_PAGES or is_mail(structure)) and (_asks(page) or _is_priced(page)):
-            return BillSign.REMINDER if _duns(page) and not _adds_tax(page) else BillSign.DEMAND
+    if priced := {at: sentences_of(page) for at, page in enumerate(pages) if _has_money(page)}:
+        titles = list(_titles(pages[0]))
+        kind = kind or next(filter(None, (KIND_OF_TITLE.get(compact(title)) for title in titles)), None)
+        is_other = kind in _PAPERWORK or any(map(bill_phrases.OTHER_TITLE.fullmatch, titles))
+        is_short = kind not in _PAPERWORK and (len(pages) <= _SHORT_PAGES or is_mail(structure))
+        for at, page in priced.items():
+            headed = _is_headed_as_bill(page, by_invoice=at > 0 or not is_other)
+            if headed or (is_short and (_requests(page) or (not is_other and (_asks(page) or _is_priced(page))))):
+                return _sort_of_bill(list(priced.values()), kind)
     return _sign_in_mail(structure) if is_mail(structure) else None
+
+
+def _sort_of_bill(pages: Sequence[Sequence[Sentence]], kind: InvoiceKind | None) -> BillSign:
+    """Tells what charges something itself from what only asks for the payment of other invoices."""
+    if any(map(_adds_tax, pages)):
+        return BillSign.CHARGES if kind is InvoiceKind.STATEMENT else BillSign.DEMAND
+    if kind is InvoiceKind.STATEMENT:
+        return BillSign.STATEMENT
+    is_demand = any(map(bill_phrases.DEMAND_TITLE.fullmatch, _short(pages[0])))
+    return BillSign.REMINDER if kind is InvoiceKind.REMINDER or (_duns(pages[0]) and not is_demand) else BillSign.DEMAND
 
 
 def is_mail(structure: Structure) -> bool:
@@ -83,23 +91,22 @@ def _pages(blocks: Sequence[Block]) -> Iterator[list[Block]]:
 
 
 def _has_money(page: Sequence[Block]) -> bool:
-    return any(bill_phrases.MONEY.search(block.text) for block in page)
+    text = "\n".join([block.text for block in page])
+    return any(sign in text for sign in bill_phrases.CURRENCY_SIGNS) or bool(bill_phrases.AMOUNT.search(text))
 
 
 def _short(sentences: Sequence[Sentence]) -> Iterator[str]:
     return (restore_letters(each.folded) for each in sentences if len(each.text) <= _HEADING_LENGTH)
 
 
-def _has_other_title(first_page: Sequence[Block]) -> bool:
-    """Whether it opens as a contract, an order or the like. `Lease: 12` and `Contract no. 7` label a bill's subject."""
+def _titles(first_page: Sequence[Block]) -> Iterator[str]:
+    """Yields what could be the file's title. `Lease: 12` and `Contract` before a number label a bill's subject."""
     opening = sentences_of(first_page)[:_TITLE_SENTENCES]
     for each, following in pairwise([*opening, Sentence.of("", 0)]):
-        is_label = ":" in each.text.removeprefix("Subject:") or following.text[:1].isdigit()
-        if (each.text.isupper() or not is_label) and bill_phrases.OTHER_TITLE.fullmatch(
-            each.folded.removeprefix("subject: ")
-        ):
-            return True
-    return False
+        text = each.folded.removeprefix("subject: ")
+        is_label = ":" in text or (following.text[:1].isdigit() and not each.text.isupper())
+        if len(text) <= _HEADING_LENGTH and not is_label:
+            yield text
 
 
 def _is_headed_as_bill(page: Sequence[Sentence], *, by_invoice: bool) -> bool:
@@ -113,7 +120,12 @@ def _is_headed_as_bill(page: Sequence[Sentence], *, by_invoice: bool) -> bool:
 def _asks(page: Sequence[Sentence]) -> bool:
     """Whether a sentence asks for payment, or a label says that something is due."""
     due = _has_label(phrases.DUE_LABEL, page) or _has_label(bill_phrases.DUE_LABEL, page)
-    return due or any(bill_phrases.REQUEST.search(each.folded) for each in page)
+    return due or _requests(page) or any(bill_phrases.FALLS_DUE.search(each.folded) for each in page)
+
+
+def _requests(page: Sequence[Sentence]) -> bool:
+    """Whether it asks the reader to pay. A contract does not: it says what falls due."""
+    return any(bill_phrases.REQUEST.search(each.folded) for each in page)
 
 
 def _is_priced(page: Sequence[Sentence]) -> bool:

@@ -15,11 +15,12 @@ HEAD = "Quayside Estates LLP\n2 Harbour Row, Hull HU1 2AB\n\nTern Design Ltd\n3 
 BILLS = {
     "rent": "^RENT DEMAND\nLease: Unit 4\nQuarter from 25 March      4,500.00\nTotal      4,500.00",
     "rates": "^Non-Domestic Rates Bill 2026/27\nRateable value    18,000\nAmount payable    £8,982.00",
-    "service charge": "Dear Tenant,\nYour share of the service charge for the half year is £1,240.00, which\nis due on 1 April.",
+    "service charge": "Your share of the service charge is £1,240.00, which\nis due on 1 April.",
     "application": "^Application for Payment No. 4\nContract: Dock Street\nWork to date    84,000.00\n"
     "Less retention    4,200.00\nAmount applied for    21,300.00",
     "premium": "^Renewal Notice\nPolicy 88-120\nPremium    1,120.00\nTax    134.40\nTotal to pay    £1,254.40",
     "fees in a letter": "Dear Sirs,\nOur fees in this matter come to £2,400. Kindly remit this sum within 14 days.",
+    "letter about a lease": "Lease of Unit 4\n\nPlease pay the insurance rent of $310 this month.",
     "subscription": "Your membership runs out soon. Please send a cheque for £95 to renew it.",
     "fine": "^PENALTY CHARGE NOTICE\nA charge of £70 is now payable.",
     "no title": "Hedge cutting      200.00\nVAT      40.00\nTotal      240.00",
@@ -38,7 +39,7 @@ OTHERS = {
     "letter": "Dear Sirs,\nFrom 1 April our day rate rises from £400.00 to £420.00. Invoices will show the new rate.",
     "letter with a bank in its foot": "Unser Stundensatz steigt auf 85,00 €.\n\nIBAN DE89 3704 0044 0532 0130 00",
     "thanks": "Thank you for your payment of £600.00, which we received today.",
-    "contract": "^SERVICES AGREEMENT\n1. The Client shall pay £1,000.00 a month.\n2. Each fee is due on the first day.\n"
+    "contract": "^SUPPLY AGREEMENT\n1. The Client shall pay £1,000.00 a month.\n2. Each fee is due on the first day.\n"
     "Total payable     12,000.00",
     "lease": "^Lease of Unit 4\nThe rent of £18,000.00 a year is payable on the usual quarter days.",
     "newsletter": "Spring news\nTickets for our dinner cost £45.00. Please pay attention to the new parking rules.",
