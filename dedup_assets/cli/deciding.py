@@ -14,6 +14,7 @@ from dedup_assets.errors import UsageError
 
 if TYPE_CHECKING:
     from dedup_assets.actions.decisions import Decision
+    from dedup_assets.home import Home
 
 ByOption = Annotated[str | None, typer.Option("--by", metavar="NAME", help="Who decides. [default: the login name]")]
 
@@ -97,8 +98,18 @@ def _decide(invocation: Invocation, by: str | None, json: bool, action: str, *su
             terminal.echo(f"Undid decision {made.decision_id}: {_describe(made)}")
         else:
             terminal.echo(f"Decision {made.decision_id}: {_describe(made)}")
+            if action == "release" and _is_no_payable(home, made.document_ids[0]):
+                terminal.echo("It is no invoice, so nothing is paid for it. If it is a bill, use `decide correct`.")
             terminal.echo(f"To take it back: {invocation.command('decide', 'undo', str(made.decision_id))}")
         hand_off(home)
+
+
+def _is_no_payable(home: "Home", document_id: str) -> bool:
+    from dedup_assets.reports.entities import best_invoice, find_documents
+
+    with home.ledger.read() as connection:
+        invoice = best_invoice(find_documents(connection, [document_id])[0].invoices)
+    return not (invoice and invoice.payable)
 
 
 def _describe(decision: "Decision") -> str:

@@ -6,16 +6,18 @@ from msgspec import Struct
 from sqlalchemy import Connection, select
 
 from dedup_assets.formats import type_name
+from dedup_assets.invoices.invoice import NotOwed
+from dedup_assets.invoices.notices.signs import SENTENCES
 from dedup_assets.proofs import REASONS
-from dedup_assets.records import INVOICE_COPY, PURGED, SAME_BYTES, DocumentState, Outcome
+from dedup_assets.records import INVOICE_COPY, POSSIBLE_BILL, PURGED, SAME_BYTES, DocumentState, Outcome
 from dedup_assets.reports.entities import Document
-from dedup_assets.reports.wording import utc_time
+from dedup_assets.reports.wording import HOLDS, utc_time
 from dedup_assets.stages.unique_documents import invoice_copies
 from dedup_assets.store import reviews
 from dedup_assets.store.schema.intake import contents
 from dedup_assets.store.schema.monitoring import check_failures
 from dedup_assets.store.schema.outbox import changes
-from dedup_assets.store.views import JoinedDelivery, public_document_ids
+from dedup_assets.store.views import JoinedDelivery, document_rows, public_document_ids
 
 EXEMPT_FLAGS = {"forced", "split", "no_owner", "unchecked"}
 """A document with one of these is compared with no other."""
@@ -121,11 +123,21 @@ def _loading(connection: Connection, row: JoinedDelivery, document: Document) ->
         marked = len(document.text) - len(document.body)
         yield StageStep("boilerplate", f"{marked:,} characters are boilerplate." if marked else "None.")
         yield StageStep("near_duplicate_groups", _group(document))
+    if document.state == DocumentState.LIVE:
+        yield from (StageStep("loaded_documents", each) for each in _holds(connection, row, document))
     latest = select(*changes.c["kind", "cursor"]).filter_by(document=row.document).order_by(changes.c.number.desc())
     shown = connection.execute(latest.limit(_CHANGES_SHOWN)).all()
     told = ", ".join(f"{kind} (cursor {cursor})" for kind, cursor in reversed(shown))
     unsent = "Adopted as a baseline, so not handed on." if "baseline" in document.flags else "No change is written."
     yield StageStep("loaded_documents", f"Changes of {document.document_id}: {told}." if told else unsent)
+
+
+def _holds(connection: Connection, row: JoinedDelivery, document: Document) -> Iterator[str]:
+    """Says what the document's own words, or the screen for bills, mean for paying it."""
+    yield from (f"Not paid. {HOLDS[why]}" for why in NotOwed if why in document.held)
+    if sign := document_rows(connection, [row.document])[row.document].last_published.bill_sign:
+        released = "A person has released it as no bill, so nothing is paid for it. Correct its fields if it is one."
+        yield f"{SENTENCES[sign]} {HOLDS[POSSIBLE_BILL] if POSSIBLE_BILL in document.held else released}"
 
 
 def _group(document: Document) -> str:

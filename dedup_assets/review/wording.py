@@ -10,8 +10,8 @@ from typing import Any, Literal
 from markupsafe import Markup
 
 from dedup_assets.invoices.currencies import decimals_of
-from dedup_assets.records import INVOICE_COPY
-from dedup_assets.reports.wording import pluralise
+from dedup_assets.invoices.notices.signs import SENTENCES
+from dedup_assets.reports.wording import HOLDS, pluralise
 from dedup_assets.store.views import DocumentRow
 from dedup_assets.text.diff import DiffKind, DiffSpan
 
@@ -24,18 +24,12 @@ DECISIONS = {
     "release": "Released",
     "delete": "Deleted",
 }
-HOLDS = {
-    "review": "It is in a review.",
-    "incomplete": "A field is missing, or was not read with confidence.",
-    "stack": "The file holds several invoices.",
-    INVOICE_COPY: "The same invoice is paid through another document. This one is kept for what else it says.",
-    "no_owner": "Its owner is unknown, so it was compared with nothing.",
-    "unchecked": "Checking it for copies failed. The next run tries again.",
-}
 _LABELS = {
     "issued_on": "Date",
     "total_minor": "Total",
     "stack": "Stack of invoices",
+    "paid": "Already paid",
+    "advice": "Advice only",
     "ocr": "OCR",
     "xml": "XML",
     "reviewer": "By a reviewer",
@@ -102,6 +96,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "decision": DECISIONS.get,
     "file_name": file_name,
     "hold": lambda code: HOLDS.get(code, ""),
+    "bill_sign": lambda code: SENTENCES.get(code, ""),
     "label": label,
     "marked": marked,
     "number": "{:,}".format,

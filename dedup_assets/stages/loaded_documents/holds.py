@@ -49,6 +49,8 @@ def standings(
             # A copy is not paid in any case, and history has been. Neither needs a person for what it says.
             if INVOICE_COPY not in flags and "baseline" not in flags:
                 held += _not_owed(readings[row.id], sent=row.id in sent)
+        elif row.id in payable and _is_empty(readings[row.id][0]):
+            held.append("incomplete")
         elif row.id in signs and row.id not in released:
             held.append(POSSIBLE_BILL)
         found[row.id] = Standing(next(iter(readings[row.id]), None), held, signs.get(row.id))
@@ -62,6 +64,11 @@ def _standing_releases(connection: Connection, rows: Sequence[Loadable], payable
     lapsed = {row.id for row in known if not outbox.parse(row.published or "").payable}
     documents.change(connection, ("released",), [(False, key) for key in lapsed])
     return {row.id for row in released} - lapsed
+
+
+def _is_empty(invoice: Invoice) -> bool:
+    """No release sends such an invoice on, as a ledger could post nothing for it."""
+    return invoice.total_minor is None and invoice.number is None
 
 
 def _not_owed(readings: Sequence[Invoice], *, sent: bool) -> list[str]:

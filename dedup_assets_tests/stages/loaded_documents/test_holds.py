@@ -2,12 +2,14 @@ import pytest
 
 from dedup_assets.actions import decisions
 from dedup_assets.actions.handoff import payable_pages
+from dedup_assets.reports.explain import explain
 from dedup_assets.reports.queries import queue
 from dedup_assets.settings import ConsumerSettings
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.loaded_documents import possible_bills
 from dedup_assets_tests.invoices.builders import drawing, mail, printed
 from dedup_assets_tests.makers import prose
+from dedup_assets_tests.review.client import Client
 
 LEDGER = ConsumerSettings(name="ledger", kind="python", target="builtins:id", view="payables")
 INVOICE, STAMPED = drawing(), drawing() + "\n\n\nPAID"
@@ -87,6 +89,8 @@ def test_a_release_sends_nothing_and_does_not_cover_a_later_invoice(harness, del
     assert (held(harness), sent(harness)) == ({}, [])
     decisions.correct(harness.home, harness.id("a"), {"supplier": "Quayside Estates LLP"}, by="clerk")
     assert (held(harness), sent(harness)) == ({"a": ["incomplete"]}, [])
+    decisions.release(harness.home, harness.id("a"), by="clerk")
+    assert (held(harness), sent(harness)) == ({"a": ["incomplete"]}, [])
 
 
 def test_a_correction_that_leaves_it_no_invoice_leaves_it_held(harness, deliver):
@@ -135,3 +139,16 @@ def test_a_feed_that_expects_invoices_has_every_other_file_held(harness):
     harness.put("a", prose(1)), harness.put("b", mail("March", "Regards", printed(INVOICE)))
     harness.run(harness.feed(expects="invoices"))
     assert held(harness) == {"a": ["possible_bill"]}
+
+
+def test_the_queue_and_explain_say_why_and_what_a_release_does(harness, deliver):
+    def explained(name):
+        return " ".join(step.text for each in explain(harness.home, name).deliveries for step in each.steps)
+
+    deliver(a=DEMAND, b=printed(STAMPED))
+    assert "It asks for payment" in explained("a") and "says that it has been paid" in explained("b")
+    with Client(harness.home) as client:
+        rows = client.open("/reviews").text()
+        assert "Possible bill It asks for payment" in rows and "Already paid It is a receipt" in rows
+        client.open(f"/documents/{harness.id('a')}").press("It is no bill")
+    assert "released it as no bill" in explained("a")
