@@ -143,7 +143,7 @@ def test_a_feed_that_expects_invoices_has_every_other_file_held(harness):
 
 def test_the_queue_and_explain_say_why_and_what_a_release_does(harness, deliver):
     def explained(name):
-        return " ".join(step.text for each in explain(harness.home, name).deliveries for step in each.steps)
+        return " ".join(step.text for each in explain(harness.home, name).trails for step in each.steps)
 
     deliver(a=DEMAND, b=printed(STAMPED))
     assert "It asks for payment" in explained("a") and "says that it has been paid" in explained("b")
