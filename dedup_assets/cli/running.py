@@ -40,7 +40,16 @@ def run(
         list[str] | None, typer.Argument(metavar="[SOURCE]...", help="A folder, file or URL.", show_default=False)
     ] = None,
     manifest: Annotated[
-        list[str] | None, typer.Option(metavar="FILE", help="A CSV, JSON Lines or Parquet list of documents.")
+        list[str] | None, typer.Option(metavar="FILE", help="A table of documents, or of invoices already paid.")
+    ] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD=NAME", help="The manifest's column for a field: number=Ref.")
+    ] = None,
+    currency: Annotated[
+        str | None, typer.Option(metavar="CODE", help="Of the manifest's invoices that name none.")
+    ] = None,
+    locale: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Settles 03/04/2026, 1.284 and $, such as en_GB.")
     ] = None,
     owner: Annotated[str | None, typer.Option(metavar="NAME", help="Whose they are. [default: default]")] = None,
     feed: Annotated[
@@ -73,15 +82,32 @@ def run(
         raise UsageError("give --force or --baseline, but not both: a forced document is never matched against")
     if force and not (sources or manifest or feed):
         raise UsageError("--force needs a SOURCE, --manifest or --feed, to say what is to be forced")
-    feeds = _feeds(settings, sources or [], manifest or [], feed, owner)
+    options = _manifest_options(column or [], currency)
+    if (options and not manifest) or (locale and not (sources or manifest)):
+        raise UsageError("--column, --currency and --locale go with --manifest; a standing feed's are in its settings")
+    feeds = _feeds(settings, sources or [], manifest or [], feed, owner, locale, options)
     with open_home(settings, create=True) as home:
         began = run_summary.checkpoint(home)
         listing = PausingListing(home, feeds, Intent(force, baseline, confirm_retirement))
         return process(invocation, home, began, selection, listing, manifests_given=bool(manifest), json=json)
 
 
+def _manifest_options(columns: list[str], currency: str | None) -> dict[str, object]:
+    if wrong := [each for each in columns if "=" not in each]:
+        raise UsageError(f"--column {wrong[0]}: write it as FIELD=NAME, such as number=Reference")
+    mapping = {field.strip(): name.strip() for field, name in (each.split("=", 1) for each in columns)}
+    options = {"columns": mapping, "currency": currency and currency.upper()}
+    return {name: value for name, value in options.items() if value}
+
+
 def _feeds(
-    settings: "Settings", sources: list[str], manifests: list[str], name: str | None, owner: str | None
+    settings: "Settings",
+    sources: list[str],
+    manifests: list[str],
+    name: str | None,
+    owner: str | None,
+    locale: str | None,
+    manifest_options: dict[str, object],
 ) -> list["FeedSettings"]:
     """Whatever is wrong with the call is found here, before anything is written."""
     from dedup_assets.actions.feed_selection import given_feeds, require_listable, require_valid, standing_feeds
@@ -95,8 +121,10 @@ def _feeds(
         feeds, check = standing_feeds(settings, [] if name is None else [name]), require_valid
     if not feeds and not exists:
         raise UsageError("name a folder, file or URL to take in, or list standing feeds in dedup.toml (see `init`)")
-    for feed in feeds:
-        check(settings, feed)
+    for position, feed in enumerate(feeds):
+        options = feed.options | manifest_options if feed.kind == "manifest" else feed.options
+        feeds[position] = feed.model_copy(update={"locale": locale or feed.locale, "options": options})
+        check(settings, feeds[position])
     return feeds
 
 
@@ -130,6 +158,8 @@ def process(
     add_mirror_problems(home, listings)
     made = run_summary.summarise(home, taken_up, selection)
     summary.show(invocation, made, listings, json=json)
+    for warning in run_summary.unmatched_owners(home, listings):
+        terminal.echo_stderr(f"warning: {warning}")
     problems = [each.problem for each in listings if each.problem]
     for problem in filter(None, (*problems, error)):
         terminal.print_error(str(problem))

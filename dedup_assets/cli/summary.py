@@ -1,6 +1,7 @@
 """The table that ends a run."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
@@ -12,13 +13,20 @@ from dedup_assets.reports.run_summary import RunSummary
 from dedup_assets.reports.wording import pluralise
 from dedup_assets.stages.deliveries.stage import Listing
 
+if TYPE_CHECKING:
+    from dedup_assets.feeds.manifest.invoice_rows import LoadReport
+
 
 def show(invocation: Invocation, receipt: RunSummary, listings: Sequence[Listing], *, json: bool) -> None:
     listed = sum((listing.counts for listing in listings), Report())
+    history = {listing.feed: listing.history for listing in listings if listing.history}
     if json:
         problems = {listing.feed: str(listing.problem) for listing in listings if listing.problem}
-        terminal.print_json({"listed": listed["listed"], "gone": listed["gone"], **asdict(receipt), "feeds": problems})
+        counts = {"listed": listed["listed"], "gone": listed["gone"], **asdict(receipt)}
+        terminal.print_json(counts | {"feeds": problems} | ({"history": history} if history else {}))
         return
+    for feed, report in history.items() if receipt.delivered else ():
+        _show_history(feed, report)
     if receipt.delivered:
         terminal.table(_rows(receipt))
     elif not listings:
@@ -31,9 +39,23 @@ def show(invocation: Invocation, receipt: RunSummary, listings: Sequence[Listing
         terminal.echo()
     for trouble in receipt.troubles:
         terminal.echo(f"  {trouble.kind}: {trouble.location}: {trouble.cause}", "yellow")
-    if steps := _next_steps(invocation, receipt):
+    if steps := _next_steps(invocation, receipt, history=bool(history)):
         terminal.heading("Next")
         terminal.table(steps)
+
+
+def _show_history(feed: str, report: "LoadReport") -> None:
+    terminal.echo(f"{feed}: {pluralise(report.invoices.total(), 'invoice')} read", "bold")
+    terminal.table(report.columns.items(), ("field", "column"))
+    if report.left_out:
+        terminal.echo(f"  Other rows: {itemised(report.left_out)}.")
+    for note in report.notes:
+        terminal.echo(f"  {note}")
+    if report.unreadable:
+        terminal.echo(f"  {pluralise(report.unreadable, 'cell')} left out as unreadable:", "yellow")
+    for example in report.examples:
+        terminal.echo(f"    {example}", "yellow")
+    terminal.echo()
 
 
 def _rows(receipt: RunSummary) -> list[tuple[str, int, str]]:
@@ -54,10 +76,11 @@ def _rows(receipt: RunSummary) -> list[tuple[str, int, str]]:
     ]
 
 
-def _next_steps(invocation: Invocation, receipt: RunSummary) -> list[tuple[str, str]]:
+def _next_steps(invocation: Invocation, receipt: RunSummary, *, history: bool) -> list[tuple[str, str]]:
     failed = pluralise(receipt.being_retried, "failed fetch", "failed fetches")
     steps = [
         (receipt.being_retried, ["retry"], f"try {failed} now; later runs do so too"),
+        (receipt.delivered and history, ["audit"], "what was likely paid twice"),
         (receipt.delivered, ["export", "documents"], "each document once"),
         (receipt.delivered, ["explain", "FILE"], "what became of a file, and why"),
         (receipt.delivered, ["review"], "compare near-duplicates, and decide reviews"),

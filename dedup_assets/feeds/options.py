@@ -29,6 +29,10 @@ class ManifestOptions(StorageOptions, frozen=True):
     """Which is the document in a row that has both."""
     encoding: str | None = None
     """Of a CSV file. Unset, it is detected."""
+    columns: dict[str, str] = {}
+    """Fields, and the columns that hold them. An empty name says that there is no such column."""
+    currency: str | None = None
+    """Of the invoices whose rows name none."""
 
     def __post_init__(self) -> None:
         try:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from decimal import Decimal
-from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,32 +9,17 @@ from msgspec.structs import replace
 from dedup_assets.errors import UsageError
 from dedup_assets.invoices.amounts import to_minor
 from dedup_assets.invoices.columns import cells
+from dedup_assets.invoices.columns.names import IDENTIFYING, UNDERSTOOD, choose_columns, describes_invoice, is_vague
 from dedup_assets.invoices.currencies import OF_COUNTRY, country_of_locale, decimals_of
 from dedup_assets.invoices.details import details_under
 from dedup_assets.invoices.einvoice.type_codes import KIND_OF_CODE
-from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, FieldOrigin, FieldSource, Invoice, InvoiceKind
+from dedup_assets.invoices.invoice import BANK_ACCOUNT, FIELDS, Evidence, FieldOrigin, FieldSource, Invoice, InvoiceKind
 from dedup_assets.invoices.kinds import KIND_OF_TITLE
 from dedup_assets.invoices.numbers import loose_key
 from dedup_assets.invoices.spelling import compact
+from dedup_assets.tabular.table import is_empty
 from dedup_assets.text.dates import order_of_country
 
-# Within a field, an earlier name wins over a later one.
-_NAMES = {
-    "supplier": "supplier suppliername vendor vendorname seller sellername creditor lieferant kreditor fournisseur "
-    "proveedor leverancier fornitore",
-    "number": "invoicenumber invoiceno invoicenr invoicenum invno rechnungsnummer rechnungsnr numerodefacture "
-    "numerofacture numerodefactura numerofactura factuurnummer numerofattura number invoice invoiceid",
-    "issued_on": "issuedon invoicedate issuedate dateofissue issued rechnungsdatum datedefacture datefacture "
-    "fechadefactura fechafactura factuurdatum datafattura date datum fecha",
-    "total_minor": "totalminor",
-    "total": "total invoicetotal totalamount grandtotal grossamount gross invoiceamount bruttobetrag rechnungsbetrag "
-    "gesamtbetrag totalttc montantttc totaal totale amount betrag montant importe bedrag importo",
-    "currency": "currency currencycode ccy wahrung waehrung devise moneda valuta",
-    "kind": "kind invoicekind invoicetype documenttype doctype",
-}
-_COLUMNS = {name: (rank, field) for field, names in _NAMES.items() for rank, name in enumerate(names.split())}
-_VAGUE_COLUMNS = frozenset("date datum fecha amount betrag montant importe bedrag number kind invoiceid".split())
-"""Alone, these may be about anything, such as the day of the mail."""
 _EXPECTED = {
     "supplier": "a name",
     "number": "an invoice number with a digit in it",
@@ -45,7 +29,7 @@ _EXPECTED = {
     "kind": f"one of {', '.join(InvoiceKind)}",
 }
 _TOTALS = frozenset({"total", "total_minor"})
-_KINDS = {compact(kind): kind for kind in InvoiceKind} | KIND_OF_TITLE | KIND_OF_CODE
+KINDS = {compact(kind): kind for kind in InvoiceKind} | KIND_OF_TITLE | KIND_OF_CODE
 
 
 def override_fields(
@@ -63,25 +47,33 @@ def override_fields(
     UsageError. A reviewer's empty value makes the field unknown.
     """
     by_reviewer = origin == FieldOrigin.REVIEWER
-    if by_reviewer and (unknown := [name for name in fields if not _column(name)]):
-        raise UsageError(f"an invoice has no field {unknown[0]!r}: use {', '.join(_NAMES)}")
-    usable = (name for name, value in fields.items() if by_reviewer or not _is_empty(value))
-    ranked = sorted(((column, name) for name in usable if (column := _column(name))), reverse=True)
-    names = {field: name for (_, field), name in ranked}
-    if not (by_reviewer or fields_only or origin == FieldOrigin.EXTRACTOR or _describes_invoice(set(names))):
-        names = {field: name for field, name in names.items() if invoice and compact(name) not in _VAGUE_COLUMNS}
-    if not names:
+    if by_reviewer and (unknown := [name for name in fields if choose_columns((name,)).keys().isdisjoint(IDENTIFYING)]):
+        raise UsageError(f"an invoice has no field {unknown[0]!r}: use {', '.join(IDENTIFYING)}")
+    understood = fields.get(UNDERSTOOD)
+    fields = understood if isinstance(understood, dict) else fields
+    names = choose_columns(tuple(name for name, value in fields.items() if by_reviewer or not is_empty(value)))
+    if not (by_reviewer or fields_only or origin == FieldOrigin.EXTRACTOR or describes_invoice(names)):
+        names = {field: name for field, name in names.items() if invoice and not is_vague(name)}
+    if not names or (invoice is None and names.keys().isdisjoint(IDENTIFYING)):
         return invoice
     invoice = invoice or Invoice(fields_only=fields_only)
-    given = {field: None if _is_empty(fields[name]) else fields[name] for field, name in names.items()}
-    values = _parse(given, invoice, country_of_locale(locale), typed=by_reviewer)
+    given = {field: None if is_empty(fields[name]) else fields[name] for field, name in names.items()}
+    # A page's own date of issue is better than the day on which a ledger posted it.
+    if invoice.fields_only and "posted_on" in given and "issued_on" not in given:
+        given["issued_on"], invoice = given["posted_on"], replace(invoice, date_is_posting=True)
+    country = country_of_locale(locale)
+    # A feed's locale says nothing of how a person types.
+    mark = "." if fields is understood else cells.usual_decimal_mark(None if by_reviewer else country)
+    values = _parse(given, invoice, country, mark)
     for field, value in values.items() if by_reviewer else ():
         if value is None and (typed := given.get(field, given.get(field.removesuffix("_minor")))) is not None:
             raise UsageError(f"{field}: cannot read {str(typed)[:80]!r}; expected {_EXPECTED[field]}")
     result = _overlay(invoice, values, FieldOrigin(origin))
     if by_reviewer and invoice.total_minor is not None and result.total_minor is None and not given.keys() & _TOTALS:
         raise UsageError(f"currency: {result.currency} cannot have this invoice's total; give the total too")
-    return result
+    if by_reviewer and "issued_on" in given:
+        return replace(result, date_is_posting=False)
+    return result if given.keys() <= set(IDENTIFYING) else _with_details(result, given, country, mark)
 
 
 def conflicting_fields(stated: Invoice, read: Invoice) -> list[str]:
@@ -124,49 +116,42 @@ def _overlay(invoice: Invoice, values: dict[str, Any], origin: FieldOrigin) -> I
     )
 
 
-@lru_cache(maxsize=1024)
-def _column(name: str) -> tuple[int, str] | None:
-    """The rank of a column's name, and its field."""
-    return _COLUMNS.get(compact(str(name).replace("#", "no")))
+def _with_details(invoice: Invoice, given: Mapping[str, object], country: str | None, mark: str | None) -> Invoice:
+    """Adds what the columns give beyond the six fields. The bank account that a file names is never replaced."""
+    account, tax_id = (cells.read_code(given.get(field)) for field in ("bank_account", "supplier_tax_id"))
+    read: dict[str, Any] = {
+        "due_on": cells.read_date(given.get("due_on"), order_of_country(country)),
+        "net_minor": cells.read_minor(given.get("net"), decimals_of(invoice.currency), mark),
+        "tax_minor": cells.read_minor(given.get("tax"), decimals_of(invoice.currency), mark),
+        "order_number": cells.read_name(given.get("order_number")),
+        "bank_account": None if invoice.evidence.accounts else account,
+        "supplier_tax_id": tax_id,
+    }
+    return replace(
+        invoice,
+        details=replace(invoice.details, **{field: value for field, value in read.items() if value is not None}),
+        vendor_id=cells.read_name(given.get("vendor_id")) or invoice.vendor_id,
+        evidence=Evidence(accounts=(account,)) if account and invoice.fields_only else invoice.evidence,
+    )
 
 
-def _is_empty(value: object) -> bool:
-    return value is None or value != value or not str(value).strip()
-
-
-def _describes_invoice(fields: set[str]) -> bool:
-    has_total = not fields.isdisjoint(_TOTALS)
-    if "number" in fields:
-        return has_total or "supplier" in fields
-    return has_total and {"supplier", "issued_on"} <= fields
-
-
-def _parse(given: Mapping[str, object], invoice: Invoice, country: str | None, *, typed: bool) -> dict[str, Any]:
-    """Each given field in its stored form, or None where it cannot be read. A person has `typed` them."""
+def _parse(given: Mapping[str, object], invoice: Invoice, country: str | None, mark: str | None) -> dict[str, Any]:
+    """Each given field in its stored form, or None where it cannot be read."""
     likely = invoice.currency, OF_COUNTRY.get(country or "")
     parsers: dict[str, Callable[[object], object]] = {
         "supplier": cells.read_name,
         "number": cells.read_number,
         "issued_on": lambda cell: cells.read_date(cell, order_of_country(country)),
         "currency": lambda cell: cells.read_currency(cell, likely),
-        "kind": lambda cell: _KINDS.get(compact(cells.cell_text(cell))),
+        "kind": lambda cell: KINDS.get(compact(cells.cell_text(cell))),
     }
     values: dict[str, Any] = {field: parse(given[field]) for field, parse in parsers.items() if field in given}
     if currency := cells.read_currency(given.get("total"), likely):
         values.setdefault("currency", currency)
     currency = values.get("currency") or invoice.currency
-    # A feed's locale says nothing of how a person types.
-    mark = cells.usual_decimal_mark(None if typed else country, currency)
+    mark = mark or cells.usual_decimal_mark(None, currency)
     if "total_minor" in given:
-        values["total_minor"] = _minor(given["total_minor"], 0, mark)
+        values["total_minor"] = cells.read_minor(given["total_minor"], 0, mark)
     elif "total" in given:
-        values["total_minor"] = _minor(given["total"], decimals_of(currency), mark)
+        values["total_minor"] = cells.read_minor(given["total"], decimals_of(currency), mark)
     return values
-
-
-def _minor(cell: object, decimals: int, mark: str | None) -> int | None:
-    amount = cells.read_amount(cell, decimals, mark)
-    # In pounds, `453.600` is as likely a slip, or thousands in another country's way, as it is 453.60.
-    if amount is None or (isinstance(cell, str) and decimals != 3 and amount.as_tuple().exponent == -3):
-        return None
-    return to_minor(amount, decimals)

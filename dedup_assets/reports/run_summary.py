@@ -1,6 +1,7 @@
 """What one command did: the outcomes of the deliveries that it recorded, and of earlier ones that it took up."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct, field
@@ -8,7 +9,8 @@ from sqlalchemy import Connection, Select, func, select, union_all
 
 from dedup_assets.feeds.filters import IGNORED_FILES
 from dedup_assets.home import Home
-from dedup_assets.records import Outcome, Report
+from dedup_assets.records import NO_OWNER, Outcome, Report
+from dedup_assets.stages.deliveries.stage import Listing
 from dedup_assets.stages.fetched_files.queries import DUE
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries
@@ -17,7 +19,15 @@ from dedup_assets.store.views import Selection
 
 _SHOWN = 5
 _FAILURES = ["fetch_failed", "given_up", "not_found"]
-_INTENDED = {"include", "exclude", "since", "until", "signature_logo", *(each.name for each in IGNORED_FILES)}
+_INTENDED = {
+    "include",
+    "exclude",
+    "since",
+    "until",
+    "signature_logo",
+    "not_an_invoice",
+    *(each.name for each in IGNORED_FILES),
+}
 """Reasons for skipping that need nobody's attention."""
 
 _WITH_DOCUMENTS = deliveries.outerjoin(documents, documents.c.id == deliveries.c.id)
@@ -28,6 +38,7 @@ _PROBLEMS = (
     .select_from(_WITH_DOCUMENTS.outerjoin(contents, contents.c.id == deliveries.c.content))
     .limit(_SHOWN)
 )
+_OWNERS_OF_FILES = select(documents.c.owner).where(~documents.c.flags.contains("fields_only")).distinct()
 
 
 class DeliveryProblem(Struct):
@@ -93,6 +104,23 @@ def summarise(home: Home, began: Checkpoint, selection: Selection = Selection())
                 rows = _since(connection, began, _PROBLEMS.where(condition))
                 made.troubles += [DeliveryProblem(kind, *row) for row in rows[:_SHOWN]]
     return made
+
+
+def unmatched_owners(home: Home, listings: Sequence[Listing]) -> list[str]:
+    """Points out history that protects from nothing, because its owner is not the one under which invoices arrive."""
+    loaded = {owner for each in listings if each.history for owner in each.history.invoices}
+    histories = {each.feed for each in listings if each.history}
+    standing = [feed for feed in home.settings.feeds if feed.name not in histories]
+    fed = {feed.owner for feed in standing if not feed.owner_pattern}
+    if loaded - fed:
+        with home.ledger.read() as connection:
+            fed.update(connection.scalars(_OWNERS_OF_FILES))
+    groups = {company.group for company in home.settings.invoices.companies if company.owner in fed} - {None}
+    grouped = {company.owner for company in home.settings.invoices.companies if company.group in groups}
+    unknown = loaded - (fed - {NO_OWNER}) - grouped if fed else loaded & {NO_OWNER}
+    others = f"feeds have {', '.join(map(repr, sorted(fed)[:_SHOWN]))}: give --owner" if fed else "give each row one"
+    whose = [f"the owner {owner!r}, which no feed has" if owner else "no owner" for owner in sorted(unknown)]
+    return [f"history is loaded under {each}, so no invoice is matched with it; {others}" for each in whose]
 
 
 def _since(connection: Connection, began: Checkpoint, statement: Select[*tuple[Any, ...]]) -> list[Any]:

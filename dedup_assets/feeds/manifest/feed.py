@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, TYPE_CHECKING, Any
@@ -13,14 +13,16 @@ from dedup_assets.feeds.base import Cursor, Download, Feed
 from dedup_assets.feeds.credentials import MARK, redact
 from dedup_assets.feeds.folder.disk import path_of_location, read_file
 from dedup_assets.feeds.locations import LocationKind, location_kind
-from dedup_assets.feeds.manifest.columns import TableError
+from dedup_assets.feeds.manifest.columns import ManifestColumns
+from dedup_assets.feeds.manifest.invoice_rows import InvoiceRows, LoadReport
 from dedup_assets.feeds.manifest.received import ReceivedDateParser
 from dedup_assets.feeds.manifest.rows import RowReader
-from dedup_assets.feeds.manifest.tables import read_rows
+from dedup_assets.feeds.manifest.tables import open_manifest
 from dedup_assets.feeds.manifest.targets import LocationResolver
 from dedup_assets.feeds.options import ManifestOptions, read_options, wrong_setting
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
+from dedup_assets.tabular.table import TableError
 
 if TYPE_CHECKING:
     from dedup_assets.feeds.bucket import ObjectClient
@@ -34,6 +36,12 @@ class ManifestFeed(Feed):
         self._name, self._place = redact(feed.location), location_kind(feed.location)
         self._resolver = LocationResolver(feed, self._options)
         self.concurrency = 2 * settings.fetching.connections_per_host
+        self.load_report: LoadReport | None = None
+        """How the last complete listing understood its invoices."""
+        try:
+            self._columns = ManifestColumns(self._options)
+        except ValueError as error:
+            raise wrong_setting(feed, str(error)) from error
         self._links: dict[str, str] = {}
         self._texts: dict[str | None, tuple[int, int]] = {}
         self._spool: IO[bytes] | None = None
@@ -53,16 +61,19 @@ class ManifestFeed(Feed):
     def items(self, cursor: Cursor) -> Iterator[Item]:
         try:
             with self._local_copy() as path:
-                rows = partial(read_rows, path, self._options.encoding)
+                table = open_manifest(path, self._columns, self._options.encoding)
 
                 def received() -> Iterator[Any]:
-                    return (row.get("received") for _, row in rows() if isinstance(row, dict))
+                    return (row.get("received") for _, row in table.rows() if isinstance(row, dict))
 
                 days = ReceivedDateParser(self._settings.timezone, self._feed.locale, received)
                 reader = RowReader(self._feed, self._options, self._resolver, days, self._links)
-                for line, row in rows():
+                invoices = InvoiceRows(table, self._options, self._locale())
+                for line, row in invoices.rows():
                     if item := reader.item(line, row):
+                        invoices.count(item, self._feed.owner)
                         yield item
+                self.load_report = invoices.report()
         except (TableError, UnicodeError) as error:
             raise UsageError(f"{self._name}: {error}") from error
         except OSError as error:
@@ -90,6 +101,11 @@ class ManifestFeed(Feed):
             self._web.close()
         if self._spool:
             self._spool.close()
+
+    def _locale(self) -> str | None:
+        """The feed's locale, or else the one on which its owner's standing feeds agree."""
+        others = {each.locale for each in self._settings.feeds if each.owner == self._feed.owner} - {None}
+        return self._feed.locale or (others.pop() if len(others) == 1 else None)
 
     @cached_property
     def _web(self) -> "HttpClient":

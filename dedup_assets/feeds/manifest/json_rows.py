@@ -11,46 +11,44 @@ from typing import IO, Any
 import msgspec
 
 from dedup_assets.feeds.base import CHUNK_SIZE
-from dedup_assets.feeds.manifest.columns import (
-    FENCE,
-    NO_HEADER,
-    BadRow,
-    Cells,
-    NumberedRows,
-    TableError,
-    column_names,
-    names_a_delivery,
-)
+from dedup_assets.tabular.table import EMPTY, FENCE, BadRow, Cells, NumberedRows, Table, TableError, Vocabulary
 
 _COMMENTS = (b"#", b"//", FENCE.encode())
 _TRAILING_COMMA = re.compile(rb",\s*\}$")
 _HALF_PAIR = re.compile("[\ud800-\udfff]")
 
 
-def json_lines_rows(path: Path, encoding: str) -> NumberedRows:
-    return _as_table(partial(_lines, path, encoding))
+def json_lines_table(path: Path, vocabulary: Vocabulary, encoding: str) -> Table:
+    return _as_table(partial(_lines, path, encoding), vocabulary)
 
 
-def json_array_rows(path: Path) -> NumberedRows:
+def json_array_table(path: Path, vocabulary: Vocabulary) -> Table:
     """Reads an array of objects, which, unlike the other formats, is held in memory whole."""
     try:
         values = _lenient_loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
         raise TableError(f"it is not JSON: {error}") from error
-    return _as_table(lambda: enumerate(map(_row, values), 1)) if values else iter(())
+    return _as_table(lambda: enumerate(map(_row, values), 1), vocabulary) if values else EMPTY
 
 
-def _as_table(read: Callable[[], NumberedRows]) -> NumberedRows:
-    """Checks the columns, which the rows themselves have to show in JSON, and yields the rows."""
-    if not any(isinstance(row, dict) and names_a_delivery(row) for _, row in read()):
+def _as_table(read: Callable[[], NumberedRows], vocabulary: Vocabulary) -> Table:
+    """Finds and checks the columns, which the rows themselves have to show in JSON."""
+    shapes = dict.fromkeys(tuple(row) for _, row in read() if isinstance(row, dict))
+    names = tuple(dict.fromkeys(name for written in shapes for name in vocabulary.names(written)))
+    if problem := vocabulary.problem(names):
         line, first = next(read(), (1, {}))
-        raise TableError(f"line {line}: {first.problem}" if isinstance(first, BadRow) else NO_HEADER)
-    has_owners = any(isinstance(row, dict) and "owner" in row for _, row in read())
-    for line, row in read():
-        # Where other rows name their owner, a row that leaves the key out has an empty cell.
-        if has_owners and isinstance(row, dict):
-            row.setdefault("owner", None)
-        yield line, row
+        raise TableError(f"line {line}: {first.problem}" if isinstance(first, BadRow) else problem)
+
+    def rows() -> NumberedRows:
+        for line, row in read():
+            if isinstance(row, dict):
+                row = dict(zip(vocabulary.names(tuple(row)), row.values(), strict=True))
+                # Where other rows name their owner, a row that leaves the key out has an empty cell.
+                if "owner" in names:
+                    row.setdefault("owner", None)
+            yield line, row
+
+    return Table(names, rows)
 
 
 def _lines(path: Path, encoding: str) -> NumberedRows:
@@ -69,11 +67,7 @@ def _lines(path: Path, encoding: str) -> NumberedRows:
 
 
 def _row(value: Any) -> Cells | BadRow:
-    if not isinstance(value, dict):
-        return BadRow("it is not a JSON object", str(value))
-    written = tuple(value)
-    names = column_names(written)
-    return value if names == written else dict(zip(names, value.values(), strict=True))
+    return value if isinstance(value, dict) else BadRow("it is not a JSON object", str(value))
 
 
 def _lenient_row(line: bytes) -> Cells | BadRow:

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from functools import cached_property, lru_cache
 from zoneinfo import ZoneInfo
 
+from dedup_assets.invoices.columns.cells import DAY_ZERO, shown_date_order
 from dedup_assets.text.dates import MONTHS, DateOrder, find_dates, order_of_country, parse_locale
 from dedup_assets.text.folding import fold
 
 _YEAR_FIRST_LANGUAGES = {"JA", "ZH", "KO", "HU", "LT", "MN", "SV"}
-_EXCEL_EPOCH = datetime(1899, 12, 30)
 _HOURS_FROM_UTC = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
 _UNIX_TIME = re.compile(r"(?!20\d{10})(1\d{9}|[2-9]\d{8})(?:\d{3}){0,3}(?:\.\d+)?")
 # To dateutil, as in POSIX, GMT+1 would lie west of Greenwich.
@@ -42,7 +42,7 @@ class ReceivedDateParser:
 
     def _parse(self, text: str) -> datetime:
         if re.fullmatch(r"\d{5}([.,]\d+)?", text):
-            return _EXCEL_EPOCH + timedelta(days=int(text[:5]))
+            return datetime.fromordinal(DAY_ZERO + int(text[:5]))
         if seconds := _UNIX_TIME.fullmatch(text):
             return datetime.fromtimestamp(int(seconds[1]), self._timezone)
         with suppress(ValueError):
@@ -59,10 +59,8 @@ class ReceivedDateParser:
     @cached_property
     def _order(self) -> DateOrder | None:
         """What the column's other values show, else the locale. A column that has both orders shows nothing."""
-        texts = {str(cell)[:100] for cell in self._column()}
-        shown = {written.order for text in texts for written in find_dates(fold(text)) if written.order}
-        if len(shown) == 1:
-            return shown.pop()
+        if shown := shown_date_order(self._column()):
+            return shown
         return order_of_country(self._country) if self._country or self._language == "EN" else DateOrder.DAY_FIRST
 
 

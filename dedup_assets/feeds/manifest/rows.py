@@ -3,6 +3,7 @@
 import logging
 import re
 import stat
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -11,12 +12,15 @@ from xxhash import xxh3_128_hexdigest
 from dedup_assets.feeds.credentials import redact, redact_name, redact_text, redact_values
 from dedup_assets.feeds.folder.disk import NOT_A_FILE, location_of_path, stamp_of, stat_or_none
 from dedup_assets.feeds.locations import LocationKind, location_kind
-from dedup_assets.feeds.manifest.columns import LOCATION_COLUMNS, BadRow, Cells, has_invoice_fields
+from dedup_assets.feeds.manifest.columns import CONTENT_COLUMNS
+from dedup_assets.feeds.manifest.invoice_rows import InvoiceRow
 from dedup_assets.feeds.manifest.received import ReceivedDateParser, UnclearDateError
 from dedup_assets.feeds.manifest.targets import LocationResolver
 from dedup_assets.feeds.options import ManifestOptions
+from dedup_assets.invoices.columns.names import UNDERSTOOD
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, normalise_owner
+from dedup_assets.tabular.table import BadRow, Cells, is_empty
 
 _WARNINGS_SHOWN = 5
 _SHA256 = re.compile(r"(?:sha-?256[:=-])?([0-9a-f]{64})")
@@ -43,20 +47,24 @@ class RowReader:
         self._warnings = 0
         self._warned_of_text = False
 
-    def item(self, line: int, row: Cells | BadRow) -> Item | None:
+    def item(self, line: int, row: Cells | InvoiceRow | BadRow) -> Item | None:
         """Returns a row's item, or None if every cell is empty."""
         item = Item(source_id="", location="")
         if isinstance(row, BadRow):
-            self._refuse(item, line, row.problem, row.content)
-        elif all(map(_is_empty, row.values())):
+            self._refuse(item, line, row.problem, row.content, row.reason)
+        elif isinstance(row, InvoiceRow):
+            self._read(item, line, row.cells, row)
+        elif all(map(is_empty, row.values())):
             return None
         else:
             self._read(item, line, row)
-        self._make_unique(item)
+        repeated = self._make_unique(item)
+        if isinstance(row, InvoiceRow) and row.identity:
+            self._describe_paid(item, row, by_id=repeated or row.has_id)
         item.location = item.location or f"{self._name}#{item.source_id}"
         return item
 
-    def _read(self, item: Item, line: int, row: Cells) -> None:
+    def _read(self, item: Item, line: int, row: Cells, invoice: InvoiceRow | None = None) -> None:
         item.source_id = redact_name(_text(row.pop("id", None)))
         if "owner" in row:
             item.owner = normalise_owner(_text(row.pop("owner")))
@@ -64,18 +72,28 @@ class RowReader:
         content = row.pop(column) if column else None
         if row:
             self._describe(item, line, row)
+        if invoice:
+            item.metadata[UNDERSTOOD] = redact_values(invoice.fields)
         if column == "text":
-            _set_inline_data(item, "text", content if isinstance(content, bytes) else _serialised(content))
+            _set_inline_data(
+                item, "text", content if isinstance(content, bytes) else _serialised(content), item.metadata
+            )
         elif column:
             self._locate(item, line, _text(content))
-        elif has_invoice_fields(item.metadata):
-            _set_inline_data(item, "fields", _serialised(item.metadata))
-            item.flags += ("fields_only",)
+        elif invoice:
+            # Whatever else a later export says of it, such as that it is now cleared, it is the same row.
+            _set_inline_data(item, "fields", _serialised(invoice.identity), invoice.identity)
         else:
             self._refuse(item, line, "it has neither a location nor text", item.metadata)
 
+    def _describe_paid(self, item: Item, row: InvoiceRow, *, by_id: bool) -> None:
+        item.flags += ("fields_only", "baseline") if row.from_ledger else ("fields_only",)
+        if by_id:
+            # Two rows that say the same are two payments, so their bytes must not prove them copies.
+            _set_inline_data(item, "fields", _serialised(row.identity | {"id": item.source_id}), row.identity)
+
     def _content_column(self, line: int, row: Cells) -> str | None:
-        filled = [name for name in (*LOCATION_COLUMNS, "text") if name in row and not _is_empty(row[name])]
+        filled = [name for name in CONTENT_COLUMNS if name in row and not is_empty(row[name])]
         if len(filled) > 1 and "text" in filled:
             if self._options.prefer == "text":
                 return "text"
@@ -90,7 +108,7 @@ class RowReader:
         if digest := _SHA256.fullmatch(_text(row.get("sha256")).lower()):
             item.sha256 = digest[1]
             del row["sha256"]
-        if not _is_empty(received := row.get("received")):
+        if not is_empty(received := row.get("received")):
             try:
                 item.day = self._days.day(received)
                 del row["received"]
@@ -98,7 +116,7 @@ class RowReader:
                 row["received_problem"] = problem = f"received {redact_text(_text(received))[:60]!r} {error}"
                 item.flags += ("unclear_date",)
                 self._warn(line, f"{problem}. The row is taken without a day")
-        item.metadata = {name: _metadata_value(cell) for name, cell in row.items() if not _is_empty(cell)}
+        item.metadata = {name: _metadata_value(cell) for name, cell in row.items() if not is_empty(cell)}
 
     def _locate(self, item: Item, line: int, cell: str) -> None:
         try:
@@ -123,19 +141,22 @@ class RowReader:
             item.stamp, item.size, item.modified = stamp_of(status), status.st_size, status.st_mtime
             item.skip = None if stat.S_ISREG(status.st_mode) else NOT_A_FILE
 
-    def _make_unique(self, item: Item) -> None:
-        """Gives a repeated id a suffix, made from what its row says and not from its position."""
-        if (item.owner, item.source_id) in self._seen:
-            item.source_id += f"#{_digest([item.location or item.stamp, item.day, item.metadata])[:12]}"
+    def _make_unique(self, item: Item) -> bool:
+        """Gives a repeated id a suffix, made from what its row says and not from its position. Tells if it did."""
+        if repeated := (item.owner, item.source_id) in self._seen:
+            says = {} if UNDERSTOOD in item.metadata and not item.location else item.metadata
+            item.source_id += f"#{_digest([item.location or item.stamp, item.day, says])[:12]}"
         key = (item.owner, item.source_id)
         self._seen[key] = count = self._seen.get(key, 0) + 1
         if count > 1:
             item.source_id += f"-{count}"
+        return repeated
 
-    def _refuse(self, item: Item, line: int, problem: str, content: Any) -> None:
+    def _refuse(self, item: Item, line: int, problem: str, content: Any, reason: str = "bad_row") -> None:
         item.source_id = item.source_id or f"row-{_digest(content)[:16]}"
-        item.skip = ("bad_row", f"Line {line} of {self._name}: {problem}.")
-        self._warn(line, f"skipped, as {problem}")
+        item.skip = (reason, f"Line {line} of {self._name}: {problem}.")
+        if reason == "bad_row":
+            self._warn(line, f"skipped, as {problem}")
 
     def _warn(self, line: int, problem: str) -> None:
         self._warnings += 1
@@ -145,21 +166,15 @@ class RowReader:
             log.warning("%s: more rows have problems; `export deliveries` shows them all", self._name)
 
 
-def _set_inline_data(item: Item, kind: str, content: str | bytes) -> None:
-    """Makes the item one that carries its bytes. Without an id, it is known by all that its row says."""
+def _set_inline_data(item: Item, kind: str, content: str | bytes, says: Mapping[str, object]) -> None:
+    """Makes the item one that carries its bytes. Without an id, it is known by all that its row `says`."""
     data, item.encoding = (content.encode(errors="replace"), "utf-8") if isinstance(content, str) else (content, None)
     item.data, item.size, item.stamp = data, len(data), xxh3_128_hexdigest(data)
-    item.source_id = item.source_id or f"{kind}-{_digest([item.stamp, item.day, item.source_url, item.metadata])}"
+    item.source_id = item.source_id or f"{kind}-{_digest([item.stamp, item.day, item.source_url, says])}"
 
 
 def _digest(value: Any) -> str:
     return xxh3_128_hexdigest(_canonical(value))
-
-
-def _is_empty(cell: Any) -> bool:
-    if isinstance(cell, str):
-        return not cell or cell.isspace()
-    return cell is None or cell != cell  # pandas writes an empty cell as NaN.
 
 
 def _serialised(cell: Any) -> str:
@@ -172,7 +187,7 @@ def _text(cell: Any) -> str:
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace").strip()
     # One empty cell makes pandas turn a column of ids into floats.
-    return "" if _is_empty(cell) else str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    return "" if is_empty(cell) else str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
 def _metadata_value(cell: Any) -> Any:

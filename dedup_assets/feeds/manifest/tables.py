@@ -1,45 +1,60 @@
-"""Reads the rows of a manifest one at a time, whatever its format."""
+"""Opens a manifest, whatever its format."""
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from dedup_assets.feeds.manifest.columns import NO_HEADER, NumberedRows, TableError, column_names, names_a_delivery
-from dedup_assets.feeds.manifest.csv_rows import csv_rows
-from dedup_assets.feeds.manifest.json_rows import json_array_rows, json_lines_rows
+from dedup_assets.feeds.manifest.json_rows import json_array_table, json_lines_table
+from dedup_assets.tabular.opening import open_table
+from dedup_assets.tabular.table import EMPTY, NumberedRows, Table, TableError, Vocabulary
+
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetFile
 
 _JSON_LINE = re.compile(r"^\s?\{ ?\"[^\"\n]+\" ?:", re.MULTILINE)
 
 
-def read_rows(path: Path, csv_encoding: str | None) -> NumberedRows:
-    """Yields the rows in the format that the content shows. An empty file has no rows."""
+def open_manifest(path: Path, vocabulary: Vocabulary, csv_encoding: str | None) -> Table:
+    """Opens the table in the format that its content shows. An empty file has no rows."""
     with path.open("rb") as file:
         head = file.read(4096)
     if head.startswith(b"PAR1"):
-        return _parquet_rows(path)
-    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"%PDF")):
-        raise TableError("it is a workbook, an archive or a PDF: save it as CSV, JSON Lines or Parquet")
+        return _parquet_table(path, vocabulary)
     encoding = json.detect_encoding(head)
     start = head.decode(encoding, errors="ignore").lstrip()
     if not start and len(head) < 4096:
-        return iter(())
+        return EMPTY
     if re.match(r"\[\s*(\{|\]\s*$)", start):
-        return json_array_rows(path)
+        return json_array_table(path, vocabulary)
     if start.startswith("{") or (path.suffix.lower() not in (".csv", ".tsv") and _JSON_LINE.search(start)):
-        return json_lines_rows(path, encoding)
-    return csv_rows(path, csv_encoding)
+        return json_lines_table(path, vocabulary, encoding)
+    return open_table(path, vocabulary, csv_encoding)
 
 
-def _parquet_rows(path: Path) -> NumberedRows:
+def _parquet_table(path: Path, vocabulary: Vocabulary) -> Table:
+    with _parquet_file(path) as file:
+        names = vocabulary.names(tuple(file.schema_arrow.names))
+    if problem := vocabulary.problem(names):
+        raise TableError(problem)
+
+    def rows() -> NumberedRows:
+        with _parquet_file(path) as file:
+            batches = (batch.rename_columns(names) for batch in file.iter_batches(batch_size=512, use_threads=False))
+            yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
+
+    return Table(names, rows)
+
+
+@contextmanager
+def _parquet_file(path: Path) -> Iterator["ParquetFile"]:
     import pyarrow
     import pyarrow.parquet
 
     try:
         with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-            names = list(column_names(tuple(file.schema_arrow.names)))
-            if not names_a_delivery(names):
-                raise TableError(NO_HEADER)
-            batches = file.iter_batches(batch_size=512, use_threads=False)
-            yield from enumerate((row for batch in batches for row in batch.rename_columns(names).to_pylist()), 1)
+            yield file
     except (pyarrow.ArrowException, ValueError, OverflowError) as error:
         raise TableError(f"it cannot be read as Parquet: {' '.join(str(error).split())}") from error

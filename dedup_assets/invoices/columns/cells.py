@@ -9,6 +9,7 @@ from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 
+from dedup_assets.invoices.amounts import to_minor
 from dedup_assets.invoices.currencies import OF_COUNTRY, SIGNS, minor_units
 from dedup_assets.invoices.numbers import normalise_number
 from dedup_assets.invoices.spelling import compact
@@ -35,7 +36,8 @@ _SIGN = re.compile(r"[-+()]|\b[CD][Rr]\b|\b[cd]r\b")
 _NEGATIVE_BY_SIGNS = {"": False, "+": False, "dr": False, "-": True, "()": True, "cr": True}
 _PLAIN_SIGNS = str.maketrans("‐‑‒–—−’´", "------''")
 _DAY_NUMBER = re.compile(r"([3-6]\d{4})(?:[.,]\d+)?")
-_DAY_ZERO = date(1899, 12, 30).toordinal()
+DAY_ZERO = date(1899, 12, 30).toordinal()
+"""The day from which spreadsheets count."""
 _WEEKDAY = re.compile(r"(?:[a-z]{2,10}[.,]* )?")
 _TIME = re.compile(r"\.?(?:[ ,t]*\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)?)? ?(?:z|utc|gmt|[+-]\d\d:?\d\d|日|일)?")
 
@@ -61,6 +63,12 @@ def read_name(value: object) -> str | None:
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
 
 
+def read_code(value: object) -> str | None:
+    """A bank account or a tax id, as letters and digits alone, in upper case."""
+    code = compact(read_name(value) or "").upper()
+    return code if any(map(str.isdigit, code)) else None
+
+
 def read_number(value: object) -> str | None:
     """An invoice number. `1.23E+11` is none, as its digits are lost."""
     return normalise_number(read_name(value) or "")
@@ -74,7 +82,7 @@ def read_date(value: object, order: DateOrder | None) -> date | None:
 @lru_cache(maxsize=8192)
 def _read_date(text: str, order: DateOrder | None) -> date | None:
     if number := _DAY_NUMBER.fullmatch(text):
-        return date.fromordinal(_DAY_ZERO + int(number[1]))
+        return date.fromordinal(DAY_ZERO + int(number[1]))
     around = ((text[: each.start], text[each.end :]) for each in find_dates(text))
     is_whole = all(_WEEKDAY.fullmatch(before) and _TIME.fullmatch(after) for before, after in around)
     return parse_date(text, order) if is_whole else None
@@ -96,6 +104,18 @@ def read_amount(value: object, decimals: int, mark: str | None) -> Decimal | Non
     return -unsigned if unsigned and negative else unsigned
 
 
+def read_minor(value: object, decimals: int, mark: str | None, *, certain: bool = False) -> int | None:
+    """An amount in minor units, if the currency can have it.
+
+    In pounds, `453.600` is as likely a slip, or thousands in another country's way, as it is 453.60. So it is refused,
+    unless the `mark` is `certain`.
+    """
+    amount = read_amount(value, decimals, mark)
+    if amount is None or (isinstance(value, str) and not certain and amount.as_tuple().exponent == -3 != -decimals):
+        return None
+    return to_minor(amount, decimals)
+
+
 def read_currency(value: object, likely: Iterable[str | None] = ()) -> str | None:
     """A currency's code or sign, alone or beside an amount. A sign that several have is the first that is `likely`."""
     text = cell_text(value)
@@ -103,6 +123,13 @@ def read_currency(value: object, likely: Iterable[str | None] = ()) -> str | Non
     # Xero and QuickBooks spell the name out after the code.
     codes = _currencies(parts[2] if parts else re.sub(r"^([A-Z]{3}) (?:- )?[A-Z][a-z]\D*$", r"\1", text))
     return codes[0] if len(codes) == 1 else next((code for code in likely if code in codes), None)
+
+
+def shown_date_order(column: Iterable[object]) -> DateOrder | None:
+    """The order that a column's dates prove their writer to use. One that has both orders shows nothing."""
+    texts = {str(cell)[:100] for cell in column}
+    shown = {written.order for text in texts for written in find_dates(fold(text)) if written.order}
+    return shown.pop() if len(shown) == 1 else None
 
 
 def shown_decimal_mark(value: object) -> str | None:
@@ -120,6 +147,7 @@ def usual_decimal_mark(country: str | None, currency: str | None = None) -> str 
     return "." if currency in _POINT_CURRENCIES else None
 
 
+@lru_cache(maxsize=64)
 def _amount_parts(text: str) -> tuple[str, bool, str] | None:
     """The figure, whether it is negative, and the currency as written. None if the cell has anything else."""
     if not (match := _AROUND_FIGURE.fullmatch(text.translate(_PLAIN_SIGNS))):

@@ -227,7 +227,7 @@ class Recorder:
             day=entry.day.isoformat(),
             seen_at=self.seen_at,
             metadata=entry.metadata,
-            flags=" ".join(sorted(flags)),
+            flags=" ".join(sorted(set(flags))),
             outcome=Outcome.SKIPPED if entry.skip else Outcome.PENDING,
             reason=reason,
             detail=detail,

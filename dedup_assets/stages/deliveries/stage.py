@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from dedup_assets.errors import DedupError, FeedError, UsageError
 from dedup_assets.feeds import Cursor, redact_settings, redact_text
@@ -17,6 +18,9 @@ from dedup_assets.stages.mirrors.replacements import awaiting_confirmation, rele
 from dedup_assets.stages.threads import thread_map, write_behind
 from dedup_assets.store import origins
 from dedup_assets.store.sql.bulk import growing_batches
+
+if TYPE_CHECKING:
+    from dedup_assets.feeds.manifest.invoice_rows import LoadReport
 
 VERSION = "1"
 
@@ -34,6 +38,8 @@ class Listing:
     problem: DedupError | None = None
     """Why the listing is not complete, or why a mirror's retirements wait. What was listed is recorded."""
     mirror: bool = False
+    history: "LoadReport | None" = None
+    """How a manifest's invoices without files were understood."""
 
 
 def list_feeds(
@@ -88,7 +94,9 @@ def _list(home: Home, recorder: Recorder, on_new_items: Callable[[], object]) ->
 
 def _items(home: Home, recorder: Recorder, cursor: Cursor, listing: Listing) -> Iterator[Item]:
     try:
-        yield from with_owner_and_day(recorder.feed, home.feed(recorder.origin, afresh=True).items(cursor))
+        feed = home.feed(recorder.origin, afresh=True)
+        yield from with_owner_and_day(recorder.feed, feed.items(cursor))
+        listing.history = getattr(feed, "load_report", None)
     except DedupError as error:
         listing.problem = (UsageError if isinstance(error, UsageError) else FeedError)(redact_text(str(error)))
     except Exception as error:  # a user's own feed may raise anything

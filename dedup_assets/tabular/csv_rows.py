@@ -1,30 +1,27 @@
-"""The rows of a manifest in CSV, as spreadsheets and people save it."""
+"""The rows of a CSV file, as spreadsheets and people save it."""
 
 import csv
 import logging
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 
-from msgspec import Struct
-
-from dedup_assets.feeds.base import CHUNK_SIZE
-from dedup_assets.feeds.manifest.columns import (
-    COLUMNS,
+from dedup_assets.tabular.table import (
     FENCE,
-    NO_HEADER,
+    TITLE_LINES,
     BadRow,
     Cells,
+    Header,
     NumberedRows,
-    TableError,
-    column_names,
-    names_a_delivery,
+    Table,
+    Vocabulary,
+    find_header,
 )
 
 _SEPARATORS = ",;\t|:~^ "
-_TITLE_LINES = 100
+_SAMPLE_SIZE = 1 << 20
 # What spreadsheets save. Offered every code page, the detector takes a few accents for a rare one.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1250", "cp1251")
 _ENCODINGS_ELSEWHERE = ("cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5", "mac_roman")
@@ -32,28 +29,28 @@ _ENCODINGS_ELSEWHERE = ("cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949"
 log = logging.getLogger(__name__)
 
 
-class CsvHeader(Struct):
-    line: int
-    separator: str
-    cells: list[str]
-    names: tuple[str, ...]
-
-
-def csv_rows(path: Path, encoding: str | None) -> NumberedRows:
+def csv_table(path: Path, vocabulary: Vocabulary, encoding: str | None) -> Table:
     csv.field_size_limit(2**31 - 1)
-    with path.open(encoding=encoding or _encoding(path), errors="backslashreplace", newline="") as file:
-        top = list(islice(file, _TITLE_LINES))
-        header = _find_header(top)
-        for line, cells in _records(chain(top[header.line :], file), header):
-            if isinstance(cells, BadRow):
-                yield line, cells
-            elif cells not in (header.cells, [FENCE]):  # Files that were joined repeat their header.
-                yield line, _row(cells, header)
+    opened = partial(path.open, encoding=encoding or _encoding(path), errors="backslashreplace", newline="")
+    with opened() as file:
+        top = list(islice(file, TITLE_LINES))
+    header = find_header(_candidates(top, vocabulary), vocabulary)
+    names = vocabulary.names(tuple(header.cells))
+
+    def rows() -> NumberedRows:
+        with opened() as file:
+            for line, cells in _records(islice(file, header.line, None), header):
+                if isinstance(cells, BadRow):
+                    yield line, cells
+                elif cells not in (header.cells, [FENCE]):  # Files that were joined repeat their header.
+                    yield line, _row(cells, names, header.separator)
+
+    return Table(names, rows, [_split(line, header.separator) for line in top[: header.line - 1]])
 
 
 def _encoding(path: Path) -> str:
     with path.open("rb") as file:
-        blocks = iter(partial(file.read, CHUNK_SIZE), b"")
+        blocks = iter(partial(file.read, _SAMPLE_SIZE), b"")
         sample = next((block + file.read(4096) for block in blocks if not block.isascii() or b"\0" in block), None)
     if sample is None:
         return "utf-8"
@@ -68,29 +65,23 @@ def _encoding(path: Path) -> str:
     return encoding
 
 
-def _find_header(lines: list[str]) -> CsvHeader:
-    """Finds the line and separator that give the most known columns: a title may hold one such word by chance."""
-    best, most = None, 0
+def _candidates(lines: list[str], vocabulary: Vocabulary) -> Iterator[Header]:
+    """Splits each line in each way. Below a possible header it stops at a cell of several lines, which is a text."""
+    below_header = False
     for number, line in enumerate(lines, 1):
-        if best and (number > best.line + 10 or line.count('"') % 2):
-            break
+        if below_header and line.count('"') % 2:
+            return
         for separator in _SEPARATORS:
             cells = _split(line[:20_000], separator)
-            names = column_names(tuple(cells))
-            known = len(COLUMNS.intersection(names))
-            is_prose = separator in ": " and (known < 2 or 2 * known < len(names) or best)
-            if known > most and names_a_delivery(names) and not is_prose:
-                best, most = CsvHeader(number, separator, cells, names), known
-    if not best:
-        raise TableError(NO_HEADER)
-    return best
+            yield Header(number, cells, separator)
+            below_header = below_header or not vocabulary.problem(vocabulary.names(tuple(cells)))
 
 
 def _split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=separator != " "), [])
 
 
-def _records(lines: Iterator[str], header: CsvHeader) -> Iterator[tuple[int, list[str] | BadRow]]:
+def _records(lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[str] | BadRow]]:
     """Yields each record with its first line. A quote that is left open costs its own line, and swallows no others."""
     taken: list[str] = []
     put_back: deque[str] = deque()
@@ -119,12 +110,12 @@ def _records(lines: Iterator[str], header: CsvHeader) -> Iterator[tuple[int, lis
             taken.clear()
 
 
-def _row(cells: list[str], header: CsvHeader) -> Cells | BadRow:
-    width = len(header.names)
+def _row(cells: list[str], names: tuple[str, ...], separator: str) -> Cells | BadRow:
+    width = len(names)
     if any(map(str.strip, cells[width:])):
         if width == 1:
-            return {header.names[0]: header.separator.join(cells)}
+            return {names[0]: separator.join(cells)}
         # The cells have slipped, so the owner could be anything.
-        problem = f"it has {len(cells)} cells under {width} columns: put quotes around a cell with {header.separator!r}"
-        return BadRow(problem, header.separator.join(cells))
-    return dict(zip_longest(header.names, cells[:width], fillvalue=""))
+        problem = f"it has {len(cells)} cells under {width} columns: put quotes around a cell with {separator!r}"
+        return BadRow(problem, separator.join(cells))
+    return dict(zip_longest(names, cells[:width], fillvalue=""))

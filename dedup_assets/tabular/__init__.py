@@ -1,0 +1,1 @@
+"""Tables as people save them, in CSV or in a workbook: where the header is, and the rows under it."""
