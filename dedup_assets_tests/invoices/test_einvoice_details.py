@@ -9,12 +9,15 @@ from datetime import date
 
 import pyarrow.parquet as pq
 import pytest
+from sqlalchemy import select, update
 
 from dedup_assets.actions.handoff import folder, hand_off
 from dedup_assets.actions.purge import purge
 from dedup_assets.invoices.invoice import Details, InvoiceLine, Reference
+from dedup_assets.invoices.record import DETAILS
 from dedup_assets.reports import tables
 from dedup_assets.settings import ConsumerSettings
+from dedup_assets.store.schema.documents import documents
 from dedup_assets_tests.invoices.test_einvoice import CII, FATTURA_PA, UBL, from_xml, hybrid
 
 IBAN = "GB33BUKB20201555555555"
@@ -284,6 +287,18 @@ def test_details_leave_by_every_way(harness, table):
     (row,) = rows_of(table)
     assert (row["total"], row["signed_total"], row["bank_account"]) == ("600.00", "-600.00", IBAN)
     assert json.loads(row["lines"]) == record["lines"]
+
+
+@pytest.mark.parametrize(("lacked", "sent"), [((), ["added", "updated"]), (DETAILS, ["added"])])
+def test_another_account_is_an_update_and_gaining_details_is_none(harness, table, lacked, sent):
+    hand_off(harness.home)
+    with harness.home.ledger.write() as connection:
+        told = json.loads(connection.scalar(select(documents.c.published)).replace(IBAN, "12345678"))
+        told["invoice"] = {key: value for key, value in told["invoice"].items() if key not in lacked}
+        connection.execute(update(documents).values(published=json.dumps(told), dirty=True))
+    harness.run()
+    hand_off(harness.home)
+    assert [(row["change"], row["bank_account"]) for row in rows_of(table)] == [(kind, IBAN) for kind in sent]
 
 
 @pytest.mark.parametrize("width", [15, len(folder.COLUMNS)])

@@ -21,6 +21,7 @@ from dedup_assets_tests.invoices.builders import drawing, printed, structure, su
 from dedup_assets_tests.invoices.test_einvoice import verdict
 
 OWN, OTHER, SWISS = "GB33BUKB20201555555555", "GB94BARC10201530093459", "CH9300762011623852957"
+LETTERHEAD = "CH5800791123000889012"
 SWICO = r"//S1/10/AW-1041/11/260814/20/PO\/77/30/123456788/32/8.1/40/2:10;0:30"
 
 
@@ -134,7 +135,9 @@ def test_a_code_confirms_only_what_it_can_know(field, payload, text, confirmed):
         ([epc()], {"accounts": (OWN.replace("555", "556", 1),)}, ()),
         ([epc(account=OTHER)], {"accounts": (OWN,)}, ("bank account",)),
         ([epc(), epc(account=OTHER)], {"accounts": (OWN,)}, ("bank account",)),
-        ([swiss(account="CH4431999123000889012")], {"accounts": ("CH0000700123000889012",), "currency": "CHF"}, ()),
+        ([swiss(account="CH4431999123000889012")], {"accounts": (LETTERHEAD,), "currency": "CHF"}, ()),
+        ([swiss(currency="EUR")], {"accounts": (LETTERHEAD, SWISS), "text": f"{SWISS} " * 2}, ("bank account",)),
+        ([swiss(currency="EUR")], {"accounts": (LETTERHEAD, SWISS), "text": f"{SWISS} " * 3}, ()),
         ([epc(creditor="Quay Finance plc")], {}, ()),
         ([epc("")], {}, ()),
         ([epc("600.00")], {"total_minor": 60002}, ()),
@@ -148,7 +151,7 @@ def test_a_code_confirms_only_what_it_can_know(field, payload, text, confirmed):
         ([swiss(billing="//S1/10/1041")], {"currency": "CHF"}, ()),
         ([swiss(billing="//S1/10/1042/11/260815")], {"currency": "CHF"}, ("number", "issued_on")),
     ],
-    ids=range(17),
+    ids=range(19),
 )
 def test_what_contradicts_a_sure_page(payloads, page, conflicts):
     invoice = weighed(*payloads, **page)

@@ -63,10 +63,11 @@ class FolderConsumer:
             name = _safe_name(document.document_id) + (mimetypes.guess_extension(document.media_type) or ".bin")
             self._replace(folder / name, original_bytes(self._home, change.document_id), folder.stat().st_mode & 0o666)
         row = [change.idempotency_key, change.replaces, change.kind, change.document_id, change.owner, name]
-        row += [" ".join(document.held if document else ())]
-        row += map(_invoice_cells((document.invoice if document else None) or {}).get, COLUMNS[len(row) :])
+        row.append(" ".join(document.held if document else ()))
+        invoice = _invoice_cells((document.invoice if document else None) or {})
+        values = [*row, *map(invoice.get, COLUMNS[len(row) :])]
         # One row is one line, which is what lets `_keys_in` find a torn one.
-        cells = [_cell(cell) if isinstance(cell, str) else cell for cell in row]
+        cells = [_cell(cell) if isinstance(cell, str) else cell for cell in values]
         with (folder / _TABLE).open("ab+") as file:
             file.seek(0)
             header = file.readline()

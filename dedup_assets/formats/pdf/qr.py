@@ -40,10 +40,10 @@ def find_payment_codes(
     """The codes on the first and last pages, and on every page that was read by OCR."""
     ends = {*range(len(pages))[:FIRST_PAGES], *range(len(pages))[-LAST_PAGES:]}
     text = "\n".join([block.text for index in ends for block in pages[index]])
-    searched = ends if not text or any(word in text for word in _PAYMENT_WORDS) else set()
+    may_ask = any(word in text for word in _PAYMENT_WORDS) if text else options.reading.ocr
     announced, scanned = any(word in text for word in _CODE_WORDS), {number - 1 for number in ocr_pages}
     found = []
-    for index in sorted(searched | scanned):
+    for index in sorted(scanned | ends if may_ask else scanned):
         with suppress(mupdf.FzErrorBase, RuntimeError):  # A damaged page is flagged already.
             page = document[index]
             for area in [page.rect] if index in scanned else _areas(page, announced or not pages[index]):
@@ -55,9 +55,10 @@ def find_payment_codes(
 
 def _areas(page: pymupdf.Page, announced: bool) -> list[Rect]:
     """The parts of a page that may show a code, on the page as it is turned."""
-    marks: list[_Mark] = page.get_bboxlog()
+    drawn: list[_Mark] = page.get_bboxlog()
+    marks = [mark for mark in drawn if not mark[0].endswith("text")]
     # A picture that fills the page is a letterhead, unless the text is missing, unseen or speaks of a code.
-    may_fill = announced or any(kind == "ignore-text" for kind, _ in marks)
+    may_fill = announced or any(kind == "ignore-text" for kind, _ in drawn)
     largest = math.inf if may_fill else page.rect.get_area() / 2
     boxes = [*_mosaics(marks), *dict.fromkeys(box for kind, box in marks if _may_show_code(kind, box, largest))]
     margin = Rect(-_MARGIN, -_MARGIN, _MARGIN, _MARGIN)
@@ -72,18 +73,18 @@ def _areas(page: pymupdf.Page, announced: bool) -> list[Rect]:
 def _may_show_code(kind: str, box: tuple[float, float, float, float], largest: float) -> bool:
     """Whether it is a square picture or shape, or a picture that is large enough to be a whole payment slip."""
     short, long = sorted((box[2] - box[0], box[3] - box[1]))
-    if short < _MIN_SIDE or kind.endswith("text"):
+    if short < _MIN_SIDE:
         return False
     is_slip = kind in ("fill-image", "fill-imgmask") and short >= _MIN_SLIP_SIDE and short * long <= largest
-    return is_slip or long <= min(1.2 * short, _MAX_SIDE)
+    return is_slip or long <= min(1.1 * short, _MAX_SIDE)
 
 
 def _mosaics(marks: list[_Mark]) -> Iterator[Rect]:
     """The box around the places where small shapes crowd, as when a code is drawn by modules or by rows."""
     cells = defaultdict(list)
-    for kind, (left, top, right, bottom) in marks:
+    for _, (left, top, right, bottom) in marks:
         short, long = sorted((right - left, bottom - top))
-        if short <= _MAX_MODULE and long <= _MAX_SIDE and not kind.endswith("text"):
+        if short <= _MAX_MODULE and long <= _MAX_SIDE:
             cells[(left + right) // (2 * _CELL), (top + bottom) // (2 * _CELL)].append((left, top, right, bottom))
     if crowded := [box for boxes in cells.values() if len(boxes) >= _PIECES_IN_CELL for box in boxes]:
         lefts, tops, rights, bottoms = zip(*crowded, strict=True)

@@ -82,7 +82,7 @@ def _adjustment(invoice: etree._Element, total: int, decimals: int) -> int:
     """What the discounts and surcharges on the whole document add to its total."""
     adjusted = total
     for each in find(invoice, f"{_DOCUMENT}/ScontoMaggiorazione"):
-        share = min(abs(decimal_at(each, "Percentuale") or Decimal()) / 100, 1)
+        share = min(abs(decimal_at(each, "Percentuale") or Decimal()) / 100, Decimal(1))
         amount = abs(sum(rounded_at(each, "Importo", decimals))) or round(total * share)
         adjusted += -amount if text_at(each, "Tipo") == "SC" else amount
     return adjusted - total

@@ -25,7 +25,8 @@ ROUNDING = 4
 _MISREAD_CHARACTERS = 3
 _MIN_NAME = 4
 _SLIP_REPEATS = 2
-"""A Swiss slip prints its amount on the receipt and on the payment part."""
+"""A Swiss slip prints its amount and its account on the receipt and on the payment part."""
+_SWISS_COUNTRIES = ("CH", "LI")
 _IBAN_SHAPE = re.compile(r"[A-Z]{2}\w{11,}")
 _QR_IBAN = re.compile(r"(?:CH|LI)\d\d3[01]\d{3}")
 _ACCOUNT_ENDING = 9
@@ -110,7 +111,7 @@ class _Weighing:
         yield "currency", first.currency, agrees
 
     def _supplier(self) -> tuple[str, bool]:
-        """The creditor may be a firm's owner or a factor, so it contradicts no name, and displaces only the debtor's."""
+        """The creditor may be a person or a factor, so it contradicts no name, and displaces only the debtor's."""
         read, creditor = self._invoice.supplier, self._first.creditor
         is_buyer = any(_same_party(creditor, name) for name in (self._invoice.details.buyer, self._first.debtor))
         is_supplier = not (is_buyer or _ASSIGNED.search(self._text))
@@ -151,13 +152,19 @@ class _Weighing:
         )
 
     def _is_named(self, account: str) -> bool:
-        """Whether the file names this account too, or names no IBAN that it could contradict."""
+        """Whether the invoice names this account too, or names no other IBAN that it could contradict."""
         named = [each for each in self._invoice.evidence.accounts if _IBAN_SHAPE.fullmatch(each)]
-        if not named or account in named or any(_is_misread(each, account) for each in named):
+        own = [each for each in named if each == account or _is_misread(each, account)]
+        others = [each for each in named if each not in own]
+        is_qr_iban = _QR_IBAN.match(account)
+        if not others or (is_qr_iban and any(each.endswith(account[-_ACCOUNT_ENDING:]) for each in others)):
             return True
-        if _QR_IBAN.match(account) and any(each.endswith(account[-_ACCOUNT_ENDING:]) for each in named):
-            return True
-        return compact(account) in compact(self._text)
+        printed = compact(self._text).count(compact(account))
+        # A slip that was swapped prints its own account. A QR-IBAN, though, is never printed anywhere else.
+        slips = sum(each.swiss and each.account == account for each in self._all)
+        if slips and not is_qr_iban and any(each.startswith(_SWISS_COUNTRIES) for each in others):
+            return printed > _SLIP_REPEATS * slips
+        return bool(own or printed)
 
     def _accounts(self) -> tuple[str, ...]:
         coded = {each.account for each in self._all}
