@@ -19,6 +19,9 @@ INVOICE_COPY = "invoice_copy"
 POSSIBLE_BILL = "possible_bill"
 """The hold of a document that may be a bill, and was not read as an invoice."""
 
+RECEIPT = "receipt"
+"""The flag of a document that confirms the payment of an invoice which came before it. It is no payable."""
+
 EXPORTED_PAYABLES = "export:payables"
 """The consumer under whose name `export changes --view payables` is planned."""
 

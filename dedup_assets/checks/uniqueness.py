@@ -11,7 +11,7 @@ from dedup_assets.checks import queries
 from dedup_assets.checks.finding import Finding
 from dedup_assets.checks.queries import InvoiceDocument
 from dedup_assets.home import Home
-from dedup_assets.records import INVOICE_COPY, Scope
+from dedup_assets.records import INVOICE_COPY, RECEIPT, Scope
 from dedup_assets.stages.unique_documents.rules import MatchRules, decode_invoices, is_exempt
 from dedup_assets.store import claims, reviews, views
 from dedup_assets.store.claims import ClaimKey
@@ -52,7 +52,7 @@ def unique_invoices(home: Home, scope: Scope) -> Finding:
 def _by_key(rows: Iterable[InvoiceDocument], rules: MatchRules) -> dict[ClaimKey, set[int]]:
     found: dict[ClaimKey, set[int]] = {}
     for row in rows:
-        excused = is_exempt(row.owner, row.flags) or INVOICE_COPY in row.flags.split()
+        excused = is_exempt(row.owner, row.flags) or not {INVOICE_COPY, RECEIPT}.isdisjoint(row.flags.split())
         for reading in () if excused else decode_invoices(row.invoices):
             if key := rules.invoice_key(row.owner, reading):
                 found.setdefault(key, set()).add(row.id)

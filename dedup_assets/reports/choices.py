@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-TableName = Literal["deliveries", "documents", "reviews", "blocks", "changes"]
+TableName = Literal["deliveries", "documents", "reviews", "relations", "blocks", "changes"]
 FileFormat = Literal["jsonl", "csv", "parquet"]
 ChangeView = Literal["index", "payables"]
 Keep = Literal["earliest", "newest", "longest"]

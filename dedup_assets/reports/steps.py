@@ -9,11 +9,11 @@ from dedup_assets.formats import type_name
 from dedup_assets.invoices.invoice import NotOwed
 from dedup_assets.invoices.notices.signs import SENTENCES
 from dedup_assets.proofs import REASONS
-from dedup_assets.records import INVOICE_COPY, POSSIBLE_BILL, PURGED, SAME_BYTES, DocumentState, Outcome
+from dedup_assets.records import INVOICE_COPY, POSSIBLE_BILL, PURGED, RECEIPT, SAME_BYTES, DocumentState, Outcome
 from dedup_assets.reports.entities import Document
 from dedup_assets.reports.wording import HOLDS, utc_time
 from dedup_assets.stages.unique_documents import invoice_copies
-from dedup_assets.store import reviews
+from dedup_assets.store import relations, reviews
 from dedup_assets.store.schema.intake import contents
 from dedup_assets.store.schema.monitoring import check_failures
 from dedup_assets.store.schema.outbox import changes
@@ -23,6 +23,7 @@ EXEMPT_FLAGS = {"forced", "split", "no_owner", "unchecked"}
 """A document with one of these is compared with no other."""
 
 _CHANGES_SHOWN = 8
+_RELATIONS_SHOWN = 20
 _WAITING = "Not yet: the next run does it."
 
 
@@ -114,6 +115,13 @@ def _loading(connection: Connection, row: JoinedDelivery, document: Document) ->
     for review in reviews.open_of_documents(connection, [row.document]):
         others = public_document_ids(connection, review.documents - {row.document}).values()
         yield StageStep("unique_documents", f"In review{''.join(f' with {each}' for each in others)}: {review.detail}")
+    related = relations.of_documents(connection, [row.document])[:_RELATIONS_SHOWN]
+    names = public_document_ids(connection, {side for each in related for side in (each.document, each.other)})
+    for each in related:
+        verb = each.kind.replace("_", " ")
+        yield StageStep("unique_documents", f"{names[each.document]} {verb} {names[each.other]}.")
+    if RECEIPT in document.flags:
+        yield StageStep("unique_documents", "No payable: it is the receipt for an invoice that came before it.")
     if INVOICE_COPY in document.held and document.state == DocumentState.LIVE:
         paid = invoice_copies.find_paid_document(connection, row.document) or "a document that has ended since"
         yield StageStep("unique_documents", f"Not paid: it is the same invoice as {paid}. Releasing it pays it too.")

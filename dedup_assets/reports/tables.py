@@ -1,4 +1,4 @@
-"""The five tables that a home gives out, as pages of records or written to a file."""
+"""The tables that a home gives out, as pages of records or written to a file."""
 
 import codecs
 import csv
@@ -20,6 +20,7 @@ from dedup_assets.reports import entities
 from dedup_assets.reports.changes import Change, change_pages
 from dedup_assets.reports.choices import FileFormat, Keep, TableName
 from dedup_assets.reports.one_per_group import left_out
+from dedup_assets.reports.queries.relations import Relation, relation_pages
 from dedup_assets.reports.spreadsheet import escape_formula
 from dedup_assets.reports.wording import pluralise
 from dedup_assets.store import blobs
@@ -50,6 +51,7 @@ RECORDS: dict[str, type[Struct]] = {
     "deliveries": entities.Delivery,
     "documents": entities.Document,
     "reviews": entities.Review,
+    "relations": Relation,
     "blocks": BlockRow,
     "changes": Change,
 }
@@ -90,6 +92,8 @@ def pages(home: Home, query: TableQuery, warn: Callable[[str, int], object] = la
         yield from entities.delivery_pages(home, query.selection)
     elif query.table == "reviews":
         yield entities.open_reviews(home, query.selection)
+    elif query.table == "relations":
+        yield from relation_pages(home, query.selection)
     elif query.table == "changes":
         yield from change_pages(home, query.after, query.selection.owner)
     else:

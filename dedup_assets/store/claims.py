@@ -21,6 +21,7 @@ class ClaimKey(NamedTuple):
 
 _HOLDERS = select(claims).where(claims.c.key.in_(KEYS))
 _RELEASE = [delete(table).where(table.c.document.in_(KEYS)) for table in (claims, leads)]
+_INDEXED = select(leads).where(leads.c.lead.in_(KEYS))
 _RANK = func.row_number().over(partition_by=leads.c.lead, order_by=leads.c.document.desc()).label("rank")
 _RANKED = select(leads, _RANK).where(leads.c.lead.in_(KEYS)).subquery()
 _NEWEST = select(_RANKED.c.lead, _RANKED.c.document).where(_RANKED.c.rank <= bindparam("most"))
@@ -31,10 +32,11 @@ def holders(connection: Connection, keys: Collection[ClaimKey]) -> dict[ClaimKey
     return {ClaimKey(*key): document for *key, document in for_keys(connection, _HOLDERS, {key.key for key in keys})}
 
 
-def invoices_with_keys(connection: Connection, probes: Collection[bytes], most: int) -> dict[bytes, list[int]]:
-    """Returns the `most` newest invoices under each blocking key, earliest first."""
+def invoices_with_keys(connection: Connection, probes: Collection[bytes], most: int | None) -> dict[bytes, list[int]]:
+    """Returns the `most` newest invoices under each blocking key, or all, earliest first."""
     found: dict[bytes, list[int]] = {}
-    for key, document in sorted(for_keys(connection, _NEWEST, probes, most=most)):
+    rows = for_keys(connection, _INDEXED, probes) if most is None else for_keys(connection, _NEWEST, probes, most=most)
+    for key, document in sorted(rows):
         found.setdefault(key, []).append(document)
     return found
 

@@ -13,6 +13,7 @@ from dedup_assets.reports import entities as views
 from dedup_assets.reports.tables import TableQuery
 from dedup_assets.store.views import Selection
 from dedup_assets_tests.actions.payables import invoice
+from dedup_assets_tests.invoices.builders import drawing, printed
 from dedup_assets_tests.makers import edited, pdf, prose
 
 
@@ -21,6 +22,8 @@ def filled(harness):
     harness.put("a.pdf", pdf(prose(1)))
     harness.put("b.txt", edited(prose(1), 1, 2))
     harness.put("=cmd.csv", "item,price\n@sum,-3\n")
+    harness.put("bill.pdf", printed(drawing()))
+    harness.put("credit.pdf", printed(drawing("CREDIT NOTE", "CN-7", foot="Credit against invoice AW-1041")))
     bills = [invoice("one", total="-5"), invoice("two", number="N-one-1", total="9")]
     harness.run(harness.feed(), harness.manifest(bills, owner="acme"))
     return harness

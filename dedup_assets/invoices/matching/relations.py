@@ -1,5 +1,7 @@
 """What one invoice does to another: it replaces, credits or settles it."""
 
+import re
+
 from dedup_assets.invoices.invoice import InvoiceKind, Reference, RelationKind
 from dedup_assets.invoices.matching.evidence import (
     ONE_NUMBER,
@@ -41,8 +43,8 @@ def is_receipt_for(receipt: Traits, invoice: Traits) -> bool:
         return False
     if receipt.number and _names(receipt, Reference(RelationKind.SETTLES, receipt.number.text), invoice):
         return True
-    # A row of paid history may itself have been a receipt, such as last month's.
-    if invoice.invoice.fields_only or not (receipt.day and invoice.day):
+    # A row of paid history, or a bill numbered like the receipt, may be last month's purchase.
+    if invoice.invoice.fields_only or _shape(receipt) == _shape(invoice) or not (receipt.day and invoice.day):
         return False
     return 0 <= (receipt.day - invoice.day).days <= PAYMENT_DAYS and grade_suppliers(receipt, invoice) in ONE_SUPPLIER
 
@@ -52,6 +54,10 @@ def replace_the_same(a: Traits, b: Traits) -> bool:
     shared = {*a.invoice.references} & {*b.invoice.references}
     replacing = any(each.kind == RelationKind.REPLACES for each in shared)
     return replacing and a.is_credit == b.is_credit and grade_suppliers(a, b) in ONE_SUPPLIER
+
+
+def _shape(traits: Traits) -> str:
+    return re.sub(r"[0-9]", "0", traits.invoice.number or "")
 
 
 def _names(source: Traits, reference: Reference, target: Traits) -> bool:

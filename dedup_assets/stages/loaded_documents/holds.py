@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from dedup_assets.invoices.invoice import FieldOrigin, Invoice, NotOwed
 from dedup_assets.invoices.notices.signs import BillSign
-from dedup_assets.records import INVOICE_COPY, POSSIBLE_BILL, DocumentState
+from dedup_assets.records import INVOICE_COPY, POSSIBLE_BILL, RECEIPT, DocumentState
 from dedup_assets.settings import Settings
 from dedup_assets.stages.loaded_documents.screening import Screening
 from dedup_assets.stages.unique_documents.invoice_copies import sent_to_payables
@@ -32,7 +32,8 @@ def standings(
 ) -> dict[int, Standing]:
     readings = {row.id: decode_invoices(row.invoices) for row in rows}
     payable = {key for key, invoices in readings.items() if invoices and invoices[0].payable}
-    released = _standing_releases(connection, rows, payable)
+    receipts = {row.id for row in rows if RECEIPT in row.flags.split()}
+    released = _standing_releases(connection, rows, payable - receipts)
     open_reviews = reviews.open_of_documents(connection, readings)
     in_review = {side for review in open_reviews for side in (review.first, review.second)}
     marked_paid = [key for key in payable if any(NotOwed.PAID in each.not_owed for each in readings[key])]
@@ -43,13 +44,13 @@ def standings(
     found = {}
     for row in rows:
         held = ["review"] * (row.id in in_review)
-        if row.id in payable and row.id not in released:
+        if row.id in payable and row.id not in released and row.id not in receipts:
             flags = row.flags.split()
             held += [flag for flag in _HOLDING_FLAGS if flag in flags]
             # A copy is not paid in any case, and history has been. Neither needs a person for what it says.
             if INVOICE_COPY not in flags and "baseline" not in flags:
                 held += _not_owed(readings[row.id], sent=row.id in sent)
-        elif row.id in payable and _is_empty(readings[row.id][0]):
+        elif row.id in payable and row.id in released and _is_empty(readings[row.id][0]):
             held.append("incomplete")
         elif row.id in signs and row.id not in released:
             held.append(POSSIBLE_BILL)
@@ -78,8 +79,8 @@ def _not_owed(readings: Sequence[Invoice], *, sent: bool) -> list[str]:
 
 
 def _is_screened(row: Loadable, readings: Sequence[Invoice]) -> bool:
-    """History is not, and nor is what was taken for an invoice until a person gave it another kind."""
-    if row.state != DocumentState.LIVE or "baseline" in row.flags.split():
+    """History and receipts are not, and nor is what was taken for an invoice until a person gave it another kind."""
+    if row.state != DocumentState.LIVE or not {"baseline", RECEIPT}.isdisjoint(row.flags.split()):
         return False
     place = readings[0].places.get("kind") if readings else None
     if place and place.origin is FieldOrigin.REVIEWER and row.published:

@@ -14,7 +14,7 @@ from dedup_assets import ids
 from dedup_assets.home import Home
 from dedup_assets.invoices import InvoiceMatcher
 from dedup_assets.invoices.record import is_amended
-from dedup_assets.records import DocumentState, Report, Scope
+from dedup_assets.records import RECEIPT, DocumentState, Report, Scope
 from dedup_assets.settings import Settings
 from dedup_assets.stages.boilerplate.bodies import load_bodies
 from dedup_assets.stages.loaded_documents.holds import Standing, standings
@@ -148,7 +148,7 @@ def _describe(
         held=standing.held,
         bill_sign=standing.bill_sign,
         invoice=matcher.to_record(row.owner, invoice) if invoice else None,
-        payable=invoice is not None and invoice.payable,
+        payable=invoice is not None and invoice.payable and (row.released or RECEIPT not in row.flags.split()),
         sources=ids.digest(*(part for source in sorted(current) for part in source))[:16],
         deliveries={each.id: text_digest("\0".join([str(each.current), *_wording(each)])) for each in sources},
     )

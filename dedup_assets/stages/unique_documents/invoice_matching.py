@@ -1,7 +1,10 @@
 """The invoice half of judging: which deliveries are the same invoice, which document is paid, and who reviews what."""
 
 from dedup_assets.invoices import MatchVerdict
-from dedup_assets.records import INVOICE_COPY, DocumentState
+from dedup_assets.invoices.matching import MatchResult
+from dedup_assets.records import INVOICE_COPY, RECEIPT, DocumentState
+from dedup_assets.stages.unique_documents.invoice_relations import add_relations
+from dedup_assets.stages.unique_documents.invoice_safeguards import check_addressee, check_bank_accounts
 from dedup_assets.stages.unique_documents.queries import DeliveryFacts
 from dedup_assets.stages.unique_documents.rules import KeyedInvoice, MatchRules
 from dedup_assets.stages.unique_documents.working_set import MOST_RELATED, LiveDocument, WorkingSet
@@ -10,11 +13,14 @@ from dedup_assets.store.documents import StoredDocument
 
 _MOST_READINGS = 20
 
+_Candidates = dict[LiveDocument, MatchResult | None]
+"""The documents that blocking found for an invoice, each with its gravest comparison unless all are unrelated."""
+
 
 def find_same_invoice(state: WorkingSet, delivery: DeliveryFacts, invoice: KeyedInvoice) -> LiveDocument | None:
     """Returns the document whose fields are equal and which says neither more nor less, if there is exactly one."""
-    related = _related(state, delivery, invoice) if state.rules.same_invoice else []
-    comparable = (each for each in related if not each.is_exempt())
+    candidates = _candidates(state, delivery, invoice) if state.rules.same_invoice else {}
+    comparable = (each for each in candidates if not each.is_exempt())
     same = [each for each in comparable if _verdicts(state.rules, each, invoice) == {MatchVerdict.SAME}]
     return same[0] if len(same) == 1 else None
 
@@ -34,21 +40,29 @@ def add_invoice(
         return
     rules, earlier_keys = state.rules, document.invoice_keys()
     _add_reading(document, invoice)
-    related = [each for each in _related(state, delivery, invoice) if each is not document]
-    verdicts = {each: _verdicts(rules, each, invoice) for each in related}
+    document.released |= before is not None and before.released
+    candidates = _candidates(state, delivery, invoice, document)
+    verdicts = {each: _verdicts(rules, each, invoice) for each in candidates}
     comparable = rules.same_invoice and _is_comparable(document)
-    one_payment = [each for each in related if comparable and _is_comparable(each) and _one_payment(verdicts[each])]
-    others = [each for each in related if each not in one_payment]
-    for other in others:
-        _review_pair(state, document, invoice, other)
+    one_payment = [each for each in candidates if comparable and _is_comparable(each) and _one_payment(verdicts[each])]
     if invoice.key and invoice.key not in earlier_keys:
         rivals = [each for each in one_payment if frozenset((document.id, each.id)) not in state.both_stand]
         if _is_paid_elsewhere(rules, invoice, rivals, before):
             document.flags.add(INVOICE_COPY)
         if earlier_keys and not delivery.same_as:
             state.open_review("fields_disagree", "Its deliveries give different invoice fields.", document)
+    others = [each for each in candidates if each not in one_payment]
+    for other in others:
+        # The document that is paid answers for its copies, except where those contradict another by their own words.
+        if (result := candidates[other]) and (verdicts[other] or not (document.is_copy() or other.is_copy())):
+            _review_pair(state, document, invoice, other, result)
+    add_relations(state, document, invoice.fields, others, before)
+    to_be_paid = invoice.fields.payable and not document.is_copy() and RECEIPT not in document.flags
+    if to_be_paid and invoice is document.invoices[0]:
+        check_bank_accounts(state, document, invoice.fields, before)
+        check_addressee(state, document, invoice.fields, before)
     disputed = any(MatchVerdict.REVIEW in verdicts[other] for other in others)
-    if invoice.key and comparable and not disputed and INVOICE_COPY not in document.flags:
+    if invoice.key and comparable and not disputed and document.flags.isdisjoint({INVOICE_COPY, RECEIPT}):
         state.claim(invoice.key, document)
     state.index_invoice(invoice, document)
 
@@ -64,12 +78,29 @@ def _add_reading(document: LiveDocument, invoice: KeyedInvoice) -> None:
         document.flags.add("incomplete")
 
 
-def _related(state: WorkingSet, delivery: DeliveryFacts, invoice: KeyedInvoice) -> list[LiveDocument]:
-    """Returns the documents that may be this invoice. One in review with it is among them, however large the block."""
-    found = {state.holders.get(invoice.key, 0) if invoice.key else 0, *state.in_review_with[delivery.document]}
-    for probe in state.rules.lookup_keys(delivery.owner, invoice.fields):
-        found.update(state.invoice_index.get(probe, [])[-MOST_RELATED:])
-    return [state.live[each] for each in sorted(found) if each in state.live]
+def _candidates(
+    state: WorkingSet, delivery: DeliveryFacts, invoice: KeyedInvoice, own: LiveDocument | None = None
+) -> _Candidates:
+    """Finds the documents that may be this invoice. Only matches end the search of a block, so none can hide one."""
+    rules, owner = state.rules, delivery.owner
+    known = {state.holders.get(invoice.key, 0) if invoice.key else 0, *state.in_review_with[delivery.document]}
+    documents = (state.live[each] for each in known if each in state.live)
+    found = {each: _compare(rules, each, owner, invoice) for each in documents if each is not own}
+    for block in state.blocks(rules.lookup_keys(owner, invoice.fields)):
+        matches = 0
+        for other in (each for each in block if each is not own):
+            if other not in found:
+                found[other] = _compare(rules, other, owner, invoice)
+            matches += found[other] is not None and (not other.is_copy() or invoice.key in other.invoice_keys())
+            if matches == MOST_RELATED:
+                break
+    return {each: found[each] for each in sorted(found, key=lambda each: each.id)}
+
+
+def _compare(rules: MatchRules, other: LiveDocument, owner: str, invoice: KeyedInvoice) -> MatchResult | None:
+    results = (rules.matcher.compare(other.owner, each.fields, invoice.fields, owner) for each in other.invoices)
+    related = [each for each in results if each.verdict != MatchVerdict.UNRELATED]
+    return min(related, key=lambda each: (each.verdict != MatchVerdict.REVIEW, each.unless_in_run), default=None)
 
 
 def _verdicts(rules: MatchRules, document: LiveDocument, invoice: KeyedInvoice) -> set[MatchVerdict]:
@@ -86,12 +117,12 @@ def _is_comparable(document: LiveDocument) -> bool:
     return "unchecked" not in document.flags and not document.is_exempt()
 
 
-def _review_pair(state: WorkingSet, document: LiveDocument, invoice: KeyedInvoice, other: LiveDocument) -> None:
-    """Opens a review of the two documents, unless all readings of the other are unrelated to this invoice."""
-    comparisons = [state.rules.matcher.compare(other.owner, each.fields, invoice.fields) for each in other.invoices]
-    if related := [each for each in comparisons if each.verdict != MatchVerdict.UNRELATED]:
-        gravest = min(related, key=lambda each: each.verdict != MatchVerdict.REVIEW)
-        state.open_review(gravest.kind or "equal_fields", gravest.detail, document, other)
+def _review_pair(
+    state: WorkingSet, document: LiveDocument, invoice: KeyedInvoice, other: LiveDocument, result: MatchResult
+) -> None:
+    sides = (document.owner, invoice.fields), (other.owner, other.invoices[0].fields)
+    if not (result.unless_in_run and all(state.blocks(state.rules.neighbour_keys(*side)) for side in sides)):
+        state.open_review(result.kind or "equal_fields", result.detail, document, other)
 
 
 def _is_paid_elsewhere(

@@ -1,5 +1,6 @@
 """The proofs as configured: which keys a delivery claims and is looked up by, and under which versions."""
 
+from collections.abc import Iterable
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from dedup_assets import formats, invoices, proofs
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.invoices import FieldOrigin, Invoice
 from dedup_assets.records import NO_OWNER, SAME_BYTES, SAME_INVOICE
-from dedup_assets.settings import Settings
+from dedup_assets.settings import Company, Settings
 from dedup_assets.stages.normalised_text import stage as normalised_text
 from dedup_assets.stages.unique_documents.queries import DeliveryFacts
 from dedup_assets.store.claims import ClaimKey
@@ -35,13 +36,30 @@ def is_exempt(owner: str, flags: str) -> bool:
     return owner == NO_OWNER or (flags != "" and not {"forced", "split"}.isdisjoint(flags.split()))
 
 
+def salted(salt: str, keys: Iterable[bytes]) -> set[bytes]:
+    """Mixes an owner, or a company group, into keys. No owner gives no keys."""
+    prefix = f"{salt}\0".encode()
+    return set() if salt == NO_OWNER else {blake2b(prefix + key, digest_size=12).digest() for key in keys}
+
+
+def _invoice_version(settings: Settings) -> str:
+    """The vendor master's codes, tax ids and accounts shape how invoices are matched, though not how they are read."""
+    version = invoices.reading_version(settings)
+    entries = [
+        (each.owner, each.name, each.vendor_id, each.tax_ids, each.accounts) for each in settings.invoices.suppliers
+    ]
+    return f"{version}.{blake2b(repr(entries).encode(), digest_size=4).hexdigest()}" if entries else version
+
+
 class MatchRules:
     def __init__(self, settings: Settings) -> None:
         self.proofs = proofs.enabled(settings)
         self.same_invoice = settings.proofs.is_on(SAME_INVOICE)
         self.matcher = invoices.InvoiceMatcher(settings.invoices)
         self.normaliser = normalised_text.version(settings)
-        self._invoice_version = invoices.reading_version(settings)
+        self._invoice_version = _invoice_version(settings)
+        self._companies = settings.invoices.companies
+        self._groups = {each.owner: each.group for each in self._companies if each.group}
         self.version = f"{self.normaliser} {self._invoice_version}"
         self._options = ReadOptions(settings.limits, settings.reading)
 
@@ -100,6 +118,15 @@ class MatchRules:
         """Returns the blocking keys under which invoices that may be this one are indexed."""
         return self._salted(owner, self.matcher.lookup_keys(owner, invoice))
 
+    def neighbour_keys(self, owner: str, invoice: Invoice) -> set[bytes]:
+        """Returns the blocking keys under which the equal bills before and after it would be indexed."""
+        return self._salted(owner, self.matcher.neighbour_keys(owner, invoice))
+
+    def group_of(self, owner: str) -> list[Company]:
+        """Returns the companies of the owner's group, or none."""
+        group = self._groups.get(owner)
+        return [each for each in self._companies if group and each.group == group]
+
     def _salted(self, owner: str, keys: set[bytes]) -> set[bytes]:
-        salt = f"{self._invoice_version} {owner}".encode()
-        return set() if owner == NO_OWNER else {blake2b(salt + key, digest_size=12).digest() for key in keys}
+        scope = f"group {self._groups[owner]}" if owner in self._groups else f"owner {owner}"
+        return set() if owner == NO_OWNER else salted(f"{self._invoice_version} {scope}", keys)

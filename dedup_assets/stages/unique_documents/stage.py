@@ -15,7 +15,7 @@ from dedup_assets.stages.unique_documents.invoice_copies import promote_copies
 from dedup_assets.stages.unique_documents.judgement import BatchJudge
 from dedup_assets.stages.unique_documents.rules import MatchRules
 from dedup_assets.stages.unique_documents.variants import VariantAssigner
-from dedup_assets.store import contents
+from dedup_assets.store import bank_accounts, contents
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED
 from dedup_assets.store.sql.bulk import batched, growing_batches
 
@@ -34,6 +34,7 @@ def collapse_copies(home: Home, scope: Scope) -> Report:
         stale = queries.stale_documents(connection, rules.version)
     # Keys of different versions are never compared, so an owner's are refreshed before its deliveries are judged.
     owners = set(pending.values())
+    owners |= {company.owner for owner in owners for company in rules.group_of(owner)}
     marked = (AGAIN,) if scope.deliveries is not None else (AGAIN, UNCHECKED)
     due = [key for key, owner, judged in stale if judged in marked or (owner in owners and judged != UNCHECKED)]
     report = mirrors.withhold_replacements(home, scope) + judge_again(home, due)
@@ -42,7 +43,10 @@ def collapse_copies(home: Home, scope: Scope) -> Report:
         report += _judge_or_flag(home, rules, queries.load_pending, batch)
         home.progress("unique_documents", done := done + len(batch), len(pending))
     report += mirrors.end_documents(home)
-    return report + judge_again(home, promote_copies(home, rules))
+    report += judge_again(home, promote_copies(home, rules))
+    with home.ledger.read() as connection:
+        outdated = bank_accounts.outdated_holds(connection)
+    return report + judge_again(home, outdated)
 
 
 def judge_again(home: Home, ids: Collection[int]) -> Report:

@@ -2,21 +2,25 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Self
 
 import msgspec
 from sqlalchemy import Connection
 
 from dedup_assets import ids
-from dedup_assets.records import DocumentState
+from dedup_assets.invoices.invoice import RelationKind
+from dedup_assets.records import INVOICE_COPY, DocumentState
+from dedup_assets.stages.unique_documents.account_book import AccountBook
 from dedup_assets.stages.unique_documents.rules import KeyedInvoice, MatchRules, decode_invoices, is_exempt
-from dedup_assets.store import claims, documents, reviews
+from dedup_assets.store import claims, documents, relations, reviews
 from dedup_assets.store.claims import ClaimKey
 from dedup_assets.store.documents import StoredDocument
+from dedup_assets.store.relations import StoredRelation
+from dedup_assets.store.sql.bulk import batched
 
 MOST_RELATED = 20
-"""An invoice is compared with this many of the newest under each blocking key, so a large block stays linear."""
+"""The search of a block, from its newest invoice, ends at so many matches. That keeps a block of copies linear."""
 
 
 class LiveDocument(msgspec.Struct, eq=False):
@@ -36,6 +40,10 @@ class LiveDocument(msgspec.Struct, eq=False):
 
     def is_exempt(self) -> bool:
         return is_exempt(self.owner, " ".join(self.flags))
+
+    def is_copy(self) -> bool:
+        """Whether its invoice is paid through another document alone."""
+        return INVOICE_COPY in self.flags and not self.released
 
     def invoice_keys(self) -> set[ClaimKey]:
         return {each.key for each in self.invoices if each.key}
@@ -61,18 +69,54 @@ class WorkingSet:
                 self.in_review_with[document] |= review.documents - {document}
         self.live: dict[int, LiveDocument] = {}
         self.holders: dict[ClaimKey, int] = {}
+        self.accounts = AccountBook(connection, rules, rejudged)
+        self.relations: set[StoredRelation] = set()
         self.invoice_index: dict[bytes, list[int]] = {}
-        self._new_claims: dict[ClaimKey, int] = {}
+        """The invoices under each blocking key, earliest first. Of `_cut_blocks`, only the newest are loaded."""
+        self._probed: set[bytes] = set()
+        self._cut_blocks: set[bytes] = set()
         self._new_index_rows: list[tuple[bytes, int]] = []
+        self._new_claims: dict[ClaimKey, int] = {}
         self._new_reviews: dict[str, reviews.StoredReview] = {}
 
     def load(self, keys: Collection[ClaimKey], probes: Collection[bytes], others: Iterable[int]) -> None:
         """Loads the live documents that claim these keys, are indexed under these probes or are among `others`."""
         self.holders = claims.holders(self._connection, keys)
-        self.invoice_index = claims.invoices_with_keys(self._connection, probes, MOST_RELATED)
-        needed = set(others).union(self.holders.values(), *self.invoice_index.values(), *self.in_review_with.values())
-        rows = documents.rows(self._connection, needed - self.rejudged).values()
-        self.live = {row.id: LiveDocument.from_row(row, self.rules) for row in rows if row.state == DocumentState.LIVE}
+        blocks = self._load_blocks(probes)
+        self._load_documents(set(others).union(self.holders.values(), *blocks, *self.in_review_with.values()))
+
+    def blocks(self, probes: set[bytes]) -> list[Iterator[LiveDocument]]:
+        """Returns the invoices under each probe that has any, the newest first. They are loaded as they are reached."""
+        if missing := probes - self._probed:
+            self._load_blocks(missing)
+        return [self._block(each) for each in probes if each in self.invoice_index]
+
+    def _block(self, probe: bytes) -> Iterator[LiveDocument]:
+        block = self.invoice_index[probe]
+        yield from self._newest_first(block)
+        if probe in self._cut_blocks:
+            self._cut_blocks.remove(probe)
+            stored = claims.invoices_with_keys(self._connection, [probe], None)[probe]
+            older = [each for each in stored if each < block[0]]
+            self.invoice_index[probe] = older + block
+            yield from self._newest_first(older)
+
+    def _newest_first(self, ids: list[int]) -> Iterator[LiveDocument]:
+        for page in batched(reversed(ids), MOST_RELATED):
+            self._load_documents(page)
+            yield from (self.live[each] for each in page if each in self.live)
+
+    def _load_blocks(self, probes: Collection[bytes]) -> Iterable[list[int]]:
+        found = claims.invoices_with_keys(self._connection, probes, MOST_RELATED)
+        self._probed.update(probes)
+        self.invoice_index |= {probe: block + self.invoice_index.get(probe, []) for probe, block in found.items()}
+        self._cut_blocks.update(probe for probe, block in found.items() if len(block) == MOST_RELATED)
+        return found.values()
+
+    def _load_documents(self, ids: Iterable[int]) -> None:
+        missing = {each for each in ids if each not in self.live and each not in self.rejudged}
+        rows = documents.rows(self._connection, missing).values()
+        self.live |= {row.id: LiveDocument.from_row(row, self.rules) for row in rows if row.state == DocumentState.LIVE}
 
     def claim(self, key: ClaimKey, document: LiveDocument) -> LiveDocument:
         """Gives the key to the document unless another has it, and returns the holder."""
@@ -93,8 +137,11 @@ class WorkingSet:
         self._new_reviews.setdefault(review_id, review)
 
     def save(self, unchecked: set[int]) -> None:
-        """Writes claims and reviews. An open review that was not found again lapses, unless it is of `unchecked`."""
-        claims.add(self._connection, self._new_claims, self._new_index_rows)
+        """Writes what was found. An open review that was not found again lapses, unless it is of `unchecked`."""
+        claims.add(self._connection, self._new_claims, sorted(self._new_index_rows))
+        relations.forget(self._connection, self.rejudged, list(RelationKind))
+        relations.add(self._connection, self.relations)
+        self.accounts.save()
         due = self._new_reviews
         lapsed = [each for each in self._open_reviews if each.review_id not in due and not each.documents & unchecked]
         reviews.save(self._connection, list(due.values()))

@@ -64,6 +64,31 @@ leads = Table(
 )
 """Parts of invoices' identities, each mixed with owner and version, by which related invoices find each other."""
 
+relations = Table(
+    "relations",
+    metadata,
+    Column("document", RowId, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("other", RowId, primary_key=True, index=True),
+    # How much of the other's body the document holds, for the kinds that measure it.
+    Column("share", Float),
+    sqlite_with_rowid=False,
+)
+"""A row reads "document replaces other". It outlasts a deletion, so readers join the documents' states."""
+
+bank_accounts = Table(
+    "bank_accounts",
+    metadata,
+    # One of the supplier's identities, such as its name or its tax id, mixed with the owner.
+    Column("supplier", LargeBinary, primary_key=True),
+    Column("account", Text, primary_key=True),
+    Column("document", RowId, primary_key=True, index=True),
+    required("scanned", Boolean),
+    # It is not the supplier's usual account, so it needs a person's confirmation on this or another invoice.
+    required("changed", Boolean),
+    sqlite_with_rowid=False,
+)
+
 reviews = Table(
     "reviews",
     metadata,
