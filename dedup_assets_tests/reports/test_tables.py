@@ -102,7 +102,7 @@ def test_many_deliveries_shorten_a_page_of_changes(harness, monkeypatch):
 
 
 def test_one_per_group_and_cursor(filled):
-    assert len(written(filled, TableQuery("documents", one_per_group=True), "jsonl")) == 4
+    assert len(written(filled, TableQuery("documents", one_per_group=True), "jsonl")) == 6
     cursors = [row["cursor"] for row in written(filled, TableQuery("changes"), "jsonl")]
     assert [row["cursor"] for row in written(filled, TableQuery("changes", after=cursors[1]), "jsonl")] == cursors[2:]
     for wrong in ({"table": "files"}, {"table": "reviews", "after": 1}, {"table": "changes", "one_per_group": True}):
