@@ -143,8 +143,8 @@ def test_a_long_file_is_stored_compactly_and_a_change_at_its_end_counts():
 @pytest.mark.parametrize(
     ("other", "expected"),
     [
-        (drawing(number="AW-1041 rev 2"), "unrelated"),
-        (drawing(number="AW-1041 bis"), "unrelated"),
+        (drawing(number="AW-1041 rev 2"), "similar_number"),
+        (drawing(number="AW-1041 bis"), "similar_number"),
         (drawing(title="WARRANTY CERTIFICATE"), "other_reference"),
         (drawing(title="DEBIT NOTE"), "other_reference"),
         (drawing(title="RECEIPT"), "other_reference"),
