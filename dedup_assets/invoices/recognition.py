@@ -1,9 +1,12 @@
 """Screens every document cheaply for invoices. It may pass what is no invoice, but must not stop one that is."""
 
+import re
+from itertools import groupby, islice
+from operator import attrgetter
+
 from dedup_assets.records import Structure
 
-OPENING_PAGES = 3
-"""An invoice starts within these, which allows for a cover letter."""
+_COVER_PAGES, _LONG_FILE, _COVER_PAGES_IF_LONG = 7, 30, 2
 _HEAD, _TOP = 3500, 600
 _MAX_BLOCKS = 300
 _MIN_LINES = 4
@@ -21,31 +24,55 @@ _COMMON_TITLES = _stems("invoi|inv0|receipt|rechnung|factur|factuu|faktu|fattu")
 _TITLES = _COMMON_TITLES + _stems(
     "bill |bill\n|bill:|bill#|credit n|credit m|creditn|kredit|fee note|gutschrift|quittung|honorar|avoir|reçu|"
     "nota d|nota cr|fatur|recibo|ricevuta|parcella|"
-    "lasku|kvitt|doklad|száml|i n v|r e c h|f a c|請求|領収|发票"
+    "lasku|kvitt|kuitti|doklad|dobropis|paragon|száml|szÁml|račun|raČun|sąskait|rēķin|arve|invois|debit n|storno|"
+    "mahnung|proforma|pro forma|statement|Счет|Счёт|СЧЕТ|СЧЁТ|"
+    "Рахунок|РАХУНОК|Фактура|ФАКТУРА|Τιμολ|ΤΙΜΟΛ|hóa đơn|hÓa ĐƠn|請求|領収|发票|發票"
 )
-_TOTALS = _stems("tota|summe|suma|balance due|amount due")
+_TOTALS = _stems("tota|summe|suma|gesamt|razem|celkem|yhteens|balance due|amount due|to pay|te betalen|att betala")
+_PAYMENT_SIGNS = _stems("0:00|0h00|iban|bank|due|vat|tax|gst|mwst|ust|tva|iva|btw|moms|dph|alv|bill")
+_LETTER_SPACED = re.compile(rb"(?<!\S)(?:\S\S? {1,2}){3}[^\n]{0,40}")
 _ENDS_COMPOUNDS = frozenset(_stems("invoi|receipt|rechnung|factuu|faktu|gutschrift|summe"))
 _EINVOICE_NAMES = b"Invoice", b"CreditNote", b"CrossIndustryDocument", b"FatturaElettronica"
 
 
+def opening_pages(structure: Structure) -> int:
+    """An invoice starts within so many pages, which allows for a fax sheet, a letter and an approval slip."""
+    return 1 + (_COVER_PAGES if len(structure.page_sizes) <= _LONG_FILE else _COVER_PAGES_IF_LONG)
+
+
 def may_be_invoice(structure: Structure) -> bool:
-    """Whether the opening has a short line with a word for invoice, or is a short text with a total and a time."""
-    parts, room = [], _HEAD
-    for block in structure.blocks[:_MAX_BLOCKS]:
-        if room <= 0 or block.page > OPENING_PAGES:
+    """Whether one of the opening pages has a short line with a word for invoice, or a total and a sign of payment."""
+    last = opening_pages(structure)
+    for number, blocks in groupby(structure.blocks, key=attrgetter("page")):
+        if number > last:
             break
-        parts.append(block.text[:room])
-        room -= len(block.text) + 1
-    head = "\n".join(parts)
-    if len(parts) < _MIN_LINES and head.count("\n") < _MIN_LINES - 1:
+        parts, room = [], _HEAD
+        for block in islice(blocks, _MAX_BLOCKS):
+            parts.append(block.text[:room])
+            if (room := room - len(block.text) - 1) <= 0:
+                break
+        if _may_open_invoice("\n".join(parts), whole=room > 0):
+            return True
+        if not number:
+            break
+    return False
+
+
+def _may_open_invoice(head: str, whole: bool) -> bool:
+    if head.count("\n") < _MIN_LINES - 1:
         return False
     text = head.encode(errors="replace").translate(_SIMPLE)
-    if b"0.00" not in text:
-        # With neither a decimal amount nor a date in figures, only a plain title at the top earns a closer look.
+    if b"00" not in text:
+        return False
+    if not (b"0.0" in text or (whole and any(stem in text for stem in _TOTALS))):
+        # With no amount and no date in figures, only a plain title at the top earns a closer look.
         text, stems = text[:_TOP], _COMMON_TITLES
     else:
-        stems = _TITLES + _TOTALS if room > 0 and (b"0:00" in text or b"0h00" in text) else _TITLES
-    return any(stem in text and _in_short_line(text, stem) for stem in stems)
+        stems = _TITLES + _TOTALS if whole and any(sign in text for sign in _PAYMENT_SIGNS) else _TITLES
+    if any(stem in text and _in_short_line(text, stem) for stem in stems):
+        return True
+    spaced = (match[0].replace(b" ", b"") for match in _LETTER_SPACED.finditer(text, 0, _TOP))
+    return any(stem in heading for heading in spaced for stem in _TITLES)
 
 
 def may_be_einvoice(xml: bytes) -> bool:

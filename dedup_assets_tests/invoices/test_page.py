@@ -101,7 +101,10 @@ def test_a_doubtful_kind_is_held_and_not_overlooked(text):
 )
 def test_ambiguity_is_settled_by_the_document_then_the_locale_or_left(address, foot, locale, day, currency):
     invoice = read(drawing(day="03/04/2026", address=address, sums=DOLLARS, foot=foot), locale)
-    assert (invoice.issued_on, invoice.currency) == (day, currency)
+    assert [getattr(invoice, field) if invoice.sure(field) else None for field in ("issued_on", "currency")] == [
+        day,
+        currency,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -10,18 +10,14 @@ from dedup_assets.invoices.comparison.sides import InvoiceSide
 from dedup_assets.invoices.comparison.words import WordToken
 from dedup_assets.invoices.contents import LINE, XmlValue, Zone
 from dedup_assets.invoices.invoice import Discrepancy
-from dedup_assets.invoices.page.amount_labels import KNOWN_WORDS
-from dedup_assets.invoices.page.vocabulary import COLUMN_HEADS, Meaning
+from dedup_assets.invoices.page.words import is_known
 from dedup_assets.invoices.spelling import ocr_key
 from dedup_assets.invoices.stamps import ISO_DATE
-from dedup_assets.text.folding import fold
 
 _SAID_IN_ONE_SYNTAX = re.compile(
     r"^TaxScheme/ID|TradeTax/TypeCode|TaxRegistration/ID@schemeID|ReferencedDocument/TypeCode|@currencyID"
 )
 """Codes that one syntax needs, and another gives by the name or the place of an element."""
-_FIELD_LABELS = " ".join(each.value for each in Meaning if each not in (Meaning.NUMBER, Meaning.PAYEE, Meaning.NAME))
-_LABELS = KNOWN_WORDS.union(re.findall(r"[^\W\d_]+|%", fold(f"{_FIELD_LABELS} {COLUMN_HEADS}").replace("l", "i")))
 _CODE = re.compile(r"@|Code$|Indicator$|^Tax(?:Scheme|Category)/ID|TaxCategory/ID|Line/ID|LineID|^Tipo|/Tipo")
 
 
@@ -108,7 +104,7 @@ def _unstated_hunks(page: InvoiceSide, xml: InvoiceSide) -> list[Hunk]:
         for token in row:
             found = sections.get(spell(token.value.lstrip("-")), set())
             stated = found & {*priced, "", "seller", "buyer"} if priced else found
-            token.shared = bool(stated) or token.value.replace("l", "i") in _LABELS
+            token.shared = bool(stated) or token.value == "%" or is_known(token.value)
     for ending in _cell_endings(page.tokens):
         for token in ending if spell(letters(ending)) in sections else ():
             token.shared = True

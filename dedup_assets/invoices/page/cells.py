@@ -10,13 +10,10 @@ from dedup_assets.invoices.page.layout import CONFIDENT, MAX_LINE, PageLines, Te
 from dedup_assets.invoices.page.parts import ParsedPage
 from dedup_assets.records import Kind, Structure
 
-_WATERMARK = 2.5
-"""A line that is so many times as high as most belongs to no row."""
-
 
 def cells_of(pages: Iterable[PageLines], zones: Mapping[TextLine, Zone]) -> list[PageCell]:
     """The pages' cells, row by row. A line without a zone is part of an enclosure."""
-    rows = (row for page in pages for row in _rows(page))
+    rows = (row for page in pages for row in page.rows)
     return [
         PageCell(line.text, line.page, number, zones.get(line, Zone.ENCLOSURE), line.confident())
         for number, row in enumerate(rows)
@@ -62,16 +59,3 @@ def with_remainder(invoice: Invoice, structure: Structure) -> Invoice:
     whole = replace(contents, cells=cells, links=sorted(set(structure.links)), unread=contents.unread + unread)
     ocr = invoice.evidence.ocr or any(block.confidences for block in structure.blocks)
     return replace(invoice, evidence=replace(invoice.evidence, ocr=ocr, wording=pack(whole)))
-
-
-def _rows(page: PageLines) -> list[list[TextLine]]:
-    rows: list[list[TextLine]] = []
-    watermarks = []
-    for line in page.lines:
-        if line.height > _WATERMARK * page.line_height:
-            watermarks.append([line])
-        elif rows and line in page.row(rows[-1][0]):
-            rows[-1].append(line)
-        else:
-            rows.append([line])
-    return [sorted(row, key=lambda line: line.left) for row in rows] + watermarks

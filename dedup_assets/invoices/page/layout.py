@@ -1,34 +1,35 @@
 """Lines with places, and what stands beside and below them. Formats without geometry are laid out on a grid."""
 
 import re
+import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, groupby
 from statistics import median
-from typing import Generic, NamedTuple, TypeVar
 
 from dedup_assets.invoices.amounts import Figure, find_figures
 from dedup_assets.invoices.currencies import IN_USE, find_currencies
 from dedup_assets.invoices.invoice import FieldOrigin, FieldSource
-from dedup_assets.invoices.page.labels import Label, find_labels
-from dedup_assets.invoices.page.vocabulary import Meaning
+from dedup_assets.invoices.page.words import Word, find_words
 from dedup_assets.records import Block, Kind, Structure
 from dedup_assets.text.dates import DateMatch, find_dates
 from dedup_assets.text.folding import fold
 
-T = TypeVar("T")
-
 CONFIDENT = 0.9
 _CELL = re.compile(r"[^\s|](?:[^\s|]| {1,2}(?=[^\s|]))*")
-_FILLER = re.compile(r"[\s:.#°º=_*)：-]*")
+_LETTER_SPACED = re.compile(r"(?<!\S)(?:[^\W\d_]{1,2} ){2,}[^\W\d_]{1,2}(?![^\s:.#])")
+_ACCENTS = dict(zip("¨´ˆ˜ˇ˚", "\u0308\u0301\u0302\u0303\u030c\u030a", strict=True))
+_LOOSE_ACCENT = re.compile(r"[¨ˆ˜ˇ˚] ?[^\W\d_]|´[aeiouyıAEIOU]")
 _CZECH_NUMBER = re.compile(r"\b[čČ](?=\.)")
 MAX_LINE = 2000
 MAX_LINES = 20_000
 """A line counts once more for each 200 characters. Of a longer file only this much is read, and its total is unsure."""
 _REACH = 80
 """How many lines around a line are searched for its neighbours, so that a huge table costs linear time."""
+_WATERMARK = 2.5
+"""A line that is so many times as high as most belongs to no row."""
 _ROW, _LETTER, _COLUMN = 10, 5, 1000
 
 
@@ -51,22 +52,26 @@ class TextLine:
         return fold(self.text)
 
     @cached_property
-    def labels(self) -> list[Label]:
+    def words(self) -> list[Word]:
         # Without its accent, the Czech `č.` for `no.` could not be told from an initial.
         folded = fold(_CZECH_NUMBER.sub("n", self.text)) if "c." in self.folded else self.folded
-        return find_labels(folded, self.scanned)
+        return find_words(folded, self.scanned)
+
+    @cached_property
+    def has_digits(self) -> bool:
+        return bool(re.search(r"\d", self.text))
 
     @cached_property
     def dates(self) -> list[DateMatch]:
-        return find_dates(self.folded)
+        return find_dates(self.folded) if self.has_digits else []
 
     @cached_property
     def figures(self) -> list[Figure]:
         """The numbers that are no part of a date."""
-        found = find_figures(self.folded)
+        found = find_figures(self.folded) if self.has_digits else []
         return [each for each in found if not any(day.start <= each.start < day.end for day in self.dates)]
 
-    @property
+    @cached_property
     def prices(self) -> list[Figure]:
         return [figure for figure in self.figures if figure.decimal_mark]
 
@@ -103,30 +108,6 @@ class TextLine:
     def x_at(self, offset: int) -> float:
         return self.left + (self.right - self.left) * offset / len(self.text)
 
-    def skip_filler(self, offset: int) -> int:
-        """The offset past the colon, dots and spaces that follow a label."""
-        return _FILLER.match(self.text, offset).end()  # type: ignore[union-attr]
-
-
-class Slot(NamedTuple):
-    """Where a value may start."""
-
-    line: TextLine
-    offset: int
-    below: bool = False
-
-    @property
-    def text(self) -> str:
-        return self.line.text[self.offset :]
-
-
-class FieldValue(NamedTuple, Generic[T]):
-    """A field's value, and the line that it was read in."""
-
-    value: T
-    line: TextLine
-    sure: bool = True
-
 
 class PageLines:
     """A page's lines from the top down, and which of them are neighbours."""
@@ -138,8 +119,19 @@ class PageLines:
         self._middles = [line.middle for line in self.lines]
         self._rows: dict[TextLine, list[TextLine]] = {}
 
-    def labelled(self, *meanings: Meaning) -> Iterator[tuple[TextLine, Label]]:
-        return ((line, label) for line in self.lines for label in line.labels if label.meaning in meanings)
+    @cached_property
+    def rows(self) -> list[list[TextLine]]:
+        """Its lines row by row. Watermarks come last."""
+        rows: list[list[TextLine]] = []
+        watermarks = []
+        for line in self.lines:
+            if line.height > _WATERMARK * self.line_height:
+                watermarks.append([line])
+            elif rows and line in self.row(rows[-1][0]):
+                rows[-1].append(line)
+            else:
+                rows.append([line])
+        return [sorted(row, key=lambda line: line.left) for row in rows] + watermarks
 
     def row(self, line: TextLine) -> list[TextLine]:
         """The lines at its height, itself among them, from left to right."""
@@ -165,9 +157,9 @@ class PageLines:
         at = bisect_left(self._middles, line.middle + line.height / 2)
         return _in_column(line, self.lines[at : at + _REACH], gap, span)
 
-    def above(self, line: TextLine, gap: float = 1.6) -> TextLine | None:
+    def above(self, line: TextLine, gap: float = 1.6, span: tuple[float, float] | None = None) -> TextLine | None:
         at = bisect_left(self._middles, line.middle - line.height / 2)
-        return _in_column(line, self.lines[max(at - _REACH, 0) : at][::-1], gap, None)
+        return _in_column(line, self.lines[max(at - _REACH, 0) : at][::-1], gap, span)
 
     def column(self, line: TextLine, count: int, gap: float = 1.6) -> list[TextLine]:
         """Up to `count` lines that follow it downwards without a break."""
@@ -175,22 +167,6 @@ class PageLines:
         while len(lines) <= count and (following := self.below(lines[-1], gap)):
             lines.append(following)
         return lines[1:]
-
-    def slots(self, line: TextLine, label: Label) -> Iterator[Slot]:
-        """Where a label's value may be: after it in its line, or else in the next cell and then below."""
-        offset = line.skip_filler(label.end)
-        following = next((each for each in line.labels if each.start == offset), None)
-        # A second label is either a translation (`Factura / Invoice`) or the head of the next column.
-        if offset < len(line.text):
-            yield Slot(line, offset)
-            if not following:
-                return
-        else:
-            for other in self.right_of(line)[:1]:
-                yield Slot(other, other.skip_filler(0))
-        under = self.below(line, span=(line.x_at(label.start), line.x_at(label.end)))
-        if under:
-            yield Slot(under, under.skip_filler(0), below=True)
 
 
 def _level(a: TextLine, b: TextLine) -> bool:
@@ -218,11 +194,16 @@ def is_mail(structure: Structure) -> bool:
     return structure.media_type.startswith(("message/", "application/vnd.ms-outlook"))
 
 
-def shown_blocks(structure: Structure) -> list[Block]:
-    """The blocks to lay out. A mail's subject and sender are left out, as they are no title and no supplier."""
+def readable_blocks(structure: Structure) -> int:
+    """How many of its blocks are within MAX_LINES."""
     sizes = accumulate(block.text.count("\n") + 1 + len(block.text) // 200 for block in structure.blocks)
-    blocks = structure.blocks[: bisect_right(list(sizes), MAX_LINES)]
-    return [block for block in blocks if not (block.kind is Kind.FIELD and is_mail(structure))]
+    return bisect_right(list(sizes), MAX_LINES)
+
+
+def shown_blocks(structure: Structure) -> list[Block]:
+    """The blocks to lay out. A mail's subject and sender are no title and no supplier, and a PDF draws its form."""
+    blocks = structure.blocks[: readable_blocks(structure)]
+    return [block for block in blocks if not (block.kind is Kind.FIELD and (block.boxes or is_mail(structure)))]
 
 
 def lay_out(blocks: Iterable[Block]) -> Iterator[PageLines]:
@@ -262,4 +243,16 @@ def _lines(blocks: Iterable[Block]) -> list[TextLine]:
 
 def _cells(line: TextLine) -> Iterator[TextLine]:
     for cell in _CELL.finditer(line.text[:MAX_LINE].replace("\xa0", " ").replace("\u202f", " ")):
-        yield replace(line, text=" ".join(cell[0].split()), left=line.x_at(cell.start()), right=line.x_at(cell.end()))
+        text = " ".join(_LETTER_SPACED.sub(_closed_up, _LOOSE_ACCENT.sub(_accented, cell[0])).split())
+        yield replace(line, text=text, left=line.x_at(cell.start()), right=line.x_at(cell.end()))
+
+
+def _accented(loose: re.Match[str]) -> str:
+    """TeX draws an accent and then its letter, which gives `M¨uller`."""
+    return unicodedata.normalize("NFC", loose[0][-1].replace("ı", "i") + _ACCENTS[loose[0][0]])
+
+
+def _closed_up(spaced: re.Match[str]) -> str:
+    """`INVOICE` for `I N VO I C E`, but `de la` stays as it is."""
+    pieces = spaced[0].split()
+    return "".join(pieces) if sum(len(piece) == 1 for piece in pieces) >= max(3, len(pieces) / 2) else spaced[0]

@@ -1,13 +1,8 @@
 """Tells the name of a firm or person from the addresses, labels and sentences around it."""
 
 import re
+from functools import lru_cache
 
-from dedup_assets.invoices.kinds import KIND_OF_TITLE
-from dedup_assets.invoices.page.amount_labels import role_of
-from dedup_assets.invoices.page.labels import find_labels
-from dedup_assets.invoices.page.vocabulary import NEUTRAL
-from dedup_assets.invoices.spelling import compact
-from dedup_assets.invoices.stamps import COPY, DUPLICATE, PAGE, PAID, RECEIVED
 from dedup_assets.invoices.suppliers import LEGAL_FORMS, supplier_words
 from dedup_assets.text.folding import fold
 
@@ -25,35 +20,39 @@ CONTACT = re.compile(
     r"@|www\.|https?:|\b(?:tel|telefon|telefono|telephone|phone|fon|fax|mobile|e-?mail|iban|bic|swift|vat|ust|"
     r"steuernummer|tva|siret|siren|rcs|cif|nif|nit|kvk|btw|iva|gst|gstin|abn|nip|cvr|org|reg|hrb|hra|gln)\b"
 )
-_NO_NAME = re.compile(
-    rf"\b(?:{'|'.join(PAGE + COPY + DUPLICATE + RECEIVED + PAID)}|overdue|logo|"
-    r"thank|thanks|welcome|dear|please|danke|dank|willkommen|geehrte|merci|bienvenue|gracias|"
-    r"bedankt|grazie|description|beschreibung|bezeichnung|designation|descripcion|concepto|omschrijving|descrizione|"
-    r"qty|quantity|menge|price|terms|details|summary|notes?|"
-    r"powered|bank|banque|banco|banca|sparkasse|address|anschrift|adresse|herrn?|frau|mr|mrs|monsieur|madame)\b|"
-    r"^(?:mon|tue|wed|thu|fri|sat|(?:mon|tues|wednes|thurs|fri|satur|sun)day)$"
-)
 _REGISTRATION = re.compile(r" ?\((?=[^)]*\d)[^)]*\)?$|^(?:©|\(c\)) ?(?:\d{4} )?")
+_FURTHER_FORMS = frozenset("slp sll scp sc sca sci sasp spol kb ky tmi ou uab sia ad eood ood sti eireli cv".split())
+"""They mark a name as a firm's where they end it."""
 _AMBIGUOUS_FORMS = frozenset({"as", "se", "sa", "co", "spa", "ab", "eg", "ev", "kg", "sl"})
 
 
+@lru_cache(maxsize=1024)
 def has_legal_form(name: str) -> bool:
     words = supplier_words(name)
     if len(words) < 2:
         return False
     inner = set(words[1:-1]) - _AMBIGUOUS_FORMS
-    return words[-1] in LEGAL_FORMS or not inner.isdisjoint(LEGAL_FORMS) or words[0] in ("sarl", "sas", "eurl", "pt")
+    return (
+        words[-1] in LEGAL_FORMS | _FURTHER_FORMS
+        or not inner.isdisjoint(LEGAL_FORMS)
+        or words[0] in ("sarl", "sas", "eurl", "pt")
+    )
 
 
 def is_legal_form(text: str) -> bool:
     return LEGAL_FORMS.issuperset(supplier_words(text) or ["?"])
 
 
+@lru_cache(maxsize=1024)
 def is_address(folded: str) -> bool:
     if not any(map(str.isdigit, folded)) or CONTACT.search(folded):
         return False
     numbered = re.fullmatch(r"[^\d:]{4,40} \d{1,4} ?[a-z]?|\d{1,4},? [^\d:]{4,40}", folded)
     return bool(_STREET.search(folded) or numbered or (_POSTCODE.search(folded) and re.search(r"[a-z]{3}", folded)))
+
+
+def is_street(folded: str) -> bool:
+    return is_address(folded) and bool(_STREET.search(folded) or re.search(r"\d ?[a-z]?$", folded))
 
 
 def name_in(text: str) -> str | None:
@@ -62,6 +61,8 @@ def name_in(text: str) -> str | None:
     if others and is_legal_form(others[0]):
         first = text[: text.index(others[0], len(first)) + len(others[0])]
     name = _REGISTRATION.sub("", _before_sentence(first)).strip(" *=_-,&")
+    if re.search(r"[a-z]{5}\.$", name):
+        name = name[:-1]  # It ends a sentence.
     if not name[:1].isalnum():
         return None
     # In most typefaces OCR cannot tell the `l` of `S.r.l.` from a capital `I`.
@@ -71,12 +72,15 @@ def name_in(text: str) -> str | None:
     if letters < 2 or len(name) > 70 or len(name.split()) > 9 or ":" in name or "@" in name or "www." in folded:
         return None
     legal = has_legal_form(name)
-    if name[0].islower() and len(name.split()) > (3 if legal else 1):
+    if name[0].islower() and len(name.split()) > 3:
+        return None
+    if sum(word.islower() and len(word) > 1 for word in name.split()) > 2 + name.islower():
         return None
     if legal:
-        sentence = sum(word.islower() and len(word) > 1 for word in name.split()) > 2 + name.islower()
-        return None if sentence or re.search(r"\d{4}|\d[.,]\d", name) else name
-    if letters < 0.7 * len(name.replace(" ", "")) or is_address(folded) or _is_label_or_phrase(folded):
+        return None if re.search(r"\d{4}|\d[.,]\d", name) else name
+    # A year in a name looks like a postcode, but then the address is still to come.
+    misplaced = is_street(folded) if len(others) > 1 else is_address(folded)
+    if letters < 0.7 * len(name.replace(" ", "")) or misplaced or folded.endswith(("!", "?")):
         return None
     return name
 
@@ -93,16 +97,3 @@ def _before_sentence(text: str) -> str:
         if goes_on and is_legal_form(last):
             return " ".join(words[:count]) if word not in ("und", "and", "de") else text
     return text
-
-
-def _is_label_or_phrase(folded: str) -> bool:
-    if CONTACT.search(folded) or _NO_NAME.search(folded) or folded.endswith(("!", "?")):
-        return True
-    if NEUTRAL.issuperset(folded.split()) or (role_of(folded) and len(folded.split()) < 2):
-        return True
-    if compact(folded) in KIND_OF_TITLE:
-        return True
-    labels = find_labels(folded, ocr=True)
-    covered = sum(label.end - label.start for label in labels)
-    titled = any(label.kind and folded[label.start : label.end] != "bill" for label in labels)
-    return titled or covered > 0.6 * len(folded)

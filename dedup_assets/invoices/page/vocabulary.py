@@ -1,103 +1,164 @@
-"""The labels that invoices put before their values. Case, accents, spaces and punctuation do not count.
+"""The words of which invoices make their captions. Case, accents, spaces and punctuation do not count.
 
-Titles are in `kinds`, and the words around amounts in `amount_labels`.
+A caption is understood word by word, so `Datum der Rechnung` and `Rechnungsdatum` need no entries.
+Titles are in `kinds`.
 """
 
 from enum import Enum
 
 from dedup_assets.invoices import stamps
-from dedup_assets.invoices.kinds import TITLES
-
-NUMBER_WORDS = "number, no, # no, n, nr, nro, num, nbr, id, nummer, numéro, numer, číslo, szám, ref, reference"
-DATE_WORDS = "date, datum, fecha, data, dato, dt, päivä, päiväys, päivämäärä, pvm"
-JOINERS = ", de, de la, da, di, della, del, du, d', of"
-"""They stand between a word for number or date and a title, as in `numéro de la facture`."""
-
-OTHER_TITLES = "inv, rech, re, rg, fact, fac, fatt, fra, rcpt, laskun, faktury"
-"""Short and inflected forms. They make labels (`Inv. No.`), but are no titles by themselves."""
-DOCUMENTS = """document, doc, beleg, dokument, documento, bon, ticket, transaction, trans, tran, txn, trx, slip, nota,
-    pièce, folio, dokladu"""
-
-
-class Meaning(Enum):
-    """What a label announces, with the phrases that do so by themselves. Of equal phrases, the later counts."""
-
-    TITLE = ", ".join(TITLES.values())
-    BARE_NUMBER = NUMBER_WORDS
-    NUMBER = "bon, beleg, ticket, trans, transaction, slip, check no, chk, folio, serie y folio, inv, rcpt"
-    """It names its document, as `Invoice no.` does. Till receipts put these words alone before their number."""
-    ISSUE_DATE = """date of issue, issue date, issued, issued on, issued at, date issued, issuing date, invoiced on,
-        billing date, billed on, tax point, tax date, tax point date, ausstellungsdatum, ausgestellt am,
-        date d'émission, émise le, émis le, date de facturation, date facturation, facturé le, date d'établissement,
-        fecha de emisión, fecha emisión, fecha y hora de emisión, date et heure d'émission, created, created on,
-        erstellt am, fecha de expedición, fecha expedición, datum van uitgifte, uitgiftedatum, data emissione,
-        data di emissione, emessa il, data de emissão, data emissão, emitida em, data wystawienia, datum vystavení,
-        kiállítás dátuma, data e hora de emissão, data emiterii, 発行日, 請求日, 开票日期"""
-    DATE = f"""{DATE_WORDS}, dated, date and time, date time, datum uhrzeit, datum zeit, date et heure, fecha y hora,
-        datum en tijd, data e ora, business date, biz date, tarikh, tarih, 日付"""
-    SALE_DATE = """delivery date, delv date, date of delivery, date of supply, supply date, service date, date paid,
-        paid on, payment date, date of sale, purchase date, statement date, lieferdatum, leistungsdatum, kaufdatum,
-        date de livraison, date de vente, fecha de entrega, fecha de operación, leverdatum, data consegna,
-        data sprzedaży"""
-    OTHER_DATE = f"""due, due date, date due, due on, due by, payment due, pay by, payable by, order date, ship date,
-        period, print date, valid until, expiry, fällig, fällig am, fälligkeit, fälligkeitsdatum, zahlbar bis,
-        zahlungsziel, bestelldatum, auftragsdatum, échéance, date d'échéance, date limite, date de commande,
-        vencimiento, fecha de vencimiento, fecha de pedido, vervaldatum, vervaldag, orderdatum, scadenza, data scadenza,
-        data di scadenza, data ordine, vencimento, data de vencimento, termin płatności, förfallodatum, forfallsdato,
-        forfaldsdato, eräpäivä, datum splatnosti, date échéance, date commande, fecha vencimiento, fecha pedido,
-        data vencimento, {", ".join(stamps.HANDLED)}"""
-    SELLER = """from, bill from, billed from, billed by, issued by, sold by, seller, supplier, vendor, issuer,
-        service provider, provider, merchant, supplier name, vendor name, seller name, supplier details, seller details,
-        verkäufer, lieferant, rechnungssteller, rechnungsersteller, rechnungsaussteller, aussteller, absender,
-        leistungserbringer, verkauft von, von, fournisseur, vendeur, émetteur, prestataire, vendu par, proveedor,
-        emisor, vendedor, vendido por, datos del emisor, datos del proveedor, leverancier, verkoper, afzender,
-        verkocht door, van, de, da, fornitore, cedente, cedente prestatore, mittente, venditore, emittente, venduto da,
-        fornecedor, emitente, sprzedawca, wystawca, säljare, leverantör, selger, sælger, leverandør, myyjä, laskuttaja,
-        dodavatel, furnizor, eladó, prestador de serviços"""
-    PAYEE = """payable to, pay to, remit to, account name, account holder, beneficiary, kontoinhaber, zahlungsempfänger,
-        titulaire, titulaire du compte, bénéficiaire, à l'ordre de, titular, beneficiario, ten name van, t.n.v.,
-        rekeninghouder, intestato a, intestatario"""
-    BUYER = """to, bill to, billed to, bill to address, billing address, invoice to, invoiced to, invoice address,
-        sold to, issued to, invoice for, customer, customer name, customer details, client, client name, buyer,
-        buyer bill to, recipient, purchaser, received from, an, rechnung an, kunde, käufer, empfänger,
-        rechnungsempfänger, rechnungsadresse, rechnungsanschrift, auftraggeber, leistungsempfänger,
-        käufer leistungsempfänger, facturé à, facturer à, adresse de facturation, destinataire, acheteur, adressé à,
-        cliente, facturar a, facturado a, datos del cliente, receptor, destinatario, dirección de facturación,
-        comprador, para, aan, klant, factuur aan, factuuradres, debiteur, afnemer, spett.le, spettabile, cessionario,
-        committente, cessionario committente, fatturare a, indirizzo di fatturazione, adquirente, exmos senhores,
-        señores, nabywca, odbiorca, kund, köpare, fakturaadress, kjøper, køber, asiakas, ostaja, odběratel, vevő,
-        tomador de serviços"""
-    CONSIGNEE = """ship to, shipped to, deliver to, delivered to, delivery address, shipping address, service address,
-        consignee, attn, attention, lieferadresse, lieferanschrift, warenempfänger, abweichender warenempfänger, z.hd.,
-        adresse de livraison, livré à, dirección de envío, dirección de entrega, enviar a, afleveradres, bezorgadres,
-        t.a.v., destinazione, indirizzo di spedizione, luogo di consegna, leveransadress"""
-    NAME = """name, company, company name, firma, nom, société, raison sociale, nombre, razón social, empresa, naam,
-        nome, ragione sociale, denominazione, nazwa, namn, navn, razão social, nome razão social"""
-    ACCOUNT = """account number, account no, account, acct no, acc no, a/c no, a/c, bank account, bank account no,
-        bank account number, sort code, routing, routing number, routing no, aba, bsb, kontonummer, konto nr, konto,
-        kto, kto nr, blz, numéro de compte, n° de compte, compte, rib, cuenta, número de cuenta, cuenta bancaria, clabe,
-        cbu, rekeningnummer, bankrekening, conto corrente, nib, numer konta, nr konta, nr rachunku, bankgiro, plusgiro,
-        tilinumero, číslo účtu, iban, iban nr"""
-    ORDER = """order, order no, order number, order id, purchase order, po, po no, po number, your order, bestellung,
-        bestellnummer, bestell nr, commande, n° de commande, numéro de commande, pedido, número de pedido, ordernummer,
-        ordine, numero ordine"""
-    CURRENCY = """currency, invoice currency, amounts in, prices in, währung, rechnungswährung, beträge in, devise,
-        moneda, divisa, valuta, moeda, waluta"""
-
-
-PARTIES = Meaning.SELLER, Meaning.BUYER, Meaning.CONSIGNEE
-COLUMN_HEADS = """description, unit, rate, %, bic, pos, beschreibung, bezeichnung, einheit, einzelpreis, désignation,
-    unité, unitaire, descripción, concepto, unidad, omschrijving, eenheid, descrizione, unità"""
 
 _ADJECTIVES = """customer your our the first second third final last st nd rd th friendly urgent ihre erste zweite
     dritte letzte votre premier deuxieme dernier er ere e eme su tu primer segundo uw eerste tweede laatste vostra primo
-    secondo""".split()
-NEUTRAL = frozenset(stamps.COPY + stamps.DUPLICATE + stamps.ORIGINAL + _ADJECTIVES)
-"""Words that may stand beside a title or label without changing what it means."""
-_QUOTING = """original previous prior last related corrected credited replaces replacing cancels against for of to on re
-    ref zu zur der fur ursprungliche vorherige ersetzt bezug sur la initiale precedente de anterior rectifica op van
-    voor origineel originele oorspronkelijke vorige rif riferimento alla della do till"""
-QUOTING = frozenset(_QUOTING.split())
-"""A label after one of these is about another document."""
-DATED = "vom, am, du, le, en date du, del, de, de fecha, dated, of, on, van, d.d., z dnia, em, den, il, dnia"
-"""They lead from a number to its date, as in `Nr. 7 vom 3.4.2026`."""
+    secondo subject betreff betreft objet asunto oggetto sample example test oryginal"""
+
+
+def _listed(words: list[str]) -> str:
+    return " ".join(words)
+
+
+class Term(Enum):
+    """What a word means, with the words that mean it. `_` joins those of a phrase. A word may have several terms."""
+
+    UNKNOWN = ""
+    TITLE = "_"
+    """With RECEIPT, it is given to the titles in `kinds`."""
+    RECEIPT = "rcpt"
+
+    # Documents, their numbers and their dates
+    INVOICE = """inv invoiced invoicing billed bills rech re rg rechn fact fac fatt fra facturé facturée facturer
+        facturation facturado facturar facturación fatturare fatturato fatturazione faturação faturar gefactureerd
+        laskun laskutus faktury fakturu faktúry facturii daňového_dokladu számlaszám счета рахунку 請求"""
+    """Short and inflected forms, which are no titles. Every title of a payable document has this term too."""
+    DOCUMENT = """document billing doc beleg dokument dokumentu documento bon ticket transaction trans tran txn trx slip
+        nota pièce folio doklad dokladu comprobante comp serial serie check chk"""
+    NUMBER = """number no n nr nro num nbr nb id nummer numéro numer číslo szám sorszám numărul număr broj številka
+        numeris folio nomor nombor số αριθμός номер 番号 号码 编号 번호"""
+    REFERENCE = "ref reference referenz referencia referentie kenmerk riferimento variabilní_symbol"
+    DATE = """date dated biz_date datum fecha data dato dt päivä päiväys päivämäärä pvm dátuma tarikh tarih tarihi
+        tanggal ngày kuupäev ημερομηνία дата 日付 日期 dagtekening"""
+    ISSUE = """issue issued issuing issuance created creation tax_point tax_date ausstellung ausgestellt erstellt
+        erstellung émission émise émis établissement établie établi emisión emitida emitido expedición creación uitgifte
+        emissione emessa emissão wystawienia vystavení vystavenia vyhotovenia kiállítás kelte kelt emiterii izdavanja
+        izdaje utstedt udstedt 発行日 請求日 开票日期"""
+    SUPPLY = """delivery delivered deliver delv supply service services sale sold purchase ship shipped shipping liefer
+        lieferung leistung kauf verkauft livraison livré vente vendu prestation entrega envío enviar operación vendido
+        lever levering aflever bezorg verkocht consegna spedizione venduto sprzedaży dostawy wykonania plnění duzp
+        dodania leverans toimitus teljesítés"""
+    DUE = """due payable pay to_be_paid balance owing owed outstanding remaining remit deadline zahlen zahlender zahl
+        zahlbar zahlungs zahlungsziel fällig fälliger fälligkeit offen offener rest überweisungs überweisen
+        überweisender payer dû reste restant régler solde échéance limite pagar pendiente vencimiento vence betalen
+        voldoen openstaand verval vervaldag uiterste pagare dovuto saldo scadenza vencimento zapłaty termin pozostało
+        betala betale betaling förfallo förfallodag forfall forfald maksettava maksettavaa eräpäivä úhradě úhradu
+        splatnosti splatnost fizetendő határidő scadenta de_plata ödenecek оплате 請求金額 ご請求金額"""
+    ORDER = """order po purchase_order bestellung bestell auftrag commande pedido orden ordine inkooporder zamówienia
+        objednávka objednávky ordre tilaus encomenda"""
+    OTHER = """period periode periodo zeitraum until valid expiry expires start end since next page seite pagina strona
+        contract vertrag contrat contrato contratto project projekt projet proyecto job policy member membership
+        tracking meter room table tisch cashier terminal auth approval card sku art artikel product licence license
+        vehicle mandat mandate booking reservation arrival departure birth version employee case patient store shop till
+        pos ksef"""
+    """Things that have numbers and dates of their own."""
+    HANDLED = _listed([*stamps.HANDLED, *stamps.BOOKED, "print posting druck scan ontvangst generated approved"])
+    QUOTING = """original previous prior last related corrected credited replaces replacing cancels against for of to on
+        re ref zu zur der für ursprüngliche vorherige ersetzt bezug sur la initiale précédente de anterior rectifica op
+        van voor origineel originele oorspronkelijke vorige rif riferimento alla della do till"""
+    """Before a title, they make it another document's."""
+    NEUTRAL = _listed([*stamps.COPY, *stamps.DUPLICATE, *stamps.ORIGINAL, _ADJECTIVES])
+    """They may stand beside a title without changing what it means."""
+    FILLER = """the of for this to be in on at now please sales is by before and time zu der des bis am vom den und
+        uhrzeit avant voor vóór van de du la le à a et heure da di del della y hora ora te do att til dnia dne k i e s
+        en us dollars details detail information info data datos dati dados dane daten gegevens informations coordonnées
+        business current new"""
+
+    # Parties
+    SELLER = """seller supplier vendor issuer provider service_provider merchant biller sender contractor freelancer
+        consultant creditor exporter our_information verkäufer lieferant rechnungssteller rechnungsersteller
+        rechnungsaussteller aussteller absender leistungserbringer auftragnehmer fournisseur vendeur émetteur
+        prestataire expéditeur proveedor emisor vendedor leverancier verkoper afzender fornitore cedente prestatore
+        mittente venditore emittente fornecedor emitente prestador prestador_de_serviços sprzedawca sprzedający wystawca
+        säljare leverantör avsändare selger sælger leverandør myyjä laskuttaja dodavatel furnizor eladó szállító satıcı
+        prodavatelj pardavėjas поставщик исполнитель постачальник"""
+    BUYER = """customer cust client buyer recipient receiver purchaser payer_name debtor guest tenant billing_address
+        invoice_address received_from kunde kunden käufer empfänger rechnungsempfänger rechnungsadresse
+        rechnungsanschrift auftraggeber leistungsempfänger adresse_de_facturation destinataire acheteur adressé_à
+        cliente receptor destinatario dirección_de_facturación comprador klant factuuradres debiteur debiteuren afnemer
+        ontvanger spett_le spettabile cessionario committente indirizzo_di_fatturazione adquirente exmos_senhores
+        señores tomador tomador_de_serviços nabywca odbiorca kupujący klienta kund köpare fakturaadress kjøper køber
+        asiakas ostaja maksaja maksajan odběratel odberateľ vevő cumpărător alıcı kupac pirkėjas покупатель заказчик
+        покупець payable_by zahlbar_durch payable_par pagabile_da billing_details billing_information billing_info"""
+    CONSIGNEE = "consignee attn attention warenempfänger z_hd t_a_v destinazione luogo_di_consegna leveransadress"
+    PAYEE = """payee account_name account_holder holder beneficiary in_favour_of kontoinhaber kontoinhaberin inhaber
+        zahlungsempfänger begünstigter zahlbar_an titulaire titulaire_du_compte bénéficiaire à_l'ordre_de payable_à
+        titular beneficiario ten_name_van t_n_v rekeninghouder intestato_a intestatario pagabile_a saaja"""
+    FROM = "from by von van de da par por door od från fra"
+    TO = "to for an à aan voor para per till til dla kepada"
+    NAME = """name company organisation organization firma unternehmen nom société entreprise raison_sociale nombre
+        razón_social empresa naam bedrijf nome ragione_sociale denominazione azienda nazwa namn navn razão_social"""
+    ADDRESS = "address addr adresse anschrift dirección domicilio adres indirizzo morada endereço adress osoite adresa"
+    SALUTATION = "mr mrs ms miss herr herrn frau monsieur madame mme sr sra dhr mevr sig egr gentile"
+    CONTACT = """tel telefon telefono téléphone telephone phone ph fon fax mobile mobil email mail web website contact
+        kontakt ansprechpartner salesperson puh telefoon"""
+    TAX_ID = """ust_id ust_idnr uid steuernummer steuer_nr st_nr tin ein abn gstin trn siret siren cif nif nit nipc rfc
+        ruc rut cuit cnpj cpf nip dič ič_dph cvr p_iva partita_iva codice_fiscale c_f y_tunnus adószám cui oib инн
+        contribuinte intracommunautaire"""
+    """Besides these, a word for tax and one for number make a caption for it."""
+    REGISTER = """reg registered registration register hrb hra amtsgericht handelsregister geschäftsführer rcs ape kvk
+        coc rea regon krs ič ičo org capital kapital capitale gln pan acn"""
+    ACCOUNT = (
+        """account acct acc a_c konto kto compte cuenta rekening conto conta konta rachunku tilinumero účtu účet"""
+    )
+    BANK = """bank banque banco banca banku bankowego bancaria bancaire bancario bankovní sparkasse volksbank pankki
+        bankverbindung iban bic swift ifsc bacs wire ach rib clabe cbu nib bankgiro plusgiro"""
+    BANK_CODE = "sort_code routing aba bsb blz bankleitzahl"
+    CURRENCY = "currency währung devise moneda divisa valuta moeda waluta měna valuutta"
+    YOUR = "your ihre ihr ihrem votre vos su uw vostra vs"
+
+    # Amounts
+    TOTAL = """total totals tot ttl sum summe gesamt insgesamt totaal totale totales totalt totalen razem suma summa
+        ogółem łącznie yhteensä celkem celkom celková spolu összesen jumlah toplam ukupno skupaj kokku iš_viso i_alt
+        tổng tổng_cộng σύνολο итого всего всього разом 合計 合计 总计 合計金額 합계"""
+    AMOUNT = """amount amounts amt value price prices cost costs charges kosten betrag beträge preis wert montant
+        montante somme prix importe monto valor bedrag importo kwota należności wartość částka belopp beløp beløb tutar
+        сумма"""
+    GROSS = """grand final gross rounded end brutto ttc tvac général generale geral complessivo lordo bruto eind
+        loppusumma verollinen végösszeg ivato genel"""
+    WITH = """incl inc including inclusive included includes with after inkl inklusive mit einschl einschließlich
+        compris comprise comprises incluse incluido incluidos con inclusief met inclusa incluso compresa com med ink
+        včetně vč enthalten enthaltene"""
+    WITHOUT = """excl ex exc excluding exclusive before pre without exkl ohne vor hors sin exclusief zonder esclusa
+        escluso senza sem bez ekskl eks fără"""
+    PLUS = "zzgl zuzüglich plus"
+    NET = """net nett netto neto ht htva sub subtotal subtotaal subtotale sous zwischen base bases basis imponible
+        imponibile taxable grondslag delsumma parziale positions waren goods veroton välisumma ilíquido untaxed základ
+        mezisoučet ara_toplam 小計 小计"""
+    TAX = """vat tax taxes gst hst pst qst sst igst cgst sgst ust mwst steuer steuern umsatz mehrwert mehrwertsteuer
+        umsatzsteuer tva tps tvq taxe iva igic impuesto impuestos cuota btw imposta imposte imposto impostos moms mva
+        alv vero arvonlisävero dph daň ptu podatek podatku áfa kdv pdv ddv pvm ppn φπα ндс пдв 消費税"""
+    PAID = """paid payment payments deposit advance prepaid prepayment received applied credits retainer bezahlt gezahlt
+        anzahlung anzahlungen erhalten erhaltene abschlagszahlung abschlagsrechnung geleistet geleistete geleisteter
+        gezahlte gezahlter bezahlte payé réglé acompte acomptes versé pagado anticipo betaald aanbetaling voldaan pagato
+        acconto pago zapłacono wpłacono uhrazeno záloha zálohy betalt maksettu skonto"""
+    WITHHELD = "irpf retención retenciones ritenuta withholding withheld retention retenção tds"
+    TENDER = """cash change tendered tender accepted card credit_card visa mastercard amex debit bar gegeben rückgeld
+        wechselgeld karte espèces rendu carte cb efectivo cambio tarjeta entregado contant wisselgeld pin contanti
+        contante resto troco gotówka tunai baki kembali eftpos maestro girocard"""
+    CARRIED = """previous prior forward brought arrears past_due übertrag vortrag offene_zahlungen offene_posten report
+        précédent anterior vorig precedente"""
+    ROUNDING = """rounding round adj rundung arrondi redondeo afronding arrotondamento avrundning öresavrundning
+        zaokrouhlení"""
+    DISCOUNT = """discount discounts savings saved coupon rabatt nachlass abschläge remise réduction escompte descuento
+        korting sconto desconto rabat sleva alennus"""
+    CHARGE = """shipping freight carriage postage handling delivery fee surcharge tip gratuity versand versandkosten
+        fracht porto verpackung zuschläge port frais envío portes gastos verzendkosten spedizione trasporto spese
+        bollo"""
+    COUNT = """qty quantity item items pcs pieces units weight kg hours hrs points menge anzahl stück gewicht stunden
+        quantité articles poids heures cantidad artículos peso horas aantal uren quantità pezzi colli ilość množství
+        unit line price preis prix precio prezzo prijs cena einzel unitaire unitario rate einheit unité unidad eenheid
+        unità"""
+    DESCRIPTION = """description beschreibung bezeichnung désignation descripción concepto omschrijving descrizione
+        descrição opis popis kuvaus beskrivning beskrivelse"""
+    REMARK = """thank thanks welcome dear please danke dank willkommen geehrte merci bienvenue gracias bedankt grazie
+        obrigado terms conditions summary note notes comments logo powered status overdue unpaid signature subject
+        betreff objet betreft"""
+    """Words of greetings and headings, which are seldom in a name."""
