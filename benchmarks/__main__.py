@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import commands, interactive, interfaces, links, pdfs, scale, text
+from benchmarks import audit, commands, interactive, interfaces, links, pdfs, scale, text
 from benchmarks.bench import Bench
 
 BENCHMARKS = {
@@ -14,6 +14,7 @@ BENCHMARKS = {
     "interactive": interactive.measure,
     "interfaces": interfaces.measure,
     "commands": commands.measure,
+    "audit": audit.measure,
     "backfill": scale.backfill,
     "crowds": scale.crowds,
     "million": scale.million,

@@ -4,6 +4,7 @@ import logging
 import os
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -14,6 +15,7 @@ from dedup_assets.errors import FetchError, UsageError
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, Outcome
 from dedup_assets.reports import entities, tables
+from dedup_assets.reports.audit import Audit, audit
 from dedup_assets.reports.changes import Change, change_pages
 from dedup_assets.reports.choices import ChangeView, Keep, TableName
 from dedup_assets.reports.explain import Explanation, explain, subject_named
@@ -146,6 +148,10 @@ class Corpus:
 
     def stats(self, *, owner: str | None = None) -> Stats:
         return stats(self._home, Selection(_named(owner)))
+
+    def audit(self, *, owner: str | None = None, since: date | None = None, until: date | None = None) -> Audit:
+        """Lists likely double payments in history and invoices. `since` and `until` go by the invoices' dates."""
+        return audit(self._home, Selection(_named(owner), since, until))
 
     def table(
         self, name: TableName, *, owner: str | None = None, one_per_group: bool = False, keep: Keep | None = None

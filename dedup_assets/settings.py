@@ -163,6 +163,8 @@ class Company(SettingsSection):
 class InvoiceSettings(SettingsSection):
     extractor: str | None = None
     """An extractor of one's own, as `package.module:Class`."""
+    vendor_master: Path | None = None
+    """A CSV file or a workbook of further suppliers. It is read only once invoices are compared."""
     suppliers: tuple[Supplier, ...] = ()
     companies: tuple[Company, ...] = ()
 
@@ -247,11 +249,13 @@ def load_settings(home: Path | None = None, config: Path | None = None) -> Setti
         each.model_copy(update={"target": str(base / each.target)}) if each.kind == "folder" else each
         for each in settings.consumers
     )
+    master = settings.invoices.vendor_master and (base / settings.invoices.vendor_master.expanduser()).resolve()
     return settings.model_copy(
         update={
             "home": (home or settings.home).expanduser().resolve(),
             "feeds": tuple(feed.resolved(base) for feed in settings.feeds),
             "consumers": consumers,
+            "invoices": settings.invoices.model_copy(update={"vendor_master": master}),
         }
     )
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dedup_assets.cli import checking, deciding, explaining, exporting, lifecycle, running, setup, terminal
+from dedup_assets.cli import auditing, checking, deciding, explaining, exporting, lifecycle, running, setup, terminal
 from dedup_assets.cli.invocation import ConfigOption, HomeOption, Invocation, add_commands
 from dedup_assets.cli.status import ExitStatus, report_error
 
@@ -15,7 +15,7 @@ add_commands(app, running.run, explaining.explain, explaining.stats, exporting.e
 add_commands(
     app, lifecycle.delete, lifecycle.restore, lifecycle.split, running.retry, running.reprocess, running.handoff
 )
-add_commands(app, setup.init, setup.ui, setup.review, setup.copy_home)
+add_commands(app, auditing.audit, setup.init, setup.ui, setup.review, setup.copy_home)
 app.add_typer(deciding.app, name="decide")
 app.add_typer(setup.feeds_app, name="feeds")
 

@@ -6,3 +6,4 @@ TableName = Literal["deliveries", "documents", "reviews", "relations", "blocks",
 FileFormat = Literal["jsonl", "csv", "parquet"]
 ChangeView = Literal["index", "payables"]
 Keep = Literal["earliest", "newest", "longest"]
+AuditFormat = Literal["table", "csv", "json", "html"]

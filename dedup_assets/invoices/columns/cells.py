@@ -21,10 +21,9 @@ _POINT_COUNTRIES = frozenset(
 )
 _POINT_CURRENCIES = frozenset(OF_COUNTRY[country] for country in _POINT_COUNTRIES) - {"EUR"}
 _NO_VALUE = frozenset({"", "na", "none", "null", "nan", "unknown", "tbd"})
-_SPREADSHEET_ERROR = re.compile(r"#(?:[A-ZÄÖÜ/0_¡¿]+[!?]|N/?[AV]|#+)|Err:\d+")
+_SPOILT = re.compile(r"#(?:[A-ZÄÖÜ/0_¡¿]+[!?]|N/?[AV]|#+)|Err:\d+|\d(?:[.,]\d+[Ee]\+?|[Ee]\+)\d\d?")
 _KEPT_AS_TEXT = re.compile(r"""'(?=\d)(.*)|="(.*)\"""")
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[Ee][+-]?\d{1,2}")
-_ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+[Ee]\+?|[Ee]\+)\d\d?")
 _AROUND_FIGURE = re.compile(r"(\D*?)((?<![^\W\d])[.,]?\d.*?(?<=\d)|\d.*?(?<=\d))(?:[.,]--?|/-)?(\D*)")
 _FIGURE = re.compile(
     r"""(?P<whole> [1-9]\d{0,2} (?P<group>[.,' ]) \d{3} (?:(?P=group)\d{3})* | [1-9]\d?(?:,\d\d)+,\d{3} | \d* )
@@ -55,10 +54,15 @@ def cell_text(value: object) -> str:
     return "" if value is None or value != value else str(value)[:300]
 
 
+def is_spoilt(value: object) -> bool:
+    """Whether a spreadsheet has put an error in a cell, or has rounded the digits of a code to `1.23E+11`."""
+    return bool(_SPOILT.fullmatch(cell_text(value)))
+
+
 def read_name(value: object) -> str | None:
-    """A name or a code, unless it is a placeholder, a spreadsheet's error, or a number that one has rounded."""
+    """A name or a code, unless it is a placeholder or is spoilt."""
     text = cell_text(value)
-    if compact(text) in _NO_VALUE or _SPREADSHEET_ERROR.fullmatch(text) or _ROUNDED_NUMBER.fullmatch(text):
+    if compact(text) in _NO_VALUE or _SPOILT.fullmatch(text):
         return None
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
 

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
+from hashlib import blake2b
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dedup_assets.errors import UsageError
 from dedup_assets.invoices.invoice import Invoice
 from dedup_assets.invoices.spelling import compact
 from dedup_assets.invoices.suppliers import normalise_supplier
 
 if TYPE_CHECKING:
-    from dedup_assets.settings import Supplier
+    from dedup_assets.settings import InvoiceSettings, Supplier
 
 _Index = dict[tuple[str | None, str], "Supplier"]
 _COUNTRY_OR_SCHEME = re.compile(r"^[a-z]{2,3}(?=[0-9])|(?:mwst|tva|iva|mva)$")
@@ -49,6 +52,15 @@ class VendorMaster:
         return _get(self._by_tax_id, owner, tax_id) or named
 
     @cached_property
+    def version(self) -> str:
+        """Changes with all in it that shapes how invoices are matched. Empty if there are no suppliers."""
+        entries = [
+            (each.owner, each.name, each.vendor_id, *map(sorted, (each.aliases, each.tax_ids, each.accounts)))
+            for each in self._suppliers
+        ]
+        return blake2b(repr(sorted(map(repr, entries))).encode(), digest_size=6).hexdigest() if entries else ""
+
+    @cached_property
     def _by_name(self) -> _Index:
         return self._index(lambda entry: map(normalise_supplier, (entry.name, *entry.aliases)))
 
@@ -62,6 +74,33 @@ class VendorMaster:
 
     def _index(self, keys: Callable[["Supplier"], Iterable[str]]) -> _Index:
         return {(entry.owner, key): entry for entry in self._suppliers for key in keys(entry) if key}
+
+
+def load_master(settings: "InvoiceSettings") -> VendorMaster:
+    """The suppliers of the settings and of their file, which a process reads and indexes once for each change."""
+    return _load(settings.suppliers, settings.vendor_master, file_stamp(settings.vendor_master))
+
+
+def file_stamp(path: Path | None) -> str:
+    """Changes whenever the vendor master's file may have."""
+    if path is None:
+        return ""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise UsageError(f"vendor master {path}: {error.strerror}") from error
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+@lru_cache(maxsize=8)
+def _load(listed: "tuple[Supplier, ...]", path: Path | None, stamp: str) -> VendorMaster:
+    if path is None:
+        return VendorMaster(listed)
+    from dedup_assets.invoices.columns.vendor_master import read_vendor_master
+
+    # The last entry of a name wins, which must not depend on the order of the file's rows.
+    read = sorted(read_vendor_master(path), key=lambda each: (each.vendor_id or "", each.name))
+    return VendorMaster((*read, *listed))
 
 
 def _get(index: _Index, owner: str, key: str) -> "Supplier | None":

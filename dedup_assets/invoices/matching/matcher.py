@@ -9,7 +9,7 @@ from xxhash import xxh3_64_digest
 
 from dedup_assets.invoices.invoice import FIELDS, Discrepancy, Invoice, RelationKind
 from dedup_assets.invoices.matching.blocking import blocking_keys, neighbour_keys
-from dedup_assets.invoices.matching.master import VendorMaster
+from dedup_assets.invoices.matching.master import load_master
 from dedup_assets.invoices.matching.relations import is_receipt_for, stated_relations
 from dedup_assets.invoices.matching.suspicion import suspect
 from dedup_assets.invoices.matching.traits import Traits, traits_of
@@ -52,7 +52,7 @@ class InvoiceMatcher:
     """
 
     def __init__(self, settings: "InvoiceSettings") -> None:
-        self.master = VendorMaster(settings.suppliers)
+        self.master = load_master(settings)
 
     def key(self, owner: str, invoice: Invoice) -> bytes | None:
         """The claim key, for an invoice whose fields are proof. The claim adds the owner."""

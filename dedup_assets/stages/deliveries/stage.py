@@ -16,6 +16,7 @@ from dedup_assets.stages.deliveries.recording import Intent, ListedBatch, Record
 from dedup_assets.stages.mirrors.removals import remove_dead_links, remove_unlisted
 from dedup_assets.stages.mirrors.replacements import awaiting_confirmation, release_withheld
 from dedup_assets.stages.threads import thread_map, write_behind
+from dedup_assets.stages.unique_documents.vendor_changes import apply_vendor_master
 from dedup_assets.store import origins
 from dedup_assets.store.sql.bulk import growing_batches
 
@@ -52,6 +53,7 @@ def list_feeds(
 
     `on_new_items` is called after each batch with new or changed items has been recorded.
     """
+    apply_vendor_master(home)
     # Of two copies, the one seen first founds the document. A microsecond a feed keeps the threads out of that.
     began = time.time()
     recorders = [Recorder(home, feed, intent, began + position * 1e-6) for position, feed in enumerate(feeds)]

@@ -83,12 +83,18 @@ def _candidates(
 ) -> _Candidates:
     """Finds the documents that may be this invoice. Only matches end the search of a block, so none can hide one."""
     rules, owner = state.rules, delivery.owner
+    is_history = own is not None and own.is_history()
+
+    def is_other(document: LiveDocument) -> bool:
+        # Nobody can unpay history, so what it holds twice is for the audit, and not for a review.
+        return document is not own and not (is_history and document.is_history())
+
     known = {state.holders.get(invoice.key, 0) if invoice.key else 0, *state.in_review_with[delivery.document]}
     documents = (state.live[each] for each in known if each in state.live)
-    found = {each: _compare(rules, each, owner, invoice) for each in documents if each is not own}
+    found = {each: _compare(rules, each, owner, invoice) for each in documents if is_other(each)}
     for block in state.blocks(rules.lookup_keys(owner, invoice.fields)):
         matches = 0
-        for other in (each for each in block if each is not own):
+        for other in filter(is_other, block):
             if other not in found:
                 found[other] = _compare(rules, other, owner, invoice)
             matches += found[other] is not None and (not other.is_copy() or invoice.key in other.invoice_keys())

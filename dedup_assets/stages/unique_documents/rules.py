@@ -42,22 +42,16 @@ def salted(salt: str, keys: Iterable[bytes]) -> set[bytes]:
     return set() if salt == NO_OWNER else {blake2b(prefix + key, digest_size=12).digest() for key in keys}
 
 
-def _invoice_version(settings: Settings) -> str:
-    """The vendor master's codes, tax ids and accounts shape how invoices are matched, though not how they are read."""
-    version = invoices.reading_version(settings)
-    entries = [
-        (each.owner, each.name, each.vendor_id, each.tax_ids, each.accounts) for each in settings.invoices.suppliers
-    ]
-    return f"{version}.{blake2b(repr(entries).encode(), digest_size=4).hexdigest()}" if entries else version
-
-
 class MatchRules:
     def __init__(self, settings: Settings) -> None:
         self.proofs = proofs.enabled(settings)
         self.same_invoice = settings.proofs.is_on(SAME_INVOICE)
         self.matcher = invoices.InvoiceMatcher(settings.invoices)
         self.normaliser = normalised_text.version(settings)
-        self._invoice_version = _invoice_version(settings)
+        # The vendor master shapes how invoices are matched, though not how they are read.
+        self._invoice_version = ".".join(
+            filter(None, (invoices.reading_version(settings), self.matcher.master.version))
+        )
         self._companies = settings.invoices.companies
         self._groups = {each.owner: each.group for each in self._companies if each.group}
         self.version = f"{self.normaliser} {self._invoice_version}"

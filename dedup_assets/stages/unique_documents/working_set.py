@@ -45,6 +45,10 @@ class LiveDocument(msgspec.Struct, eq=False):
         """Whether its invoice is paid through another document alone."""
         return INVOICE_COPY in self.flags and not self.released
 
+    def is_history(self) -> bool:
+        """Whether it is only a row in a list of invoices already paid."""
+        return "fields_only" in self.flags and "baseline" in self.flags and len(self.invoices) == 1
+
     def invoice_keys(self) -> set[ClaimKey]:
         return {each.key for each in self.invoices if each.key}
 
