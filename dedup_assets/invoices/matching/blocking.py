@@ -34,7 +34,7 @@ def blocking_keys(traits: Traits, *, indexing: bool) -> Iterator[str]:
 
 def neighbour_keys(traits: Traits) -> list[str]:
     """The index keys of the invoices with the same total and the number before or after."""
-    return [f"digits {each} {traits.total}" for each in traits.number.neighbours()] if traits.number else []
+    return [f"serial {each} {traits.total}" for each in traits.number.neighbours()] if traits.number else []
 
 
 def _number_keys(number: NumberForms, indexing: bool) -> list[str]:

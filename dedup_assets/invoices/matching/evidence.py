@@ -3,7 +3,6 @@
 A change of points can flag pairs that `blocking` does not find. Its property test then fails.
 """
 
-from datetime import date
 from enum import Enum
 
 from msgspec import Struct
@@ -17,7 +16,8 @@ REVIEW_POINTS = 20
 NEAR_DAYS = 27
 """Less than any month, so that monthly bills are never near each other."""
 NUMBERING_RESTARTS_DAYS = 300
-_TOTAL_POINTS, _ORDER_POINTS, _LINES_POINTS, _DISTINCTIVE_POINTS = 8, 6, 3, 2
+_TOTAL_POINTS, _LINES_POINTS, _DISTINCTIVE_POINTS = 8, 3, 2
+_ORDER_POINTS = {True: 6, None: 0, False: -2}
 
 
 class Grade(Enum):
@@ -62,6 +62,7 @@ class DateGrade(Grade):
 
 ONE_SUPPLIER = frozenset({SupplierGrade.SAME, SupplierGrade.NAME, SupplierGrade.TAX_ID, SupplierGrade.ACCOUNT})
 ONE_NUMBER = frozenset({NumberGrade.SAME, NumberGrade.RESPELLED, NumberGrade.UNPREFIXED})
+_IN_PART = frozenset({NumberGrade.UNPREFIXED, NumberGrade.SUFFIXED})
 _ONE_DAY = frozenset({DateGrade.SAME, DateGrade.POSTED})
 _CLOSE = _ONE_DAY | {DateGrade.NEAR, DateGrade.SWAPPED, DateGrade.UNKNOWN}
 
@@ -77,6 +78,7 @@ class Agreement(Struct, frozen=True, kw_only=True):
     lines: bool | None
     distinctive: bool
     """Both numbers are of a kind that suppliers seldom share."""
+    may_restart: bool
 
     @property
     def points(self) -> int:
@@ -84,22 +86,34 @@ class Agreement(Struct, frozen=True, kw_only=True):
         points += _DISTINCTIVE_POINTS * (self.distinctive and self.number.points > 0)
         # Recurring bills repeat their order and lines, so those count only within one day and total.
         if self.total and self.date is DateGrade.SAME:
-            points += _ORDER_POINTS * bool(self.order) + _LINES_POINTS * bool(self.lines)
+            points += _ORDER_POINTS[self.order] + _LINES_POINTS * bool(self.lines)
         return points
+
+    @property
+    def usual_in_a_run(self) -> bool:
+        """Whether honest bills with one total and consecutive numbers agree like this."""
+        another_sale = self.number is NumberGrade.OTHER and self.lines is False
+        return another_sale or self.number is NumberGrade.SWAPPED or (self.date is DateGrade.YEAR and self.may_restart)
 
 
 def agreement(a: Traits, b: Traits) -> Agreement:
     numbers = [each for each in (a.number, b.number) if each]
-    day = grade_dates(a, b, may_restart=any(each.may_restart for each in numbers))
-    total = _equal(a.total, b.total)
+    distinctive, may_restart = all(each.distinctive for each in numbers), any(each.may_restart for each in numbers)
+    supplier, day, total = grade_suppliers(a, b), grade_dates(a, b, may_restart=may_restart), _equal(a.total, b.total)
+    number = _grade_own_numbers(a, b, day if total else DateGrade.OTHER)
+    # Two suppliers that count from 1 in different styles have not shortened each other's numbers. A clerk may have.
+    keyed = a.invoice.fields_only or b.invoice.fields_only
+    if supplier is SupplierGrade.OTHER and number in _IN_PART and not (distinctive or keyed):
+        number = NumberGrade.OTHER
     return Agreement(
-        supplier=grade_suppliers(a, b),
-        number=_grade_own_numbers(a, b, day if total else DateGrade.OTHER),
+        supplier=supplier,
+        number=number,
         date=day,
         total=total,
         order=_equal(a.order, b.order),
         lines=_equal(_lines(a), _lines(b)),
-        distinctive=all(each.distinctive for each in numbers),
+        distinctive=distinctive,
+        may_restart=may_restart,
     )
 
 
@@ -145,8 +159,7 @@ def grade_dates(a: Traits, b: Traits, *, may_restart: bool) -> DateGrade:
         return DateGrade.SWAPPED
     if days <= NUMBERING_RESTARTS_DAYS:
         return DateGrade.OTHER
-    # A short number recurs on the same day each year. People write the old year mostly in January.
-    if _day_and_month(a.day) == _day_and_month(b.day) and (a.day.month == 1 or not may_restart):
+    if (a.day.month, a.day.day) == (b.day.month, b.day.day) and (a.total == b.total or not may_restart):
         return DateGrade.YEAR
     return DateGrade.RESTARTED if may_restart else DateGrade.FAR
 
@@ -168,10 +181,6 @@ def _grade_own_numbers(a: Traits, b: Traits, sale: DateGrade) -> NumberGrade:
 
 def _may_be_misread(scan: Traits, number: NumberForms) -> bool:
     return scan.number_is_scanned and skeleton(number.text) in misreadings(scan.invoice.number or "")
-
-
-def _day_and_month(day: date) -> tuple[int, int]:
-    return day.day, day.month
 
 
 def _lines(traits: Traits) -> list[tuple[str, int]] | None:

@@ -73,7 +73,8 @@ class InvoiceMatcher:
     def neighbour_keys(self, owner: str, invoice: Invoice) -> set[bytes]:
         """If an invoice is indexed under one of these, this one is part of a run of equal bills, numbered in sequence.
 
-        Such a run, a bill for each site or phone, is bound to have numbers like 1012 and 1021.
+        Such a run, a bill for each site or phone, is bound to have numbers like 1012 and 1021. Rent that is
+        numbered by the month has each number again a year later.
         """
         return set(map(_digest, neighbour_keys(self.traits(owner, invoice))))
 

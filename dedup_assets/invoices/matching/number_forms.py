@@ -50,8 +50,8 @@ class NumberForms(Struct, frozen=True):
         return {each.lstrip("0") for each in swapped} - {self.digits}
 
     def neighbours(self) -> set[str]:
-        """The digits of the numbers before and after it."""
-        return {str(int(self.digits) + step) for step in (-1, 1)} if self.digits else set()
+        """The serials of the numbers before and after it."""
+        return {str(int(self.serial) + step) for step in (-1, 1)} if self.serial else set()
 
 
 @lru_cache(maxsize=4096)

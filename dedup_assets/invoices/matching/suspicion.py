@@ -47,8 +47,8 @@ def suspect(a: Traits, b: Traits) -> Suspicion | None:
         return Suspicion(REVIEW_POINTS, "replaced_invoice", detail)
     if points < REVIEW_POINTS or (a.is_credit != b.is_credit and _is_set_off(agreed, a, b, stated)):
         return None
-    in_any_run = agreed.number is NumberGrade.SWAPPED or (agreed.number is NumberGrade.OTHER and agreed.lines is False)
-    return Suspicion(points, _kind(agreed, a.invoice, b.invoice), _describe(agreed, a.invoice, b.invoice), in_any_run)
+    kind, detail = _kind(agreed, a.invoice, b.invoice), _describe(agreed, a.invoice, b.invoice)
+    return Suspicion(points, kind, detail, agreed.usual_in_a_run)
 
 
 def _is_set_off(agreed: Agreement, a: Traits, b: Traits, stated: set[RelationKind]) -> bool:

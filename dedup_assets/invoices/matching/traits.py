@@ -33,11 +33,9 @@ class SupplierName(Struct, frozen=True):
         if self.initials.isdisjoint(other.initials):
             return False
         short, long = sorted((self, other), key=lambda name: (len(name.stem), name.stem))
-        slips = min(len(short.stem) // 6, 2)
         # One letter makes another short first word, and many firms share the rest: `Hall Cleaning`, `Hale Cleaning`.
-        mistyped = OSA.distance(short.stem, long.stem) <= slips and (
-            short.words[0] == long.words[0] or len(short.words[0]) > 4
-        )
+        mistyped = len(short.words[0]) > 4 or short.words[0] == long.words[0]
+        mistyped = mistyped and OSA.distance(short.stem, long.stem) == 1
         return long.stem.startswith(short.stem) or mistyped or _abbreviates(short.words, long.words)
 
 
