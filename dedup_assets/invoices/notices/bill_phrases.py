@@ -5,7 +5,8 @@ import re
 from dedup_assets.invoices.notices.wording import INVOICE_WORD, any_of
 
 _BILL = (
-    r"(?:e-?)?(?:invoice|(?<=your )bill|(?<=new )bill|(?<=latest )bill|(?<=monthly )bill|credit note|fee note|"
+    r"(?:e-?)?(?:invoice|billing statement|(?<=your )bill|(?<=new )bill|(?<=latest )bill|(?<=monthly )bill|"
+    r"credit note|fee note|"
     r"\w*rechnung|gutschrift|facture|factura|\w*factuur|fattura|bolletta|fatura|faktur[aeuy]n?|lasku)"
 )
 _HEADING_END = r"(?: ?[-:#(/].*| (?:no|nr|n|number|ref|for|fur|pour|\d)\b.*|[ .]+\S*\d\S*)?"
@@ -18,7 +19,7 @@ INVOICE_TITLE = any_of(
     r"(?: ?(?:no|nr|n|number|nummer))?[ .:#°]*(?:\S*\d\S*)?"
 )
 DEMAND_TITLE = any_of(
-    r"(?:[\w-]+ ){0,4}(?:(?:rent|rates?|charge|tax|payment|fee|premium|levy) (?:demand|bill|request)|demand notice|"
+    r"(?:[\w'-]+ ){0,4}(?:(?:rent|rates?|charge|tax|payment|fee|premium|levy) (?:demand|bill|request)|demand notice|"
     r"(?:demand|application|request|requisition|certificate|notice) (?:for|of) (?:\w+ )?(?:payment|rent|fees?)|"
     r"pay(?:ment)? (?:application|claim|certificate|notice)|progress (?:claim|billing)|note of (?:fees|charges)|"
     r"(?:premium|renewal|fee|rates|dues|assessment|billing|penalty charge) (?:notice|note|statement)|notice to pay|"
@@ -27,12 +28,13 @@ DEMAND_TITLE = any_of(
     r"abschlagsanforderung|\w+abrechnung|appel de (?:fonds|loyers?|charges|cotisations?|prime)|avis d'echeance|"
     r"avis (?:d'imposition|de paiement|des sommes a payer)|demande (?:de paiement|d'acompte)|note de debit|"
     r"(?:requerimiento|solicitud|carta|aviso) de (?:pago|cobro)|minuta de honorarios|betaalverzoek|betalingsverzoek|"
-    r"aanslag\w*|\w*nota|declaratie|(?:avviso|richiesta|cartella) di pagamento|notula)" + _HEADING_END
+    r"aanslag\w*|\w{3,}nota|declaratie|(?:avviso|richiesta|cartella) di pagamento|notula)" + _HEADING_END
 )
 OTHER_TITLE = any_of(
     r"(?:[\w&'-]+ ){0,4}(?:agreement|contract|lease|terms (?:and|&) conditions|quot(?:e|ation)|estimate|proposal|"
     r"tender|order(?: form| confirmation)?|price list|catalog(?:ue)?|newsletter|manual|handbook|report|budget|minutes|"
-    r"pay ?slip|remittance(?: advice)?|payment (?:advice|confirmation)|bank statement|delivery note|\w*vertrag|angebot|"
+    r"pay ?slip|remittance(?: advice)?|payment (?:advice|confirmation)|policy|certificate|bank statement|"
+    r"delivery note|\w*vertrag|angebot|"
     r"bestellung|preisliste|zahlungsavis|contrat|devis|commande|contrato|presupuesto|pedido|\w*overeenkomst|offerte|"
     rf"contratto|preventivo|ordine)(?:{_HEADING_END}| (?:of|between|with) .*)"
 )
@@ -47,22 +49,42 @@ REQUEST = any_of(
     r"(?:verzoeken|gelieve|graag)\b.{0,100}\b(?:over te maken|overmaken|te betalen|te voldoen)",
     r"(?:prega|preghiamo|invitiamo)\b.{0,40}\b(?:versare|pagare|saldare|pagamento|bonifico)",
 )
-FALLS_DUE = any_of(
-    r"(?:is|are|falls?|becomes?|now) (?:now )?(?:due|payable) (?:on|by|for payment|before|immediately|now)|"
-    r"(?:is|are) now (?:due|payable)|you (?:now )?owe|you (?:must|need to|are required to) pay|"
-    r"we (?:hereby )?apply for",
-    r"(?:payment|remittance) (?:of \S+ )?(?:is (?:due|required|requested)|must (?:reach|be (?:made|received)))",
-    r"(?:ist|sind|wird)\b.{0,60}\b(?:fallig|zu (?:zahlen|entrichten|uberweisen))",
+PAYING = any_of(
+    r"pay(?! (?:\w+ )?attention)|payments?(?! terms)|payable|be paid|(?<!in )due(?! to)|owe[sd]?|liable|"
+    r"look forward to receiving|owing|arrears|overdue",
+    r"remit\w*|settle(?:ment)?|bank transfer|claimed|zahlbar|\w*zahl(?:en|ung)|fallig\w*|uberweis\w+|entrichten|"
+    r"begleichen",
+    r"payer|paiement|regler|reglement|exigible|pag(?:ar|ue|o|are|amento)|abon(?:ar|e)|versa(?:re|mento)",
+    r"betal(?:en|ing|ning|as?|es?)|voldoen|over te maken|zaplat\w+|platnos\w+|uhrad\w+|splatnos\w+|maksa\w+",
 )
+CHARGE = any_of(
+    r"rents?|rates|fees?|premiums?|subscriptions?|dues|charges?|instal+ments?|levy|tax|fine|retention|valuation|"
+    r"account",
+    r"payment of|costs of|royalt(?:y|ies)|disbursements|\w*(?:miete|pacht|"
+    r"gebuhr(?:en)?|beitrag|pramie|steuer|honorar|forderung)|loyers?|cotisations?",
+    r"honoraires|prime|taxe|alquiler|cuotas?|honorarios|tasa|huur|contributie|premie|canone|affitto|quota|onorario",
+)
+DEADLINE = any_of(
+    r"(?:by|before|no later than|on|due|bis(?: zum)?|am|avant le|antes del?(?: dia)?|voor|uiterlijk|entro(?: il)?) "
+    r"(?:the )?(?:\d\d?(?:st|nd|rd|th|er|[./-]\d| (?=[a-z]{3}))\w*|\w+ \d\d?(?=,))",
+    r"(?:within|innerhalb(?: von)?|sous|en|binnen|entro) \d+ (?:\w+ )?(?:days|tagen|jours|dias|dagen|giorni)",
+    r"pay now|immediately|by return|sofort|umgehend",
+)
+BANK_DETAILS = any_of(
+    r"iban|sort code|routing|bsb|bank details|(?<![\d-])\d\d-\d\d-\d\d,? \D{0,20}\d{8}|(?:che(?:que|ck))s?"
+)
+NO_CLAIM = any_of(
+    r"thanks?|we(?: will|'ll| have| shall)? (?:pa(?:y|id)|received|refund\w*|credit\w*)|increas\w+|ris(?:e|es|ing)",
+    r"chang(?:e|es|ed|ing)|is now(?! due| payable| overdue)|in credit|if|dank\w*|erhoh\w+|steig\w+|merci|"
+    r"gracias|bedankt|grazie",
+)
+"""A sentence that thanks, gives notice of new prices, or tells of the writer's own payment."""
+BALANCE_LABEL = any_of(r"(?:(?:new|closing|current|account) )?balance|saldo|solde")
 DUE_LABEL = any_of(
     r"(?:[\w-]+ ){0,2}(?:amount|sum|total|balance|payment|rent|premium|fees?|net) (?:now )?(?:due|payable|owed|owing|"
     r"outstanding|claimed|applied for|to pay)(?: (?:now|by|on|this \w+))?|(?:gesamt|zahl|falliger )betrag|forderung"
 )
 TOTAL_LABEL = any_of(r"(?:grand |invoice )?total\w*|totaal\w*|summe|gesamt\w*|\w*betrag|montant|importe|importo|amount")
-PAYMENT_DETAILS = any_of(
-    r"iban|sort code|routing|bsb|(?:payment )?due date|pay(?:able)? by|payment (?:reference|terms)|zahlbar|fallig\w*",
-    r"echeance|vencimiento|vervaldatum|scadenza",
-)
 DUNNING = any_of(
     r"overdue|past due|unpaid|outstanding|arrears|not (?:yet )?(?:been paid|received (?:your )?payment)",
     r"\w*mahnung|zahlungserinnerung|uberfallig\w*|noch offen|impayee?s?|relance|impagad[ao]s?|vencid[ao]s?",
@@ -80,10 +102,17 @@ ELSEWHERE = any_of(
     rf"{_BILL}\b.{{0,60}}\b(?:herunterladen|abrufen|ansehen|einsehen|downloaden|bekijken|downloaded|viewed|"
     rf"https?://\S+)",
     rf"(?:sent you an?|you have (?:received )?an?(?: new)?|^(?:subject: )?(?:your )?new|neue|nouvelle|nueva|"
-    rf"nieuwe|nuova) {_BILL}",
+    rf"nieuwe|nuova) {_BILL}(?! [a-z]+s\b)",
     rf"(?:link (?:to|for)|here is|here's) (?:your|the|our) (?:\w+ )?{_BILL}|^subject: {_BILL} \S*\d\S* from",
+    rf"{_BILL} (?:now )?(?:available|ready|has been posted)",
 )
 """A mail says that a bill is to be had somewhere else."""
+ONE_BILL = any_of(
+    rf"(?:your|new|1|ihre|votre|su|uw|tua) (?:\w+ )?{_BILL}(?! [a-z]+s\b)|{_BILL}[ _#:.-]*(?:no\.? ?|"
+    rf"nr\.? ?)?[a-z-]{{0,4}}\d\w*"
+)
+LINK = any_of(r"https?|click|(?:log|sign) ?in|link|portal|download|klicken|cliquez|klik")
+NOT_YET = any_of(r"will|separately|received|paid|thanks? (?:you )?for (?:your|the) (?:payment|invoice)")
 ANY_TIME = any_of(r"any ?time|always|24/7|paperless|will be|once|when|jederzeit|a tout moment|altijd|siempre|sempre")
 ATTACHED = any_of(
     r"attached|attaching|enclosed|anbei|im anhang|beigefugt|ci-jointe?|adjunt\w+|bijlage|bijgevoegd|allegat[ao]"

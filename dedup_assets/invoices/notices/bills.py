@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from enum import Enum, auto
 from itertools import combinations, groupby, pairwise
 
 from dedup_assets.invoices.amounts import find_figures
@@ -16,7 +17,11 @@ from dedup_assets.records import Block, Structure
 
 _SHORT_PAGES = 6
 """A longer file is a bill only where a page is headed as one: reports and contracts speak of payments too."""
+_LETTER_PAGES = 2
+_NOTE_CHARACTERS = 2_000
+"""A longer text or a web page speaks of many things, so only what stands around an amount counts, and it takes more."""
 _PAGE_CHARACTERS = 4_000
+_CELL_LENGTH = 16
 _HEADING_LENGTH = 70
 _TITLE_SENTENCES = 15
 _MAX_AMOUNTS = 40
@@ -26,6 +31,21 @@ _MAILS = ("message/", "application/vnd.ms-outlook")
 _PAPERWORK = frozenset({InvoiceKind.QUOTE, InvoiceKind.ORDER, InvoiceKind.DELIVERY_NOTE})
 
 
+class _Topic(Enum):
+    PAYING = auto()
+    CHARGE = auto()
+    DEADLINE = auto()
+    TOTAL = auto()
+    BANK = auto()
+
+
+_TOPICS = {
+    _Topic.PAYING: bill_phrases.PAYING,
+    _Topic.CHARGE: bill_phrases.CHARGE,
+    _Topic.DEADLINE: bill_phrases.DEADLINE,
+}
+
+
 def screen(structure: Structure, kind: InvoiceKind | None = None) -> BillSign | None:
     """Why the file may be a bill, if it may. `kind` is what the invoice reader took it for."""
     if unread := _unread(structure):
@@ -33,14 +53,16 @@ def screen(structure: Structure, kind: InvoiceKind | None = None) -> BillSign | 
     if kind in (InvoiceKind.REMINDER, InvoiceKind.PRO_FORMA):
         return BillSign.REMINDER if kind is InvoiceKind.REMINDER else BillSign.PRO_FORMA
     pages = list(_pages(structure.blocks))
-    if priced := {at: sentences_of(page) for at, page in enumerate(pages) if _has_money(page)}:
+    if priced := {at: sentences_of(page) for at, page in enumerate(pages) if _has_money(_text(page))}:
         titles = list(_titles(pages[0]))
         kind = kind or next(filter(None, (KIND_OF_TITLE.get(compact(title)) for title in titles)), None)
         is_other = kind in _PAPERWORK or any(map(bill_phrases.OTHER_TITLE.fullmatch, titles))
         is_short = kind not in _PAPERWORK and (len(pages) <= _SHORT_PAGES or is_mail(structure))
+        is_web_page = "html" in structure.media_type
         for at, page in priced.items():
             headed = _is_headed_as_bill(page, by_invoice=at > 0 or not is_other)
-            if headed or (is_short and (_requests(page) or (not is_other and (_asks(page) or _is_priced(page))))):
+            is_like = is_short and not is_other and _is_like_bill(page, kind, len(pages), is_web_page=is_web_page)
+            if headed or is_like or (is_short and _requests(page)):
                 return _sort_of_bill(list(priced.values()), kind)
     return _sign_in_mail(structure) if is_mail(structure) else None
 
@@ -90,8 +112,11 @@ def _pages(blocks: Sequence[Block]) -> Iterator[list[Block]]:
         yield page
 
 
-def _has_money(page: Sequence[Block]) -> bool:
-    text = "\n".join([block.text for block in page])
+def _text(page: Sequence[Block]) -> str:
+    return "\n".join([block.text for block in page])
+
+
+def _has_money(text: str) -> bool:
     return any(sign in text for sign in bill_phrases.CURRENCY_SIGNS) or bool(bill_phrases.AMOUNT.search(text))
 
 
@@ -111,16 +136,15 @@ def _titles(first_page: Sequence[Block]) -> Iterator[str]:
 
 def _is_headed_as_bill(page: Sequence[Sentence], *, by_invoice: bool) -> bool:
     """Whether it has a bill's title and a sum. `Invoice` counts only `by_invoice`: on an order it is a way to pay."""
-    titles = [bill_phrases.DEMAND_TITLE, *[bill_phrases.INVOICE_TITLE] * by_invoice]
-    if not any(title.fullmatch(text) for text in _short(page) for title in titles):
+    if any(map(bill_phrases.DEMAND_TITLE.fullmatch, _short(page))):
+        return True
+    if not (by_invoice and any(map(bill_phrases.INVOICE_TITLE.fullmatch, _short(page)))):
         return False
-    return _asks(page) or _has_label(bill_phrases.TOTAL_LABEL, page) or _has_payment_details(page)
+    return _has_sum_due(page) or _requests(page) or bool(_topics(page) & {_Topic.PAYING, _Topic.TOTAL, _Topic.BANK})
 
 
-def _asks(page: Sequence[Sentence]) -> bool:
-    """Whether a sentence asks for payment, or a label says that something is due."""
-    due = _has_label(phrases.DUE_LABEL, page) or _has_label(bill_phrases.DUE_LABEL, page)
-    return due or _requests(page) or any(bill_phrases.FALLS_DUE.search(each.folded) for each in page)
+def _has_sum_due(page: Sequence[Sentence]) -> bool:
+    return _has_label(phrases.DUE_LABEL, page) or _has_label(bill_phrases.DUE_LABEL, page)
 
 
 def _requests(page: Sequence[Sentence]) -> bool:
@@ -128,24 +152,55 @@ def _requests(page: Sequence[Sentence]) -> bool:
     return any(bill_phrases.REQUEST.search(each.folded) for each in page)
 
 
-def _is_priced(page: Sequence[Sentence]) -> bool:
-    """Whether it is laid out like a bill, in whatever language."""
-    return _adds_tax(page) or (_has_label(bill_phrases.TOTAL_LABEL, page) and _has_payment_details(page))
+def _is_like_bill(page: Sequence[Sentence], kind: InvoiceKind | None, pages: int, *, is_web_page: bool) -> bool:
+    """Whether its sums are those of a bill, in whatever language, or it is a letter with the topics of one."""
+    if _has_sum_due(page) or _adds_tax(page):
+        return True
+    if kind is InvoiceKind.STATEMENT and _has_label(bill_phrases.BALANCE_LABEL, page):
+        return True
+    if pages > _LETTER_PAGES or 0 in _amounts_after(phrases.DUE_LABEL, page):
+        return False
+    priced = {at for at, each in enumerate(page) if _is_price(each)}
+    near = _topics([each for at, each in enumerate(page) if priced & {at - 1, at, at + 1}])
+    if is_web_page or sum(len(each.text) for each in page) > _NOTE_CHARACTERS:
+        return len(near) >= 3 or {_Topic.PAYING, _Topic.DEADLINE} <= near
+    topics = _topics(page)
+    if len(topics) >= 2 and not topics.isdisjoint({_Topic.PAYING, _Topic.BANK}):
+        return True
+    is_table = any(len(page[at].text) <= _CELL_LENGTH for at in priced)
+    return not (topics if is_table else near).isdisjoint({_Topic.PAYING, _Topic.CHARGE})
 
 
-def _has_payment_details(page: Sequence[Sentence]) -> bool:
-    return any(bill_phrases.PAYMENT_DETAILS.search(each.folded) for each in page)
+def _is_price(sentence: Sentence) -> bool:
+    """Whether it has an amount with a currency, or is nothing but an amount. `Version 2.10` is neither."""
+    text = sentence.text
+    has_currency = "$" in text or any(sign in text for sign in bill_phrases.CURRENCY_SIGNS)
+    return _has_money(text) and (has_currency or not any(map(str.isalpha, text)))
+
+
+def _topics(page: Sequence[Sentence]) -> set[_Topic]:
+    claims = [each.folded for each in page if not bill_phrases.NO_CLAIM.search(each.folded)]
+    found = {topic for topic, words in _TOPICS.items() if any(map(words.search, claims))}
+    if _has_label(bill_phrases.TOTAL_LABEL, page):
+        found.add(_Topic.TOTAL)
+    # Many a letterhead has an account, so that counts only beside a charge or a total.
+    if found - {_Topic.DEADLINE} and any(bill_phrases.BANK_DETAILS.search(each.folded) for each in page):
+        found.add(_Topic.BANK)
+    return found
 
 
 def _has_label(label: re.Pattern[str], page: Sequence[Sentence]) -> bool:
-    """Whether the label stands alone or before an amount, and the amount after it is not zero."""
+    return any(amount != 0 for amount in _amounts_after(label, page))
+
+
+def _amounts_after(label: re.Pattern[str], page: Sequence[Sentence]) -> Iterator[Decimal | None]:
+    """Yields the amount after each such label, or None where the label stands alone, as in a column."""
     for each, following in pairwise([*page, Sentence.of("", 0)]):
         if len(each.text) <= _HEADING_LENGTH and (match := label.match(restore_letters(each.folded))):
             rest = re.sub(r"\(.*?\)", "", without_dates(each.folded[match.end() :]))
-            figures = find_figures(rest) or find_figures(without_dates(following.folded))
-            if sum(map(str.isalpha, rest)) <= 3 and not (figures and figures[0].value() == 0):
-                return True
-    return False
+            if sum(map(str.isalpha, rest)) <= 3:
+                figures = find_figures(rest) or find_figures(without_dates(following.folded))
+                yield figures[0].value() if figures else None
 
 
 def _adds_tax(page: Sequence[Sentence]) -> bool:
@@ -173,10 +228,16 @@ def _sign_in_mail(mail: Structure) -> BillSign | None:
     if bill_phrases.REPLY.match(mail.title.lower()):
         quoted = (at for at, each in enumerate(sentences) if at > 3 and bill_phrases.QUOTATION.search(each.folded))
         sentences = sentences[: next(quoted, None)]
+    links = any(bill_phrases.LINK.search(each.folded) for each in sentences)
+    is_news = any(
+        bill_phrases.NOT_YET.search(each.folded) for each in sentences if bill_phrases.BILL.search(each.folded)
+    )
     for each in sentences:
         if bill_phrases.BILL.search(each.folded) and not bill_phrases.ANY_TIME.search(each.folded):
             if bill_phrases.DUNNING.search(each.folded):
                 return BillSign.REMINDER
             if bill_phrases.ELSEWHERE.search(each.folded) or bill_phrases.ATTACHED.search(each.folded):
+                return BillSign.ANNOUNCEMENT
+            if links and not is_news and bill_phrases.ONE_BILL.search(each.folded):
                 return BillSign.ANNOUNCEMENT
     return None

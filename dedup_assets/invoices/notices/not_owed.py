@@ -61,7 +61,8 @@ def _marks(rows: Sequence[_Row], total: Decimal) -> Iterator[NotOwed]:
             is_label = bool(phrases.EMPTY_VALUE.fullmatch(beside) or _is_amount(beside))
             heads_column = len(row) > 1 and len(below) >= len(row) and any(_is_amount(each.folded) for each in below)
             heads_column = heads_column and not any(has_digit(each.text) for each in row)
-            if not (is_label or heads_column or _is_of_line(cell, row, total)):
+            is_form = any(phrases.OFFICE_USE.search(each.folded) for each in row)
+            if not (is_label or heads_column or is_form or _is_of_line(cell, row, total)):
                 yield from reasons
 
 
@@ -72,6 +73,8 @@ def _marked_as(cell: Sentence) -> list[NotOwed]:
         return []
     parts = _PARTS.split(restore_letters(text))
     words = [" ".join(_WORDS.findall(part)) for part in parts]
+    if len(parts) > 1 and not has_digit(parts[0]) and phrases.MARKS[NotOwed.CANCELLED].fullmatch(words[0]):
+        return [NotOwed.CANCELLED]  # The rest says why.
     if any(map(has_digit, parts)) and not re.search(r"\d:\d\d", text) and not phrases.TITLE.match(words[0]):
         return []
     # `Deposit (paid)` is about something else. Upper case makes a stamp of it, whatever it stands beside.
@@ -96,13 +99,18 @@ def _is_amount(folded: str) -> bool:
 
 
 def _states(claim: re.Pattern[str], sentence: Sentence) -> bool:
-    """Whether the sentence makes the claim, with no condition or offer before it or in its own clause."""
+    """Whether the sentence makes the claim, and not under a condition, as an offer or to deny it."""
     text = restore_letters(sentence.folded)
-    if not (match := claim.search(text)):
-        return False
-    before, after = text[: match.start()], text[match.end() :]
-    clause = f"{_CLAUSE_END.split(before)[-1]} | {_CLAUSE_END.split(after)[0]}"
-    return not (phrases.CONDITION.search(f"{before} | {after}") or phrases.HEDGE.search(clause))
+    return any(not _is_hedged(text[: match.start()], text[match.end() :]) for match in claim.finditer(text))
+
+
+def _is_hedged(before: str, after: str) -> bool:
+    leading, trailing = _CLAUSE_END.split(before)[-1], _CLAUSE_END.split(after)[0]
+    return bool(
+        phrases.CONDITION.search(f"{before} | {trailing.partition('unless')[0]}")
+        or phrases.OFFER.search(f"{leading} | {trailing}")
+        or phrases.DENIAL.search(" ".join(leading.split()[-3:]))
+    )
 
 
 def _is_method(way: re.Pattern[str], values: Sequence[Sentence]) -> bool:
@@ -130,7 +138,8 @@ def _is_paid(invoice: Invoice, total: Decimal, sentences: Sequence[Sentence], va
 
 def _is_about_total(sentence: Sentence, total: Decimal) -> bool:
     amounts = {abs(price.value()) for price in prices_in(sentence.folded)}
-    return not phrases.OTHER_PAYMENT.search(sentence.folded) and (not amounts or total in amounts)
+    is_other = phrases.OTHER_PAYMENT.search(sentence.folded) or phrases.TERMS.search(sentence.folded)
+    return not is_other and (not amounts or total in amounts)
 
 
 def _amounts(label: re.Pattern[str], values: Sequence[Sentence]) -> list[Decimal]:
@@ -140,4 +149,5 @@ def _amounts(label: re.Pattern[str], values: Sequence[Sentence]) -> list[Decimal
         if (match := label.match(each.folded)) and not phrases.NO_PAYMENT.search(rest := each.folded[match.end() :]):
             figures = prices_in(rest) or (find_figures(without_dates(rest)) if _is_amount(rest) else [])
             found += [abs(figure.value()) for figure in figures[-1:]]
+            found += [Decimal(0)] * bool(phrases.NOTHING.fullmatch(rest.strip(" :.")))
     return found

@@ -38,7 +38,7 @@ _CANCELLED = (
 
 def _mark(words: str) -> re.Pattern[str]:
     """The words alone, or with a title, a label for the state, or thanks. They may be spaced out, as in `P A I D`."""
-    after = r"in full|with thanks|thank you|thanks|on|am|le|el|op|il|at"
+    after = r"in full|with thanks|thank you|thanks|only|on|am|le|el|op|il|at"
     return any_of(rf"(?:(?:{_TITLE}|{_STATE}|fully|already|bereits|deja) )?(?:{words})(?: (?:{_TITLE}|{after}))*")
 
 
@@ -57,12 +57,14 @@ MARKS = {
 }
 WAYS_TO_PAY = any_of(r"(?:ways|how) to pay|payment (?:options|methods)|zahlungsmoglichkeiten|moyens de paiement")
 UNTICKED = re.compile(r"[☐□?]|\[ ?\]|__")
+OFFICE_USE = any_of(r"office use|approved|authori[sz]ed|checked|gepruft")
+NOTHING = any_of(r"nil|none|nothing|zero")
 EMPTY_VALUE = re.compile(r"no|nein|non|nee|nil|none|n/a|[-_.☐□ ]+")
 
 STATEMENTS = {
     NotOwed.PRO_FORMA: any_of(
-        r"not an? (?:(?:valid|final|official) )?(?:tax|vat|gst|fiscal|valid|final) invoice|not an invoice",
-        rf"(?:this|{_THIS}) is (?:only )?a (?:pro[- ]?forma|draft)|^pro[- ]?forma ?[:-] [a-z]+ [a-z]+",
+        r"not an? (?:(?:valid|final|official) )?(?:tax|vat|gst|fiscal|valid|final) (?:invoice|document)|not an invoice",
+        rf"(?:this|{_THIS}) is (?:only )?a (?:pro[- ]?forma|draft)|^pro[- ]?forma(?: ?[:-] [a-z]+| for) [a-z]+",
         r"(?:tax|vat) invoice (?:(?:will|to) follow|will be issued (?:on|upon) (?:receipt of )?payment)",
         r"(?:ist|dies|stellt) keine rechnung|^keine rechnung|berechtigt nicht zum vorsteuerabzug",
         r"(?:n'est|ne constitue) pas une facture|ne (?:vaut pas|tient pas lieu de) facture",
@@ -70,7 +72,7 @@ STATEMENTS = {
         r"is geen (?:btw-?)?factuur|non (?:e|costituisce) (?:una )?fattura|nao (?:e uma|serve de) fatura",
     ),
     NotOwed.ADVICE: any_of(
-        r"(?:do not|don't) pay(?= *(?:$|[.!,:*)-]|this|from this|against this|on this))|not for payment",
+        r"(?:do not|don't) pay(?= *(?:$|[.!,:*)-]|this|from this|against this|on this))|not for payment|^advice only",
         r"not an? (?:bill|(?:request|demand) for payment|payment request)",
         r"no payment (?:is )?(?:due|required|needed|necessary)|nothing (?:further |more )?to pay",
         rf"{_THIS} is (?:\w+ )?for (?:your )?(?:information|records?)(?: purposes)? only",
@@ -92,11 +94,15 @@ STATEMENTS = {
         r"^(?:cancell?ed and )?(?:replaced|superseded) by invoice|^ersetzt durch rechnung",
     ),
     NotOwed.DIRECT_DEBIT: any_of(
-        rf"(?:collected|taken|debited|paid|settled|collect\w*|take|collection)\b.{{0,60}}\b(?:by|via|through) {_DEBIT}",
+        rf"(?:collected|taken|debited|paid|payable|settled|collect\w*|take|collection)\b.{{0,60}}\b(?:by|via|"
+        rf"through) {_DEBIT}",
         rf"(?:you(?:'re| are)? pay(?:ing)?|^payment(?: is)?) (?:by|via) {_DEBIT}",
         rf"{_DEBIT} (?:payment )?(?:of \S+ )?(?:will be|is) (?:taken|collected|processed|scheduled|made)",
+        rf"(?:by|via|through|with) your {_DEBIT}|^{_DEBIT} (?:date|on|due|erfolgt|am|le)|(?:die|der) {_DEBIT} erfolgt",
+        r"we(?: will|'ll| shall) (?:collect|take|debit|draw)\b.{0,40}\bfrom your (?:\w+ )?(?:account|bank|card)",
         r"(?:will be|is being) (?:automatically )?(?:debited|deducted|drafted|withdrawn|taken|collected) "
-        r"(?:automatically )?from your (?:\w+ )?(?:account|bank|card)|we(?: will|'ll) (?:automatically )?debit your",
+        r"(?:automatically )?from your (?:\w+ )?(?:account|bank|card)|we(?: will|"
+        r"'ll) (?:automatically )?(?:debit your|charge your card)",
         r"(?:will be|is) (?:automatically (?:charged|debited|collected)|(?:charged|debited|collected) automatically)",
         rf"will be charged to (?:your|the) (?:{_CARD})|(?:{_CARD})(?: on file)? will be charged(?= *(?:$|\.|on|for))",
         r"(?:wird|werden)\b.{0,120}\b(?:abgebucht|eingezogen|abbuchen|einziehen)",
@@ -112,14 +118,16 @@ STATEMENTS = {
     ),
 }
 PAID = any_of(
-    rf"(?:{_PAID}) (?:in full|with thanks|online|(?:by|via|with|using|per|mit|par|en|con|met|tramite|in) "
+    rf"(?:{_PAID}) (?:in full|with thanks|online|(?:by|via|with|using|per|mit|par|en|con|met|tramite|in) (?:\w+ )?"
     rf"(?:{_CARD}|cash|che(?:que|ck)|bank|bacs|transfer|wire|especes|virement|efectivo|transferencia|contanti|"
     rf"bonifico))",
     rf"(?:has been|was|already|fully|bereits|wurde|deja|a ete|ya|ha sido|reeds|is al|gia|e stat[ao]) (?:{_PAID})",
     rf"(?:{_THIS}|^{INVOICE_WORD}) (?:is|ist|est|esta|e) (?:{_PAID})",
     rf"(?:per|mit|via|bar) (?:(?:{_CARD}) )?(?:bezahlt|beglichen|gezahlt)|(?:bereits|"
     rf"wurde)\b.{{0,40}} (?:bezahlt|beglichen)",
-    r"payment (?:has been |was )?received(?: in full| with thanks|\W+ thank\w*|\.?$)|received with thanks",
+    r"payment (?:has been |was )?received(?: in full| with thanks|\W+ thank\w*|\.?$)|received (?:with thanks|in full)",
+    rf"^(?:charged|billed) to (?:your )?(?:{_CARD})|^(?:{_PAID}) (?:on|am|le|el|op|il) .{{0,20}}\b(?:{_CARD})",
+    r"payment (?:has been |was )?(?:taken|processed|completed|successful|confirmed)|you(?:'ve| have) paid",
     r"we have received (?:your |full )?payment|dankend erhalten|(?:paiement|reglement) recu|pago recibido",
     rf"(?:has been|was) charged to (?:your|the) (?:{_CARD})|(?:{_CARD}) (?:has been|was) charged",
 )
@@ -128,20 +136,22 @@ REFUNDED = any_of(
     r"a ete remboursee?|ha sido reembolsad[ao]|is (?:terugbetaald|teruggestort)|e stat[ao] rimborsat[ao]",
 )
 CONDITION = any_of(
-    r"if|unless|until|till|once|when|where|whether|should|provided|in case|in the event|otherwise",
+    r"if|unless|until|till|once|when|where|whether|should(?! not)|provided|in case|in the event|otherwise",
     r"falls|wenn|sofern|soweit|sollten?|solange|sobald|bis (?:zur|sie|der|die)|gegenstandslos|si|jusqu\w*|sauf|en cas",
     r"hasta|en caso|salvo|indien|als u|mocht|totdat|zolang|tenzij|se (?:non|ha|avete|gia|il|la)|qualora|fino a\w*",
 )
-"""Anywhere in a sentence, these make it no statement of fact."""
-HEDGE = any_of(
-    r"can|could|may|must|shall|(?<!due )(?<!is )to be|also|(?<!on )or|not|never|no longer|cannot|(?<!or )after|"
-    r"before (?:goods|delivery|dispatch)",
-    r"within \d+ days of (?:the )?invoice|set up|sign up|switch|why|prefer|wish|like|accept\w*|customers|invoices|late|"
-    r"interest|terms|payable|please (?:ensure|pay)",
-    r"kann|konnen|muss|auch|oder|nicht|pouvez|peut|doit|aussi|ou|pas|etre|puede|debe|tambien|ser|kunt|kan|moet|dient",
-    r"ook|niet|puo|deve|anche|oppure|essere|non|penalites?|interets?|intereses|interessi|\w*zinsen|mahn\w+",
+OFFER = any_of(
+    r"can|could|may|also|(?<!on )or|set up|sign up|switch|why|prefer|wish|like|accept\w*|customers|late|interest",
+    r"kann|konnen|auch|oder|\w*zinsen|mahn\w+|pouvez|peut|aussi|ou|penalites?|interets?|puede|tambien|intereses",
+    r"kunt|kan|ook|puo|anche|oppure|interessi",
 )
-"""In the same clause, these make it an offer, a duty or a denial."""
+"""In the same clause, these make it an offer, or a threat."""
+DENIAL = any_of(r"not|never|no longer|cannot|\w+n't|nicht|pas|niet|non")
+TERMS = any_of(
+    r"must|shall|to be|will be|after|before|within|terms|payable|invoices|please (?:ensure|pay)|ignore|disregard",
+    r"nicht|muss|doit|etre|debe|ser|moet|dient|deve|essere",
+)
+"""The sentence says how it is to be paid, and not that it has been."""
 
 METHOD_LABEL = re.compile(
     r"(?:payment(?: (?:method|type|terms|mode))?|method of payment|terms|paid (?:by|via|with)|"
@@ -169,7 +179,8 @@ DUE_LABEL = any_of(
 PAYMENT_LABEL = any_of(
     rf"(?:less:? )?(?:(?:amount|total|already|bereits|deja|montant|importe|reeds|gia|"
     rf"importo) )?(?!pag[ao]\b)(?:{_PAID})",
-    r"(?:less:? )?(?:payments? (?:received|made|applied)|amount received)|less:? payments?|zahlung erhalten",
+    r"(?:less:? )?(?:(?:card |online )?payments? (?:received|made|applied)|amount received)|less:? payments?|"
+    r"zahlung erhalten",
 )
 NO_PAYMENT = any_of(r"within|before|late|after|discount|overdue|past|previous|last|days|if")
 EARLIER_BALANCE = any_of(
@@ -178,7 +189,7 @@ EARLIER_BALANCE = any_of(
     r"facture precedente|(?:saldo|factura) anterior|vorige? (?:saldo|factuur)|(?:saldo|fattura) precedente",
 )
 OTHER_PAYMENT = any_of(
-    r"ignore|disregard|deposit|advance|part|partly|partial\w*|instal+ment|retainer|previous\w*|last|earlier|"
+    r"deposit|advance|part|partly|partial\w*|instal+ment|retainer|previous\w*|last|earlier|"
     r"prior|on your behalf|by us",
     r"expenses?|disbursements?|fees?|duty|postage|freight|carriage|tax|vat",
     r"anzahlung\w*|abschlag\w*|teil\w+|acomptes?|anticipo|a cuenta|aanbetaling|voorschot|acconto|bollo",

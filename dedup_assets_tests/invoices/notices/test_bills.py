@@ -21,6 +21,9 @@ BILLS = {
     "premium": "^Renewal Notice\nPolicy 88-120\nPremium    1,120.00\nTax    134.40\nTotal to pay    £1,254.40",
     "fees in a letter": "Dear Sirs,\nOur fees in this matter come to £2,400. Kindly remit this sum within 14 days.",
     "letter about a lease": "Lease of Unit 4\n\nPlease pay the insurance rent of $310 this month.",
+    "instalments": "^Business Rates\nYour instalments\n1 May   410.00\n1 June   410.00",
+    "title and amount alone": "^Contractor's Payment Claim 7\nThis claim    $18,200.00",
+    "licence": "The annual licence fee of £180 should be paid by 30 June.",
     "subscription": "Your membership runs out soon. Please send a cheque for £95 to renew it.",
     "fine": "^PENALTY CHARGE NOTICE\nA charge of £70 is now payable.",
     "no title": "Hedge cutting      200.00\nVAT      40.00\nTotal      240.00",
@@ -38,6 +41,8 @@ BILLS = {
 OTHERS = {
     "letter": "Dear Sirs,\nFrom 1 April our day rate rises from £400.00 to £420.00. Invoices will show the new rate.",
     "letter with a bank in its foot": "Unser Stundensatz steigt auf 85,00 €.\n\nIBAN DE89 3704 0044 0532 0130 00",
+    "new charge": "Our delivery charge is now £6.00 for small orders.",
+    "version": "^User guide\nVersion 2.10\nChoose a tax code.",
     "thanks": "Thank you for your payment of £600.00, which we received today.",
     "contract": "^SUPPLY AGREEMENT\n1. The Client shall pay £1,000.00 a month.\n2. Each fee is due on the first day.\n"
     "Total payable     12,000.00",
@@ -59,6 +64,7 @@ ANNOUNCING = [
     ("Documents", "Click here to download your invoice."),
     ("Ihre Rechnung", "Ihre Rechnung für März steht im Kundenportal bereit."),
     ("Facture", "Votre facture est disponible dans votre espace client."),
+    ("Invoice 7781", "https://in.example/AbC"),
     ("March", "Please find our invoice attached."),
     ("Account", "Invoice 5512 is overdue."),
 ]
@@ -67,6 +73,7 @@ ORDINARY = [
     ("Your order has shipped", "It arrives on Friday. We will send the invoice separately."),
     ("Go paperless", "You can view your bill online at any time."),
     ("Re: March", "Thanks, got it.\n\nOn 3 March, Accounts wrote:\n> Please find our invoice attached."),
+    ("Product news", "New invoice templates are in our app: https://a.example"),
     ("Query", "Which address should we put on the invoice?"),
     ("Spring sale", "Chairs from £49.00. View this mail online: https://shop.example/spring"),
     ("Office closed", "We are closed on Monday. Send invoices to accounts@tern.example as usual."),

@@ -11,6 +11,7 @@ from dedup_assets_tests.invoices.builders import drawing, printed, read, structu
 HELD = {
     "pro_forma": [
         "PROFORMA",
+        "Pro forma - it is not a VAT invoice",
         "This document is not a tax invoice.",
         "Pro-forma: a VAT invoice will be issued on receipt of payment",
         "Dies ist keine Rechnung im Sinne des UStG.",
@@ -34,6 +35,8 @@ HELD = {
         "This invoice has been cancelled, please disregard it.",
         "Status:      Cancelled",
         "STORNIERT",
+        "VOID - raised in error",
+        "This invoice is void and should not be paid.",
         "Facture annulée",
     ],
     "paid": [
@@ -51,6 +54,8 @@ HELD = {
         "Facture acquittée le 14/08/2026",
         "Reeds betaald via iDEAL",
         "PAGADO",
+        "Amount outstanding:   NIL",
+        "Charged to Visa ending in 1881",
     ],
     "direct_debit": [
         "This amount will be collected by Direct Debit on or after 28 August 2026.",
@@ -82,6 +87,7 @@ OWED = [
     "Total      Paid       Balance\n600.00     0.00       600.00",
     "Date paid:",
     "UNPAID",
+    "For office use:   Checked     Approved     Paid",
     "NOT PAID",
     "Status: Not yet paid",
     "Goods remain ours until paid in full.",
