@@ -5,11 +5,12 @@ import os
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from dedup_assets.actions import handoff, lifecycle
+from dedup_assets.actions import decision_log, decisions, handoff, lifecycle, stacks
 from dedup_assets.actions.adding import Upload, Uploader, UploadSource, Verdict, neighbours_of
 from dedup_assets.errors import FetchError, UsageError
 from dedup_assets.home import Home
@@ -38,6 +39,24 @@ _BATCH = 2_000
 _VIEWS = {"index": change_pages, "payables": handoff.payable_pages}
 
 
+class Decisions:
+    """A person's decisions on one home. Each takes `by` and may take `seen`, and returns a `Decision`."""
+
+    def __init__(self, home: Home) -> None:
+        self.same = partial(decisions.same, home)
+        self.both_stand = partial(decisions.both_stand, home)
+        self.supersedes = partial(decisions.supersedes, home)
+        self.split = partial(decisions.split, home)
+        self.split_pages = partial(stacks.split_pages, home)
+        self.correct = partial(decisions.correct, home)
+        self.release = partial(decisions.release, home)
+        self.reject = partial(decisions.reject, home)
+        self.delete = partial(decisions.delete, home)
+        self.undo = partial(decisions.undo, home)
+        self.seen = partial(decision_log.seen, home)
+        self.history = partial(decision_log.history, home)
+
+
 class Corpus:
     """One home. It may be shared between threads, and used beside a running pipeline."""
 
@@ -56,6 +75,7 @@ class Corpus:
         self._close = weakref.finalize(self, self._home.close)
         self._feed = feed
         self._adder = Uploader(self._home, feed)
+        self.decide = Decisions(self._home)
 
     def add(
         self,
@@ -133,7 +153,7 @@ class Corpus:
 
     def restore(self, document_id: str) -> str:
         """Undoes a delete. Returns its id, or that of a copy that came meanwhile and into which it is merged."""
-        return lifecycle.restore(self._home, [document_id])[document_id]
+        return lifecycle.restore(self._home, [document_id], by=self._feed)[document_id]
 
     def explain(
         self, subject: UploadSource, other: UploadSource | None = None, *, owner: str | None = None

@@ -13,6 +13,22 @@ class NotFoundError(UsageError):
     """No document, delivery or review has the given id."""
 
 
+class FieldError(UsageError):
+    """A value that a person gave cannot be that of its field."""
+
+    def __init__(self, field: str, problem: str) -> None:
+        super().__init__(f"{field}: {problem}")
+        self.field, self.problem = field, problem
+
+
+class OvertakenError(UsageError):
+    """The documents are no longer as the person who decides saw them. `seen` is the token of how they are now."""
+
+    def __init__(self, message: str, seen: str) -> None:
+        super().__init__(message)
+        self.seen = seen
+
+
 class LedgerError(DedupError):
     """The ledger cannot be reached, read or written. The run fails, and the next one does the work."""
 

@@ -50,6 +50,7 @@ class DocumentState(StrEnum):
     RETIRED = "retired"
     SUPERSEDED = "superseded"
     MERGED = "merged"
+    REJECTED = "rejected"
 
 
 class Scope(Struct, frozen=True):

@@ -39,6 +39,11 @@ class Delivery:
     exempt: bool
     judged: bool = False
     same_as: str | None = None
+    keeps_bytes: bool = False
+
+    @property
+    def file(self):
+        return self.owner, self.text, self.spelling
 
 
 def pick(values, number):
@@ -88,10 +93,13 @@ class Pipeline(RuleBasedStateMachine):
         gone = set().union(*self.deleted.values())
         live = {name: each for name, each in self.model.items() if each.judged and name not in gone}
         documents = {name: frozenset({name}) for name in live}
+        split_off = {each.file: name for name, each in live.items() if each.keeps_bytes}
+        follows = {name: split_off.get(each.file) for name, each in live.items() if not each.exempt}
+        free = {name for name, leader in follows.items() if not leader}
         for name, one in live.items():
             for other_name, other in live.items():
-                equal = (one.owner, one.text) == (other.owner, other.text) and not (one.exempt or other.exempt)
-                if equal or one.same_as == other_name:
+                equal = (one.owner, one.text) == (other.owner, other.text) and {name, other_name} <= free
+                if equal or other_name == (one.same_as or follows.get(name)):
                     joined = documents[name] | documents[other_name]
                     documents |= dict.fromkeys(joined, joined)
         return set(documents.values())
@@ -176,15 +184,13 @@ class Pipeline(RuleBasedStateMachine):
         if name := pick(self.duplicates(), number):
             (names,) = (each for each in self.documents() if name in each)
             content = {other: (self.model[other].text, self.model[other].spelling) for other in names}
-            moving = [
-                other
-                for other in names
-                if other == name or content[other] == content[name] != content[self.founder(names)]
-            ]
+            founder = self.founder(names)
+            moving = [other for other in names if other == name or content[other] == content[name] != content[founder]]
             before = copy.deepcopy({other: self.model[other] for other in moving})
             made = decisions.split(self.harness.home, self.stored(name).delivery_id, by="clerk")
             for other in moving:
                 self.model[other].exempt, self.model[other].same_as = True, None if other == name else name
+            self.model[name].keeps_bytes = content[name] != content[founder]
             self.undoable = made.decision_id, before
 
     @precondition(lambda self: self.undoable)

@@ -79,7 +79,9 @@ class Uploader:
             with self._home.ledger.read() as connection:
                 (older,) = find_documents(connection, [supersedes])
             if newer and newer != supersedes and older.state == DocumentState.LIVE:
-                decisions.supersedes(self._home, newer, supersedes, by=self._settings.name)
+                # A program may go back to an earlier version of a text, but an invoice must not be paid again.
+                may_return = older.invoices is None
+                decisions.supersedes(self._home, newer, supersedes, by=self._settings.name, may_return=may_return)
         if recorded:
             pipeline.process(self._home, scope)
         return self._verdicts(keys, earlier)

@@ -13,7 +13,7 @@ from dedup_assets.reports.entities import find_documents
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.deliveries.listed_items import metadata_json
 from dedup_assets.stages.fetched_files import queries
-from dedup_assets.store import deliveries, documents, views
+from dedup_assets.store import decisions, deliveries, documents, views
 from dedup_assets.store.documents import StoredDocument
 
 
@@ -49,19 +49,31 @@ def delete(home: Home, document_ids: Sequence[str]) -> None:
     """Soft-deletes documents: they release their claims, and keep their deliveries and bytes."""
     with home.ledger.write() as connection:
         rows = _refuse_purged(find_deletable(connection, document_ids))
+        if rejected := [row for row in rows if row.state == DocumentState.REJECTED]:
+            raise UsageError(f"{rejected[0].document_id} is rejected; deleted, it would be paid if it came again")
         documents.end(connection, DocumentState.DELETED, {row.id: None for row in rows})
     catch_up(home)
 
 
-def restore(home: Home, document_ids: Sequence[str]) -> dict[str, str]:
-    """Returns the document that each now is: itself, or the one that took its keys while it was deleted."""
+def restore(home: Home, document_ids: Sequence[str], *, by: str = "restore") -> dict[str, str]:
+    """Returns the document that each now is: itself, or the one that took its keys while it was deleted.
+
+    A deletion that was recorded as a decision is recorded as undone.
+    """
     with home.ledger.write() as connection:
         rows = _refuse_purged(find_documents(connection, document_ids))
         if other := [row for row in rows if row.state not in (DocumentState.DELETED, DocumentState.LIVE)]:
             raise UsageError(f"{other[0].document_id} is {other[0].state}, not deleted")
         documents.revive(connection, [row.id for row in rows], [DocumentState.DELETED])
+        deletions = decisions.newest(connection, kind=decisions.DecisionKind.DELETE, undone_at=None)
+        restored = {row.id for row in rows}
+        undone = [made for made in deletions if made.first in restored]
+        for made in undone:
+            decisions.mark_undone(connection, made.id, by)
     catch_up(home)
-    with home.ledger.read() as connection:
+    with home.ledger.write() as connection:
+        for made in undone:
+            decisions.restore_queue_order(connection, made)
         now = views.document_rows(connection, [row.id for row in rows])
     return {row.document_id: row.successor_id or row.document_id for row in now.values()}
 

@@ -19,9 +19,10 @@ from dedup_assets.stages.loaded_documents.tidying import tidy
 from dedup_assets.stages.near_duplicate_groups.erasure import delete_index_files, erase_derived
 from dedup_assets.stages.threads import thread_map
 from dedup_assets.store import bank_accounts, documents, outbox, parts, relations, reviews, tombstones
+from dedup_assets.store.deliveries import assign
 from dedup_assets.store.ledger import Ledger
 from dedup_assets.store.schema import metadata
-from dedup_assets.store.schema.documents import decisions
+from dedup_assets.store.schema.documents import decisions, lessons
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.outbox import changes, messages
 from dedup_assets.store.schema.reporting import tallies
@@ -40,6 +41,7 @@ _BLANK_DELIVERIES = (
     .values(outcome=Outcome.SKIPPED, reason=PURGED, detail=tombstones.DETAIL, attempts=0, leaving=False, unpacked=True)
     .values(source_id="", location="", metadata="{}", flags="")
     .values(dict.fromkeys(("stamp", "stated_sha256", "source_url", "validator", "document", "same_as", "retry_at")))
+    .values(corrections=None, learned=None, keeps_bytes=False)
 )
 # A message that is not acknowledged may have arrived all the same, so it becomes a retirement with a key of its own.
 _RETIRE_UNSENT = (
@@ -131,6 +133,7 @@ def _erase(connection: Connection, named: list[JoinedDelivery], document_ids: Co
     bulk.update(connection, deliveries, ("content",), [(content, key) for key, content in moved.items()])
     tombstones.erase_container_bytes(connection, {row.content for row in containers.values()})
     tombstones.erase_readings(connection, set(unpacked.values()))
+    assign(connection, unpacked, corrections=None, learned=None)
     tombstones.erase_undelivered(connection, tombstone_of)
     documents.mark_for_judging(connection, {row.document for row in containers.values()})
     connection.execute(delete(tallies))
@@ -156,6 +159,7 @@ def _erase_documents(connection: Connection, ids: list[int], tombstone_of: dict[
     for_keys(connection, _RETIRE_UNSENT, rows)
     about = decisions.c.first.in_(KEYS) | decisions.c.second.in_(KEYS)
     for_keys(connection, update(decisions).where(about).values(particulars="{}"), rows)
+    for_keys(connection, delete(lessons).where(lessons.c.document.in_(KEYS)), rows)
     parts.mark_stale(connection, {parts.Part.of(row.day, row.id) for row in rows.values()})
 
 

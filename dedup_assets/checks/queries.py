@@ -28,6 +28,7 @@ _CLAIMING = and_(
     deliveries.c.same_as.is_(None),
     ~has_flag(deliveries.c.flags, "forced"),
     ~has_flag(deliveries.c.flags, "split"),
+    ~has_flag(documents.c.flags, "split"),
 )
 _twin = deliveries.alias()
 # Most files come once and share no blocking key. One look into an index says so, and spares sorting them all.

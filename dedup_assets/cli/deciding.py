@@ -10,20 +10,25 @@ import typer
 from dedup_assets.cli import terminal
 from dedup_assets.cli.invocation import Invocation, JsonOption, OwnerOption, add_commands, open_home, parse_selection
 from dedup_assets.cli.running import hand_off
-from dedup_assets.errors import UsageError
+from dedup_assets.errors import OvertakenError, UsageError
 
 if TYPE_CHECKING:
-    from dedup_assets.actions.decisions import Decision
+    from dedup_assets.actions.decision_log import Decision
     from dedup_assets.home import Home
 
 ByOption = Annotated[str | None, typer.Option("--by", metavar="NAME", help="Who decides. [default: the login name]")]
+SeenOption = Annotated[
+    str | None, typer.Option(metavar="TOKEN", help="From `decide seen`: refuse if the documents have changed since.")
+]
 
 
 def _command_on_ids(action: str, metavars: list[str], summary: str) -> Callable[..., None]:
     """Makes the command for a decision that takes nothing but ids, with an argument for each of `metavars`."""
 
-    def command(invocation: Invocation, by: ByOption = None, json: JsonOption = False, **ids: str) -> None:
-        _decide(invocation, by, json, action, *(ids[each.lower()] for each in metavars))
+    def command(
+        invocation: Invocation, by: ByOption = None, seen: SeenOption = None, json: JsonOption = False, **ids: str
+    ) -> None:
+        _decide(invocation, by, json, action, *(ids[each.lower()] for each in metavars), seen=seen)
 
     first, *options, _ = signature(command).parameters.values()
     arguments = [
@@ -39,15 +44,26 @@ def correct(
     document_id: Annotated[str, typer.Argument(metavar="DOCUMENT_ID")],
     fields: Annotated[list[str], typer.Argument(metavar="FIELD=VALUE...", help="Such as number=A-17 total=120.50")],
     by: ByOption = None,
+    seen: SeenOption = None,
     json: JsonOption = False,
 ) -> None:
     """Set invoice fields that were misread."""
-    from dedup_assets.feeds.manifest.columns import INVOICE_COLUMNS
+    from dedup_assets.invoices.corrections import CORRECTABLE
 
     values = {name: value for name, _, value in (field.partition("=") for field in fields)}
-    if wrong := [name for name, value in values.items() if name not in INVOICE_COLUMNS or not value.strip()]:
-        raise UsageError(f"{wrong[0]}: write FIELD=VALUE, with one of {', '.join(sorted(INVOICE_COLUMNS))}")
-    _decide(invocation, by, json, "correct", document_id, values)
+    if wrong := [name for name, value in values.items() if name not in CORRECTABLE or not value.strip()]:
+        raise UsageError(f"{wrong[0]}: write FIELD=VALUE, with one of {', '.join(CORRECTABLE)}")
+    _decide(invocation, by, json, "correct", document_id, values, seen=seen)
+
+
+def seen(
+    invocation: Invocation, document_ids: Annotated[list[str], typer.Argument(metavar="DOCUMENT_ID [OTHER_ID]")]
+) -> None:
+    """Print a token for documents as they are now, to give to a decision as --seen."""
+    from dedup_assets.actions import decision_log
+
+    with open_home(invocation.settings()) as home:
+        terminal.echo(decision_log.seen(home, *document_ids))
 
 
 def undo(
@@ -86,22 +102,31 @@ def list_(
         terminal.echo("There are no decisions.")
 
 
-def _decide(invocation: Invocation, by: str | None, json: bool, action: str, *subjects: object) -> None:
+def _decide(
+    invocation: Invocation, by: str | None, json: bool, action: str, *subjects: object, **seen: str | None
+) -> None:
     """Calls the function of `actions.decisions` that is named `action`, and prints the decision."""
     from dedup_assets.actions import decisions
 
     with open_home(invocation.settings()) as home:
-        made = getattr(decisions, action)(home, *subjects, by=by or _login_name())
+        try:
+            made = getattr(decisions, action)(home, *subjects, by=by or login_name(), **seen)
+        except OvertakenError as error:
+            raise UsageError(f"{error}; to decide all the same, give --seen {error.seen}") from None
         if json:
             terminal.print_json(made)
         elif made.undone_at:
             terminal.echo(f"Undid decision {made.decision_id}: {_describe(made)}")
         else:
-            terminal.echo(f"Decision {made.decision_id}: {_describe(made)}")
+            announce(invocation, made)
             if action == "release" and _is_no_payable(home, made.document_ids[0]):
                 terminal.echo("It is no invoice, so nothing is paid for it. If it is a bill, use `decide correct`.")
-            terminal.echo(f"To take it back: {invocation.command('decide', 'undo', str(made.decision_id))}")
         hand_off(home)
+
+
+def announce(invocation: Invocation, made: "Decision") -> None:
+    terminal.echo(f"Decision {made.decision_id}: {_describe(made)}")
+    terminal.echo(f"To take it back: {invocation.command('decide', 'undo', str(made.decision_id))}")
 
 
 def _is_no_payable(home: "Home", document_id: str) -> bool:
@@ -117,10 +142,12 @@ def _describe(decision: "Decision") -> str:
     return " ".join([decision.kind.replace("_", "-"), *decision.document_ids, *fields])
 
 
-def _login_name() -> str:
+def login_name(otherwise: str = "") -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):
+        if otherwise:
+            return otherwise
         raise UsageError("this account has no login name: say who decides, with --by NAME") from None
 
 
@@ -133,9 +160,11 @@ add_commands(
     _command_on_ids("split", ["DELIVERY_ID"], "A duplicate is none, and becomes a document of its own."),
     correct,
     _command_on_ids("release", ["DOCUMENT_ID"], "A held document is right as it stands."),
+    _command_on_ids("reject", ["DOCUMENT_ID"], "A document is not to be paid, now or when it comes again."),
     _command_on_ids(
         "delete", ["DOCUMENT_ID"], "A document is not wanted. This soft delete is recorded, and can be undone."
     ),
     undo,
+    seen,
     list_,
 )

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from dedup_assets.cli import terminal
+from dedup_assets.cli.deciding import ByOption, SeenOption, announce, login_name
 from dedup_assets.cli.invocation import Invocation, JsonOption, open_home, parse_selection
 from dedup_assets.cli.running import hand_off, process
 from dedup_assets.cli.status import ExitStatus
@@ -42,13 +43,15 @@ def delete(
 
 
 def restore(
-    invocation: Invocation, document_ids: Annotated[list[str], typer.Argument(metavar="DOCUMENT_ID...")]
+    invocation: Invocation,
+    document_ids: Annotated[list[str], typer.Argument(metavar="DOCUMENT_ID...")],
+    by: ByOption = None,
 ) -> None:
     """Bring deleted documents back."""
     from dedup_assets.actions import lifecycle
 
     with open_home(invocation.settings()) as home:
-        for named, now in lifecycle.restore(home, document_ids).items():
+        for named, now in lifecycle.restore(home, document_ids, by=by or login_name("restore")).items():
             terminal.echo(f"Restored {named}" + ("." if named == now else f", and merged it into its copy {now}."))
         hand_off(home)
 
@@ -59,11 +62,14 @@ def split(
     pages: Annotated[
         str | None, typer.Option(metavar="RANGES", help="Each part's pages, as in 1-2,3,4-6; or `each`.")
     ] = None,
+    by: ByOption = None,
+    seen: SeenOption = None,
     json: JsonOption = False,
 ) -> ExitStatus:
     """Split a scanned stack of invoices into its parts.
 
     Every page has to be in exactly one part. The parts go through the pipeline, and the stack is retired.
+    It is recorded as a decision, and `decide undo` takes it back.
     """
     from dedup_assets.actions.stacks import split_pages
     from dedup_assets.reports import run_summary
@@ -71,5 +77,7 @@ def split(
 
     with open_home(invocation.settings()) as home:
         began = run_summary.checkpoint(home)
-        split_pages(home, document_id, pages)
+        made = split_pages(home, document_id, pages, by=by or login_name("split"), seen=seen, read_parts=False)
+        if not json:
+            announce(invocation, made)
         return process(invocation, home, began, Selection(), json=json)

@@ -9,7 +9,7 @@ HOLDS = {
     "review": "It is in a review.",
     "incomplete": "A field is missing, or was not read with confidence. It cannot go on without a total or a number.",
     "stack": "The file holds several invoices.",
-    INVOICE_COPY: "The same invoice is paid through another document. This one is kept for what else it says.",
+    INVOICE_COPY: "Another document stands for the same invoice. This one is kept for what else it says.",
     "no_owner": "Its owner is unknown, so it was compared with nothing.",
     "unchecked": "Checking it for copies failed. The next run tries again.",
     NotOwed.PRO_FORMA: "It says that it is a pro forma, a draft or no tax invoice. Releasing it pays it.",

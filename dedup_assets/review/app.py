@@ -16,7 +16,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from dedup_assets.errors import DedupError, NotFoundError, UsageError
+from dedup_assets.errors import DedupError, FieldError, NotFoundError, OvertakenError, UsageError
 from dedup_assets.home import Home
 from dedup_assets.review import deciding, documents, lists, overview, search, signing_in, wording
 from dedup_assets.review.access import Access, AccessMiddleware, Token, tokens_from_environment
@@ -24,6 +24,8 @@ from dedup_assets.review.background import BackgroundHandOff
 from dedup_assets.review.visit import FORM_BYTES, Visit, form, page, wants_json
 from dedup_assets.settings import Settings
 from dedup_assets.stages.near_duplicate_groups.stage import warm_up
+
+_STATUS: dict[type[Exception], int] = {NotFoundError: 404, OvertakenError: 409}
 
 ROUTES = [
     page("/", overview.show_overview),
@@ -44,6 +46,7 @@ ROUTES = [
     form("/decisions/{decision_id:int}/undo", deciding.undo),
     form("/documents/{document_id}/correct", deciding.correct),
     form("/documents/{document_id}/release", deciding.release),
+    form("/documents/{document_id}/reject", deciding.reject),
     form("/documents/{document_id}/delete", deciding.delete),
     form("/documents/{document_id}/restore", deciding.restore),
     form("/documents/{document_id}/parts", deciding.split_stack),
@@ -102,10 +105,13 @@ def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
     else:
-        status, message = 404 if isinstance(error, NotFoundError) else 400, str(error)
-    message = wording.sentence(message)
+        status = _STATUS.get(type(error), 400)
+        message = Visit(request).with_names(str(error)) if request.state.visitor else str(error)
+    if isinstance(error, FieldError):
+        message = f"{wording.label(error.field)}: {error.problem}"
+    message = wording.sentence(message) + " Reload the page, and look again." * isinstance(error, OvertakenError)
     if wants_json(request):
-        return JSONResponse({"error": message}, status)
+        return JSONResponse({"error": message, "field": error.field if isinstance(error, FieldError) else None}, status)
     if request.state.visitor is None:
         return PlainTextResponse(message, status)
     return Visit(request).render("refused.html", status, message=message, missing=status == 404)

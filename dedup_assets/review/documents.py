@@ -8,7 +8,7 @@ from urllib.parse import quote
 from sqlalchemy import Connection
 from starlette.responses import Response, StreamingResponse
 
-from dedup_assets.actions import decisions
+from dedup_assets.actions import decision_log, decisions
 from dedup_assets.errors import NotFoundError, UsageError
 from dedup_assets.formats.previews import render_page
 from dedup_assets.reports.differences import compare, stored_file, stored_side
@@ -20,6 +20,7 @@ from dedup_assets.stages.boilerplate.bodies import load_texts_and_models
 from dedup_assets.stages.boilerplate.queries import content_and_source
 from dedup_assets.stages.jobs import FileTask
 from dedup_assets.store import reviews
+from dedup_assets.store.decisions import newest
 from dedup_assets.store.views import DocumentRow, document_rows, public_document_ids
 from dedup_assets.text.diff import diff
 
@@ -35,11 +36,13 @@ def show_document(visit: Visit) -> Response:
     made = decisions.history(visit.home, document_ids=[row.document_id])
     with visit.home.ledger.read() as connection:
         view = DocumentView(visit.home, connection, row, text=True)
+        seen = decision_log.state_token(connection, [row])
         in_review = reviews.open_of_documents(connection, [row.id])
         sides = document_rows(connection, (side for each in in_review for side in (each.first, each.second)))
     return visit.render(
         "document.html",
         view=view,
+        seen=seen,
         text_shown=TEXT_SHOWN,
         alone=[each for each in in_review if each.second is None],
         pairs=[(each, sides[each.first], sides[each.second]) for each in in_review if each.second],
@@ -58,8 +61,12 @@ def show_pair(visit: Visit) -> Response:
         places = content_and_source(connection, [row.id for row in rows])
         (a, a_model), (b, b_model) = load_texts_and_models(connection, [places[row.id] for row in rows])
         pair = sorted(row.id for row in rows)
+        seen = decision_log.state_token(connection, rows)
+        standing = (each for each in newest(connection, pair[:1], undone_at=None) if sorted(each.documents) == pair)
+        made = next(standing, None)
         review = next(
-            (each for each in reviews.of_documents(connection, pair[:1]) if [each.first, each.second] == pair), None
+            (each for each in reviews.open_of_documents(connection, pair[:1]) if [each.first, each.second] == pair),
+            None,
         )
         then = _position(visit) or _next_member(visit, connection, *rows)
         sides = [stored_side(visit.home, connection, each.row.content, each.invoice) for each in (left, right)]
@@ -71,7 +78,8 @@ def show_pair(visit: Visit) -> Response:
         diff=diff(a, b, a_model, b_model),
         why=compare(visit.home, *sides),
         review=review,
-        decision_made=decisions.decision(visit.home, review.decision) if review and review.decision else None,
+        decision_made=decision_log.decision(visit.home, made.id) if made else None,
+        seen=seen,
         then=then,
     )
 

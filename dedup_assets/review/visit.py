@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from dedup_assets.actions import decisions
+from dedup_assets.actions import decision_log
 from dedup_assets.errors import NotFoundError
 from dedup_assets.home import Home
 from dedup_assets.invoices import InvoiceKind
@@ -68,8 +68,8 @@ class Visit:
                 return row
         raise NotFoundError(f"there is no document {names[0]}")
 
-    def decision(self, decision_id: int) -> decisions.Decision:
-        made = decisions.decision(self.home, decision_id)
+    def decision(self, decision_id: int) -> decision_log.Decision:
+        made = decision_log.decision(self.home, decision_id)
         if not self.may_see(made.owner):
             raise NotFoundError(f"there is no decision {decision_id}")
         return made
@@ -78,6 +78,11 @@ class Visit:
         """Loads what a page needs to name these documents. The caller checks that the visitor may see them."""
         with self.home.ledger.read() as connection:
             return views.document_rows(connection, document_ids, "document_id")
+
+    def with_names(self, text: str) -> str:
+        """Puts file names for the ids of the documents that the visitor may see."""
+        rows = self.document_rows(named) if (named := wording.DOCUMENT_ID.findall(text)) else {}
+        return wording.with_names(text, {name: row for name, row in rows.items() if self.may_see(row.owner)})
 
     def path(self, name: str) -> Any:
         value = self.request.path_params[name]
@@ -118,7 +123,7 @@ class Visit:
         """Redirects after a form. The page's script asks for JSON, so that it can show a refusal in the form."""
         return JSONResponse({"then": address}) if wants_json(self.request) else RedirectResponse(address, 303)
 
-    def _just_decided(self) -> decisions.Decision | None:
+    def _just_decided(self) -> decision_log.Decision | None:
         """Finds the decision to confirm. An address names it by id alone, so no link can put words on the page."""
         try:
             return self.decision(decision_id) if (decision_id := self.number("decided")) else None

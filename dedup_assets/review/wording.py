@@ -15,18 +15,24 @@ from dedup_assets.reports.wording import HOLDS, pluralise
 from dedup_assets.store.views import DocumentRow
 from dedup_assets.text.diff import DiffKind, DiffSpan
 
+DOCUMENT_ID = re.compile(r"doc_[0-9a-f]+")
 DECISIONS = {
     "same": "Same document",
     "both_stand": "Both stand",
     "supersedes": "One supersedes the other",
     "split": "Split off",
+    "split_pages": "Split into parts",
     "correct": "Fields corrected",
     "release": "Released",
+    "reject": "Rejected",
     "delete": "Deleted",
 }
 _LABELS = {
     "issued_on": "Date",
     "total_minor": "Total",
+    "due_on": "Due date",
+    "supplier_tax_id": "Supplier's tax id",
+    "buyer_tax_id": "Buyer's tax id",
     "stack": "Stack of invoices",
     "paid": "Already paid",
     "advice": "Advice only",
@@ -37,7 +43,12 @@ _LABELS = {
 
 
 def label(code: str) -> str:
-    return _LABELS.get(code) or code.replace("_", " ").capitalize()
+    return _LABELS.get(code) or code.removesuffix("_minor").replace("_", " ").capitalize()
+
+
+def hold(code: str) -> str:
+    """Says why a document is held. A reason without a sentence of its own is named."""
+    return HOLDS.get(code) or f"{label(code)}."
 
 
 def sentence(text: str) -> str:
@@ -51,7 +62,7 @@ def sentence(text: str) -> str:
 def with_names(text: str, documents: Mapping[str, DocumentRow]) -> str:
     """Puts file names for the ids of those documents that are at hand."""
     names = {document_id: f"“{file_name(each.source_id)}”" for document_id, each in documents.items()}
-    return re.sub(r"doc_[0-9a-f]+", lambda found: names.get(found[0], found[0]), text)
+    return DOCUMENT_ID.sub(lambda found: names.get(found[0], found[0]), text)
 
 
 def marked(spans: list[DiffSpan], tag: Literal["del", "ins"]) -> Markup:
@@ -95,7 +106,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "day": day,
     "decision": DECISIONS.get,
     "file_name": file_name,
-    "hold": lambda code: HOLDS.get(code, ""),
+    "hold": hold,
     "bill_sign": lambda code: SENTENCES.get(code, ""),
     "label": label,
     "marked": marked,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, func, select
 
+from dedup_assets.records import SAME_INVOICE
 from dedup_assets.store.schema.documents import claims, leads
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
@@ -51,3 +52,8 @@ def add(connection: Connection, claimed: Mapping[ClaimKey, int], indexed: Sequen
 def release(connection: Connection, documents: Collection[int]) -> None:
     for statement in _RELEASE:
         for_keys(connection, statement, documents)
+
+
+def release_invoices(connection: Connection, documents: Collection[int]) -> None:
+    """Releases only the claims on invoices, which are for documents that can be paid."""
+    for_keys(connection, delete(claims).where(claims.c.document.in_(KEYS)).filter_by(proof=SAME_INVOICE), documents)

@@ -121,6 +121,16 @@ def save_as_containers(connection: Connection, ids: Collection[int], held: list[
     save_members(connection, dict.fromkeys(ids, held))
 
 
+def flags_of(connection: Connection, ids: Collection[int]) -> dict[int, str]:
+    return dict(for_keys(connection, select(*contents.c["id", "flags"]).where(contents.c.id.in_(KEYS)), ids))
+
+
+def save_as_files(connection: Connection, flagged: Collection[tuple[str, int]]) -> None:
+    """Undoes `save_as_containers`, given the flags that each content had."""
+    bulk.update(connection, contents, ("container", "members", "flags"), [(False, 0, *each) for each in flagged])
+    save_members(connection, {content: [] for _, content in flagged})
+
+
 def jobs_for(connection: Connection, ids: Collection[int]) -> list[ContentJob]:
     """Returns a job for each feed that has delivered one of these contents."""
     return [ContentJob(*row) for row in for_keys(connection, _ORIGINS, ids)]

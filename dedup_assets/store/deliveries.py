@@ -163,6 +163,10 @@ def with_flags(flags: str, *added: str) -> str:
     return " ".join(sorted({*flags.split(), *added}))
 
 
+def without_flag(flags: str, removed: str) -> str:
+    return " ".join(flag for flag in flags.split() if flag != removed)
+
+
 def mark_leaving(connection: Connection, ids: Collection[int]) -> None:
     """Records that a mirror no longer holds these deliveries and their parts. One that is not fetched is skipped."""
     for_keys(connection, _MARK_LEAVING, ids)

@@ -34,12 +34,18 @@ class StoredDocument(NamedTuple):
     dirty: bool
     published: str | None
 
+    @property
+    def is_withdrawn(self) -> bool:
+        """A person has rejected or superseded it: it has ended, but is still judged, and known when it comes again."""
+        return self.state != DocumentState.LIVE and self.judged is not None
+
 
 _COLUMNS = select(*documents.c[StoredDocument._fields])
 _BY_ROW_ID = _COLUMNS.where(documents.c.id.in_(KEYS))
 _BY_DOCUMENT_ID = _COLUMNS.where(documents.c.document_id.in_(KEYS))
 _TOUCH = update(documents).where(documents.c.id.in_(KEYS)).values(dirty=True)
-_REJUDGE = _TOUCH.where(LIVE).values(judged=AGAIN)
+# Joining an empty string keeps the planner off this column's index.
+_REJUDGE = _TOUCH.where(documents.c.judged.concat("").is_not(None)).values(judged=AGAIN)
 _REGROUP = _REJUDGE.values(grouped=None)
 _REVIVE = _TOUCH.values(state=DocumentState.LIVE, successor=None, judged=AGAIN, grouped=None)
 
@@ -63,7 +69,7 @@ def mark_dirty(connection: Connection, ids: Collection[int]) -> None:
 
 
 def mark_for_judging(connection: Connection, ids: Collection[int], *, regroup: bool = False) -> None:
-    """Marks those that are live to be judged again. They keep their claims until then."""
+    """Marks those that are live or withdrawn to be judged again. They keep their claims until then."""
     for_keys(connection, _REGROUP if regroup else _REJUDGE, ids)
 
 
@@ -75,6 +81,15 @@ def end(connection: Connection, state: DocumentState, successors: Mapping[int, i
     mark_dirty(connection, reviews.withdraw(connection, reviews.open_of_documents(connection, successors)))
 
 
+def withdraw(connection: Connection, state: DocumentState, successors: Mapping[int, int | None]) -> None:
+    """Ends documents for good. They keep their claims on their files, so that none of those makes a new document."""
+    ended = [(state, successor, AGAIN, None, document) for document, successor in successors.items()]
+    change(connection, ("state", "successor", "judged", "grouped"), ended)
+    claims.release_invoices(connection, successors)
+    in_review = reviews.withdraw(connection, reviews.open_of_documents(connection, successors))
+    mark_dirty(connection, in_review.union(filter(None, successors.values())))
+
+
 def revive(
     connection: Connection, ids: Collection[int], states: Collection[DocumentState] = tuple(DocumentState)
 ) -> None:
@@ -84,5 +99,7 @@ def revive(
 
 
 def revive_unless_deleted(connection: Connection, ids: Collection[int]) -> None:
-    revive(connection, ids, [DocumentState.RETIRED, DocumentState.SUPERSEDED])
+    """Revives what a mirror has ended. What a person has ended stays so."""
+    unheld = [row.id for row in rows(connection, ids).values() if not row.is_withdrawn]
+    revive(connection, unheld, [DocumentState.RETIRED, DocumentState.SUPERSEDED])
     mark_dirty(connection, ids)

@@ -31,7 +31,7 @@ _OF_ITEMS = (
 )
 _DELIVERED = select(deliveries.c.content).where(deliveries.c.content.in_(KEYS))
 _HELD = select(members).where(members.c.content.in_(KEYS))
-_DERIVED = ("picture_hash", "text_hash", "invoice", "leads", "variant", "proof", "summaries", "corrections")
+_DERIVED = ("picture_hash", "text_hash", "invoice", "leads", "variant", "proof", "summaries")
 _BLANK = update(contents).where(contents.c.id.in_(KEYS)).values(title="", problem="", flags="", length=0, pages=0)
 
 

@@ -5,6 +5,7 @@ import signal
 import sqlite3
 from contextlib import closing
 
+from dedup_assets.actions.handoff import payable_pages
 from dedup_assets_tests.makers import prose
 
 FIELDS = {"supplier": "Acme Ltd", "issued_on": "2026-03-01", "total": "120.00", "currency": "EUR"}
@@ -12,6 +13,12 @@ FIELDS = {"supplier": "Acme Ltd", "issued_on": "2026-03-01", "total": "120.00", 
 
 def invoice(name, **fields):
     return {"id": name, "text": prose(name, 36), "number": f"N-{name}-1"} | FIELDS | fields
+
+
+def told(harness):
+    """The kind and invoice number of each change that payables have been sent so far."""
+    changes = (change for page in payable_pages(harness.home, 0, None) for change in page)
+    return [(change.kind, change.document.invoice["number"]) for change in changes]
 
 
 def post(change):

@@ -66,7 +66,7 @@ def test_the_queue_is_worked_by_keyboard_alone(page, office):
     page.keyboard.press("e")
     page.keyboard.type("xp")  # Each is a key of this page, too.
     page.keyboard.press("Enter")
-    expect(page.locator(".drawer .error")).to_contain_text("cannot read 'xp'")
+    expect(page.locator("label:has([name=issued_on]) + .error")).to_contain_text("cannot read 'xp'")
     page.keyboard.press("Control+a")
     page.keyboard.type("5 March 2026")
     press(page, "Enter")

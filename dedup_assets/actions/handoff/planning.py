@@ -35,6 +35,11 @@ _PREDECESSORS = select(
     select(messages.c.id).where(messages.c.document == documents.c.id, _OF_CONSUMER).exists().label("told"),
     documents.c.invoices.is_not(None).label("invoice"),
 ).where(documents.c.successor.in_(KEYS))
+_LAST_ENDING = (
+    select(changes.c.document, func.max(changes.c.cursor))
+    .where(changes.c.document.in_(KEYS), changes.c.kind.in_(ENDINGS))
+    .group_by(changes.c.document)
+)
 
 
 def offset_of(connection: Connection, consumer: ConsumerSettings) -> tuple[int, bool]:
@@ -78,12 +83,16 @@ def _messages_for(connection: Connection, consumer: ConsumerSettings, batch: lis
     about = {*earlier, *(each.id for old in earlier.values() for each in old)}
     told = for_keys(connection, _ABOUT.order_by(messages.c.id), about, consumer=consumer.name)
     latest = {row.document: PlannedMessage(*row) for row in told}
+    ended = dict(for_keys(connection, _LAST_ENDING, wanted)) if consumer.view == "payables" else {}
     planned = []
     for change in batch:
         row, old = changed[change.document], earlier.get(change.document)
         if old is None or (row.flags.endswith(PURGED) and change.kind not in ENDINGS):
             continue
         last = latest.get(row.id)
+        # A document that has ended and come back since is added once, by its return.
+        if last is None and change.cursor < ended.get(row.id, 0) and "baseline" not in row.flags.split():
+            continue
         if kind := _kind_for_payables(change, row, last, old) if consumer.view == "payables" else change.kind:
             replaced = last or max((latest[each.id] for each in old if each.id in latest), default=None)
             key = ids.idempotency_key(consumer.name, consumer.version, row.document_id, change.number)

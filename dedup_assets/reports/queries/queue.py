@@ -1,8 +1,9 @@
 """What waits for a person: open reviews, the oldest first, and then the documents that are held without one."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, func, select, text
+from sqlalchemy import Connection, Select, func, select, text, tuple_
 
 from dedup_assets.records import INVOICE_COPY
 from dedup_assets.store.documents import LIVE
@@ -10,6 +11,9 @@ from dedup_assets.store.schema.documents import HELD_WITHOUT_REVIEW, documents, 
 
 _ONLY_A_COPY = documents.c.published.contains(f'"held":["{INVOICE_COPY}"]', autoescape=True)
 """Its invoice is paid through another document, so it needs nobody."""
+
+
+_ORDER = reviews.c["opened_at", "first", "review_id"]
 
 
 class QueueItem(NamedTuple):
@@ -39,8 +43,20 @@ def length(connection: Connection, owner: str | None) -> int:
     return _count(connection, _reviews(owner)) + _count(connection, _held(owner))
 
 
+def position(connection: Connection, owner: str | None, sides: Sequence[int]) -> int | None:
+    """Returns the place of the first item that is about all of these documents, if one waits."""
+    about = [(reviews.c.first == side) | (reviews.c.second == side) for side in sides]
+    if review := connection.execute(_reviews(owner).with_only_columns(*_ORDER).where(*about).order_by(*_ORDER)).first():
+        return _count(connection, _reviews(owner).where(tuple_(*_ORDER) < tuple(review)))
+    order = documents.c["owner", "id"]
+    if held := connection.execute(_held(owner).with_only_columns(*order).filter_by(id=sides[0])).first():
+        earlier = _held(owner).where(tuple_(*order) < tuple(held))
+        return _count(connection, _reviews(owner)) + _count(connection, earlier)
+    return None
+
+
 def page(connection: Connection, owner: str | None, offset: int, size: int) -> list[QueueItem]:
-    in_order = _reviews(owner).order_by(reviews.c.opened_at, reviews.c.first, reviews.c.review_id)
+    in_order = _reviews(owner).order_by(*_ORDER)
     found = [QueueItem(*row) for row in connection.execute(in_order.offset(offset).limit(size))]
     if len(found) < size:
         passed = max(0, offset - _count(connection, _reviews(owner)))

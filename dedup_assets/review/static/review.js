@@ -20,6 +20,13 @@ document.addEventListener("submit", async (event) => {
   const line = form.querySelector(".error") ?? one("#refusal");
   line.textContent = answer.error;
   line.hidden = false;
+  for (const input of form.elements) input.ariaInvalid = null;
+  const input = answer.field && (form.elements[answer.field] ?? form.elements[`${answer.field}_minor`]);
+  if (input) {
+    input.ariaInvalid = "true";
+    input.closest("label").after(line);
+    input.focus();
+  }
 });
 
 async function send(form) {

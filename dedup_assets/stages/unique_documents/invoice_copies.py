@@ -10,6 +10,7 @@ from dedup_assets.settings import Settings
 from dedup_assets.stages.unique_documents.rules import MatchRules
 from dedup_assets.stages.unique_documents.working_set import MOST_RELATED, LiveDocument
 from dedup_assets.store import claims, documents, schema
+from dedup_assets.store.deliveries import without_flag
 from dedup_assets.store.documents import LIVE, StoredDocument
 from dedup_assets.store.schema.documents import leads
 from dedup_assets.store.schema.outbox import messages
@@ -25,7 +26,7 @@ def promote_copies(home: Home, rules: MatchRules) -> list[int]:
     """Makes a copy payable in place of an invoice that has ended, and returns such copies, to be judged again.
 
     A copy takes over if it is the successor, since consumers are then told what it replaces, or if payables never had
-    the invoice. In any other case it stays held: the invoice has gone out once, and may have been paid.
+    the invoice. In any other case it stays held: the invoice was rejected, or has gone out and may have been paid.
     """
     with home.ledger.read() as connection:
         if not connection.scalars(_JUST_ENDED).all():
@@ -37,9 +38,9 @@ def promote_copies(home: Home, rules: MatchRules) -> list[int]:
         for row in ended.values():
             if row.successor:
                 promoted += [copy for copy in _copies_of(connection, row, rules) if copy.id == row.successor]
-            elif row.id not in sent and "baseline" not in row.flags.split():
+            elif row.id not in sent and not row.is_withdrawn and "baseline" not in row.flags.split():
                 promoted += _copies_of(connection, row, rules)[:1]
-        flags = {row.id: " ".join(flag for flag in row.flags.split() if flag != INVOICE_COPY) for row in promoted}
+        flags = {row.id: without_flag(row.flags, INVOICE_COPY) for row in promoted}
         documents.change(connection, ("flags",), [(cleared, key) for key, cleared in flags.items()])
         documents.mark_for_judging(connection, flags)
     return list(flags)
@@ -68,5 +69,6 @@ def _copies_of(connection: Connection, row: StoredDocument, rules: MatchRules) -
     ended = LiveDocument.from_row(row, rules)
     probes = {probe for invoice in ended.invoices for probe in rules.lookup_keys(row.owner, invoice.fields)}
     related = set().union(*claims.invoices_with_keys(connection, probes, MOST_RELATED).values())
-    copies = [each for each in sorted(documents.rows(connection, related).values()) if INVOICE_COPY in each.flags]
+    rows = sorted(documents.rows(connection, related).values())
+    copies = [each for each in rows if INVOICE_COPY in each.flags and not each.is_withdrawn]
     return [each for each in copies if ended.invoice_keys() & LiveDocument.from_row(each, rules).invoice_keys()]

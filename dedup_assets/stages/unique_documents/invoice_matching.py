@@ -39,7 +39,7 @@ def add_invoice(
     if invoice in document.invoices or len(document.invoices) == _MOST_READINGS:
         return
     rules, earlier_keys = state.rules, document.invoice_keys()
-    _add_reading(document, invoice)
+    add_reading(document, invoice)
     document.released |= before is not None and before.released
     candidates = _candidates(state, delivery, invoice, document)
     verdicts = {each: _verdicts(rules, each, invoice) for each in candidates}
@@ -67,7 +67,7 @@ def add_invoice(
     state.index_invoice(invoice, document)
 
 
-def _add_reading(document: LiveDocument, invoice: KeyedInvoice) -> None:
+def add_reading(document: LiveDocument, invoice: KeyedInvoice) -> None:
     """Keeps the reading, and flags the document as `stack` or `incomplete` if even its best reading is that."""
     document.invoices = sorted([*document.invoices, invoice], key=lambda each: each.key is None)
     best, key = document.invoices[0]

@@ -11,9 +11,11 @@ from sqlalchemy import Connection
 from dedup_assets import ids
 from dedup_assets.records import NO_OWNER, REVIEWER, SAME_BYTES, DocumentState, Outcome, Report
 from dedup_assets.settings import FeedSettings
-from dedup_assets.stages.unique_documents.invoice_matching import add_invoice, find_same_invoice
+from dedup_assets.stages.unique_documents import withdrawn
+from dedup_assets.stages.unique_documents.inheritance import inherit_marks
+from dedup_assets.stages.unique_documents.invoice_matching import find_same_invoice
 from dedup_assets.stages.unique_documents.queries import DeliveryFacts
-from dedup_assets.stages.unique_documents.rules import KeyedInvoice, MatchRules
+from dedup_assets.stages.unique_documents.rules import KeyedInvoice, MatchRules, is_exempt
 from dedup_assets.stages.unique_documents.working_set import LiveDocument, WorkingSet
 from dedup_assets.store import claims, documents, schema
 from dedup_assets.store.deliveries import with_flags
@@ -41,6 +43,10 @@ class BatchJudge:
         """`batch` has all deliveries of a document or none. Without `check`, each is left or made `unchecked`."""
         self._connection, self._rules, self._feeds, self._check = connection, rules, feeds, check
         self._before = documents.rows(connection, [each.id for each in batch])
+        inherit_marks(connection, batch)
+        ended = {row.id for row in self._before.values() if row.is_withdrawn}
+        self._of_withdrawn = [each for each in batch if each.document in ended]
+        batch = [each for each in batch if each.document not in ended]
         # A document that cannot be checked now stays whole, rather than falling into one for each delivery.
         self._unchecked = {each.document for each in batch if each.document and not self._can_check(each)}
         if any(each.document for each in batch):
@@ -57,11 +63,12 @@ class BatchJudge:
     def run(self) -> Report:
         """Judges and saves the batch, and counts its new deliveries by proof."""
         claims.release(self._connection, self._state.rejudged | self._unchecked)
-        if self._check:
-            self._look_up()
+        withdrawn.index_invoices(self._connection, self._rules, self._of_withdrawn, self._read_invoice)
+        self._look_up()
         for delivery in self._batch.values():
             self._judge(delivery)
         self._save()
+        withdrawn.claim_files(self._connection, self._rules, self._of_withdrawn)
         proofs = (self._results[each.id][1] for each in self._batch.values() if each.document is None)
         return Report(proof or "new" for proof in proofs) + Report(judged_again=len(self._state.rejudged))
 
@@ -85,15 +92,19 @@ class BatchJudge:
                 used.add(name)
         return given
 
+    def _read_invoice(self, delivery: DeliveryFacts) -> KeyedInvoice | None:
+        return self._rules.invoice_of(delivery, self._feeds(delivery.origin).locale) if self._check else None
+
     def _look_up(self) -> None:
-        keys = [key for own in self._keys.values() for key in own]
+        keys = [key for own in self._keys.values() for key in own] if self._check else []
         probes: set[bytes] = set()
         for delivery in self._batch.values():
-            if invoice := self._rules.invoice_of(delivery, self._feeds(delivery.origin).locale):
+            if invoice := self._read_invoice(delivery):
                 self._invoices[delivery.id] = invoice
                 keys += filter(None, [invoice.key])
                 probes |= self._rules.lookup_keys(delivery.owner, invoice.fields)
         self._state.load(keys, probes, filter(None, (each.same_as_document for each in self._batch.values())))
+        self._withdrawn = withdrawn.Withdrawn(self._connection, self._state)
 
     def _judge(self, delivery: DeliveryFacts) -> LiveDocument:
         """Returns the delivery's document, which is made if none matches, and gives that the delivery's keys."""
@@ -104,29 +115,43 @@ class BatchJudge:
         if document is None:
             document = state.live[delivery.id] = self._new_document(delivery)
         self._results[delivery.id] = document, proof
-        for key in () if "unchecked" in document.flags else self._keys[delivery.id]:
-            if (holder := state.claim(key, document)) is not document:
-                state.open_review("shared_copy", "One holds a copy of the other, by a decision.", document, holder)
+        if document.id in self._withdrawn.documents:
+            return document
+        self._claim_file(delivery, document)
         if invoice := self._invoices.get(delivery.id):
-            add_invoice(state, delivery, invoice, document, self._before.get(document.id))
+            self._withdrawn.add_invoice(delivery, invoice, document, self._before.get(document.id))
         return document
+
+    def _claim_file(self, delivery: DeliveryFacts, document: LiveDocument) -> None:
+        keys = [] if "unchecked" in document.flags else self._keys[delivery.id]
+        # A document that was split off holds its bytes at most. Its variant is that of the one that it has left.
+        for key in keys[:1] if "split" in document.flags else keys:
+            if self._state.holders.get(key) in self._withdrawn.documents:
+                continue
+            if (holder := self._state.claim(key, document)) is not document:
+                detail = "One holds a copy of the other, by a decision."
+                self._state.open_review("shared_copy", detail, document, holder)
 
     def _match(self, delivery: DeliveryFacts) -> tuple[LiveDocument | None, str | None]:
         """Returns the document that the delivery is a copy of, by a reviewer's word, its file or its invoice."""
-        state, keys = self._state, self._keys[delivery.id]
+        state = self._state
         if delivery.same_as in self._batch:
             return self._judge(self._batch[delivery.same_as]), REVIEWER
         if delivery.same_as_document in state.live:
             return state.live[delivery.same_as_document], REVIEWER
-        for key in keys:
+        if is_exempt(delivery.owner, delivery.flags):
+            return None, None
+        for key in self._keys[delivery.id]:
             if (holder := state.holders.get(key)) and not self._kept_apart(delivery, holder):
-                return state.live[holder], SAME_BYTES if key.proof == SAME_BYTES else delivery.proof or SAME_BYTES
-        if (invoice := self._invoices.get(delivery.id)) and invoice.key and keys and self._can_check(delivery):
+                proof = SAME_BYTES if key.proof == SAME_BYTES else delivery.proof or SAME_BYTES
+                return state.live.get(holder) or self._withdrawn.documents[holder], proof
+        if (invoice := self._invoices.get(delivery.id)) and invoice.key and self._can_check(delivery):
             document = find_same_invoice(state, delivery, invoice)
+            document = document or self._withdrawn.find_same_invoice(delivery, invoice)
             if document and not self._kept_apart(delivery, document.id):
                 return document, invoice.key.proof
         first = self._batch.get(delivery.document or 0)
-        if first and first is not delivery and keys and self._keeps_old_proof(delivery, first):
+        if first and first is not delivery and self._keeps_old_proof(delivery, first):
             return self._judge(first), delivery.reason
         return None, None
 

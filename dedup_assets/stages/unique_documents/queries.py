@@ -29,6 +29,9 @@ class DeliveryFacts(Struct, gc=False):
     reason: str | None
     document: int | None
     content: int
+    keeps_bytes: bool
+    corrections: str | None
+    learned: str | None
     sha256: bytes
     size: int
     content_flags: str
@@ -40,16 +43,15 @@ class DeliveryFacts(Struct, gc=False):
     variant: int | None
     proof: str | None
     invoice: bytes | None
-    corrections: str | None
     same_as_document: int | None = None
 
 
 _SAME_AS = deliveries.alias()
 _OF_CONTENT = contents.c.id == deliveries.c.content
 _DELIVERIES = select(
-    *deliveries.c[DeliveryFacts.__struct_fields__[:14]],
+    *deliveries.c[DeliveryFacts.__struct_fields__[:17]],
     *contents.c["sha256", "size", "flags", "members", "media_type", "reader", "normaliser"],
-    *contents.c["leads", "variant", "proof", "invoice", "corrections"],
+    *contents.c["leads", "variant", "proof", "invoice"],
     select(_SAME_AS.c.document).filter_by(id=deliveries.c.same_as).scalar_subquery(),
 ).join_from(deliveries, contents, _OF_CONTENT)
 _BY_ID = _DELIVERIES.where(deliveries.c.id.in_(KEYS))
@@ -76,7 +78,7 @@ def pending_owners(connection: Connection, scope: Scope) -> dict[int, str]:
 
 
 def stale_documents(connection: Connection, rules: str) -> list[tuple[int, str, str]]:
-    """Returns the `id`, `owner` and `judged` of the live documents that were not judged under these rules."""
+    """Returns the `id`, `owner` and `judged` of the live or withdrawn documents that were judged by other rules."""
     return list(map(tuple, connection.execute(_STALE, {"rules": rules})))
 
 
@@ -92,5 +94,5 @@ def load_pending(connection: Connection, ids: Sequence[int]) -> list[DeliveryFac
 
 
 def load_judged(connection: Connection, document_ids: Collection[int]) -> list[DeliveryFacts]:
-    """Loads the deliveries of those of the documents that are live."""
+    """Loads the deliveries of those of the documents that are live or withdrawn."""
     return [DeliveryFacts(*row) for row in for_keys(connection, _BY_DOCUMENT, document_ids)]

@@ -9,6 +9,7 @@ import msgspec
 from dedup_assets import formats, invoices, proofs
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.invoices import FieldOrigin, Invoice
+from dedup_assets.invoices.corrections import with_corrections
 from dedup_assets.records import NO_OWNER, SAME_BYTES, SAME_INVOICE
 from dedup_assets.settings import Company, Settings
 from dedup_assets.stages.normalised_text import stage as normalised_text
@@ -32,7 +33,7 @@ def decode_invoices(packed: bytes | None) -> list[Invoice]:
 
 
 def is_exempt(owner: str, flags: str) -> bool:
-    """Whether a delivery is matched with nothing and claims nothing: it is ownerless, forced or split."""
+    """Whether a delivery is matched with nothing: it is ownerless, forced or split."""
     return owner == NO_OWNER or (flags != "" and not {"forced", "split"}.isdisjoint(flags.split()))
 
 
@@ -72,9 +73,9 @@ class MatchRules:
 
     def file_keys(self, delivery: DeliveryFacts) -> list[ClaimKey]:
         """Returns the claim keys of the delivery's bytes and of its variant."""
-        if is_exempt(delivery.owner, delivery.flags):
-            return []
         keys = [ClaimKey(delivery.sha256, delivery.owner, SAME_BYTES, "sha256")]
+        if is_exempt(delivery.owner, delivery.flags):
+            return keys if delivery.keeps_bytes and delivery.owner != NO_OWNER else []
         if delivery.variant and delivery.normaliser == self.normaliser:
             # Several proofs may have joined a variant's files, so its claim names none.
             keys.append(ClaimKey(delivery.variant.to_bytes(8, signed=True), delivery.owner, "variant", self.normaliser))
@@ -90,8 +91,7 @@ class MatchRules:
                 invoice, fields, origin=FieldOrigin.MANIFEST, locale=locale, fields_only=alone
             )
         if delivery.corrections:
-            fields = msgspec.json.decode(delivery.corrections)
-            invoice = invoices.override_fields(invoice, fields, origin=FieldOrigin.REVIEWER, locale=locale)
+            invoice = with_corrections(invoice, delivery.corrections, locale)
         return KeyedInvoice(invoice, self.invoice_key(delivery.owner, invoice)) if invoice else None
 
     def invoice_key(self, owner: str, invoice: Invoice) -> ClaimKey | None:

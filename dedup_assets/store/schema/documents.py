@@ -22,7 +22,8 @@ documents = Table(
     Column("invoices", LargeBinary),
     # A person has let it go to payables although it is incomplete, ownerless or the like.
     required("released", Boolean, "false"),
-    # The rules that it was judged under: NULL unless it is live, AGAIN or UNCHECKED if it awaits judging.
+    # The rules that it was judged under: AGAIN or UNCHECKED if it awaits judging. NULL once it has ended,
+    # unless a person has rejected or superseded it.
     Column("judged", Text, index=True),
     # The versions that it was grouped under: NULL if it is new, or its state or text has changed.
     Column("grouped", Text, index=True),
@@ -118,3 +119,16 @@ decisions = Table(
     Column("undone_by", Text),
     Column("undone_at", Float),
 )
+
+lessons = Table(
+    "lessons",
+    metadata,
+    row_id("document"),
+    required("owner", Text, index=True),
+    # The document's latest correction.
+    required("decision", RowId),
+    # A digest of the owner, and of the supplier's bank accounts and tax id.
+    required("issuer", Text, index=True),
+    required("lesson", LargeBinary),
+)
+"""What each corrected invoice shows about its layout. A row is made again whenever its document is judged."""

@@ -4,6 +4,9 @@ from sqlalchemy import BigInteger, Boolean, Column, Float, Index, Integer, Large
 
 from dedup_assets.store.schema.base import RowId, metadata, partial_index, required, row_id
 
+MARKED = "corrections IS NOT NULL OR learned IS NOT NULL OR keeps_bytes"
+"""The deliveries from which later ones of the same file take over what a person has said."""
+
 origins = Table(
     "origins",
     metadata,
@@ -56,6 +59,11 @@ deliveries = Table(
     required("leaving", Boolean, "false"),
     # A reviewer's word that this is the same document as another delivery.
     Column("same_as", RowId),
+    # It was split off a document that has other bytes, so later deliveries of its own join it.
+    required("keeps_bytes", Boolean, "false"),
+    # A reviewer's invoice fields, and those that were read by lessons from other invoices.
+    Column("corrections", Text),
+    Column("learned", Text),
     Index("deliveries_by_item", "item", "revision", unique=True),
     Index("deliveries_by_outcome", "outcome", "day"),
     Index("deliveries_by_day", "day", "feed"),
@@ -65,6 +73,7 @@ deliveries = Table(
     partial_index("deliveries_by_document", "document", where="document IS NOT NULL"),
     partial_index("deliveries_by_root", "root", where="root IS NOT NULL"),
     partial_index("deliveries_leaving", "id", where="leaving"),
+    partial_index("deliveries_marked", "content", where=MARKED),
 )
 
 sightings = Table(
@@ -103,8 +112,6 @@ contents = Table(
     Column("invoice", LargeBinary),
     # Set by judging. The contents of one variant are proved to be copies of each other.
     Column("variant", RowId),
-    # A reviewer's invoice fields.
-    Column("corrections", Text),
     # Its bytes have been replaced by a tombstone's.
     required("purged", Boolean, "false"),
     # Known for text that came as text, such as a manifest's.
