@@ -121,6 +121,7 @@ class Block(Struct, array_like=True, omit_defaults=True, gc=False):
     boxes: tuple[Box, ...] = ()
     """One for each line of `text`, where the format has geometry."""
     headings: tuple[str, ...] = ()
+    """Those that it stands under, the outermost first. A heading is the last of its own."""
     cell: tuple[int, int, int] | None = None
     """Table, row and column, each counted from 0."""
     confidences: tuple[float, ...] = ()
@@ -129,6 +130,13 @@ class Block(Struct, array_like=True, omit_defaults=True, gc=False):
     """Points by which markup indents it. A list item's mark hangs to the left of the item's further paragraphs."""
     bullet: bool = False
     """Markup puts a bullet before it."""
+    continues: bool = False
+    """It is the rest of a paragraph that the end of a page or column has cut. `text.flow` joins the pieces."""
+
+    @property
+    def level(self) -> int:
+        """A heading's depth in the document's outline, from 1; 0 for other blocks."""
+        return max(len(self.headings), 1) if self.kind is Kind.HEADING else 0
 
 
 class Member(Struct, array_like=True):

@@ -38,6 +38,8 @@ class BlockRow(Struct, kw_only=True):
     kind: Kind
     text: str
     page: int | None
+    level: int | None
+    """A heading's depth in the outline, from 1."""
     headings: tuple[str, ...]
     table: int | None
     row: int | None
@@ -133,6 +135,7 @@ def _blocks(connection: Connection, rows: list[DocumentRow]) -> Iterator[BlockRo
                 kind=block.kind,
                 text=block.text,
                 page=block.page or None,
+                level=block.level or None,
                 headings=block.headings,
                 table=table,
                 row=table_row,
