@@ -132,6 +132,8 @@ class Block(Struct, array_like=True, omit_defaults=True, gc=False):
     """Markup puts a bullet before it."""
     continues: bool = False
     """It is the rest of a paragraph that the end of a page or column has cut. `text.flow` joins the pieces."""
+    furniture: bool = False
+    """Whatever its kind, it only frames the content, as a teaser or a caption does. It is left out of the body."""
 
     @property
     def level(self) -> int:

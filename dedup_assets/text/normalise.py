@@ -9,7 +9,7 @@ from dedup_assets.text.columns import ColumnDetector
 from dedup_assets.text.running_heads import running_heads
 from dedup_assets.text.spelling import dehyphenate, normalise_spelling
 
-VERSION = "3"
+VERSION = "4"
 """Raise it when `normalise` gives another result for the same structure."""
 
 _FURNITURE = frozenset({Kind.HEADER, Kind.FOOTER, Kind.NAVIGATION})
@@ -20,18 +20,30 @@ _BEFORE_BULLET = re.compile(r"\n(?=[^\S\n]*+•\s)")
 
 
 def normalise(structure: Structure) -> NormalisedText:
-    """Joins the blocks into paragraphs without line breaks. A table row is one paragraph, with tabs between cells."""
+    """Joins the blocks into paragraphs. Only code keeps its line breaks. A table row has tabs between its cells."""
     blocks = structure.blocks
     # Readers give no NUL, so it can part the blocks while all are respelt in one go.
-    joined = "\0".join([_with_tabs(block.text) if block.kind is Kind.TABLE_ROW else block.text for block in blocks])
+    joined = "\0".join(map(_to_respell, blocks))
     texts = dehyphenate(normalise_spelling(joined)).split("\0") if blocks else []
     writer = _ParagraphWriter(blocks)
     heads = running_heads(structure)
     for position, (block, text) in enumerate(zip(blocks, texts, strict=True)):
-        writer.add(block, text, position in heads or block.kind in _FURNITURE)
+        writer.add(block, text, position in heads or is_furniture(block))
     text = "\n\n".join(map("".join, writer.paragraphs))
     proves = not (structure.partial or structure.ocr_pages) and _WORD.search(text)
     return NormalisedText(text, writer.furniture, sha256(text.encode()).digest() if proves else None)
+
+
+def is_furniture(block: Block) -> bool:
+    """Whether the block's reader has found that it frames the content."""
+    return block.furniture or block.kind in _FURNITURE
+
+
+def _to_respell(block: Block) -> str:
+    """Code is left out, since a hyphen at the end of its line breaks no word."""
+    if block.kind is Kind.TABLE_ROW:
+        return _with_tabs(block.text)
+    return "" if block.kind is Kind.CODE else block.text
 
 
 class _ParagraphWriter:
@@ -45,13 +57,18 @@ class _ParagraphWriter:
         self._cell: tuple[int, int, int] | None = None
 
     def add(self, block: Block, text: str, furniture: bool) -> None:
-        if block.kind in _LABELLED and text.strip():
+        if block.kind is Kind.CODE:
+            text = "\n".join([normalise_spelling(line).rstrip() for line in block.text.splitlines()]).strip("\n")
+        elif block.kind in _LABELLED and text.strip():
             text = f"[{block.kind}: {text.strip()}]"
-        if block.cell and block.cell[0] in self._tables:
+        if block.cell and block.cell[0] in self._tables and not (block.kind is Kind.CODE and "\n" in text):
             self._add_cell(block.cell, " ".join(text.split()), furniture)
             return
         self._cell = None
-        if block.kind is Kind.TABLE_ROW:
+        if block.kind is Kind.CODE:
+            for lines in text.split("\n\n"):
+                self._add_paragraph(lines.strip("\n"), furniture)
+        elif block.kind is Kind.TABLE_ROW:
             self._add_paragraph("\t".join([" ".join(cell.split()) for cell in text.split("\t")]).rstrip(), furniture)
         else:
             for item in _BEFORE_BULLET.split(text) if "•" in text else [text]:

@@ -48,6 +48,20 @@ def test_text_that_proves_nothing_has_no_hash(text, fields):
     assert normalised(text, **fields).text_hash is None
 
 
+def test_code_keeps_its_lines_and_indents():
+    code = "\nif a:  \n    b = c-\n\td\n \n\n\n    return  b\n"
+    result = normalised("Like\nthis:", Block(Kind.CODE, code), Block(Kind.PARAGRAPH, "Share", furniture=True))
+    assert result.text == "Like this:\n\nif a:\n    b = c-\n\td\n\n    return  b\n\nShare"
+    assert [result.paragraphs()[position] for position in result.furniture] == ["Share"]
+
+
+def test_code_in_a_cell_leaves_its_row_only_if_it_has_several_lines():
+    def row(code):
+        return normalised(Block(Kind.CELL, "Use", cell=(0, 0, 0)), Block(Kind.CODE, code, cell=(0, 0, 1))).text
+
+    assert (row("f()"), row("if a:\n  f()")) == ("Use\tf()", "Use\n\nif a:\n  f()")
+
+
 def test_running_heads_and_page_numbers_are_furniture():
     blocks = [
         Block(Kind.PARAGRAPH, text, page, ((50, top, 500, top + 10),))
