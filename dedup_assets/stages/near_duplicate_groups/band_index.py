@@ -26,7 +26,7 @@ LARGEST_MERGE = 1 << 18
 _TIER = 4
 """A segment is merged with all after it once they make it this many times as large, so each row is read few times."""
 
-_SEGMENTS = select(segments).order_by(segments.c.first)
+_SEGMENTS = select(*segments.c["first", "last", "token"]).order_by(segments.c.first)
 # Keys of another size were made under another threshold.
 _KEYS = select(fingerprints.c.document, fingerprints.c["keys"]).where(
     fingerprints.c.sequence.between(bindparam("first"), bindparam("last")),

@@ -48,9 +48,21 @@ fingerprints = Table(
     required("sketch", LargeBinary),
     # A hash of the text that was signed.
     required("digest", BigInteger),
+    # How many shingles the text has, and a sample of them by which its parts and containers are found.
+    # NULL in a fingerprint of an earlier format.
+    Column("shingles", BigInteger),
+    Column("sample", LargeBinary),
     Index("fingerprints_by_document", "document", unique=True),
 )
 """One row for each live document that can be near to another."""
 
-segments = Table("segments", metadata, row_id("first"), required("last", RowId), required("token", Text))
+segments = Table(
+    "segments",
+    metadata,
+    row_id("first"),
+    required("last", RowId),
+    required("token", Text),
+    # The bytes of its fingerprints' samples.
+    required("sampled", BigInteger, "0"),
+)
 """Ranges of fingerprints that are indexed together. The random token names the file, so none is ever mistaken."""
