@@ -4,6 +4,7 @@ import os
 import signal
 import sqlite3
 from contextlib import closing
+from zlib import crc32
 
 from dedup_assets.actions.handoff import payable_pages
 from dedup_assets_tests.makers import prose
@@ -12,7 +13,10 @@ FIELDS = {"supplier": "Acme Ltd", "issued_on": "2026-03-01", "total": "120.00", 
 
 
 def invoice(name, **fields):
-    return {"id": name, "text": prose(name, 36), "number": f"N-{name}-1"} | FIELDS | fields
+    """Invoices of different numbers have different totals, or else each would look like a slip of the others."""
+    number = fields.get("number", f"N-{name}-1")
+    total = f"{200 + crc32(number.encode()) % 700}.00"
+    return {"id": name, "text": prose(name, 36), "number": number} | FIELDS | {"total": total} | fields
 
 
 def told(harness):

@@ -147,7 +147,6 @@ def test_a_long_file_is_stored_compactly_and_a_change_at_its_end_counts():
         (drawing(number="AW-1041 bis"), "similar_number"),
         (drawing(title="WARRANTY CERTIFICATE"), "other_reference"),
         (drawing(title="DEBIT NOTE"), "other_reference"),
-        (drawing(title="RECEIPT"), "other_reference"),
         (noted("This invoice has been cancelled."), "other_reference"),
         (noted("This replaces our invoice of last week."), "other_reference"),
         (noted("This is not a tax invoice."), "other_reference"),

@@ -34,7 +34,7 @@ def test_a_new_figure_in_a_clause_on_every_page_changes_every_body(harness, layo
 @pytest.mark.parametrize(("repeated", "told"), [(FOOTER, [("0", True), ("1", True)]), (CLAUSE, [])])
 def test_a_model_that_changes_a_published_body_tells_an_index_and_not_payables(harness, grouping, repeated, told):
     harness.reopen(grouping={"enabled": grouping})
-    rows = [invoice(str(n), text=f"{prose(n, 100)}\n\n{repeated}", total=f"{n + 1}00.00") for n in range(8)]
+    rows = [invoice(str(n), text=f"{prose(n, 100)}\n\n{repeated}", number=f"N-{n + 11}") for n in range(8)]
     for count in (2, 8, 8):
         harness.run(harness.manifest(rows[:count]))
     assert updates(harness) == told

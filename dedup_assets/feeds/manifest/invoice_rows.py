@@ -11,7 +11,7 @@ from dedup_assets.feeds.options import ManifestOptions
 from dedup_assets.invoices.columns import history
 from dedup_assets.invoices.columns.cells import cell_text
 from dedup_assets.invoices.columns.entries import UNREADABLE, Entry, EntryType, is_total_row, read_entry
-from dedup_assets.invoices.columns.layout import TableLayout
+from dedup_assets.invoices.columns.layout import AMOUNTS, DATES, TableLayout
 from dedup_assets.invoices.columns.names import FIELD_NAMES, IDENTIFYING, describes_invoice, is_ledger_export
 from dedup_assets.records import Item
 from dedup_assets.tabular.table import BadRow, Cells, Table, TableError, is_empty
@@ -93,15 +93,16 @@ class InvoiceRows:
         return self._report
 
     def _beside_files(self, line: int, row: Cells | BadRow) -> Cells | InvoiceRow | BadRow:
-        """Reads a row of a manifest that lists files. One whose cells are clear by themselves is left as it is."""
+        """Reads a row of a manifest that lists files. One to which the other rows add nothing is left as it is."""
         if isinstance(row, BadRow):
             return row
         entry = read_entry(self._layout, line, row)
         fields = entry.fields | {name: f"{amount:f}" for name, amount in entry.amounts.items()}
         if all(is_empty(row.get(name)) for name in CONTENT_COLUMNS):
             return self._paid(entry, fields) if self._own_names and describes_invoice(fields) else row
-        is_clear = not any(self._layout.ambiguity(row, name) for name in fields)
-        if is_clear and not self._mapping and not self._layout.stated_currency:
+        layout = self._layout
+        shown = (DATES if layout.shown_order else ()) + (AMOUNTS if layout.shown_mark else ())
+        if not (any(layout.ambiguity(row, name) for name in shown) or self._mapping or layout.stated_currency):
             return row
         return InvoiceRow(row, self._completed(entry, fields))
 

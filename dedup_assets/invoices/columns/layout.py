@@ -32,7 +32,7 @@ class TableLayout:
         self.stated_currency = currency
         self._likely = currency, OF_COUNTRY.get(self._country or "")
         self._header_currency = cells.read_currency(split_currency(self.columns.get("total", ""))[1], self._likely)
-        self.order: DateOrder | None = None
+        self.shown_order: DateOrder | None = None
         self.shown_mark: str | None = None
 
     def survey(self) -> None:
@@ -43,9 +43,13 @@ class TableLayout:
         for row in self._rows():
             dates.update(cells.cell_text(row.get(column)) for column in date_columns)
             marks.update(cells.shown_decimal_mark(row.get(column)) for column in amount_columns)
-        self.order = cells.shown_date_order(dates) or order_of_country(self._country)
+        self.shown_order = cells.shown_date_order(dates)
         shown = marks.keys() - {None}
         self.shown_mark = shown.pop() if len(shown) == 1 else None
+
+    @property
+    def order(self) -> DateOrder | None:
+        return self.shown_order or order_of_country(self._country)
 
     def cell(self, row: Cells, field: str) -> object:
         """The row's cell for a field, or None if it is empty or there is no such column."""
