@@ -1,7 +1,7 @@
 """The small typed records that pass between feeds, formats, stages and the store."""
 
 from collections import Counter
-from datetime import date
+from datetime import date, datetime
 from enum import StrEnum
 from typing import Any
 
@@ -30,6 +30,9 @@ SAME_BYTES, SAME_INVOICE, REVIEWER = "same_bytes", "same_invoice", "reviewer"
 
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in points from the top left corner of the page as it is shown."""
+
+Span = tuple[int, int]
+"""The offsets at which a piece of a text begins and ends."""
 
 Report = Counter[str]
 """What a stage did, as counts by name."""
@@ -156,6 +159,17 @@ class QrCode(Struct, frozen=True, array_like=True):
     page: int
 
 
+class MailHeaders(Struct, frozen=True, omit_defaults=True):
+    """What places a mail in a conversation. Ids have their angle brackets."""
+
+    message_id: str | None = None
+    date: datetime | None = None
+    sender: str | None = None
+    ancestors: tuple[str, ...] = ()
+    """The ids of the mails before it in its thread, ending with the one that it answers."""
+    from_list: bool = False
+
+
 class Structure(Struct, kw_only=True):
     """All that extraction learns from one file."""
 
@@ -185,6 +199,7 @@ class Structure(Struct, kw_only=True):
     members: list[Member] = []
     container: bool = False
     """The file is nothing but its members (an archive, a mailbox), and makes no document."""
+    mail: MailHeaders | None = None
 
 
 class NormalisedText(Struct, array_like=True):
@@ -196,6 +211,8 @@ class NormalisedText(Struct, array_like=True):
     """The paragraphs, by position, that markup or running heads show to be boilerplate."""
     text_hash: bytes | None = None
     """None where the text proves nothing: it is empty, junk, partial or read by OCR."""
+    omitted: list[Span] = []
+    """A mail's furniture, in order. It depends on the owner's other mails, so it is set when a body is loaded."""
 
     def paragraphs(self) -> list[str]:
         return self.text.split("\n\n") if self.text else []

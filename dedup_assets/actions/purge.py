@@ -14,6 +14,7 @@ from dedup_assets.actions.lifecycle import catch_up, find_deletable
 from dedup_assets.errors import DedupError, NotFoundError
 from dedup_assets.home import Home
 from dedup_assets.records import PURGED, DocumentState, Outcome
+from dedup_assets.stages.boilerplate.mails import update_mails
 from dedup_assets.stages.loaded_documents.stage import write_parquet
 from dedup_assets.stages.loaded_documents.tidying import tidy
 from dedup_assets.stages.near_duplicate_groups.erasure import delete_index_files, erase_derived
@@ -154,6 +155,7 @@ def _erase_documents(connection: Connection, ids: list[int], tombstone_of: dict[
         flags = f"baseline {PURGED}" if "baseline" in row.flags.split() else PURGED
         values.append((tombstone_of.get(key, row.content), flags, None, row.published and _bare(row.published), key))
     documents.change(connection, ("content", "flags", "invoices", "published"), values)
+    update_mails(connection, rows)
     told = for_keys(connection, select(*changes.c["published", "cursor"]).where(changes.c.document.in_(KEYS)), rows)
     bulk.update(connection, changes, ("published",), [(_bare(published), cursor) for published, cursor in told])
     for_keys(connection, _RETIRE_UNSENT, rows)

@@ -84,8 +84,8 @@ READERS = {
     "application/x-7z-compressed": BuiltinFormat("archive", "archive.seven_zip", "1", rb"7z\xbc\xaf\x27\x1c"),
     "application/pkcs7-mime": BuiltinFormat("archive", "archive.signed", "1", _CMS, takes_from=("text/plain",)),
     "application/mbox": BuiltinFormat("mbox", "mail.mbox", "1"),
-    "message/rfc822": BuiltinFormat("mail", "mail.eml", "3"),
-    "application/vnd.ms-outlook": BuiltinFormat("mail", "mail.msg", "3"),
+    "message/rfc822": BuiltinFormat("mail", "mail.eml", "4"),
+    "application/vnd.ms-outlook": BuiltinFormat("mail", "mail.msg", "4"),
     **{f"image/{name}": _IMAGE for name in _IMAGE_TYPES},
 }
 """By media type."""

@@ -13,7 +13,8 @@ from dedup_assets import ids
 from dedup_assets.errors import NotFoundError
 from dedup_assets.home import Home
 from dedup_assets.invoices import Invoice, InvoiceMatcher
-from dedup_assets.records import DocumentState, Outcome
+from dedup_assets.records import DocumentState, MailHeaders, Outcome
+from dedup_assets.stages.boilerplate import mail_queries
 from dedup_assets.stages.boilerplate.bodies import load_bodies
 from dedup_assets.stages.unique_documents.rules import decode_invoices
 from dedup_assets.store.documents import rows_by_document_id
@@ -51,6 +52,17 @@ class Delivery(Struct, kw_only=True):
     metadata: dict[str, Any]
 
 
+class Mail(Struct, kw_only=True):
+    """What a mail's headers say. Ids have their angle brackets."""
+
+    message_id: str | None
+    date: datetime | None
+    sender: str | None
+    in_reply_to: str | None
+    thread: str | None
+    """The Message-ID of the first mail of its conversation, which need not be in the corpus."""
+
+
 class Document(Struct, kw_only=True):
     document_id: str
     owner: str | None
@@ -74,6 +86,7 @@ class Document(Struct, kw_only=True):
     sources: list[Delivery]
     text: str
     body: str
+    mail: Mail | None = None
 
 
 class Review(Struct):
@@ -125,10 +138,20 @@ def documents_from_rows(
     for delivery in load_deliveries(connection, sourced, "document").values():
         sources.setdefault(delivery.document_id, []).append(delivery)
     matcher = InvoiceMatcher(home.settings.invoices)
-    return {
+    made = {
         key: _document(row, matcher, sources.get(row.document_id, []), *texts.get(key, ("", "")))
         for key, row in rows.items()
     }
+    for key, (headers, thread) in mail_queries.threads(connection, rows).items():
+        made[key].mail = _mail(headers, thread)
+    return made
+
+
+def _mail(headers: MailHeaders, thread: str | None) -> Mail:
+    parent = headers.ancestors[-1] if headers.ancestors else None
+    return Mail(
+        message_id=headers.message_id, date=headers.date, sender=headers.sender, in_reply_to=parent, thread=thread
+    )
 
 
 def _document(row: DocumentRow, matcher: InvoiceMatcher, sources: list[Delivery], text: str, body: str) -> Document:

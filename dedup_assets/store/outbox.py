@@ -21,7 +21,7 @@ from dedup_assets.store.sql.bulk import KEYS, for_keys
 class ChangeKind(StrEnum):
     ADDED = "added"
     UPDATED = "updated"
-    """Its flags or invoice fields have changed, or its text or body."""
+    """Its flags or invoice fields have changed, or its text, body or thread."""
     SOURCES_CHANGED = "sources_changed"
     REGROUPED = "regrouped"
     HELD = "held"
@@ -55,12 +55,14 @@ class Published(Struct, omit_defaults=True):
     body_digest: int | None = None
     """Both are made by the loader from the characters alone, so they hold across readers and normalisers. None if
     it is not known what consumers have."""
+    thread_digest: int | None = None
+    """Of a mail's thread."""
     deliveries: dict[int, int] = {}
     """A digest of each delivery, by row id. The document's row keeps it, and its changes do not."""
     changed_deliveries: list[int] = []
     """In a change only: the deliveries that have come, changed or gone since the document's previous changes."""
     text_only: bool = False
-    """In an `updated` only: nothing but the text or the body has changed."""
+    """In an `updated` only: nothing but the text, the body or the thread has changed."""
 
 
 _PUBLISHED = msgspec.json.Decoder(Published)

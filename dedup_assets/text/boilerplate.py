@@ -4,10 +4,12 @@ Boilerplate is of two kinds. Furniture, such as a menu, frames the content and i
 such as a warning or a clause, is content that a source repeats: it is left out of fingerprints only.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
-from itertools import groupby
+from itertools import chain, groupby
+from operator import itemgetter
 
-from dedup_assets.records import NormalisedText
+from dedup_assets.records import NormalisedText, Span
 from dedup_assets.text.furniture import learned_furniture
 
 BoilerplateModel = Mapping[str, int]
@@ -23,7 +25,7 @@ TOO_LITTLE = 60
 
 def body(normalised: NormalisedText, model: BoilerplateModel) -> str:
     """Returns the text without furniture. Stock text stays, and a document of nothing but furniture keeps that."""
-    if not model and not normalised.furniture:
+    if not (model or normalised.furniture or normalised.omitted):
         return normalised.text
     paragraphs = content_paragraphs(normalised)
     kept = _omit(paragraphs, learned_furniture(paragraphs, model))
@@ -32,7 +34,7 @@ def body(normalised: NormalisedText, model: BoilerplateModel) -> str:
 
 def fingerprint_text(normalised: NormalisedText, model: BoilerplateModel) -> str:
     """Returns what is fingerprinted: the text without furniture and stock text, unless too little is left."""
-    if not model and not normalised.furniture:
+    if not (model or normalised.furniture or normalised.omitted):
         return normalised.text
     paragraphs = content_paragraphs(normalised)
     for kept in (_without_stock_text(paragraphs, model), paragraphs):
@@ -42,8 +44,24 @@ def fingerprint_text(normalised: NormalisedText, model: BoilerplateModel) -> str
 
 
 def content_paragraphs(normalised: NormalisedText) -> list[str]:
-    """Returns the paragraphs that neither markup nor running heads show to be furniture."""
+    """Returns the paragraphs without the furniture that needs no model. What is omitted from one may split it."""
+    if normalised.omitted:
+        return [normalised.text[start:end] for start, end in content_spans(normalised)]
     return _omit(normalised.paragraphs(), set(normalised.furniture))
+
+
+def content_spans(normalised: NormalisedText) -> Iterator[Span]:
+    """Yields where each of the content's paragraphs stands in the text."""
+    furniture, omitted, end = set(normalised.furniture), normalised.omitted, -2
+    for at, paragraph in enumerate(normalised.paragraphs()):
+        start, end = end + 2, end + 2 + len(paragraph)
+        if at in furniture:
+            continue
+        within = omitted[bisect_right(omitted, start, key=itemgetter(1)) : bisect_left(omitted, end, key=itemgetter(0))]
+        edges = [start, *chain.from_iterable(within), end]
+        for first, last in zip(edges[::2], edges[1::2], strict=True):
+            if (piece := normalised.text[first:last]).strip():
+                yield first + (first > start) * (len(piece) - len(piece.lstrip())), first + len(piece.rstrip())
 
 
 def sentences(paragraph: str) -> list[str]:

@@ -3,7 +3,6 @@
 import logging
 import re
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from mimetypes import MimeTypes
 from typing import cast
 
@@ -12,6 +11,7 @@ from tnefparse import TNEF
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.archive.signed import signed_content
 from dedup_assets.formats.base import ReadOptions, digest
+from dedup_assets.formats.mail.headers import headers_of, parse_date
 from dedup_assets.formats.mail.message import Attachment, Mail, format_date
 from dedup_assets.formats.mail.mime import ATTACHED_MAIL, MimePart, decode_part, header_text, parse
 from dedup_assets.formats.sniffing import as_8_bit
@@ -47,7 +47,7 @@ def read(data: bytes, options: ReadOptions) -> Structure:
         message = parse(as_8_bit(data))
     except RecursionError as error:
         raise _too_deep() from error
-    mail = Mail(_fields(message), unseen=_other_headers(message, FIELDS))
+    mail = Mail(_fields(message), unseen=_other_headers(message, FIELDS), headers=headers_of(message))
     mail.body = body_of(message, mail)
     return mail.structure("message/rfc822", options.limits)
 
@@ -67,9 +67,7 @@ def _fields(message: MimePart) -> list[tuple[str, str]]:
 
 
 def _date(value: str) -> str:
-    with suppress(ValueError, OverflowError):
-        return format_date(parsedate_to_datetime(value))
-    return value
+    return format_date(moment) if (moment := parse_date(value)) else value
 
 
 def body_of(part: MimePart, mail: Mail, depth: int = 0) -> list[Block]:

@@ -14,7 +14,7 @@ from dedup_assets.formats.html import reader as html
 from dedup_assets.formats.members import Members
 from dedup_assets.formats.office.rtf import reader as rtf
 from dedup_assets.formats.text import plain
-from dedup_assets.records import Block, Kind, Structure
+from dedup_assets.records import Block, Kind, MailHeaders, Structure
 from dedup_assets.settings import Limits
 
 LOGO_BYTES = 100_000
@@ -38,6 +38,7 @@ class Mail(Struct):
     unseen: list[str] = []
     failure: UnreadableError | None = None
     """Why a part cannot be read."""
+    headers: MailHeaders = MailHeaders()
 
     def blocks_of(self, content: str, is_html: bool) -> list[Block]:
         """Reads one version of the body. Its digest joins the remainder, so that every version has to agree."""
@@ -60,6 +61,7 @@ class Mail(Struct):
             title=dict(self.fields).get("Subject", ""),
             unseen=self.unseen + [f"{digest(each.data)} {each.name}" for each in self.attachments],
             members=members.found,
+            mail=self.headers,
         )
         if self.failure:
             flag_partial(structure, ["unreadable", self.failure.cause], str(self.failure))

@@ -1,11 +1,13 @@
 """Mail saved by Outlook (MSG), read with python-oxmsg."""
 
 import io
+import re
 import struct
 from collections.abc import Iterator
 from email.message import EmailMessage
 
 import compressed_rtf
+from msgspec.structs import replace
 from olefile import OleFileIO
 from oxmsg import Message
 from oxmsg.properties import Properties
@@ -14,17 +16,20 @@ from oxmsg.storage import Storage
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions, digest
 from dedup_assets.formats.mail import eml
+from dedup_assets.formats.mail.headers import INVENTED_DOMAIN, headers_of
 from dedup_assets.formats.mail.message import Attachment, Mail, format_date
 from dedup_assets.formats.mail.mime import decode_part, header_text, parse
 from dedup_assets.formats.members import check_limits
-from dedup_assets.records import Block, Structure
+from dedup_assets.records import Block, MailHeaders, Structure
 
 # Property ids, from [MS-OXPROPS].
 _HTML, _RTF, _RECIPIENT_TYPE = 0x1013, 0x1009, 0x0C15
 _FILE_NAME, _SHORT_NAME, _DISPLAY_NAME, _CONTENT_ID, _PATH = 0x3707, 0x3704, 0x3001, 0x3712, 0x370D
+_TRANSPORT_HEADERS, _IDS = 0x007D, {"Message-ID": 0x1035, "In-Reply-To": 0x1042, "References": 0x1039}
 _INERT = {"3007", "3008", "300b", "65e2", "65e3", "0ff9", "0fff", "0e07", "0e08", "007d"}
 """When and where it was saved, whether it has been read, its size, and the headers that servers added."""
 _RECIPIENT_FIELDS = {1: "To", 2: "Cc", 3: "Bcc"}
+_EXCHANGE_BANNER = re.compile(r"\AMicrosoft Mail Internet Headers Version [\d.]+\s+")
 _EMBEDDED = "__substg1.0_3701000D"
 _EMBEDDED_HEADER_SIZE = 24
 
@@ -71,6 +76,7 @@ def _other_properties(file: OleFileIO) -> Iterator[str]:
 
 def _mail(message: Message, storage: Storage) -> Mail:
     mail = Mail(_fields(message))
+    mail.headers = _headers(message, dict(mail.fields))
     mail.body = _body(message, mail)
     for attachment, folder in zip(message.attachments, storage.iter_attachment_storages(), strict=True):
         properties = attachment.properties
@@ -107,6 +113,18 @@ def _fields(message: Message) -> list[tuple[str, str]]:
         ("Date", format_date(message.sent_date) if message.sent_date else ""),
     ]
     return [(name, header_text(value.replace("\0", ""))) for name, value in fields]
+
+
+def _headers(message: Message, fields: dict[str, str]) -> MailHeaders:
+    """Only a mail that was received has its headers as they were sent. Outlook's own properties come first."""
+    sent = parse(_EXCHANGE_BANNER.sub("", _text(message.properties, _TRANSPORT_HEADERS)).encode())
+    stated = {name: _text(message.properties, property_id) for name, property_id in _IDS.items()}
+    for name, value in (stated | {"From": fields["From"]}).items():
+        if value:
+            del sent[name]
+            sent[name] = value
+    headers = headers_of(sent)
+    return replace(headers, date=message.sent_date or headers.date)
 
 
 def _body(message: Message, mail: Mail) -> list[Block]:
@@ -151,5 +169,6 @@ def _as_eml(mail: Mail) -> bytes:
     if mail.attachments:
         message.set_boundary(f"=_{fingerprint[:32]}")
     headers = [(name.replace(" ", "-"), value) for name, value in mail.fields if value]
-    lines = "".join(f"{name}: {value}\n" for name, value in [*headers, ("Message-ID", f"<{fingerprint}@msg.invalid>")])
+    headers.append(("Message-ID", f"<{fingerprint}{INVENTED_DOMAIN}>"))
+    lines = "".join(f"{name}: {value}\n" for name, value in headers)
     return lines.encode() + message.as_bytes()

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from dedup_assets.ids import digest
 from dedup_assets.records import NormalisedText
-from dedup_assets.stages.boilerplate import queries
+from dedup_assets.stages.boilerplate import mail_queries, queries
 from dedup_assets.store import blobs
 from dedup_assets.text.boilerplate import BoilerplateModel, body
 
@@ -32,8 +32,13 @@ def load_texts_and_models(
     """Yields the text and the boilerplate model for each pair of content and source."""
     texts = blobs.load_packed(connection, blobs.texts, {content for content, _ in places})
     models = queries.load_models(connection, {source for _, source in places})
+    omitted = mail_queries.omitted_spans(connection, texts)
     for content, source in places:
-        yield blobs.unpack_text(texts[content]) if content in texts else NormalisedText(""), models.get(source, {})
+        text = blobs.unpack_text(texts[content]) if content in texts else NormalisedText("")
+        # A mail that has just been normalised again has the spans of its earlier text.
+        if content in omitted and omitted[content].text_digest == digest(text.text):
+            text.omitted = omitted[content].spans
+        yield text, models.get(source, {})
 
 
 def load_bodies(connection: Connection, documents: Collection[int]) -> dict[int, tuple[str, str]]:

@@ -1,7 +1,7 @@
 """Learns what each source repeats, and marks the documents that this affects.
 
-There are three steps: place documents in their sources, learn from the new ones, and sweep the earlier ones. Each
-leaves its mark in `sources`, so a run that is killed between two of them is finished by the next.
+Mails are tied to each other first. Then there are three steps: place documents in their sources, learn from the new
+ones, and sweep the earlier ones. Each leaves its mark in `sources`, so the next run finishes one that is killed.
 """
 
 from collections import defaultdict
@@ -16,6 +16,7 @@ from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, Report, Scope
 from dedup_assets.stages.boilerplate import queries
 from dedup_assets.stages.boilerplate.bodies import load_texts_and_models, source_id, source_name
+from dedup_assets.stages.boilerplate.mails import link_mails
 from dedup_assets.stages.boilerplate.queries import BoilerplateSource, SourceDocument
 from dedup_assets.stages.near_duplicate_groups.inputs import BOILERPLATE_VERSION, grouping_version, text_digest
 from dedup_assets.stages.near_duplicate_groups.queries import awaiting_grouping, mark_for_regrouping
@@ -54,6 +55,7 @@ def learn_boilerplate(home: Home, scope: Scope) -> Report:
     with home.ledger.read() as connection:
         waiting = awaiting_grouping(connection, grouping_version(home.settings), scope)
         due = set(connection.scalars(_DUE) if scope.deliveries is None else ())
+    report += link_mails(home, waiting)
     for batch in bulk.batched(waiting, 5_000):
         with home.ledger.write() as connection:
             due.update(_place(connection, batch, report))

@@ -16,6 +16,7 @@ from dedup_assets.invoices import InvoiceMatcher
 from dedup_assets.invoices.record import is_amended
 from dedup_assets.records import RECEIPT, DocumentState, Report, Scope
 from dedup_assets.settings import Settings
+from dedup_assets.stages.boilerplate import mail_queries
 from dedup_assets.stages.boilerplate.bodies import load_bodies
 from dedup_assets.stages.loaded_documents.holds import Standing, standings
 from dedup_assets.stages.loaded_documents.screening import Screening
@@ -102,6 +103,9 @@ def _load(connection: Connection, rows: Sequence[Loadable], settings: Settings, 
     replaced = outbox.superseded_by(connection, batch)
     standing = standings(connection, settings, screening, rows)
     digests = dict(_text_and_body_digests(connection, [row for row in rows if row.state == DocumentState.LIVE]))
+    threads = {
+        key: text_digest(thread) for key, (_, thread) in mail_queries.threads(connection, digests).items() if thread
+    }
 
     publications, stale = [], set()
     for row in rows:
@@ -110,6 +114,7 @@ def _load(connection: Connection, rows: Sequence[Loadable], settings: Settings, 
         now = _describe(row, matcher, sources.get(row.id, []), list(predecessors), standing[row.id])
         if row.id in digests:
             now.text_digest, now.body_digest = digests[row.id]
+            now.thread_digest = threads.get(row.id)
         elif before:
             # A successor that is loaded later is compared with the body that consumers were left with.
             now.body_digest = before.body_digest
@@ -187,7 +192,7 @@ def _changes(before: Published | None, now: Published) -> list[ChangeKind]:
     reworded = (before.text_digest, before.body_digest) != (now.text_digest, now.body_digest)
     conditions = {
         ChangeKind.HELD: now.held and not before.held,
-        ChangeKind.UPDATED: reworded or _amended(before, now),
+        ChangeKind.UPDATED: reworded or before.thread_digest != now.thread_digest or _amended(before, now),
         ChangeKind.RELEASED: before.held and not now.held,
         ChangeKind.SOURCES_CHANGED: before.sources != now.sources,
         ChangeKind.REGROUPED: before.principal != now.principal,

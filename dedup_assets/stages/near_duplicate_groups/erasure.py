@@ -12,6 +12,7 @@ from dedup_assets.stages.boilerplate.queries import content_and_source, load_mod
 from dedup_assets.stages.near_duplicate_groups import queries
 from dedup_assets.store.schema.similarity import placements, segments, sources
 from dedup_assets.store.sql.bulk import KEYS, batched, for_keys
+from dedup_assets.text.boilerplate import content_paragraphs
 
 INDEX_FOLDER = "bands"
 
@@ -38,7 +39,7 @@ def _erase_from_sources(connection: Connection, ids: Collection[int]) -> None:
     shrunk: dict[int, dict[str, int]] = {}
     for batch in batched([(content, source) for content, source in places if source and source in models], 200):
         for (_, source), (text, _) in zip(batch, load_texts_and_models(connection, batch), strict=True):
-            for paragraph in models[source].keys() & text.paragraphs():
+            for paragraph in models[source].keys() & {*text.paragraphs(), *content_paragraphs(text)}:
                 del shrunk.setdefault(source, models[source])[paragraph]
     save_models(connection, shrunk, learned=0)
     for_keys(connection, delete(placements).where(placements.c.document.in_(KEYS)), ids)

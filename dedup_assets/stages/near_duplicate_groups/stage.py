@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, DocumentState, Report, Scope
+from dedup_assets.stages.boilerplate import mail_queries
 from dedup_assets.stages.near_duplicate_groups import queries
 from dedup_assets.stages.near_duplicate_groups.inputs import grouping_version, load_grouping_inputs
 from dedup_assets.stages.near_duplicate_groups.queries import DocumentToGroup
@@ -49,7 +50,7 @@ def warm_up() -> None:
 
 def _load_ready(connection: Connection, ids: list[int], current: str) -> list[DocumentToGroup]:
     """Leaves out those that another run has grouped meanwhile, and those that `boilerplate` has yet to see."""
-    found = queries.load(connection, ids)
+    found = queries.load(connection, set(ids) - {each.id for each in mail_queries.outdated(connection, ids)})
     return [each for each in found if each.grouped != current and (each.source is not None or not _matchable(each))]
 
 
