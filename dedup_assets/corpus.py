@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from dedup_assets.actions import decision_log, decisions, handoff, lifecycle, stacks
+from dedup_assets.actions import datasets, decision_log, decisions, handoff, lifecycle, stacks
 from dedup_assets.actions.adding import Upload, Uploader, UploadSource, Verdict, neighbours_of
 from dedup_assets.errors import FetchError, UsageError
 from dedup_assets.home import Home
@@ -19,10 +19,12 @@ from dedup_assets.reports import entities, tables
 from dedup_assets.reports.audit import Audit, audit
 from dedup_assets.reports.changes import Change, change_pages
 from dedup_assets.reports.choices import ChangeView, Keep, TableName
+from dedup_assets.reports.dataset_rows import RowsQuery, chosen_rows
 from dedup_assets.reports.explain import Explanation, explain, subject_named
 from dedup_assets.reports.explain_pair import explain_pair
 from dedup_assets.reports.lookup import lookup
 from dedup_assets.reports.originals import original_bytes
+from dedup_assets.reports.run_summary import RunSummary
 from dedup_assets.reports.stats import Stats, stats
 from dedup_assets.settings import Settings, load_settings, normalise_owner
 from dedup_assets.store.sql.bulk import batched
@@ -111,6 +113,33 @@ class Corpus:
             raise UsageError("add_many takes several sources; use add for one")
         uploads = (each if isinstance(each, Upload) else Upload(each, owner, metadata) for each in sources)
         return [verdict for batch in batched(uploads, _BATCH) for verdict in self._adder.add(batch, force=force)]
+
+    def add_dataset(
+        self,
+        *sources: str | os.PathLike[str],
+        text_column: str = "text",
+        id_column: str | None = None,
+        owner: str = "default",
+        owner_column: str | None = None,
+    ) -> RunSummary:
+        """Stores the text of each row of these tables, folders or globs, and counts the outcomes."""
+        columns = {"text_column": text_column, "id_column": id_column, "owner_column": owner_column}
+        return datasets.add_dataset(self._home, list(map(os.fspath, sources)), owner, columns)
+
+    def rows(
+        self,
+        *sources: str | os.PathLike[str],
+        owner: str | None = None,
+        one_per_group: bool = False,
+        keep: Keep | None = None,
+    ) -> "pa.Table":
+        """Reads the own rows of these data sets, or of all, each text once. A warning says how many are left out."""
+        from dedup_assets.tabular.arrow_writing import to_arrow
+
+        query = RowsQuery(list(map(os.fspath, sources)), Selection(_named(owner)), one_per_group, keep)
+        with chosen_rows(self._home, query) as chosen:
+            _warn_left_out(chosen.note(), chosen.left_out.total())
+            return to_arrow(chosen.parts)
 
     def lookup(self, source: UploadSource, *, owner: str | None = "default") -> Verdict:
         """Says what `add` would say, without storing anything. Archives and attachments are not looked into."""

@@ -91,6 +91,8 @@ class Item(Struct, kw_only=True):
     skip: tuple[str, str] | None = None
     """A reason and a sentence, for an item that the feed lists but will not give (a bad row, a link out)."""
     flags: tuple[str, ...] = ()
+    shard: str = ""
+    """The file of a data set that holds it. Items of two shards are two items, even if they have one source id."""
 
 
 class Kind(StrEnum):

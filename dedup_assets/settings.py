@@ -50,7 +50,7 @@ class FeedSettings(SettingsSection):
     location: str
     """A folder, file, manifest, link, bucket (`s3://...`) or mailbox (`imaps://user@host`)."""
     kind: str = "auto"
-    """`auto` goes by the location; or `manifest`, or `package.module:Class` for a feed of one's own."""
+    """`auto` goes by the location; or `manifest`, `dataset`, `sitemap`, or `package.module:Class` for one's own."""
     mode: Literal["inbox", "mirror"] = "inbox"
     max_retired_share: Share = 0.1
     owner: Owner = "default"

@@ -1,6 +1,6 @@
 """Makes the feeds that a command names, and tests a feed without storing anything."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from datetime import date
 from itertools import islice
@@ -41,16 +41,16 @@ def standing_feeds(settings: Settings, names: Sequence[str] = ()) -> list[FeedSe
 
 
 def given_feeds(
-    settings: Settings, sources: Sequence[str], manifests: Sequence[str], name: str | None, owner: str | None
+    settings: Settings, sources: Mapping[str, Sequence[str]], name: str | None, owner: str | None
 ) -> list[FeedSettings]:
-    """Makes a feed for each source and manifest. Under a standing feed's name it takes that one's settings."""
+    """Makes a feed for each source of each kind. Under a standing feed's name it takes that one's settings."""
     if owner is not None and not owner.strip():
         raise UsageError("--owner is empty")
-    if "" in (*sources, *manifests):
+    given = [(source_location(each), kind) for kind, named in sources.items() for each in named]
+    if any("" in named for named in sources.values()):
         raise UsageError("a SOURCE or manifest is empty: name a folder, file or link")
     standing = {feed.name: feed for feed in settings.feeds}
-    given = [(each, "auto") for each in sources] + [(each, "manifest") for each in manifests]
-    made = [FeedSettings(name=name or "", location=_location(each), kind=kind).resolved(Path()) for each, kind in given]
+    made = [FeedSettings(name=name or "", location=each, kind=kind).resolved(Path()) for each, kind in given]
     # A standing feed without a name is named by its location, just as these are.
     made = [_with_settings_of(standing[feed.name], feed) if feed.name in standing else feed for feed in made]
     if owner is not None:
@@ -58,13 +58,15 @@ def given_feeds(
     return list({(feed.location, feed.kind): feed for feed in made}.values())
 
 
-def _location(source: str) -> str:
+def source_location(source: str) -> str:
     return source if "://" in source else location_of_path(str(Path(source).expanduser().resolve()))
 
 
 def _with_settings_of(standing: FeedSettings, given: FeedSettings) -> FeedSettings:
-    changed: dict[str, object] = {"location": given.location, "kind": given.kind, "mode": "inbox"}
-    if (standing.kind, _server(standing.location)) != (given.kind, _server(given.location)):
+    is_same = standing.kind == "dataset" or (standing.kind == "sitemap" and standing.location == given.location)
+    kind = standing.kind if is_same and given.kind == "auto" else given.kind
+    changed: dict[str, object] = {"location": given.location, "kind": kind, "mode": "inbox"}
+    if (standing.kind, _server(standing.location)) != (kind, _server(given.location)):
         # Options belong to one kind of feed, and credentials to one server.
         changed |= {"options": {}, "headers_env": {}}
     return standing.model_copy(update=changed)
@@ -77,9 +79,9 @@ def _server(location: str) -> list[str]:
 def require_listable(settings: Settings, feed: FeedSettings) -> None:
     """Raises UsageError if a source that the caller has just named cannot be listed at all.
 
-    A remote manifest is left to the run's own listing: trying it means downloading it, and a link may work only once.
+    A remote table or sitemap is left to the run: trying it means downloading it, and a link may work only once.
     """
-    if feed.kind == "manifest" and location_kind(feed.location) is not LocationKind.DISK:
+    if feed.kind in ("manifest", "dataset", "sitemap") and location_kind(feed.location) is not LocationKind.DISK:
         require_valid(settings, feed)
     elif problem := preview_feed(settings, feed, 1, fetch=False).problem:
         raise UsageError(problem)

@@ -5,7 +5,18 @@ from typing import Annotated
 
 import typer
 
-from dedup_assets.cli import auditing, checking, deciding, explaining, exporting, lifecycle, running, setup, terminal
+from dedup_assets.cli import (
+    auditing,
+    checking,
+    deciding,
+    explaining,
+    exporting,
+    lifecycle,
+    processing,
+    running,
+    setup,
+    terminal,
+)
 from dedup_assets.cli.invocation import ConfigOption, HomeOption, Invocation, add_commands
 from dedup_assets.cli.status import ExitStatus, report_error
 
@@ -13,7 +24,13 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings=
 
 add_commands(app, running.run, explaining.explain, explaining.stats, exporting.export, checking.check, checking.trace)
 add_commands(
-    app, lifecycle.delete, lifecycle.restore, lifecycle.split, running.retry, running.reprocess, running.handoff
+    app,
+    lifecycle.delete,
+    lifecycle.restore,
+    lifecycle.split,
+    processing.retry,
+    processing.reprocess,
+    processing.handoff,
 )
 add_commands(app, auditing.audit, setup.init, setup.ui, setup.review, setup.copy_home)
 app.add_typer(deciding.app, name="decide")

@@ -9,7 +9,7 @@ import typer
 
 from dedup_assets.cli import terminal
 from dedup_assets.cli.invocation import Invocation, JsonOption, OwnerOption, add_commands, open_home, parse_selection
-from dedup_assets.cli.running import hand_off
+from dedup_assets.cli.processing import hand_off
 from dedup_assets.errors import OvertakenError, UsageError
 
 if TYPE_CHECKING:

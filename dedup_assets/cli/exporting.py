@@ -3,9 +3,9 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Annotated, get_args
+from typing import IO, TYPE_CHECKING, Annotated, get_args
 
 import typer
 
@@ -20,21 +20,28 @@ from dedup_assets.cli.invocation import (
     parse_selection,
 )
 from dedup_assets.errors import UsageError
-from dedup_assets.reports.choices import ChangeView, FileFormat, Keep, TableName
+from dedup_assets.reports.choices import ChangeView, ExportName, FileFormat, Keep
 from dedup_assets.reports.wording import pluralise
 
-_TABLES = ", ".join(get_args(TableName))
+if TYPE_CHECKING:
+    from dedup_assets.reports.dataset_rows import RowsQuery
+    from dedup_assets.settings import Settings
+
+_TABLES = ", ".join(get_args(ExportName))
 
 
 def export(
     invocation: Invocation,
-    table: Annotated[TableName, typer.Argument(metavar="TABLE", help=_TABLES, case_sensitive=False)],
+    table: Annotated[ExportName, typer.Argument(metavar="TABLE", help=_TABLES, case_sensitive=False)],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="[default: standard output]")
     ] = None,
     file_format: Annotated[
         FileFormat | None,
         typer.Option("--format", case_sensitive=False, help="[default: by FILE's ending, else jsonl]"),
+    ] = None,
+    feed: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only the rows of this data set, by name or path.")
     ] = None,
     owner: OwnerOption = None,
     day: DayOption = None,
@@ -56,13 +63,23 @@ def export(
     from dedup_assets.reports import tables
 
     settings = invocation.settings()
-    query = tables.TableQuery(table, parse_selection(settings, owner, day, first, last), one_per_group, after, keep)
+    selection = parse_selection(settings, owner, day, first, last)
+    if feed and table != "rows":
+        raise UsageError(f"--feed applies to rows, not to {table}")
     if view == "payables" and table != "changes":
         raise UsageError(f"--view applies to changes, not to {table}")
     output = None if output == Path("-") else output
     file_format = file_format or _format_of(output)
     if file_format == "parquet" and output is None and sys.stdout.isatty():
         raise UsageError("Parquet is not for a terminal: give --output FILE")
+    if table == "rows":
+        from dedup_assets.reports.dataset_rows import RowsQuery
+
+        if after:
+            raise UsageError("a cursor applies to changes, not to rows")
+        _export_rows(settings, RowsQuery(feed or (), selection, one_per_group, keep), file_format, output)
+        return
+    query = tables.TableQuery(table, selection, one_per_group, after, keep)
     with open_home(settings) as home:
         if view == "payables":
             from dedup_assets.actions.handoff import payable_pages
@@ -76,6 +93,15 @@ def export(
         with atomic_write(output) as file:
             written = tables.write(table, rows, file_format, file)
     terminal.echo_stderr(f"{pluralise(written, 'row')} written to {output}")
+
+
+def _export_rows(settings: "Settings", query: "RowsQuery", file_format: FileFormat, output: Path | None) -> None:
+    from dedup_assets.reports.dataset_rows import chosen_rows
+
+    target = atomic_write(output) if output else nullcontext(sys.stdout.buffer)
+    with open_home(settings) as home, target as file, chosen_rows(home, query) as rows:
+        rows.write(file_format, file)
+    terminal.echo_stderr(f"{pluralise(rows.kept, 'row')} written{f' to {output}' * bool(output)}; {rows.note()}")
 
 
 def _format_of(output: Path | None) -> FileFormat:

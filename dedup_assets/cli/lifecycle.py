@@ -7,7 +7,7 @@ import typer
 from dedup_assets.cli import terminal
 from dedup_assets.cli.deciding import ByOption, SeenOption, announce, login_name
 from dedup_assets.cli.invocation import Invocation, JsonOption, open_home, parse_selection
-from dedup_assets.cli.running import hand_off, process
+from dedup_assets.cli.processing import hand_off, process
 from dedup_assets.cli.status import ExitStatus
 from dedup_assets.errors import UsageError
 from dedup_assets.reports.wording import pluralise

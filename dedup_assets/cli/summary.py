@@ -31,6 +31,9 @@ def show(invocation: Invocation, receipt: RunSummary, listings: Sequence[Listing
         terminal.table(_rows(receipt))
     elif not listings:
         terminal.echo("Nothing is waiting, and no feed is named: give a SOURCE, or list standing feeds in dedup.toml.")
+    elif shards := sum(len(listing.unchanged_shards) for listing in listings):
+        unchanged = pluralise(shards, "unchanged shard")
+        terminal.echo(f"Nothing new in {unchanged}, and among {pluralise(listed['listed'], 'item')} listed.")
     else:
         terminal.echo(f"Nothing new among {pluralise(listed['listed'], 'item')} listed.")
     if listed["gone"]:
@@ -39,7 +42,7 @@ def show(invocation: Invocation, receipt: RunSummary, listings: Sequence[Listing
         terminal.echo()
     for trouble in receipt.troubles:
         terminal.echo(f"  {trouble.kind}: {trouble.location}: {trouble.cause}", "yellow")
-    if steps := _next_steps(invocation, receipt, history=bool(history)):
+    if steps := _next_steps(invocation, receipt, history=bool(history), rows=any(each.is_dataset for each in listings)):
         terminal.heading("Next")
         terminal.table(steps)
 
@@ -76,11 +79,12 @@ def _rows(receipt: RunSummary) -> list[tuple[str, int, str]]:
     ]
 
 
-def _next_steps(invocation: Invocation, receipt: RunSummary, *, history: bool) -> list[tuple[str, str]]:
+def _next_steps(invocation: Invocation, receipt: RunSummary, *, history: bool, rows: bool) -> list[tuple[str, str]]:
     failed = pluralise(receipt.being_retried, "failed fetch", "failed fetches")
     steps = [
         (receipt.being_retried, ["retry"], f"try {failed} now; later runs do so too"),
         (receipt.delivered and history, ["audit"], "what was likely paid twice"),
+        (receipt.delivered and rows, ["export", "rows"], "the data set's own rows, each text once"),
         (receipt.delivered, ["export", "documents"], "each document once"),
         (receipt.delivered, ["explain", "FILE"], "what became of a file, and why"),
         (receipt.delivered, ["review"], "compare near-duplicates, and decide reviews"),

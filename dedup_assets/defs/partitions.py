@@ -49,7 +49,7 @@ def first_day(home: Home) -> date:
 def _days_in_feeds(home: Home) -> Iterator[date]:
     deadline = time.monotonic() + _PREVIEW_SECONDS
     for feed in home.settings.feeds:
-        if feed.kind == "manifest" or (feed.kind == "auto" and feed.date_pattern):
+        if feed.kind == "manifest" or (feed.kind in ("auto", "dataset") and feed.date_pattern):
             with suppress(DedupError):  # the check `feeds_listed` reports it
                 items = with_owner_and_day(feed, home.feed(home.use_feed(feed)).items(Cursor(None)))
                 yield from (item.day for item in takewhile(lambda _: time.monotonic() < deadline, items) if item.day)

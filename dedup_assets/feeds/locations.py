@@ -40,7 +40,8 @@ def path_finder(feed: FeedSettings) -> PathFinder:
 
     It uses only what the ledger keeps of an item, so that a day can be replayed.
     """
-    if feed.kind == "auto" and location_kind(feed.location) is LocationKind.MAILBOX:
+    # A data set applies them to its shards, and its rows have no paths.
+    if feed.kind == "dataset" or (feed.kind == "auto" and location_kind(feed.location) is LocationKind.MAILBOX):
         return lambda item: None
     public = redact(feed.location)
     folder = public.partition("?")[0].rpartition("/")[0] + "/"
@@ -53,5 +54,7 @@ def path_finder(feed: FeedSettings) -> PathFinder:
             return unquote(_LINK_PATH.findall(location)[0])
         return location.removeprefix(folder)
 
-    by_location = feed.kind == "manifest" or (feed.kind == "auto" and location_kind(feed.location) is LocationKind.WEB)
+    by_location = feed.kind in ("manifest", "sitemap") or (
+        feed.kind == "auto" and location_kind(feed.location) is LocationKind.WEB
+    )
     return path_of if by_location else lambda item: item.source_id

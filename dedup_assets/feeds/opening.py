@@ -13,7 +13,11 @@ from dedup_assets.plugins import load_plugin
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
 
-_MANIFEST = "dedup_assets.feeds.manifest.feed:ManifestFeed"
+_BY_KIND = {
+    "manifest": "dedup_assets.feeds.manifest.feed:ManifestFeed",
+    "dataset": "dedup_assets.feeds.dataset.feed:DatasetFeed",
+    "sitemap": "dedup_assets.feeds.sitemap.feed:SitemapFeed",
+}
 _BY_PLACE = {
     LocationKind.DISK: "dedup_assets.feeds.folder.feed:FolderFeed",
     LocationKind.WEB: "dedup_assets.feeds.web.feed:LinkFeed",
@@ -28,16 +32,16 @@ def open_feed(feed: FeedSettings, settings: Settings) -> Feed:
     A feed in its public form gets its credentials back if `settings.feeds` has the original.
     """
     feed = next((real for real in settings.feeds if redact_settings(real) == feed), feed)
-    if feed.kind not in ("auto", "manifest") and ":" not in feed.kind:
-        raise UsageError(f"{feed.kind!r} is no kind of feed: use auto, manifest or package.module:Class")
+    if feed.kind not in ("auto", *_BY_KIND) and ":" not in feed.kind:
+        raise UsageError(f"{feed.kind!r} is no kind of feed: use auto, {', '.join(_BY_KIND)} or package.module:Class")
     if feed.owner_pattern:
         owner_regex(feed.owner_pattern)
     if feed.date_pattern:
         date_regex(feed.date_pattern)
-    built_in = {"auto": _BY_PLACE[location_kind(feed.location)], "manifest": _MANIFEST}
+    built_in = {"auto": _BY_PLACE[location_kind(feed.location)], **_BY_KIND}
     opened: Feed = load_plugin(built_in.get(feed.kind, feed.kind))(feed, settings)
-    # The built-in feeds redact their items themselves.
-    return opened if feed.kind in (*built_in, given.KIND) else RedactingFeed(opened)
+    # These redact their items themselves.
+    return opened if feed.kind in ("auto", "manifest", "dataset", given.KIND) else RedactingFeed(opened)
 
 
 def fetch_threads(feed: Feed, items: Iterable[Item]) -> int:

@@ -20,25 +20,35 @@ class StorageOptions(Options, frozen=True):
     """More such arguments, and the variables that hold their values."""
 
 
-class ManifestOptions(StorageOptions, frozen=True):
+class TableOptions(StorageOptions, frozen=True):
     hosts: tuple[str, ...] = ()
-    """The hosts that get the feed's headers, besides the manifest's own."""
-    buckets: tuple[str, ...] = ()
-    """The buckets or prefixes that a remote manifest may name, besides its own bucket."""
-    prefer: Literal["location", "text"] | None = None
-    """Which is the document in a row that has both."""
+    """The hosts that get the feed's headers, besides the table's own."""
     encoding: str | None = None
     """Of a CSV file. Unset, it is detected."""
-    columns: dict[str, str] = {}
-    """Fields, and the columns that hold them. An empty name says that there is no such column."""
-    currency: str | None = None
-    """Of the invoices whose rows name none."""
 
     def __post_init__(self) -> None:
         try:
             "".encode(self.encoding or "utf-8")
         except LookupError as error:
             raise ValueError(str(error)) from error
+
+
+class DatasetOptions(TableOptions, frozen=True):
+    text_column: str = "text"
+    id_column: str | None = None
+    """Unset, it is `id` in the rows that have one."""
+    owner_column: str | None = None
+
+
+class ManifestOptions(TableOptions, frozen=True):
+    buckets: tuple[str, ...] = ()
+    """The buckets or prefixes that a remote manifest may name, besides its own bucket."""
+    prefer: Literal["location", "text"] | None = None
+    """Which is the document in a row that has both."""
+    columns: dict[str, str] = {}
+    """Fields, and the columns that hold them. An empty name says that there is no such column."""
+    currency: str | None = None
+    """Of the invoices whose rows name none."""
 
 
 Checked = TypeVar("Checked", bound=Options)

@@ -1,4 +1,4 @@
-"""Wraps a user's own feed, whose items may hold credentials in any field."""
+"""Wraps a feed, such as a user's own, whose items may hold credentials in any field."""
 
 import threading
 from collections.abc import Iterator

@@ -3,6 +3,7 @@
 from typing import Literal
 
 TableName = Literal["deliveries", "documents", "reviews", "relations", "blocks", "changes"]
+ExportName = Literal[TableName, "rows"]
 FileFormat = Literal["jsonl", "csv", "parquet"]
 ChangeView = Literal["index", "payables"]
 Keep = Literal["earliest", "newest", "longest"]

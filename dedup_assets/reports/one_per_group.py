@@ -1,6 +1,6 @@
 """Chooses the documents that stand for their groups in a table."""
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 
 from sqlalchemy import Connection, select
 
@@ -17,15 +17,22 @@ _BEST_FIRST = {
 }
 
 
-def left_out(connection: Connection, selection: Selection, keep: Keep) -> set[int]:
-    """Finds the row ids of the documents that another one stands for. That one is selected too, so no group is lost."""
+def left_out(connection: Connection, selection: Selection, keep: Keep, among: Container[int] | None = None) -> set[int]:
+    """Finds the row ids of the documents that another one stands for. That one is selected too, so no group is lost.
+
+    Only the documents `among` these row ids count, if any are given.
+    """
     rows = connection.execute(
         select(*documents.c["id", "principal", "invoices"])
         .join_from(documents, contents, contents.c.id == documents.c.content)
         .where(EXPORTED, documents.c.principal.is_not(None), *selection.of(documents))
         .order_by(*_BEST_FIRST[keep])
     )
-    keys = {row_id: (principal, _invoice_key(row_id, invoices)) for row_id, principal, invoices in rows}
+    keys = {
+        row_id: (principal, _invoice_key(row_id, invoices))
+        for row_id, principal, invoices in rows
+        if among is None or row_id in among
+    }
     kept = {key: row_id for row_id, key in reversed(keys.items())}
     return keys.keys() - kept.values()
 

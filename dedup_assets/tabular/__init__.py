@@ -1,1 +1,1 @@
-"""Tables as people save them, in CSV or in a workbook: where the header is, and the rows under it."""
+"""Tables as people and programs save them: where the header is, the rows under it, and writing rows back."""

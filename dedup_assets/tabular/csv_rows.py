@@ -4,15 +4,19 @@ import csv
 import logging
 from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
+from io import TextIOWrapper
 from itertools import islice, zip_longest
 from pathlib import Path
 
+from dedup_assets.tabular.streams import open_stream
 from dedup_assets.tabular.table import (
     FENCE,
     TITLE_LINES,
     BadRow,
     Cells,
+    DamagedTableError,
     Header,
     NumberedRows,
     Table,
@@ -29,27 +33,38 @@ _ENCODINGS_ELSEWHERE = ("cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949"
 log = logging.getLogger(__name__)
 
 
-def csv_table(path: Path, vocabulary: Vocabulary, encoding: str | None) -> Table:
+def csv_table(path: Path, vocabulary: Vocabulary, encoding: str | None, *, exact: bool) -> Table:
     csv.field_size_limit(2**31 - 1)
-    opened = partial(path.open, encoding=encoding or _encoding(path), errors="backslashreplace", newline="")
+    opened = partial(_open_text, path, encoding or _encoding(path))
     with opened() as file:
         top = list(islice(file, TITLE_LINES))
     header = find_header(_candidates(top, vocabulary), vocabulary)
     names = vocabulary.names(tuple(header.cells))
+    # The header shows whether the space after a separator is layout.
+    spaced = header.separator != " " and (not exact or f"{header.separator} " in top[header.line - 1])
+    # Files that were joined repeat their header. In a single column, the same word may be a text.
+    no_rows = [[]] if exact and len(names) == 1 else [header.cells, [FENCE], *[[]] * exact]
 
     def rows() -> NumberedRows:
         with opened() as file:
-            for line, cells in _records(islice(file, header.line, None), header):
+            for line, cells in _records(islice(file, header.line, None), header, spaced):
                 if isinstance(cells, BadRow):
                     yield line, cells
-                elif cells not in (header.cells, [FENCE]):  # Files that were joined repeat their header.
+                elif cells not in no_rows:
                     yield line, _row(cells, names, header.separator)
 
     return Table(names, rows, [_split(line, header.separator) for line in top[: header.line - 1]])
 
 
+@contextmanager
+def _open_text(path: Path, encoding: str) -> Iterator[TextIOWrapper]:
+    with open_stream(path) as stream, TextIOWrapper(stream, encoding, "backslashreplace", newline="") as file:
+        yield file
+
+
 def _encoding(path: Path) -> str:
-    with path.open("rb") as file:
+    sample = None
+    with suppress(DamagedTableError), open_stream(path) as file:  # The rows before a fault come first.
         blocks = iter(partial(file.read, _SAMPLE_SIZE), b"")
         sample = next((block + file.read(4096) for block in blocks if not block.isascii() or b"\0" in block), None)
     if sample is None:
@@ -81,7 +96,7 @@ def _split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=separator != " "), [])
 
 
-def _records(lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[str] | BadRow]]:
+def _records(lines: Iterator[str], header: Header, spaced: bool) -> Iterator[tuple[int, list[str] | BadRow]]:
     """Yields each record with its first line. A quote that is left open costs its own line, and swallows no others."""
     taken: list[str] = []
     put_back: deque[str] = deque()
@@ -93,7 +108,7 @@ def _records(lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[s
     number = header.line + 1
     while True:
         separator = header.separator
-        reader = csv.reader(iter(take, None), delimiter=separator, skipinitialspace=separator != " ", strict=True)
+        reader = csv.reader(iter(take, None), delimiter=separator, skipinitialspace=spaced, strict=True)
         try:
             for cells in reader:
                 yield number, cells
@@ -101,7 +116,10 @@ def _records(lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[s
                 taken.clear()
             return
         except csv.Error:
-            if taken[0].count('"') % 2:
+            bare = taken[0].rstrip("\r\n").split(separator)
+            if separator == "\t" and len(bare) == len(header.cells):
+                yield number, bare  # Many programs write TSV without quoting, so a quote is a part of the text.
+            elif taken[0].count('"') % 2:
                 yield number, BadRow('a quote (") in it is not closed, or not doubled', taken[0])
             else:
                 yield number, _split(taken[0], separator)

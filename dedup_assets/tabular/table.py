@@ -1,9 +1,12 @@
 """A table, and how its header is told from the titles above it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from msgspec import Struct
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 TITLE_LINES = 100
 """The header is looked for in this many lines."""
@@ -28,12 +31,25 @@ class TableError(Exception):
     """The file as a whole cannot be understood."""
 
 
+class DamagedTableError(TableError):
+    """The file ends early, or cannot be unpacked beyond some point."""
+
+
+class ArrowRows(NamedTuple):
+    schema: "pa.Schema"
+    batches: Callable[[], Iterator["pa.RecordBatch"]]
+
+
 class Table(NamedTuple):
     names: tuple[str, ...]
     rows: Callable[[], NumberedRows]
     """Reads the rows, from the first, each time that it is called."""
     titles: Sequence[Sequence[object]] = ()
     """The cells of the lines above the header."""
+    json_lines: Callable[[], Iterator[bytes]] | None = None
+    """Of JSON Lines: reads the same rows as they are written."""
+    arrow: ArrowRows | None = None
+    """Of Parquet: the same rows with their types."""
 
 
 EMPTY = Table((), lambda: iter(()))
@@ -62,11 +78,14 @@ def find_header(candidates: Iterable[Header], vocabulary: Vocabulary) -> Header:
     """Finds the line, and the way to split it, with the most known columns: a title may hold one by chance."""
     best: Header | None = None
     most, nearest = 0, (0, vocabulary.problem(()))
+    widest: tuple[str, ...] = ()
     for each in candidates:
         if best and each.line > best.line + 10:
             break
         names = vocabulary.names(tuple(each.cells))
         known = vocabulary.known(names)
+        if each.line == 1 and each.separator not in (":", " "):
+            widest = max(widest, names, key=len)
         is_prose = each.separator in (":", " ") and (known < 2 or 2 * known < len(names) or best)
         if is_prose or known <= most:
             continue
@@ -75,7 +94,7 @@ def find_header(candidates: Iterable[Header], vocabulary: Vocabulary) -> Header:
         elif known > nearest[0]:
             nearest = known, problem
     if not best:
-        raise TableError(nearest[1])
+        raise TableError(nearest[1] if nearest[0] else vocabulary.problem(widest) or nearest[1])
     return best
 
 

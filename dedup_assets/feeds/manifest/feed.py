@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING, Any
 
 from dedup_assets.errors import DedupError, FeedError, FetchError, RefusedError, UsageError
@@ -17,11 +17,12 @@ from dedup_assets.feeds.manifest.columns import ManifestColumns
 from dedup_assets.feeds.manifest.invoice_rows import InvoiceRows, LoadReport
 from dedup_assets.feeds.manifest.received import ReceivedDateParser
 from dedup_assets.feeds.manifest.rows import RowReader
-from dedup_assets.feeds.manifest.tables import open_manifest
 from dedup_assets.feeds.manifest.targets import LocationResolver
 from dedup_assets.feeds.options import ManifestOptions, read_options, wrong_setting
+from dedup_assets.feeds.table_files import downloaded, unchanging
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
+from dedup_assets.tabular.opening import open_table
 from dedup_assets.tabular.table import TableError
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class ManifestFeed(Feed):
     def items(self, cursor: Cursor) -> Iterator[Item]:
         try:
             with self._local_copy() as path:
-                table = open_manifest(path, self._columns, self._options.encoding)
+                table = open_table(path, self._columns, self._options.encoding)
 
                 def received() -> Iterator[Any]:
                     return (row.get("received") for _, row in table.rows() if isinstance(row, dict))
@@ -127,21 +128,13 @@ class ManifestFeed(Feed):
             path = Path(path_of_location(location))
             if path.exists() and not path.is_file():
                 raise TableError("it is a folder or a pipe, not a manifest file")
-            before = path.stat()
-            yield path
-            after = path.stat()
-            if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
-                raise FetchError(f"{self._name}: it changed while it was being read")
+            with unchanging(path):
+                yield path
             return
         is_link = self._place is LocationKind.WEB
         download = self._web.get(location, document=False) if is_link else self._objects.get(location, None)
         assert download, "a request without a validator has a body"
-        with TemporaryDirectory(prefix="manifest-") as folder, (path := Path(folder, "manifest")).open("wb") as copy:
-            for chunk in download.chunks:
-                copy.write(chunk)
-                if copy.tell() > self._settings.limits.fetch_size:
-                    raise FetchError(f"{self._name}: it is larger than limits.fetch_size")
-            copy.flush()
+        with downloaded(download, self._name, self._settings.limits) as path:
             yield path
 
     def _real_link(self, item: Item) -> str:

@@ -6,9 +6,9 @@ import stat
 from collections.abc import Mapping
 from typing import Any
 
-import msgspec
 from xxhash import xxh3_128_hexdigest
 
+from dedup_assets.feeds.cells import cell_text, digest_of, metadata_value, serialised
 from dedup_assets.feeds.credentials import redact, redact_name, redact_text, redact_values
 from dedup_assets.feeds.folder.disk import NOT_A_FILE, location_of_path, stamp_of, stat_or_none
 from dedup_assets.feeds.locations import LocationKind, location_kind
@@ -24,7 +24,6 @@ from dedup_assets.tabular.table import BadRow, Cells, is_empty
 
 _WARNINGS_SHOWN = 5
 _SHA256 = re.compile(r"(?:sha-?256[:=-])?([0-9a-f]{64})")
-_canonical = msgspec.json.Encoder(order="sorted", enc_hook=str).encode
 
 log = logging.getLogger(__name__)
 
@@ -65,9 +64,9 @@ class RowReader:
         return item
 
     def _read(self, item: Item, line: int, row: Cells, invoice: InvoiceRow | None = None) -> None:
-        item.source_id = redact_name(_text(row.pop("id", None)))
+        item.source_id = redact_name(cell_text(row.pop("id", None)))
         if "owner" in row:
-            item.owner = normalise_owner(_text(row.pop("owner")))
+            item.owner = normalise_owner(cell_text(row.pop("owner")))
         column = self._content_column(line, row)
         content = row.pop(column) if column else None
         if row:
@@ -76,13 +75,13 @@ class RowReader:
             item.metadata[UNDERSTOOD] = redact_values(invoice.fields)
         if column == "text":
             _set_inline_data(
-                item, "text", content if isinstance(content, bytes) else _serialised(content), item.metadata
+                item, "text", content if isinstance(content, bytes) else serialised(content), item.metadata
             )
         elif column:
-            self._locate(item, line, _text(content))
+            self._locate(item, line, cell_text(content))
         elif invoice:
             # Whatever else a later export says of it, such as that it is now cleared, it is the same row.
-            _set_inline_data(item, "fields", _serialised(invoice.identity), invoice.identity)
+            _set_inline_data(item, "fields", serialised(invoice.identity), invoice.identity)
         else:
             self._refuse(item, line, "it has neither a location nor text", item.metadata)
 
@@ -90,7 +89,7 @@ class RowReader:
         item.flags += ("fields_only", "baseline") if row.from_ledger else ("fields_only",)
         if by_id:
             # Two rows that say the same are two payments, so their bytes must not prove them copies.
-            _set_inline_data(item, "fields", _serialised(row.identity | {"id": item.source_id}), row.identity)
+            _set_inline_data(item, "fields", serialised(row.identity | {"id": item.source_id}), row.identity)
 
     def _content_column(self, line: int, row: Cells) -> str | None:
         filled = [name for name in CONTENT_COLUMNS if name in row and not is_empty(row[name])]
@@ -104,8 +103,8 @@ class RowReader:
         return filled[0] if filled else None
 
     def _describe(self, item: Item, line: int, row: Cells) -> None:
-        item.source_url = redact_name(_text(row.pop("source_url", None))) or None
-        if digest := _SHA256.fullmatch(_text(row.get("sha256")).lower()):
+        item.source_url = redact_name(cell_text(row.pop("source_url", None))) or None
+        if digest := _SHA256.fullmatch(cell_text(row.get("sha256")).lower()):
             item.sha256 = digest[1]
             del row["sha256"]
         if not is_empty(received := row.get("received")):
@@ -113,10 +112,10 @@ class RowReader:
                 item.day = self._days.day(received)
                 del row["received"]
             except UnclearDateError as error:
-                row["received_problem"] = problem = f"received {redact_text(_text(received))[:60]!r} {error}"
+                row["received_problem"] = problem = f"received {redact_text(cell_text(received))[:60]!r} {error}"
                 item.flags += ("unclear_date",)
                 self._warn(line, f"{problem}. The row is taken without a day")
-        item.metadata = {name: _metadata_value(cell) for name, cell in row.items() if not is_empty(cell)}
+        item.metadata = {name: metadata_value(cell) for name, cell in row.items() if not is_empty(cell)}
 
     def _locate(self, item: Item, line: int, cell: str) -> None:
         try:
@@ -133,7 +132,7 @@ class RowReader:
         as_written = is_local or (item.location == target and "://" not in cell)
         item.source_id = item.source_id or (cell.replace("\\", "/").removeprefix("./") if as_written else item.location)
         if not is_local:
-            item.stamp = _digest([item.location, item.sha256, item.day, item.metadata])
+            item.stamp = digest_of([item.location, item.sha256, item.day, item.metadata])
             item.recheck = self._feed.mode == "mirror"
             if item.location != target:
                 self._links[item.location] = target
@@ -145,7 +144,7 @@ class RowReader:
         """Gives a repeated id a suffix, made from what its row says and not from its position. Tells if it did."""
         if repeated := (item.owner, item.source_id) in self._seen:
             says = {} if UNDERSTOOD in item.metadata and not item.location else item.metadata
-            item.source_id += f"#{_digest([item.location or item.stamp, item.day, says])[:12]}"
+            item.source_id += f"#{digest_of([item.location or item.stamp, item.day, says])[:12]}"
         key = (item.owner, item.source_id)
         self._seen[key] = count = self._seen.get(key, 0) + 1
         if count > 1:
@@ -153,7 +152,7 @@ class RowReader:
         return repeated
 
     def _refuse(self, item: Item, line: int, problem: str, content: Any, reason: str = "bad_row") -> None:
-        item.source_id = item.source_id or f"row-{_digest(content)[:16]}"
+        item.source_id = item.source_id or f"row-{digest_of(content)[:16]}"
         item.skip = (reason, f"Line {line} of {self._name}: {problem}.")
         if reason == "bad_row":
             self._warn(line, f"skipped, as {problem}")
@@ -170,28 +169,4 @@ def _set_inline_data(item: Item, kind: str, content: str | bytes, says: Mapping[
     """Makes the item one that carries its bytes. Without an id, it is known by all that its row `says`."""
     data, item.encoding = (content.encode(errors="replace"), "utf-8") if isinstance(content, str) else (content, None)
     item.data, item.size, item.stamp = data, len(data), xxh3_128_hexdigest(data)
-    item.source_id = item.source_id or f"{kind}-{_digest([item.stamp, item.day, item.source_url, says])}"
-
-
-def _digest(value: Any) -> str:
-    return xxh3_128_hexdigest(_canonical(value))
-
-
-def _serialised(cell: Any) -> str:
-    return cell if isinstance(cell, str) else _canonical(cell).decode()
-
-
-def _text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell.strip()
-    if isinstance(cell, bytes):
-        return cell.decode(errors="backslashreplace").strip()
-    # One empty cell makes pandas turn a column of ids into floats.
-    return "" if is_empty(cell) else str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-
-
-def _metadata_value(cell: Any) -> Any:
-    """Returns the cell as a JSON value, with no credential in it."""
-    if isinstance(cell, str):
-        return redact_text(cell.strip())
-    return cell if isinstance(cell, int) else redact_values(msgspec.json.decode(_canonical(cell)))
+    item.source_id = item.source_id or f"{kind}-{digest_of([item.stamp, item.day, item.source_url, says])}"

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from dedup_assets import ids
 from dedup_assets.feeds import redact_values
-from dedup_assets.records import PURGED, Item, Outcome
+from dedup_assets.records import NO_OWNER, PURGED, Item, Outcome
 from dedup_assets.store.deliveries import GONE, LastListed
 from dedup_assets.store.files import StoredFile
 from dedup_assets.store.sql.storable import storable_json
@@ -34,6 +34,16 @@ def metadata_json(metadata: dict[str, Any]) -> str:
     """Encodes metadata as it is stored, with every link in it redacted."""
     encoded = storable_json(metadata)
     return storable_json(redact_values(msgspec.json.decode(encoded))) if "://" in encoded else encoded
+
+
+def item_key(feed: str, item: Item) -> str:
+    key = ids.item_id(feed, item.owner or NO_OWNER, item.source_id)
+    return ids.digest(key, item.shard) if item.shard else key
+
+
+def inline_stamp(sha256: bytes) -> str:
+    """Returns the stamp of an item that carries its bytes."""
+    return sha256[:12].hex()
 
 
 def listing_key(item_key: str, item: Item) -> str:

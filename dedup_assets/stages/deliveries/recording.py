@@ -20,6 +20,8 @@ from dedup_assets.settings import FeedSettings
 from dedup_assets.stages.deliveries.listed_items import (
     ListedItem,
     has_changed,
+    inline_stamp,
+    item_key,
     listing_key,
     may_have_new_bytes,
     metadata_json,
@@ -123,24 +125,21 @@ class Recorder:
         return named
 
     def key_of(self, item: Item) -> str:
-        return listing_key(self._item_key(item), item)
-
-    def _item_key(self, item: Item) -> str:
-        return ids.item_id(self.name, item.owner or NO_OWNER, item.source_id)
+        return listing_key(item_key(self.name, item), item)
 
     def _entry(self, item: Item) -> ListedItem:
         owner = storable_name(item.owner or NO_OWNER)
         day = item.day if item.day and FIRST_DAY <= item.day <= self._today else self._today
         skip = item.skip or first_failed_filter(self._filters, item, item.day or day)
         metadata = metadata_json(item.metadata)
-        item_key = self._item_key(item)
+        key = item_key(self.name, item)
         stored = None
         if item.data is not None and not skip:
             stored = StoredFile(owner, hashlib.sha256(item.data).digest(), len(item.data))
-            item.stamp = stored.sha256[:12].hex()
+            item.stamp = inline_stamp(stored.sha256)
         item.stamp = storable(item.stamp)
         digest = ids.digest(metadata, item.source_url or "", item.sha256 or "", skip[0] if skip else "")
-        return ListedItem(item, owner, item_key, listing_key(item_key, item), digest, day, metadata, skip, stored)
+        return ListedItem(item, owner, key, listing_key(key, item), digest, day, metadata, skip, stored)
 
     def _still_written(self, item: Item) -> bool:
         if item.modified is None:

@@ -1,10 +1,12 @@
 """Stage 1: lists the feeds, and records every new or changed item as a pending delivery."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING
+
+from toolz import groupby, merge
 
 from dedup_assets.errors import DedupError, FeedError, UsageError
 from dedup_assets.feeds import Cursor, redact_settings, redact_text
@@ -13,6 +15,7 @@ from dedup_assets.home import Home
 from dedup_assets.records import Item, Report
 from dedup_assets.settings import FeedSettings
 from dedup_assets.stages.deliveries.recording import Intent, ListedBatch, Recorder
+from dedup_assets.stages.mirrors.queries import items_of_shards
 from dedup_assets.stages.mirrors.removals import remove_dead_links, remove_unlisted
 from dedup_assets.stages.mirrors.replacements import awaiting_confirmation, release_withheld
 from dedup_assets.stages.threads import thread_map, write_behind
@@ -39,8 +42,11 @@ class Listing:
     problem: DedupError | None = None
     """Why the listing is not complete, or why a mirror's retirements wait. What was listed is recorded."""
     mirror: bool = False
+    is_dataset: bool = False
     history: "LoadReport | None" = None
     """How a manifest's invoices without files were understood."""
+    unchanged_shards: Set[str] = frozenset()
+    """The locations of a data set's files that were not read, as their rows have been listed before."""
 
 
 def list_feeds(
@@ -57,15 +63,23 @@ def list_feeds(
     # Of two copies, the one seen first founds the document. A microsecond a feed keeps the threads out of that.
     began = time.time()
     recorders = [Recorder(home, feed, intent, began + position * 1e-6) for position, feed in enumerate(feeds)]
-    return thread_map(lambda recorder: _list(home, recorder, on_new_items), recorders)
+    # Data sets take turns, so that their rows arrive in the order given and one batch of them is in memory.
+    lanes = groupby(lambda each: each.feed.kind == "dataset" or each, recorders).values()
+    done = thread_map(lambda lane: {each: _list(home, each, on_new_items) for each in lane}, list(lanes))
+    return list(map(merge(done).__getitem__, recorders))
 
 
 def _list(home: Home, recorder: Recorder, on_new_items: Callable[[], object]) -> Listing:
-    listing = Listing(recorder.name, recorder.counts, mirror=recorder.mirror)
+    listing = Listing(
+        recorder.name, recorder.counts, mirror=recorder.mirror, is_dataset=recorder.feed.kind == "dataset"
+    )
     with home.ledger.write() as connection:
         stored = origins.register(connection, redact_settings(recorder.feed))
-    # Only a listing from the start shows what has gone, or reaches what is to be forced.
-    cursor = Cursor(None if recorder.mirror or recorder.intent.force else stored)
+    # Only a listing from the start shows what has gone, unless the feed says what it passes over.
+    resumes = not recorder.mirror or listing.is_dataset
+    cursor = Cursor(
+        stored if resumes and not recorder.intent.force and not recorder.intent.confirm_retirement else None
+    )
 
     def prepared() -> Iterator[tuple[ListedBatch, str | None]]:
         items = _items(home, recorder, cursor, listing)
@@ -76,19 +90,24 @@ def _list(home: Home, recorder: Recorder, on_new_items: Callable[[], object]) ->
             yield recorder.prepare(batch), cursor.value
             home.progress("deliveries", listing.counts["listed"], None)
 
-    def save(step: tuple[ListedBatch, str | None]) -> None:
+    def save_cursor(reached: str | None) -> None:
         nonlocal stored
-        batch, reached = step
-        recorder.write(batch)
         if reached != stored and not listing.counts["waiting"]:
             with home.ledger.write() as connection:
                 origins.save_cursor(connection, recorder.origin, stored := reached)
+
+    def save(step: tuple[ListedBatch, str | None]) -> None:
+        batch, reached = step
+        recorder.write(batch)
+        # What a mirror has read has to be read again until the items that left it have been retired.
+        save_cursor(None if recorder.mirror and reached != stored else reached)
         if batch.changed:
             on_new_items()
 
     write_behind(save, prepared())
     if listing.mirror and listing.problem is None:
         _update_mirror(home, recorder, listing)
+        save_cursor(None if listing.problem else cursor.value)
     with home.ledger.write() as connection:
         origins.save_listing(connection, recorder.origin, str(listing.problem) if listing.problem else None)
     return listing
@@ -99,6 +118,7 @@ def _items(home: Home, recorder: Recorder, cursor: Cursor, listing: Listing) -> 
         feed = home.feed(recorder.origin, afresh=True)
         yield from with_owner_and_day(recorder.feed, feed.items(cursor))
         listing.history = getattr(feed, "load_report", None)
+        listing.unchanged_shards = getattr(feed, "unchanged_shards", frozenset())
     except DedupError as error:
         listing.problem = (UsageError if isinstance(error, UsageError) else FeedError)(redact_text(str(error)))
     except Exception as error:  # a user's own feed may raise anything
@@ -113,7 +133,8 @@ def _update_mirror(home: Home, recorder: Recorder, listing: Listing) -> None:
         try:
             if recorder.unidentified:
                 raise FeedError(f"{name}: nothing is retired while a row cannot be read")
-            gone = remove_unlisted(connection, name, share, recorder.items, recorder.seen_at)
+            listed = recorder.items | items_of_shards(connection, name, listing.unchanged_shards)
+            gone = remove_unlisted(connection, name, share, listed, recorder.seen_at)
             listing.counts["gone"] = gone + remove_dead_links(connection, name, share)
         except FeedError as error:
             listing.problem = error

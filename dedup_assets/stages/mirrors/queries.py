@@ -53,6 +53,14 @@ def held_items(connection: Connection, feed: str, before: float = math.inf) -> s
     return set(connection.scalars(statement))
 
 
+def items_of_shards(connection: Connection, feed: str, shards: Collection[str]) -> set[str]:
+    """Finds the items that a mirror holds at `shard#id`, for these locations of shards."""
+    if not shards:
+        return set()
+    held = connection.execute(select(*deliveries.c["item", "location"]).filter_by(feed=feed, root=None).where(_HOLDS))
+    return {item for item, location in held if location.rpartition("#")[0] in shards}
+
+
 def count_unread(connection: Connection, feed: str) -> int:
     """Counts the items of a mirror that have yet to be fetched or read."""
     statement = select(func.count(deliveries.c.item.distinct())).filter_by(feed=feed, root=None).where(_PENDING)

@@ -1,0 +1,1 @@
+"""Data sets: tables in which each row holds a text."""

@@ -1,0 +1,1 @@
+"""Sitemaps, as sitemaps.org describes them."""
