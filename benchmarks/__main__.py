@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import audit, commands, interactive, interfaces, links, pdfs, scale, text
+from benchmarks import audit, commands, interactive, interfaces, links, pdfs, scale, text, web_pages
 from benchmarks.bench import Bench
 
 BENCHMARKS = {
     "grouping": text.in_memory,
     "pdfs": pdfs.measure,
     "text": text.whole_command,
+    "pages": web_pages.measure,
     "links": links.measure,
     "interactive": interactive.measure,
     "interfaces": interfaces.measure,

@@ -53,6 +53,15 @@ class Bench:
         shutil.rmtree(self.work / name, ignore_errors=True)
         return self.work / name
 
+    def debian_files(self, packages: Iterable[str], pattern: str) -> list[Path]:
+        """Downloads and unpacks Debian's packages, and lists their files that match."""
+        unpacked = self.fresh("packages")
+        unpacked.mkdir()
+        subprocess.run(["apt-get", "download", *packages], cwd=unpacked, check=True)
+        for package in list(unpacked.glob("*.deb")):
+            subprocess.run(["dpkg-deb", "-x", package, unpacked], check=True)
+        return sorted(each for each in unpacked.rglob(pattern) if not each.is_symlink())
+
     def manifest(self, name: str, rows: Iterable[dict[str, Any]]) -> Path:
         path = self.work / name
         path.parent.mkdir(exist_ok=True)

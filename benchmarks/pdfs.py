@@ -2,7 +2,6 @@
 
 import random
 import shutil
-import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -24,13 +23,9 @@ COPIES = 0.3
 def originals(bench: Bench) -> Path:
     folder = bench.work / "pdfs"
     if not folder.exists():
-        unpacked = bench.fresh("packages")
-        unpacked.mkdir()
-        subprocess.run(["apt-get", "download", *PACKAGES], cwd=unpacked, check=True)
-        for package in list(unpacked.glob("*.deb")):
-            subprocess.run(["dpkg-deb", "-x", package, unpacked], check=True)
+        paths = bench.debian_files(PACKAGES, "*.pdf")
         folder.mkdir()
-        for number, path in enumerate(sorted(each for each in unpacked.rglob("*.pdf") if not each.is_symlink())):
+        for number, path in enumerate(paths):
             path.rename(folder / f"{number}-{path.name}")
     return folder
 

@@ -48,7 +48,7 @@ class BuiltinFormat(NamedTuple):
 _ODF = "application/vnd.oasis.opendocument."
 _IMAGE_TYPES = ("jpeg", "png", "apng", "tiff", "heic", "heif", "avif", "jp2", "jpx", "gif", "bmp", "webp")
 _IMAGE = BuiltinFormat("image", "image.reader", "2", uses_ocr=True)
-_ODT = BuiltinFormat("odt", "office.odf.odt", "1")
+_ODT = BuiltinFormat("odt", "office.odf.odt", "2")
 _CMS = (
     rb"(?s:\x30.{1,5}\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07[\x02\x03])"
     rb"|(?:\xef\xbb\xbf)?\s*(?:-----BEGIN [A-Z0-9 ]+-----\s+)?"
@@ -58,22 +58,22 @@ _CMS = (
 
 READERS = {
     "application/pdf": BuiltinFormat("pdf", "pdf.reader", "3", rb"%PDF-", uses_ocr=True, model_module="pdf.model"),
-    "text/html": BuiltinFormat("html", "html.reader", "2", model_module="html.model"),
-    "application/epub+zip": BuiltinFormat("epub", "html.epub", "1"),
-    "text/plain": BuiltinFormat("text", "text.plain", "2"),
-    "text/markdown": BuiltinFormat("markdown", "text.markdown", "2"),
+    "text/html": BuiltinFormat("html", "html.reader", "3", model_module="html.model"),
+    "application/epub+zip": BuiltinFormat("epub", "html.epub", "2"),
+    "text/plain": BuiltinFormat("text", "text.plain", "3"),
+    "text/markdown": BuiltinFormat("markdown", "text.markdown", "3"),
     "text/csv": BuiltinFormat("csv", "text.csv", "2"),
     "application/xml": BuiltinFormat("xml", "text.xml", "2"),
     "application/json": BuiltinFormat("json", "text.json", "2"),
-    OOXML + "wordprocessingml.document": BuiltinFormat("docx", "office.docx.reader", "2"),
-    OOXML + "presentationml.presentation": BuiltinFormat("pptx", "office.pptx", "3"),
-    OOXML + "spreadsheetml.sheet": BuiltinFormat("xlsx", "office.sheets.xlsx", "3"),
+    OOXML + "wordprocessingml.document": BuiltinFormat("docx", "office.docx.reader", "3"),
+    OOXML + "presentationml.presentation": BuiltinFormat("pptx", "office.pptx", "4"),
+    OOXML + "spreadsheetml.sheet": BuiltinFormat("xlsx", "office.sheets.xlsx", "4"),
     _ODF + "text": _ODT,
     _ODF + "text-template": _ODT,
-    _ODF + "spreadsheet": BuiltinFormat("ods", "office.odf.ods", "1"),
-    _ODF + "presentation": BuiltinFormat("odp", "office.odf.odp", "2"),
-    "application/msword": BuiltinFormat("doc", "office.doc.reader", "1"),
-    "application/rtf": BuiltinFormat("rtf", "office.rtf.reader", "1", rb"(?:\xef\xbb\xbf)?\s*\{\s*\\rtf"),
+    _ODF + "spreadsheet": BuiltinFormat("ods", "office.odf.ods", "2"),
+    _ODF + "presentation": BuiltinFormat("odp", "office.odf.odp", "3"),
+    "application/msword": BuiltinFormat("doc", "office.doc.reader", "2"),
+    "application/rtf": BuiltinFormat("rtf", "office.rtf.reader", "2", rb"(?:\xef\xbb\xbf)?\s*\{\s*\\rtf"),
     "application/vnd.ms-excel": BuiltinFormat("xls", "office.sheets.xls", "1"),
     "application/vnd.ms-excel.sheet.binary.macroEnabled.12": BuiltinFormat("xlsb", "office.sheets.xlsb", "1"),
     ZIP: BuiltinFormat("archive", "archive.zip", "2"),

@@ -11,6 +11,7 @@ from msgspec import Struct
 from dedup_assets.formats.base import Outline
 from dedup_assets.formats.inline import struck_out, subscript, superscript
 from dedup_assets.formats.model import MarkValue
+from dedup_assets.formats.text.code import is_monospaced, mark_monospaced_code
 from dedup_assets.records import Block, Kind, Structure
 
 Marks = Mapping[str, MarkValue]
@@ -71,6 +72,8 @@ class Writer:
         self.outline = Outline()
         self.page = 0
         self._cells: tuple[tuple[WrittenTable, TableCell], ...] = ()
+        self._monospaced: list[list[Block]] = [[]]
+        """Stretches of paragraphs. The last is still open."""
 
     def paragraph(
         self,
@@ -104,6 +107,10 @@ class Writer:
                 kind = Kind.CELL if self._cells else Kind.LIST_ITEM if label or bullet else kind
             at = next(((table.number, cell.row, cell.column) for table, cell in self._cells[-1:]), None)
             self.blocks.append(Block(kind, text, self.page, (), self.outline.path, at, (), int(indent), bool(bullet)))
+        if text and kind is Kind.PARAGRAPH and _is_monospaced(runs, marks):
+            self._monospaced[-1].append(self.blocks[-1])
+        elif self._monospaced[-1]:
+            self._monospaced.append([])
         self.links += dict.fromkeys(str(run.marks["link"]) for run in runs if "link" in run.marks)
         runs = [bullet, TextRun(" "), *runs] if bullet else runs
         for _, cell in reversed(self._cells):
@@ -130,7 +137,14 @@ class Writer:
         self.first_unknown = self.first_unknown or name
 
     def structure(self, media_type: str, title: str = "") -> Structure:
+        if self._monospaced[0]:
+            mark_monospaced_code(self.blocks, self._monospaced)
         return Structure(media_type=media_type, blocks=self.blocks, title=title, links=list(dict.fromkeys(self.links)))
+
+
+def _is_monospaced(runs: Iterable[TextRun], marks: Marks) -> bool:
+    fonts = (run.marks.get("font") or marks.get("font", "") for run in runs if run.text.strip())
+    return all(is_monospaced(str(font)) for font in fonts)
 
 
 def _spell_out(runs: Sequence[TextRun]) -> Iterator[TextRun]:

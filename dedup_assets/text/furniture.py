@@ -95,7 +95,7 @@ def learned_furniture(paragraphs: Sequence[str], frequencies: Mapping[str, int])
         at_an_edge = run[0] == 0 or run[-1] == len(paragraphs) - 1
         found.update(_menus(paragraphs, run, frequencies, LABELS_AT_AN_EDGE if at_an_edge else LABELS_INSIDE))
         if at_an_edge:
-            found.update(at for at in run if _is_only_notices(paragraphs[at]))
+            found.update(at for at in run if is_only_notices(paragraphs[at]))
     return found
 
 
@@ -134,7 +134,7 @@ def _labels(paragraph: str) -> tuple[str, ...]:
 
 
 @lru_cache(4_096)
-def _is_only_notices(paragraph: str) -> bool:
+def is_only_notices(paragraph: str) -> bool:
     """Tells whether a paragraph is notices, with nothing but names and navigation labels between them."""
     if len(paragraph) > LONGEST_PARAGRAPH:
         return False

@@ -142,4 +142,4 @@ def test_any_text_gives_a_storable_result(start, pieces):
     normalised = normalise(structure)
     assert "damaged" not in structure.flags
     assert b"\\u0000" not in msgspec.json.encode([structure, normalised.text])
-    assert all(paragraph.strip() and "\n" not in paragraph for paragraph in normalised.paragraphs())
+    assert all(paragraph.strip() and paragraph == paragraph.strip("\n") for paragraph in normalised.paragraphs())

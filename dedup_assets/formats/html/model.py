@@ -8,7 +8,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.decoding import decode_file
-from dedup_assets.formats.html.reader import BlockWalker, HtmlContext, title_of
+from dedup_assets.formats.html.blocks import BlockWalker, HtmlContext
+from dedup_assets.formats.html.reader import title_of
 from dedup_assets.formats.html.remainder import first_unknown, names_in, remainder_of, remove_inert
 from dedup_assets.formats.html.spelling import LINE_BREAK, spell_out
 from dedup_assets.formats.inline import link_target

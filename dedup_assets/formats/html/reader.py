@@ -1,46 +1,35 @@
-"""Web pages: paragraphs, headings and table cells, with navigation, headers and footers marked as such."""
+"""Web pages: their blocks, with the furniture among them marked."""
 
-from typing import NamedTuple
+from selectolax.lexbor import LexborHTMLParser
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
-
-from dedup_assets.formats.base import HANGING_INDENT, LIST_INDENT, Outline, ReadOptions
+from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.decoding import decode_file
-from dedup_assets.formats.html.spelling import LINE_BREAK, spell_out, whole_number
-from dedup_assets.formats.writer import NO_MARKS, Marks
-from dedup_assets.records import Block, Kind, Structure
+from dedup_assets.formats.html.blocks import BlockWalker
+from dedup_assets.formats.html.furniture import mark_furniture
+from dedup_assets.formats.html.hints import declares_an_article, remove_theme_marks
+from dedup_assets.formats.html.layout import LayoutWalker
+from dedup_assets.formats.html.spelling import spell_out
+from dedup_assets.records import Block, Structure
 
-NAVIGATION = (
-    "nav, [role=navigation], [role=search], [role=menu], [role=menubar], div#nav, div#navigation, "
-    "div.navigation, div.navbar, div.navheader, div.navfooter, div.breadcrumbs"
-)
 _MAX_LINKS = 200
-_HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_KINDS = {"li": Kind.LIST_ITEM, "pre": Kind.CODE, "textarea": Kind.FIELD} | dict.fromkeys(_HEADINGS, Kind.HEADING)
-_BLOCKS = (
-    "address, article, aside, blockquote, button, caption, center, dd, details, dialog, div, dl, dt, fieldset, "
-    "figcaption, figure, footer, form, header, hr, legend, main, menu, nav, noscript, ol, p, section, summary, "
-    "table, td, th, tr, ul, " + ", ".join(_KINDS)
-)
-_FURNITURE = {
-    Kind.HEADER: "header:not(article *, main *, section *, [role=main] *), [role=banner], div#header",
-    Kind.FOOTER: "footer:not(article *, blockquote *), [role=contentinfo], div#footer, div.footer",
-    Kind.NAVIGATION: NAVIGATION,
-}
-_INDENTING = ("ul", "ol", "menu", "dd", "blockquote")
-_CONTEXT_TAGS = frozenset(("table", "tr", "td", "th", *_INDENTING, *_KINDS))
-_MAX_SPAN = 1000
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
-    return read_markup(decode_file(data, options.encoding))
+    page = LexborHTMLParser(decode_file(data, options.encoding))
+    is_article = declares_an_article(page)
+    structure = _prepare(page)
+    layout = LayoutWalker(page).layout
+    mark_furniture(layout, structure.title, is_article=is_article)
+    structure.blocks = layout.blocks
+    return structure
 
 
 def read_markup(markup: str) -> Structure:
+    """Reads HTML that is part of another file, such as a mail or a book. No site frames it."""
     page = LexborHTMLParser(markup)
-    links = [node.attrs.sget("href") for node in page.css("a[href^=http i]")[:_MAX_LINKS]]
-    spell_out(page)
-    return Structure(media_type="text/html", blocks=BlockWalker(page).blocks, title=title_of(page), links=links)
+    structure = _prepare(page)
+    structure.blocks = BlockWalker(page).blocks
+    return structure
 
 
 def parse_blocks(markup: str) -> list[Block]:
@@ -51,148 +40,9 @@ def title_of(page: LexborHTMLParser) -> str:
     return " ".join(node.text().split()) if (node := page.css_first("head > title")) else ""
 
 
-class _CellGrid:
-    """Gives each cell the column in which it is shown, whatever its neighbours span."""
-
-    def __init__(self, number: int) -> None:
-        self._number = number
-        self._row = -1
-        self._column = 0
-        self._taken: dict[int, tuple[int, int]] = {}
-        """For a cell that spans rows, by its first column: its last row, and the column after it."""
-
-    def next_row(self) -> None:
-        self._row += 1
-        self._column = 0
-
-    def next_cell(self, rows: int, columns: int) -> tuple[int, int, int]:
-        while (above := self._taken.get(self._column)) and above[0] >= self._row:
-            self._column = above[1]
-        column = self._column
-        self._column += min(columns, _MAX_SPAN)
-        if rows > 1:
-            self._taken[column] = (self._row + rows - 1, self._column)
-        return self._number, self._row, column
-
-
-class HtmlContext(NamedTuple):
-    """What the elements around a piece of text say about it."""
-
-    kind: Kind = Kind.PARAGRAPH
-    level: int = 0
-    table: _CellGrid | None = None
-    cell: tuple[int, int, int] | None = None
-    span: tuple[int, int] = (1, 1)
-    """The cell's rows and columns."""
-    indent: int = 0
-    marks: Marks = NO_MARKS
-
-
-class BlockWalker:
-    """Goes through the page once. Only elements that hold blocks are entered; the parser gives the text of others."""
-
-    def __init__(self, page: LexborHTMLParser) -> None:
-        self.blocks: list[Block] = []
-        self._outline = Outline()
-        self._tables = 0
-        self._pieces: list[str] = []
-        self._item: LexborNode | None = None
-        """The list item whose first block is still to come."""
-        self._furniture = {node.mem_id: kind for kind, query in _FURNITURE.items() for node in page.css(query)}
-        elements = page.css(_BLOCKS)
-        self._elements = {node.mem_id for node in elements}
-        self._holders = _ancestors(elements)
-        if page.body:
-            self._walk(page.body)
-
-    def _walk(self, body: LexborNode) -> None:
-        # A stack, because pages nest deeper than Python may recurse.
-        stack = [(body, body.iter(include_text=True), self.enter(body, HtmlContext()))]
-        while stack:
-            holder, children, context = stack[-1]
-            for node in children:
-                identity = node.mem_id
-                if identity in self._holders:
-                    self.flush(context)
-                    stack.append((node, node.iter(include_text=True), self.enter(node, context)))
-                    break
-                if identity in self._elements:
-                    self.flush(context)
-                    self.collect(node, inner := self.enter(node, context), entered=True)
-                    self.flush(inner)
-                    self.leave(node)
-                elif not node.is_comment_node:
-                    self.collect(node, context)
-            else:
-                self.flush(context)
-                self.leave(holder)
-                stack.pop()
-
-    def enter(self, node: LexborNode, context: HtmlContext) -> HtmlContext:
-        tag = node.tag or ""
-        if tag not in _CONTEXT_TAGS and node.mem_id not in self._furniture:
-            return context
-        kind, level, table, cell, span, indent, marks = context
-        if tag == "table":
-            table, cell = _CellGrid(self._tables), None
-            self._tables += 1
-        elif tag == "tr" and table:
-            table.next_row()
-        elif tag in ("td", "th") and table:
-            span = whole_number(node, "rowspan", 1) or 1, whole_number(node, "colspan", 1) or 1
-            kind, level, cell = kind if kind in _FURNITURE else Kind.CELL, 0, table.next_cell(*span)
-        elif tag in _INDENTING:
-            indent += LIST_INDENT
-        elif tag in _KINDS and kind not in _FURNITURE:
-            kind, level = _KINDS[tag], _HEADINGS.get(tag, 0)
-        if tag == "li":
-            self._item = node
-        if node.mem_id in self._furniture:
-            kind, level = self._furniture[node.mem_id], 0
-        return HtmlContext(kind, level, table, cell, span, indent, marks)
-
-    def leave(self, node: LexborNode) -> None:
-        if self._item is node:
-            self._item = None
-
-    def collect(self, node: LexborNode, context: HtmlContext, *, entered: bool = False) -> None:
-        """Takes the text of a node that holds no blocks."""
-        self._pieces.append(node.text())
-
-    def flush(self, context: HtmlContext) -> None:
-        """Ends a block."""
-        if not self._pieces:
-            return
-        text = "".join(self._pieces)
-        self._pieces.clear()
-        if text and not text.isspace():
-            text = text.replace(LINE_BREAK, "\n") if context.kind is Kind.CODE else _as_shown(text)
-            if context.level:
-                self._outline.enter(context.level, text)
-            self.blocks.append(self.new_block(text, context))
-
-    def new_block(self, text: str, context: HtmlContext) -> Block:
-        """The first block of a list item hangs to the left, and has the bullet."""
-        block = Block(context.kind, text, 0, (), self._outline.path, context.cell, (), context.indent)
-        if item := self._item:
-            block.indent -= HANGING_INDENT
-            block.bullet = item.parent is None or item.parent.tag != "ol"
-            self._item = None
-        return block
-
-
-def _as_shown(text: str) -> str:
-    """Collapses white space as a browser does, which breaks a line only where it is told to."""
-    if LINE_BREAK not in text:
-        return " ".join(text.split())
-    return "\n".join(" ".join(line.split()) for line in text.split(LINE_BREAK)).strip()
-
-
-def _ancestors(nodes: list[LexborNode]) -> set[int]:
-    found: set[int] = set()
-    for node in nodes:
-        parent = node.parent
-        while parent is not None and parent.mem_id not in found:
-            found.add(parent.mem_id)
-            parent = parent.parent
-    return found
+def _prepare(page: LexborHTMLParser) -> Structure:
+    """Rewrites the page so that its text says what it shows. Returns a structure that lacks only the blocks."""
+    links = [node.attrs.sget("href") for node in page.css("a[href^=http i]")[:_MAX_LINKS]]
+    remove_theme_marks(page)
+    spell_out(page)
+    return Structure(media_type="text/html", title=title_of(page), links=links)

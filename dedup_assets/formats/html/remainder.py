@@ -8,7 +8,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from dedup_assets.formats.html.reader import NAVIGATION
+from dedup_assets.formats.html.blocks import NAVIGATION
 from dedup_assets.formats.html.spelling import rules_of
 from dedup_assets.formats.inline import TRACKING
 

@@ -50,7 +50,9 @@ def _styled(page: LexborHTMLParser) -> Iterator[tuple[str, LexborNode]]:
         if found := _STYLED_AS.search(node.attrs.sget("style")):
             yield found.lastgroup or "", node
     sheet = "".join(node.text() for node in page.css("style"))
-    rules = [(selector, found) for selector, stated in rules_of(sheet) if (found := _STYLED_AS.search(stated))]
+    # A sheet has thousands of rules, and a plain search is many times faster than the pattern.
+    likely = (rule for rule in rules_of(sheet) if "line-thr" in (lower := rule[1].lower()) or "vertical-al" in lower)
+    rules = [(selector, found) for selector, stated in likely if (found := _STYLED_AS.search(stated))]
     for selector, found in rules[:_MAX_RULES]:
         with suppress(SelectolaxError):  # A browser, too, skips a rule that it does not understand.
             yield from ((found.lastgroup or "", node) for node in page.css(selector) if node.tag not in _RESPELT)

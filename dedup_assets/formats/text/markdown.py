@@ -5,7 +5,9 @@ surplus cells. So only marks that can mean nothing else are taken away here; all
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from textwrap import dedent
 
 from dedup_assets.formats.base import LIST_INDENT, SPACE_WIDTH, ReadOptions, with_unix_line_ends
 from dedup_assets.formats.decoding import decode_file
@@ -13,8 +15,9 @@ from dedup_assets.formats.inline import link_target
 from dedup_assets.formats.model import ANY, MarkSpan, Model
 from dedup_assets.formats.model_builder import build_model
 from dedup_assets.formats.text import plain, whitespace
+from dedup_assets.formats.text.code import mark_typed_code
 from dedup_assets.formats.writer import BULLET, NO_MARKS, Marks, TableCell, TextRun, Writer
-from dedup_assets.records import Kind, Structure
+from dedup_assets.records import Block, Kind, Structure
 
 STYLES = plain.STYLES | {"bold", "italic", "heading", "code"}
 
@@ -23,6 +26,7 @@ _UNDERLINED = re.compile(r"([^\n]+)\n(={3,}|-{3,}) *")
 _WORDS = re.compile(r"(\]\(#[^\s)]*|(?:```|~~~) ?\S+)|[^\W_]+")
 """But for the target of a link within the file, and the language of a piece of code."""
 _FENCED = re.compile(r"^```[\w+-]* *\n((?:(?!```).*\n)*+)``` *$", re.MULTILINE)
+_ANY_FENCED = re.compile(r"^( *+)(`{3,5}+|~~~)[^\n`~]*+\n((?:(?! *+\2).*\n)*+) *+\2 *$", re.MULTILINE)
 _RULE = re.compile(r"-{3,} *|\*{3,} *")
 _TABLE_RULE = re.compile(r"\|? *+:?-++:? *+(?:\| *+:?-++:? *+)++\|? *+")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
@@ -61,14 +65,14 @@ def recognises(text: str) -> bool:
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
-    writer = _parse(decode_file(data, options.encoding))
+    writer = _write(_paragraphs(decode_file(data, options.encoding)))
     title = next((block.text for block in writer.blocks if block.kind is Kind.HEADING), "")
     return writer.structure("text/markdown", title)
 
 
 def model(data: bytes, options: ReadOptions) -> Model:
     text = decode_file(data, options.encoding)
-    made = build_model(_parse(text), "markdown", STYLES)
+    made = build_model(_write(_certain_paragraphs(text)), "markdown", STYLES)
     made.marks["typed marks"] = [MarkSpan(0, 0, " ".join(_WORDS.sub(lambda found: found[1] or "…", text).split()))]
     return made
 
@@ -79,14 +83,27 @@ def _heading_at(paragraph: str) -> re.Match[str] | None:
     return found if found and not found[2][0].islower() else None
 
 
-def _parse(text: str) -> Writer:
-    writer = Writer()
+def _paragraphs(text: str) -> Iterator[Block]:
+    """Parts the text, and finds its code: between any fences, also those in a list, or by its look."""
+    parts = _ANY_FENCED.split(with_unix_line_ends(text))
+    for prose, indent, code in zip_longest(parts[::4], parts[1::4], parts[3::4], fillvalue=""):
+        yield from mark_typed_code(plain.blocks_of(prose))
+        yield Block(Kind.CODE, (dedent(code) if indent else code).strip("\n"))
+
+
+def _certain_paragraphs(text: str) -> Iterator[Block]:
+    """For the model, which drops only the plainest fences: what other ones say has to agree too."""
     for position, part in enumerate(_FENCED.split(with_unix_line_ends(text))):
-        if position % 2:
-            writer.paragraph([TextRun(part.strip("\n"), {"code": "on"})], Kind.CODE)
+        yield from [Block(Kind.CODE, part.strip("\n"))] if position % 2 else plain.blocks_of(part)
+
+
+def _write(paragraphs: Iterable[Block]) -> Writer:
+    writer = Writer()
+    for paragraph in paragraphs:
+        if paragraph.kind is Kind.CODE:
+            writer.paragraph([TextRun(paragraph.text, {"code": "on"})], Kind.CODE)
         else:
-            for paragraph in plain.blocks_of(part):
-                _write_paragraph(writer, paragraph.text)
+            _write_paragraph(writer, paragraph.text)
     return writer
 
 

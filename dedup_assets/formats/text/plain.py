@@ -6,6 +6,7 @@ from dedup_assets.formats.base import ReadOptions, with_unix_line_ends
 from dedup_assets.formats.decoding import COLOUR_CODE, decode_file
 from dedup_assets.formats.model import MarkSpan, Model
 from dedup_assets.formats.model_builder import build_model
+from dedup_assets.formats.text.code import mark_typed_code
 from dedup_assets.formats.writer import TextRun, Writer
 from dedup_assets.records import Block, Kind, Structure
 
@@ -19,7 +20,8 @@ _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
 def read(data: bytes, options: ReadOptions) -> Structure:
     """Reads paragraphs without colour codes. The model keeps those, as a colour may be all that tells a failed test."""
     text = decode_file(data, options.encoding)
-    return Structure(media_type="text/plain", blocks=blocks_of(COLOUR_CODE.sub("", text) if "\x1b" in text else text))
+    blocks = blocks_of(COLOUR_CODE.sub("", text) if "\x1b" in text else text)
+    return Structure(media_type="text/plain", blocks=mark_typed_code(blocks))
 
 
 def model(data: bytes, options: ReadOptions) -> Model:
