@@ -163,3 +163,34 @@ def test_the_folder_of_a_standing_feed_without_a_name_is_run_with_its_settings(c
     cli("run", "inbox")
     cli("run")
     assert [each.owner for each in harness.deliveries()] == ["acme"]
+
+
+def test_a_data_set_goes_in_and_comes_back_in_the_order_given(cli):
+    Path("b.csv").write_text("key,body,owner\n1,one,x\n2,two,x\n")
+    Path("a.csv").write_text("key,body,owner\n1,three,y\n2,one,y\n")
+    assert "export rows" in cli("run", "b.csv", "a.csv", "--text-column", "body", "--id-column", "key").out
+    said = cli("export", "rows", "--format", "csv")
+    assert said.out.splitlines() == ["key,body,owner", "1,one,x", "2,two,x", "1,three,y"]
+    assert said.err == "3 rows written; 1 of 4 rows left out (1 duplicate)\n"
+    assert [row["body"] for row in cli("export", "rows", "--feed", "a.csv").rows()] == ["three", "one"]
+    assert "1 unchanged shard" in cli("run", "a.csv").out
+    assert "it has key, body, owner" in cli("run", "a.csv", "--text-column", "nope", status=2).err
+
+
+def test_a_table_without_a_column_named_is_never_one_document_in_silence(cli):
+    for name, column in (("a.jsonl", "text"), ("b.jsonl", "body"), ("c.jsonl", "text")):
+        Path(name).write_text(f'{{"{column}": "{name} 1"}}\n{{"{column}": "{name} 2"}}\n')
+    said = cli("run", "a.jsonl", "b.jsonl", "--json")
+    assert said.json()["delivered"] == 3
+    assert "b.jsonl: taken as one document; for a document from each row, add --text-column" in said.err
+    assert cli("run", "c.jsonl", "--whole-files", "--json").json()["delivered"] == 1
+    assert cli("run", "c.jsonl", "--json").json()["delivered"] == 0
+
+
+def test_a_sitemap_is_named_as_one(cli, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    with web_server() as web:
+        link = web.serve("/sitemap.txt", f"{web.serve('/1', b'one')}\n{web.serve('/2', b'two')}".encode())
+        assert cli("run", "--sitemap", link, "--json").json()["outcomes"] == {"new": 2}
+        assert "put --sitemap before it" in cli("run", web.serve("/sitemap.xml", b"<urlset/>")).err
+        assert "HTTP 404" in cli("run", "--sitemap", f"{web.url}/none.xml", status=2).err
