@@ -14,7 +14,7 @@ from dedup_assets.store.schema.similarity import placements, segments, sources
 from dedup_assets.store.sql.bulk import KEYS, batched, for_keys
 from dedup_assets.text.boilerplate import content_paragraphs
 
-INDEX_FOLDER = "bands"
+INDEX_FOLDER, SAMPLES_FOLDER = "bands", "samples"
 
 
 def erase_derived(connection: Connection, ids: Collection[int]) -> None:
@@ -28,7 +28,7 @@ def erase_derived(connection: Connection, ids: Collection[int]) -> None:
 
 def delete_index_files(cache: Path) -> None:
     """Deletes this machine's index files. Another machine deletes its own at its next search."""
-    for folder in (INDEX_FOLDER, "unfinished"):
+    for folder in (INDEX_FOLDER, SAMPLES_FOLDER, "unfinished"):
         shutil.rmtree(cache / folder, ignore_errors=True)
 
 

@@ -20,8 +20,8 @@ from dedup_assets.text.similarity.thresholds import GroupingInput
 
 BOILERPLATE_VERSION = "1"
 """Raise it when text.repetition would learn other paragraphs, or text.furniture would take others out of a body."""
-FINGERPRINT_VERSION = "2"
-"""Raise it when the same text would get other shingles or keys, or the same documents other groups."""
+FINGERPRINT_VERSION = "3"
+"""Raise it when the same text would get other shingles or keys, or the same documents other groups or parts."""
 
 _AFTER_THE_STEM = re.compile(r"(?: \(\d{1,3}\)|\(\d{1,3}\))(?:\.\w{1,5})?$|\.\w{1,5}$")
 

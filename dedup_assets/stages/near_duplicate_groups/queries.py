@@ -59,6 +59,9 @@ _SKETCHES = (
     .join_from(fingerprints, documents, documents.c.id == fingerprints.c.document)
     .where(fingerprints.c.document.in_(KEYS))
 )
+_SAMPLES = select(*fingerprints.c["document", "shingles", "sample"]).where(
+    fingerprints.c.document.in_(KEYS), fingerprints.c.sample.is_not(None)
+)
 _MEMBERS = select(documents.c.id, documents.c.principal).where(documents.c.principal.in_(KEYS))
 _member = documents.alias("member")
 _HAS_MEMBERS = (
@@ -98,6 +101,11 @@ def sketches(connection: Connection, ids: Collection[int], version: str) -> list
     """Returns, in order, the id, the principal (or again the id) and the sketch of those grouped under this version."""
     rows = for_keys(connection, _SKETCHES, ids)
     return sorted((key, principal or key, sketch) for key, grouped, principal, sketch in rows if grouped == version)
+
+
+def samples(connection: Connection, ids: Collection[int]) -> list[tuple[int, int, bytes]]:
+    """Returns, in order, the id, the number of shingles and the sample of those that have one."""
+    return sorted(map(tuple, for_keys(connection, _SAMPLES, ids)))
 
 
 def remove_fingerprints(connection: Connection, ids: Collection[int]) -> None:

@@ -12,8 +12,8 @@ from dedup_assets.invoices import read_invoice
 from dedup_assets.records import NO_OWNER, NormalisedText, Structure
 from dedup_assets.stages.boilerplate.bodies import source_id
 from dedup_assets.stages.boilerplate.queries import load_models
-from dedup_assets.stages.near_duplicate_groups import queries
-from dedup_assets.stages.near_duplicate_groups.band_index import KEY, add_fingerprints, open_index
+from dedup_assets.stages.near_duplicate_groups import contains, queries
+from dedup_assets.stages.near_duplicate_groups.band_index import KEY, add_fingerprints, open_index, open_sample_index
 from dedup_assets.stages.near_duplicate_groups.inputs import (
     grouping_version,
     load_grouping_inputs,
@@ -22,13 +22,14 @@ from dedup_assets.stages.near_duplicate_groups.inputs import (
 )
 from dedup_assets.stages.threads import thread_map
 from dedup_assets.store.sql.bulk import batched
-from dedup_assets.text.similarity import groups, lsh
+from dedup_assets.text.similarity import containment, groups, lsh
 from dedup_assets.text.similarity.fingerprints import (
     Fingerprints,
     concatenate,
     could_reach_threshold,
     fingerprint,
     key_count,
+    owner_salts,
 )
 from dedup_assets.text.similarity.groups import Membership, ShingledDocument
 from dedup_assets.text.similarity.minhash import lean_minhash
@@ -53,7 +54,13 @@ class NeighbourSearch:
         self._threshold = lowest_threshold(self._grouping)
         rows = lsh.rows_per_band(self._threshold)
         self._prints = _fingerprint(home, subjects, rows)
-        self.index = open_index(home.cache, key_count(rows))
+        self._samples = containment.sample(self._prints.signed, owner_salts(subjects))
+        self._bands, self._sampled = open_index(home.cache, key_count(rows)), open_sample_index(home.cache)
+
+    def prepare(self, connection: Connection) -> None:
+        """Builds the segments that are missing, so that this need not be done under the write lock."""
+        self._bands.buckets(connection)
+        self._sampled.buckets(connection)
 
     def principals(self, connection: Connection) -> dict[int, list[ShingledDocument]]:
         """Returns the lone documents that are candidates for each text, and the principals of its other candidates."""
@@ -65,26 +72,34 @@ class NeighbourSearch:
         """Groups the texts, which are those of the documents `ids`, with each other and with the stored ones."""
         return groups.group(ids, self._subjects, self._prints, self.principals(connection), self._grouping)
 
+    def relate(self, connection: Connection, ids: list[int]) -> None:
+        """Stores what the texts, which are those of the documents `ids`, contain and are contained in."""
+        owners = {key: subject.owner for key, subject in zip(ids, self._subjects, strict=True)}
+        nominated = contains.nominate(connection, self._sampled, ids, self._samples)
+        contains.relate(connection, owners, self._prints.signed, nominated)
+
     def add_to_index(self, connection: Connection, ids: list[int]) -> None:
         positions = np.flatnonzero(self._prints.comparable)
         keys, sketches = self._prints.keys[positions].astype(KEY), self._prints.sketches(positions)
-        rows = [
-            (ids[at], key.tobytes(), sketch.tobytes(), text_digest(self._subjects[at].text))
-            for at, key, sketch in zip(positions.tolist(), keys, sketches, strict=True)
-        ]
+        sampled, lengths = self._samples.hashes.astype(KEY).tobytes(), self._samples.lengths.tolist()
+        ends = [0, *(KEY.itemsize * self._samples.sizes.cumsum()).tolist()]
+        rows = []
+        for at, key, sketch in zip(positions.tolist(), keys, sketches, strict=True):
+            digest, sample = text_digest(self._subjects[at].text), sampled[ends[at] : ends[at + 1]]
+            rows.append((ids[at], key.tobytes(), sketch.tobytes(), digest, lengths[at], sample))
         add_fingerprints(connection, rows)
 
     def nearest(self, connection: Connection) -> list[tuple[int, float]]:
         """Returns the documents that the first text is near to, with their similarities, the nearest first."""
         asked = ShingledDocument(0, self._subjects[0], self._prints.signed.shingle_set(0))
         found = self._load(connection, set().union(*self._candidates(connection)[0]))
-        scores = {key: groups.similarity(asked, peer, self._grouping) for key, peer in sorted(found.items())}
-        return sorted(((key, score) for key, score in scores.items() if score is not None), key=lambda each: -each[1])
+        matches = groups.near_duplicates(asked, found.values(), self._grouping)
+        return sorted(((each.id, alike) for alike, each in matches), key=lambda each: (-each[1], each[0]))
 
     def _candidates(self, connection: Connection) -> defaultdict[int, list[tuple[int, int]]]:
         """Returns the likeliest stored documents for each text, each with its principal, or else with itself."""
         found: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
-        texts, ids = lsh.candidates_among(self._prints.buckets, self.index.buckets(connection))
+        texts, ids = lsh.candidates_among(self._prints.buckets, self._bands.buckets(connection))
         if not (stored := queries.sketches(connection, set(ids.tolist()), self._version)):
             return found
         stored_ids = np.array([key for key, _, _ in stored])

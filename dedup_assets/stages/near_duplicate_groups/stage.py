@@ -1,4 +1,4 @@
-"""Fingerprints documents, and groups each with its owner's whole history.
+"""Fingerprints documents, groups each with its owner's whole history, and finds its parts and containers there.
 
 A batch is fingerprinted outside the ledger's write lock, and matched and stored inside it, so it sees all before it.
 """
@@ -14,6 +14,7 @@ from dedup_assets.stages.boilerplate import mail_queries
 from dedup_assets.stages.near_duplicate_groups import queries
 from dedup_assets.stages.near_duplicate_groups.inputs import grouping_version, load_grouping_inputs
 from dedup_assets.stages.near_duplicate_groups.queries import DocumentToGroup
+from dedup_assets.store import relations
 from dedup_assets.store.sql import bulk
 
 if TYPE_CHECKING:
@@ -63,13 +64,15 @@ def _group(home: Home, batch: list[DocumentToGroup], current: str, report: Repor
     with home.ledger.read() as connection:
         search = _fingerprint(home, connection, batch)
         if search and len(batch) > 1:
-            search.index.buckets(connection)  # builds what is missing outside the write lock
+            search.prepare(connection)
     with home.ledger.write() as connection:
         if (now := _load_ready(connection, [each.id for each in batch], current)) != batch:
             batch, search = now, _fingerprint(home, connection, now)
         ids, matchable = [each.id for each in batch], [each.id for each in batch if _matchable(each)]
         queries.remove_fingerprints(connection, ids)
         joined = _match(connection, search, matchable) if search else {}
+        if not home.settings.grouping.enabled:
+            relations.forget(connection, ids, [relations.CONTAINS])
         queries.mark_grouped(connection, ids, current)
         report.update(documents=len(batch), fingerprinted=len(matchable) if search else 0, grouped=len(joined))
         return queries.save_groups(connection, batch, joined, keep=matchable)
@@ -85,7 +88,8 @@ def _fingerprint(home: Home, connection: Connection, batch: list[DocumentToGroup
 
 
 def _match(connection: Connection, search: "NeighbourSearch", ids: list[int]) -> dict[int, tuple[int, float]]:
-    """Returns the principal and similarity of each document that joins a group, and indexes the batch."""
+    """Returns the principal and similarity of each document that joins a group. Relates and indexes the batch."""
     memberships = search.group(connection, ids)
+    search.relate(connection, ids)
     search.add_to_index(connection, ids)
     return {key: (each.principal, each.similarity) for key, each in memberships.items()}

@@ -47,18 +47,24 @@ def key_count(rows: int) -> int:
 def fingerprint(subjects: Sequence[GroupingInput], rows: int) -> Fingerprints:
     """Signs the subjects, and makes keys of bands of `rows`. Keys are salted by owner, so all can share one index."""
     signed = minhash_texts([subject.text for subject in subjects])
-    salts = np.array([xxh3_64_intdigest(subject.owner.encode()) for subject in subjects], np.uint64)
+    salts = owner_salts(subjects)
     bands = lsh.band_keys(signed.signatures, rows, salts)
     # A subject without a name repeats two bands in their place, which nominates nobody new.
     keys = np.hstack((bands, bands[:, :NAME_KEYS]))
     comparable = np.diff(signed.offsets) > 0
     for at, subject in enumerate(subjects):
-        if subject.picture_hash is not None and not subject.text:
-            keys[at] = lsh.picture_keys(subject.picture_hash, keys.shape[1], salts[at])
-            comparable[at] = True
+        if subject.picture_hash is not None:
+            # With a few words it keeps every other band, by which the text that it is a scan of finds it.
+            columns = slice(None, None, 1 + int(comparable[at]))
+            keys[at, columns] = lsh.picture_keys(subject.picture_hash, keys.shape[1], salts[at])[columns]
+            signed.signatures[at], comparable[at] = 2**32 - 1, True
         elif subject.name:
             keys[at, -NAME_KEYS:] = _name_keys(subject)
     return Fingerprints(signed, keys, comparable)
+
+
+def owner_salts(subjects: Sequence[GroupingInput]) -> NDArray[np.uint64]:
+    return np.array([xxh3_64_intdigest(subject.owner.encode()) for subject in subjects], np.uint64)
 
 
 def concatenate(parts: Sequence[Fingerprints]) -> Fingerprints:
@@ -70,8 +76,12 @@ def concatenate(parts: Sequence[Fingerprints]) -> Fingerprints:
 
 
 def could_reach_threshold(ones: NDArray[np.uint8], others: NDArray[np.uint8], threshold: float) -> NDArray[np.bool_]:
-    """Tells which pairs of sketches could reach the threshold. The rest collided by chance."""
-    return np.asarray(np.count_nonzero(ones == others, axis=1) >= (threshold - SKETCH_MARGIN) * PERMUTATIONS)
+    """Tells which pairs of sketches could reach the threshold. The rest collided by chance.
+
+    A picture's sketch is all ones, and rules nothing out.
+    """
+    alike = np.count_nonzero(ones == others, axis=1) >= (threshold - SKETCH_MARGIN) * PERMUTATIONS
+    return np.asarray(alike | (ones.min(axis=1) == 0xFF) | (others.min(axis=1) == 0xFF))
 
 
 def _name_keys(subject: GroupingInput) -> list[int]:

@@ -1,18 +1,27 @@
 """Verifies candidates and forms groups. A group is a star: each member is similar to its principal."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
 from dedup_assets.settings import GroupingSettings
-from dedup_assets.text.similarity import lsh
+from dedup_assets.text.similarity import letters, lsh
 from dedup_assets.text.similarity.fingerprints import PICTURE_DISTANCE, Fingerprints, could_reach_threshold, fingerprint
 from dedup_assets.text.similarity.minhash import Hashes, jaccard, minhash_texts
-from dedup_assets.text.similarity.thresholds import GroupingInput, lowest_threshold, threshold_between
+from dedup_assets.text.similarity.thresholds import (
+    GroupingInput,
+    lowest_threshold,
+    stricter_threshold,
+    threshold_between,
+)
+
+_COMPARED_BY_LETTER = 2
+"""It costs far more than shingles do, so only the closest of a newcomer's candidates get it, and only if none matches."""
 
 
-class ShingledDocument(Struct, gc=False):
+class ShingledDocument(Struct, dict=True):
     """A document that is ready to be compared."""
 
     id: int
@@ -20,6 +29,10 @@ class ShingledDocument(Struct, gc=False):
     shingles: Hashes
     ungrouped: bool = True
     """Whether the document is in no group."""
+
+    @cached_property
+    def letters(self) -> str:
+        return letters.letters(self.subject.text)
 
 
 class Membership(Struct, gc=False):
@@ -33,16 +46,49 @@ def shingle_documents(ids: Sequence[int], subjects: Sequence[GroupingInput]) -> 
     return [ShingledDocument(ids[at], subject, signed.shingle_set(at)) for at, subject in enumerate(subjects)]
 
 
-def similarity(one: ShingledDocument, other: ShingledDocument, grouping: GroupingSettings) -> float | None:
-    """Returns the Jaccard similarity, or for pictures the share of equal bits; None if they are no near-duplicates."""
-    first, second = one.subject, other.subject
-    if first.owner != second.owner:
+def similarity(one: ShingledDocument, other: ShingledDocument) -> float:
+    """Returns the Jaccard similarity of any two documents, or the share of equal bits if they are taken as pictures."""
+    distance = _picture_distance(one, other)
+    return jaccard(one.shingles, other.shingles) if distance is None else 1 - distance / 64
+
+
+def near_duplicates(
+    newcomer: ShingledDocument, candidates: Iterable[ShingledDocument], grouping: GroupingSettings
+) -> list[tuple[float, ShingledDocument]]:
+    """Returns the candidates that are near-duplicates of the newcomer, each with its similarity."""
+    matches, close = [], []
+    for other in candidates:
+        if newcomer.subject.owner != other.subject.owner:
+            continue
+        alike, threshold = similarity(newcomer, other), threshold_between(newcomer.subject, other.subject, grouping)
+        if (distance := _picture_distance(newcomer, other)) is not None:
+            if distance <= PICTURE_DISTANCE and letters.captions_agree(newcomer.letters, other.letters):
+                matches.append((alike, other))
+        elif alike >= threshold:
+            matches.append((alike, other))
+        elif max(len(newcomer.subject.text), len(other.subject.text)) <= letters.LONGEST:
+            # Letters allow for a conversion by themselves.
+            threshold = stricter_threshold(newcomer.subject, other.subject, grouping)
+            if 1 - alike <= 2 * (1 - threshold) and alike > 0:
+                close.append((alike, threshold, other))
+    if matches or not close:
+        return matches
+    closest = sorted(close, key=lambda each: (-each[0], each[2].id))[:_COMPARED_BY_LETTER]
+    return [
+        (alike, each) for alike, limit, each in closest if letters.begins_alike(newcomer.letters, each.letters, limit)
+    ]
+
+
+def _picture_distance(one: ShingledDocument, other: ShingledDocument) -> int | None:
+    """Returns the bits in which two pictures differ; None unless both are pictures, or if their words say more."""
+    first, second = one.subject.picture_hash, other.subject.picture_hash
+    if first is None or second is None:
         return None
-    if first.picture_hash is not None and second.picture_hash is not None and not (first.text or second.text):
-        distance = ((first.picture_hash ^ second.picture_hash) % 2**64).bit_count()
-        return 1 - distance / 64 if distance <= PICTURE_DISTANCE else None
-    alike = jaccard(one.shingles, other.shingles)
-    return alike if alike >= threshold_between(first, second, grouping) else None
+    distance = ((first ^ second) % 2**64).bit_count()
+    worded = min(len(one.shingles), len(other.shingles)) > 1
+    if worded and (distance > PICTURE_DISTANCE or not letters.captions_agree(one.letters, other.letters)):
+        return None
+    return distance
 
 
 def group(
@@ -104,8 +150,7 @@ def _assign(
 
     If that is one of several lone documents, they join the newcomer instead, as they would had it come first.
     """
-    matches = [(alike, leader) for leader in leaders if (alike := similarity(newcomer, leader, grouping)) is not None]
-    if not matches:
+    if not (matches := near_duplicates(newcomer, leaders, grouping)):
         return
     alike, best = max(matches, key=lambda match: (match[0], -match[1].id))
     lone = [match for match in matches if match[1].ungrouped]

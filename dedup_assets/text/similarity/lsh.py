@@ -84,6 +84,13 @@ def top_candidates(queries: Numbers, candidates: Numbers) -> tuple[Numbers, Numb
     return queries[kept], candidates[kept]
 
 
+def bucket_ends(starts: Numbers, sizes: Numbers) -> tuple[Numbers, Numbers]:
+    """Returns, for each entry that these buckets offer, the bucket's position and the entry's place in the index."""
+    hit, nth = np.nonzero(np.arange(2 * BUCKET_ENDS) < sizes[:, None])
+    passed_over = (nth >= BUCKET_ENDS) * np.maximum(sizes[hit] - 2 * BUCKET_ENDS, 0)
+    return hit, starts[hit] + nth + passed_over
+
+
 def _votes(batch: Buckets, stored: Buckets, starts: Numbers, sizes: Numbers) -> NDArray[uint64]:
     """Returns a vote (24 bits of query, 32 of candidate, 8 of weight) for each collision.
 
@@ -91,9 +98,8 @@ def _votes(batch: Buckets, stored: Buckets, starts: Numbers, sizes: Numbers) -> 
     """
     bands, _ = found = np.nonzero(sizes)
     queries, starts, sizes = batch[found] & _NUMBER, starts[found], sizes[found]
-    hit, nth = np.nonzero(np.arange(2 * BUCKET_ENDS) < sizes[:, None])
-    passed_over = (nth >= BUCKET_ENDS) * np.maximum(sizes[hit] - 2 * BUCKET_ENDS, 0)
-    candidates = stored[bands[hit], starts[hit] + nth + passed_over] & _NUMBER
+    hit, places = bucket_ends(starts, sizes)
+    candidates = stored[bands[hit], places] & _NUMBER
     weights = (1 + 254 // sizes[hit]).astype(uint64)
     return np.asarray(queries[hit] << uint64(40) | candidates << uint64(8) | weights, uint64)
 

@@ -16,10 +16,14 @@ class GroupingInput(Struct, array_like=True, gc=False):
     ocr: bool = False
 
 
+def stricter_threshold(one: GroupingInput, other: GroupingInput, grouping: GroupingSettings) -> float:
+    by_type, default = grouping.thresholds, grouping.threshold
+    return max(by_type.get(one.type, default), by_type.get(other.type, default))
+
+
 def threshold_between(one: GroupingInput, other: GroupingInput, grouping: GroupingSettings) -> float:
     """Returns the stricter of their types' thresholds, less the allowance if one may be a conversion of the other."""
-    by_type, default = grouping.thresholds, grouping.threshold
-    stricter = max(by_type.get(one.type, default), by_type.get(other.type, default))
+    stricter = stricter_threshold(one, other, grouping)
     converted = one.type != other.type or one.ocr or other.ocr
     return round(stricter - grouping.conversion_allowance, 6) if converted else stricter
 
