@@ -24,6 +24,8 @@ from dedup_assets.reports.explain import Explanation, explain, subject_named
 from dedup_assets.reports.explain_pair import explain_pair
 from dedup_assets.reports.lookup import lookup
 from dedup_assets.reports.originals import original_bytes
+from dedup_assets.reports.queries.neighbours import Neighbour, neighbours, similarity
+from dedup_assets.reports.queries.relations import Relation, relations_by_document
 from dedup_assets.reports.run_summary import RunSummary
 from dedup_assets.reports.stats import Stats, stats
 from dedup_assets.settings import Settings, load_settings, normalise_owner
@@ -171,6 +173,20 @@ class Corpus:
         from dedup_assets.stages.near_duplicate_groups.search import signature
 
         return signature(self._home, self._row(document_id).id)
+
+    def neighbours(self, subject: UploadSource, *, limit: int = 10, owner: str | None = None) -> list[Neighbour]:
+        """Lists the documents most like the subject, the nearest first. It is named as for `explain`."""
+        return neighbours(self._home, subject_named(subject), _named(owner), limit, self._feed)
+
+    def similarity(self, subject: UploadSource, other: UploadSource, *, owner: str | None = None) -> float:
+        """Says how alike any two documents or files are, from 0 to 1."""
+        return similarity(self._home, subject_named(subject), subject_named(other), _named(owner), self._feed)
+
+    def relations(self, document_id: str) -> list[Relation]:
+        """Lists what the document contains, answers or replaces, and what does so to it."""
+        key = self._row(document_id).id
+        with self._home.ledger.read() as connection:
+            return relations_by_document(connection, [key])[key]
 
     def update_metadata(self, document_id: str, metadata: Mapping[str, Any]) -> None:
         """Sets these keys on each of the document's deliveries. None removes a key."""

@@ -8,6 +8,7 @@ import typer
 from dedup_assets.cli import (
     auditing,
     checking,
+    comparing,
     deciding,
     explaining,
     exporting,
@@ -32,6 +33,7 @@ add_commands(
     processing.reprocess,
     processing.handoff,
 )
+add_commands(app, comparing.neighbours, comparing.similarity)
 add_commands(app, auditing.audit, setup.init, setup.ui, setup.review, setup.copy_home)
 app.add_typer(deciding.app, name="decide")
 app.add_typer(setup.feeds_app, name="feeds")

@@ -12,6 +12,7 @@ from dedup_assets import ids
 from dedup_assets.home import Home
 from dedup_assets.invoices.record import with_all_keys
 from dedup_assets.reports.entities import PAGE_CHARACTERS, PAGE_SIZE, Document, documents_from_rows, load_deliveries
+from dedup_assets.reports.queries.relations import Relation, relations_by_document
 from dedup_assets.store import outbox, views
 from dedup_assets.store.outbox import ChangeKind, Published
 from dedup_assets.store.schema.documents import documents
@@ -25,6 +26,7 @@ different, or else the output for a document that is delivered in N runs would g
 
 _EXPORT = "export"
 """The consumer in the keys of changes that are read, not sent."""
+_WITH_RELATIONS = {ChangeKind.ADDED, ChangeKind.REGROUPED, *outbox.ENDINGS}
 _SOURCE_CHARACTERS = 500
 _LARGE_GROUP = 100
 """A group of this size is cached from one page to the next."""
@@ -74,6 +76,8 @@ class Change(Struct, kw_only=True):
     """False if `document.sources` holds only the first delivery, and those that are new or changed."""
     sources_removed: list[str] = []
     """Where the sources are not complete: the ids of the deliveries that the document has lost."""
+    relations: list[Relation] | None = None
+    """All that the document has now, on either side. None in a kind of change that cannot affect them."""
 
 
 class _Entry(NamedTuple):
@@ -109,6 +113,8 @@ class ChangeReader:
         groups = self._groups(connection, stored.values())
         related = {key for row, then, *_ in page for key in (row.document, then.successor, *then.replaces) if key}
         named = {row.id: row for row in for_keys(connection, _NAMES, related - stored.keys())} | stored
+        relating = {row.cursor: row.document for row, *_ in page if row.kind in _WITH_RELATIONS or row.cursor in afresh}
+        relations = relations_by_document(connection, set(relating.values()))
         made = []
         for row, then, listed, _ in page:
             document_id = named[row.document].document_id
@@ -138,6 +144,7 @@ class ChangeReader:
                 document=document,
                 sources_complete=listed is None,
                 sources_removed=[each.delivery_id for each in different if each.document_id != document_id],
+                relations=relations[row.document] if row.cursor in relating else None,
             )
             made.append(change)
         return made

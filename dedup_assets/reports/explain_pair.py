@@ -3,6 +3,8 @@
 import hashlib
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from dedup_assets.errors import UsageError
 from dedup_assets.home import Home
 from dedup_assets.proofs import REASONS
@@ -27,21 +29,28 @@ def explain_pair(home: Home, first: Subject, second: Subject, owner: str | None 
     )
 
 
-def _side(home: Home, subject: Subject, owner: str | None) -> tuple[PairSide, Document | None]:
+def find_subject(home: Home, connection: Connection, subject: Subject, owner: str | None) -> JoinedDelivery | bytes:
+    """Returns the one stored delivery that the subject names or has the bytes of, or else those bytes."""
     if isinstance(subject, Path) and subject.stat().st_size > home.settings.limits.file_size:
         raise UsageError(f"{subject} is too large to be read (limits.file_size)")
     data = subject.read_bytes() if isinstance(subject, Path) else subject
+    if isinstance(data, bytes):
+        found = DeliveryFinder(connection, owner, 1).by_sha256(hashlib.sha256(data).digest())
+    else:
+        name = as_stored(data)
+        found, _ = DeliveryFinder(connection, owner, MOST_TRAILS + 1).by_name(name) if name else ([], [])
+    delivery = _the_one(subject, delivery_rows(connection, found))
+    if delivery is not None and delivery.sha256 is not None:
+        return delivery
+    if isinstance(data, bytes):
+        return data
+    raise UsageError(f"there is no file {data}, and no stored delivery has that id, link or name")
+
+
+def _side(home: Home, subject: Subject, owner: str | None) -> tuple[PairSide, Document | None]:
     with home.ledger.read() as connection:
-        if isinstance(data, bytes):
-            found = DeliveryFinder(connection, owner, 1).by_sha256(hashlib.sha256(data).digest())
-        else:
-            name = as_stored(data)
-            found, _ = DeliveryFinder(connection, owner, MOST_TRAILS + 1).by_name(name) if name else ([], [])
-        delivery = _the_one(subject, delivery_rows(connection, found))
-        if delivery is None or delivery.sha256 is None:
-            if isinstance(data, bytes):
-                return PairSide(unstored_file(home, data, owner or "")), None
-            raise UsageError(f"there is no file {data}, and no stored delivery has that id, link or name")
+        if isinstance(delivery := find_subject(home, connection, subject, owner), bytes):
+            return PairSide(unstored_file(home, delivery, owner or "")), None
         rows = document_rows(connection, [delivery.document or 0])
         invoice = next((best_invoice(row.invoices) for row in rows.values() if row.content == delivery.content), None)
         document = load_documents(home, connection, rows, text=False).get(delivery.document)

@@ -11,9 +11,11 @@ from dedup_assets.invoices.notices.signs import SENTENCES
 from dedup_assets.proofs import REASONS
 from dedup_assets.records import INVOICE_COPY, POSSIBLE_BILL, PURGED, RECEIPT, SAME_BYTES, DocumentState, Outcome
 from dedup_assets.reports.entities import Document
+from dedup_assets.reports.queries.relations import relations_by_document
 from dedup_assets.reports.wording import HOLDS, utc_time
 from dedup_assets.stages.unique_documents import invoice_copies
-from dedup_assets.store import relations, reviews
+from dedup_assets.store import reviews
+from dedup_assets.store.relations import CONTAINS
 from dedup_assets.store.schema.intake import contents
 from dedup_assets.store.schema.monitoring import check_failures
 from dedup_assets.store.schema.outbox import changes
@@ -24,6 +26,7 @@ EXEMPT_FLAGS = {"forced", "split", "no_owner", "unchecked"}
 
 _CHANGES_SHOWN = 8
 _RELATIONS_SHOWN = 20
+_RELATED_BY = {CONTAINS: "near_duplicate_groups", "replies_to": "boilerplate"}
 _WAITING = "Not yet: the next run does it."
 
 
@@ -115,11 +118,7 @@ def _loading(connection: Connection, row: JoinedDelivery, document: Document) ->
     for review in reviews.open_of_documents(connection, [row.document]):
         others = public_document_ids(connection, review.documents - {row.document}).values()
         yield StageStep("unique_documents", f"In review{''.join(f' with {each}' for each in others)}: {review.detail}")
-    related = relations.of_documents(connection, [row.document])[:_RELATIONS_SHOWN]
-    names = public_document_ids(connection, {side for each in related for side in (each.document, each.other)})
-    for each in related:
-        verb = each.kind.replace("_", " ")
-        yield StageStep("unique_documents", f"{names[each.document]} {verb} {names[each.other]}.")
+    yield from _relations(connection, row.document)
     if RECEIPT in document.flags:
         yield StageStep("unique_documents", "No payable: it is the receipt for an invoice that came before it.")
     if INVOICE_COPY in document.held and document.state == DocumentState.LIVE:
@@ -138,6 +137,16 @@ def _loading(connection: Connection, row: JoinedDelivery, document: Document) ->
     told = ", ".join(f"{kind} (cursor {cursor})" for kind, cursor in reversed(shown))
     unsent = "Adopted as a baseline, so not handed on." if "baseline" in document.flags else "No change is written."
     yield StageStep("loaded_documents", f"Changes of {document.document_id}: {told}." if told else unsent)
+
+
+def _relations(connection: Connection, document: int) -> Iterator[StageStep]:
+    related = relations_by_document(connection, [document])[document]
+    for each in related[:_RELATIONS_SHOWN]:
+        share = "" if each.share is None else f" {each.share:.1%} of"
+        said = f"{each.document_id} {each.kind.replace('_', ' ')}{share} {each.other_id}."
+        yield StageStep(_RELATED_BY.get(each.kind, "unique_documents"), said)
+    if (more := len(related) - _RELATIONS_SHOWN) > 0:
+        yield StageStep("loaded_documents", f"`export relations` has {more:,} more.")
 
 
 def _holds(connection: Connection, row: JoinedDelivery, document: Document) -> Iterator[str]:

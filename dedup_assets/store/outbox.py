@@ -24,6 +24,7 @@ class ChangeKind(StrEnum):
     """Its flags or invoice fields have changed, or its text, body or thread."""
     SOURCES_CHANGED = "sources_changed"
     REGROUPED = "regrouped"
+    """Its group or its relations have changed."""
     HELD = "held"
     RELEASED = "released"
     SUPERSEDED = "superseded"
@@ -63,6 +64,8 @@ class Published(Struct, omit_defaults=True):
     """In a change only: the deliveries that have come, changed or gone since the document's previous changes."""
     text_only: bool = False
     """In an `updated` only: nothing but the text, the body or the thread has changed."""
+    relations: str = ""
+    """A digest of those to earlier documents."""
 
 
 _PUBLISHED = msgspec.json.Decoder(Published)

@@ -1,6 +1,7 @@
 import random
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -87,3 +88,56 @@ def test_fingerprints_made_in_parts_equal_those_made_together():
     whole, parts = fingerprint(subjects, 3), concatenate([fingerprint(subjects[:2], 3), fingerprint(subjects[2:], 3)])
     assert np.array_equal(whole.buckets, parts.buckets)
     assert np.array_equal(whole.signed.shingle_set(2), parts.signed.shingle_set(2))
+
+
+def texts(*each):
+    return [GroupingInput("owner", text) for text in each]
+
+
+def respelled(text):
+    """Every ninth word gains a letter, as markup and Greek letters make it do between two exports."""
+    return " ".join(f"{word}s" if at % 9 == 0 else word for at, word in enumerate(text.split()))
+
+
+def test_a_short_text_is_grouped_although_it_is_respelled_or_cut_short():
+    text = prose("abstract", 240)
+    for copy in (respelled(text), text[: len(text) // 2] + "... (truncated)"):
+        for pair in (texts(text, copy), texts(copy, text)):
+            assert 0.3 < group_in_memory(pair, GroupingSettings())[1].similarity < 0.65
+            assert principals(pair, threshold=0.8) == {}
+
+
+def test_a_short_text_that_is_reworded_or_has_other_figures_is_not():
+    text = prose("abstract", 240)
+    half = len(text) // 2
+    figures = [
+        " ".join(f"{word} {n + at}" if at % 9 == 0 else word for at, word in enumerate(text.split())) for n in (0, 444)
+    ]
+    for pair in (texts(text, text[:half] + prose("other", 96)), texts(text, text[half:]), texts(*figures)):
+        assert principals(pair) == {}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "flipped", "grouped"),
+    [
+        ("8", "", 0b11, True),
+        ("8", "O", 0b11, True),
+        ("Harbour at dawn in June", "", 0b11, True),
+        ("Harbour at dawn", "Harbour at davvn", 0b11, True),
+        ("Meter 4471", "Meter 4478", 0b11, False),
+        ("8", "8", 2**30 - 1, False),
+        ("No parking beyond this gate", "No parking beyond this gate", 2**30 - 1, True),
+    ],
+)
+def test_what_ocr_reads_in_a_picture_parts_it_from_a_copy_only_if_it_contradicts(first, second, flipped, grouped):
+    bits = 0x1234_5678_9ABC_DEF0
+    pair = [
+        GroupingInput("owner", first, picture_hash=bits),
+        GroupingInput("owner", second, picture_hash=bits ^ flipped),
+    ]
+    assert bool(principals(pair)) == grouped
+
+
+def test_a_scan_of_a_few_words_is_grouped_with_its_original():
+    words = "No parking beyond this gate"
+    assert principals([GroupingInput("owner", words, picture_hash=7, ocr=True), *texts(words)]) == {1: 0}

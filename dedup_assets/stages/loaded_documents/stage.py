@@ -23,7 +23,7 @@ from dedup_assets.stages.loaded_documents.screening import Screening
 from dedup_assets.stages.loaded_documents.tidying import tidy
 from dedup_assets.stages.near_duplicate_groups.inputs import text_digest
 from dedup_assets.stages.threads import thread_map, write_behind
-from dedup_assets.store import documents, outbox, parts, tallies
+from dedup_assets.store import documents, outbox, parts, relations, tallies
 from dedup_assets.store.outbox import ChangeKind, Loadable, NewChange, Publication, Published, SourceRow
 from dedup_assets.store.sql.bulk import batched, batched_by_weight
 
@@ -101,6 +101,7 @@ def _load(connection: Connection, rows: Sequence[Loadable], settings: Settings, 
     batch, matcher = [row.id for row in rows], InvoiceMatcher(settings.invoices)
     sources = outbox.sources(connection, batch)
     replaced = outbox.superseded_by(connection, batch)
+    related = relations.digests(connection, batch)
     standing = standings(connection, settings, screening, rows)
     digests = dict(_text_and_body_digests(connection, [row for row in rows if row.state == DocumentState.LIVE]))
     threads = {
@@ -112,6 +113,7 @@ def _load(connection: Connection, rows: Sequence[Loadable], settings: Settings, 
         before = outbox.parse(row.published) if row.published else None
         predecessors = replaced.get(row.id, {})
         now = _describe(row, matcher, sources.get(row.id, []), list(predecessors), standing[row.id])
+        now.relations = related.get(row.id, "")
         if row.id in digests:
             now.text_digest, now.body_digest = digests[row.id]
             now.thread_digest = threads.get(row.id)
@@ -195,7 +197,7 @@ def _changes(before: Published | None, now: Published) -> list[ChangeKind]:
         ChangeKind.UPDATED: reworded or before.thread_digest != now.thread_digest or _amended(before, now),
         ChangeKind.RELEASED: before.held and not now.held,
         ChangeKind.SOURCES_CHANGED: before.sources != now.sources,
-        ChangeKind.REGROUPED: before.principal != now.principal,
+        ChangeKind.REGROUPED: (before.principal, before.relations) != (now.principal, now.relations),
     }
     return [kind for kind, holds in conditions.items() if holds]
 

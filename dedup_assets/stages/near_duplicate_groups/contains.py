@@ -3,30 +3,25 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
-from operator import attrgetter
 
 import numpy as np
 from sqlalchemy import Connection
 
-from dedup_assets.records import DocumentState
 from dedup_assets.stages.near_duplicate_groups import queries
 from dedup_assets.stages.near_duplicate_groups.band_index import KEY, SampleIndex
-from dedup_assets.stages.near_duplicate_groups.inputs import load_grouping_inputs
+from dedup_assets.stages.near_duplicate_groups.inputs import live_inputs
 from dedup_assets.store import relations
 from dedup_assets.store.relations import CONTAINS, StoredRelation
-from dedup_assets.store.sql.bulk import batched_by_weight
 from dedup_assets.text.similarity import containment
 from dedup_assets.text.similarity.containment import Samples, ShingleSet
 from dedup_assets.text.similarity.minhash import MinHashes, minhash_texts
-
-_TEXTS_AT_ONCE, _CHARACTERS_AT_ONCE = 4_096, 16_000_000
 
 
 def nominate(connection: Connection, index: SampleIndex, ids: list[int], samples: Samples) -> set[tuple[int, int]]:
     """Returns the likely pairs of container and part. `samples` are those of the documents `ids`, not yet indexed."""
     own = containment.entries(samples.hashes, samples.sizes, np.array(ids, np.int64))
     newcomers, others = containment.candidates(own, [*index.buckets(connection), own])
-    stored, stored_samples = load_samples(connection, set(others.tolist()).difference(ids))
+    stored, stored_samples = _load_samples(connection, set(others.tolist()).difference(ids))
     known = np.array([*ids, *stored], np.int64)
     order, kept = known.argsort(), np.isin(others, known)
     positions = (order[known.searchsorted(side[kept], sorter=order)] for side in (newcomers, others))
@@ -34,7 +29,7 @@ def nominate(connection: Connection, index: SampleIndex, ids: list[int], samples
     return {(int(known[whole]), int(known[part])) for whole, part in likely}
 
 
-def load_samples(connection: Connection, ids: set[int]) -> tuple[list[int], Samples]:
+def _load_samples(connection: Connection, ids: set[int]) -> tuple[list[int], Samples]:
     """Returns those of the documents that have a sample, and their samples."""
     rows = queries.samples(connection, ids)
     hashes = np.frombuffer(b"".join(sample for _, _, sample in rows), KEY)
@@ -72,8 +67,7 @@ def _verify(
 
     for key in pairs_of.keys() & owners.keys():
         yield from compare(key, owners[key], in_batch(positions[key]))
-    stored = [row for row in queries.load(connection, pairs_of.keys() - owners) if row.state == DocumentState.LIVE]
-    for rows in batched_by_weight(stored, attrgetter("length"), _TEXTS_AT_ONCE, _CHARACTERS_AT_ONCE):
-        shingled = minhash_texts([each.text for each in load_grouping_inputs(connection, rows)], shingles_only=True)
+    for rows, inputs in live_inputs(connection, pairs_of.keys() - owners):
+        shingled = minhash_texts([each.text for each in inputs], shingles_only=True)
         for at, row in enumerate(rows):
             yield from compare(row.id, row.owner, ShingleSet.of(shingled, at))

@@ -1,7 +1,8 @@
 """Loads the text and traits on which documents are compared, and names the version of that comparison."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from operator import attrgetter
 
 from msgspec import msgpack
 from sqlalchemy import Connection
@@ -9,12 +10,14 @@ from xxhash import xxh3_64_intdigest
 
 from dedup_assets.formats import type_name
 from dedup_assets.ids import digest
-from dedup_assets.invoices import Invoice
-from dedup_assets.records import NormalisedText
+from dedup_assets.invoices import Invoice, read_invoice
+from dedup_assets.records import DocumentState, NormalisedText, Structure
 from dedup_assets.settings import Settings
-from dedup_assets.stages.boilerplate.bodies import load_texts_and_models
-from dedup_assets.stages.near_duplicate_groups.queries import DocumentToGroup
+from dedup_assets.stages.boilerplate.bodies import load_texts_and_models, source_id
+from dedup_assets.stages.boilerplate.queries import load_models
+from dedup_assets.stages.near_duplicate_groups.queries import DocumentToGroup, load
 from dedup_assets.store import contents
+from dedup_assets.store.sql.bulk import batched_by_weight
 from dedup_assets.text.boilerplate import BoilerplateModel, fingerprint_text
 from dedup_assets.text.similarity.thresholds import GroupingInput
 
@@ -23,6 +26,7 @@ BOILERPLATE_VERSION = "1"
 FINGERPRINT_VERSION = "3"
 """Raise it when the same text would get other shingles or keys, or the same documents other groups or parts."""
 
+_TEXTS_AT_ONCE, _CHARACTERS_AT_ONCE = 4_096, 16_000_000
 _AFTER_THE_STEM = re.compile(r"(?: \(\d{1,3}\)|\(\d{1,3}\))(?:\.\w{1,5})?$|\.\w{1,5}$")
 
 
@@ -54,6 +58,25 @@ def load_grouping_inputs(connection: Connection, documents: Sequence[DocumentToG
         )
         for each, (text, model) in zip(documents, texts, strict=True)
     ]
+
+
+def live_inputs(
+    connection: Connection, ids: Collection[int]
+) -> Iterator[tuple[list[DocumentToGroup], list[GroupingInput]]]:
+    """Yields those of the documents that are live, with what they are compared on, in batches that fit in memory."""
+    live = [each for each in load(connection, ids) if each.state == DocumentState.LIVE]
+    for batch in batched_by_weight(live, attrgetter("length"), _TEXTS_AT_ONCE, _CHARACTERS_AT_ONCE):
+        yield batch, load_grouping_inputs(connection, batch)
+
+
+def unstored_input(
+    connection: Connection, owner: str, structure: Structure, text: NormalisedText, feed: str
+) -> GroupingInput:
+    """Returns what a file would be compared on if it came through `feed`."""
+    source, invoice = source_id(owner, feed), read_invoice(structure) if structure.embedded_xml else None
+    model = load_models(connection, [source]).get(source, {})
+    compared = text_and_type(text, model, structure.media_type, invoice)
+    return GroupingInput(owner, *compared, "", structure.picture_hash, "ocr" in structure.flags)
 
 
 def text_and_type(

@@ -62,6 +62,7 @@ _SKETCHES = (
 _SAMPLES = select(*fingerprints.c["document", "shingles", "sample"]).where(
     fingerprints.c.document.in_(KEYS), fingerprints.c.sample.is_not(None)
 )
+_PRINCIPALS = select(documents.c.id, documents.c.principal).where(documents.c.id.in_(KEYS))
 _MEMBERS = select(documents.c.id, documents.c.principal).where(documents.c.principal.in_(KEYS))
 _member = documents.alias("member")
 _HAS_MEMBERS = (
@@ -106,6 +107,15 @@ def sketches(connection: Connection, ids: Collection[int], version: str) -> list
 def samples(connection: Connection, ids: Collection[int]) -> list[tuple[int, int, bytes]]:
     """Returns, in order, the id, the number of shingles and the sample of those that have one."""
     return sorted(map(tuple, for_keys(connection, _SAMPLES, ids)))
+
+
+def group_members(connection: Connection, ids: list[int], most: int) -> list[int]:
+    """Returns up to `most` documents from the groups of these, taking the groups in the order given."""
+    principals, found = dict(for_keys(connection, _PRINCIPALS, ids)), list[int]()
+    for principal in dict.fromkeys(filter(None, map(principals.get, ids))):
+        if len(found) < most:
+            found += connection.scalars(select(documents.c.id).filter_by(principal=principal).limit(most - len(found)))
+    return found
 
 
 def remove_fingerprints(connection: Connection, ids: Collection[int]) -> None:

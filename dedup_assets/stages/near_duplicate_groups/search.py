@@ -8,17 +8,15 @@ import numpy as np
 from sqlalchemy import Connection
 
 from dedup_assets.home import Home
-from dedup_assets.invoices import read_invoice
 from dedup_assets.records import NO_OWNER, NormalisedText, Structure
-from dedup_assets.stages.boilerplate.bodies import source_id
-from dedup_assets.stages.boilerplate.queries import load_models
 from dedup_assets.stages.near_duplicate_groups import contains, queries
 from dedup_assets.stages.near_duplicate_groups.band_index import KEY, add_fingerprints, open_index, open_sample_index
 from dedup_assets.stages.near_duplicate_groups.inputs import (
     grouping_version,
+    live_inputs,
     load_grouping_inputs,
-    text_and_type,
     text_digest,
+    unstored_input,
 )
 from dedup_assets.stages.threads import thread_map
 from dedup_assets.store.sql.bulk import batched
@@ -40,6 +38,8 @@ if TYPE_CHECKING:
     from datasketch import LeanMinHash
 
 _TEXTS_A_TASK, _TEXTS_A_THREAD = 256, 32
+_VERIFIED_FOR_EACH = 4
+"""Of the neighbours asked for: so many candidates of each index are compared on their texts."""
 
 
 class NeighbourSearch:
@@ -96,6 +96,21 @@ class NeighbourSearch:
         matches = groups.near_duplicates(asked, found.values(), self._grouping)
         return sorted(((each.id, alike) for alike, each in matches), key=lambda each: (-each[1], each[0]))
 
+    def neighbours(self, connection: Connection, limit: int, itself: int | None) -> list[tuple[int, float]]:
+        """Returns the documents most like the only text, at any similarity. Bands find the near, samples the far."""
+        (subject,), most = self._subjects, _VERIFIED_FOR_EACH * limit + lsh.MOST_CANDIDATES
+        own = containment.entries(self._samples.hashes, self._samples.sizes, np.zeros(1, np.int64))
+        ids = lsh.candidates_among(self._prints.buckets, self._bands.buckets(connection))[1][:most].tolist()
+        ids += containment.most_shared(own, self._sampled.buckets(connection), most)
+        # Of many look-alikes the indexes offer only a few, and their groups have more.
+        ids += queries.group_members(connection, ids, most)
+        asked, scores = ShingledDocument(0, subject, self._prints.signed.shingle_set(0)), {}
+        for rows, inputs in live_inputs(connection, set(ids) - {itself}):
+            for other in groups.shingle_documents([each.id for each in rows], inputs):
+                if other.subject.owner == subject.owner and (alike := groups.similarity(asked, other)):
+                    scores[other.id] = alike
+        return sorted(scores.items(), key=lambda each: (-each[1], each[0]))[:limit]
+
     def _candidates(self, connection: Connection) -> defaultdict[int, list[tuple[int, int]]]:
         """Returns the likeliest stored documents for each text, each with its principal, or else with itself."""
         found: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
@@ -146,12 +161,8 @@ def find_near_duplicates(
     """
     if owner == NO_OWNER or not home.settings.grouping.enabled:
         return []
-    source, invoice = source_id(owner, feed), read_invoice(structure) if structure.embedded_xml else None
     with home.ledger.read() as connection:
-        model = load_models(connection, [source]).get(source, {})
-        compared = text_and_type(text, model, structure.media_type, invoice)
-        subject = GroupingInput(owner, *compared, "", structure.picture_hash, "ocr" in structure.flags)
-        return NeighbourSearch(home, [subject]).nearest(connection)
+        return NeighbourSearch(home, [unstored_input(connection, owner, structure, text, feed)]).nearest(connection)
 
 
 def signature(home: Home, document: int) -> "LeanMinHash":

@@ -75,25 +75,37 @@ def entries(hashes: Hashes, sizes: Numbers, numbers: Numbers) -> Entries:
 def candidates(batch: Entries, segments: Iterable[Entries]) -> tuple[Numbers, Numbers]:
     """Returns the pairs (of the batch, of the segments) that share a good deal of the smaller sample, each once."""
     found = [np.empty(0, uint64)]
-    lowest, highest = batch & ~_BELOW_KEY, batch | _BELOW_KEY
     for segment in segments:
-        starts = segment.searchsorted(lowest)
-        sizes = segment.searchsorted(highest, "right") - starts
-        # In the batch's own index, every entry meets itself.
-        met = np.flatnonzero(sizes > (segment is batch))
-        hit, places = lsh.bucket_ends(starts[met], sizes[met])
-        ours, theirs = batch[met[hit]] & _BELOW_KEY, segment[places] & _BELOW_KEY
-        collisions = ours << uint64(32) | theirs & uint64(_NUMBER)
-        pairs, first, votes = np.unique(collisions, return_index=True, return_counts=True)
+        pairs, votes, size_classes = _votes(batch, segment)
         # A class holds sizes from half of 2**class, and crowded buckets withhold votes.
-        size_class = (np.minimum(ours[first], theirs[first]) >> uint64(32)).astype(np.int64)
+        size_class = size_classes.min(axis=0)
         found.append(pairs[votes >= np.maximum((1 << size_class) // 8, np.minimum(size_class, 2))])
     pairs = np.unique(np.concatenate(found))
     one, other = (pairs >> uint64(32)).astype(np.int64), (pairs & uint64(_NUMBER)).astype(np.int64)
     return one[one != other], other[one != other]
 
 
-def shared_samples(samples: Samples, ones: Numbers, others: Numbers) -> Numbers:
+def most_shared(text: Entries, segments: Iterable[Entries], most: int) -> list[int]:
+    """Returns the numbers of the documents whose samples are most like one text's, the likest first."""
+    pairs, votes, size_classes = map(np.hstack, zip(*(_votes(text, segment) for segment in segments), strict=True))
+    likeness = votes / (len(text) + (1 << size_classes[1]))
+    return [pair & _NUMBER for pair in pairs[np.argsort(-likeness, kind="stable")[:most]].tolist()]
+
+
+def _votes(batch: Entries, segment: Entries) -> tuple[NDArray[uint64], Numbers, Numbers]:
+    """Returns the pairs that collide, as two numbers of 32 bits; how often they do; and a row of classes a side."""
+    starts = segment.searchsorted(batch & ~_BELOW_KEY)
+    sizes = segment.searchsorted(batch | _BELOW_KEY, "right") - starts
+    # In the batch's own index, every entry meets itself.
+    met = np.flatnonzero(sizes > (segment is batch))
+    hit, places = lsh.bucket_ends(starts[met], sizes[met])
+    sides = np.array([batch[met[hit]], segment[places]]) & _BELOW_KEY
+    collisions = sides[0] << uint64(32) | sides[1] & uint64(_NUMBER)
+    pairs, first, votes = np.unique(collisions, return_index=True, return_counts=True)
+    return pairs, votes, (sides[:, first] >> uint64(32)).astype(np.int64)
+
+
+def _shared_samples(samples: Samples, ones: Numbers, others: Numbers) -> Numbers:
     """Counts the sampled shingles of each pair of positions. The work is that of the samples of `ones`."""
     held = np.repeat(np.arange(len(samples.sizes)), samples.sizes) << 32 | samples.hashes
     sizes = samples.sizes[ones]
@@ -109,7 +121,7 @@ def likeliest(samples: Samples, newcomers: Numbers, others: Numbers) -> set[tupl
     extra = samples.lengths[wholes] - samples.lengths[parts]
     sized = (extra >= LEAST_EXTRA) & (samples.lengths[parts] >= SHORTEST_PART)
     holds, wholes, parts, extra = holds[sized], wholes[sized], parts[sized], extra[sized]
-    size, shared = samples.sizes[parts], shared_samples(samples, parts, wholes)
+    size, shared = samples.sizes[parts], _shared_samples(samples, parts, wholes)
     # Each count gets the benefit of two or three standard errors.
     missing = SAMPLE_RATE * (size - shared - 2 * np.sqrt(size - shared))
     likely = (shared >= LEAST_SHARE * size - 1.3 * np.sqrt(size)) & (extra >= EXTRA_FOR_EACH_MISSING * missing)

@@ -18,7 +18,7 @@ from dedup_assets.text.similarity.thresholds import (
 )
 
 _COMPARED_BY_LETTER = 2
-"""It costs far more than shingles do, so only the closest of a newcomer's candidates get it, and only if none matches."""
+"""That costs far more than shingles, so it is only for a newcomer's closest candidates, and only if none matches."""
 
 
 class ShingledDocument(Struct, dict=True):
