@@ -49,8 +49,11 @@ class Samples(Struct):
     """How many shingles each text has, with repeats."""
 
     def __add__(self, other: "Samples") -> "Samples":
-        ours, theirs = ((each.hashes, each.sizes, each.lengths) for each in (self, other))
-        return Samples(*map(np.concatenate, zip(ours, theirs, strict=True)))
+        return Samples(
+            np.append(self.hashes, other.hashes),
+            np.append(self.sizes, other.sizes),
+            np.append(self.lengths, other.lengths),
+        )
 
 
 def sample(signed: MinHashes, salts: NDArray[uint64]) -> Samples:
