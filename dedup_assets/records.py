@@ -103,7 +103,7 @@ class Kind(StrEnum):
     TABLE_ROW = "table_row"
     """A row known from geometry alone: each line of the block's text is one cell."""
     CELL = "cell"
-    """A cell known from markup; `Block.cell` says where. Empty cells need no block."""
+    """A cell known from markup, or in a PDF; `Block.cell` says where. Empty cells need no block."""
     HEADER = "header"
     FOOTER = "footer"
     NAVIGATION = "navigation"

@@ -57,7 +57,7 @@ _CMS = (
 """A sequence that begins with PKCS #7's object identifier; or the same in base64, which spells it in three ways."""
 
 READERS = {
-    "application/pdf": BuiltinFormat("pdf", "pdf.reader", "3", rb"%PDF-", uses_ocr=True, model_module="pdf.model"),
+    "application/pdf": BuiltinFormat("pdf", "pdf.reader", "4", rb"%PDF-", uses_ocr=True, model_module="pdf.model"),
     "text/html": BuiltinFormat("html", "html.reader", "3", model_module="html.model"),
     "application/epub+zip": BuiltinFormat("epub", "html.epub", "2"),
     "text/plain": BuiltinFormat("text", "text.plain", "3"),

@@ -27,10 +27,11 @@ from dedup_assets.store import blobs
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.sql.bulk import batched_by_weight
 from dedup_assets.store.views import EXPORTED, DocumentRow, Selection, document_rows
+from dedup_assets.text.flow import join_pieces, pieces_of_paragraphs, unwrapped_texts
 
 
 class BlockRow(Struct, kw_only=True):
-    """A block of a live document's structure, as it was extracted."""
+    """A block of a live document's structure. A paragraph is whole, however many lines, columns and pages it takes."""
 
     document_id: str
     owner: str | None
@@ -45,7 +46,9 @@ class BlockRow(Struct, kw_only=True):
     row: int | None
     column: int | None
     boxes: tuple[Box, ...]
-    """One for each line."""
+    """One for each line that it has on the page."""
+    box_pages: tuple[int, ...]
+    """The page of each box, since a paragraph may go on over a page's end."""
     ocr: bool
 
 
@@ -126,14 +129,16 @@ def _blocks(connection: Connection, rows: list[DocumentRow]) -> Iterator[BlockRo
     structures = blobs.load_structures(connection, {row.content for row in rows})
     for row in rows:
         scanned = set(structures[row.content].ocr_pages)
-        for position, block in enumerate(structures[row.content].blocks):
+        groups = pieces_of_paragraphs(structures[row.content].blocks)
+        blocks = list(map(join_pieces, groups))
+        for position, (block, pieces, text) in enumerate(zip(blocks, groups, unwrapped_texts(blocks), strict=True)):
             table, table_row, column = block.cell or (None, None, None)
             yield BlockRow(
                 document_id=row.document_id,
                 owner=row.owner or None,
                 position=position,
                 kind=block.kind,
-                text=block.text,
+                text=text,
                 page=block.page or None,
                 level=block.level or None,
                 headings=block.headings,
@@ -141,6 +146,7 @@ def _blocks(connection: Connection, rows: list[DocumentRow]) -> Iterator[BlockRo
                 row=table_row,
                 column=column,
                 boxes=block.boxes,
+                box_pages=tuple(piece.page for piece in pieces for _ in piece.boxes),
                 ocr=block.page in scanned,
             )
 

@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from dedup_assets.records import Block, Kind
+from dedup_assets.text.spelling import dehyphenate, normalise_spelling
 
-FLOWING = frozenset({Kind.PARAGRAPH, Kind.LIST_ITEM, Kind.CODE})
+FLOWING = frozenset({Kind.PARAGRAPH, Kind.LIST_ITEM, Kind.CODE, Kind.CELL})
 """A block that `continues` belongs to the last block of one of these kinds."""
+_WRAPPED = FLOWING - {Kind.CODE} | {Kind.HEADING, Kind.NOTE}
 
 
 def pieces_of_paragraphs(blocks: Sequence[Block]) -> list[list[Block]]:
@@ -34,6 +36,17 @@ def join_pieces(pieces: Sequence[Block]) -> Block:
         return pieces[0]
     text = "\n".join([piece.text for piece in pieces])
     return replace(pieces[0], text=text, boxes=tuple(box for piece in pieces for box in piece.boxes))
+
+
+def unwrapped_texts(blocks: Sequence[Block]) -> list[str]:
+    """Each block's text. Where a page's width broke its lines, they are joined, and so are hyphenated words."""
+    texts = [block.text for block in blocks]
+    wrapped = [at for at, block in enumerate(blocks) if block.boxes and block.kind in _WRAPPED]
+    # Readers give no NUL. All go together, since any of them may show that a hyphen belongs to its word.
+    mended = dehyphenate(normalise_spelling("\0".join([texts[at] for at in wrapped]))).split("\0")
+    for at, text in zip(wrapped, mended, strict=False):
+        texts[at] = " ".join(text.split())
+    return texts
 
 
 def whole_blocks(blocks: Sequence[Block]) -> list[Block]:

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from dedup_assets.records import Block, Kind, NormalisedText, Structure
 from dedup_assets.text.columns import ColumnDetector
+from dedup_assets.text.flow import whole_blocks
 from dedup_assets.text.running_heads import running_heads
 from dedup_assets.text.spelling import dehyphenate, normalise_spelling
 
@@ -16,17 +17,20 @@ _FURNITURE = frozenset({Kind.HEADER, Kind.FOOTER, Kind.NAVIGATION})
 _LABELLED = frozenset({Kind.COMMENT, Kind.INSERTED, Kind.DELETED})
 _MAX_TABS = 32
 _WORD = re.compile(r"[^\W_]")
+_LEADER = re.compile(r"(?:\. *+){5,}+\t?")
+"""The dots that lead to a page number."""
 _BEFORE_BULLET = re.compile(r"\n(?=[^\S\n]*+•\s)")
 
 
 def normalise(structure: Structure) -> NormalisedText:
     """Joins the blocks into paragraphs. Only code keeps its line breaks. A table row has tabs between its cells."""
-    blocks = structure.blocks
+    blocks = whole_blocks(structure.blocks)
     # Readers give no NUL, so it can part the blocks while all are respelt in one go.
     joined = "\0".join(map(_to_respell, blocks))
     texts = dehyphenate(normalise_spelling(joined)).split("\0") if blocks else []
     writer = _ParagraphWriter(blocks)
-    heads = running_heads(structure)
+    # The PDF reader marks them itself. Those of pictures, and of PDFs that it read before it did, are found here.
+    heads = {} if any(map(is_furniture, blocks)) else running_heads(blocks, structure.page_sizes)
     for position, (block, text) in enumerate(zip(blocks, texts, strict=True)):
         writer.add(block, text, position in heads or is_furniture(block))
     text = "\n\n".join(map("".join, writer.paragraphs))
@@ -108,7 +112,8 @@ def _single_spaced(text: str) -> str:
 
 def _with_tabs(row: str) -> str:
     """Puts tabs between a row's lines, which are cells, so that a hyphen at the end of one breaks no word."""
-    return row.replace("\t", " ").replace("\n", "\t")
+    row = row.replace("\t", " ").replace("\n", "\t")
+    return _LEADER.sub("\t", row) if ". . . . ." in row or "....." in row else row
 
 
 def _tabs(columns: int) -> str:

@@ -1,43 +1,166 @@
-"""Running heads and page numbers: what stands at the same height, near the edge, on page after page."""
+"""Running heads and page numbers: what stands at the edge of page after page, and repeats or counts the pages."""
 
 import re
 from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from statistics import median
+from typing import NamedTuple
 
-from dedup_assets.records import Structure
+from dedup_assets.records import Block, Kind
 
 MARGIN = 0.2
 """The share of a page's height, at its top and at its bottom, in which they are looked for."""
 NARROW_MARGIN = 72
 """Points. On a single page nothing repeats, so only this much is taken for its margin."""
 MIN_PAGES = 3
-"""Or both pages, in a document of two."""
+"""Or both pages, in a document of two. They follow each other, or every second does."""
+LARGE = 1.3
+"""A line that is this much higher than most is a title, unless most pages have it."""
 
 _MAX_CHARACTERS = 200
-_BLOCKS_AT_EACH_END = 3
+_BLOCKS_AT_EACH_END = 4
+_MAX_PARTS = 3
+"""On the left, in the middle and on the right."""
+_LONG_HEAD = 20
+"""Characters. Shorter words may well repeat by chance."""
+_HEIGHT_STEP = 8
 _NUMBER = re.compile(r"\d+")
 _MAX_CHANGING_NUMBERS = 2
+_ROMAN = {
+    tens + ones: 10 * ten + one
+    for ten, tens in enumerate(("", "x", "xx", "xxx", "xl"))
+    for one, ones in enumerate(("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"))
+}
+_READ = (Kind.PARAGRAPH, Kind.TABLE_ROW, Kind.HEADING)
 
 
-def running_heads(structure: Structure) -> set[int]:
-    """Returns the positions of the blocks that are running heads or page numbers."""
-    if len(structure.page_sizes) < 2:
-        return set()
-    blocks = structure.blocks
-    by_page: defaultdict[int, list[int]] = defaultdict(list)
+class _Edge(NamedTuple):
+    """The top or the foot of one page."""
+
+    kind: Kind
+    page: int
+    positions: list[int]
+    """Of the short blocks there, from the edge inwards."""
+    apart: bool
+    """There is space between the outermost and the next."""
+
+
+def running_heads(blocks: Sequence[Block], page_sizes: Sequence[tuple[int, int]]) -> dict[int, Kind]:
+    """Returns the running heads and page numbers by position, each as a header or a footer."""
+    if len(page_sizes) < 2 or not (heights := [box[3] - box[1] for each in blocks[::3] for box in each.boxes]):
+        return {}
+    edges = list(_edges(blocks, page_sizes))
+    large = LARGE * median(heights)
+    alike: defaultdict[Hashable, dict[int, int]] = defaultdict(dict)
+    for edge in edges:
+        for position in edge.positions:
+            for key in _keys(blocks[position], edge, position == edge.positions[0], page_sizes[edge.page - 1][1]):
+                alike[key][edge.page] = position
+    repeated: set[int] = set()
+    for found in alike.values():
+        if len(found) >= (needed := min(MIN_PAGES, len(page_sizes))):
+            box = blocks[next(iter(found.values()))].boxes[0]
+            if (box[3] - box[1] <= large and _has_run(list(found), needed)) or 2 * len(found) > len(page_sizes):
+                repeated.update(found.values())
+    repeated.update(_in_running_lines(blocks, edges, repeated, large))
+    return {position: edge.kind for edge in edges for position in _from_the_edge(blocks, edge, repeated)}
+
+
+def _edges(blocks: Sequence[Block], page_sizes: Sequence[tuple[int, int]]) -> Iterator[_Edge]:
+    by_page = defaultdict(list)
     for position, block in enumerate(blocks):
-        by_page[block.page].append(position)
-    repeats: defaultdict[tuple[str, int], dict[int, int]] = defaultdict(dict)
-    for page, (_, height) in enumerate(structure.page_sizes, start=1):
-        positions = by_page[page]
-        for position in {*positions[:_BLOCKS_AT_EACH_END], *positions[-_BLOCKS_AT_EACH_END:]}:
-            block = blocks[position]
-            if not block.boxes or len(block.text) > _MAX_CHARACTERS:
-                continue
-            top = block.boxes[0][1]
-            if not MARGIN * height < top < (1 - MARGIN) * height:
-                # A row of figures is content, even if the next page has other figures in its place.
-                masked, numbers = _NUMBER.subn("0", block.text)
-                wordy = sum(map(str.isalpha, masked)) > 4 * numbers if numbers > _MAX_CHANGING_NUMBERS else True
-                repeats[masked if wordy else block.text, top // 8][page] = position
-    needed = min(MIN_PAGES, len(structure.page_sizes))
-    return {position for found in repeats.values() if len(found) >= needed for position in found.values()}
+        if block.boxes and block.kind in _READ:
+            by_page[block.page].append((block.boxes[0][1], position))
+    for page, (_, height) in enumerate(page_sizes, start=1):
+        downwards = sorted(by_page[page])
+        for kind, inwards in (
+            (Kind.HEADER, downwards[: _BLOCKS_AT_EACH_END + 1]),
+            (Kind.FOOTER, downwards[: -_BLOCKS_AT_EACH_END - 2 : -1]),
+        ):
+            positions: list[int] = []
+            for top, position in inwards[:_BLOCKS_AT_EACH_END]:
+                # A printed web page has its number under its text, wherever that ends.
+                in_margin = (
+                    top <= MARGIN * height
+                    if kind is Kind.HEADER
+                    else top >= (1 - MARGIN) * height or (not positions and top > MARGIN * height)
+                )
+                if not in_margin or len(blocks[position].text) > _MAX_CHARACTERS:
+                    break
+                positions.append(position)
+            if positions:
+                yield _Edge(kind, page, positions, _stands_apart([blocks[position] for _, position in inwards]))
+
+
+def _stands_apart(inwards: list[Block]) -> bool:
+    _, top, _, bottom = inwards[0].boxes[0]
+    last = inwards[0].boxes[-1][3]
+    for other in inwards[1:]:
+        if abs(other.boxes[0][1] - top) > 3:
+            return max(other.boxes[0][1] - last, top - other.boxes[-1][3]) > 0.7 * (bottom - top)
+    return True
+
+
+def _keys(block: Block, edge: _Edge, outermost: bool, page_height: int) -> Iterator[Hashable]:
+    """Yields what a running head has in common with those of other pages."""
+    text, top = block.text.strip(), block.boxes[0][1]
+    in_margin = not MARGIN * page_height < top < (1 - MARGIN) * page_height
+    masked, numbers = _NUMBER.subn("0", text)
+    if in_margin:
+        # A row of figures is content, even if the next page has other figures in its place.
+        wordy = sum(map(str.isalpha, masked)) > 4 * numbers if numbers > _MAX_CHANGING_NUMBERS else True
+        yield masked if wordy else text, top // _HEIGHT_STEP
+    if not (outermost and edge.apart) or len(block.boxes) > _MAX_PARTS:
+        return
+    if in_margin and len(text) >= _LONG_HEAD:
+        yield edge.kind, text
+    for part in text.split("\n"):
+        words = part.split()
+        if in_margin and len(part) >= _LONG_HEAD and len(block.boxes) > 1:
+            yield part, top // _HEIGHT_STEP
+        for word in {*words[:2], *words[-1:]}:
+            if number := int(word) if word.isdecimal() and len(word) < 6 else _ROMAN.get(word):
+                # A number alone in its corner needs nothing else to be alike.
+                if len(words) == 1 and len(block.boxes) > 1:
+                    yield edge.kind, number - edge.page, top // _HEIGHT_STEP
+                else:
+                    yield edge.kind, number - edge.page, _NUMBER.sub("0", part.strip()) if len(words) > 1 else ""
+
+
+def _has_run(pages: list[int], length: int) -> bool:
+    return any(last - first <= 2 * (length - 1) for first, last in zip(pages, pages[length - 1 :], strict=False))
+
+
+def _in_running_lines(blocks: Sequence[Block], edges: list[_Edge], repeated: set[int], large: float) -> Iterator[int]:
+    """Yields the heads that name a section, and so change from page to page.
+
+    They stand at a height where no page has its text, and where many have a head that repeats.
+    """
+    by_height = defaultdict(list)
+    for edge in edges:
+        by_height[edge.kind, blocks[edge.positions[0]].boxes[0][1] // _HEIGHT_STEP].append(edge)
+    for alike in by_height.values():
+        known = sum(edge.positions[0] in repeated for edge in alike)
+        if known >= max(MIN_PAGES, len(alike) / 3) and sum(edge.apart for edge in alike) >= 0.9 * len(alike):
+            for edge in alike:
+                boxes = blocks[edge.positions[0]].boxes
+                top, bottom = boxes[0][1], boxes[-1][3]
+                if edge.apart and bottom - top <= large:
+                    yield from (each for each in edge.positions if abs(blocks[each].boxes[0][1] - top) <= 3)
+
+
+def _from_the_edge(blocks: Sequence[Block], edge: _Edge, repeated: set[int]) -> Iterator[int]:
+    """Yields the repeated blocks that have no content between them and the edge. The head of a table is content."""
+    content = None
+    for position in edge.positions:
+        block = blocks[position]
+        if position in repeated and not (edge.kind is Kind.HEADER and _heads_a_table(blocks, position)):
+            if content is None or abs(block.boxes[0][1] - content) <= _HEIGHT_STEP:
+                yield position
+        elif content is None:
+            content = block.boxes[0][1]
+
+
+def _heads_a_table(blocks: Sequence[Block], position: int) -> bool:
+    rows = blocks[position : position + 3]
+    return len(rows) == 3 and all(row.kind is Kind.TABLE_ROW and len(row.boxes) >= 3 for row in rows)

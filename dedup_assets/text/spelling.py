@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import islice
 
 _VARIANTS = {
     **dict.fromkeys("\u00ad\u034f\u061c\u180e\u200b\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0f\ufeff", ""),
@@ -18,6 +19,8 @@ _VARIANT = re.compile(f"[{''.join(_VARIANTS)}]")
 _SOFT_BREAK = re.compile(r"\u00ad[^\S\n]*+\n\s*+")
 _LINE_END_HYPHEN = re.compile(r"-(?<=\w-)[^\S\n]*+\n\s*+(?=(\w+))")
 _COMPOUND = re.compile(r"-(?<=(\w\w-))(\w+)")
+_BREAK_IN_PATH = re.compile(r"\n(?:(?<=\w/\n)(?=\w[\w-]{0,40}[/.]\w)|(?<=\w:\n)(?=//\w))")
+_LONG_TEXT, _SAMPLE = 10_000, 24
 UNSPACED = "\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f"
 """The ranges of scripts that put no spaces between words."""
 _BREAK_IN_UNSPACED_SCRIPT = re.compile(rf"\n(?<=[{UNSPACED}]\n)[^\S\n]*+(?=[{UNSPACED}])")
@@ -44,10 +47,14 @@ def _fold_variants(text: str) -> str:
 def dehyphenate(text: str) -> str:
     """Joins what a hyphen breaks at a line's end.
 
-    The hyphen stays beside a digit or a capital, and in a compound that the text also has within a line.
+    The hyphen stays beside a digit or a capital, in a compound that the text also has within a line, and all through
+    a text that breaks no words. A path or a link that is broken after a slash is joined too.
     """
+    text = _BREAK_IN_PATH.sub("", text)
     if not _LINE_END_HYPHEN.search(text):
         return text
+    if len(text) >= _LONG_TEXT and not _breaks_words(text):
+        return _LINE_END_HYPHEN.sub("-", text)
     compounds = set(_COMPOUND.findall(text))
 
     def joint(found: re.Match[str]) -> str:
@@ -55,3 +62,12 @@ def dehyphenate(text: str) -> str:
         return "" if head[-2].islower() and tail[0].islower() and (head, tail) not in compounds else "-"
 
     return _LINE_END_HYPHEN.sub(joint, text)
+
+
+def _breaks_words(text: str) -> bool:
+    """Whether words that hyphens part at the ends of lines are found whole elsewhere, as is usual in a long text."""
+    breaks = (found for found in _LINE_END_HYPHEN.finditer(text) if found[1].islower())
+    words = [
+        text[max(each.start() - 4, 0) : each.start()].split()[-1] + each[1][:4] for each in islice(breaks, _SAMPLE)
+    ]
+    return 5 * sum(word in text for word in words) > len(words)

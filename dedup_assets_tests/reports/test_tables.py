@@ -71,7 +71,7 @@ def test_parquet_keeps_types_and_nesting(filled):
     assert (first["invoice"]["number"], first["day"]) == ("N-ONE-1", filled.home.settings.today())
     assert json.loads(first["sources"][0]["metadata"])["currency"] == "EUR"
     block = next(row for row in written(filled, TableQuery("blocks"), "parquet") if row["page"])
-    assert len(block["boxes"]) == len(block["text"].splitlines())
+    assert len(block["boxes"]) == len(block["box_pages"]) > 1
 
 
 def test_a_large_group_is_counted_once_for_all_pages_and_again_after_a_change(harness, monkeypatch):

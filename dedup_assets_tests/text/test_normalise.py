@@ -62,6 +62,16 @@ def test_code_in_a_cell_leaves_its_row_only_if_it_has_several_lines():
     assert (row("f()"), row("if a:\n  f()")) == ("Use\tf()", "Use\n\nif a:\n  f()")
 
 
+def test_hyphens_stay_in_a_long_text_that_breaks_no_words():
+    filler = prose("long", 2500)
+    assert normalised(filler, "self-\nmade").text.endswith("self-made")
+    assert normalised(filler, "harbour", "har-\nbour", "pi-\nlot").text.endswith("harbour\n\npilot")
+
+
+def test_a_path_that_wraps_is_joined():
+    assert normalised("See /usr/\nshare/doc, or /etc/\nfirst.").text == "See /usr/share/doc, or /etc/ first."
+
+
 def test_running_heads_and_page_numbers_are_furniture():
     blocks = [
         Block(Kind.PARAGRAPH, text, page, ((50, top, 500, top + 10),))

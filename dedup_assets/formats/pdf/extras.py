@@ -1,4 +1,4 @@
-"""What a PDF holds beside its pages' text: form values, comments, attached files and links."""
+"""What a PDF holds beside its pages' text: form values, comments, attached files, links and bookmarks."""
 
 from collections.abc import Iterator
 
@@ -7,6 +7,7 @@ from pymupdf import mupdf
 
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions, digest
+from dedup_assets.formats.pdf.headings import Bookmark
 from dedup_assets.records import Block, Box, Kind, Structure
 
 _LINKED_PAGES = 10
@@ -63,6 +64,14 @@ class Extras:
             self._structure.unseen.append(entry)
             if data[:256].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
                 self._structure.embedded_xml.append(data)
+
+
+def bookmarks_of(document: pymupdf.Document) -> list[Bookmark]:
+    """The entries of the outline. A broken outline counts as none, since the pages hold all the text."""
+    try:
+        return [Bookmark(*entry) for entry in document.get_toc()]
+    except (mupdf.FzErrorBase, RuntimeError, ValueError):
+        return []
 
 
 def items_of(array: mupdf.PdfObj) -> list[mupdf.PdfObj]:

@@ -1,28 +1,42 @@
-"""A PDF page's lines, as MuPDF groups them, made into paragraphs, headings and table rows.
+"""A PDF page's lines, as MuPDF groups them, cut into fragments: rows of cells, and lines that belong together.
 
 This runs for every line of every PDF, so it reads MuPDF's JSON straight into structs and makes no page objects.
 """
 
 import re
-from collections import defaultdict
 from itertools import groupby
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.json import Decoder
 from pymupdf import mupdf
 
-from dedup_assets.formats.base import MAX_HEADING, Outline
+from dedup_assets.formats.pdf.fragments import (
+    LARGER,
+    LIST_MARK,
+    PROSE_WIDTH,
+    SECTION_NUMBER,
+    Fragment,
+    Style,
+    ends_sentence,
+    is_full,
+    plainest,
+    runs_up_or_down,
+)
 from dedup_assets.records import Block, Box, Kind
 
 CELL_GAP = 1.5
 """Text further apart on a line than this many times its size is in two cells. Justified prose stays below it."""
-HEADING_SIZE = 1.15
-"""A heading is at least this much larger than the body text."""
+SHORT_LINE = 0.7
+"""A line that fills less than this share of the width ends a paragraph, even without a full stop."""
 
+_SCALE = 10
+"""MuPDF's JSON has whole numbers only, so it is asked for tenths of a point."""
+_SAME_BASELINE = 3
 _NOWHERE = -(10**9)
 _PARAGRAPH, _TABLE_ROW = Kind.PARAGRAPH, Kind.TABLE_ROW
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-_LIST_MARK = re.compile(r"[^\w\s]|\(?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,4})[.)]")
+_LONE_MARK = re.compile(r"[^\w\s]|\(?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,4})[.)]")
 
 
 class _JsonBox(Struct, gc=False):
@@ -32,7 +46,11 @@ class _JsonBox(Struct, gc=False):
     h: int
 
 
-class _JsonFont(Struct, gc=False):
+class _JsonFont(Struct, frozen=True, gc=False):
+    name: str
+    family: Literal["serif", "sans-serif", "monospace"]
+    weight: Literal["normal", "bold"]
+    style: Literal["normal", "italic"]
     size: int
 
 
@@ -54,58 +72,51 @@ class _JsonPage(Struct, gc=False):
 
 _decode_page = Decoder(_JsonPage).decode
 
+_Line = tuple[str, Box, Style, int]
+"""Its text, box, style and baseline."""
+
+
+class _Styles(dict[_JsonFont, Style]):
+    def __missing__(self, font: _JsonFont) -> Style:
+        flags = font.weight == "bold", font.style == "italic", font.family == "monospace"
+        self[font] = Style.of_font(font.name, font.size / _SCALE, *flags)
+        return self[font]
+
 
 class PdfLayout:
-    """Collects the blocks of one document."""
+    """Reads the pages of one document."""
 
     def __init__(self) -> None:
         self._options = mupdf.FzStextOptions(mupdf.FZ_STEXT_CLIP | mupdf.FZ_STEXT_PRESERVE_WHITESPACE)
         self._identity = mupdf.FzMatrix()
         self._cookie = mupdf.FzCookie()
-        self._lines_by_size: defaultdict[int, int] = defaultdict(int)
-        self._short: list[tuple[Block, int]] = []
+        self._styles = _Styles()
 
-    def blocks_of(self, page: mupdf.FzPage, bounds: mupdf.FzRect, number: int) -> list[Block]:
+    def fragments_of(self, page: mupdf.FzPage, bounds: mupdf.FzRect, number: int) -> list[Block]:
         """The page's text, with what its form fields and annotations show."""
-        blocks: list[Block] = []
+        fragments: list[Block] = []
+        styles = self._styles
         for group in self._extract(page, bounds).blocks:
-            lines, texts, boxes = [], [], []
+            lines: list[_Line] = []
             above, shares_baseline = _NOWHERE, False
             for line in group.lines:
                 if (text := line.text) and not text.isspace():
-                    box, baseline = line.bbox, line.y
-                    shares_baseline = shares_baseline or -3 < baseline - above < 3
-                    above = baseline
-                    lines.append(line)
-                    texts.append(text)
-                    boxes.append((box.x, box.y, box.x + box.w, box.y + box.h))
-            if not lines:
-                continue
-            size = lines[0].font.size
-            self._lines_by_size[size] += len(lines)
+                    box, baseline = line.bbox, line.y // _SCALE
+                    if -_SAME_BASELINE < baseline - above < _SAME_BASELINE:
+                        shares_baseline = True
+                    above, x, y = baseline, box.x // _SCALE, box.y // _SCALE
+                    lines.append((text, (x, y, x + box.w // _SCALE, y + box.h // _SCALE), styles[line.font], baseline))
             if shares_baseline:
-                blocks += _rows_and_paragraphs(lines, boxes, number)
-                continue
-            block = Block(_PARAGRAPH, "\n".join(texts), number, tuple(boxes))
-            blocks.append(block)
-            if len(lines) < 3:
-                self._short.append((block, size))
-        return blocks
-
-    def mark_headings(self, blocks: list[Block]) -> None:
-        """Marks short blocks in large type as headings. Call it after the last page, when the body size is known."""
-        if not self._lines_by_size:
-            return
-        smallest = max(self._lines_by_size, key=self._lines_by_size.__getitem__) * HEADING_SIZE
-        sizes = {
-            id(block): size for block, size in self._short if size >= smallest and 2 < len(block.text) < MAX_HEADING
-        }
-        outline = Outline()
-        for block in blocks:
-            if id(block) in sizes:
-                block.kind = Kind.HEADING
-                outline.enter(-sizes[id(block)], block.text)
-            block.headings = outline.path
+                for cells, rows in groupby(_rows(lines), len):
+                    if cells == 1:
+                        fragments += _paragraphs([row[0] for row in rows], number)
+                    else:
+                        fragments += [_fragment(_TABLE_ROW, row, number) for row in rows]
+            elif len(lines) == 1:
+                fragments.append(_fragment(_PARAGRAPH, lines, number))
+            elif lines:
+                fragments += _paragraphs(lines, number)
+        return fragments
 
     def _extract(self, page: mupdf.FzPage, bounds: mupdf.FzRect) -> _JsonPage:
         text_page = mupdf.FzStextPage(bounds)
@@ -114,7 +125,7 @@ class PdfLayout:
         mupdf.fz_close_device(device)
         buffer = mupdf.fz_new_buffer(16_384)
         output = mupdf.FzOutput(buffer)
-        mupdf.fz_print_stext_page_as_json(output, text_page, 1)
+        mupdf.fz_print_stext_page_as_json(output, text_page, _SCALE)
         mupdf.fz_close_output(output)
         # A soft hyphen that was drawn is there to be seen, and some fonts give that code to their minus sign.
         if b"\xad" in (encoded := buffer.fz_buffer_extract()):
@@ -125,39 +136,107 @@ class PdfLayout:
             return _decode_page(encoded.decode(errors="replace"))
 
 
-def _rows_and_paragraphs(lines: list[_JsonLine], boxes: list[Box], page: int) -> list[Block]:
-    blocks = []
-    for cells, rows in groupby(_rows(lines, boxes), len):
-        if cells == 1:
-            blocks.append(_block(_PARAGRAPH, [row[0] for row in rows], page))
-        else:
-            blocks += [_block(_TABLE_ROW, row, page) for row in rows]
-    return blocks
-
-
-def _rows(lines: list[_JsonLine], boxes: list[Box]) -> list[list[tuple[str, Box]]]:
+def _rows(lines: list[_Line]) -> list[list[_Line]]:
     """The cells on each baseline. MuPDF also ends a line at a wide space between words; that is mended here."""
-    rows: list[list[tuple[str, Box]]] = []
-    baseline = _NOWHERE
-    for line, box in zip(lines, boxes, strict=True):
-        runs_up_or_down = line.bbox.h > 2 * line.bbox.w and len(line.text) > 3
-        if runs_up_or_down or not -3 < line.y - baseline < 3:
-            rows.append([(line.text, box)])
-            baseline = line.y
+    rows: list[list[_Line]] = []
+    level = _NOWHERE
+    for line in lines:
+        text, box, style, baseline = line
+        if not -_SAME_BASELINE < baseline - level < _SAME_BASELINE or runs_up_or_down(text, box):
+            rows.append([line])
+            level = baseline
             continue
         row = rows[-1]
-        text, last = row[-1]
+        before, last, first_style, _ = row[-1]
         gap = box[0] - last[2] if box[0] + box[2] > last[0] + last[2] else last[0] - box[2]
-        if gap < CELL_GAP * line.font.size or (len(row) == 1 and gap < 36 and _LIST_MARK.fullmatch(text.strip())):
+        after_mark = len(row) == 1 and gap < 36 and _LONE_MARK.fullmatch(before.strip())
+        if after_mark or gap < CELL_GAP * int(style.size):
             both = (min(last[0], box[0]), min(last[1], box[1]), max(last[2], box[2]), max(last[3], box[3]))
             # A value is sometimes drawn before the label on its left.
-            label_last = box[0] < last[0] and not _RIGHT_TO_LEFT.search(text + line.text)
-            row[-1] = (f"{line.text.rstrip()} {text}" if label_last else f"{text.rstrip()} {line.text}", both)
+            label_last = box[0] < last[0] and not _RIGHT_TO_LEFT.search(before + text)
+            text = f"{text.rstrip()} {before}" if label_last else f"{before.rstrip()} {text}"
+            # A bullet, or the number of a note or of a line of code, is set in a type of its own.
+            is_label = len(before) < 5 and (first_style.size < style.size or (after_mark and not before[0].isdigit()))
+            row[-1] = (text, both, style if is_label else first_style, baseline)
         else:
-            row.append((line.text, box))
+            row.append(line)
     return rows
 
 
-def _block(kind: Kind, lines: list[tuple[str, Box]], page: int) -> Block:
-    texts, boxes = zip(*lines)  # noqa: B905 - the keyword triples the cost of this call
-    return Block(kind, "\n".join(texts), page, boxes)
+def _paragraphs(lines: list[_Line], page: int) -> list[Fragment]:
+    """Cuts lines that MuPDF has put together, as it does all that are evenly spaced."""
+    whole = _fragment(_PARAGRAPH, lines, page)
+    nearly_full = whole.right - (whole.right - whole.left) // 8
+    starts, end = [0], 0
+    for at, (text, box, _, _) in enumerate(lines):
+        # Most lines go on in lower case after a full one.
+        if (
+            at
+            and not (end > nearly_full and text[:3].islower() and text[1:2] not in ".) ")
+            and _opens(lines, at, starts[-1], whole)
+        ):
+            starts.append(at)
+        end = box[2]
+    if len(starts) == 1:
+        return [whole]
+    return [_fragment(_PARAGRAPH, lines[start:end], page) for start, end in zip(starts, [*starts[1:], None])]  # noqa: B905
+
+
+def _opens(lines: list[_Line], at: int, start: int, whole: Fragment) -> bool:
+    """Whether a line begins a fragment. `start` is the first line of the one before, and `whole` holds all lines."""
+    above, above_box, above_style, above_baseline = lines[at - 1]
+    text, box, style, baseline = lines[at]
+    if above_style.monospaced and style.monospaced and lines[start][2].monospaced:
+        return False
+    size = max(style.size, above_style.size)
+    if abs(baseline - above_baseline) < 0.75 * size and abs(box[0] - above_box[2]) < CELL_GAP * size:
+        return False  # It is raised or lowered within its line.
+    if baseline < above_baseline or box[0] > above_box[2] + style.size or box[2] < above_box[0] - 4 * style.size:
+        return not runs_up_or_down(text, box)
+    width = whole.right - whole.left
+    full = width >= PROSE_WIDTH * style.size and is_full(above_box, whole.right, text, style.size)
+    if style.bold and SECTION_NUMBER.match(text):
+        return True
+    if mark := LIST_MARK.match(text):
+        after_item = LIST_MARK.match(lines[start][0]) and box[0] <= lines[start][1][0] + style.size / 2
+        if mark[1] or not full or after_item or ends_sentence(above):
+            return True
+    if style is not above_style:
+        larger, smaller = (style, above_style) if style.size > above_style.size else (above_style, style)
+        if larger.size >= LARGER * smaller.size and (not full or (larger.bold and not smaller.bold)):
+            return True
+        if not full and (style.bold != above_style.bold or style.monospaced != above_style.monospaced):
+            return width >= PROSE_WIDTH * style.size or not is_full(above_box, whole.right, text, style.size)
+    if full or width < PROSE_WIDTH * style.size:
+        return False
+    return ends_sentence(above) or (above_box[2] - whole.left < SHORT_LINE * width and not text[0].islower())
+
+
+def _fragment(kind: Kind, lines: list[_Line], page: int) -> Fragment:
+    if len(lines) == 1:
+        text, box, style, baseline = lines[0]
+        return Fragment(
+            kind,
+            text,
+            page,
+            (box,),
+            style=style,
+            left=box[0],
+            right=box[2],
+            first_baseline=baseline,
+            last_baseline=baseline,
+        )
+    texts, boxes, styles, baselines = zip(*lines)  # noqa: B905 - the keyword triples the cost of this call
+    lefts, _, rights, _ = zip(*boxes)  # noqa: B905
+    style = styles[0] if styles.count(styles[0]) == len(styles) else plainest(styles)
+    return Fragment(
+        kind,
+        "\n".join(texts),
+        page,
+        boxes,
+        style=style,
+        left=min(lefts),
+        right=max(rights),
+        first_baseline=baselines[0],
+        last_baseline=baselines[-1],
+    )

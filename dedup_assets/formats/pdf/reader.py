@@ -8,7 +8,8 @@ from pymupdf import mupdf
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions, flag_partial, has_little_text
 from dedup_assets.formats.pdf import scans
-from dedup_assets.formats.pdf.extras import Extras
+from dedup_assets.formats.pdf.assembly import assemble
+from dedup_assets.formats.pdf.extras import Extras, bookmarks_of
 from dedup_assets.formats.pdf.glyphs import SCAN_COVER, is_scan
 from dedup_assets.formats.pdf.layout import PdfLayout
 from dedup_assets.formats.pdf.qr import find_payment_codes
@@ -64,8 +65,7 @@ def read(data: bytes, options: ReadOptions) -> Structure:
         _flag_damage(document, data, structure)
         _ocr_scanned_pages(document, pages, structure, options)
         structure.payment_codes = find_payment_codes(document, pages, structure.ocr_pages, options)
-        structure.blocks = [block for blocks in pages for block in blocks]
-        layout.mark_headings(structure.blocks)
+        structure.blocks = assemble(pages, structure.page_sizes, bookmarks_of(document))
         if not structure.blocks or (structure.ocr_pages and has_little_text(structure)):
             structure.picture_hash = scans.picture_hash_of_pdf(document)
         # Such a file has no text by which a copy could be found.
@@ -87,7 +87,7 @@ def _read_page(
             set_upright(document[index])
         bounds = mupdf.fz_bound_page(page)
         size = (round(bounds.x1 - bounds.x0), round(bounds.y1 - bounds.y0))
-        blocks = layout.blocks_of(page, bounds, index + 1)
+        blocks = layout.fragments_of(page, bounds, index + 1)
         # Links do not count. Asking first costs far less than the page object that `annotations_of` needs.
         if mupdf.pdf_first_annot(pdf_page).m_internal or mupdf.pdf_first_widget(pdf_page).m_internal:
             blocks += extras.annotations_of(index)
