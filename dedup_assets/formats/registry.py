@@ -86,6 +86,7 @@ READERS = {
     "application/mbox": BuiltinFormat("mbox", "mail.mbox", "1"),
     "message/rfc822": BuiltinFormat("mail", "mail.eml", "4"),
     "application/vnd.ms-outlook": BuiltinFormat("mail", "mail.msg", "4"),
+    "message/x-tnef": BuiltinFormat("mail", "mail.tnef", "1", rb"\x78\x9f\x3e\x22"),
     **{f"image/{name}": _IMAGE for name in _IMAGE_TYPES},
 }
 """By media type."""

@@ -1,19 +1,17 @@
 """Mail in EML format: its text is its own document, and each attachment is a member."""
 
-import logging
 import re
 from contextlib import suppress
 from mimetypes import MimeTypes
 from typing import cast
 
-from tnefparse import TNEF
-
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.archive.signed import signed_content
 from dedup_assets.formats.base import ReadOptions, digest
+from dedup_assets.formats.mail import tnef
 from dedup_assets.formats.mail.headers import headers_of, parse_date
 from dedup_assets.formats.mail.message import Attachment, Mail, format_date
-from dedup_assets.formats.mail.mime import ATTACHED_MAIL, MimePart, decode_part, header_text, parse
+from dedup_assets.formats.mail.mime import ATTACHED_MAIL, MimePart, header_text, parse
 from dedup_assets.formats.sniffing import as_8_bit
 from dedup_assets.records import Block, Structure
 
@@ -35,11 +33,8 @@ _TRANSPORT_HEADERS = ("Received", "Message-ID", "MIME-Version")
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
 _S_MIME = ("application/pkcs7-mime", "application/x-pkcs7-mime")
 _FIRST_HEADER = re.compile(rb"[\w-]+:")
-_TNEF_SIGNATURE = b"\x78\x9f\x3e\x22"
 _ENCRYPTED = UnreadableError("locked", "The mail is encrypted.")
 _TYPES = MimeTypes()
-
-logging.getLogger("tnefparse").addHandler(logging.NullHandler())
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
@@ -101,9 +96,9 @@ def body_of(part: MimePart, mail: Mail, depth: int = 0) -> list[Block]:
 
 def _attach(part: MimePart, mail: Mail) -> list[Block]:
     content_type, content = part.get_content_type(), part.content()
-    if content.startswith(_TNEF_SIGNATURE):
+    if content.startswith(tnef.SIGNATURE):
         with suppress(Exception):  # a winmail.dat that cannot be opened stays an attachment, and is flagged
-            return _tnef_body(content, mail)
+            return tnef.body_of(content, mail)
     suffix = ".eml" if content_type == ATTACHED_MAIL else _TYPES.guess_extension(content_type) or ""
     inline = part.get_content_disposition() != "attachment" and ("Content-ID" in part or "Content-Location" in part)
     is_signature = content_type in _SIGNATURES and not _holds_file(content)
@@ -130,20 +125,6 @@ def signed_body(data: bytes, mail: Mail) -> list[Block]:
         mail.attachments.append(Attachment("attachment", content))
         return []
     return body_of(parse(content), mail, depth=1)
-
-
-def _tnef_body(data: bytes, mail: Mail) -> list[Block]:
-    """Unpacks a winmail.dat, in which Outlook may put all attachments and the rich version of the body."""
-    packed = TNEF(data, do_checksum=False)
-    if not packed.attachments and not packed.has_body():
-        raise ValueError("nothing was found in it")
-    files = [Attachment(str(each.long_filename()), bytes(each.data)) for each in packed.attachments]
-    content = packed.htmlbody or packed.body or ""
-    body = mail.blocks_of(decode_part(content, None) if isinstance(content, bytes) else content, bool(packed.htmlbody))
-    if rich_text := packed.rtfbody:
-        body = body or mail.blocks_of_rtf(rich_text)
-    mail.attachments += files
-    return body
 
 
 def _too_deep() -> UnreadableError:

@@ -12,6 +12,8 @@ MOST_REFERENCES = 20
 """Of a longer list, the first and the latest are kept."""
 INVENTED_DOMAIN = "@msg.invalid"
 """Of the id under which a mail inside an Outlook message is written out."""
+ID_PROPERTIES = {0x1035: "Message-ID", 0x1042: "In-Reply-To", 0x1039: "References"}
+"""The properties in which Outlook keeps these headers."""
 
 _ID = re.compile(r"<([^<>]{1,998})>")
 _BARE_ID = re.compile(r"[^\s<>]{1,998}")
@@ -20,14 +22,15 @@ _LIST_HEADERS = ("List-Id", "List-Post", "List-Unsubscribe", "Mailing-List", "X-
 _LONGEST_SENDER = 998
 
 
-def headers_of(message: MimePart) -> MailHeaders:
+def headers_of(message: MimePart, sent: datetime | None = None) -> MailHeaders:
+    """`sent` takes the place of its Date header."""
     references, parents = message_ids(message.get("References", "")), message_ids(message.get("In-Reply-To", ""))
     # Old programs also name the parent's sender, in angle brackets like an id.
     parent = next((each for each in reversed(references) if each in parents), parents[-1] if parents else None)
     ancestors = [*(each for each in dict.fromkeys(references) if each != parent), *filter(None, [parent])]
     own = next(iter(message_ids(message.get("Message-ID", ""))), None)
     ancestors = [each for each in ancestors if each != own]
-    sent = parse_date(message.get("Date", ""))
+    sent = sent or parse_date(message.get("Date", ""))
     return MailHeaders(
         message_id=None if own and own.endswith(f"{INVENTED_DOMAIN}>") else own,
         date=sent and sent.replace(tzinfo=sent.tzinfo or UTC),

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from email.message import EmailMessage
 
 import compressed_rtf
-from msgspec.structs import replace
 from olefile import OleFileIO
 from oxmsg import Message
 from oxmsg.properties import Properties
@@ -16,22 +15,22 @@ from oxmsg.storage import Storage
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions, digest
 from dedup_assets.formats.mail import eml
-from dedup_assets.formats.mail.headers import INVENTED_DOMAIN, headers_of
+from dedup_assets.formats.mail.code_pages import EMBEDDED_HEADER_SIZE, HEADER_SIZE, PROPERTIES, in_unicode
+from dedup_assets.formats.mail.headers import ID_PROPERTIES, INVENTED_DOMAIN, headers_of
 from dedup_assets.formats.mail.message import Attachment, Mail, format_date
-from dedup_assets.formats.mail.mime import decode_part, header_text, parse
+from dedup_assets.formats.mail.mime import header_text, parse
 from dedup_assets.formats.members import check_limits
 from dedup_assets.records import Block, MailHeaders, Structure
 
 # Property ids, from [MS-OXPROPS].
 _HTML, _RTF, _RECIPIENT_TYPE = 0x1013, 0x1009, 0x0C15
 _FILE_NAME, _SHORT_NAME, _DISPLAY_NAME, _CONTENT_ID, _PATH = 0x3707, 0x3704, 0x3001, 0x3712, 0x370D
-_TRANSPORT_HEADERS, _IDS = 0x007D, {"Message-ID": 0x1035, "In-Reply-To": 0x1042, "References": 0x1039}
+_TRANSPORT_HEADERS = 0x007D
 _INERT = {"3007", "3008", "300b", "65e2", "65e3", "0ff9", "0fff", "0e07", "0e08", "007d"}
 """When and where it was saved, whether it has been read, its size, and the headers that servers added."""
 _RECIPIENT_FIELDS = {1: "To", 2: "Cc", 3: "Bcc"}
 _EXCHANGE_BANNER = re.compile(r"\AMicrosoft Mail Internet Headers Version [\d.]+\s+")
 _EMBEDDED = "__substg1.0_3701000D"
-_EMBEDDED_HEADER_SIZE = 24
 
 
 class _EmbeddedMessage(Message):
@@ -39,7 +38,7 @@ class _EmbeddedMessage(Message):
 
     def __init__(self, storage: Storage) -> None:
         super().__init__(storage)
-        self._own_properties = Properties(storage, _EMBEDDED_HEADER_SIZE)
+        self._own_properties = Properties(storage, EMBEDDED_HEADER_SIZE)
 
     @property
     def properties(self) -> Properties:
@@ -51,7 +50,7 @@ def read(data: bytes, options: ReadOptions) -> Structure:
         file = OleFileIO(io.BytesIO(data))
         # Streams may share sectors, so a small file can hold a great deal.
         check_limits(0, sum(entry.size for entry in file.direntries if entry), options.limits)
-        storage = Storage.from_ole(file)
+        storage = in_unicode(Storage.from_ole(file), HEADER_SIZE)
         mail = _mail(Message(storage), storage)
         mail.unseen += _other_properties(file)
     except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError, struct.error) as error:
@@ -65,8 +64,8 @@ def _other_properties(file: OleFileIO) -> Iterator[str]:
     """Lists all properties but the inert ones, as they are stored: an appointment's time, a vote, a category."""
     for path in sorted(file.listdir()):
         name, content = path[-1], file.openstream(path).read()
-        if name == "__properties_version1.0":
-            header_size = len(content) % 16 if len(path) > 1 else 32
+        if name == PROPERTIES:
+            header_size = len(content) % 16 if len(path) > 1 else HEADER_SIZE
             entries = (content[at : at + 16] for at in range(header_size, len(content), 16))
             # Each has its type, its id, flags and its value.
             yield from sorted((each[:4] + each[8:]).hex() for each in entries if each[3:1:-1].hex() not in _INERT)
@@ -118,19 +117,17 @@ def _fields(message: Message) -> list[tuple[str, str]]:
 def _headers(message: Message, fields: dict[str, str]) -> MailHeaders:
     """Only a mail that was received has its headers as they were sent. Outlook's own properties come first."""
     sent = parse(_EXCHANGE_BANNER.sub("", _text(message.properties, _TRANSPORT_HEADERS)).encode())
-    stated = {name: _text(message.properties, property_id) for name, property_id in _IDS.items()}
+    stated = {name: _text(message.properties, property_id) for property_id, name in ID_PROPERTIES.items()}
     for name, value in (stated | {"From": fields["From"]}).items():
         if value:
             del sent[name]
             sent[name] = value
-    headers = headers_of(sent)
-    return replace(headers, date=message.sent_date or headers.date)
+    return headers_of(sent, message.sent_date)
 
 
 def _body(message: Message, mail: Mail) -> list[Block]:
     properties = message.properties
-    markup = properties.binary_prop_value(_HTML)
-    content = decode_part(markup, properties.body_encoding) if markup else _text(properties, _HTML)
+    content = _text(properties, _HTML)
     rich = mail.blocks_of(content, is_html=True) if content else []
     plain = mail.blocks_of((message.body or "").rstrip("\0"), is_html=False)
     if rich or not (compressed := properties.binary_prop_value(_RTF)):
@@ -147,7 +144,7 @@ def _body(message: Message, mail: Mail) -> list[Block]:
 
 def _embedded(name: str, storage: Storage) -> Attachment:
     """A forwarded mail is no file of its own in an MSG, so it is written out as EML. An object gives its content."""
-    if not any(stream.name == "__properties_version1.0" for stream in storage.streams):
+    if not any(stream.name == PROPERTIES for stream in storage.streams):
         return Attachment(name, max((stream.bytes_ for stream in storage.streams), key=len, default=b""))
     return Attachment(f"{name}.eml", _as_eml(_mail(_EmbeddedMessage(storage), storage)))
 

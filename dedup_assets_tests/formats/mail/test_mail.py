@@ -6,6 +6,7 @@ import compressed_rtf
 import pytest
 from asn1crypto import cms
 from PIL import Image
+from tnefparse.mapi import IMESSAGE_SIG
 
 from dedup_assets_tests.formats.office_files import (
     compound_file,
@@ -111,11 +112,88 @@ def test_signed_mail_is_opened_and_encrypted_mail_is_flagged():
     assert (encrypted.flags, encrypted.partial) == (["unreadable", "locked"], True)
 
 
+def winmail(*attributes):
+    """Each attribute has its level, its id and its bytes."""
+    records = (struct.pack("<BII", level, key, len(value)) + value + b"\0\0" for level, key, value in attributes)
+    return b"\x78\x9f\x3e\x22\1\0" + b"".join(records)
+
+
+def tnef_properties(*properties):
+    """Each property has its type, its id and its bytes."""
+    records = (struct.pack("<HHII", *tag, 1, len(value)) + value + bytes(-len(value) % 4) for *tag, value in properties)
+    return struct.pack("<I", len(properties)) + b"".join(records)
+
+
+def winmail_with(kind, content):
+    held = tnef_properties((kind, 0x3701, content))
+    return winmail((2, 0x00069002, bytes(14)), (2, 0x00018010, b"a\0"), (2, 0x00069005, held))
+
+
+@pytest.mark.parametrize("zeros", range(6))
+def test_a_file_in_winmail_dat_keeps_its_last_bytes(zeros):
+    content = PDF + bytes(zeros)
+    assert files_in(with_file(winmail_with(0x102, content), filename="winmail.dat")) == [("a", content)]
+
+
+def test_a_mail_inside_winmail_dat_is_read():
+    texts = {0x0037: "Größe", 0x0C1F: "billing@example.com", 0x1035: "<m1@example.com>", 0x1000: "The first mail."}
+    inner = winmail((1, 0x00069003, tnef_properties(*((0x1F, key, texts[key].encode("utf-16-le")) for key in texts))))
+    packed = winmail_with(0x0D, IMESSAGE_SIG + inner)
+    assert files_in(with_file(packed, filename="winmail.dat")) == [("a", inner)]
+    assert text_of(inner) == "From: billing@example.com\n\nSubject: Größe\n\nThe first mail."
+    assert structure_of(inner).mail.message_id == "<m1@example.com>"
+
+
+@pytest.mark.parametrize(
+    ("pages", "codec", "text"),
+    [
+        ({0x3FFD: 874}, "cp874", "ใบแจ้งหนี้"),
+        ({0x3FFD: 950}, "cp950", "發票"),
+        ({0x3FFD: 936}, "gbk", "發票"),
+        ({0x3FFD: 932, 0x3FDE: 50220}, "cp932", "請求書①"),
+        ({0x3FFD: 1251, 0x3FDE: 20866}, "cp1251", "Счёт"),
+        ({0x3FFD: 1252, 0x3FDE: 65001}, "cp1252", "Größe €"),
+        ({0x3FDE: 38598}, "cp1252", "Größe €"),
+    ],
+)
+def test_an_outlook_message_is_read_in_its_code_page(pages, codec, text):
+    def in_8_bit(storage):
+        converted = {}
+        for name, value in storage.items():
+            if isinstance(value, dict):
+                converted[name] = in_8_bit(value)
+            elif name.endswith("001F"):
+                converted[name[:-1] + "E"] = value.decode("utf-16-le").encode(codec)
+            else:
+                converted[name] = value.replace(b"\x1f\0", b"\x1e\0") if "properties" in name else value
+        return converted
+
+    bill = outlook_storage({0x3707: f"{text}.pdf", 0x3701: PDF}, 8)
+    data = compound_file(in_8_bit(outlook_message(text, {0x1000: text, **pages}, [bill])))
+    structure = structure_of(data)
+    assert (structure.flags, structure.title, structure.blocks[-1].text) == ([], text, text)
+    assert files_in(data) == [(f"{text}.pdf", PDF)]
+
+
+@pytest.mark.parametrize(
+    ("headers", "message_id", "ancestors"),
+    [
+        ("Message-ID: a@b\nIn-Reply-To: <c@\n d>", "<a@b>", ("<c@d>",)),
+        (
+            "Message-ID: <a@b>\nReferences: <a@b> <r@b>,<c@d>\nIn-Reply-To: <c@d>; from <x@y>",
+            "<a@b>",
+            ("<r@b>", "<c@d>"),
+        ),
+        ("Message-ID: <>\nIn-Reply-To: Your message of today\nDate: 31 Dec 9999 23:00 -0900", None, ()),
+    ],
+)
+def test_ids_are_found_in_untidy_headers(headers, message_id, ancestors):
+    found = structure_of(HEADERS + f"{headers}\n\nHello.".encode()).mail
+    assert (found.message_id, found.ancestors) == (message_id, ancestors)
+
+
 def test_files_are_taken_out_of_winmail_dat():
-    attributes = [(0x00069002, bytes(14)), (0x00018010, b"a.pdf\0"), (0x0006800F, PDF)]
-    packed = b"\x78\x9f\x3e\x22\1\0" + b"".join(
-        struct.pack("<BII", 2, key, len(value)) + value + b"\0\0" for key, value in attributes
-    )
+    packed = winmail((2, 0x00069002, bytes(14)), (2, 0x00018010, b"a.pdf\0"), (2, 0x0006800F, PDF))
     assert files_in(with_file(packed, "application/ms-tnef", filename="winmail.dat")) == [("a.pdf", PDF)]
     assert files_in(with_file(packed[:9], "application/ms-tnef", filename="w.dat")) == [("w.dat", packed[:9])]
 
