@@ -71,7 +71,9 @@ def _introductions(lines: list[Line]) -> Iterator[tuple[int, int]]:
     at = done = 0
     while at < len(lines):
         line, start, end = lines[at], at, at + 1
-        if wording.FROM_FIELD.match(line.folded) and (after := _end_of_fields(lines, at)):
+        if wording.FROM_FIELD.match(line.folded) and (
+            after := _end_of_fields(lines, at, 1 if 0 < done == at else _FEWEST_FIELDS)
+        ):
             end = after
             start -= at > done and bool(wording.RULE.fullmatch(lines[at - 1].text))
         elif line.text.endswith(":") and (first := _start_of_attribution(lines, at, done)) is not None:
@@ -83,7 +85,7 @@ def _introductions(lines: list[Line]) -> Iterator[tuple[int, int]]:
         at = done = end
 
 
-def _end_of_fields(lines: list[Line], start: int) -> int | None:
+def _end_of_fields(lines: list[Line], start: int, fewest: int) -> int | None:
     """Finds the end of another mail's header fields. A long list of recipients is wrapped."""
     fields = []
     for at in range(start, min(start + _FIELD_LINES, len(lines))):
@@ -91,7 +93,7 @@ def _end_of_fields(lines: list[Line], start: int) -> int | None:
             fields.append(at)
         elif lines[at].paragraph != lines[at - 1].paragraph:
             break
-    return fields[-1] + 1 if len(fields) >= _FEWEST_FIELDS else None
+    return fields[-1] + 1 if len(fields) >= fewest else None
 
 
 def _start_of_attribution(lines: list[Line], last: int, earliest: int) -> int | None:

@@ -18,6 +18,7 @@ _WRAPPED = 60
 _ADDRESS = re.compile(r"\w@\w|https?://|www\.")
 _CONTACT = re.compile(rf"{_ADDRESS.pattern}|\+\d[\d ()./-]{{7}}|(?i:\b(?:tel|phone|fon|fax|mob)\w*\W+\d)")
 _MONEY = re.compile(r"[$€£¥]|\b(?:EUR|USD|GBP|CHF|IBAN)\b|\d[.,]\d\d(?![\d.,])(?<![\d.]{6})")
+_DEEP_LINK = re.compile(r"https?://(?![\w.]*(?:linkedin|xing)\.com)[^\s/]+/[^\s/?]*[/?]\w")
 _SMALL_WORD = re.compile(r"(?<!\S)[^\W\d_]{2,}(?=[.,;:!?]?(?!\S))")
 _NAME_PART = re.compile(r"[^\W\d_]{2,}")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
@@ -38,14 +39,20 @@ def footer_lines(lines: Sequence[Line], from_list: bool) -> range:
 
 
 def _is_footer(lines: Sequence[Line], from_list: bool) -> bool:
-    text = "".join(line.folded + (" " if len(line.text) >= _WRAPPED else "\n") for line in lines)
+    text = "".join(line.folded + (" " if _goes_on(line) else "\n") for line in lines)
     if sum(len(line.text) for line in lines) > MOST_CHARACTERS or any(line.text[len(line.folded) :] for line in lines):
+        return False
+    if any(_MONEY.search(line.text) for line in lines):
         return False
     sentences = [each for line in text.split("\n") for each in _SENTENCE_END.split(line.strip()) if each]
     about_list = (
         wording.OF_LISTS.search(each) or (_ADDRESS.search(each) and len(each.split()) <= 3) for each in sentences
     )
     return all(about_list) and bool((_ADDRESS if from_list else wording.LIST_ADDRESS).search(text))
+
+
+def _goes_on(line: Line) -> bool:
+    return len(line.text) >= _WRAPPED and bool(wording.OF_LISTS.search(line.folded))
 
 
 def signature_lines(lines: Sequence[Line], sender: str) -> Iterator[int]:
@@ -103,7 +110,9 @@ def _is_name(line: Line, name: set[str]) -> bool:
 
 def _is_card_line(line: Line) -> bool:
     """Tells a name, a title, an address or a number from a sentence, a caption or an amount."""
-    if len(line.text) > LONGEST_CARD_LINE or line.text.endswith((":", "?", "!")) or _MONEY.search(line.text):
+    if len(line.text) > LONGEST_CARD_LINE or line.text.endswith((":", "?", "!", "。", "？", "！")):
+        return False
+    if _MONEY.search(line.text) or _DEEP_LINK.search(line.folded) or wording.OF_BUSINESS.search(line.folded):
         return False
     small = sum(word.islower() for word in _SMALL_WORD.findall(line.text))
     return small <= (0 if line.text.endswith(".") else 2)

@@ -42,11 +42,14 @@ _SENT_FROM = """sent from, sent from my, get, von meinem, gesendet von, gesendet
     envoyé depuis mon, envoyé à partir de, obtenir, enviado desde, enviado desde mi, obtener, inviato da,
     inviato dal mio, verstuurd vanaf mijn, verzonden vanaf mijn, enviado do meu, skickat från min, sendt fra min,
     wysłane z"""
-_OF_LISTS = """unsubscri, un/subscri, subscribed to, subscription, mailing list, mailing-list, mailinglist, listinfo,
-    majordomo, list archive, list maintainer, additional commands, to view this discussion, to post to this group,
-    visit this group, for more options, abmeld, abbestell, austragen, abonniert, liste de diffusion, désabonn,
-    désinscri, êtes abonné, lista de correo, lista de distribución, darse de baja, suscri, disiscri, iscrizione,
-    uitschrijven, afmelden, mailinglijst, lista de discussão"""
+_OF_LISTS = """unsubscri, un/subscri, subscribed to, subscription info, mailing list, mailing-list, mailinglist,
+    listinfo, majordomo, list archive, list maintainer, additional commands, to view this discussion,
+    to post to this group, visit this group, for more options, abmeld, abbestell, austragen, abonniert,
+    liste de diffusion, désabonn, désinscri, êtes abonné, lista de correo, lista de distribución, darse de baja,
+    estás suscrito, disiscri, uitschrijven, afmelden, mailinglijst, lista de discussão"""
+_OF_BUSINESS = """invoice, order, booking, ticket, ref, reference, password, pin, code, passcode, meeting, agenda,
+    deadline, due, rechnung, bestellung, auftrag, passwort, termin, facture, commande, factura, pedido, fattura, ordine,
+    factuur"""
 _CONNECTIVES = """on at am pm um uhr le el las la il giorno alle ore op om heeft het volgende geschreven em no dia as
     den kl klo dne dnia w o godz in message mailto behalf of im auftrag von re aw fw fwd wg tr sv gmt utc cet cest
     monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun"""
@@ -69,6 +72,8 @@ SENT_FROM_DEVICE = re.compile(
     r"(?: ?<https?://\S+>)?"
 )
 POSTSCRIPT = re.compile(r"\W?(?:p\.? ?p?\.? ?[sd]|n\.? ?b|note|update|edit)\b")
+OF_BUSINESS = re.compile(rf"\b{_any_of(_OF_BUSINESS)}\b")
+"""A line with one of these is no part of a signature, however short."""
 OF_LISTS = re.compile(_any_of(_OF_LISTS))
 LIST_ADDRESS = re.compile(r"/listinfo\b|[-+](?:unsubscribe|leave)(?:-\S+)?@|majordomo@")
 """Only a list's software writes these."""

@@ -137,6 +137,7 @@ def test_signatures_and_footers_go(ending):
         "-- \nAll of it was typed here.",
         "Here it is.\n\nRegards\nInvoice 77\nTotal 450.00",
         "Thanks\nHarbour Office",
+        "Hello.\n\n----------\nYour mailing list renews for 99 EUR.\nwww.example.org/listinfo",
         "Hello.\n\n----------\nThe meeting is at five.\nTo unsubscribe, write to board-unsubscribe@example.org",
         "Hello.\n\n----------\nPlease cancel the subscription of office@example.com",
         f"Look.\n\n{HEADER_FIELDS[4]}\n\n{THIRD}\n\n-- \nHarbour Office",
@@ -147,7 +148,14 @@ def test_what_may_be_content_stays(text):
 
 
 @pytest.mark.parametrize(
-    "after", ["P.S. Bring the keys.", "The gate closes at six, so do not be late.", "Total 45 EUR"]
+    "after",
+    [
+        "P.S. Bring the keys.",
+        "The gate closes at six, so do not be late.",
+        "Total 45 EUR",
+        "Order 4711 www.example.com",
+        "https://example.com/files/plan",
+    ],
 )
 def test_what_follows_a_signature_stays(after):
     assert body_of(f"Agreed.\n\nBest regards,\nHarbour Office\n\n{after}") == f"Agreed.\n\n{after}"
