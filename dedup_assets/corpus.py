@@ -24,13 +24,14 @@ from dedup_assets.reports.explain import Explanation, explain, subject_named
 from dedup_assets.reports.explain_pair import explain_pair
 from dedup_assets.reports.lookup import lookup
 from dedup_assets.reports.originals import original_bytes
+from dedup_assets.reports.queries.markdown import markdown_rows
 from dedup_assets.reports.queries.neighbours import Neighbour, neighbours, similarity
 from dedup_assets.reports.queries.relations import Relation, relations_by_document
 from dedup_assets.reports.run_summary import RunSummary
 from dedup_assets.reports.stats import Stats, stats
 from dedup_assets.settings import Settings, load_settings, normalise_owner
 from dedup_assets.store.sql.bulk import batched
-from dedup_assets.store.views import Selection
+from dedup_assets.store.views import Selection, document_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -163,6 +164,13 @@ class Corpus:
         with self._home.ledger.read() as connection:
             for document in entities.load_documents(self._home, connection, [self._row(document_id).id]).values():
                 return document
+        raise UsageError(f"{document_id} has been purged")
+
+    def markdown(self, document_id: str) -> str:
+        """Renders a document's body, live or not, with its headings, lists, tables and code."""
+        with self._home.ledger.read() as connection:
+            for row in markdown_rows(connection, list(document_rows(connection, [self._row(document_id).id]).values())):
+                return row.markdown
         raise UsageError(f"{document_id} has been purged")
 
     def original(self, document_id: str) -> bytes:

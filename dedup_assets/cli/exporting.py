@@ -2,10 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated, get_args
+from urllib.parse import quote
 
 import typer
 
@@ -25,6 +27,7 @@ from dedup_assets.reports.wording import pluralise
 
 if TYPE_CHECKING:
     from dedup_assets.reports.dataset_rows import RowsQuery
+    from dedup_assets.reports.queries.markdown import MarkdownRow
     from dedup_assets.settings import Settings
 
 _TABLES = ", ".join(get_args(ExportName))
@@ -90,6 +93,9 @@ def export(
         if output is None:
             tables.write(table, rows, file_format, sys.stdout.buffer)
             return
+        if table == "markdown" and output.is_dir():
+            _write_markdown_files(chain.from_iterable(rows), output)
+            return
         with atomic_write(output) as file:
             written = tables.write(table, rows, file_format, file)
     terminal.echo_stderr(f"{pluralise(written, 'row')} written to {output}")
@@ -104,8 +110,20 @@ def _export_rows(settings: "Settings", query: "RowsQuery", file_format: FileForm
     terminal.echo_stderr(f"{pluralise(rows.kept, 'row')} written{f' to {output}' * bool(output)}; {rows.note()}")
 
 
+def _write_markdown_files(rows: Iterable["MarkdownRow"], folder: Path) -> None:
+    written = 0
+    for row in rows:
+        # An adopted document has the id that its owner gave it, which may hold a slash.
+        with atomic_write(folder / f"{quote(row.document_id, safe='')}.md") as file:
+            file.write(row.markdown.encode())
+        written += 1
+    terminal.echo_stderr(f"{pluralise(written, 'file')} written to {folder}")
+
+
 def _format_of(output: Path | None) -> FileFormat:
     ending = output.suffix.lower().removeprefix(".") if output else ""
+    if ending == "md":
+        raise UsageError(f"{output}: for Markdown files, export markdown into a folder that exists")
     if ending in ("xlsx", "xls", "tsv", "gz", "zip", "zst"):
         raise UsageError(f"{output}: an export is .jsonl, .csv or .parquet")
     return next((each for each in get_args(FileFormat) if each == ending), "jsonl")

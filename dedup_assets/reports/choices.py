@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-TableName = Literal["deliveries", "documents", "reviews", "relations", "blocks", "changes"]
+TableName = Literal["deliveries", "documents", "reviews", "relations", "blocks", "markdown", "changes"]
 ExportName = Literal[TableName, "rows"]
 FileFormat = Literal["jsonl", "csv", "parquet"]
 ChangeView = Literal["index", "payables"]

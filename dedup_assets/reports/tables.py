@@ -20,6 +20,7 @@ from dedup_assets.reports import entities
 from dedup_assets.reports.changes import Change, change_pages
 from dedup_assets.reports.choices import FileFormat, Keep, TableName
 from dedup_assets.reports.one_per_group import left_out
+from dedup_assets.reports.queries.markdown import MarkdownRow, markdown_rows
 from dedup_assets.reports.queries.relations import Relation, relation_pages
 from dedup_assets.reports.spreadsheet import escape_formula
 from dedup_assets.reports.wording import pluralise
@@ -58,6 +59,7 @@ RECORDS: dict[str, type[Struct]] = {
     "reviews": entities.Review,
     "relations": Relation,
     "blocks": BlockRow,
+    "markdown": MarkdownRow,
     "changes": Change,
 }
 
@@ -76,8 +78,8 @@ class TableQuery(Struct, frozen=True):
     def __post_init__(self) -> None:
         if self.table not in RECORDS:
             raise UsageError(f"there is no table {self.table!r}: choose from {', '.join(RECORDS)}")
-        if self.one_per_group and self.table not in ("documents", "blocks"):
-            raise UsageError(f"one per group applies to documents and blocks, not to {self.table}")
+        if self.one_per_group and self.table not in ("documents", "blocks", "markdown"):
+            raise UsageError(f"one per group applies to documents, blocks and markdown, not to {self.table}")
         if self.keep not in (None, *get_args(Keep)):
             raise UsageError(f"cannot keep {self.keep!r}: choose from {', '.join(get_args(Keep))}")
         if self.keep and not self.one_per_group:
@@ -110,6 +112,8 @@ def pages(home: Home, query: TableQuery, warn: Callable[[str, int], object] = la
             for rows in _document_rows(connection, query.selection, omitted):
                 if query.table == "blocks":
                     yield list(_blocks(connection, rows))
+                elif query.table == "markdown":
+                    yield list(markdown_rows(connection, rows))
                 else:
                     by_id = {row.id: row for row in rows}
                     yield list(entities.documents_from_rows(home, connection, by_id, by_id).values())

@@ -27,9 +27,14 @@ def body(normalised: NormalisedText, model: BoilerplateModel) -> str:
     """Returns the text without furniture. Stock text stays, and a document of nothing but furniture keeps that."""
     if not (model or normalised.furniture or normalised.omitted):
         return normalised.text
-    paragraphs = content_paragraphs(normalised)
-    kept = _omit(paragraphs, learned_furniture(paragraphs, model))
-    return "\n\n".join(kept or paragraphs) or normalised.text
+    return "\n\n".join([normalised.text[start:end] for start, end in body_spans(normalised, model)])
+
+
+def body_spans(normalised: NormalisedText, model: BoilerplateModel) -> list[Span]:
+    """Returns where the body's paragraphs stand in the text."""
+    spans = list(content_spans(normalised))
+    learned = learned_furniture([normalised.text[start:end] for start, end in spans], model) if model else set()
+    return [span for at, span in enumerate(spans) if at not in learned] or spans or [(0, len(normalised.text))]
 
 
 def fingerprint_text(normalised: NormalisedText, model: BoilerplateModel) -> str:
@@ -45,9 +50,9 @@ def fingerprint_text(normalised: NormalisedText, model: BoilerplateModel) -> str
 
 def content_paragraphs(normalised: NormalisedText) -> list[str]:
     """Returns the paragraphs without the furniture that needs no model. What is omitted from one may split it."""
-    if normalised.omitted:
-        return [normalised.text[start:end] for start, end in content_spans(normalised)]
-    return _omit(normalised.paragraphs(), set(normalised.furniture))
+    if not (normalised.furniture or normalised.omitted):
+        return normalised.paragraphs()
+    return [normalised.text[start:end] for start, end in content_spans(normalised)]
 
 
 def content_spans(normalised: NormalisedText) -> Iterator[Span]:
@@ -56,6 +61,9 @@ def content_spans(normalised: NormalisedText) -> Iterator[Span]:
     for at, paragraph in enumerate(normalised.paragraphs()):
         start, end = end + 2, end + 2 + len(paragraph)
         if at in furniture:
+            continue
+        if not omitted:
+            yield start, end
             continue
         within = omitted[bisect_right(omitted, start, key=itemgetter(1)) : bisect_left(omitted, end, key=itemgetter(0))]
         edges = [start, *chain.from_iterable(within), end]
@@ -67,10 +75,6 @@ def content_spans(normalised: NormalisedText) -> Iterator[Span]:
 def sentences(paragraph: str) -> list[str]:
     """Splits a paragraph at its full stops. A row of a table stays whole."""
     return [paragraph] if "\t" in paragraph else paragraph.replace(". ", ".\n").split("\n")
-
-
-def _omit(paragraphs: list[str], positions: set[int]) -> list[str]:
-    return [each for at, each in enumerate(paragraphs) if at not in positions] if positions else paragraphs
 
 
 def _without_stock_text(paragraphs: list[str], model: BoilerplateModel) -> Iterator[str]:

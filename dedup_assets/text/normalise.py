@@ -14,12 +14,12 @@ VERSION = "4"
 """Raise it when `normalise` gives another result for the same structure."""
 
 _FURNITURE = frozenset({Kind.HEADER, Kind.FOOTER, Kind.NAVIGATION})
-_LABELLED = frozenset({Kind.COMMENT, Kind.INSERTED, Kind.DELETED})
+LABELLED = frozenset({Kind.COMMENT, Kind.INSERTED, Kind.DELETED})
 _MAX_TABS = 32
 _WORD = re.compile(r"[^\W_]")
 _LEADER = re.compile(r"(?:\. *+){5,}+\t?")
 """The dots that lead to a page number."""
-_BEFORE_BULLET = re.compile(r"\n(?=[^\S\n]*+•\s)")
+BEFORE_BULLET = re.compile(r"\n(?=[^\S\n]*+•\s)")
 
 
 def normalise(structure: Structure) -> NormalisedText:
@@ -63,7 +63,7 @@ class _ParagraphWriter:
     def add(self, block: Block, text: str, furniture: bool) -> None:
         if block.kind is Kind.CODE:
             text = "\n".join([normalise_spelling(line).rstrip() for line in block.text.splitlines()]).strip("\n")
-        elif block.kind in _LABELLED and text.strip():
+        elif block.kind in LABELLED and text.strip():
             text = f"[{block.kind}: {text.strip()}]"
         if block.cell and block.cell[0] in self._tables and not (block.kind is Kind.CODE and "\n" in text):
             self._add_cell(block.cell, " ".join(text.split()), furniture)
@@ -75,7 +75,7 @@ class _ParagraphWriter:
         elif block.kind is Kind.TABLE_ROW:
             self._add_paragraph("\t".join([" ".join(cell.split()) for cell in text.split("\t")]).rstrip(), furniture)
         else:
-            for item in _BEFORE_BULLET.split(text) if "•" in text else [text]:
+            for item in BEFORE_BULLET.split(text) if "•" in text else [text]:
                 self._add_prose(item, furniture)
 
     def _add_prose(self, text: str, furniture: bool) -> None:
