@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from dedup_assets.defs.component import DedupComponent
     from dedup_assets.defs.project import build_definitions
     from dedup_assets.errors import DedupError
+    from dedup_assets.reports.passages import Passage
     from dedup_assets.settings import Settings, load_settings
 
 __all__ = [
     "Corpus",
     "DedupComponent",
     "DedupError",
+    "Passage",
     "Settings",
     "Upload",
     "Verdict",
@@ -26,6 +28,7 @@ _MODULES = {
     "Corpus": "corpus",
     "DedupComponent": "defs.component",
     "DedupError": "errors",
+    "Passage": "reports.passages",
     "Settings": "settings",
     "Upload": "actions.adding",
     "Verdict": "actions.adding",

@@ -3,15 +3,16 @@
 import logging
 import os
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 from dedup_assets.actions import datasets, decision_log, decisions, handoff, lifecycle, stacks
 from dedup_assets.actions.adding import Upload, Uploader, UploadSource, Verdict, neighbours_of
+from dedup_assets.actions.handoff.stores import PassageStore, SyncResult, sync_store
 from dedup_assets.errors import FetchError, UsageError
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, Outcome
@@ -24,6 +25,7 @@ from dedup_assets.reports.explain import Explanation, explain, subject_named
 from dedup_assets.reports.explain_pair import explain_pair
 from dedup_assets.reports.lookup import lookup
 from dedup_assets.reports.originals import original_bytes
+from dedup_assets.reports.passages import Passage, PassageChange, find_passages, passage_change_pages
 from dedup_assets.reports.queries.markdown import markdown_rows
 from dedup_assets.reports.queries.neighbours import Neighbour, neighbours, similarity
 from dedup_assets.reports.queries.relations import Relation, relations_by_document
@@ -41,7 +43,11 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 _BATCH = 2_000
-_VIEWS = {"index": change_pages, "payables": handoff.payable_pages}
+_VIEWS: dict[str, Callable[[Home, int, str | None], Iterator[list[Any]]]] = {
+    "index": change_pages,
+    "payables": handoff.payable_pages,
+    "passages": passage_change_pages,
+}
 
 
 class Decisions:
@@ -260,7 +266,32 @@ class Corpus:
     def reviews(self, *, owner: str | None = None) -> list[entities.Review]:
         return entities.open_reviews(self._home, Selection(_named(owner)))
 
-    def changes(self, after: int = 0, *, owner: str | None = None, view: ChangeView = "index") -> Iterator[Change]:
+    def passages(self, passage_ids: Iterable[str], *, owner: str | None = None) -> list[Passage]:
+        """Loads passages with their places, in the order given. It leaves out those that have gone or are another's."""
+        if isinstance(passage_ids, str):
+            raise UsageError("passages takes a list of ids")
+        wanted = list(passage_ids)
+        found = find_passages(self._home, set(wanted), _named(owner))
+        return [found[each] for each in wanted if each in found]
+
+    def sync(self, store: PassageStore, *, owner: str | None, name: str | None = None) -> SyncResult:
+        """Gives a store the passages that it lacks, and removes those that have gone. An owner of None is every owner.
+
+        Under a `name`, which must be this store's alone, the next call takes only what has changed since.
+        """
+        return sync_store(self._home, store, _named(owner), name)
+
+    @overload
+    def changes(
+        self, after: int = 0, *, owner: str | None = None, view: Literal["index", "payables"] = "index"
+    ) -> Iterator[Change]: ...
+
+    @overload
+    def changes(
+        self, after: int = 0, *, owner: str | None = None, view: Literal["passages"]
+    ) -> Iterator[PassageChange]: ...
+
+    def changes(self, after: int = 0, *, owner: str | None = None, view: ChangeView = "index") -> Iterator[Any]:
         """Yields changes in commit order. Pass the `cursor` of the last one handled as `after` next time."""
         # A slip of the pen must not send held invoices to a ledger that asked for payables.
         if view not in _VIEWS:

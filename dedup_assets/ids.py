@@ -39,6 +39,10 @@ def principal_ids(group: str) -> list[str]:
     return [f"doc_{own}", own]
 
 
+def passage_id(owner: str, text: str) -> str:
+    return f"psg_{digest(owner, text)}"
+
+
 def review_id(*subjects: str) -> str:
     return f"rev_{digest(*sorted(subjects))}"
 

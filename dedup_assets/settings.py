@@ -106,6 +106,12 @@ class GroupingSettings(SettingsSection):
     """Taken off the threshold for documents of two types, or read by OCR: converting alone costs similarity."""
 
 
+class PassageSettings(SettingsSection):
+    max_characters: Annotated[int, Field(ge=100, le=100_000)] = 1_500
+    every_run: bool = False
+    """Cut in every run, as for a consumer of passages. Otherwise they are cut when they are asked for."""
+
+
 class Limits(SettingsSection):
     file_size: ByteSize = ByteSize(500 * MB)
     """A larger file is kept and flagged, but not read."""
@@ -177,10 +183,16 @@ class ConsumerSettings(SettingsSection):
     kind: Literal["webhook", "folder", "python"]
     target: str
     """A URL, a folder, or `package.module:function`."""
-    view: Literal["index", "payables"] = "index"
+    view: Literal["index", "payables", "passages"] = "index"
     version: str = "1"
     owner: Owner | None = None
     secret_env: str | None = None
+
+    @model_validator(mode="after")
+    def _folders_take_files(self) -> Self:
+        if (self.kind, self.view) == ("folder", "passages"):
+            raise ValueError("a folder takes files: send passages to a webhook or a function")
+        return self
 
 
 class Settings(BaseSettings):
@@ -203,6 +215,7 @@ class Settings(BaseSettings):
     consumers: tuple[ConsumerSettings, ...] = ()
     proofs: ProofSettings = ProofSettings()
     grouping: GroupingSettings = GroupingSettings()
+    passages: PassageSettings = PassageSettings()
     limits: Limits = Limits()
     reading: ReadingSettings = ReadingSettings()
     fetching: FetchSettings = FetchSettings()

@@ -19,7 +19,7 @@ from dedup_assets.stages.loaded_documents.stage import write_parquet
 from dedup_assets.stages.loaded_documents.tidying import tidy
 from dedup_assets.stages.near_duplicate_groups.erasure import delete_index_files, erase_derived
 from dedup_assets.stages.threads import thread_map
-from dedup_assets.store import bank_accounts, documents, outbox, parts, relations, reviews, tombstones
+from dedup_assets.store import bank_accounts, documents, outbox, parts, passages, relations, reviews, tombstones
 from dedup_assets.store.deliveries import assign
 from dedup_assets.store.ledger import Ledger
 from dedup_assets.store.schema import metadata
@@ -144,6 +144,7 @@ def _erase_documents(connection: Connection, ids: list[int], tombstone_of: dict[
     rows = documents.rows(connection, ids)
     erase_derived(connection, rows)
     relations.erase(connection, rows)
+    passages.erase(connection, rows)
     bank_accounts.erase(connection, rows)
     in_review = reviews.withdraw(connection, reviews.of_documents(connection, rows))
     documents.end(connection, DocumentState.DELETED, dict.fromkeys(rows))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated, get_args
+from typing import IO, TYPE_CHECKING, Annotated, Any, get_args
 from urllib.parse import quote
 
 import typer
@@ -59,17 +59,18 @@ def export(
     ] = None,
     after: Annotated[int, typer.Option(metavar="CURSOR", min=0, max=2**63 - 1, help="Only later changes.")] = 0,
     view: Annotated[
-        ChangeView, typer.Option(case_sensitive=False, help="Every change, or only what may go to payables.")
+        ChangeView, typer.Option(case_sensitive=False, help="Every change, only what may go to payables, or passages'.")
     ] = "index",
 ) -> None:
     """Write a table as JSON Lines, CSV or Parquet."""
     from dedup_assets.reports import tables
+    from dedup_assets.reports.passages import PassageChange, passage_change_pages
 
     settings = invocation.settings()
     selection = parse_selection(settings, owner, day, first, last)
     if feed and table != "rows":
         raise UsageError(f"--feed applies to rows, not to {table}")
-    if view == "payables" and table != "changes":
+    if view != "index" and table != "changes":
         raise UsageError(f"--view applies to changes, not to {table}")
     output = None if output == Path("-") else output
     file_format = file_format or _format_of(output)
@@ -84,20 +85,24 @@ def export(
         return
     query = tables.TableQuery(table, selection, one_per_group, after, keep)
     with open_home(settings) as home:
+        record = tables.RECORDS[table]
+        rows: Iterator[list[Any]]
         if view == "payables":
             from dedup_assets.actions.handoff import payable_pages
 
             rows = payable_pages(home, after, query.selection.owner)
+        elif view == "passages":
+            record, rows = PassageChange, passage_change_pages(home, after, query.selection.owner)
         else:
             rows = tables.pages(home, query, lambda note, _: terminal.echo_stderr(note))
         if output is None:
-            tables.write(table, rows, file_format, sys.stdout.buffer)
+            tables.write(record, rows, file_format, sys.stdout.buffer)
             return
         if table == "markdown" and output.is_dir():
             _write_markdown_files(chain.from_iterable(rows), output)
             return
         with atomic_write(output) as file:
-            written = tables.write(table, rows, file_format, file)
+            written = tables.write(record, rows, file_format, file)
     terminal.echo_stderr(f"{pluralise(written, 'row')} written to {output}")
 
 

@@ -1,4 +1,4 @@
-"""The pipeline: eight assets, each partitioned by day, and each the work of the package of its name in `stages`.
+"""The pipeline: eight assets and `passages`, partitioned by day, each the work of its package in `stages`.
 
 Nothing passes between them but the ledger. A stage takes the rows that lack its output, so any asset can be
 materialised again, alone or for any days, and changes nothing if there is nothing to do.
@@ -13,6 +13,7 @@ from dedup_assets.checks import failures
 from dedup_assets.defs.names import Names
 from dedup_assets.defs.resources import ListFeeds
 from dedup_assets.defs.step import AssetStep
+from dedup_assets.home import Home
 from dedup_assets.records import Report
 from dedup_assets.stages import work
 from dedup_assets.stages.boilerplate.stage import learn_boilerplate
@@ -21,6 +22,7 @@ from dedup_assets.stages.fetched_files.stage import fetch_files
 from dedup_assets.stages.loaded_documents.stage import load_documents
 from dedup_assets.stages.near_duplicate_groups.stage import group_near_duplicates
 from dedup_assets.stages.normalised_text.stage import normalise_texts
+from dedup_assets.stages.passages.stage import cut_passages
 from dedup_assets.stages.unique_documents.stage import collapse_copies
 
 
@@ -112,9 +114,19 @@ def build_assets(
         step = AssetStep(context, names)
         ending = step.query(work.days_with_ended_documents)
         report = load_documents(step.home, step.scope)
-        for consumer in hand_off(step.home):
-            report.update(sent=consumer.sent, unsent=consumer.waiting)
-        step.record(report, also_changed=ending, rejected=step.query(failures.rejections))
+        rejected = step.query(failures.rejections)
+        # If this step fails, `passages` is skipped, and its consumers must not wait for the other documents.
+        report.update(_serve(step.home, ("index", "payables", "passages") if rejected else ("index", "payables")))
+        step.record(report, also_changed=ending, rejected=rejected)
+
+    @dg.asset(**named("passages"), partitions_def=daily, deps=[loaded_documents], required_resource_keys=resources)
+    def passages(context: dg.AssetExecutionContext) -> None:
+        """One row per distinct passage of an owner's live documents, with its places. Its changes are sent on.
+
+        The job holds it only if the settings ask for passages.
+        """
+        step = AssetStep(context, names)
+        step.record(cut_passages(step.home) + _serve(step.home, ("passages",)))
 
     return [
         deliveries,
@@ -125,4 +137,10 @@ def build_assets(
         boilerplate,
         near_duplicate_groups,
         loaded_documents,
+        passages,
     ]
+
+
+def _serve(home: Home, views: tuple[str, ...]) -> Report:
+    served = hand_off(home, views)
+    return Report(sent=sum(each.sent for each in served), unsent=sum(each.waiting for each in served))

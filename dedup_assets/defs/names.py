@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import dagster as dg
 
-from dedup_assets.stages.pipeline import STAGES
+from dedup_assets.stages.pipeline import ASSETS
 
 
 @dataclass(frozen=True)
@@ -38,4 +38,4 @@ class Names:
 
     def owns(self, run: dg.DagsterRun) -> bool:
         """Whether a run is of this home's job, or materialises any of its assets."""
-        return run.job_name == self.job or any(self.asset(name) in (run.asset_selection or ()) for name in STAGES)
+        return run.job_name == self.job or any(self.asset(name) in (run.asset_selection or ()) for name in ASSETS)

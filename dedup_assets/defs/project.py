@@ -16,6 +16,7 @@ from dedup_assets.defs.sensors.trace import trace_sensor
 from dedup_assets.defs.sensors.work import work_sensor
 from dedup_assets.home import Home
 from dedup_assets.settings import Settings
+from dedup_assets.stages.passages.stage import is_in_every_run
 from dedup_assets.stages.versions import versions
 
 
@@ -24,7 +25,7 @@ def pipeline_definitions(settings: Settings, names: Names, daily: dg.DailyPartit
         assets = build_assets(names, daily, versions(settings))
     job = dg.define_asset_job(
         names.job,
-        selection=assets,
+        selection=[each for each in assets if each.key != names.asset("passages") or is_in_every_run(settings)],
         description="Takes the feeds' deliveries through to loaded documents.",
         # A process for each step would cost thirty times as much. The costly work has a pool of its own.
         executor_def=dg.in_process_executor,

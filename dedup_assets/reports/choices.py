@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-TableName = Literal["deliveries", "documents", "reviews", "relations", "blocks", "markdown", "changes"]
+TableName = Literal["deliveries", "documents", "reviews", "relations", "blocks", "markdown", "passages", "changes"]
 ExportName = Literal[TableName, "rows"]
 FileFormat = Literal["jsonl", "csv", "parquet"]
-ChangeView = Literal["index", "payables"]
+ChangeView = Literal["index", "payables", "passages"]
 Keep = Literal["earliest", "newest", "longest"]
 AuditFormat = Literal["table", "csv", "json", "html"]

@@ -20,6 +20,7 @@ from dedup_assets.reports import entities
 from dedup_assets.reports.changes import Change, change_pages
 from dedup_assets.reports.choices import FileFormat, Keep, TableName
 from dedup_assets.reports.one_per_group import left_out
+from dedup_assets.reports.passages import Passage, passage_pages
 from dedup_assets.reports.queries.markdown import MarkdownRow, markdown_rows
 from dedup_assets.reports.queries.relations import Relation, relation_pages
 from dedup_assets.reports.spreadsheet import escape_formula
@@ -60,6 +61,7 @@ RECORDS: dict[str, type[Struct]] = {
     "relations": Relation,
     "blocks": BlockRow,
     "markdown": MarkdownRow,
+    "passages": Passage,
     "changes": Change,
 }
 
@@ -101,6 +103,8 @@ def pages(home: Home, query: TableQuery, warn: Callable[[str, int], object] = la
         yield entities.open_reviews(home, query.selection)
     elif query.table == "relations":
         yield from relation_pages(home, query.selection)
+    elif query.table == "passages":
+        yield from passage_pages(home, query.selection)
     elif query.table == "changes":
         yield from change_pages(home, query.after, query.selection.owner)
     else:
@@ -155,7 +159,7 @@ def _blocks(connection: Connection, rows: list[DocumentRow]) -> Iterator[BlockRo
             )
 
 
-def write(table: TableName, pages: Iterable[list[Any]], file_format: FileFormat, file: IO[bytes]) -> int:
+def write(record: type[Struct], pages: Iterable[list[Any]], file_format: FileFormat, file: IO[bytes]) -> int:
     """Streams pages of records into a file, and returns the number of records."""
     written = 0
 
@@ -168,9 +172,9 @@ def write(table: TableName, pages: Iterable[list[Any]], file_format: FileFormat,
     if file_format == "parquet":
         from dedup_assets.reports import arrow
 
-        arrow.write_parquet(RECORDS[table], counting(), file)
+        arrow.write_parquet(record, counting(), file)
     elif file_format == "csv":
-        csv.writer(codecs.getwriter("utf-8-sig")(file)).writerows(_csv_rows(RECORDS[table], counting()))
+        csv.writer(codecs.getwriter("utf-8-sig")(file)).writerows(_csv_rows(record, counting()))
     else:
         file.writelines(map(msgspec.json.Encoder().encode_lines, counting()))
     return written

@@ -28,6 +28,8 @@ AFTER_LISTING: dict[str, Stage] = {
     "loaded_documents": load_documents,
 }
 STAGES = ("deliveries", *AFTER_LISTING)
+ASSETS = (*STAGES, "passages")
+"""Passages are cut only for those who ask, so `process` leaves them out."""
 
 
 def process(

@@ -9,6 +9,7 @@ from dedup_assets.stages.fetched_files import stage as fetched_files
 from dedup_assets.stages.loaded_documents import stage as loaded_documents
 from dedup_assets.stages.near_duplicate_groups import inputs
 from dedup_assets.stages.normalised_text import stage as normalised_text
+from dedup_assets.stages.passages import stage as passages
 from dedup_assets.stages.unique_documents.rules import MatchRules
 
 
@@ -24,4 +25,5 @@ def versions(settings: Settings) -> dict[str, str]:
         "boilerplate": inputs.BOILERPLATE_VERSION,
         "near_duplicate_groups": inputs.grouping_version(settings),
         "loaded_documents": loaded_documents.VERSION,
+        "passages": passages.version(settings),
     }

@@ -24,6 +24,11 @@ BEFORE_BULLET = re.compile(r"\n(?=[^\S\n]*+•\s)")
 
 def normalise(structure: Structure) -> NormalisedText:
     """Joins the blocks into paragraphs. Only code keeps its line breaks. A table row has tabs between its cells."""
+    return normalise_with_blocks(structure)[0]
+
+
+def normalise_with_blocks(structure: Structure) -> tuple[NormalisedText, list[Block]]:
+    """Also returns the block in which each paragraph begins."""
     blocks = whole_blocks(structure.blocks)
     # Readers give no NUL, so it can part the blocks while all are respelt in one go.
     joined = "\0".join(map(_to_respell, blocks))
@@ -35,7 +40,7 @@ def normalise(structure: Structure) -> NormalisedText:
         writer.add(block, text, position in heads or is_furniture(block))
     text = "\n\n".join(map("".join, writer.paragraphs))
     proves = not (structure.partial or structure.ocr_pages) and _WORD.search(text)
-    return NormalisedText(text, writer.furniture, sha256(text.encode()).digest() if proves else None)
+    return NormalisedText(text, writer.furniture, sha256(text.encode()).digest() if proves else None), writer.blocks
 
 
 def is_furniture(block: Block) -> bool:
@@ -55,12 +60,15 @@ class _ParagraphWriter:
         self.furniture: list[int] = []
         self.paragraphs: list[list[str]] = []
         """Each in pieces, so that a wide row is not copied for every cell."""
+        self.blocks: list[Block] = []
+        """For each paragraph."""
         self._columns = ColumnDetector()
         # A table of one column only frames its text.
         self._tables = {block.cell[0] for block in blocks if block.cell and block.cell[2]}
         self._cell: tuple[int, int, int] | None = None
 
     def add(self, block: Block, text: str, furniture: bool) -> None:
+        self._block = block
         if block.kind is Kind.CODE:
             text = "\n".join([normalise_spelling(line).rstrip() for line in block.text.splitlines()]).strip("\n")
         elif block.kind in LABELLED and text.strip():
@@ -91,6 +99,7 @@ class _ParagraphWriter:
             if furniture:
                 self.furniture.append(len(self.paragraphs))
             self.paragraphs.append([text])
+            self.blocks.append(self._block)
 
     def _add_cell(self, cell: tuple[int, int, int], text: str, furniture: bool) -> None:
         if not text:

@@ -23,6 +23,7 @@ SECTIONS = {
     "`[[consumers]]`": settings.ConsumerSettings,
     "`[proofs]`": settings.ProofSettings,
     "`[grouping]`": settings.GroupingSettings,
+    "`[passages]`": settings.PassageSettings,
     "`[reading]`": settings.ReadingSettings,
     "`[limits]`": settings.Limits,
     "`[fetching]`": settings.FetchSettings,

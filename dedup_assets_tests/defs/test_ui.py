@@ -99,8 +99,8 @@ def test_the_daemon_works_and_the_ui_materialises(office, ui, monkeypatch):
 
         graph = "/locations/dedup_assets/asset-groups/dedup"
         assert materialise("/assets/boilerplate", "Latest") == {("boilerplate", days[-1])}
-        assert materialise(graph, "Latest") == {(asset, days[-1]) for asset in pipeline.STAGES}
-        assert materialise(graph, "All") == {(asset, day) for asset in pipeline.STAGES for day in days}
+        assert materialise(graph, "Latest") == {(asset, days[-1]) for asset in pipeline.ASSETS}
+        assert materialise(graph, "All") == {(asset, day) for asset in pipeline.ASSETS for day in days}
 
     assert office.changes() == [("added", office.id(f"{days[0]}/late.txt"))]
     assert until(lambda: recorded_trace(home, today - timedelta(2))).delivered == 1

@@ -273,7 +273,7 @@ def rows_of(table):
 def test_details_leave_by_every_way(harness, table):
     def exported(name, file_format):
         file = io.BytesIO()
-        tables.write(name, tables.pages(harness.home, tables.TableQuery(name)), file_format, file)
+        tables.write(tables.RECORDS[name], tables.pages(harness.home, tables.TableQuery(name)), file_format, file)
         return file.getvalue()
 
     record = json.loads(exported("documents", "jsonl"))["invoice"]

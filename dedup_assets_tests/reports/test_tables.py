@@ -31,7 +31,7 @@ def filled(harness):
 
 def written(harness, query, file_format):
     file = io.BytesIO()
-    count = tables.write(query.table, tables.pages(harness.home, query), file_format, file)
+    count = tables.write(tables.RECORDS[query.table], tables.pages(harness.home, query), file_format, file)
     if file_format == "parquet":
         rows = pq.read_table(io.BytesIO(file.getvalue())).to_pylist()
     elif file_format == "csv":

@@ -48,6 +48,11 @@ def offset_of(connection: Connection, consumer: ConsumerSettings) -> tuple[int, 
     return (row.cursor, row.version != consumer.version) if row else (0, False)
 
 
+def save_offset(connection: Connection, consumer: ConsumerSettings, cursor: int) -> None:
+    offset = consumer.name, consumer.version, cursor
+    bulk.insert(connection, consumers, ("name", "version", "cursor"), [offset], on_conflict="update")
+
+
 def plan(connection: Connection, consumer: ConsumerSettings) -> bool:
     """Turns the next batch of changes into messages. False if there was nothing to take."""
     cursor, new_version = offset_of(connection, consumer)
@@ -55,8 +60,7 @@ def plan(connection: Connection, consumer: ConsumerSettings) -> bool:
         _repeat_all(connection, consumer)
     batch = outbox.changes_after(connection, cursor, BATCH)
     _store(connection, consumer, _messages_for(connection, consumer, batch))
-    offset = consumer.name, consumer.version, batch[-1].cursor if batch else cursor
-    bulk.insert(connection, consumers, ("name", "version", "cursor"), [offset], on_conflict="update")
+    save_offset(connection, consumer, batch[-1].cursor if batch else cursor)
     return new_version or bool(batch)
 
 

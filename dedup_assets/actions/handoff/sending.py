@@ -1,9 +1,10 @@
 """Sends each consumer its messages, and marks each as sent once it has been acknowledged."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack
-from typing import Any
+from collections.abc import Callable, Container, Generator, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing
+from functools import partial
+from typing import Any, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,6 +12,8 @@ from sqlalchemy import Connection, Select, func, select
 
 from dedup_assets import ids
 from dedup_assets.actions.handoff.folder import FolderConsumer
+from dedup_assets.actions.handoff.owed import Owed
+from dedup_assets.actions.handoff.passages import count_owed_passages, owed_passages
 from dedup_assets.actions.handoff.planning import BATCH, offset_of, plan
 from dedup_assets.actions.handoff.webhook import open_webhook
 from dedup_assets.backoff import retry_delay
@@ -20,6 +23,7 @@ from dedup_assets.home import Home
 from dedup_assets.plugins import load_plugin
 from dedup_assets.records import EXPORTED_PAYABLES
 from dedup_assets.reports.changes import Change, ChangeReader
+from dedup_assets.reports.choices import ChangeView
 from dedup_assets.reports.entities import PAGE_SIZE
 from dedup_assets.settings import ConsumerSettings
 from dedup_assets.stages.threads import thread_map
@@ -28,7 +32,7 @@ from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.outbox import changes, consumers, messages
 from dedup_assets.store.sql import bulk
 
-Receiver = Callable[[Change], object]
+Receiver = Callable[[Any], object]
 """Takes one change. It raises OSError if the consumer is down, and anything else if it refuses this change."""
 
 _MOST_REFUSALS = 10
@@ -42,15 +46,15 @@ class HandOffResult(Struct):
     problem: str | None = None
 
 
-def hand_off(home: Home) -> list[HandOffResult]:
-    """Serves all consumers. One that is down loses nothing and holds up no other; its problem is reported."""
-    return thread_map(lambda consumer: _serve(home, consumer), home.settings.consumers)
+def hand_off(home: Home, views: Container[str] = get_args(ChangeView)) -> list[HandOffResult]:
+    """Serves these views' consumers. One that is down loses nothing and holds up no other; its problem is reported."""
+    return thread_map(partial(_serve, home), [each for each in home.settings.consumers if each.view in views])
 
 
 def backlog(home: Home) -> dict[str, int]:
     """Counts the changes that each consumer may be owed."""
     with home.ledger.read() as connection:
-        return {consumer.name: _count_waiting(connection, consumer) for consumer in home.settings.consumers}
+        return {each.name: _count_waiting(home, connection, each) for each in home.settings.consumers}
 
 
 def payable_pages(
@@ -76,8 +80,10 @@ def _unsent(consumer: ConsumerSettings) -> Select[Any]:
     return select(messages).filter_by(consumer=consumer.name, sent_at=None)
 
 
-def _count_waiting(connection: Connection, consumer: ConsumerSettings) -> int:
+def _count_waiting(home: Home, connection: Connection, consumer: ConsumerSettings) -> int:
     """Counts unsent messages and changes not yet planned. A new version counts as one."""
+    if consumer.view == "passages":
+        return count_owed_passages(connection, home.settings, consumer)
     cursor, new_version = offset_of(connection, consumer)
     unsent = connection.scalar(select(func.count()).select_from(_unsent(consumer).subquery())) or 0
     return unsent + (connection.scalar(select(func.count()).where(changes.c.cursor > cursor)) or 0) + new_version
@@ -101,50 +107,58 @@ def _serve(home: Home, consumer: ConsumerSettings) -> HandOffResult:
         except DedupError as error:
             outcome.problem = str(error)
         else:
-            _send_all(home, consumer, receiver, outcome)
+            with closing((owed_passages if consumer.view == "passages" else _owed_messages)(home, consumer)) as owed:
+                _send_all(owed, receiver, outcome)
         with home.ledger.write() as connection:
             bulk.update(connection, consumers, ("problem",), [(outcome.problem, consumer.name)])
-            outcome.waiting = _count_waiting(connection, consumer)
+            outcome.waiting = _count_waiting(home, connection, consumer)
     return outcome
 
 
-def _send_all(home: Home, consumer: ConsumerSettings, receiver: Receiver, outcome: HandOffResult) -> None:
-    """Sends in order. After a refusal, the later messages on that document wait, and others go on."""
-    blocked: set[int] = set()
+def _send_all(owed: Iterator[Owed], receiver: Receiver, outcome: HandOffResult) -> None:
+    """Sends in order. After a refusal, the later messages on that document or passage wait, and others go on."""
+    blocked: set[str] = set()
     refusals = 0
-    for message, change in _messages_to_send(home, consumer):
-        if message.document in blocked or message.retry_at > time.time():
-            blocked.add(message.document)
-            outcome.problem = outcome.problem or f"it has refused {change.document_id}, which will be tried again"
+    for message in owed:
+        if message.subject in blocked or message.retry_at > time.time():
+            blocked.add(message.subject)
+            outcome.problem = outcome.problem or f"it has refused {message.subject}, which will be tried again"
             continue
         try:
-            receiver(change)
+            receiver(message.change)
         except OSError as error:
             outcome.problem = redact_text(str(error))
             return
         except Exception as error:
             reason = redact_text(str(error) if isinstance(error, DedupError) else repr(error))
-            outcome.problem, failures = f"{change.document_id}: {reason}", message.attempts + 1
-            blocked.add(message.document)
-            _update_message(home, message.id, attempts=failures, retry_at=time.time() + retry_delay(failures))
+            outcome.problem, failures = f"{message.subject}: {reason}", message.attempts + 1
+            blocked.add(message.subject)
+            message.postpone(failures, time.time() + retry_delay(failures))
             if (refusals := refusals + (failures == 1)) == _MOST_REFUSALS:
                 return
         else:
-            _update_message(home, message.id, sent_at=time.time())
+            message.acknowledge()
             outcome.sent, refusals = outcome.sent + 1, 0
 
 
-def _update_message(home: Home, message: int, **values: float) -> None:
+def _acknowledge(home: Home, message: int) -> None:
     with home.ledger.write() as connection:
-        bulk.update(connection, messages, tuple(values), [(*values.values(), message)])
+        bulk.update(connection, messages, ("sent_at",), [(time.time(), message)])
 
 
-def _messages_to_send(home: Home, consumer: ConsumerSettings) -> Iterator[tuple[Any, Change]]:
+def _postpone(home: Home, message: int, attempts: int, retry_at: float) -> None:
+    with home.ledger.write() as connection:
+        bulk.update(connection, messages, ("attempts", "retry_at"), [(attempts, retry_at, message)])
+
+
+def _owed_messages(home: Home, consumer: ConsumerSettings) -> Generator[Owed, None, None]:
     """Plans only as far as sending gets, so that an invoice held while its consumer was down does not go out."""
     after, reader, unsent = 0, ChangeReader(home), _unsent(consumer).order_by(messages.c.id).limit(BATCH)
     while (page := _page(home, reader, unsent.where(messages.c.id > after))) or _plan(home, consumer):
-        yield from page
-        after = page[-1][0].id if page else after
+        for row, change in page:
+            acknowledge, postpone = partial(_acknowledge, home, row.id), partial(_postpone, home, row.id)
+            yield Owed(change.document_id, change, row.attempts, row.retry_at, acknowledge, postpone)
+            after = row.id
 
 
 def _page(home: Home, reader: ChangeReader, statement: Select[Any]) -> list[tuple[Any, Change]]:

@@ -10,6 +10,7 @@ import msgspec
 from dedup_assets.errors import DedupError, UsageError
 from dedup_assets.feeds.credentials import secret_from_env
 from dedup_assets.reports.changes import Change
+from dedup_assets.reports.passages import PassageChange
 from dedup_assets.settings import ConsumerSettings
 
 _WAITS = (0, 0.2, 1.0)
@@ -18,14 +19,14 @@ _DOWN = {401, 403, 404, 405, 408, 429, 502, 503, 504}
 
 
 @contextmanager
-def open_webhook(consumer: ConsumerSettings, timeout: float) -> Iterator[Callable[[Change], None]]:
+def open_webhook(consumer: ConsumerSettings, timeout: float) -> Iterator[Callable[[Change | PassageChange], None]]:
     import httpx
 
     if not consumer.secret_env:
         raise UsageError("a webhook needs secret_env, the variable that holds its signing secret")
     secret = secret_from_env(consumer.secret_env, UsageError).encode()
 
-    def post(change: Change) -> int:
+    def post(change: Change | PassageChange) -> int:
         body, timestamp = msgspec.json.encode(change), str(int(time.time()))
         headers = {
             "Content-Type": "application/json",
@@ -39,7 +40,7 @@ def open_webhook(consumer: ConsumerSettings, timeout: float) -> Iterator[Callabl
             # The error's own text may hold the URL, and that a credential.
             raise ConnectionError(f"the webhook cannot be reached ({type(error).__name__})") from None
 
-    def send(change: Change) -> None:
+    def send(change: Change | PassageChange) -> None:
         for wait in _WAITS:
             time.sleep(wait)
             if (status := post(change)) < 500:

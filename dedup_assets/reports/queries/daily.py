@@ -11,6 +11,7 @@ from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.base import has_flag
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries
+from dedup_assets.store.schema.passages import passage_places
 from dedup_assets.store.schema.similarity import placements
 from dedup_assets.store.sql.scope import deliveries_in, documents_in
 
@@ -71,6 +72,9 @@ _OF_DOCUMENTS = {
         documents=func.count(documents.c.published),
         flagged=_count(documents.c.flags != ""),
         invoices=func.count(documents.c.invoices),
+    ),
+    "passages": _of_documents(passages=func.count(distinct(passage_places.c.passage)), places=func.count()).join_from(
+        documents, passage_places, passage_places.c.document == documents.c.id
     ),
 }
 

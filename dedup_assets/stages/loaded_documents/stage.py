@@ -23,7 +23,7 @@ from dedup_assets.stages.loaded_documents.screening import Screening
 from dedup_assets.stages.loaded_documents.tidying import tidy
 from dedup_assets.stages.near_duplicate_groups.inputs import text_digest
 from dedup_assets.stages.threads import thread_map, write_behind
-from dedup_assets.store import documents, outbox, parts, relations, tallies
+from dedup_assets.store import documents, outbox, parts, passages, relations, tallies
 from dedup_assets.store.outbox import ChangeKind, Loadable, NewChange, Publication, Published, SourceRow
 from dedup_assets.store.sql.bulk import batched, batched_by_weight
 
@@ -131,6 +131,7 @@ def _load(connection: Connection, rows: Sequence[Loadable], settings: Settings, 
         )
     outbox.publish(connection, publications)
     parts.mark_stale(connection, stale)
+    passages.mark_due(connection, batch)
     return Report(change.kind.value for each in publications for change in each.changes)
 
 

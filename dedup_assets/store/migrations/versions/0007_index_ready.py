@@ -12,6 +12,7 @@ TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 def upgrade() -> None:
     _sample_shingles()
+    _keep_passages()
     _link_mails()
 
 
@@ -40,3 +41,49 @@ def _link_mails() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index("mail_keys_by_document", "mail_keys", ["document"])
+
+
+def _keep_passages() -> None:
+    op.create_table(
+        "cuttings",
+        sa.Column("document", ROW_ID, primary_key=True, autoincrement=False),
+        sa.Column("due", sa.Boolean, nullable=False),
+        sa.Column("stamp", TEXT),
+    )
+    op.create_table(
+        "passages",
+        sa.Column("id", ROW_ID, primary_key=True, autoincrement=False),
+        sa.Column("passage_id", TEXT, nullable=False),
+        sa.Column("owner", TEXT, nullable=False),
+        sa.Column("text", TEXT),
+        sa.Column("dirty", sa.Boolean, nullable=False),
+        sa.Column("cursor", ROW_ID),
+        sa.Column("moved", ROW_ID),
+    )
+    op.create_table(
+        "passage_places",
+        sa.Column("document", ROW_ID, primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("passage", ROW_ID, nullable=False),
+        sa.Column("page", sa.Integer),
+        sa.Column("headings", TEXT, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "passage_refusals",
+        sa.Column("consumer", TEXT, primary_key=True),
+        sa.Column("passage", ROW_ID, primary_key=True),
+        sa.Column("cursor", ROW_ID, nullable=False),
+        sa.Column("attempts", sa.Integer, nullable=False),
+        sa.Column("retry_at", sa.Float, nullable=False),
+    )
+    op.create_index("passages_by_id", "passages", ["passage_id"], unique=True)
+    op.create_index("passage_places_by_passage", "passage_places", ["passage"])
+    for name, table, columns, where in (
+        ("cuttings_due", "cuttings", ["document"], "due"),
+        ("passages_by_cursor", "passages", ["cursor"], "cursor IS NOT NULL"),
+        ("passages_by_owner", "passages", ["owner", "cursor"], "cursor IS NOT NULL"),
+        ("passages_by_moved", "passages", ["moved"], "moved IS NOT NULL"),
+        ("passages_dirty", "passages", ["id"], "dirty"),
+    ):
+        op.create_index(name, table, columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))

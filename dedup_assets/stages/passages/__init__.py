@@ -1,0 +1,1 @@
+"""After the eight stages: cuts bodies into passages, for those who ask."""

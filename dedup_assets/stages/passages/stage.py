@@ -1,0 +1,114 @@
+"""Cuts the bodies of loaded documents into passages, and tells consumers which have come, gone or moved.
+
+It runs when passages are asked for, and catches up with all that has been loaded since. Changes are written only
+once every document is cut, so a passage that passes from one document to another is never removed in between.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import Connection
+
+from dedup_assets import ids
+from dedup_assets.home import Home
+from dedup_assets.records import Report
+from dedup_assets.settings import Settings
+from dedup_assets.stages.boilerplate.bodies import load_bodies
+from dedup_assets.stages.passages import queries
+from dedup_assets.stages.passages.queries import DueDocument
+from dedup_assets.stages.threads import write_behind
+from dedup_assets.store import blobs, passages
+from dedup_assets.store.passages import Cut
+from dedup_assets.store.sql.bulk import batched, batched_by_weight
+from dedup_assets.text.passages.placing import placed_passages
+
+VERSION = "1"
+"""Raise it when the same body is cut elsewhere. Indexes then have to embed whatever differs."""
+
+_DOCUMENTS_AT_ONCE = 2_000
+_CHARACTERS_AT_ONCE = 4_000_000
+_CHANGES_AT_ONCE = 10_000
+
+
+class _Batch(NamedTuple):
+    documents: list[DueDocument]
+    stamps: dict[int, str | None]
+    cuts: dict[int, list[Cut]]
+    """Of the documents whose stamp has changed."""
+
+
+def version(settings: Settings) -> str:
+    return f"{VERSION} {settings.passages.max_characters}"
+
+
+def is_in_every_run(settings: Settings) -> bool:
+    return settings.passages.every_run or any(each.view == "passages" for each in settings.consumers)
+
+
+def has_work(connection: Connection, settings: Settings, owner: str | None = None) -> bool:
+    if passages.cutter(connection) != _cutter(settings):
+        return True
+    return bool(queries.due(connection, owner) or passages.dirty(connection, owner))
+
+
+def cut_passages(home: Home, owner: str | None = None) -> Report:
+    """Brings one owner's passages up to date, or those of all."""
+    report, cutter = Report(), _cutter(home.settings)
+    with home.ledger.read() as connection:
+        if not has_work(connection, home.settings, owner):
+            return report
+    with home.ledger.lock("passages"):
+        with home.ledger.write() as connection:
+            if passages.cutter(connection) != cutter:
+                queries.mark_all_due(connection, cutter)
+            due = queries.due(connection, owner)
+        write_behind(lambda batch: report.update(documents=_save(home, batch)), _batches(home, due))
+        with home.ledger.read() as connection:
+            dirty = passages.dirty(connection, owner)
+        for keys in batched(dirty, _CHANGES_AT_ONCE):
+            with home.ledger.write() as connection:
+                report += passages.publish(connection, keys)
+    return report
+
+
+def _cutter(settings: Settings) -> int:
+    return int(ids.digest(version(settings))[:15], 16)
+
+
+def _batches(home: Home, lengths: dict[int, int]) -> Iterator[_Batch]:
+    done = 0
+    for keys in batched_by_weight(lengths, lengths.__getitem__, _DOCUMENTS_AT_ONCE, _CHARACTERS_AT_ONCE):
+        with home.ledger.read() as connection:
+            batch = _cut(connection, home.settings, queries.load(connection, keys))
+        yield batch
+        home.progress("passages", done := done + len(keys), len(lengths))
+
+
+def _cut(connection: Connection, settings: Settings, rows: list[DueDocument]) -> _Batch:
+    live = [row for row in rows if row.published]
+    bodies = {key: body for key, (_, body) in load_bodies(connection, [row.id for row in live]).items()}
+    stamps: dict[int, str | None] = dict.fromkeys(row.id for row in rows)
+    for row in live:
+        stamps[row.id] = ids.digest(version(settings), f"{row.content} {row.reader} {row.normaliser}", bodies[row.id])
+    stale = [row for row in live if stamps[row.id] != row.stamp]
+    structures = blobs.load_packed(connection, blobs.structures, {row.content for row in stale})
+    cuts: dict[int, list[Cut]] = {row.id: [] for row in rows if not row.published}
+    for row in stale:
+        structure = blobs.unpack_structure(structures[row.content]) if row.content in structures else None
+        # Files without an owner may be anybody's, so they share no passage.
+        holder = row.owner or f"\0{row.document_id}"
+        cuts[row.id] = [
+            Cut(ids.passage_id(holder, text), row.owner, text, page or None, msgspec.json.encode(headings).decode())
+            for text, page, headings in placed_passages(bodies[row.id], structure, settings.passages.max_characters)
+        ]
+    return _Batch(rows, stamps, cuts)
+
+
+def _save(home: Home, batch: _Batch) -> int:
+    """Leaves out the documents that have been changed or purged meanwhile. Returns how many it has cut."""
+    with home.ledger.write() as connection:
+        unchanged = {row.id for row in set(queries.load(connection, batch.stamps)).intersection(batch.documents)}
+        passages.replace(connection, {key: cuts for key, cuts in batch.cuts.items() if key in unchanged})
+        queries.mark_cut(connection, {key: batch.stamps[key] for key in unchanged})
+    return sum(bool(batch.cuts.get(key)) for key in unchanged)

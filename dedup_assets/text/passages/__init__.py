@@ -1,0 +1,1 @@
+"""Cuts a body into passages of the size that an index embeds."""

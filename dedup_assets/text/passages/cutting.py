@@ -1,0 +1,102 @@
+"""Chooses cuts by content, so that a text is cut in the same places wherever it stands.
+
+Each start of a paragraph or sentence has a strength: its rank, and then a hash of its first letters. The strongest
+becomes a cut, then the next strongest, and so on, unless a cut is too near already. A choice depends only on the
+stronger starts nearby, so an edit moves the cuts around it and no others.
+"""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Container, Iterator
+from itertools import pairwise
+from zlib import crc32
+
+SHORTEST_SHARE = 0.26
+"""Of the limit: the least distance between two cuts. Passages are half as long again on average."""
+
+_SENTENCE, _PARAGRAPH, _HEADING = (rank << 32 for rank in range(3))
+_CLOSING = "\"')\\]”’»"
+_SENTENCE_END = re.compile(
+    # No full stop after an initial, a list's number or a title ends a sentence, nor one before a small letter.
+    rf"[.!?।؟。！？](?:(?<=[。！？])[。！？」』）{_CLOSING}]*+ ?(?=\S)"
+    rf"|(?<!\b\w\.)(?<!^\d\d\.)(?<!\b(?:Mr|Ms|Dr|St|No|vs|cf)\.)(?<!\b(?:Mrs|Fig)\.)[{_CLOSING}]*+ (?=[^a-zà-ÿа-я\s]))"
+)
+_WEAKER_ENDS = tuple(
+    map(re.compile, (r"\n\n", _SENTENCE_END.pattern, r"[\n\t]+", r"[,;:] +|[、，；]", r"\s+", r"(?s)."))
+)
+"""For what is still too long, the best first."""
+_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
+_HASHED = 24
+"""So many bytes of letters are hashed. Figures, case and punctuation change most, so they move no cut."""
+
+
+def cut(text: str, limit: int, headings: Container[int] = ()) -> Iterator[tuple[int, int]]:
+    """Yields the start and the end of each passage. Only white space lies between them, and none exceeds the limit.
+
+    `headings` has the offsets of the paragraphs that are headings.
+    """
+    shortest = int(limit * SHORTEST_SHARE)
+    cuts = _strongest_cuts(text, shortest, headings) if len(text) >= 2 * shortest else []
+    for start, end in pairwise([0, *cuts, len(text)]):
+        end = start + len(text[start:end].rstrip())
+        while end - start > limit:
+            at = _forced_cut(text, start, end, shortest, limit)
+            yield from _trimmed(text, start, at)
+            start = at
+        yield from _trimmed(text, start, end)
+
+
+def _strongest_cuts(text: str, shortest: int, headings: Container[int]) -> list[int]:
+    offsets, strengths = _starts(text, headings)
+    free = bytearray(len(offsets))
+    first, last = bisect_left(offsets, shortest), bisect_right(offsets, len(text) - shortest)
+    free[first:last] = b"\1" * (last - first)
+    cuts = []
+    for each in sorted(range(first, last), key=strengths.__getitem__, reverse=True):
+        if free[each]:
+            cuts.append(at := offsets[each])
+            first, last = bisect_right(offsets, at - shortest), bisect_left(offsets, at + shortest)
+            free[first:last] = bytes(last - first)
+    return sorted(cuts)
+
+
+def _starts(text: str, headings: Container[int]) -> tuple[list[int], list[int]]:
+    """Returns the offset and the strength of each start. A heading, a row and lines of code stay whole."""
+    offsets, strengths = [], []
+    at, after_heading = 0, False
+    for paragraph in text.split("\n\n"):
+        is_heading = at in headings
+        if not after_heading:
+            offsets.append(at)
+            strengths.append((_HEADING if is_heading else _PARAGRAPH) + _hash(text, at))
+        if not (is_heading or "\t" in paragraph or "\n" in paragraph):
+            for found in _SENTENCE_END.finditer(paragraph):
+                offsets.append(start := at + found.end())
+                strengths.append(_SENTENCE + _hash(text, start))
+        at, after_heading = at + len(paragraph) + 2, is_heading
+    return offsets, strengths
+
+
+def _hash(text: str, at: int) -> int:
+    letters = text[at : at + 2 * _HASHED].encode(errors="replace").translate(None, _NOT_LETTERS)
+    return crc32(letters[:_HASHED].lower())
+
+
+def _forced_cut(text: str, start: int, end: int, shortest: int, limit: int) -> int:
+    """Returns the strongest of the best kind of ends within the limit. It leaves no short passage if it can."""
+    latest = min(start + limit, end - shortest)
+    spans = [(pattern, start + shortest, latest) for pattern in _WEAKER_ENDS]
+    # A short passage is better than a broken sentence.
+    spans[2:2] = [(pattern, start + 1, start + limit) for pattern in _WEAKER_ENDS[:2]]
+    for pattern, first, last in spans:
+        ends = (found.end() for found in pattern.finditer(text, first, last))
+        if found := [(_hash(text, at), at) for at in ends if not unicodedata.category(text[at]).startswith("M")]:
+            return max(found)[1]
+    return latest
+
+
+def _trimmed(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Leaves out the white space at the end, and blank lines at the start. Code keeps its indent."""
+    if passage := text[start:end].rstrip():
+        yield start + len(passage) - len(passage.lstrip("\n")), start + len(passage)
