@@ -16,6 +16,7 @@ from dedup_assets.settings import FeedSettings, Settings
 
 PAGE_SIZE = 1000
 _S3_SCHEMES = ("s3", "s3a")
+_SSH_SCHEMES = ("sftp", "ssh")
 _PACKAGES = dict.fromkeys(_S3_SCHEMES, "'dedup-assets[s3]'") | {"gs": "gcsfs", "gcs": "gcsfs", "sftp": "paramiko"}
 _PACKAGES |= dict.fromkeys(("az", "abfs", "abfss"), "adlfs")
 _CONTENT_TAGS = ("ETag", "etag", "generation", "md5Hash")
@@ -76,14 +77,20 @@ class ObjectClient:
 
     def open(self, location: str) -> tuple[fsspec.AbstractFileSystem, str]:
         """Returns the file system, which fsspec keeps for the next call, and the path in it."""
-        arguments: dict[str, Any] = {"use_listings_cache": False}
-        if scheme_of(location) in _S3_SCHEMES:
-            seconds = self._fetching.timeout
+        scheme, seconds = scheme_of(location), self._fetching.timeout
+        # SFTP caches no listings, and hands every argument on to its client.
+        arguments: dict[str, Any] = {"timeout": seconds} if scheme in _SSH_SCHEMES else {"use_listings_cache": False}
+        if scheme in _S3_SCHEMES:
             arguments["config_kwargs"] = {"connect_timeout": seconds, "read_timeout": seconds}
         kind = filesystem_class(location)
+        path = kind._strip_protocol(location)
+        if scheme in ("ftp", *_SSH_SCHEMES):
+            # As a part of a link, a file's name would end at a `?`.
+            _, _, server, *names = location.rstrip("/").split("/")
+            location, path = f"{scheme}://{server}", "/" + "/".join(names)
         # Not fsspec.url_to_fs, to which a key with `::` in it is a chain of file systems, local ones included.
         filesystem = kind(**arguments | kind._get_kwargs_from_urls(location) | self._arguments)
-        return filesystem, kind._strip_protocol(location)
+        return filesystem, path
 
     def get(self, location: str, validator: str | None) -> Download | None:
         """Returns an object's bytes, or None if its stamp is still `validator`."""

@@ -43,14 +43,15 @@ def csv_table(path: Path, vocabulary: Vocabulary, encoding: str | None, *, exact
     # The header shows whether the space after a separator is layout.
     spaced = header.separator != " " and (not exact or f"{header.separator} " in top[header.line - 1])
     # Files that were joined repeat their header. In a single column, the same word may be a text.
-    no_rows = [[]] if exact and len(names) == 1 else [header.cells, [FENCE], *[[]] * exact]
+    is_list = exact and len(names) == 1
+    no_rows = [] if is_list else [header.cells, [FENCE]]
 
     def rows() -> NumberedRows:
         with opened() as file:
             for line, cells in _records(islice(file, header.line, None), header, spaced):
                 if isinstance(cells, BadRow):
                     yield line, cells
-                elif cells not in no_rows:
+                elif cells not in no_rows and (cells if is_list else cells[1:] or "".join(cells).strip()):
                     yield line, _row(cells, names, header.separator)
 
     return Table(names, rows, [_split(line, header.separator) for line in top[: header.line - 1]])

@@ -1,8 +1,11 @@
 import fsspec
 import pytest
+from fsspec.implementations.ftp import FTPFileSystem
 
 from dedup_assets.errors import FeedError, FetchError, RefusedError, UsageError
 from dedup_assets.feeds import bucket as bucket_module
+from dedup_assets.feeds.options import StorageOptions
+from dedup_assets.settings import Settings
 
 
 def test_a_prefix_is_listed_page_by_page_and_every_key_can_be_fetched(s3, opened, monkeypatch):
@@ -77,3 +80,19 @@ def test_a_missing_extra_prints_its_install_command(opened, monkeypatch):
     monkeypatch.setattr(fsspec, "get_filesystem_class", not_installed)
     with pytest.raises(UsageError, match=r"pip install 'dedup-assets\[s3\]'"):
         opened("s3://bucket")
+
+
+@pytest.mark.parametrize(("scheme", "extra"), [("ftp", {"use_listings_cache": False}), ("sftp", {"timeout": 30})])
+def test_a_name_on_a_file_server_is_no_link(monkeypatch, scheme, extra):
+    class Server(FTPFileSystem):
+        def __init__(self, **arguments):
+            self.arguments = arguments
+
+        def __del__(self):
+            pass
+
+    monkeypatch.setattr(bucket_module, "filesystem_class", lambda location: Server)
+    server, path = bucket_module.ObjectClient(StorageOptions(), Settings()).open(
+        f"{scheme}://me@files.test:22/in/why?#1.txt"
+    )
+    assert (server.arguments, path) == ({"host": "files.test", "port": 22, "username": "me", **extra}, "/in/why?#1.txt")

@@ -60,7 +60,7 @@ def dataset(tmp_path, opened):
     [
         lines({"key": 7, "body": " a", "url": "u"}, {"key": 8, "body": "b\nc"}),
         b'[{"key": 7, "body": " a", "url": "u"},\n {"key": 8.0, "body": "b\\nc"}]',
-        b'key,Body,url\r\n7, a,u\r\n\r\n8,"b\nc",\r\n',
+        b'Key,Body_,url\r\n7, a,u\r\n\r\n  \r\n8,"b\nc",\r\n',
         b'key\tbody\turl\n7\t a\tu\n8\t"b\nc"\t\n',
         parquet(pa.table({"key": [7, 8], "body": [" a", "b\nc"], "url": ["u", None]})),
     ],
@@ -130,6 +130,10 @@ def test_only_new_changed_and_failed_shards_are_read(harness, opened):
     assert [item.data for item in feed.listing() if item.data] == []
 
 
+def test_an_empty_shard_is_listed(dataset):
+    assert [item.skip[0] for item in dataset(b"").listing()] == ["empty_shard"]
+
+
 def test_a_glob_takes_any_name_and_follows_links(harness, opened, tmp_path):
     harness.put("x[1]/a/part-0", texts("a"))
     harness.put("x[1]/b/other.jsonl", texts("b"))
@@ -153,9 +157,11 @@ def test_remote_shards_are_downloaded_once_and_within_the_limit(web, opened):
 def test_a_glob_in_a_bucket(opened):
     import fsspec
 
-    fsspec.filesystem("memory").pipe({"/set/a.jsonl": texts("a"), "/set/b.csv": b"text\nb", "/set/c/d.jsonl": b""})
+    fsspec.filesystem("memory").pipe(
+        {"/set/a.jsonl": texts("a"), "/set/b.csv": b"text\nb", "/set/c/d.jsonl": texts("d")}
+    )
     assert [item.data for item in opened("memory://set/*.jsonl", kind="dataset").listing()] == [b"a"]
-    assert [item.data for item in opened("memory://set", kind="dataset").listing()] == [b"a", b"b"]
+    assert [item.data for item in opened("memory://set", kind="dataset").listing()] == [b"a", b"b", b"d"]
 
 
 def test_rows_come_back_as_written_each_once_and_no_other_column_decides(harness, web):
@@ -247,8 +253,9 @@ def test_a_mirror_retires_rows_that_have_gone_and_none_of_a_shard_that_it_did_no
     harness.put("a#.jsonl", lines({"id": "1", "text": "a"}, {"id": "#2", "text": "b"}))
     harness.put("b.jsonl", texts("c", "d", "e"))
     assert live() == [*"abcde"]
-    harness.put("b.jsonl", gzip.compress(texts("c"))[:-4])
-    assert (live(), "cut off" in str(harness.listings[0].problem)) == ([*"abcde"], True)
+    for broken, cause in ((gzip.compress(texts("c"))[:-4], "cut off"), (b"", "empty")):
+        harness.put("b.jsonl", broken)
+        assert (live(), cause in str(harness.listings[0].problem)) == ([*"abcde"], True)
     harness.put("b.jsonl", texts("c"))
     for _ in range(2):
         assert (live(), "max_retired_share" in str(harness.listings[0].problem)) == ([*"abcde"], True)

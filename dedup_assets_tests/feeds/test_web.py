@@ -1,14 +1,19 @@
+import gzip
 import logging
+import random
 import socket
 import time
 import traceback
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
+import brotli
 import pytest
+import zstandard
 
 from dedup_assets import feeds
 from dedup_assets.errors import FeedError, FetchError, RefusedError, UsageError
-from dedup_assets.feeds.web import addresses, hosts
+from dedup_assets.feeds.web import addresses, codings, hosts
 from dedup_assets_tests.feeds.web_server import Reply, redirect
 
 PDF = b"%PDF-1.7\n" + b"x" * 5000 + b"\n%%EOF\n"
@@ -40,6 +45,43 @@ def test_a_known_link_gets_a_conditional_request(web, opened, headers):
     assert feed.feed.fetch(item, download.validator) is None
     web.serve("/a.pdf", PDF + b"\n")
     assert b"".join(feed.feed.fetch(item, download.validator).chunks) == PDF + b"\n"
+
+
+PACKERS = [
+    ("gzip", lambda data: gzip.compress(data[:9]) + gzip.compress(data[9:])),
+    ("X-Gzip", gzip.compress),
+    ("deflate", zlib.compress),
+    ("deflate", lambda data: zlib.compress(data, wbits=-15)),
+    ("br", lambda data: brotli.compress(data, quality=1)),
+    ("zstd", lambda data: zstandard.compress(data[:9]) + zstandard.compress(data[9:])),
+    ("gzip, br", lambda data: brotli.compress(gzip.compress(data), quality=1)),
+]
+
+
+@pytest.mark.parametrize(("coding", "pack"), PACKERS)
+def test_a_packed_body_is_unpacked_and_has_to_be_whole(web, opened, coding, pack):
+    def read(body):
+        return opened(web.serve("/a", Reply(body, headers={"Content-Encoding": coding}))).read()
+
+    assert read(pack(PDF)) == PDF
+    with pytest.raises(FetchError, match="cut off"):
+        read(pack(PDF)[:-3])
+    with pytest.raises(FetchError):
+        read(b"\xff" * 50)
+
+
+@pytest.mark.parametrize(("coding", "pack"), PACKERS)
+@pytest.mark.parametrize("size", [1, 100, 1 << 20])
+def test_a_body_unpacks_in_small_pieces_however_it_arrives(coding, pack, size):
+    packed = pack(body := random.Random(1).randbytes(999) + bytes(8 << 20))
+    pieces = list(codings.decoded((packed[n : n + size] for n in range(0, len(packed), size)), coding.split(",")))
+    assert (b"".join(pieces) == body, max(map(len, pieces)) < 4 << 20) == (True, True)
+
+
+def test_an_etag_that_cannot_be_sent_back_is_not_used(web, opened):
+    feed = opened(web.serve("/a", Reply(b"a", headers={"ETag": '"caf\xe9"'})))
+    (item,) = feed.listing()
+    assert b"".join(feed.feed.fetch(item, feed.feed.fetch(item, None).validator).chunks) == b"a"
 
 
 def test_a_validator_does_not_vouch_for_another_target_of_a_redirect(web, opened):

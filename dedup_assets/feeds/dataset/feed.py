@@ -22,6 +22,7 @@ from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.tabular.opening import open_table
 from dedup_assets.tabular.table import DamagedTableError, Table, TableError, is_empty
 
+EMPTY_SHARD = ("empty_shard", "It holds no table.")
 _MARKS = msgspec.json.Decoder(tuple[str, str | None])
 """The cursor has a line for each shard that was read whole: a digest of its name, and its stamp at the time."""
 
@@ -31,6 +32,7 @@ log = logging.getLogger(__name__)
 class DatasetFeed(Feed):
     def __init__(self, feed: FeedSettings, settings: Settings) -> None:
         self._options, self._limits = read_options(feed, DatasetOptions), settings.limits
+        self._is_mirror = feed.mode == "mirror"
         self._finder = ShardFinder(feed, self._options, settings)
         self.unchanged_shards: set[str] = set()
         """The locations of the shards that the last listing did not have to read."""
@@ -99,6 +101,11 @@ class DatasetFeed(Feed):
 
     def _listed_rows(self, shard: Shard, path: Path) -> Iterator[Item]:
         table = self.table(path)
+        if not table.names:
+            # A failed export leaves such a file, and so does a job that had no rows for it.
+            if self._is_mirror:
+                raise FeedError(f"{shard.file.location}: it is empty; to retire its rows, remove it")
+            return iter([replace(shard.file, shard=shard.file.source_id, skip=EMPTY_SHARD)])
         if titles := sum(not all(map(is_empty, line)) for line in table.titles):
             log.warning("%s: what stands above its header is no row (%d of its lines)", shard.file.location, titles)
         return self.rows(shard, table)

@@ -8,7 +8,7 @@ from xxhash import xxh3_128_hexdigest
 from dedup_assets.feeds.cells import cell_text, digest_of, metadata_value, serialised
 from dedup_assets.feeds.credentials import redact_name
 from dedup_assets.feeds.options import DatasetOptions
-from dedup_assets.invoices.columns.names import UNDERSTOOD, choose_columns, describes_invoice, is_vague
+from dedup_assets.invoices.columns.names import UNDERSTOOD, choose_columns, column_key, describes_invoice, is_vague
 from dedup_assets.records import Item
 from dedup_assets.settings import normalise_owner
 from dedup_assets.tabular.table import BadRow, Cells, Table, distinct_names, is_empty
@@ -94,10 +94,10 @@ def _digest_of_row(item: Item) -> str:
 
 @lru_cache(maxsize=1024)
 def _find(names: tuple[str, ...], wanted: str) -> str | None:
-    """Finds the column of this name, or else one that differs only in case and surrounding spaces."""
+    """Finds the column of this name, or else one that differs only in case, spaces and punctuation."""
     if wanted in names:
         return wanted
-    return next((name for name in names if name.strip().casefold() == wanted.strip().casefold()), None)
+    return next((name for name in names if column_key(name) == column_key(wanted) != ""), None)
 
 
 @lru_cache(maxsize=256)

@@ -12,6 +12,7 @@ from xxhash import xxh3_64_hexdigest
 
 from dedup_assets.errors import FetchError
 from dedup_assets.feeds.credentials import redact
+from dedup_assets.feeds.web.codings import decoded
 
 _HEAD = 1024
 """A PDF's signature lies within this many bytes of its start, and its end mark as near to its end."""
@@ -30,7 +31,7 @@ class Validator(msgspec.Struct, array_like=True):
 def validator_of(response: httpx.Response) -> str | None:
     """Returns the ETag, or else the date, by which to ask next time whether the file has changed."""
     target, headers = _target(response.request.url), response.headers
-    if etag := headers.get("ETag"):
+    if (etag := headers.get("ETag")) and etag.isascii():
         return msgspec.json.encode(Validator(target, "If-None-Match", etag)).decode()
     modified, now = _seconds(headers.get("Last-Modified", "")), _seconds(headers.get("Date", "")) or int(time.time())
     # A file written in this very second could be written again without its date changing.
@@ -45,7 +46,7 @@ def conditional_headers(url: httpx.URL, validator: str | None) -> dict[str, str]
         known = msgspec.json.decode(validator or "", type=Validator)
     except msgspec.DecodeError:
         return {}
-    return {known.header: known.value} if known.target == _target(url) else {}
+    return {known.header: known.value} if known.target == _target(url) and known.value.isascii() else {}
 
 
 def retry_after(response: httpx.Response) -> float | None:
@@ -58,7 +59,10 @@ def retry_after(response: httpx.Response) -> float | None:
 
 def checked_body(response: httpx.Response, *, promises_pdf: bool, timeout: float) -> Iterator[bytes]:
     """Yields the body. Raises FetchError for a page in place of a PDF, and for a PDF that ends early."""
-    chunks = _with_minimum_speed(response.iter_bytes(), timeout)
+    chunks = decoded(
+        _with_minimum_speed(response.iter_raw(), timeout),
+        response.headers.get_list("Content-Encoding", split_commas=True),
+    )
     head = b""
     for chunk in chunks:
         head += chunk
