@@ -101,7 +101,8 @@ def require_seen(
             _overtaken(connection, rows, describe(connection, answers[0]))
         return
     states = {int(found[1]): found for part in token.split(".")[:2] if (found := _STATE.fullmatch(part))}
-    shown = [row for row in documents.rows(connection, states).values() if row.owner == rows[0].owner]
+    owners = {row.owner for row in rows}
+    shown = [row for row in documents.rows(connection, states).values() if row.owner in owners]
     if not {row.id for row in rows} <= {row.id for row in shown}:
         raise UsageError(f"{token[:80]!r} is no state of {' and '.join(document_ids)}")
     for row in shown:

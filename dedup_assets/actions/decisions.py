@@ -224,7 +224,9 @@ def _pair(
         raise UsageError("name two different documents")
     require_seen(connection, [one, other], kind, by, seen)
     first, second = find_live(connection, one, other)
-    if first.owner != second.owner:
+    # Only the companies of a group share a review, and neither may take the place of the other's document.
+    both_may_stand = kind == DecisionKind.BOTH_STAND and log.find_review(connection, ids.review_id(one, other))
+    if first.owner != second.owner and not both_may_stand:
         raise UsageError(f"{one} and {other} have different owners")
     several = [row.document_id for row in (first, second) if "stack" in row.flags.split() and not row.released]
     if len(several) == 1 and kind != DecisionKind.BOTH_STAND:

@@ -34,6 +34,7 @@ class FieldOrigin(StrEnum):
     PAGE = "page"
     OCR = "ocr"
     QR_CODE = "qr_code"
+    LEARNED = "learned"
     MANIFEST = "manifest"
     EXTRACTOR = "extractor"
     REVIEWER = "reviewer"

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select
 
 from dedup_assets.formats import type_name
 from dedup_assets.invoices.invoice import NotOwed
+from dedup_assets.invoices.learning.learned import Learned
 from dedup_assets.invoices.notices.signs import SENTENCES
 from dedup_assets.proofs import REASONS
 from dedup_assets.records import INVOICE_COPY, POSSIBLE_BILL, PURGED, RECEIPT, SAME_BYTES, DocumentState, Outcome
@@ -16,7 +17,7 @@ from dedup_assets.reports.wording import HOLDS, utc_time
 from dedup_assets.stages.unique_documents import invoice_copies
 from dedup_assets.store import reviews
 from dedup_assets.store.relations import CONTAINS
-from dedup_assets.store.schema.intake import contents
+from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.monitoring import check_failures
 from dedup_assets.store.schema.outbox import changes
 from dedup_assets.store.views import JoinedDelivery, document_rows, public_document_ids
@@ -98,7 +99,18 @@ def _reading(connection: Connection, row: JoinedDelivery, document: Document | N
         if row.outcome != Outcome.UNPACKED and content.normaliser:
             proof = "" if content.text_hash else " Being empty, junk, partial or read by OCR, the text proves nothing."
             yield StageStep("normalised_text", f"{content.length:,} characters.{proof}")
+    yield from (StageStep("unique_documents", each) for each in _lessons(connection, row))
     yield StageStep("unique_documents", _judgement(row, document))
+
+
+def _lessons(connection: Connection, row: JoinedDelivery) -> Iterator[str]:
+    if stored := connection.scalar(select(deliveries.c.learned).filter_by(id=row.id)):
+        learned = Learned.decode(stored)
+        teachers = ", ".join(public_document_ids(connection, learned.teachers).values())
+        if learned.places:
+            yield f"Learned from {teachers}: {', '.join(learned.places)}."
+        if learned.doubted:
+            yield f"Unsure, since {teachers} had to be corrected in it: {', '.join(learned.doubted)}."
 
 
 def _judgement(row: JoinedDelivery, document: Document | None) -> str:

@@ -16,12 +16,14 @@ from dedup_assets.invoices.numbers import is_iban
 from dedup_assets.records import Box, DocumentState
 from dedup_assets.reports.entities import best_invoice, documents_from_rows
 from dedup_assets.review import wording
-from dedup_assets.store import blobs
-from dedup_assets.store.views import DocumentRow
+from dedup_assets.store import blobs, relations
+from dedup_assets.store.views import DocumentRow, document_rows
 
 MAX_PAGES = 500
 """Pictures of later pages are not offered."""
 _MAX_DIFFERENCES = 8
+_MAX_RELATIONS = 50
+_PARTIES = ("supplier_tax_id", "buyer", "buyer_tax_id")
 
 _A4 = (595, 842)
 
@@ -52,6 +54,12 @@ class FieldPair(NamedTuple):
     differs: bool
 
 
+class RelationView(NamedTuple):
+    label: str
+    other: DocumentRow
+    share: float | None
+
+
 class DocumentView:
     """What the templates show of one document."""
 
@@ -66,6 +74,7 @@ class DocumentView:
         details = [_detail(self.invoice or Invoice(), name) for name in Details.__struct_fields__ if name != "lines"]
         self.details = [each for each in details if each.value]
         self.correctable_details = [each for each in details if each.name.removesuffix("_minor") in DETAILS]
+        self.compared_details = self.correctable_details + [each for each in details if each.name in _PARTIES]
         self.can_be_split = self.live and stacks.can_be_split(row.media_type, row.pages)
         self.is_stack = "stack" in self.document.held
         self.suggested_pages = stacks.suggest_pages(connection, row.content) if self.is_stack else ""
@@ -81,7 +90,7 @@ def field_pairs(home: Home, left: DocumentView, right: DocumentView) -> list[Fie
     differing = matcher.compare(left.row.owner, a, b).fields
     pairs = zip(left.fields, right.fields, strict=True)
     found = [FieldPair(wording.label(x.name), x.name, x, y, x.name in differing) for x, y in pairs]
-    for x, y in zip(left.correctable_details, right.correctable_details, strict=True):
+    for x, y in zip(left.compared_details, right.compared_details, strict=True):
         if x.value or y.value:
             # An amount due that follows its total says nothing more.
             differs = x.value != y.value and x.name != "amount_due_minor"
@@ -92,6 +101,18 @@ def field_pairs(home: Home, left: DocumentView, right: DocumentView) -> list[Fie
             one, other = (FieldView("", text, text) for text in each.texts)
             found.append(FieldPair(wording.label(each.review or "remark"), "", one, other, True))
     return found
+
+
+def relations_of(connection: Connection, document: int) -> list[RelationView]:
+    """Words each of a document's relations from its own side."""
+    found = relations.of_documents(connection, [document])[:_MAX_RELATIONS]
+    rows = document_rows(connection, {side for each in found for side in (each.document, each.other)})
+    return [
+        RelationView(wording.label(each.kind), rows[each.other], each.share)
+        if each.document == document
+        else RelationView(wording.PASSIVE[each.kind], rows[each.document], each.share)
+        for each in found
+    ]
 
 
 def _field(invoice: Invoice, name: str) -> FieldView:

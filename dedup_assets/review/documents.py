@@ -14,7 +14,7 @@ from dedup_assets.formats.previews import render_page
 from dedup_assets.reports.differences import compare, stored_file, stored_side
 from dedup_assets.reports.queries import browsing
 from dedup_assets.review import paths, wording
-from dedup_assets.review.document_view import DocumentView, field_pairs
+from dedup_assets.review.document_view import DocumentView, field_pairs, relations_of
 from dedup_assets.review.visit import Visit
 from dedup_assets.stages.boilerplate.bodies import load_texts_and_models
 from dedup_assets.stages.boilerplate.queries import content_and_source
@@ -39,6 +39,7 @@ def show_document(visit: Visit) -> Response:
         seen = decision_log.state_token(connection, [row])
         in_review = reviews.open_of_documents(connection, [row.id])
         sides = document_rows(connection, (side for each in in_review for side in (each.first, each.second)))
+        related = relations_of(connection, row.id)
     return visit.render(
         "document.html",
         view=view,
@@ -46,6 +47,7 @@ def show_document(visit: Visit) -> Response:
         text_shown=TEXT_SHOWN,
         alone=[each for each in in_review if each.second is None],
         pairs=[(each, sides[each.first], sides[each.second]) for each in in_review if each.second],
+        related=related,
         decisions=made,
         documents=visit.document_rows(name for each in made for name in each.document_ids),
         then=_position(visit),
@@ -54,9 +56,9 @@ def show_document(visit: Visit) -> Response:
 
 def show_pair(visit: Visit) -> Response:
     rows = [visit.document(paths.document_id(visit.path(side))) for side in ("left", "right")]
-    if rows[0].owner != rows[1].owner or rows[0].id == rows[1].id:
-        raise UsageError("name two different documents of one owner")
     with visit.home.ledger.read() as connection:
+        if rows[0].id == rows[1].id or not _are_comparable(visit, *rows):
+            raise UsageError("name two different documents of one owner, or of one company group")
         left, right = (DocumentView(visit.home, connection, row) for row in rows)
         places = content_and_source(connection, [row.id for row in rows])
         (a, a_model), (b, b_model) = load_texts_and_models(connection, [places[row.id] for row in rows])
@@ -82,6 +84,11 @@ def show_pair(visit: Visit) -> Response:
         seen=seen,
         then=then,
     )
+
+
+def _are_comparable(visit: Visit, one: DocumentRow, other: DocumentRow) -> bool:
+    groups = {each.owner: each.group for each in visit.home.settings.invoices.companies if each.group}
+    return one.owner == other.owner or (one.owner in groups and groups[one.owner] == groups.get(other.owner))
 
 
 def _position(visit: Visit) -> str:

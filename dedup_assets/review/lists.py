@@ -26,7 +26,7 @@ def go_to_position(visit: Visit) -> Response:
     with visit.home.ledger.read() as connection:
         for position in (visit.path("position"), 0):
             for item in queue.page(connection, visit.owner, min(position, 2**31), 1):
-                address = _address(connection, item.first, item.second)
+                address = _address(visit, connection, item.first, item.second)
                 return RedirectResponse(visit.link(address, at=position, decided=decided), 303)
     return RedirectResponse(visit.link("/reviews", decided=decided), 303)
 
@@ -36,11 +36,13 @@ def go_to_review(visit: Visit) -> Response:
         review = find_review(connection, visit.path("review_id"))
         if review is None or not visit.may_see(review.owner):
             raise NotFoundError(f"there is no review {visit.path('review_id')}; it may have been settled")
-        return RedirectResponse(visit.link(_address(connection, review.first, review.second)), 303)
+        return RedirectResponse(visit.link(_address(visit, connection, review.first, review.second)), 303)
 
 
-def _address(connection: Connection, first: int, second: int | None) -> str:
-    return paths.path_of(*(row.document_id for row in document_rows(connection, [first, second]).values()))
+def _address(visit: Visit, connection: Connection, first: int, second: int | None) -> str:
+    """Of a review between two companies of a group, a visitor may be allowed to see one side alone."""
+    rows = visit.visible(*document_rows(connection, [first, second]).values())
+    return paths.path_of(*(row.document_id for row in rows))
 
 
 def show_groups(visit: Visit) -> Response:

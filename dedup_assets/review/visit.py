@@ -51,6 +51,9 @@ class Visit:
     def may_see(self, owner: str | None) -> bool:
         return self.visitor.owner in (None, owner)
 
+    def visible(self, *rows: views.DocumentRow | None) -> list[views.DocumentRow]:
+        return [row for row in rows if row and self.may_see(row.owner)]
+
     def delivery(self) -> views.JoinedDelivery:
         """Reads the delivery that the path names."""
         delivery_id = self.path("delivery_id")

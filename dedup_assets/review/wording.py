@@ -27,6 +27,24 @@ DECISIONS = {
     "reject": "Rejected",
     "delete": "Deleted",
 }
+PASSIVE = {
+    "replaces": "Replaced by",
+    "credits": "Credited by",
+    "settles": "Settled by",
+    "contains": "Contained in",
+    "replies_to": "Answered by",
+}
+"""Each kind of relation, as its other document has it."""
+ADVICE = {
+    "other_company": "Reject the one that its company is not to pay, or let both stand.",
+    "paid_by_receipt": "Reject the invoice if it has been paid, or let both stand to pay it.",
+    "replaced_invoice": "Let the replacement supersede the other, or let both stand to pay both.",
+    "already_paid": "If it is the one that was paid, they are the same document.",
+    "unknown_buyer": "Release it if it is yours to pay, and otherwise reject it.",
+    "rejected_before": "Reject it too, or release it to pay it.",
+    "superseded_before": "Reject it, or release it to pay it beside the one that stands.",
+}
+"""What the buttons mean, for the kinds of review where that is not plain."""
 _LABELS = {
     "issued_on": "Date",
     "total_minor": "Total",
@@ -38,6 +56,8 @@ _LABELS = {
     "advice": "Advice only",
     "ocr": "OCR",
     "xml": "XML",
+    "qr_code": "QR code",
+    "learned": "Learned from earlier invoices",
     "reviewer": "By a reviewer",
 }
 
@@ -100,6 +120,7 @@ def percent(share: float) -> str:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
+    "advice": lambda kind: ADVICE.get(kind, ""),
     "age": age,
     "amount": amount,
     "counted": pluralise,

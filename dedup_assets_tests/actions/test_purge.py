@@ -150,7 +150,7 @@ def test_invoice_fields_reviews_and_corrections_go(harness, database_url):
     harness.run(harness.manifest(rows))
     decisions.correct(harness.home, harness.id("a"), {"supplier": f"{SECRET} Ltd"}, by="tester")
     assert harness.reviews()
-    assert {"changes", "decisions", "documents", "contents"} <= set(traces(harness.home))
+    assert {"changes", "decisions", "documents", "deliveries"} <= set(traces(harness.home))
     first, second = harness.id("a"), harness.id("b")
     purge(harness.home, [first])
     assert (harness.reviews(), harness.document("b").held) == ([], [])

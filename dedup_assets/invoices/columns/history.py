@@ -69,7 +69,7 @@ def _times_billed(layout: TableLayout, lines: list[Entry]) -> int:
     """How many equal bills these lines make. A bill that was entered twice has lines that add up to twice its total."""
     first = lines[0]
     amounts = (layout.amount(each.cells, "line_amount", each.fields.get("currency")) for each in lines)
-    added, total = abs(sum(filter(None, amounts))), abs(first.amounts.get("total", Decimal()))
+    added, total = abs(sum(filter(None, amounts), Decimal())), abs(first.amounts.get("total", Decimal()))
     wholes = total, total - abs(first.amounts.get("tax", Decimal()))
     return next((int(added / whole) for whole in wholes if whole > 0 and added and added % whole == 0), 1)
 
@@ -90,7 +90,7 @@ def bills_are_negative(entries: Iterable[Entry]) -> bool:
     bills = (each for each in entries if each.type in (EntryType.BILL, EntryType.PAYMENT, None))
     totals = [each.amounts["total"] for each in bills if "total" in each.amounts]
     # Credit notes are the fewer, or else the smaller.
-    return (sum(-1 if total < 0 else 1 for total in totals) or sum(totals)) < 0
+    return (sum(-1 if total < 0 else 1 for total in totals) or sum(totals, Decimal())) < 0
 
 
 def invoice_fields(entry: Entry, *, negative_bills: bool) -> dict[str, str]:

@@ -39,4 +39,4 @@ def _joined(text: str) -> str:
 
 def _text_of(invoice: Invoice) -> str:
     contents = unpack(invoice.evidence.wording)
-    return " ".join(piece.text for piece in (*contents.cells, *contents.values))
+    return " ".join([cell.text for cell in contents.cells] + [value.text for value in contents.values])

@@ -70,7 +70,8 @@ class Traits(Struct, kw_only=True):
     @property
     def number_is_scanned(self) -> bool:
         place = self.invoice.places.get("number")
-        return place is not None and place.origin == FieldOrigin.OCR
+        origin = place.origin if place else None
+        return origin == FieldOrigin.OCR or (origin == FieldOrigin.LEARNED and self.invoice.evidence.ocr)
 
 
 def traits_of(invoice: Invoice, master: VendorMaster, owner: str) -> Traits:

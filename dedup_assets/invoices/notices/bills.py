@@ -158,7 +158,7 @@ def _is_like_bill(page: Sequence[Sentence], kind: InvoiceKind | None, pages: int
         return True
     if kind is InvoiceKind.STATEMENT and _has_label(bill_phrases.BALANCE_LABEL, page):
         return True
-    if pages > _LETTER_PAGES or 0 in _amounts_after(phrases.DUE_LABEL, page):
+    if pages > _LETTER_PAGES or Decimal() in _amounts_after(phrases.DUE_LABEL, page):
         return False
     priced = {at for at, each in enumerate(page) if _is_price(each)}
     near = _topics([each for at, each in enumerate(page) if priced & {at - 1, at, at + 1}])

@@ -54,7 +54,7 @@ def payable_invoices(connection: Connection, owners: Collection[str] | None) -> 
     """Loads the live invoices and those that a person has closed, without copies and receipts, which nobody pays."""
     statement = _INVOICES if owners is None else _INVOICES.where(documents.c.owner.in_(owners))
     found = []
-    for key, owner, packed, flags, released, state, item in connection.execute(statement):
+    for key, owner, packed, flags, released, state, item in map(tuple, connection.execute(statement)):
         invoice = decode_invoices(packed)[0]
         if invoice.payable and (released or {INVOICE_COPY, RECEIPT}.isdisjoint(flags.split())):
             found.append(StoredInvoice(key, owner, invoice, item * invoice.fields_only, state == DocumentState.LIVE))

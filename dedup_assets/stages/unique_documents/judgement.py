@@ -14,6 +14,7 @@ from dedup_assets.settings import FeedSettings
 from dedup_assets.stages.unique_documents import withdrawn
 from dedup_assets.stages.unique_documents.inheritance import inherit_marks
 from dedup_assets.stages.unique_documents.invoice_matching import find_same_invoice
+from dedup_assets.stages.unique_documents.learning import Learner
 from dedup_assets.stages.unique_documents.queries import DeliveryFacts
 from dedup_assets.stages.unique_documents.rules import KeyedInvoice, MatchRules, is_exempt
 from dedup_assets.stages.unique_documents.working_set import LiveDocument, WorkingSet
@@ -44,6 +45,7 @@ class BatchJudge:
         self._connection, self._rules, self._feeds, self._check = connection, rules, feeds, check
         self._before = documents.rows(connection, [each.id for each in batch])
         inherit_marks(connection, batch)
+        self._learner = Learner(connection, rules, feeds, batch) if check else None
         ended = {row.id for row in self._before.values() if row.is_withdrawn}
         self._of_withdrawn = [each for each in batch if each.document in ended]
         batch = [each for each in batch if each.document not in ended]
@@ -63,6 +65,10 @@ class BatchJudge:
     def run(self) -> Report:
         """Judges and saves the batch, and counts its new deliveries by proof."""
         claims.release(self._connection, self._state.rejudged | self._unchecked)
+        if self._learner:
+            self._learner.read(
+                {row.id for row in self._before.values() if "unchecked" in row.flags and not row.released}
+            )
         withdrawn.index_invoices(self._connection, self._rules, self._of_withdrawn, self._read_invoice)
         self._look_up()
         for delivery in self._batch.values():
@@ -70,7 +76,11 @@ class BatchJudge:
         self._save()
         withdrawn.claim_files(self._connection, self._rules, self._of_withdrawn)
         proofs = (self._results[each.id][1] for each in self._batch.values() if each.document is None)
-        return Report(proof or "new" for proof in proofs) + Report(judged_again=len(self._state.rejudged))
+        standing = [document for document, proof in self._results.values() if proof is None]
+        taught = self._learner.update(standing) if self._learner else 0
+        return Report(proof or "new" for proof in proofs) + Report(
+            judged_again=len(self._state.rejudged), taught=taught
+        )
 
     def find_duplicate(self, delivery: DeliveryFacts) -> tuple[LiveDocument | None, str | None]:
         """Returns the document that a delivery would be a duplicate of, and the proof. It writes nothing."""

@@ -55,6 +55,7 @@ _DELIVERIES = select(
     select(_SAME_AS.c.document).filter_by(id=deliveries.c.same_as).scalar_subquery(),
 ).join_from(deliveries, contents, _OF_CONTENT)
 _BY_ID = _DELIVERIES.where(deliveries.c.id.in_(KEYS))
+_OF_DOCUMENTS = _DELIVERIES.where(deliveries.c.document.in_(KEYS))
 _BY_DOCUMENT = _DELIVERIES.join(documents, documents.c.id == deliveries.c.document).where(
     documents.c.id.in_(KEYS), documents.c.judged.is_not(None)
 )
@@ -91,6 +92,11 @@ def load_pending(connection: Connection, ids: Sequence[int]) -> list[DeliveryFac
     """Loads deliveries in the order given, without those that another process has judged meanwhile."""
     found = {each.id: each for each in load(connection, ids) if each.outcome == Outcome.PENDING}
     return [found[each] for each in ids if each in found]
+
+
+def load_of_documents(connection: Connection, document_ids: Collection[int]) -> list[DeliveryFacts]:
+    """Loads the deliveries of these documents, whatever their state."""
+    return [DeliveryFacts(*row) for row in for_keys(connection, _OF_DOCUMENTS, document_ids)]
 
 
 def load_judged(connection: Connection, document_ids: Collection[int]) -> list[DeliveryFacts]:

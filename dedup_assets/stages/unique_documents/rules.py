@@ -10,13 +10,14 @@ from dedup_assets import formats, invoices, proofs
 from dedup_assets.formats.base import ReadOptions
 from dedup_assets.invoices import FieldOrigin, Invoice
 from dedup_assets.invoices.corrections import with_corrections
+from dedup_assets.invoices.learning.learned import Learned
 from dedup_assets.records import NO_OWNER, SAME_BYTES, SAME_INVOICE
 from dedup_assets.settings import Company, Settings
 from dedup_assets.stages.normalised_text import stage as normalised_text
 from dedup_assets.stages.unique_documents.queries import DeliveryFacts
 from dedup_assets.store.claims import ClaimKey
 
-_INVOICE = msgspec.msgpack.Decoder(Invoice)
+decode_invoice = msgspec.msgpack.Decoder(Invoice).decode
 _INVOICES = msgspec.msgpack.Decoder(list[Invoice])
 
 
@@ -45,6 +46,7 @@ def salted(salt: str, keys: Iterable[bytes]) -> set[bytes]:
 
 class MatchRules:
     def __init__(self, settings: Settings) -> None:
+        self.settings = settings
         self.proofs = proofs.enabled(settings)
         self.same_invoice = settings.proofs.is_on(SAME_INVOICE)
         self.matcher = invoices.InvoiceMatcher(settings.invoices)
@@ -82,8 +84,10 @@ class MatchRules:
         return keys
 
     def invoice_of(self, delivery: DeliveryFacts, locale: str | None) -> KeyedInvoice | None:
-        """Returns the file's invoice, overlaid with the manifest's fields and then with a reviewer's."""
-        invoice = _INVOICE.decode(delivery.invoice) if delivery.invoice else None
+        """Returns the file's invoice, overlaid with what lessons gave, the manifest's fields and a reviewer's."""
+        invoice = decode_invoice(delivery.invoice) if delivery.invoice else None
+        if invoice and delivery.learned:
+            invoice = Learned.decode(delivery.learned).laid_over(invoice)
         # A row that lists a mail or an archive cannot say which of its files the fields belong to.
         if delivery.metadata != "{}" and delivery.parent is None and not delivery.members:
             fields, alone = msgspec.json.decode(delivery.metadata), "fields_only" in delivery.flags

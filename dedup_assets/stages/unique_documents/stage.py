@@ -42,6 +42,10 @@ def collapse_copies(home: Home, scope: Scope) -> Report:
     for batch in growing_batches(pending, _BATCH):
         report += _judge_or_flag(home, rules, queries.load_pending, batch)
         home.progress("unique_documents", done := done + len(batch), len(pending))
+    if report["taught"]:
+        with home.ledger.read() as connection:
+            taught = [key for key, _, judged in queries.stale_documents(connection, rules.version) if judged == AGAIN]
+        report += judge_again(home, taught)
     report += mirrors.end_documents(home)
     report += judge_again(home, promote_copies(home, rules))
     with home.ledger.read() as connection:

@@ -90,7 +90,7 @@ class Withdrawn:
             if row is None or INVOICE_COPY in row.flags.split() or self._was_decided(delivery.id, row):
                 continue
             for own, _ in self.documents[key].invoices:
-                result = self._state.rules.matcher.compare(row.owner, own, invoice.fields)
+                result = self._state.rules.matcher.compare(row.owner, own, invoice.fields, delivery.owner)
                 if result.verdict != MatchVerdict.UNRELATED:
                     differs = any(own.sure(field) and invoice.fields.sure(field) for field in result.fields)
                     yield _Likeness(row, result.verdict, not differs)
@@ -131,7 +131,7 @@ def index_invoices(
 def claim_files(connection: Connection, rules: MatchRules, batch: Sequence[DeliveryFacts]) -> None:
     """Gives withdrawn documents the claims on their files, but for those that a live document has."""
     wanted = {key: each.document for each in batch if each.document for key in rules.file_keys(each)}
-    taken = claims.holders(connection, wanted)
+    taken = claims.holders(connection, wanted) if wanted else {}
     claims.add(connection, {key: document for key, document in wanted.items() if key not in taken}, [])
 
 

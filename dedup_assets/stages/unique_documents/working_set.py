@@ -85,7 +85,8 @@ class WorkingSet:
 
     def load(self, keys: Collection[ClaimKey], probes: Collection[bytes], others: Iterable[int]) -> None:
         """Loads the live documents that claim these keys, are indexed under these probes or are among `others`."""
-        self.holders = claims.holders(self._connection, keys)
+        # A batch that is loaded unchecked has no keys, and must not depend on a lookup that may be what has failed.
+        self.holders = claims.holders(self._connection, keys) if keys else {}
         blocks = self._load_blocks(probes)
         self._load_documents(set(others).union(self.holders.values(), *blocks, *self.in_review_with.values()))
 

@@ -127,7 +127,7 @@ lessons = Table(
     required("owner", Text, index=True),
     # The document's latest correction.
     required("decision", RowId),
-    # A digest of the owner, and of the supplier's bank accounts and tax id.
+    # A digest of the owner, and of what the reader took for the supplier.
     required("issuer", Text, index=True),
     required("lesson", LargeBinary),
 )
