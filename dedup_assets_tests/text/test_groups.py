@@ -118,6 +118,15 @@ def test_a_short_text_that_is_reworded_or_has_other_figures_is_not():
 
 
 @pytest.mark.parametrize(
+    ("terms", "grouped"), [(("commit", "revert"), False), (("tumour", "tumor"), True), (("beta", "\u03b2"), True)]
+)
+def test_a_term_may_be_spelled_otherwise_throughout_but_not_swapped(terms, grouped):
+    words = prose("page", 240).split()
+    pair = [" ".join(term if at % 11 == 0 else word for at, word in enumerate(words)) for term in terms]
+    assert bool(principals(texts(*pair))) == grouped
+
+
+@pytest.mark.parametrize(
     ("first", "second", "flipped", "grouped"),
     [
         ("8", "", 0b11, True),

@@ -75,7 +75,10 @@ def near_duplicates(
         return matches
     closest = sorted(close, key=lambda each: (-each[0], each[2].id))[:_COMPARED_BY_LETTER]
     return [
-        (alike, each) for alike, limit, each in closest if letters.begins_alike(newcomer.letters, each.letters, limit)
+        (alike, other)
+        for alike, threshold, other in closest
+        if letters.begins_alike(newcomer.letters, other.letters, threshold)
+        and not letters.swaps_a_term(newcomer.subject.text, other.subject.text)
     ]
 
 

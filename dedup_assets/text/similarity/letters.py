@@ -5,6 +5,7 @@ soon takes a copy under the threshold, although few of its letters differ.
 """
 
 import re
+from collections import Counter
 
 from rapidfuzz.distance import Levenshtein
 
@@ -17,6 +18,8 @@ EDITS_FOR_DISTANCE = 0.3
 STRAY = 4
 """Fewer letters than this, read in a picture, may be shapes that OCR took for text."""
 
+_SHORTEST_TERM = 4
+"""In letters. A shorter word may be a symbol, such as a Greek letter, or markup."""
 _ENDS = (1.0, 1.03, 0.97, 1.06)
 """Where the shorter text may end in the longer, as a multiple of its own length."""
 _NO_LETTER, _NO_DIGIT = re.compile(r"[\W_]+"), re.compile(r"\D+")
@@ -35,6 +38,20 @@ def begins_alike(one: str, other: str, threshold: float) -> bool:
     allowed = EDITS_FOR_DISTANCE * (1 - threshold)
     shorter, longer = sorted((one, other), key=len)
     return _starts(longer, shorter, allowed) and _starts(_digits(longer), _digits(shorter), 2 * allowed)
+
+
+def swaps_a_term(one: str, other: str) -> bool:
+    """Tells whether one text has, more than once, the same unlike word in place of a word of the other.
+
+    That is how pages on one template differ, such as those on `commit` and on `rollback`. No export does it.
+    """
+    first, second = (_NO_LETTER.split(fold(text)) for text in (one, other))
+    edits = Levenshtein.editops(first, second)
+    swaps = Counter((first[each.src_pos], second[each.dest_pos]) for each in edits if each.tag == "replace")
+    return any(
+        count > 1 and min(map(len, words)) >= _SHORTEST_TERM and Levenshtein.normalized_similarity(*words) < 0.5
+        for words, count in swaps.items()
+    )
 
 
 def captions_agree(one: str, other: str) -> bool:
