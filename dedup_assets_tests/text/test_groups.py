@@ -113,6 +113,7 @@ def test_a_short_text_that_is_reworded_or_has_other_figures_is_not():
     figures = [
         " ".join(f"{word} {n + at}" if at % 9 == 0 else word for at, word in enumerate(text.split())) for n in (0, 444)
     ]
+    assert principals(texts(text, edited(text, 1, 22))) == {}
     for pair in (texts(text, text[:half] + prose("other", 96)), texts(text, text[half:]), texts(*figures)):
         assert principals(pair) == {}
 

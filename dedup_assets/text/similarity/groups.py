@@ -78,7 +78,7 @@ def near_duplicates(
         (alike, other)
         for alike, threshold, other in closest
         if letters.begins_alike(newcomer.letters, other.letters, threshold)
-        and not letters.swaps_a_term(newcomer.subject.text, other.subject.text)
+        and not letters.swaps_terms(newcomer.subject.text, other.subject.text, threshold)
     ]
 
 

@@ -15,6 +15,8 @@ LONGEST = 5_000
 """In characters, for the longer of two texts."""
 EDITS_FOR_DISTANCE = 0.3
 """The share of letters that may differ, for each unit by which the threshold is below 1."""
+SWAPS_FOR_DISTANCE = 0.15
+"""Likewise the share of words that may be swapped for unlike ones. That alone would not cross the threshold."""
 STRAY = 4
 """Fewer letters than this, read in a picture, may be shapes that OCR took for text."""
 
@@ -40,18 +42,21 @@ def begins_alike(one: str, other: str, threshold: float) -> bool:
     return _starts(longer, shorter, allowed) and _starts(_digits(longer), _digits(shorter), 2 * allowed)
 
 
-def swaps_a_term(one: str, other: str) -> bool:
-    """Tells whether one text has, more than once, the same unlike word in place of a word of the other.
+def swaps_terms(one: str, other: str, threshold: float) -> bool:
+    """Tells whether one text has unlike words in place of the other's: many, or the same one more than once.
 
-    That is how pages on one template differ, such as those on `commit` and on `rollback`. No export does it.
+    That is how texts on one template differ, such as the pages on `commit` and on `rollback`. Two exports do not.
     """
     first, second = (_NO_LETTER.split(fold(text)) for text in (one, other))
     edits = Levenshtein.editops(first, second)
-    swaps = Counter((first[each.src_pos], second[each.dest_pos]) for each in edits if each.tag == "replace")
-    return any(
-        count > 1 and min(map(len, words)) >= _SHORTEST_TERM and Levenshtein.normalized_similarity(*words) < 0.5
-        for words, count in swaps.items()
+    replaced = ((first[each.src_pos], second[each.dest_pos]) for each in edits if each.tag == "replace")
+    swaps = Counter(
+        words
+        for words in replaced
+        if min(map(len, words)) >= _SHORTEST_TERM and Levenshtein.normalized_similarity(*words) < 0.5
     )
+    allowed = SWAPS_FOR_DISTANCE * (1 - threshold) * min(len(first), len(second))
+    return swaps.total() > allowed or swaps.total() > len(swaps)
 
 
 def captions_agree(one: str, other: str) -> bool:
