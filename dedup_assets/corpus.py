@@ -133,7 +133,7 @@ class Corpus:
     ) -> RunSummary:
         """Stores the text of each row of these tables, folders or globs, and counts the outcomes."""
         columns = {"text_column": text_column, "id_column": id_column, "owner_column": owner_column}
-        return datasets.add_dataset(self._home, list(map(os.fspath, sources)), owner, columns)
+        return datasets.add_dataset(self._home, [os.fspath(each) for each in sources], owner, columns)
 
     def rows(
         self,
@@ -145,7 +145,7 @@ class Corpus:
         """Reads the own rows of these data sets, or of all, each text once. A warning says how many are left out."""
         from dedup_assets.tabular.arrow_writing import to_arrow
 
-        query = RowsQuery(list(map(os.fspath, sources)), Selection(_named(owner)), one_per_group, keep)
+        query = RowsQuery([os.fspath(each) for each in sources], Selection(_named(owner)), one_per_group, keep)
         with chosen_rows(self._home, query) as chosen:
             _warn_left_out(chosen.note(), chosen.left_out.total())
             return to_arrow(chosen.parts)

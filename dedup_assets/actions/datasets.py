@@ -8,15 +8,17 @@ from itertools import islice
 from pathlib import Path
 
 from dedup_assets.actions.feed_selection import given_feeds, require_listable
+from dedup_assets.errors import UsageError
 from dedup_assets.feeds import redact, redact_settings
 from dedup_assets.feeds.dataset.rows import DatasetColumns
 from dedup_assets.feeds.dataset.shards import MACHINE_ENDINGS, is_glob
 from dedup_assets.feeds.folder.disk import path_of_location
 from dedup_assets.feeds.options import DatasetOptions
 from dedup_assets.home import Home, open_ledger
+from dedup_assets.records import Scope
 from dedup_assets.reports import run_summary
 from dedup_assets.settings import FeedSettings, Settings
-from dedup_assets.stages import pipeline
+from dedup_assets.stages import pipeline, work
 from dedup_assets.stages.deliveries.stage import list_feeds
 from dedup_assets.store import origins
 from dedup_assets.store.ledger import ledger_exists
@@ -46,7 +48,10 @@ def add_dataset(
         require_listable(home.settings, feed)
     began = run_summary.checkpoint(home)
     listings = list_feeds(home, feeds)
-    pipeline.process(home)
+    with home.ledger.read() as connection:
+        # An earlier call that was cut short has left its work under today.
+        days = {home.settings.today(), *work.days_delivered_after(connection, began.last_delivery)}
+    pipeline.process(home, Scope(days=tuple(sorted(days))))
     for listing in listings:
         if listing.problem:
             raise listing.problem
@@ -99,6 +104,8 @@ def _recognise(feed: FeedSettings, name: str, before: FeedSettings | None) -> tu
                 return feed, f"each table in it is taken as one document; {_TO_SPLIT}"
     elif ending in MACHINE_ENDINGS and not before and (is_glob(feed.location) or _has_text_column(path)):
         return as_dataset(feed, {}), "the column 'text' of each row is a document; see --text-column and --whole-files"
+    elif "://" not in name and is_glob(feed.location):
+        raise UsageError(f"{name}: No such file or directory. For a glob of tables, add --text-column NAME")
     elif ending in (*MACHINE_ENDINGS, *_DOCUMENT_ENDINGS):
         return feed, f"taken as one document; {_TO_SPLIT}"
     return feed, None

@@ -15,6 +15,8 @@ class Download(Struct):
     """Raises FetchError if the bytes turn out not to be the whole file."""
     validator: str | None = None
     """Handed back to `fetch` next time, to ask whether anything has changed."""
+    link: str | None = None
+    """The link that answered, after any redirects."""
 
 
 class Cursor(Struct):

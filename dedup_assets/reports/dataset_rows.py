@@ -1,6 +1,7 @@
 """Gives a data set's own rows back, each text once. They are read from its files, so every column is as it was."""
 
 import hashlib
+import logging
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -11,7 +12,7 @@ from typing import IO, Any, NamedTuple, cast
 
 from sqlalchemy import Connection, func, select
 
-from dedup_assets.errors import DedupError, UsageError
+from dedup_assets.errors import DedupError, FeedError, UsageError
 from dedup_assets.feeds import open_feed, redact_settings
 from dedup_assets.feeds.dataset.feed import DatasetFeed, naming_shard
 from dedup_assets.feeds.dataset.rows import BAD_ROW
@@ -41,6 +42,8 @@ _LISTED = (
     .outerjoin(documents, documents.c.id == deliveries.c.document)
     .where(sightings.c.key.in_(KEYS))
 )
+
+log = logging.getLogger(__name__)
 
 
 class _Fate(IntEnum):
@@ -97,15 +100,15 @@ def chosen_rows(home: Home, query: RowsQuery) -> Iterator[ChosenRows]:
             for settings, feed, shard in _shards(home, connection, query, held):
                 with naming_shard(shard.file.location):
                     path = cast(Path, held.enter_context(feed.local_copy(shard))[0])
-                    items = with_owner_and_day(settings, feed.rows(shard, feed.table(path)))
+                    items = with_owner_and_day(settings, feed.rows(shard, table := feed.table(path)))
                     fates = array("q", _fates(connection, settings, shard, items, query.selection))
-                shards.append((partial(feed.table, path), fates))
+                shards.append((partial(feed.table, path) if table.in_memory else table, fates))
             near: set[int] = set()
             if query.one_per_group:
                 among = {document for _, fates in shards for document in fates}
                 near = left_out(connection, Selection(query.selection.owner), query.keep or "earliest", among)
         causes, seen = Report(), set[int]()
-        parts = [Chosen(table, bytes(_wanted(fates, near, seen, causes))) for table, fates in shards]
+        parts = [Chosen(each, bytes(_wanted(fates, near, seen, causes))) for each, fates in shards]
         uncompared = sum(fates.count(_Fate.UNCOMPARED) for _, fates in shards)
         try:
             yield ChosenRows(parts, len(seen) + uncompared, uncompared, causes)
@@ -137,8 +140,18 @@ def _shards(
         if not by_row and query.selection.owner not in (None, settings.owner):
             continue
         feed = cast(DatasetFeed, held.enter_context(closing(open_feed(settings, home.settings))))
-        for shard in feed.shards():
-            if not shard.file.skip and (key := (shard.file.location, shard.file.owner)) not in seen:
+        try:
+            shards = [shard for shard in feed.shards() if not shard.file.skip]
+        except FeedError as error:
+            raise DedupError(f"{error}. Rows are read from their shards: put these back, or name a --feed") from error
+        if gone := feed.count_gone(shards, origins.load_cursor(connection, origins.origin_of(settings))):
+            log.warning(
+                "%s: %s gone since the last run, so rows are missing",
+                settings.name,
+                pluralise(gone, "shard has", "shards have"),
+            )
+        for shard in shards:
+            if (key := (shard.file.location, shard.file.owner)) not in seen:
                 seen.add(key)
                 yield settings, feed, shard
 

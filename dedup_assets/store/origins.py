@@ -51,6 +51,10 @@ def load_all(connection: Connection) -> dict[str, StoredFeed]:
     }
 
 
+def load_cursor(connection: Connection, origin: str) -> str | None:
+    return connection.execute(_ONE, {"origin": origin}).one().cursor
+
+
 def save_cursor(connection: Connection, origin: str, cursor: str | None) -> None:
     bulk.update(connection, origins, ("cursor",), [(cursor, origin)])
 

@@ -43,7 +43,11 @@ def json_array_table(path: Path, vocabulary: Vocabulary, *, exact: bool) -> Tabl
             values = _lenient_loads(file.read())
     except (ValueError, RecursionError) as error:
         raise TableError(f"it is not JSON: {error}") from error
-    return _as_table(lambda: enumerate(map(_row, values), 1), vocabulary, exact) if values else EMPTY
+    return (
+        _as_table(lambda: enumerate(map(_row, values), 1), vocabulary, exact)._replace(in_memory=True)
+        if values
+        else EMPTY
+    )
 
 
 def _as_table(read: Callable[[], NumberedRows], vocabulary: Vocabulary, exact: bool) -> Table:

@@ -37,7 +37,7 @@ _OPENERS: dict[bytes, Callable[[BufferedReader], Any]] = {
 @contextmanager
 def open_stream(path: Path) -> Iterator[BufferedReader]:
     """Opens a file, and unpacks it while it is read. Reading up to a cut or a fault raises DamagedTableError."""
-    with path.open("rb", BLOCK_SIZE) as file:
+    with BufferedReader(path.open("rb", 0), BLOCK_SIZE) as file:
         head = file.peek()[:10]
         opener = next((each for signature, each in _OPENERS.items() if re.match(signature, head)), None)
         if opener is None:

@@ -50,6 +50,7 @@ class Table(NamedTuple):
     """Of JSON Lines: reads the same rows as they are written."""
     arrow: ArrowRows | None = None
     """Of Parquet: the same rows with their types."""
+    in_memory: bool = False
 
 
 EMPTY = Table((), lambda: iter(()))

@@ -38,7 +38,7 @@ def workbook_table(path: Path, vocabulary: Vocabulary) -> Table:
                 if row != header.cells:
                     yield line, dict(zip(names, row, strict=True))
 
-    return Table(names, rows, first_sheet[: first.line - 1])
+    return Table(names, rows, first_sheet[: first.line - 1], in_memory=True)
 
 
 def _sheets(path: Path) -> Iterator[tuple[str, _Sheet]]:

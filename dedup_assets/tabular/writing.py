@@ -15,10 +15,13 @@ from dedup_assets.tabular.table import Cells, Table
 class Chosen(NamedTuple):
     """A table, and which of its rows are wanted."""
 
-    open: Callable[[], Table]
-    """A table that is held in memory is so only while it is read."""
+    table: Table | Callable[[], Table]
+    """A function opens a table that is too large to hold while the others are read."""
     wanted: bytes
     """A byte for each row: 1 if it is wanted, else 0."""
+
+    def open(self) -> Table:
+        return self.table if isinstance(self.table, Table) else self.table()
 
     def rows(self) -> Iterator[Cells]:
         return (row for _, row in compress(self.open().rows(), self.wanted) if isinstance(row, dict))

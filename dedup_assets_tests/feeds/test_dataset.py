@@ -130,6 +130,11 @@ def test_only_new_changed_and_failed_shards_are_read(harness, opened):
     assert [item.data for item in feed.listing() if item.data] == []
 
 
+def test_a_row_that_is_nested_too_deeply_stops_no_other(dataset):
+    deep = b'{"text": "a", "x": %s}\n' % (b"[" * 700 + b"]" * 700)
+    assert [item.data or item.skip[0] for item in dataset(deep + texts("b")).listing()] == ["bad_row", b"b"]
+
+
 def test_an_empty_shard_is_listed(dataset):
     assert [item.skip[0] for item in dataset(b"").listing()] == ["empty_shard"]
 
@@ -186,6 +191,17 @@ def test_rows_come_back_as_written_each_once_and_no_other_column_decides(harness
     assert export(harness)[0] == b"".join([*first[1:], second[0]])
     harness.put("a.jsonl", texts("other"))
     with pytest.raises(DedupError, match=r"a\.jsonl has rows that no run has taken"):
+        export(harness)
+
+
+def test_a_shard_that_has_gone_is_missed(harness, caplog):
+    first, second = harness.put("a.jsonl", texts("a")), harness.put("b.jsonl", texts("b"))
+    harness.run(harness.feed(kind="dataset"), baseline=True)
+    assert len(harness.documents()) == 2
+    first.unlink()
+    assert (export(harness)[0], "1 shard has gone" in caplog.text) == (texts("b"), True)
+    second.unlink()
+    with pytest.raises(DedupError, match="put these back"):
         export(harness)
 
 

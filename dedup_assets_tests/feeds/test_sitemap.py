@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dedup_assets.errors import FeedError, RefusedError, UsageError
+from dedup_assets.errors import FeedError, UsageError
 from dedup_assets.feeds.sitemap import parsing
 from dedup_assets.feeds.sitemap.parsing import SitemapError, read_entries
-from dedup_assets_tests.feeds.web_server import Reply
+from dedup_assets_tests.feeds.web_server import Reply, redirect
 
 START = '<?xml version="1.0" encoding="UTF-8"?>\n<{} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">'
 
@@ -58,10 +58,15 @@ def test_other_hosts_are_not_asked_unless_the_feed_names_them(web, other_web, op
     feed = opened(link, kind="sitemap")
     with pytest.raises(FeedError, match="on another host"):
         items.extend(feed.listing())
-    with pytest.raises(RefusedError):
-        feed.read(items[0])
     assert ([item.skip[0] for item in items], other_web.requests) == (["other_host", "bad_link"], [])
     assert opened(link, kind="sitemap", options={"sites": [other_web.url]}).read() == b"text"
+
+
+def test_the_host_to_which_the_link_redirects_is_the_sites_own(web, other_web, opened):
+    moved = other_web.serve("/s.xml", urlset(other_web.serve("/1", b"text")))
+    feed = opened(web.serve("/s.xml", redirect(moved)), kind="sitemap", allow_private_addresses=True)
+    (item,) = feed.listing()
+    assert (item.skip, feed.read_later(item)) == (None, b"text")
 
 
 def test_robots_txt_cannot_lead_to_a_private_host(web, other_web, opened):

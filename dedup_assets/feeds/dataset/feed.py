@@ -1,7 +1,7 @@
 """A data set as a feed: each row of each shard is a delivery of the text in one column."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -46,7 +46,7 @@ class DatasetFeed(Feed):
             if shard.file.skip:
                 yield replace(shard.file, shard=shard.file.source_id)
                 continue
-            key = ids.digest(shard.file.source_id, shard.file.location)
+            key = _key(shard)
             try:
                 with naming_shard(shard.file.location), self.local_copy(shard, known.get(key)) as (path, stamp):
                     if path:
@@ -76,6 +76,10 @@ class DatasetFeed(Feed):
 
     def shards(self) -> Iterator[Shard]:
         return self._finder.shards()
+
+    def count_gone(self, shards: Iterable[Shard], cursor: str | None) -> int:
+        """Counts the shards that were read up to this cursor, and are not among these."""
+        return len(dict(_MARKS.decode_lines(cursor or "")).keys() - map(_key, shards))
 
     @contextmanager
     def local_copy(self, shard: Shard, known: str | None = None) -> Iterator[tuple[Path | None, str | None]]:
@@ -124,6 +128,10 @@ def naming_shard(location: str) -> Iterator[None]:
         raise FeedError(f"{location}: {error.strerror or error}") from error
     except (FetchError, RefusedError) as error:
         raise FeedError(str(error)) from error
+
+
+def _key(shard: Shard) -> str:
+    return ids.digest(shard.file.source_id, shard.file.location)
 
 
 def _mark(key: str, stamp: str | None) -> str:

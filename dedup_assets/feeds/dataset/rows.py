@@ -49,11 +49,14 @@ class RowItems:
         file = self._file
         for line, row in table.rows():
             item = Item(source_id="", location="", owner=file.owner, day=file.day, modified=file.modified)
+            try:
+                if not isinstance(row, BadRow):
+                    self._read(item, line, row)
+            except RecursionError:
+                row = BadRow("it is nested too deeply", str(line))
             if isinstance(row, BadRow):
                 item.source_id = f"row-{digest_of(row.content)[:16]}"
                 item.skip = BAD_ROW, f"Line {line} of {file.location}: {row.problem}."
-            else:
-                self._read(item, line, dict(row))
             self._make_unique(item)
             item.shard, item.location = file.source_id, f"{file.location}#{item.source_id.replace('#', '%23')}"
             yield item

@@ -42,9 +42,11 @@ class SitemapFeed(Feed):
         if location_kind(feed.location) is not LocationKind.WEB:
             raise wrong_setting(feed, "a sitemap is named by its link, which says whose pages it may list")
         self._feed, self._web = feed, HttpClient(feed, settings, options.hosts)
-        self._sites = {_site(each if "://" in each else f"https://{each}") for each in (feed.location, *options.sites)}
-        if None in self._sites:
+        self._named = {_site(each if "://" in each else f"https://{each}") for each in (feed.location, *options.sites)}
+        if None in self._named:
             raise wrong_setting(feed, "options.sites: give hosts, such as www.example.com")
+        self._sites = set(self._named)
+        """Also the host to which the feed's own link redirects, as a site's does to its `www`."""
         self.concurrency = settings.fetching.connections_per_host
 
     def items(self, cursor: Cursor) -> Iterator[Item]:
@@ -78,8 +80,6 @@ class SitemapFeed(Feed):
             raise FeedError(problems[0] + f" (and {len(problems) - 1} more)" * bool(problems[1:]))
 
     def fetch(self, item: Item, validator: str | None) -> Download | None:
-        if _site(item.location) not in self._sites:
-            raise RefusedError(*OTHER_HOST)
         return self._web.get(item.location, validator, public_only=self._public_only(item.location))
 
     def close(self) -> None:
@@ -88,6 +88,8 @@ class SitemapFeed(Feed):
     def _entries(self, sitemap: str, is_robots: bool) -> Iterator[Entry]:
         download = self._web.get(sitemap, document=False, public_only=self._public_only(sitemap))
         assert download, "a request without a validator has a body"
+        if sitemap == self._feed.location:
+            self._sites.add(_site(download.link or sitemap))
         try:
             yield from read_entries(download.chunks, is_robots=is_robots)
         finally:
@@ -114,12 +116,12 @@ class SitemapFeed(Feed):
         return Item(source_id=link, location=link, source_url=link, stamp=stamp, recheck=recheck, skip=skip_link)
 
     def _public_only(self, link: str) -> bool:
-        """A host that the user has named may be a private one. Any other has to be public, and to stay so."""
+        """A host that the settings name may be a private one. Any other has to be public, and to stay so."""
         return not self._feed.allow_private_addresses and _site(link) not in self._private_sites
 
     @cached_property
     def _private_sites(self) -> set[_Site]:
-        return {site for site in self._sites if site and resolves_privately(site[0])}
+        return {site for site in self._named if site and resolves_privately(site[0])}
 
 
 def _absolute(link: str, sitemap: str) -> str:

@@ -75,7 +75,7 @@ class HttpClient:
             chunks = _stream(held.pop_all(), body, link)
         # Only a generator that has started gives its connection back when it is closed or dropped.
         next(chunks)
-        return Download(chunks, validator_of(response))
+        return Download(chunks, validator_of(response), str(response.request.url))
 
     def close(self) -> None:
         for transport in self._transports.values():
