@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice
 from statistics import median
 from typing import NamedTuple
 
@@ -25,11 +26,12 @@ _LONG_HEAD = 20
 """Characters. Shorter words may well repeat by chance."""
 _HEIGHT_STEP = 8
 _NUMBER = re.compile(r"\d+")
-_MAX_CHANGING_NUMBERS = 2
+_MAX_NUMBERS = 8
 _ROMAN = {
     tens + ones: 10 * ten + one
     for ten, tens in enumerate(("", "x", "xx", "xxx", "xl"))
     for one, ones in enumerate(("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"))
+    if ten or one
 }
 _READ = (Kind.PARAGRAPH, Kind.TABLE_ROW, Kind.HEADING)
 
@@ -73,19 +75,15 @@ def _edges(blocks: Sequence[Block], page_sizes: Sequence[tuple[int, int]]) -> It
             by_page[block.page].append((block.boxes[0][1], position))
     for page, (_, height) in enumerate(page_sizes, start=1):
         downwards = sorted(by_page[page])
-        for kind, inwards in (
-            (Kind.HEADER, downwards[: _BLOCKS_AT_EACH_END + 1]),
-            (Kind.FOOTER, downwards[: -_BLOCKS_AT_EACH_END - 2 : -1]),
-        ):
+        ends = {Kind.HEADER: downwards[:_BLOCKS_AT_EACH_END], Kind.FOOTER: downwards[::-1][:_BLOCKS_AT_EACH_END]}
+        for kind, inwards in ends.items():
             positions: list[int] = []
-            for top, position in inwards[:_BLOCKS_AT_EACH_END]:
-                # A printed web page has its number under its text, wherever that ends.
-                in_margin = (
-                    top <= MARGIN * height
-                    if kind is Kind.HEADER
-                    else top >= (1 - MARGIN) * height or (not positions and top > MARGIN * height)
-                )
-                if not in_margin or len(blocks[position].text) > _MAX_CHARACTERS:
+            for top, position in inwards:
+                if kind is Kind.HEADER:
+                    at_edge = top <= MARGIN * height
+                else:  # A printed web page may have its number under its text, wherever that ends.
+                    at_edge = top >= (1 - MARGIN) * height or (top > MARGIN * height and not positions)
+                if not at_edge or len(blocks[position].text) > _MAX_CHARACTERS:
                     break
                 positions.append(position)
             if positions:
@@ -102,29 +100,30 @@ def _stands_apart(inwards: list[Block]) -> bool:
 
 
 def _keys(block: Block, edge: _Edge, outermost: bool, page_height: int) -> Iterator[Hashable]:
-    """Yields what a running head has in common with those of other pages."""
+    """Yields what a running head has in common with those of other pages. Only a page's number may change in it."""
     text, top = block.text.strip(), block.boxes[0][1]
-    in_margin = not MARGIN * page_height < top < (1 - MARGIN) * page_height
-    masked, numbers = _NUMBER.subn("0", text)
+    in_margin, height = not MARGIN * page_height < top < (1 - MARGIN) * page_height, top // _HEIGHT_STEP
+    alone = outermost and edge.apart and len(block.boxes) <= _MAX_PARTS
     if in_margin:
-        # A row of figures is content, even if the next page has other figures in its place.
-        wordy = sum(map(str.isalpha, masked)) > 4 * numbers if numbers > _MAX_CHANGING_NUMBERS else True
-        yield masked if wordy else text, top // _HEIGHT_STEP
-    if not (outermost and edge.apart) or len(block.boxes) > _MAX_PARTS:
+        yield text, height
+    if not (in_margin or alone):
         return
-    if in_margin and len(text) >= _LONG_HEAD:
-        yield edge.kind, text
-    for part in text.split("\n"):
-        words = part.split()
-        if in_margin and len(part) >= _LONG_HEAD and len(block.boxes) > 1:
-            yield part, top // _HEIGHT_STEP
-        for word in {*words[:2], *words[-1:]}:
-            if number := int(word) if word.isdecimal() and len(word) < 6 else _ROMAN.get(word):
-                # A number alone in its corner needs nothing else to be alike.
-                if len(words) == 1 and len(block.boxes) > 1:
-                    yield edge.kind, number - edge.page, top // _HEIGHT_STEP
-                else:
-                    yield edge.kind, number - edge.page, _NUMBER.sub("0", part.strip()) if len(words) > 1 else ""
+    for part in text.split("\n") if alone else [text]:
+        part, beside = part.strip(), alone and len(block.boxes) > 1
+        if alone and in_margin and len(part) >= _LONG_HEAD:
+            yield edge.kind, part
+        for number, rest in _numbers(part):
+            if in_margin or number <= edge.page:
+                # A number in a corner needs nothing else on its line to be alike, but its height.
+                yield edge.kind, number - edge.page, rest, None if alone and (rest or not beside) else height
+
+
+def _numbers(text: str) -> Iterator[tuple[int, str]]:
+    """Yields each number that may be the page's, with the text around it."""
+    if text in _ROMAN:
+        yield _ROMAN[text], ""
+    for found in islice(_NUMBER.finditer(text), _MAX_NUMBERS):
+        yield int(found[0]), text[: found.start()] + text[found.end() :]
 
 
 def _has_run(pages: list[int], length: int) -> bool:
@@ -140,6 +139,8 @@ def _in_running_lines(blocks: Sequence[Block], edges: list[_Edge], repeated: set
     for edge in edges:
         by_height[edge.kind, blocks[edge.positions[0]].boxes[0][1] // _HEIGHT_STEP].append(edge)
     for alike in by_height.values():
+        if 4 * len(alike) < edges[-1].page:
+            continue
         known = sum(edge.positions[0] in repeated for edge in alike)
         if known >= max(MIN_PAGES, len(alike) / 3) and sum(edge.apart for edge in alike) >= 0.9 * len(alike):
             for edge in alike:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dedup_assets.formats.base import Outline
 from dedup_assets.formats.pdf.code import with_code
 from dedup_assets.formats.pdf.fragments import Fragment, body_style
-from dedup_assets.formats.pdf.headings import Bookmark, find_headings
+from dedup_assets.formats.pdf.headings import find_headings
+from dedup_assets.formats.pdf.levels import Bookmark, heading_levels
 from dedup_assets.formats.pdf.paragraphs import join_lines, mark_continuations, mark_list_items, mark_notes
 from dedup_assets.formats.pdf.tables import with_contents_rows, with_tables
 from dedup_assets.records import Block, Kind
@@ -22,13 +23,14 @@ def assemble(pages: Sequence[list[Block]], page_sizes: list[tuple[int, int]], bo
         fragments[position].kind = kind
     fragments = with_tables(join_lines(with_contents_rows(with_code(fragments, body))))
     mark_notes(fragments, body)
-    levels = find_headings(fragments, body, page_sizes, bookmarks)
+    levels = heading_levels(fragments, find_headings(fragments, body, page_sizes), bookmarks)
+    for position in levels:
+        fragments[position].kind = Kind.HEADING
     mark_list_items(fragments)
     mark_continuations(fragments)
     blocks, outline = [], Outline()
     for position, each in enumerate(fragments):
         if position in levels:
-            each.kind = Kind.HEADING
             outline.enter(levels[position], each.text)
         blocks.append(
             Block(

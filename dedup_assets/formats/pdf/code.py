@@ -48,7 +48,7 @@ def _pitches(fragments: list[Fragment]) -> dict[Style, float]:
     for each in fragments:
         for line, box in zip(each.text.split("\n"), each.boxes, strict=True):
             # Boxes are cut to whole points.
-            widths[each.style] += [(box[2] - box[0] + 0.5) / len(line)] * (1 if len(line) < 10 else 4)
+            widths[each.style] += [(box[2] - box[0] + 0.5) / max(len(line), 1)] * (1 if len(line) < 10 else 4)
     pitches = {style: median(found) for style, found in widths.items()}
     return {style: pitch for style, pitch in pitches.items() if 0.45 < pitch / style.size < _WIDEST_PITCH}
 
@@ -62,7 +62,7 @@ def _has_pitch(fragment: Fragment, pitch: float) -> bool:
 
 
 def _is_below(fragment: Fragment, above: Fragment) -> bool:
-    step = (fragment.first_baseline - above.last_baseline) / above.style.size
+    step = (fragment.baseline - above.last_baseline) / above.style.size
     return fragment.page == above.page and -0.3 < step < 1.4 * (_MAX_BLANK_LINES + 1)
 
 
@@ -75,7 +75,7 @@ def _is_in_a_table_or_sentence(fragments: list[Fragment], at: int) -> bool:
             continue
         if other.boxes[0][1] < bottom - size / 3 and other.boxes[-1][3] > top + size / 3:
             return True
-        if 0 < each.first_baseline - other.last_baseline < 1.35 * other.style.size and len(each.boxes) == 1:
+        if 0 < each.baseline - other.last_baseline < 1.35 * other.style.size and len(each.boxes) == 1:
             return other.kind is Kind.TABLE_ROW or (other.boxes[-1][2] > each.right and not ends_sentence(other.text))
     return False
 

@@ -7,7 +7,7 @@ from pymupdf import mupdf
 
 from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions, digest
-from dedup_assets.formats.pdf.headings import Bookmark
+from dedup_assets.formats.pdf.levels import Bookmark
 from dedup_assets.records import Block, Box, Kind, Structure
 
 _LINKED_PAGES = 10

@@ -59,7 +59,8 @@ class Fragment(Block, gc=False):
     """The plainest in which one of its lines begins."""
     left: int = 0
     right: int = 0
-    first_baseline: float = 0
+    baseline: float = 0
+    """Of its first line."""
     last_baseline: float = 0
 
     @classmethod
@@ -68,7 +69,7 @@ class Fragment(Block, gc=False):
         fragment = cls(block.kind, block.text, block.page, block.boxes, confidences=block.confidences, style=style)
         if boxes := block.boxes:
             fragment.left, fragment.right = min(box[0] for box in boxes), max(box[2] for box in boxes)
-            fragment.first_baseline, fragment.last_baseline = boxes[0][3], boxes[-1][3]
+            fragment.baseline, fragment.last_baseline = boxes[0][3], boxes[-1][3]
         return fragment
 
     def extend(self, other: "Fragment") -> None:

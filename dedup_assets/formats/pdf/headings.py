@@ -1,7 +1,7 @@
-"""A PDF's headings and their levels: from its outline, and from type and numbering."""
+"""The headings that a PDF's type and numbering show."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,136 +9,122 @@ from dedup_assets.formats.pdf.fragments import BULLETS, LARGER, PROSE_WIDTH, Fra
 from dedup_assets.records import Kind
 
 MAX_LINES, MAX_CHARACTERS = 5, 400
+"""Of a numbered heading, such as a question. Any other has at most MAX_PLAIN_LINES."""
+MAX_PLAIN_LINES = 3
 MAX_REPEATS = 3
 """Words in the body's size that stand alone more often than this are a label, such as `Note`."""
 PAGES_FOR_A_HEADING = 3
 """Where a heading is numbered or large every so many pages, bold words right above their text are terms."""
 
-_PARAGRAPH = Kind.PARAGRAPH
-_MARGINS = (Kind.HEADER, Kind.FOOTER)
-_NUMBER = re.compile(r"\s*((?:\d{1,2}|[A-Z](?=\.)|[IVX]{2,4}(?=\.))(?:\.\d{1,3})*)\.?\s+(?=\S)")
-_LABEL = re.compile(r"\s*(?:[^\W\d]+\s*)?(?:\d{1,3}|[A-Z]|[IVX]+)(?:\.\d+)*[A-Z]?\.?\s*[章部]?\s*")
+NUMBER = re.compile(r"\s*((?:\d{1,2}|[A-Z](?=\.)|[IVX]{2,4}(?=\.))(?:\.\d{1,3})*)\.?\s+(?=\S)")
+LABEL = re.compile(r"\s*(?:[^\W\d]++\s+|第\s*)?(?:\d{1,3}[A-Z]?|[A-Z]|[IVX]+)(?:\.\d+)*(?:\s*[章部]|\b\.?)\s*")
 """Such as `2.1`, `Chapter 3` or `Item 1A.`"""
-_CAPTION = re.compile(r"\s*(?:fig|tab|abb|listing|exam?ple|рис|табл|[图図表])\w*\.?\s*[A-Z]?[\d.-]*\d", re.IGNORECASE)
-_NO_HEADING = re.compile(rf"^\s*[{BULLETS}–-]|\. ?\. ?\. ?\. ?\.|\w@\w+\.|[,;，]\s*$|^\s*(?i:page|seite|p[aá]gina) \d")
-_WORD = re.compile(r"[^\W\d_]\S*[^\W_]|[\u3040-\u9fff]")
-_NOT_IN_A_KEY = re.compile(r"[\W_]+")
+
+_PARAGRAPH, _TABLE_ROW = Kind.PARAGRAPH, Kind.TABLE_ROW
+_MARGINS = (Kind.HEADER, Kind.FOOTER)
+_PROSE = 150
+"""Characters."""
+_TIGHT = 1.4
+"""In multiples of the type's size. Lines that are closer have no space between them."""
+_OPENS_NO_HEADING = re.compile(
+    rf"\s*(?:[{BULLETS}–−-]|\(\w+\)\s+(?-i:[a-z])"
+    r"|(?:(?:fig|tab|abb|listing|рис|табл)\w*|[图図表]|page|seite|p[aá]gina)\.?\s*[A-Z]?[.-]?\d)",
+    re.IGNORECASE,
+)
+"""A list item, a caption or a page number."""
+_WORD = re.compile(r"[^\W\d_](?:\w|\S[^\d\s])|[\u3040-\u9fff]")
 
 
-class Bookmark(NamedTuple):
-    level: int
-    title: str
-    page: int
+class Headings(NamedTuple):
+    """By position among the fragments."""
+
+    found: set[int]
+    kickers: set[int]
+    """What announces the heading after it."""
+    short: list[int]
+    """All that could be a heading by its length."""
 
 
-class _Rank(NamedTuple):
-    """How a heading is set. The lesser of two is the more important."""
-
-    smallness: float
-    depth: int
-    """Of its number."""
-    plainness: int
-
-
-def find_headings(
-    fragments: Sequence[Fragment], body: Style, page_sizes: Sequence[tuple[int, int]], bookmarks: Sequence[Bookmark]
-) -> dict[int, int]:
-    """Marks the headings, and returns their levels by position. A lower level is a more important heading."""
+def find_headings(fragments: Sequence[Fragment], body: Style, page_sizes: Sequence[tuple[int, int]]) -> Headings:
     short = [
         at
         for at, each in enumerate(fragments)
-        if len(each.text) <= MAX_CHARACTERS
-        and (len(each.boxes) <= MAX_LINES if each.kind is _PARAGRAPH else _is_number_and_title(each))
+        if (each.kind is _PARAGRAPH and len(each.text) <= MAX_CHARACTERS and len(each.boxes) <= MAX_LINES)
+        or (each.kind is _TABLE_ROW and len(each.boxes) == 2 and _is_number_and_title(each))
     ]
     found = _by_type(fragments, short, body, page_sizes)
     kickers = _kickers(fragments, found)
     found -= kickers
-    found -= _bylines(fragments, found)
-    listed = _in_outline(fragments, short, found, bookmarks)
-    ranks = _ranks(fragments, sorted({*found, *listed}), kickers)
-    # A heading that the outline leaves out is on the level of those that are set like it, or else below them all.
-    deepest = max(listed.values(), default=0)
-    level_of = {rank: deepest + 1 + order for order, rank in enumerate(sorted(set(ranks.values())))}
-    for (rank, level), _ in reversed(Counter((ranks[at], level) for at, level in listed.items()).most_common()):
-        level_of[rank] = level
-    for at in ranks:
-        fragments[at].kind = Kind.HEADING
-    return {at: level_of[rank] for at, rank in ranks.items()} | listed
+    return Headings(found - _bylines(fragments, found), kickers, short)
 
 
 def _is_number_and_title(row: Fragment) -> bool:
     """A wide tab after a heading's number makes it look like a row of a table."""
-    if row.kind is not Kind.TABLE_ROW or len(row.boxes) != 2:
-        return False
-    return row.boxes[1][0] - row.boxes[0][2] < 6 * row.style.size and bool(
-        _LABEL.fullmatch(row.text.partition("\n")[0])
-    )
+    near = row.boxes[1][0] - row.boxes[0][2] < 6 * row.style.size
+    return near and len(row.text) <= MAX_CHARACTERS and bool(LABEL.fullmatch(row.text.partition("\n")[0]))
 
 
 def _by_type(
-    fragments: Sequence[Fragment], short: list[int], body: Style, sizes: Sequence[tuple[int, int]]
+    fragments: Sequence[Fragment], short: list[int], body: Style, page_sizes: Sequence[tuple[int, int]]
 ) -> set[int]:
-    sure, likely = [], []
+    """Large type, or a section's number in bold, is sure. With a slighter sign, words must stand as headings do."""
+    # An exhibit or a preface may be set larger than the body.
+    prose = {body} | {each.style for each in fragments if len(each.text) > MAX_CHARACTERS and not each.style.bold}
+    sure, likely = set(), []
     for at in short:
         each = fragments[at]
-        style, text = each.style, each.text
-        large = style.size >= LARGER * body.size
-        marked = (style.bold and not body.bold) or text.isupper()
-        if not (large or marked or (style.italic and text[0].isdigit())) or style.size < 0.85 * body.size:
+        style, text = each.style, each.text.strip()
+        distinct = (style.bold or style.size >= body.size + 1) and style not in prose
+        if not (distinct or text[:1].isdigit() or text.isupper()) or style.size < 0.85 * body.size:
             continue
-        if (
-            not _WORD.search(text)
-            or _NO_HEADING.search(text)
-            or _CAPTION.match(text)
-            or runs_up_or_down(text, each.boxes[0])
-        ):
+        number = NUMBER.match(text)
+        section = number and "." in number[1]
+        if not (distinct or section or text.isupper()) or not _is_worded_as_heading(each, text):
             continue
-        number = _NUMBER.match(text)
-        is_sentence = text.rstrip().endswith((".", "。")) and len(text) > 40
-        if number:
-            is_sure = large or ("." in number[1] and (style.bold or not is_sentence))
-        else:
-            is_sure = large and len(each.boxes) < MAX_LINES - 1 and (style.bold or not is_sentence)
-        if is_sure:
-            sure.append(at)
-        elif marked and not is_sentence and not style.monospaced and _heads_text(fragments, at, sizes):
+        large = distinct and style.size >= LARGER * body.size
+        is_sentence = text.endswith((".", "。")) and len(text) > 40
+        is_title = len(each.boxes) <= MAX_PLAIN_LINES and (style.bold or not is_sentence)
+        if (large and (number or is_title)) or (section and (style.bold or (style.italic and not is_sentence))):
+            sure.add(at)
+        elif not (is_sentence or style.monospaced) and _heads_text(fragments, at, page_sizes, plain=not distinct):
             likely.append(at)
     repeats = Counter(fragments[at].text for at in likely)
-    has_enough = len(sure) >= max(3, len(sizes) / PAGES_FOR_A_HEADING)
-    likely = [
-        at
-        for at in likely
-        if repeats[fragments[at].text] <= MAX_REPEATS
-        and not (has_enough and _is_term(fragments[at], fragments[at + 1]))
-    ]
-    return {*sure, *likely}
+    likely = [at for at in likely if repeats[fragments[at].text] <= MAX_REPEATS]
+    if len(sure) >= max(3, len(page_sizes) / PAGES_FOR_A_HEADING):
+        likely = [at for at in likely if not _is_term(fragments[at], fragments[at + 1])]
+    return sure.union(likely)
 
 
-def _heads_text(fragments: Sequence[Fragment], at: int, page_sizes: Sequence[tuple[int, int]]) -> bool:
-    """Whether words in the body's size stand as a heading does: apart from what is above, and over prose."""
-    each, size = fragments[at], fragments[at].style.size
-    if (
-        len(each.boxes) > 2
-        or (": " in each.text.rstrip() and not each.text.isupper())
-        or each.text.lstrip()[0].islower()
-    ):
+def _is_worded_as_heading(fragment: Fragment, text: str) -> bool:
+    if not _WORD.search(text) or _OPENS_NO_HEADING.match(text) or text.endswith((",", ";", "，")):
         return False
-    if (
-        at
-        and fragments[at - 1].page == each.page
-        and 0 <= each.first_baseline - fragments[at - 1].last_baseline < 1.4 * size
-    ):
+    return ". . . ." not in text and not runs_up_or_down(text, fragment.boxes[0])
+
+
+def _heads_text(fragments: Sequence[Fragment], at: int, page_sizes: Sequence[tuple[int, int]], plain: bool) -> bool:
+    """Whether it stands apart from what is above, and over wide text; in `plain` type, right over a paragraph."""
+    each, above = fragments[at], fragments[max(at - 1, 0)]
+    size, text = each.style.size, each.text.strip()
+    if len(each.boxes) > 2 or (": " in text and not text.isupper()) or text[0].islower() or "@" in text:
+        return False
+    if at and above.page == each.page and 0 <= each.baseline - above.last_baseline < _TIGHT * size:
         return False
     below = [other for other in fragments[at + 1 : at + 5] if other.kind not in _MARGINS]
     if not any(other.right - other.left >= PROSE_WIDTH * size for other in below):
+        return False
+    if plain and (below[0].kind is not _PARAGRAPH or len(below[0].text) < _PROSE / 2 or text.endswith((".", ":"))):
         return False
     centred = abs(each.left + each.right - page_sizes[each.page - 1][0]) < 4 * size
     return centred or each.left <= min(other.left for other in below[:2]) + 2 * size
 
 
 def _is_term(fragment: Fragment, below: Fragment) -> bool:
-    tight = 0 < below.first_baseline - fragment.last_baseline < 1.4 * fragment.style.size
-    return tight or not fragment.style.bold or fragment.text.rstrip().endswith((":", ".", "："))
+    tight = 0 < below.baseline - fragment.last_baseline < _TIGHT * fragment.style.size
+    return (
+        tight
+        or (fragment.text.isupper() and not fragment.style.bold)
+        or fragment.text.rstrip().endswith((":", ".", "："))
+    )
 
 
 def _kickers(fragments: Sequence[Fragment], found: set[int]) -> set[int]:
@@ -149,9 +135,9 @@ def _kickers(fragments: Sequence[Fragment], found: set[int]) -> set[int]:
             continue
         each, title = fragments[at], fragments[at + 1]
         words = len(each.text.split())
-        is_label = _LABEL.fullmatch(each.text) or (words == 1 and at - 1 in kickers)
+        is_label = LABEL.fullmatch(each.text) or (words == 1 and at - 1 in kickers)
         if (words <= 3 and each.style.size < title.style.size) or (
-            is_label and each.style.size <= title.style.size and not _NUMBER.match(title.text)
+            is_label and each.style.size <= title.style.size and not NUMBER.match(title.text)
         ):
             kickers.add(at)
     return kickers
@@ -159,7 +145,7 @@ def _kickers(fragments: Sequence[Fragment], found: set[int]) -> set[int]:
 
 def _bylines(fragments: Sequence[Fragment], found: set[int]) -> set[int]:
     """The authors and dates around a title: before the first prose, out of line with it, in a type of their own."""
-    prose = next((at for at, each in enumerate(fragments) if len(each.text) > 150 or each.kind is Kind.TABLE_ROW), None)
+    prose = next((at for at, each in enumerate(fragments) if len(each.text) > _PROSE or each.kind is _TABLE_ROW), None)
     if prose is None or not (front := [at for at in sorted(found) if at < prose]):
         return set()
     title = max(front, key=lambda at: fragments[at].style.size)
@@ -174,43 +160,3 @@ def _bylines(fragments: Sequence[Fragment], found: set[int]) -> set[int]:
         and (each.page != text.page or each.left > text.left + 2 * each.style.size)
         and not (each.style.bold and at + 1 == prose and each.page == text.page)
     }
-
-
-def _in_outline(
-    fragments: Sequence[Fragment], short: list[int], found: set[int], bookmarks: Sequence[Bookmark]
-) -> dict[int, int]:
-    """Finds each bookmark's title on its page, with or without a number. Returns the levels by position."""
-    pages = {bookmark.page for bookmark in bookmarks}
-    by_key: defaultdict[tuple[int, str], list[int]] = defaultdict(list)
-    # What is set as a heading comes first, since a table of contents on the page has the same words.
-    for at in sorted((at for at in short if fragments[at].page in pages), key=lambda at: at not in found):
-        for key in _keys(fragments[at].text):
-            by_key[fragments[at].page, key].append(at)
-    levels: dict[int, int] = {}
-    for level, title, page in bookmarks:
-        places = (at for key in _keys(title) for at in by_key.get((page, key), ()) if at not in levels)
-        if (place := next(places, None)) is not None:
-            levels[place] = level
-    return levels
-
-
-def _keys(title: str) -> list[str]:
-    """A title's letters and digits, and the same without its number."""
-    label = _LABEL.match(title)
-    bare = [title[label.end() :]] if label and not label[0][-1].isalpha() else []
-    return [key for each in (title, *bare) if (key := _NOT_IN_A_KEY.sub("", each).casefold())]
-
-
-def _ranks(fragments: Sequence[Fragment], headings: list[int], kickers: set[int]) -> dict[int, _Rank]:
-    """A heading without a number is as deep as the least deep that are set like it and have one."""
-    depths = {at: number[1].count(".") for at in headings if (number := _NUMBER.match(fragments[at].text))}
-    least = {fragments[at].style: depth for at, depth in sorted(depths.items(), key=lambda each: -each[1])}
-    ranks = {}
-    for at in headings:
-        style, text = fragments[at].style, fragments[at].text
-        labelled = (label := _LABEL.match(text)) and not label[0][-1].isalpha()
-        plainness = (
-            0 if style in least else 4 * (not labelled) + 2 * (not text.isupper()) + (style.italic or not style.bold)
-        )
-        ranks[at] = _Rank(-style.size, depths.get(at, 0 if at - 1 in kickers else least.get(style, 9)), plainness)
-    return ranks

@@ -4,8 +4,7 @@ This runs for every line of every PDF, so it reads MuPDF's JSON straight into st
 """
 
 import re
-from itertools import groupby
-from typing import Literal
+from itertools import groupby, pairwise
 
 from msgspec import Struct
 from msgspec.json import Decoder
@@ -48,9 +47,9 @@ class _JsonBox(Struct, gc=False):
 
 class _JsonFont(Struct, frozen=True, gc=False):
     name: str
-    family: Literal["serif", "sans-serif", "monospace"]
-    weight: Literal["normal", "bold"]
-    style: Literal["normal", "italic"]
+    family: str
+    weight: str
+    style: str
     size: int
 
 
@@ -104,6 +103,8 @@ class PdfLayout:
                     box, baseline = line.bbox, line.y // _SCALE
                     if -_SAME_BASELINE < baseline - above < _SAME_BASELINE:
                         shares_baseline = True
+                    if "\n" in text:  # A font may give any code for a glyph.
+                        text = text.replace("\n", " ")
                     above, x, y = baseline, box.x // _SCALE, box.y // _SCALE
                     lines.append((text, (x, y, x + box.w // _SCALE, y + box.h // _SCALE), styles[line.font], baseline))
             if shares_baseline:
@@ -112,8 +113,6 @@ class PdfLayout:
                         fragments += _paragraphs([row[0] for row in rows], number)
                     else:
                         fragments += [_fragment(_TABLE_ROW, row, number) for row in rows]
-            elif len(lines) == 1:
-                fragments.append(_fragment(_PARAGRAPH, lines, number))
             elif lines:
                 fragments += _paragraphs(lines, number)
         return fragments
@@ -166,20 +165,19 @@ def _rows(lines: list[_Line]) -> list[list[_Line]]:
 def _paragraphs(lines: list[_Line], page: int) -> list[Fragment]:
     """Cuts lines that MuPDF has put together, as it does all that are evenly spaced."""
     whole = _fragment(_PARAGRAPH, lines, page)
+    if len(lines) == 1 or whole.style.monospaced:
+        return [whole]
     nearly_full = whole.right - (whole.right - whole.left) // 8
-    starts, end = [0], 0
-    for at, (text, box, _, _) in enumerate(lines):
-        # Most lines go on in lower case after a full one.
-        if (
-            at
-            and not (end > nearly_full and text[:3].islower() and text[1:2] not in ".) ")
-            and _opens(lines, at, starts[-1], whole)
-        ):
+    starts, end, plain = [0], 0, whole.style
+    for at, (text, box, style, _) in enumerate(lines):
+        # Most lines go on with a word after a full one.
+        goes_on = end > nearly_full and style is plain and text[:2].isalpha()
+        if not goes_on and at and _opens(lines, at, starts[-1], whole):
             starts.append(at)
-        end = box[2]
+        end = box[2] if style is plain else 0
     if len(starts) == 1:
         return [whole]
-    return [_fragment(_PARAGRAPH, lines[start:end], page) for start, end in zip(starts, [*starts[1:], None])]  # noqa: B905
+    return [_fragment(_PARAGRAPH, lines[start:end], page) for start, end in pairwise([*starts, len(lines)])]
 
 
 def _opens(lines: list[_Line], at: int, start: int, whole: Fragment) -> bool:
@@ -201,7 +199,7 @@ def _opens(lines: list[_Line], at: int, start: int, whole: Fragment) -> bool:
         after_item = LIST_MARK.match(lines[start][0]) and box[0] <= lines[start][1][0] + style.size / 2
         if mark[1] or not full or after_item or ends_sentence(above):
             return True
-    if style is not above_style:
+    if style != above_style:
         larger, smaller = (style, above_style) if style.size > above_style.size else (above_style, style)
         if larger.size >= LARGER * smaller.size and (not full or (larger.bold and not smaller.bold)):
             return True
@@ -214,29 +212,11 @@ def _opens(lines: list[_Line], at: int, start: int, whole: Fragment) -> bool:
 
 def _fragment(kind: Kind, lines: list[_Line], page: int) -> Fragment:
     if len(lines) == 1:
-        text, box, style, baseline = lines[0]
-        return Fragment(
-            kind,
-            text,
-            page,
-            (box,),
-            style=style,
-            left=box[0],
-            right=box[2],
-            first_baseline=baseline,
-            last_baseline=baseline,
-        )
-    texts, boxes, styles, baselines = zip(*lines)  # noqa: B905 - the keyword triples the cost of this call
-    lefts, _, rights, _ = zip(*boxes)  # noqa: B905
-    style = styles[0] if styles.count(styles[0]) == len(styles) else plainest(styles)
-    return Fragment(
-        kind,
-        "\n".join(texts),
-        page,
-        boxes,
-        style=style,
-        left=min(lefts),
-        right=max(rights),
-        first_baseline=baselines[0],
-        last_baseline=baselines[-1],
-    )
+        text, box, style, first = lines[0]
+        boxes, left, right, last = (box,), box[0], box[2], first
+    else:
+        texts, boxes, styles, baselines = zip(*lines)  # noqa: B905 - the keyword triples the cost of this call
+        lefts, _, rights, _ = zip(*boxes)  # noqa: B905
+        text, left, right, first, last = "\n".join(texts), min(lefts), max(rights), baselines[0], baselines[-1]
+        style = styles[0] if styles.count(styles[0]) == len(styles) else plainest(styles)
+    return Fragment(kind, text, page, boxes, style=style, left=left, right=right, baseline=first, last_baseline=last)

@@ -43,7 +43,7 @@ def join_lines(fragments: list[Fragment]) -> list[Fragment]:
 
 def _wraps_into(above: Fragment, below: Fragment, leading: dict[float, float]) -> bool:
     """`leading` has, by size, the step at which a sentence last went on. It is kept up to date here."""
-    size, step, last = below.style.size, below.first_baseline - above.last_baseline, above.boxes[-1]
+    size, step, last = below.style.size, below.baseline - above.last_baseline, above.boxes[-1]
     if not 0.5 * size < step < DOUBLE_SPACING * size:
         return False
     usual = step <= leading.get(size, SINGLE_SPACING * size) + 1
@@ -95,7 +95,7 @@ def mark_notes(fragments: list[Fragment], body: Style) -> None:
             continue
         is_small = each.style.size <= limit and each.kind in (_PARAGRAPH, _CODE)
         if small and (each.page != small[0].page or not is_small):
-            if each.page != small[0].page or each.first_baseline < small[0].first_baseline:
+            if each.page != small[0].page or each.baseline < small[0].baseline:
                 for note in small:
                     note.kind = Kind.NOTE if note.kind is _PARAGRAPH else note.kind
             small = []
@@ -125,7 +125,7 @@ def mark_continuations(fragments: list[Fragment]) -> None:
         if each.kind in _ASIDE:
             continue
         if before and (
-            each.page != before.page or (each.left >= before.right and each.first_baseline < before.last_baseline)
+            each.page != before.page or (each.left >= before.right and each.baseline < before.last_baseline)
         ):
             each.continues = each.page - before.page <= 1 and _goes_on(before, each)
             if each.continues and before.kind is _LIST_ITEM:

@@ -75,7 +75,7 @@ def _is_beside(fragment: Fragment, row: Row) -> bool:
         narrower = min(last.right - last.left, fragment.right - fragment.left)
         if narrower >= PROSE_WIDTH * size and min(len(last.boxes), len(fragment.boxes)) > 2:
             return False  # Two columns of prose.
-    top, bottom = min([part.boxes[0][1] for part in row]), max([part.boxes[-1][3] for part in row])
+    top, bottom = min(row[0].boxes[0][1], last.boxes[0][1]), max(row[0].boxes[-1][3], last.boxes[-1][3])
     return fragment.boxes[0][1] < bottom - size / 4 and fragment.boxes[-1][3] > top + size / 4
 
 
@@ -89,7 +89,7 @@ def _ends_cell(fragment: Fragment, row: Row) -> bool:
     if not (before < fragment.left < box[2] and fragment.right > box[0] and any(map(str.isalpha, line))):
         return False
     runs_on = box[2] - box[0] >= PROSE_WIDTH * size and not ends_sentence(line)
-    return 0 < fragment.first_baseline - last.last_baseline < (2 if runs_on else 1.4) * size
+    return 0 < fragment.baseline - last.last_baseline < (2 if runs_on else 1.4) * size
 
 
 def _is_next_row(fragment: Fragment, row: Row) -> bool:
@@ -114,7 +114,7 @@ def _lines(part: Fragment) -> list[Fragment]:
             style=part.style,
             left=box[0],
             right=box[2],
-            first_baseline=box[3] - below,
+            baseline=box[3] - below,
             last_baseline=box[3] - below,
         )
         for at, (text, box) in enumerate(zip(part.text.split("\n"), part.boxes, strict=True))

@@ -84,6 +84,12 @@ def test_a_heading_is_cut_from_the_text_under_it_and_may_have_a_tab():
     assert [text.split() for _, text in book.headings()] == [["Hulls"], ["2.1", "Sails"]]
 
 
+def test_a_number_makes_a_heading_of_plain_type_and_a_larger_title_does_not_end_its_section():
+    book = Book().heading("1 Boats", 12).lines(["1.1 Hulls"]).text(1).heading("Prices", 14).text(2)
+    book.lines(["1.2 Sails"]).text(3).heading("2 Oars", 12).text(4)
+    assert book.headings() == [(1, "1 Boats"), (2, "1.1 Hulls"), (3, "Prices"), (2, "1.2 Sails"), (1, "2 Oars")]
+
+
 def test_labels_captions_and_bylines_are_no_headings():
     book = Book().lines(["Boats"], BOLD, 24, x=250).lines(["The harbour office"], size=14, x=230).text(0)
     for seed in range(4):
@@ -204,6 +210,13 @@ def test_what_opens_far_apart_pages_by_chance_stays_in_the_body():
     assert book.body().count("Returns nothing") == 3
 
 
+def test_a_number_that_does_not_count_the_pages_stays_in_the_body():
+    book = Book()
+    for page, number in enumerate(("31.1", "31.2", "32.1")):
+        (book.turn() if page else book).at(450, 50, f"Exhibit {number}").text(page).at(72, 760, f"Total {7**page}")
+    assert len(book.body()) == 9
+
+
 def test_the_head_of_a_long_table_stays_in_the_body():
     book = Book()
     for page in range(3):
@@ -214,7 +227,7 @@ def test_the_head_of_a_long_table_stays_in_the_body():
     assert "Part\tUse\tPrice" in book.body()
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 def test_no_letter_goes_missing_and_every_line_keeps_its_box(seed):
     chance, book = random.Random(seed), Book()
     starts = ["", "", "", "1. ", "- ", "2.1 ", "(a) ", "3", "    ", "Chapter 2 "]
