@@ -20,7 +20,7 @@ from dedup_assets.reports import entities, tables
 from dedup_assets.reports.audit import Audit, audit
 from dedup_assets.reports.changes import Change, change_pages
 from dedup_assets.reports.choices import ChangeView, Keep, TableName
-from dedup_assets.reports.dataset_rows import RowsQuery, chosen_rows
+from dedup_assets.reports.datasets.rows import RowsQuery, chosen_rows
 from dedup_assets.reports.explain import Explanation, explain, subject_named
 from dedup_assets.reports.explain_pair import explain_pair
 from dedup_assets.reports.lookup import lookup

@@ -26,7 +26,7 @@ from dedup_assets.reports.choices import ChangeView, ExportName, FileFormat, Kee
 from dedup_assets.reports.wording import pluralise
 
 if TYPE_CHECKING:
-    from dedup_assets.reports.dataset_rows import RowsQuery
+    from dedup_assets.reports.datasets.rows import RowsQuery
     from dedup_assets.reports.queries.markdown import MarkdownRow
     from dedup_assets.settings import Settings
 
@@ -77,7 +77,7 @@ def export(
     if file_format == "parquet" and output is None and sys.stdout.isatty():
         raise UsageError("Parquet is not for a terminal: give --output FILE")
     if table == "rows":
-        from dedup_assets.reports.dataset_rows import RowsQuery
+        from dedup_assets.reports.datasets.rows import RowsQuery
 
         if after:
             raise UsageError("a cursor applies to changes, not to rows")
@@ -107,7 +107,7 @@ def export(
 
 
 def _export_rows(settings: "Settings", query: "RowsQuery", file_format: FileFormat, output: Path | None) -> None:
-    from dedup_assets.reports.dataset_rows import chosen_rows
+    from dedup_assets.reports.datasets.rows import chosen_rows
 
     target = atomic_write(output) if output else nullcontext(sys.stdout.buffer)
     with open_home(settings) as home, target as file, chosen_rows(home, query) as rows:

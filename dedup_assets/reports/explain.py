@@ -15,6 +15,7 @@ from dedup_assets.errors import UsageError
 from dedup_assets.home import Home
 from dedup_assets.proofs import REASONS, FileDifference
 from dedup_assets.records import NO_OWNER
+from dedup_assets.reports.datasets.shards import describe_shard
 from dedup_assets.reports.entities import Delivery, Document, NearDuplicate, load_deliveries, load_documents
 from dedup_assets.reports.queries import browsing
 from dedup_assets.reports.queries.search import DeliveryFinder, absolute_location, as_stored, unpacked_from
@@ -72,6 +73,8 @@ def explain(home: Home, subject: str | Path | bytes, owner: str | None = None) -
         if exact or loose:
             preface = "" if exact else "No delivery has exactly that name; this is what holds those words. "
             return _explain_deliveries(home, connection, exact or loose, preface)
+        if not here and (rows := describe_shard(connection, places, owner)):
+            return Explanation(verdict=rows)
         feeds = covering_feeds(home, connection, name, owner) if "/" in name else []
     unknown = "No delivery or document has that id, link or name."
     return Explanation(verdict=f"{unknown} {why_unlisted(feeds)}" if feeds else unknown)

@@ -18,7 +18,8 @@ from hypothesis import strategies as st
 from dedup_assets import Corpus
 from dedup_assets.actions import lifecycle
 from dedup_assets.errors import DedupError, FeedError, UsageError
-from dedup_assets.reports.dataset_rows import RowsQuery, chosen_rows
+from dedup_assets.reports.datasets.rows import RowsQuery, chosen_rows
+from dedup_assets.settings import Settings
 from dedup_assets_tests.makers import edited, prose
 
 QUICK = settings(
@@ -217,7 +218,7 @@ def test_a_group_keeps_one_of_the_data_sets_own_rows(harness, tmp_path):
         assert note == "1 of 3 rows left out (1 near another)"
 
 
-def test_parquet_keeps_its_schema_and_values(tmp_path):
+def test_parquet_keeps_its_schema_and_values(tmp_path, database_url):
     table = pa.table(
         {
             "body": pa.array(["a", "b", "a", "c"], pa.large_string()),
@@ -231,8 +232,9 @@ def test_parquet_keeps_its_schema_and_values(tmp_path):
         metadata={"made by": "a test"},
     )
     (path := tmp_path / "rows.parquet").write_bytes(parquet(table))
-    with Corpus(tmp_path / "home") as corpus:
+    with Corpus(settings=Settings(home=tmp_path / "home", database_url=database_url)) as corpus:
         assert corpus.add_dataset(path, text_column="body").outcomes == {"new": 3, "duplicate": 1}
+        assert "4 rows delivered: 1 duplicate, 3 new" in corpus.explain(path).verdict
         rows = corpus.rows(path)
     assert rows.schema.equals(pq.read_schema(path), check_metadata=True)
     assert rows.to_pylist() == table.take([0, 1, 3]).to_pylist()

@@ -60,7 +60,9 @@ class _Vocabulary:
 def read_vendor_master(path: Path) -> tuple[Supplier, ...]:
     """Raises UsageError, with the line and column, for whatever could approve or join what was not meant."""
     try:
-        return tuple(map(_supplier, _vendors(open_table(path, _Vocabulary()))))
+        if not (table := open_table(path, _Vocabulary())).names:
+            raise TableError("it is empty, and has no column that gives the vendor's name")
+        return tuple(map(_supplier, _vendors(table)))
     except OSError as error:
         raise UsageError(f"vendor master {path}: {error.strerror}") from error
     except (TableError, UnicodeError) as error:

@@ -111,7 +111,7 @@ def chosen_rows(home: Home, query: RowsQuery) -> Iterator[ChosenRows]:
         parts = [Chosen(each, bytes(_wanted(fates, near, seen, causes))) for each, fates in shards]
         uncompared = sum(fates.count(_Fate.UNCOMPARED) for _, fates in shards)
         try:
-            yield ChosenRows(parts, len(seen) + uncompared, uncompared, causes)
+            yield ChosenRows(parts, len(seen) - len(near) + uncompared, uncompared, causes)
         except TableError as error:
             raise DedupError(str(error)) from error
 
@@ -122,12 +122,14 @@ def _wanted(fates: Iterable[int], near: set[int], seen: set[int], causes: Report
             if document in (_Fate.UNREADABLE, _Fate.DELETED):
                 causes[_Fate(document).name.lower()] += 1
             yield document == _Fate.UNCOMPARED
-        elif document in near or document in seen:
-            causes["near another" if document in near else "duplicate"] += 1
+        elif document in seen:
+            causes["duplicate"] += 1
             yield False
         else:
             seen.add(document)
-            yield True
+            if document in near:
+                causes["near another"] += 1
+            yield document not in near
 
 
 def _shards(
