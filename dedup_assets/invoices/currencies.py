@@ -21,11 +21,16 @@ _SIGN_TABLE = """
 u$s:USD ca$:CAD c$:CAD can$:CAD $ca:CAD a$:AUD au$:AUD nz$:NZD s$:SGD sg$:SGD hk$:HKD mx$:MXN nt$:TWD r$:BRL
 ¥:JPY,CNY ￥:JPY,CNY 円:JPY yen:JPY 元:CNY,TWD rmb:CNY ₩:KRW 원:KRW ₹:INR rs:INR,PKR,LKR rupees:INR,PKR,LKR rm:MYR
 ringgit:MYR rp:IDR ₱:PHP ฿:THB ₫:VND ₺:TRY ₪:ILS ₦:NGN ₽:RUB ₴:UAH zł:PLN kč:CZK lei:RON sfr:CHF kr:SEK,NOK,DKK,ISK
-usd:USD gbp:GBP chf:CHF kd:KWD ksh:KES
+usd:USD gbp:GBP chf:CHF kd:KWD ksh:KES руб:RUB грн:UAH Ft:HUF TL:TRY Fr:CHF R:ZAR e:EUR
 """
 SIGNS = {sign: tuple(codes.split(",")) for sign, codes in (entry.split(":") for entry in _SIGN_TABLE.split())}
+"""A sign that is listed with a capital counts only as it is listed: `ft` are feet."""
 _LETTER = r"[^\W\d_]"
-_MENTION = re.compile(rf"(?<!{_LETTER})(?:[A-Za-z]{{1,3}}\$|\$(?:US|CA)\b|{_LETTER}{{2,8}}(?!{_LETTER}))|[^\x00-#%-~]")
+_ONE_LETTER = r"\bR(?= ?\d[\d ,]{0,14}[.,]\d\d\b)|(?<=[.,]\d\d )e(?![\w-]| [^\W\d])"
+"""The rand, and what TeX's euro sign is read as. Both count only beside a price."""
+_MENTION = re.compile(
+    rf"(?<!{_LETTER})(?:[A-Za-z]{{1,3}}\$|\$(?:US|CA)\b|{_LETTER}{{2,8}}(?!{_LETTER}))|{_ONE_LETTER}|[^\x00-#%-~]"
+)
 
 
 @cache
@@ -44,7 +49,8 @@ def find_currencies(text: str) -> Iterator[tuple[int, int, tuple[str, ...]]]:
     """The span of each code or sign, and the currencies that it can stand for. Some codes are words too (`ALL`)."""
     for match in _MENTION.finditer(text):
         word = match[0]
-        codes = (word,) if word in minor_units() else SIGNS.get(word.lower()) or SIGNS.get(word[-1])
+        sign = word[-1] if word.endswith("$") else word
+        codes = (word,) if word in minor_units() else SIGNS.get(word.lower()) or SIGNS.get(sign)
         if codes:
             yield match.start(), match.end(), codes
 

@@ -1,10 +1,14 @@
 """Screens every document cheaply for invoices. It may pass what is no invoice, but must not stop one that is."""
 
 import re
+from collections import defaultdict
 from itertools import groupby, islice
 from operator import attrgetter
 
+from dedup_assets.invoices.invoice import PAYABLE, InvoiceKind
+from dedup_assets.invoices.kinds import TITLES
 from dedup_assets.records import Structure
+from dedup_assets.text.folding import fold
 
 _COVER_PAGES, _LONG_FILE, _COVER_PAGES_IF_LONG = 7, 30, 2
 _HEAD, _TOP = 3500, 600
@@ -14,20 +18,26 @@ _MAX_HITS = 8
 
 # One pass leaves plain searching: lower case, one digit, one mark within figures, and `l` as OCR's `i`.
 _SIMPLE = bytes.maketrans(b"ABCDEFGHIJKLMNOPQRSTUVWXYZl123456789,/-", b"abcdefghijkimnopqrstuvwxyzi000000000...")
+_UNPUNCTUATED = bytes.maketrans(b".0:#()", b"      ")
 
 
 def _stems(words: str) -> list[bytes]:
     return [word.encode().translate(_SIMPLE) for word in words.split("|")]
 
 
+def _titles_by_first_word() -> dict[bytes, set[bytes]]:
+    """The titles of what may be an invoice or quote one, in each of their spellings."""
+    kinds = *(PAYABLE - {InvoiceKind.CORRECTION}), InvoiceKind.REMINDER, InvoiceKind.PRO_FORMA
+    found = defaultdict(set)
+    for title in {title.strip() for kind in kinds for title in TITLES[kind].split(",")} - {"draft", "entwurf"}:
+        spellings = title, title.upper(), title.title(), title.replace("'", "’"), fold(title), title.replace(" ", "")
+        for stem in _stems("|".join(spellings)):
+            found[stem.translate(_UNPUNCTUATED).split()[0]].add(stem)
+    return dict(found)
+
+
 _COMMON_TITLES = _stems("invoi|inv0|receipt|rechnung|factur|factuu|faktu|fattu")
-_TITLES = _COMMON_TITLES + _stems(
-    "bill |bill\n|bill:|bill#|credit n|credit m|creditn|kredit|fee note|gutschrift|quittung|honorar|avoir|reçu|"
-    "nota d|nota cr|fatur|recibo|ricevuta|parcella|"
-    "lasku|kvitt|kuitti|doklad|dobropis|paragon|száml|szÁml|račun|raČun|sąskait|rēķin|arve|invois|debit n|storno|"
-    "mahnung|proforma|pro forma|statement|Счет|Счёт|СЧЕТ|СЧЁТ|"
-    "Рахунок|РАХУНОК|Фактура|ФАКТУРА|Τιμολ|ΤΙΜΟΛ|hóa đơn|hÓa ĐƠn|請求|領収|发票|發票"
-)
+_TITLES = _titles_by_first_word()
 _TOTALS = _stems("tota|summe|suma|gesamt|razem|celkem|yhteens|balance due|amount due|to pay|te betalen|att betala")
 _PAYMENT_SIGNS = _stems("0:00|0h00|iban|bank|due|vat|tax|gst|mwst|ust|tva|iva|btw|moms|dph|alv|bill")
 _LETTER_SPACED = re.compile(rb"(?<!\S)(?:\S\S? {1,2}){3}[^\n]{0,40}")
@@ -68,11 +78,13 @@ def _may_open_invoice(head: str, whole: bool) -> bool:
         # With no amount and no date in figures, only a plain title at the top earns a closer look.
         text, stems = text[:_TOP], _COMMON_TITLES
     else:
-        stems = _TITLES + _TOTALS if whole and any(sign in text for sign in _PAYMENT_SIGNS) else _TITLES
+        words = _TITLES.keys() & text.translate(_UNPUNCTUATED).split()
+        stems = [*_COMMON_TITLES, *_stems("statement"), *(stem for word in words for stem in _TITLES[word])]
+        stems += _TOTALS if whole and any(sign in text for sign in _PAYMENT_SIGNS) else []
     if any(stem in text and _in_short_line(text, stem) for stem in stems):
         return True
     spaced = (match[0].replace(b" ", b"") for match in _LETTER_SPACED.finditer(text, 0, _TOP))
-    return any(stem in heading for heading in spaced for stem in _TITLES)
+    return any(stem in heading for heading in spaced for stem in (*_COMMON_TITLES, *_TITLES) if len(stem) > 3)
 
 
 def may_be_einvoice(xml: bytes) -> bool:

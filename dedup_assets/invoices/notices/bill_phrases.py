@@ -99,8 +99,8 @@ ELSEWHERE = any_of(
     r"consult[ae]r?|bekijk|"
     rf"scarica\w*|visualizza\w*) (?:(?:and|or|&) \w+ )?(?:(?:your|the|this|votre|la|su|tu|uw|je|de|"
     rf"tua) ){{0,2}}(?:\w+ )?{_BILL}",
-    rf"{_BILL}\b(?! [a-z]{{3,}}s\b).{{0,60}}\b(?:herunterladen|abrufen|ansehen|einsehen|downloaden|bekijken|downloaded|viewed|"
-    rf"https?://\S+)",
+    rf"{_BILL}\b(?! [a-z]{{3,}}s\b).{{0,60}}\b(?:herunterladen|abrufen|ansehen|einsehen|downloaden|bekijken|"
+    rf"downloaded|viewed|https?://\S+)",
     rf"(?:sent you an?|you have (?:received )?an?(?: new)?|^(?:subject: )?(?:your )?new|neue|nouvelle|nueva|"
     rf"nieuwe|nuova) {_BILL}(?! [a-z]+s\b)",
     rf"(?:link (?:to|for)|here is|here's) (?:your|the|our) (?:\w+ )?{_BILL}|^subject: {_BILL} \S*\d\S* from",

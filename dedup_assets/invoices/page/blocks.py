@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from dedup_assets.invoices.page.captions import words_before
 from dedup_assets.invoices.page.layout import PageLines, TextLine
@@ -16,13 +17,15 @@ from dedup_assets.invoices.page.names import (
     is_street,
     name_in,
 )
+from dedup_assets.invoices.page.sums import is_amount_cell
 from dedup_assets.invoices.page.vocabulary import Term
 from dedup_assets.invoices.page.words import Word
 from dedup_assets.invoices.spelling import compact
 
 _MAX_BLOCK, _MAX_HEADINGS, _MAX_LETTERHEAD = 9, 12, 25
 _QUALIFYING = Term.FILLER, Term.NAME, Term.ADDRESS, Term.YOUR, Term.FROM, Term.TO
-_QUALIFYING += Term.INVOICE, Term.DOCUMENT, Term.SUPPLY, Term.ISSUE
+_OF_PAPERS = Term.INVOICE, Term.DOCUMENT, Term.SUPPLY, Term.ISSUE
+_OF_COLUMNS = Term.COUNT, Term.AMOUNT, Term.DESCRIPTION, Term.TOTAL, Term.TAX
 _PARTIES = Term.SELLER, Term.BUYER, Term.CONSIGNEE, Term.PAYEE
 
 
@@ -44,8 +47,7 @@ class Name:
         return [word for word in self.line.words if self.start <= word.start < self.start + len(self.text)]
 
 
-@dataclass
-class HeadedBlock:
+class HeadedBlock(NamedTuple):
     party: Party
     name: Name | None
     lines: list[TextLine]
@@ -57,11 +59,18 @@ def headed_blocks(page: PageLines) -> list[HeadedBlock]:
     for line in page.lines:
         for party, end in headings(line):
             start = _past_filler(line, end)
+            party = Party.PAYEE if party is Party.BUYER and _heads_a_slip(page, line, end) else party
             starts.append((party, line, start) if start < len(line.text) else (party, _first_of_block(page, line), 0))
     starts += [(Party.BUYER, first, 0) for first in _in_window(page)]
     return [
         block for party, first, at in starts[:_MAX_HEADINGS] if first and (block := _headed(page, party, first, at))
     ]
+
+
+def _heads_a_slip(page: PageLines, line: TextLine, end: int) -> bool:
+    """Whether it is a bare `To` after the sums. There it says where the payment goes."""
+    after_sums = sum(top < line.top for top in page.price_tops) > 2
+    return after_sums and all(word.means(Term.TO) for word in words_before(line, end))
 
 
 def _headed(page: PageLines, party: Party, first: TextLine, start: int) -> HeadedBlock | None:
@@ -103,7 +112,7 @@ def headings(line: TextLine) -> Iterator[tuple[Party, int]]:
     if not any(word.means(*_PARTIES, Term.FROM, Term.TO, Term.ADDRESS, Term.NAME) for word in line.words):
         return
     colons = [match.start() for match in re.finditer(":", line.text)]
-    for end in colons or ([] if line.has_digits else [len(line.text)]):
+    for end in colons or ([] if line.has_digits or has_legal_form(line.text) else [len(line.text)]):
         if party := _party(line, words_before(line, end)):
             yield party, end
             return
@@ -117,7 +126,8 @@ def headings(line: TextLine) -> Iterator[tuple[Party, int]]:
         )
         if re.match(r"spett|a l'ordre|t\.n\.v|ten name|intestato|in favou?r|payable a", line.folded[word.start :]):
             party = _party(line, [word])
-        if party and (at < 2 or party is Party.PAYEE) and line.text[line.words[at + 1].start].isupper():
+        named = line.text[line.words[at + 1].start].isupper() and not line.words[at + 1].means(Term.DATE)
+        if party and named and (at < 2 or party is Party.PAYEE):
             yield party, word.end
             return
 
@@ -125,7 +135,7 @@ def headings(line: TextLine) -> Iterator[tuple[Party, int]]:
 def _party(line: TextLine, words: Sequence[Word]) -> Party | None:
     for half in _translations(line, words):
         terms = frozenset().union(*(word.terms for word in half))
-        last, plain = half[-1], all(word.means(*_QUALIFYING, *_PARTIES) for word in half)
+        last, plain = half[-1], all(word.means(*_QUALIFYING, *_OF_PAPERS, *_PARTIES) for word in half)
         if last.means(Term.PAYEE) or (
             len(half) > 1 and last.means(Term.TO) and any(each.means(Term.DUE, Term.PAID) for each in half[-3:-1])
         ):
@@ -166,7 +176,10 @@ def _first_of_block(page: PageLines, heading: TextLine) -> TextLine | None:
     beside = next(
         (each for each in page.right_of(heading)[:1] if not any(headings(each)) and not is_caption(each)), None
     )
-    under = page.below(heading, gap=2.5)
+    # A heading that has its row to itself may be centred over a block that is not.
+    under = page.below(heading, gap=2.5) or (
+        page.below(heading, span=(0, heading.right)) if len(page.row(heading)) == 1 else None
+    )
     if under is None or any(headings(under)):
         return beside
     if beside is None:
@@ -186,12 +199,9 @@ def block_from(page: PageLines, first: TextLine, spacing: float = 1.2) -> list[T
     lines, gaps = [first], [0.0]
     for line in page.column(first, _MAX_BLOCK, gap=spacing):
         gap = line.top - lines[-1].bottom
-        ends = any(party is not Party.CONSIGNEE or len(lines) > 2 for party, _ in headings(line)) or line.prices
-        ends = ends or any(
-            word.means(Term.TITLE, Term.DATE, Term.DESCRIPTION)
-            for word in line.words[:2]
-            if line.has_digits or is_caption(line)
-        )
+        headed = any(party is not Party.CONSIGNEE or len(lines) > 2 for party, _ in headings(line))
+        captioned = any(word.means(Term.TITLE, Term.DATE, Term.DESCRIPTION) for word in line.words[:2])
+        ends = headed or bool(line.prices) or (captioned and (line.has_digits or is_caption(line)))
         if ends or (len(lines) > 1 and gap > max(gaps) + 0.7 * line.height):
             break
         lines.append(line)
@@ -202,8 +212,10 @@ def block_from(page: PageLines, first: TextLine, spacing: float = 1.2) -> list[T
 def _names_in_block(page: PageLines, lines: list[TextLine], start: int) -> list[Name]:
     names = []
     for line in lines[:5]:
-        name = name_at(page, line, start if line is lines[0] else 0) or _after_caption(page, line)
-        if name and not (is_caption(line) and not name.start and name.line is line and not _is_placeholder(name)):
+        name = name_at(page, line, start if line is lines[0] else 0)
+        if name is None or (is_caption(line) and not name.start and not _is_placeholder(name)):
+            name = _after_caption(page, line)
+        if name:
             names.append(name)
         elif (
             is_address(line.folded)
@@ -218,7 +230,7 @@ def _after_caption(page: PageLines, line: TextLine) -> Name | None:
     """The name after `Name:` or `Supplier:`."""
     colon = line.text.find(":")
     words = words_before(line, colon if colon >= 0 else len(line.text))
-    if not words or not all(word.means(Term.NAME, Term.FILLER, *_PARTIES) for word in words):
+    if not (words and is_caption(line) and all(word.means(Term.NAME, Term.FILLER, *_PARTIES) for word in words)):
         return None
     start = _past_filler(line, words[-1].end)
     if start < len(line.text):
@@ -232,7 +244,7 @@ def is_caption(line: TextLine) -> bool:
     return (
         bool(words)
         and not any(word.means(Term.UNKNOWN) for word in words)
-        and any(word.terms != {Term.FILLER} for word in words)
+        and not all(word.means(Term.FILLER) for word in words)
     )
 
 
@@ -269,12 +281,22 @@ def free_names(page: PageLines, lines: Sequence[TextLine]) -> Iterator[Name]:
         is_item = any(each.prices and len(each.text) < 16 for each in right) and not page.is_large(line)
         if is_value or is_item or any(each.text.startswith(":") for each in right[:1]):
             continue
-        name = name_at(page, line) or (
-            _after_caption(page, line) if ":" in line.text and not any(headings(line)) else None
-        )
-        if name and (
-            any(word.means(Term.UNKNOWN) for word in name.words)
-            or _is_placeholder(name)
-            or all(word.terms == {Term.FILLER} for word in name.words)
-        ):
+        name = name_at(page, line) or (_after_caption(page, line) if ":" in line.text else None)
+        if name is None or any(end <= name.start + len(name.text) for _, end in headings(line)):
+            continue
+        has_own_words = any(word.means(Term.UNKNOWN) for word in name.words) or _is_placeholder(name)
+        is_name = has_own_words or all(word.means(Term.FILLER) for word in name.words)
+        if is_name and (has_legal_form(name.text) or not (line.dates or _heads_a_column(page, line))):
             yield name
+
+
+def _heads_a_column(page: PageLines, line: TextLine) -> bool:
+    """Whether it stands in the row above the items, whatever its language."""
+    row = page.row(line)
+    if len(row) < 2 or page.is_large(line) or any(each.has_digits and "%" not in each.text for each in row):
+        return False
+    if (street := page.below(line)) and is_street(street.folded) and street.top - line.bottom < line.height / 2:
+        return False
+    under = [below for each in row if (below := page.below(each, gap=2.5)) and is_amount_cell(below)]
+    known = any(word.means(*_OF_COLUMNS) for each in row if each is not line for word in each.words)
+    return len(under) >= 2 or (known and len(row) > 2 and bool(under))

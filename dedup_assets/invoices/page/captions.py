@@ -16,8 +16,8 @@ _BREAK = re.compile(r"[\d:;,·•|@]| [-–—] ")
 _FIELD_CODE = re.compile(r"\(bt-\d+\)")
 """Viewers of e-invoices put the standard's name for a field after its caption."""
 _MAX_WORDS = 8
-_OTHERS = Term.ORDER, Term.OTHER, Term.BUYER, Term.SELLER, Term.ACCOUNT, Term.BANK, Term.BANK_CODE, Term.TAX
-_OTHERS += Term.TAX_ID, Term.REGISTER, Term.CONTACT, Term.NAME, Term.HANDLED, Term.ADDRESS, Term.COUNT, Term.YOUR
+_OTHERS = [Term.ORDER, Term.OTHER, Term.BUYER, Term.SELLER, Term.ACCOUNT, Term.BANK, Term.BANK_CODE, Term.TAX]
+_OTHERS += [Term.TAX_ID, Term.REGISTER, Term.CONTACT, Term.NAME, Term.HANDLED, Term.ADDRESS, Term.COUNT, Term.YOUR]
 
 
 class Place(Enum):

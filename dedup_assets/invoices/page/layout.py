@@ -133,6 +133,11 @@ class PageLines:
                 rows.append([line])
         return [sorted(row, key=lambda line: line.left) for row in rows] + watermarks
 
+    @cached_property
+    def price_tops(self) -> list[float]:
+        """Where the lines with money on them start."""
+        return sorted(line.top for line in self.lines if any(map(line.is_priced, line.figures)))
+
     def row(self, line: TextLine) -> list[TextLine]:
         """The lines at its height, itself among them, from left to right."""
         if line not in self._rows:

@@ -29,7 +29,7 @@ _AMBIGUOUS_FORMS = frozenset({"as", "se", "sa", "co", "spa", "ab", "eg", "ev", "
 @lru_cache(maxsize=1024)
 def has_legal_form(name: str) -> bool:
     words = supplier_words(name)
-    if len(words) < 2:
+    if len(words) < 2 or (name.rpartition(" ")[2] in _AMBIGUOUS_FORMS and not name.islower()):
         return False
     inner = set(words[1:-1]) - _AMBIGUOUS_FORMS
     return (
@@ -80,6 +80,7 @@ def name_in(text: str) -> str | None:
         return None if re.search(r"\d{4}|\d[.,]\d", name) else name
     # A year in a name looks like a postcode, but then the address is still to come.
     misplaced = is_street(folded) if len(others) > 1 else is_address(folded)
+    misplaced = misplaced or any(re.fullmatch(r"\d{1,4} ?[A-Za-z]?", house) for house in others[:1])
     if letters < 0.7 * len(name.replace(" ", "")) or misplaced or folded.endswith(("!", "?")):
         return None
     return name

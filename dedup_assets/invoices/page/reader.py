@@ -111,7 +111,7 @@ def _read_part(
 ) -> Invoice:
     first, pages = part[0], [parsed.page for parsed in part]
     lines = [line for page in pages for line in page.lines]
-    parties = read_parties(pages, owner, file_title)
+    parties = read_parties(pages, owner, file_title, first.kind is not None)
     countries = (
         countries_in(parties.supplier_lines)
         or countries_in(line for line in lines if line not in parties.buyer_lines)

@@ -75,13 +75,22 @@ def find_amounts(page: PageLines) -> list[Amount]:
             # A caption beside a figure comes after any heading above it.
             if known is None or known.caption.bottom <= amount.line.middle:
                 captioned[amount.line, amount.figure] = amount
-    return [
+    amounts = [
         captioned.get((line, figure)) or Amount(Role.UNKNOWN, figure, line, line)
         for row in page.rows
         for line in row
         for figure in line.figures
         if (line, figure) in captioned or (line.is_priced(figure) and _is_money(line, figure))
     ]
+    # Where money has decimals, a bare whole number is something else, as in `Net 14` and `Visa 4242`.
+    if sum(bool(each.figure.decimal_mark) for each in amounts) > 1:
+        return [each for each in amounts if each.role in SUMS or not _is_bare(each)]
+    return amounts
+
+
+def _is_bare(amount: Amount) -> bool:
+    digits = amount.figure.digits
+    return digits.isdigit() and digits != "0" and not amount.line.is_priced(amount.figure) and bool(amount.line.words)
 
 
 def role_of(words: Sequence[Word], colon: bool = False) -> Role | None:
@@ -120,7 +129,9 @@ def _adjustment(terms: frozenset[Term]) -> Role | None:
         return Role.CHARGE
     if Term.TENDER in terms:
         return Role.TENDER
-    return Role.PAID if Term.PAID in terms and Term.DUE not in terms else None
+    # `VAT paid` is the tax and `Total paid with VAT` the total, but `Deposit with VAT` is a payment.
+    of_tax = Term.TAX in terms and (Term.TOTAL in terms or terms.isdisjoint({Term.WITH, Term.WITHOUT}))
+    return Role.PAID if Term.PAID in terms and Term.DUE not in terms and not of_tax else None
 
 
 def _sum(terms: frozenset[Term], words: int) -> Role | None:
@@ -168,6 +179,7 @@ def _captioned_by(page: PageLines, line: TextLine) -> Iterator[Amount]:
     if not (role := role_of(words, colon=True)):
         return
     run += [(cell, figure) for cell in _beside(page, line) for figure in cell.figures if _is_money(cell, figure)]
+    run = run or [(cell, cell.figures[0]) for cell in page.right_of(line)[:1] if _opens_with_price(cell)]
     if run:
         yield from _of_run(page, line, words, run)
     elif not start and role_of(words) and (under := _under(page, line)):
@@ -251,6 +263,12 @@ def _beside(page: PageLines, line: TextLine) -> list[TextLine]:
         elif _has_words(other) and not (other.text[0].isdigit() and len(other.text) < 12):
             break
     return cells
+
+
+def _opens_with_price(cell: TextLine) -> bool:
+    """Whether it is an amount and a remark on it, as in `£44.45 (includes £7.41 VAT)`."""
+    first = cell.figures[0] if cell.figures else None
+    return first is not None and cell.is_priced(first) and not _says_something(cell, _words_in(cell, 0, first.start))
 
 
 def _has_words(line: TextLine) -> bool:

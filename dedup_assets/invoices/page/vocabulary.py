@@ -28,10 +28,12 @@ class Term(Enum):
     # Documents, their numbers and their dates
     INVOICE = """inv invoiced invoicing billed bills rech re rg rechn fact fac fatt fra facturé facturée facturer
         facturation facturado facturar facturación fatturare fatturato fatturazione faturação faturar gefactureerd
-        laskun laskutus faktury fakturu faktúry facturii daňového_dokladu számlaszám счета рахунку 請求"""
+        laskun laskutus faktury fakturu faktúry facturii daňového_dokladu számlaszám счета рахунку nf_e nfs_e
+        請求"""
     """Short and inflected forms, which are no titles. Every title of a payable document has this term too."""
     DOCUMENT = """document billing doc beleg dokument dokumentu documento bon ticket transaction trans tran txn trx slip
-        nota pièce folio doklad dokladu comprobante comp serial serie check chk"""
+        nota pièce folio doklad dokladu comprobante comp serial serie seria
+        check chk"""
     NUMBER = """number no n nr nro num nbr nb id nummer numéro numer číslo szám sorszám numărul număr broj številka
         numeris folio nomor nombor số αριθμός номер 番号 号码 编号 번호"""
     REFERENCE = "ref reference referenz referencia referentie kenmerk riferimento variabilní_symbol"
@@ -40,7 +42,7 @@ class Term(Enum):
     ISSUE = """issue issued issuing issuance created creation tax_point tax_date ausstellung ausgestellt erstellt
         erstellung émission émise émis établissement établie établi emisión emitida emitido expedición creación uitgifte
         emissione emessa emissão wystawienia vystavení vystavenia vyhotovenia kiállítás kelte kelt emiterii izdavanja
-        izdaje utstedt udstedt 発行日 請求日 开票日期"""
+        izdaje vydání vydania izdanja düzenleme utstedt udstedt 発行日 請求日 开票日期"""
     SUPPLY = """delivery delivered deliver delv supply service services sale sold purchase ship shipped shipping liefer
         lieferung leistung kauf verkauft livraison livré vente vendu prestation entrega envío enviar operación vendido
         lever levering aflever bezorg verkocht consegna spedizione venduto sprzedaży dostawy wykonania plnění duzp
@@ -78,15 +80,20 @@ class Term(Enum):
         prestataire expéditeur proveedor emisor vendedor leverancier verkoper afzender fornitore cedente prestatore
         mittente venditore emittente fornecedor emitente prestador prestador_de_serviços sprzedawca sprzedający wystawca
         säljare leverantör avsändare selger sælger leverandør myyjä laskuttaja dodavatel furnizor eladó szállító satıcı
-        prodavatelj pardavėjas поставщик исполнитель постачальник"""
-    BUYER = """customer cust client buyer recipient receiver purchaser payer_name debtor guest tenant billing_address
+        prodavatelj pardavėjas поставщик исполнитель постачальник prodejce prodávající predávajúci dodávateľ
+        prodavac prodajalec izdajatelj dobavljač vânzător müüja pārdevējs penjual продавец продавець доставчик πωλητής
+        εκδότης"""
+    BUYER = """customer cust client buyer recipient receiver purchaser payer_name debtor guest tenant renter
+        billing_address
         invoice_address received_from kunde kunden käufer empfänger rechnungsempfänger rechnungsadresse
         rechnungsanschrift auftraggeber leistungsempfänger adresse_de_facturation destinataire acheteur adressé_à
         cliente receptor destinatario dirección_de_facturación comprador klant factuuradres debiteur debiteuren afnemer
         ontvanger spett_le spettabile cessionario committente indirizzo_di_fatturazione adquirente exmos_senhores
         señores tomador tomador_de_serviços nabywca odbiorca kupujący klienta kund köpare fakturaadress kjøper køber
         asiakas ostaja maksaja maksajan odběratel odberateľ vevő cumpărător alıcı kupac pirkėjas покупатель заказчик
-        покупець payable_by zahlbar_durch payable_par pagabile_da billing_details billing_information billing_info"""
+        покупець kupující kupujúci zákazník kupec naročnik ostja pircējs pembeli müşteri megrendelő клиент плательщик
+        получатель получател πελάτης payable_by zahlbar_durch payable_par pagabile_da
+        billing_details billing_information billing_info"""
     CONSIGNEE = "consignee attn attention warenempfänger z_hd t_a_v destinazione luogo_di_consegna leveransadress"
     PAYEE = """payee account_name account_holder holder beneficiary in_favour_of kontoinhaber kontoinhaberin inhaber
         zahlungsempfänger begünstigter zahlbar_an titulaire titulaire_du_compte bénéficiaire à_l'ordre_de payable_à
@@ -96,7 +103,7 @@ class Term(Enum):
     NAME = """name company organisation organization firma unternehmen nom société entreprise raison_sociale nombre
         razón_social empresa naam bedrijf nome ragione_sociale denominazione azienda nazwa namn navn razão_social"""
     ADDRESS = "address addr adresse anschrift dirección domicilio adres indirizzo morada endereço adress osoite adresa"
-    SALUTATION = "mr mrs ms miss herr herrn frau monsieur madame mme sr sra dhr mevr sig egr gentile"
+    SALUTATION = "mr mrs ms miss messrs herr herrn frau monsieur madame mme sr sra dhr mevr sig egr gentile sayın"
     CONTACT = """tel telefon telefono téléphone telephone phone ph fon fax mobile mobil email mail web website contact
         kontakt ansprechpartner salesperson puh telefoon"""
     TAX_ID = """ust_id ust_idnr uid steuernummer steuer_nr st_nr tin ein abn gstin trn siret siren cif nif nit nipc rfc
@@ -117,7 +124,7 @@ class Term(Enum):
     # Amounts
     TOTAL = """total totals tot ttl sum summe gesamt insgesamt totaal totale totales totalt totalen razem suma summa
         ogółem łącznie yhteensä celkem celkom celková spolu összesen jumlah toplam ukupno skupaj kokku iš_viso i_alt
-        tổng tổng_cộng σύνολο итого всего всього разом 合計 合计 总计 合計金額 합계"""
+        tổng tổng_cộng σύνολο итого всего всього разом 合計 合计 总计 合計金額 합계 amount_charged amount_billed"""
     AMOUNT = """amount amounts amt value price prices cost costs charges kosten betrag beträge preis wert montant
         montante somme prix importe monto valor bedrag importo kwota należności wartość částka belopp beløp beløb tutar
         сумма"""
@@ -158,6 +165,9 @@ class Term(Enum):
         unità"""
     DESCRIPTION = """description beschreibung bezeichnung désignation descripción concepto omschrijving descrizione
         descrição opis popis kuvaus beskrivning beskrivelse"""
+    CLOSING = """sincerely faithfully regards yours grüßen grüssen gruß grüße cordialement salutations
+        atentamente saludos
+        groet groeten hoogachtend saluti cumprimentos hälsningar hilsen"""
     REMARK = """thank thanks welcome dear please danke dank willkommen geehrte merci bienvenue gracias bedankt grazie
         obrigado terms conditions summary note notes comments logo powered status overdue unpaid signature subject
         betreff objet betreft"""

@@ -34,6 +34,7 @@ WEIGHTS = Weights(
         "called_supply": 1,
         "by_number": 2,
         "only_date": 2,
+        "only_dateline": 1,
         "repeated": 0.5,
         "later_page": -3,
         "in_list": -5,
@@ -134,6 +135,8 @@ def issue_candidates(
     for each in dates:
         line, written = each.line, each.written
         clues = _caption_clues(each, title.value if title else None)
+        if title and "receipt" in title.clues and each.means(Term.PAID):
+            clues = frozenset({"dateline"})
         if number and _follows(page, number.value, each):
             clues = frozenset({"follows_number"}) | number.clues & {"of_an_invoice", "of_another_invoice"}
         is_number = number and number.line is line and number.value.start <= written.start < number.value.end
@@ -152,11 +155,14 @@ def issue_candidates(
             Candidate(written, line, clues - {"unknown_word", "unknown_words"} if "dateline" in clues else clues)
         )
     days = [each.value.readings for each in found if "in_period" not in each.clues]
+    confirmed = {each.value.readings for each in found if not each.clues.isdisjoint(WEIGHTS.confirming)}
     return [
         each._replace(
             clues=each.clues
             | clues_that_hold(
-                only_date=set(days) == {each.value.readings}, repeated=days.count(each.value.readings) > 1
+                only_date=set(days) == {each.value.readings},
+                only_dateline="dateline" in each.clues and len(confirmed) == 1 < len(set(days)),
+                repeated=days.count(each.value.readings) > 1,
             )
         )
         for each in found

@@ -36,7 +36,7 @@ def find_items(amounts: list[Amount]) -> list[Items]:
             ends = (end for end in range(len(above), max(len(above) - 3, 0), -1))
             tried = (column for end in ends for column in _columns(above[:end]))
             column = next((each for each in tried if abs(sum(item.signed for item in each)) == target.size), None)
-            if column and (len(column) > 1 or target.role is not Role.UNKNOWN):
+            if column and (len(column) > 1 or target.role is not Role.UNKNOWN or target is amounts[-1]):
                 found.append(Items(column, target))
     return found
 

@@ -90,10 +90,11 @@ def _spans(line: TextLine) -> Iterator[tuple[int, int]]:
     for before, word in zip([None, *line.words], line.words, strict=False):
         # A caption in capitals, as in `NO 17`, is no prefix, unless it follows a caption itself.
         announced = before and (before.means(Term.NUMBER) or ":" in line.text[before.end : word.start])
-        is_prefix = word.terms <= {Term.UNKNOWN, Term.FILLER, Term.INVOICE, Term.QUOTING}
-        apart = not re.match(r"[-/_]?\w", line.text[word.end : word.end + 2]) or line.text[word.end - 1] in "º#"
+        is_prefix = word.terms <= {Term.UNKNOWN, Term.FILLER, Term.INVOICE, Term.QUOTING, Term.TO}
+        end = word.end + line.text.startswith("º", word.end)
+        apart = not re.match(r"[-/_]?\w", line.text[end : end + 2]) or line.text[end - 1] in "º#"
         if apart and (word.means(Term.NUMBER) or not (is_prefix or announced)) and _opens_token(line, word.start):
-            text[word.start : word.end] = "\n" * (word.end - word.start)
+            text[word.start : end] = "\n" * (end - word.start)
     # A date or a price after a number ends it, but `FV 12/06/2026` is a number.
     for start in (*(day.start for day in line.dates), *(price.start for price in line.prices)):
         if re.search(r"\d\S*(?: [-/])? $", line.text[max(start - 12, 0) : start]):
@@ -141,10 +142,14 @@ def number_candidates(
             large=page.is_large(code.line) and "of_this_document" not in clues,
             in_list=_is_in_list(page, code, "of_this_document" in clues),
             words_follow=_words_follow(code) and not {"called_number", "of_this_document"} <= clues,
-            shaped_otherwise=_is_shaped_otherwise(code, clues),
+            shaped_otherwise=_is_shaped_otherwise(page, code, clues),
             faint=not code.line.confident(NUMBER_CONFIDENCE),
         )
         found.append(Candidate(code, code.line, clues))
+    # On a credit note with a number at its title, the invoice's number is that of the one it credits.
+    if any({"at_title", "called_number"} <= each.clues and each.clues.isdisjoint(NAMING_CLUES) for each in found):
+        quoted = {"of_an_invoice": "of_another_invoice"}
+        return [each._replace(clues=frozenset(quoted.get(clue, clue) for clue in each.clues)) for each in found]
     return found
 
 
@@ -179,7 +184,7 @@ def _caption_clues(code: Code, kind: InvoiceKind | None) -> frozenset[str]:
     numbered = caption.means(Term.NUMBER) or code.line.text[: code.start].rstrip().endswith("#")
     clues = caption.subject(kind)
     if numbered:
-        captions_more = last.means(Term.DUE, Term.TOTAL, Term.AMOUNT, Term.CURRENCY) or caption.terms >= {
+        captions_more: object = last.means(Term.DUE, Term.TOTAL, Term.AMOUNT, Term.CURRENCY) or caption.terms >= {
             Term.ISSUE,
             Term.DATE,
         }
@@ -229,17 +234,23 @@ def _words_follow(code: Code) -> bool:
     return following.means(Term.UNKNOWN, Term.COUNT) and ":" not in code.line.text[code.end :]
 
 
-def _is_shaped_otherwise(code: Code, clues: frozenset[str]) -> bool:
+def _has_called_date(page: PageLines) -> bool:
+    return any({Term.DATE, Term.ISSUE} <= {term for word in line.words for term in word.terms} for line in page.lines)
+
+
+def _is_shaped_otherwise(page: PageLines, code: Code, clues: frozenset[str]) -> bool:
     """Whether it looks like a date, a year, a phone number or part of an address, and no caption says otherwise."""
     line, beside = code.line, code.caption and code.caption.place is not Place.ABOVE
     if "called_number" in clues and "of_this_document" in clues:
         return False
     if any(day.start == code.start and day.end >= code.end for day in line.dates):
-        return not (beside and "called_number" in clues)
+        # After a title it is the date, unless another is called so.
+        return not (beside and ("called_number" in clues or ("of_this_document" in clues and _has_called_date(page))))
     if "called_number" in clues and beside and len(code.text) > 5:
         return False
     if line.text[code.start - 1 : code.start] == "(" and "called_number" not in clues:
         return True
     if "of_this_document" in clues and beside:
         return bool(re.fullmatch(r"(?:[A-Z]{3,} )?20\d\d", code.text)) and "unknown_word" in clues
-    return line.text.startswith("+") or "@" in line.text or (len(line.words) > 1 and is_address(line.folded))
+    worded = len(line.words) > 1 and any(word.means(Term.UNKNOWN) for word in line.words) and not line.dates
+    return line.text.startswith("+") or "@" in line.text or (worded and is_address(line.folded))

@@ -80,6 +80,13 @@ class Step(NamedTuple):
         return bool(roles & _SETTLING) or (taken_off and roles <= {Role.WITHHELD, Role.UNKNOWN})
 
     @property
+    def may_settle(self) -> bool:
+        """Whether it takes off something with an unknown caption, which may be a discount or a payment."""
+        change = self.result.size - self.base.size
+        known = sum(_SIGNS.get(term.role, 0) * term.size for term in self.terms)
+        return any(term.role is Role.UNKNOWN for term in self.terms) and change < known - _SLACK
+
+    @property
     def tax(self) -> Decimal:
         return sum((term.size for term in self.terms if term.role is Role.TAX), Decimal())
 
@@ -135,6 +142,8 @@ def _steps(sums: list[Amount], items: list[Items]) -> Iterator[Step]:
             outside = sums[max(start - 4, 0) : start] + sums[at + 1 : at + 5]
             terms = [each for each in between if each.role not in _BASES or each.role is Role.SOME_TOTAL]
             terms += [each for each in outside if each.role in (Role.TAX, Role.PAID, Role.CARRIED)]
+            if result.role is not Role.DUE:
+                terms = [each for each in terms if each.role is not Role.CARRIED or base.role is not Role.DUE]
             if result.role is Role.UNKNOWN:
                 terms = [each for each in between if each.role is Role.TAX]
             if found := _explain(result.size - base.size, terms):
@@ -195,7 +204,7 @@ def _clues(amount: Amount, sums: list[Amount], steps: list[Step], items: list[It
         largest=amount.role in _BASES and all(each.size <= size for each in sums if each.role in _BASES),
         added_to=any(_leads_on(step) for step in onward),
         after_payment=deducted and (amount.role is Role.DUE or any(step.base.role in SUMS for step in into)),
-        deduction_within=deducted,
+        deduction_within=deducted or (amount.role is Role.DUE and into and all(step.may_settle for step in into)),
         maybe_after_payment=amount.role is Role.DUE and payments and not (adds_up or deducted or of_items),
         larger_follows=larger and Role.CARRIED not in all_roles and not onward,
         # `Total includes VAT 3.19` reads like a gross total, but is a fraction of the plain one.
