@@ -80,6 +80,8 @@ def _headed(page: PageLines, party: Party, first: TextLine, start: int) -> Heade
         return None  # `From` and `To` also head the ends of a period.
     # A department or a person may come before the line with the legal form.
     firm = next((each for each in names[:2] if has_legal_form(each.text)), None)
+    if party is Party.SELLER and firm and firm is not names[0] and " " not in names[0].text:
+        firm = Name(f"{names[0].text} {firm.text}", names[0].line, names[0].start)  # The name is wrapped.
     return HeadedBlock(party, firm or next(iter(names), None), lines)
 
 

@@ -60,6 +60,8 @@ class Caption:
             return unknown | clues_that_hold(of_something_else=other)
         document = self.words[at]
         own = document.kind in (None, kind) or (kind is None and document.kind in PAYABLE)
+        if document.kind is InvoiceKind.CREDIT_NOTE and self.words[-1].means(Term.QUOTING):
+            return unknown | {"of_another_invoice"}
         if own and not self.is_quoting(at):
             vague = clues_that_hold(of_a_receipt=document.means(Term.RECEIPT), of_some_document=not document.kind)
             return unknown | vague | {"of_this_document"}

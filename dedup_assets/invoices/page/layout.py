@@ -12,6 +12,7 @@ from statistics import median
 from dedup_assets.invoices.amounts import Figure, find_figures
 from dedup_assets.invoices.currencies import IN_USE, find_currencies
 from dedup_assets.invoices.invoice import FieldOrigin, FieldSource
+from dedup_assets.invoices.page.vocabulary import Term
 from dedup_assets.invoices.page.words import Word, find_words
 from dedup_assets.records import Block, Kind, Structure
 from dedup_assets.text.dates import DateMatch, find_dates
@@ -26,6 +27,7 @@ _CZECH_NUMBER = re.compile(r"\b[čČ](?=\.)")
 MAX_LINE = 2000
 MAX_LINES = 20_000
 """A line counts once more for each 200 characters. Of a longer file only this much is read, and its total is unsure."""
+_MAX_CAPTION_LINES = 400
 _REACH = 80
 """How many lines around a line are searched for its neighbours, so that a huge table costs linear time."""
 _WATERMARK = 2.5
@@ -216,7 +218,30 @@ def lay_out(blocks: Iterable[Block]) -> Iterator[PageLines]:
     shown = (block for block in blocks if block.kind not in (Kind.DELETED, Kind.COMMENT))
     for _, on_page in groupby(shown, key=lambda block: block.page):
         if lines := _lines(on_page):
-            yield PageLines(lines)
+            yield _with_whole_captions(PageLines(lines))
+
+
+def _with_whole_captions(page: PageLines) -> PageLines:
+    """Joins each caption that a narrow cell has wrapped, and puts it level with its value."""
+    joined: dict[TextLine, TextLine | None] = {}
+    for upper in page.lines[:_MAX_CAPTION_LINES]:
+        lower = page.below(upper, gap=0.4) if _is_wording(upper) and upper not in joined else None
+        if not (lower and _is_wording(lower) and abs(upper.height - lower.height) < 0.2 * upper.height):
+            continue
+        unfinished = lower.text[0].islower() or upper.words[-1].means(Term.FILLER, Term.WITH, Term.WITHOUT)
+        between = replace(upper, top=upper.middle, bottom=lower.middle)
+        values = {value for line in (upper, between, lower) for value in page.right_of(line)[:1]} - {upper, lower}
+        if (unfinished or upper.folded in ("sub", "sub-")) and len(values) == 1 and (value := values.pop()).has_digits:
+            left, right = min(upper.left, lower.left), max(upper.right, lower.right)
+            text, bottom = f"{upper.text} {lower.text}", value.top + upper.height
+            joined[upper] = replace(upper, text=text, left=left, right=right, top=value.top, bottom=bottom)
+            joined[lower] = None
+    return PageLines([each for line in page.lines if (each := joined.get(line, line))]) if joined else page
+
+
+def _is_wording(line: TextLine) -> bool:
+    known = not line.has_digits and len(line.text) < 40 and not any(word.means(Term.UNKNOWN) for word in line.words)
+    return known and bool(line.words)
 
 
 def _lines(blocks: Iterable[Block]) -> list[TextLine]:

@@ -21,7 +21,9 @@ CONTACT = re.compile(
     r"steuernummer|tva|siret|siren|rcs|cif|nif|nit|kvk|btw|iva|gst|gstin|abn|nip|cvr|org|reg|hrb|hra|gln)\b"
 )
 _REGISTRATION = re.compile(r" ?\((?=[^)]*\d)[^)]*\)?$|^(?:©|\(c\)) ?(?:\d{4} )?")
-_FURTHER_FORMS = frozenset("slp sll scp sc sca sci sasp spol kb ky tmi ou uab sia ad eood ood sti eireli cv".split())
+_FURTHER_FORMS = frozenset(
+    "slp sll scp sc sca sci sasp spol kb ky tmi ou uab sia ad eood ood sti eireli eirl sac cv kk".split()
+)
 """They mark a name as a firm's where they end it."""
 _AMBIGUOUS_FORMS = frozenset({"as", "se", "sa", "co", "spa", "ab", "eg", "ev", "kg", "sl"})
 

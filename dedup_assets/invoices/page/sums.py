@@ -163,14 +163,14 @@ def _captioned_by(page: PageLines, line: TextLine) -> Iterator[Amount]:
     for figure in (each for each in line.figures if _is_money(line, each)):
         between = _words_in(line, start, figure.start)
         if run and _says_something(line, between):
-            yield from _of_run(page, line, words, run)
+            yield from _of_run(line, words, run)
             run = []
         words = words if run else between
         run.append((line, figure))
         start = figure.end
     rest = [] if run and _SUFFIX.match(line.folded, start) else _words_in(line, start, len(line.text))
     if run and _says_something(line, rest):
-        yield from _of_run(page, line, words, run)
+        yield from _of_run(line, words, run)
         run, words = [], rest if role_of(rest) else words
         if line.figures[-1].decimal_mark and not role_of(rest) and role_of(words) is not Role.TAX:
             return
@@ -181,14 +181,12 @@ def _captioned_by(page: PageLines, line: TextLine) -> Iterator[Amount]:
     run += [(cell, figure) for cell in _beside(page, line) for figure in cell.figures if _is_money(cell, figure)]
     run = run or [(cell, cell.figures[0]) for cell in page.right_of(line)[:1] if _opens_with_price(cell)]
     if run:
-        yield from _of_run(page, line, words, run)
+        yield from _of_run(line, words, run)
     elif not start and role_of(words) and (under := _under(page, line)):
         yield Amount(role, under.figures[-1], under, line)
 
 
-def _of_run(
-    page: PageLines, caption: TextLine, words: list[Word], run: list[tuple[TextLine, Figure]]
-) -> Iterator[Amount]:
+def _of_run(caption: TextLine, words: list[Word], run: list[tuple[TextLine, Figure]]) -> Iterator[Amount]:
     """Of several figures after a caption the last is meant, but for net, tax and gross, and two currencies."""
     cell, last = run[-1]
     suffix = _words_in(cell, last.end, len(cell.text)) if _SUFFIX.search(cell.folded, last.end) else []
@@ -205,8 +203,6 @@ def _of_run(
             return
         if role is Role.TOTAL and abs(last.value()) < max(sizes.values()):
             role = Role.SOME_TOTAL  # The foot of a table of tax rates ends with the tax.
-    if role is Role.TOTAL and (above := page.above(caption, gap=0.2)) and above.folded in ("sub", "sub-"):
-        role = Role.TOTAL if _beside(page, above) else Role.NET
     if role:
         yield Amount(role, last, cell, caption)
 

@@ -10,7 +10,8 @@ from dedup_assets.invoices import stamps
 
 _ADJECTIVES = """customer your our the first second third final last st nd rd th friendly urgent ihre erste zweite
     dritte letzte votre premier deuxieme dernier er ere e eme su tu primer segundo uw eerste tweede laatste vostra primo
-    secondo subject betreff betreft objet asunto oggetto sample example test oryginal"""
+    secondo subject betreff betreft objet asunto oggetto sample example test oryginal electronic electrónica eletrônica
+    elettronica électronique elektronische"""
 
 
 def _listed(words: list[str]) -> str:
@@ -80,7 +81,8 @@ class Term(Enum):
         prestataire expéditeur proveedor emisor vendedor leverancier verkoper afzender fornitore cedente prestatore
         mittente venditore emittente fornecedor emitente prestador prestador_de_serviços sprzedawca sprzedający wystawca
         säljare leverantör avsändare selger sælger leverandør myyjä laskuttaja dodavatel furnizor eladó szállító satıcı
-        prodavatelj pardavėjas поставщик исполнитель постачальник prodejce prodávající predávajúci dodávateľ
+        prodavatelj pardavėjas поставщик исполнитель постачальник prodejce poskytovatel
+        prodávající predávajúci dodávateľ
         prodavac prodajalec izdajatelj dobavljač vânzător müüja pārdevējs penjual продавец продавець доставчик πωλητής
         εκδότης"""
     BUYER = """customer cust client buyer recipient receiver purchaser payer_name debtor guest tenant renter

@@ -6,7 +6,7 @@ from itertools import takewhile
 from math import inf
 from typing import NamedTuple
 
-from dedup_assets.invoices.page.blocks import Name, block_from, is_return_address
+from dedup_assets.invoices.page.blocks import Name, block_from, headings, is_return_address
 from dedup_assets.invoices.page.layout import PageLines, TextLine
 from dedup_assets.invoices.page.names import CONTACT, SEPARATOR, has_legal_form, is_address, name_in
 from dedup_assets.invoices.page.scoring import Candidate, clues_that_hold
@@ -14,12 +14,13 @@ from dedup_assets.invoices.page.vocabulary import Term
 from dedup_assets.invoices.spelling import compact
 from dedup_assets.invoices.suppliers import LEGAL_FORMS, nearly_same, normalise_supplier, supplier_words
 
-FOOT_LINES = 30
+HEAD_LINES, FOOT_LINES = 60, 30
 _LETTERHEAD_POINTS = 125
 """Below this, an address without a heading is as likely the buyer's, placed for the envelope's window."""
 _DOMAIN = re.compile(r"(?:@|www\.|https?://)([\w.-]{3,60})|\b([\w-]{3,40})\.(?:com|net|org|io|co|de|fr|nl)\b")
+_PHONE = re.compile(r"\b(?:t|p|ph|tel\w*|phone|fon|fax)\b[.: ]+[+(\d]|\+\d\d")
 _NOT_IN_NAMES = [Term[name] for name in "REMARK CLOSING TITLE DESCRIPTION HANDLED NUMBER DATE PAID TOTAL".split()]
-_OF_EVERY_MENTION = frozenset({"within_block", "heads_block", "beside_title", "faint", "ordinary_words"})
+_OF_EVERY_MENTION = frozenset({"within_block", "heads_block", "over_a_name", "beside_title", "faint", "ordinary_words"})
 """One mention without such a clue clears the name."""
 _AGAINST = frozenset({"within_block", "heads_block", "ordinary_words", "bank", "addressed"})
 _LOCATING = frozenset({"address", "contact", "legal_form", "headed_seller", "signed"})
@@ -67,6 +68,8 @@ def mention(page: PageLines, name: Name, on_first_page: bool) -> Mention:
         registered=any(word.means(Term.TAX_ID, Term.REGISTER, Term.TAX) for word in details),
         within_block=above and not (legal or in_foot) and _continues(page, line, above),
         heads_block=not legal and _is_heading(page, name),
+        over_a_name=addressed and not (legal or on_address) and _name_below(page, line, gap=0.6),
+        phone=any(_PHONE.search(each.folded) for each in own),
         ordinary_words=not legal
         and any(word.means(*_NOT_IN_NAMES) and word.end - word.start > 2 for word in name.words),
         bank=is_bank(name),
@@ -94,15 +97,18 @@ def _continues(page: PageLines, line: TextLine, above: TextLine) -> bool:
 
 def _is_heading(page: PageLines, name: Name) -> bool:
     """Whether it is like `Seller` in an unknown language: one word over a name, smaller than it or one of a pair."""
-
-    def named_below(line: TextLine) -> TextLine | None:
-        below = page.below(line) if " " not in line.text and not line.has_digits else None
-        return below if below and name_in(below.text) else None
-
-    if not (below := named_below(name.line)):
+    line = name.line
+    if not (below := _name_below(page, line)):
         return False
-    twins = [each for each in page.row(name.line) if abs(each.height - name.line.height) < 1 and named_below(each)]
-    return len(twins) > 1 or below.height > 1.15 * name.line.height
+    alike = [each for each in page.lines[:HEAD_LINES] if each is not line and abs(each.height - line.height) < 1]
+    set_off = abs(below.height - line.height) >= 1
+    twins = (each for each in alike if each in page.row(line) or (set_off and any(headings(each))))
+    return below.height > 1.15 * line.height or any(_name_below(page, each) for each in twins)
+
+
+def _name_below(page: PageLines, word: TextLine, gap: float = 1.6) -> TextLine | None:
+    below = page.below(word, gap) if " " not in word.text and not word.has_digits else None
+    return below if below and name_in(below.text) else None
 
 
 def firms_of(
@@ -136,7 +142,8 @@ def firms_of(
         )
         clues |= clues_that_hold(
             bare=clues.isdisjoint({*_LOCATING, "logo", "payee"}),
-            initials=_is_initials(name.text) and clues.isdisjoint({"domain", "payee", "headed_seller"}),
+            may_be_no_name=(_is_initials(name.text) or "over_a_name" in clues)
+            and clues.isdisjoint({"domain", "payee", "headed_seller"}),
         )
         firms.append(Candidate(name.text, name.line, clues))
     return firms
@@ -151,7 +158,7 @@ def with_standing(
     if not parties:
         return firms
     level = [each for each in parties if _is_level(parties[0], each)]
-    first = max(level, key=lambda each: len(each.clues & _OF_THE_WRITER))
+    first = max(level, key=lambda each: len(each.clues & {*_OF_THE_WRITER, "address", "phone"} - {"domain"}))
     others = [each for each in parties if not _is_one_party(page, first, each)]
     located = [each for each in parties if not each.clues.isdisjoint(_LOCATING)] or parties
     left = located[0] if all(_is_one_party(page, located[0], each) for each in located) else None

@@ -12,6 +12,7 @@ from dedup_assets.invoices.page.blocks import (
 )
 from dedup_assets.invoices.page.fields.firms import (
     FOOT_LINES,
+    HEAD_LINES,
     Mention,
     firms_of,
     is_bank,
@@ -43,11 +44,8 @@ WEIGHTS = Weights(
         "in_window": -1,
         "in_foot": 0.5,
         "signed": 2.5,
-        "beside_title": 0,
-        "on_address": 0,
         "at_top": 1,
         "large": 1.5,
-        "logo": 0,
         "address": 1.5,
         "contact": 1,
         "registered": 1,
@@ -60,15 +58,16 @@ WEIGHTS = Weights(
         "ordinary_words": -4,
         "bank": -5,
         "addressed": -6,
+        # These count through the clues that follow from them.
+        **dict.fromkeys(("logo", "beside_title", "on_address", "over_a_name", "phone"), 0),
     },
-    doubting=("faint", "initials", "two_sellers"),
+    doubting=("faint", "may_be_no_name", "two_sellers"),
 )
 _BUYER_WEIGHTS = Weights(
     {"owner": 9, "headed_buyer": 6, "other_party": 5}, {"legal_form": 1, "addressed": 1}, ("faint",)
 )
 
 _HEADED = {Party.SELLER: "headed_seller", Party.PAYEE: "payee"}
-_HEAD_LINES = 60
 
 
 class Parties(NamedTuple):
@@ -89,7 +88,7 @@ def read_parties(
     sellers = {line for block in blocks if block.party is Party.SELLER for line in block.lines}
     addressed = [block for block in blocks if block.party not in _HEADED]
     buyer_lines = {line for block in addressed for line in block.lines} - sellers
-    found = _free_mentions(page, page.lines[:_HEAD_LINES] + page.lines[-FOOT_LINES:], buyer_lines, True)
+    found = _free_mentions(page, page.lines[:HEAD_LINES] + page.lines[-FOOT_LINES:], buyer_lines, True)
     found += _free_mentions(last, last.lines[-FOOT_LINES:], buyer_lines, False) if last is not page else []
     owned = [name for name, _ in found if _is_owner(name.text, owner) or _has_owners_address(page, name, owner)]
     owned += [block.name for block in blocks if block.name and _is_owner(block.name.text, owner)]

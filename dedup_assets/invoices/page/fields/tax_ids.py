@@ -28,7 +28,8 @@ def read_tax_ids(
 ) -> tuple[FieldValue[str] | None, FieldValue[str] | None]:
     """The supplier's and the buyer's. An id is that of the party in whose block it stands, or as captioned."""
     owned = {normalise_tax_id(each) for each in owner.tax_ids} if owner else set()
-    suppliers, buyers = [], []
+    suppliers: list[Candidate[str]] = []
+    buyers: list[Candidate[str]] = []
     for page in dict.fromkeys((pages[0], pages[-1])):
         below_amounts = max((line.top for line in page.lines if line.prices), default=0)
         for line, tax_id, caption in _printed(page):
