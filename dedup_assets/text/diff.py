@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from difflib import Match
 from enum import StrEnum
 from itertools import groupby, pairwise
+from operator import itemgetter
 
 from msgspec import Struct
 
 from dedup_assets.records import NormalisedText
 from dedup_assets.text.alignment import matches
-from dedup_assets.text.boilerplate import BoilerplateModel, body
+from dedup_assets.text.boilerplate import BoilerplateModel, body_spans
 
 MAX_CHARACTERS = 2_000_000
 """Of each text, about 600 pages. The rest is not compared, and `Diff.cut` says so."""
@@ -87,7 +88,7 @@ class Diff(Struct):
 
 class _DiffSide:
     def __init__(self, normalised: NormalisedText, model: BoilerplateModel) -> None:
-        kept = set(body(normalised, model).split("\n\n"))
+        kept, end = body_spans(normalised, model), -2
         self.words: list[str] = []
         self.spaces: list[str] = []
         """What stands before each word."""
@@ -99,7 +100,10 @@ class _DiffSide:
             self.spaces += pieces[:-1:2]
             self.words += pieces[1::2]
             self.starts.append(len(self.words))
-            self.own += bytes([paragraph in kept or len(normalised.text) > MAX_CHARACTERS]) * (len(pieces) // 2)
+            start, end = end + 2, end + 2 + len(paragraph)
+            after = bisect_right(kept, start, key=itemgetter(1))
+            in_body = after < len(kept) and kept[after][0] < end
+            self.own += bytes([in_body or len(normalised.text) > MAX_CHARACTERS]) * (len(pieces) // 2)
 
     def text(self, start: int, end: int) -> str:
         return "".join(map(str.__add__, self.spaces[start:end], self.words[start:end]))

@@ -51,7 +51,7 @@ def is_furniture(block: Block) -> bool:
 def _to_respell(block: Block) -> str:
     """Code is left out, since a hyphen at the end of its line breaks no word."""
     if block.kind is Kind.TABLE_ROW:
-        return _with_tabs(block.text)
+        return with_tabs(block.text)
     return "" if block.kind is Kind.CODE else block.text
 
 
@@ -119,7 +119,7 @@ def _single_spaced(text: str) -> str:
     return line if line.isprintable() else " ".join(line.split())
 
 
-def _with_tabs(row: str) -> str:
+def with_tabs(row: str) -> str:
     """Puts tabs between a row's lines, which are cells, so that a hyphen at the end of one breaks no word."""
     row = row.replace("\t", " ").replace("\n", "\t")
     return _LEADER.sub("\t", row) if ". . . . ." in row or "....." in row else row

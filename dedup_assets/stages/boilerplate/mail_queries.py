@@ -10,6 +10,7 @@ from sqlalchemy import Connection, delete, func, select
 from dedup_assets.formats.registry import READERS
 from dedup_assets.ids import digest
 from dedup_assets.records import NO_OWNER, DocumentState, MailHeaders, Span
+from dedup_assets.store.relations import StoredRelation
 from dedup_assets.store.schema.documents import documents, relations
 from dedup_assets.store.schema.intake import contents
 from dedup_assets.store.schema.mail import mail_keys, mails
@@ -72,9 +73,7 @@ _NAMING = select(mail_keys.c.document).where(mail_keys.c.key.in_(KEYS), ~mail_ke
 _rank = func.row_number().over(partition_by=mail_keys.c.key, order_by=mail_keys.c.document).label("rank")
 _having = select(*mail_keys.c["key", "document"], _rank).where(mail_keys.c.key.in_(KEYS), mail_keys.c.own).subquery()
 _HAVING = select(_having.c.key, _having.c.document).where(_having.c.rank <= MOST_WITH_ONE_KEY)
-_REPLIES = select(*relations.c["document", "other"]).where(
-    relations.c.document.in_(KEYS), relations.c.kind == REPLIES_TO
-)
+_REPLIES = select(relations).where(relations.c.document.in_(KEYS), relations.c.kind == REPLIES_TO)
 
 
 def key_of(owner: str, name: str) -> bytes:
@@ -132,10 +131,6 @@ def named_by(connection: Connection, ids: Collection[int]) -> dict[int, dict[byt
     return found
 
 
-def replies(connection: Connection, ids: Collection[int]) -> set[tuple[int, int]]:
-    """Returns each of these mails with each that it is known to reply to."""
-    return set(map(tuple, for_keys(connection, _REPLIES, ids)))
-
-
-def forget_replies(connection: Connection, ids: Collection[int]) -> None:
-    for_keys(connection, delete(relations).where(relations.c.document.in_(KEYS), relations.c.kind == REPLIES_TO), ids)
+def replies(connection: Connection, ids: Collection[int]) -> set[StoredRelation]:
+    """Returns what these mails are known to reply to."""
+    return set(map(StoredRelation._make, for_keys(connection, _REPLIES, ids)))

@@ -85,17 +85,17 @@ class _Linker:
             yield mail, found, [each.id for each in found if each.id in parents]
 
     def _link(self, ids: list[int]) -> None:
-        connection, reworded, replies = self._connection, [], set[tuple[int, int]]()
+        connection, reworded, replies = self._connection, [], set[StoredRelation]()
         for mail, others, parents in self._with_others(ids):
-            replies.update((mail.id, parent) for parent in parents)
+            replies.update(StoredRelation(mail.id, REPLIES_TO, parent) for parent in parents)
             if (omitted := self._omitted(mail, others)) != mail.omitted:
                 reworded.append((omitted, mail.id))
         bulk.update(connection, mails, ("omitted",), reworded)
         mark_for_regrouping(connection, [key for _, key in reworded])
         mark_dirty(connection, [key for _, key in reworded])
-        if replies != queries.replies(connection, ids):
-            queries.forget_replies(connection, ids)
-            relations.add(connection, [StoredRelation(mail, REPLIES_TO, parent) for mail, parent in replies])
+        known = queries.replies(connection, ids)
+        relations.remove(connection, known - replies)
+        relations.add(connection, replies - known)
 
     def _omitted(self, mail: MailDocument, others: list[MailDocument]) -> str | None:
         if mail.state != DocumentState.LIVE:

@@ -16,7 +16,9 @@ from dedup_assets.text.mail.wording import INTRODUCING_WORDS
 from dedup_assets.text.spelling import UNSPACED, normalise_spelling
 
 FEWEST_UNMARKED = 8
-"""In tokens. A shorter paragraph without quote marks may be an answer that the other mail happens to hold too."""
+"""In tokens. A shorter paragraph without `>` may be an answer that the other mail happens to hold too."""
+FEWEST_OUT_OF_TURN = 3
+"""In words. So short a paragraph is a quote only if it is whole lines of the other mail; a shorter one, the next."""
 OPENING = 20
 """So many tokens at the start of a mail find it again where no header names it."""
 
@@ -51,14 +53,14 @@ class QuotedMail:
         by_line = [tokens_of(line.text) for line in lines]
         spaced = list(map(_spaced, by_line))
         self._text = "".join(spaced) + " "
-        self._line_ends = set(accumulate(map(len, spaced)))
+        self.line_ends = set(accumulate(map(len, spaced), initial=0))
         self._pairs = set(pairwise(self._text.split()))
         self.header_words = frozenset(_WORD.findall(fold(header_fields)))
 
     def end_of_lines(self, tokens: list[str], start: int) -> int | None:
         """Returns where these tokens end, if they begin at `start` and end with a line."""
         end = start + len(run := _spaced(tokens))
-        return end if end in self._line_ends and self._text.startswith(run, start) else None
+        return end if end in self.line_ends and self._text.startswith(run, start) else None
 
     def end_of_run(self, tokens: list[str], start: int) -> int | None:
         """Returns where these tokens end, if they are anywhere. `start` is where they are expected."""
@@ -73,6 +75,8 @@ class _Paragraph(NamedTuple):
     positions: list[int]
     role: Role
     text: str
+    signed: bool
+    """It stands behind `>`. An indent says less, since writers indent their answers too."""
     follows_mark: bool
     """It comes straight after a marked line, as the end of one does that was wrapped on the way."""
 
@@ -134,7 +138,8 @@ def _paragraphs(lines: Sequence[Line]) -> Iterator[_Paragraph]:
         positions = list(run)
         before = lines[max(positions[0] - 1, 0)]
         text = "\n".join([lines[at].text for at in positions]).strip()
-        yield _Paragraph(positions, role, text, before.paragraph == paragraph and before.depth > 0)
+        signed = lines[positions[0]].raw.lstrip().startswith(">")
+        yield _Paragraph(positions, role, text, signed, before.paragraph == paragraph and before.depth > 0)
 
 
 def _sections(paragraphs: list[_Paragraph]) -> Iterator[range]:
@@ -151,8 +156,11 @@ def _held_paragraphs(paragraphs: list[_Paragraph], other: QuotedMail) -> Iterato
         if (each.role is Role.OWN and not each.follows_mark) or not (tokens := tokens_of(each.text)):
             continue
         end = other.end_of_lines(tokens, expected) or (other.end_of_lines(tokens, 0) if introduced else None)
-        if not end and (each.role is Role.MARKED or (each.role is not Role.OWN and len(tokens) >= FEWEST_UNMARKED)):
-            end = other.end_of_run(tokens, expected) or _end_of_snipped(each.text, other, expected)
+        if not end and each.role is not Role.OWN:
+            if (each.signed and each.role is Role.MARKED) or len(tokens) >= FEWEST_UNMARKED:
+                end = other.end_of_run(tokens, expected) or _end_of_snipped(each.text, other, expected)
+            elif sum(map(str.isalnum, tokens)) >= FEWEST_OUT_OF_TURN and (found := other.end_of_run(tokens, expected)):
+                end = found if {found - len(_spaced(tokens)), found} <= other.line_ends else None
         introduced = each.role is Role.INTRODUCTION
         if end:
             expected = end

@@ -79,7 +79,7 @@ def _signature_at(stretch: list[Line], start: int, name: set[str]) -> int:
     if not (delimited or closing or wording.THANKS.fullmatch(first.folded)):
         return 0
     rest = list(
-        takewhile(lambda line: not wording.POSTSCRIPT.match(line.folded), stretch[start + 1 :][: MOST_LINES + 1])
+        takewhile(lambda line: not wording.POSTSCRIPT.match(line.folded), stretch[start + 1 : start + MOST_LINES + 2])
     )
     if not rest:
         return 0

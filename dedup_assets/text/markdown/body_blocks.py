@@ -7,16 +7,20 @@ from operator import itemgetter
 
 from msgspec.structs import replace
 
-from dedup_assets.records import Block, NormalisedText, Structure
+from dedup_assets.records import Block, Kind, NormalisedText, Structure
 from dedup_assets.text.boilerplate import BoilerplateModel, body_spans
 from dedup_assets.text.flow import whole_blocks
 from dedup_assets.text.locating import LineLocator
-from dedup_assets.text.normalise import is_furniture
+from dedup_assets.text.normalise import is_furniture, with_tabs
 
 
 def body_blocks(structure: Structure, normalised: NormalisedText, model: BoilerplateModel) -> Iterator[Block]:
     """Yields the blocks without their furniture. One that loses lines from its middle comes in pieces."""
-    blocks = whole_blocks(structure.blocks)
+    # A row loses the dots that lead to a page number, as it does in the text.
+    blocks = [
+        replace(each, text=with_tabs(each.text).replace("\t", "\n")) if each.kind is Kind.TABLE_ROW else each
+        for each in whole_blocks(structure.blocks)
+    ]
     if not (model or normalised.furniture or normalised.omitted):
         yield from blocks
         return

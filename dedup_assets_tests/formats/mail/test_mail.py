@@ -5,9 +5,15 @@ from email.message import EmailMessage
 import compressed_rtf
 import pytest
 from asn1crypto import cms
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec import json
 from PIL import Image
 from tnefparse.mapi import IMESSAGE_SIG
 
+from dedup_assets.formats.mail.headers import headers_of
+from dedup_assets.formats.mail.mime import parse
+from dedup_assets.records import MailHeaders
 from dedup_assets_tests.formats.office_files import (
     compound_file,
     outlook_message,
@@ -190,6 +196,20 @@ def test_an_outlook_message_is_read_in_its_code_page(pages, codec, text):
 def test_ids_are_found_in_untidy_headers(headers, message_id, ancestors):
     found = structure_of(HEADERS + f"{headers}\n\nHello.".encode()).mail
     assert (found.message_id, found.ancestors) == (message_id, ancestors)
+
+
+HEADER_PIECES = [b"<", b">", b"a@b", b" ", b"\n ", b"\xff", b"\0", b"=?utf-16?b?ANg=?=", b"1 Jan 1 00:00 +2359", b","]
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.lists(st.sampled_from(HEADER_PIECES), max_size=6).map(b"".join), min_size=5, max_size=5))
+def test_any_headers_can_be_stored(values):
+    names = (b"Message-ID", b"References", b"In-Reply-To", b"Date", b"From")
+    stated = b"".join(b"%s: %s\n" % each for each in zip(names, values, strict=True))
+    found = headers_of(parse(stated + b"\nHello."))
+    assert json.decode(encoded := json.encode(found), type=MailHeaders) == found
+    assert b"u0000" not in encoded
+    assert found.message_id not in found.ancestors
 
 
 def test_files_are_taken_out_of_winmail_dat():

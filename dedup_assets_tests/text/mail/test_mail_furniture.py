@@ -89,8 +89,13 @@ def test_answers_between_the_lines_stay():
     assert body_of(text, mail(ORIGINAL)) == "Too much.\n\nFriday"
 
 
+def test_an_indented_answer_stays_although_the_other_mail_has_its_word():
+    text = f"<blockquote>{THIRD}</blockquote><ul><li>When<ul><li>Friday</ul></ul>"
+    assert body_of(text, mail(ORIGINAL), subtype="html") == "When\n\nFriday"
+
+
 def test_answers_in_an_unmarked_quote_stay_with_its_header_fields():
-    text = f"See below.\n\n{HEADER_FIELDS[0]}\n\n{FIRST}\n\n{SECOND} [No!]\n\nFriday"
+    text = f"See below.\n\n{HEADER_FIELDS[0]}\n\n{FIRST}\n\n{SECOND} [No!]\n\n{THIRD}\n\nFriday"
     kept = body_of(text, mail(ORIGINAL))
     assert kept.endswith(f"Subject: Lease\n\n{SECOND} [No!]\n\nFriday")
 
