@@ -1,6 +1,7 @@
 """Stored passages, their places in documents, and their outbox."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Integer, delete, select, text
@@ -47,8 +48,13 @@ def mark_due(connection: Connection, documents: Collection[int]) -> None:
 
 
 def replace(connection: Connection, cuts: Mapping[int, Sequence[Cut]]) -> None:
-    """Gives each of these documents its passages. Those that gain or lose a place become dirty."""
-    distinct = {cut.passage_id: cut for held in cuts.values() for cut in held}
+    """Gives each of these documents its passages. Those that gain or lose a place become dirty.
+
+    A passage keeps the text with which it first came.
+    """
+    distinct: dict[str, Cut] = {}
+    for cut in chain.from_iterable(cuts.values()):
+        distinct.setdefault(cut.passage_id, cut)
     known = for_keys(connection, _KNOWN, distinct)
     row_ids = {passage_id: key for passage_id, key, _ in known}
     new = [cut for cut in distinct.values() if cut.passage_id not in row_ids]

@@ -10,6 +10,7 @@ from dedup_assets.text.boilerplate import body
 from dedup_assets.text.normalise import normalise
 from dedup_assets.text.passages.cutting import cut
 from dedup_assets.text.passages.placing import placed_passages
+from dedup_assets.text.passages.typography import without_typography
 from dedup_assets_tests.makers import prose
 
 PIECES = ["A word. ", "word ", "\n\n", "\n", "\t", " " * 70, "。", "漢字" * 20, "e\u0301" * 30, "x" * 130, "3.14", "? "]
@@ -63,6 +64,27 @@ def test_a_text_without_ends_falls_into_step_again_after_an_edit():
     assert len(set(passages(text)) - set(passages("新" * 333 + text))) <= 4
 
 
+def test_rows_of_figures_fall_into_step_again_after_an_edit():
+    rows = [f"{n * 7919 % 10_007}\tpaid\t{n}" for n in range(2_000)]
+    assert len(set(passages("\n\n".join(rows))) - set(passages("\n\n".join(rows[7:])))) <= 3
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("2.1. The “key”\n\nIt’s here.", '2.1 The "key" It\'s here.', True),
+        ("使用 shell 命令", "使用shell命令", True),
+        ("A 5' pipe", 'A 5" pipe', False),
+        ("Take 1.5. Then rest.", "Take 1.5 Then rest.", False),
+        ("1 25", "12 5", False),
+        ("a\t\t1", "a\t1", False),
+        ("if a:\n  b\n  c", "if a:\n  b\nc", False),
+    ],
+)
+def test_only_typography_is_ignored(first, second, same):
+    assert (without_typography(first) == without_typography(second)) == same
+
+
 def test_new_figures_move_no_cut():
     lines = [f"{sentence} of {{}} pounds." for sentence in prose(4, 2_000).replace("\n\n", " ").split(". ")]
     first, second = (passages(" ".join(lines).replace("{}", figure)) for figure in ("1200", "3475"))
@@ -91,3 +113,12 @@ def test_a_passage_has_its_page_and_headings_and_never_ends_in_a_heading():
         assert text.removeprefix(f"Part {page}\n\n") in prose(page, 200)
         assert headings == ("Manual", f"Part {page}")
     assert sum(each.text.startswith("Part ") for each in placed) == 8 < len(placed)
+
+
+def test_a_paragraph_that_runs_over_pages_gives_each_passage_its_own():
+    pages = {number: prose(number, 300).replace("\n\n", "\n") for number in range(1, 6)}
+    blocks = [Block(Kind.PARAGRAPH, text, number, continues=number > 1) for number, text in pages.items()]
+    structure = Structure(media_type="application/pdf", blocks=blocks)
+    placed = placed_passages(normalise(structure).text, structure, 1_500)
+    assert all(each.text[:30] in pages[each.page].replace("\n", " ") for each in placed)
+    assert {each.page for each in placed} == set(pages)

@@ -22,9 +22,10 @@ from dedup_assets.store import blobs, passages
 from dedup_assets.store.passages import Cut
 from dedup_assets.store.sql.bulk import batched, batched_by_weight
 from dedup_assets.text.passages.placing import placed_passages
+from dedup_assets.text.passages.typography import without_typography
 
 VERSION = "1"
-"""Raise it when the same body is cut elsewhere. Indexes then have to embed whatever differs."""
+"""Raise it when the same body is cut elsewhere, or gives other ids. Indexes then have to embed whatever differs."""
 
 _DOCUMENTS_AT_ONCE = 2_000
 _CHARACTERS_AT_ONCE = 4_000_000
@@ -96,13 +97,16 @@ def _cut(connection: Connection, settings: Settings, rows: list[DueDocument]) ->
     cuts: dict[int, list[Cut]] = {row.id: [] for row in rows if not row.published}
     for row in stale:
         structure = blobs.unpack_structure(structures[row.content]) if row.content in structures else None
-        # Files without an owner may be anybody's, so they share no passage.
-        holder = row.owner or f"\0{row.document_id}"
         cuts[row.id] = [
-            Cut(ids.passage_id(holder, text), row.owner, text, page or None, msgspec.json.encode(headings).decode())
+            Cut(_passage_id(row, text), row.owner, text, page or None, msgspec.json.encode(headings).decode())
             for text, page, headings in placed_passages(bodies[row.id], structure, settings.passages.max_characters)
         ]
     return _Batch(rows, stamps, cuts)
+
+
+def _passage_id(row: DueDocument, text: str) -> str:
+    """Files without an owner may be anybody's, so they share no passage."""
+    return ids.passage_id(row.owner or f"\0{row.document_id}", without_typography(text))
 
 
 def _save(home: Home, batch: _Batch) -> int:

@@ -9,26 +9,33 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Container, Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from operator import sub
 from zlib import crc32
 
-SHORTEST_SHARE = 0.26
-"""Of the limit: the least distance between two cuts. Passages are half as long again on average."""
+from dedup_assets.text.passages.typography import CURLY_QUOTES
 
-_SENTENCE, _PARAGRAPH, _HEADING = (rank << 32 for rank in range(3))
+SHORTEST_SHARE = 0.21
+"""Of the limit: the least distance between two cuts. Passages are nearly twice as long on average."""
+_DISCOUNT = 20
+"""A sentence or row counts for so many characters less, down to half: it takes more fragments to say something."""
+
+_PARAGRAPH, _HEADING = 1 << 64, 2 << 64
+"""Ranks. A paragraph has its own only after a finished sentence: else it is likely the next item, row or line."""
+_STOPS = ".!?।؟。！？"
 _CLOSING = "\"')\\]”’»"
 _SENTENCE_END = re.compile(
     # No full stop after an initial, a list's number or a title ends a sentence, nor one before a small letter.
-    rf"[.!?।؟。！？](?:(?<=[。！？])[。！？」』）{_CLOSING}]*+ ?(?=\S)"
+    rf"[{_STOPS}](?:(?<=[。！？])[。！？」』）{_CLOSING}]*+ ?(?=\S)"
     rf"|(?<!\b\w\.)(?<!^\d\d\.)(?<!\b(?:Mr|Ms|Dr|St|No|vs|cf)\.)(?<!\b(?:Mrs|Fig)\.)[{_CLOSING}]*+ (?=[^a-zà-ÿа-я\s]))"
 )
 _WEAKER_ENDS = tuple(
     map(re.compile, (r"\n\n", _SENTENCE_END.pattern, r"[\n\t]+", r"[,;:] +|[、，；]", r"\s+", r"(?s)."))
 )
 """For what is still too long, the best first."""
-_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
-_HASHED = 24
-"""So many bytes of letters are hashed. Figures, case and punctuation change most, so they move no cut."""
+_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha()) + CURLY_QUOTES.encode()
+_OPENING, _LETTERS = 100, 20
+"""The characters after a start that are hashed, and the bytes of letters among them that come first."""
 
 
 def cut(text: str, limit: int, headings: Container[int] = ()) -> Iterator[tuple[int, int]]:
@@ -49,14 +56,17 @@ def cut(text: str, limit: int, headings: Container[int] = ()) -> Iterator[tuple[
 
 def _strongest_cuts(text: str, shortest: int, headings: Container[int]) -> list[int]:
     offsets, strengths = _starts(text, headings)
+    lengths = map(sub, [*offsets[1:], len(text)], offsets)
+    *distances, whole = accumulate((max(each - _DISCOUNT, each / 2) for each in lengths), initial=0)
     free = bytearray(len(offsets))
-    first, last = bisect_left(offsets, shortest), bisect_right(offsets, len(text) - shortest)
-    free[first:last] = b"\1" * (last - first)
+    candidates = range(bisect_left(distances, shortest), bisect_right(distances, whole - shortest))
+    free[candidates.start : candidates.stop] = b"\1" * len(candidates)
     cuts = []
-    for each in sorted(range(first, last), key=strengths.__getitem__, reverse=True):
+    for each in sorted(candidates, key=strengths.__getitem__, reverse=True):
         if free[each]:
-            cuts.append(at := offsets[each])
-            first, last = bisect_right(offsets, at - shortest), bisect_left(offsets, at + shortest)
+            cuts.append(offsets[each])
+            at = distances[each]
+            first, last = bisect_right(distances, at - shortest), bisect_left(distances, at + shortest)
             free[first:last] = bytes(last - first)
     return sorted(cuts)
 
@@ -64,23 +74,24 @@ def _strongest_cuts(text: str, shortest: int, headings: Container[int]) -> list[
 def _starts(text: str, headings: Container[int]) -> tuple[list[int], list[int]]:
     """Returns the offset and the strength of each start. A heading, a row and lines of code stay whole."""
     offsets, strengths = [], []
-    at, after_heading = 0, False
+    at, after_heading, after_sentence = 0, False, False
     for paragraph in text.split("\n\n"):
         is_heading = at in headings
         if not after_heading:
             offsets.append(at)
-            strengths.append((_HEADING if is_heading else _PARAGRAPH) + _hash(text, at))
+            strengths.append((_HEADING if is_heading else _PARAGRAPH if after_sentence else 0) + _hash(text, at))
         if not (is_heading or "\t" in paragraph or "\n" in paragraph):
             for found in _SENTENCE_END.finditer(paragraph):
                 offsets.append(start := at + found.end())
-                strengths.append(_SENTENCE + _hash(text, start))
-        at, after_heading = at + len(paragraph) + 2, is_heading
+                strengths.append(_hash(text, start))
+        at, after_heading, after_sentence = at + len(paragraph) + 2, is_heading, paragraph[-1:] in _STOPS
     return offsets, strengths
 
 
 def _hash(text: str, at: int) -> int:
-    letters = text[at : at + 2 * _HASHED].encode(errors="replace").translate(None, _NOT_LETTERS)
-    return crc32(letters[:_HASHED].lower())
+    """Figures, case and punctuation change most, so they only break ties, as between the rows of a log."""
+    opening = text[at : at + _OPENING].encode(errors="replace")
+    return crc32(opening.translate(None, _NOT_LETTERS)[:_LETTERS].lower()) << 32 | crc32(opening)
 
 
 def _forced_cut(text: str, start: int, end: int, shortest: int, limit: int) -> int:

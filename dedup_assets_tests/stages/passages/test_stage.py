@@ -75,6 +75,11 @@ def test_a_draft_and_its_final_share_passages_and_owners_do_not(harness, databas
     assert len(exported(harness, None, date(2026, 1, 2), date(2026, 1, 2))) == len(final)
 
 
+def test_two_typesettings_are_one_passage_with_the_first_text(harness):
+    deliver(harness, a="Say “when”.", b='Say "when".')
+    assert [(each.text, len(each.places)) for each in exported(harness).values()] == [("Say “when”.", 2)]
+
+
 def test_passages_carry_pages_into_every_format(harness):
     harness.put("long.pdf", pdf(prose(1, 1_500)))
     harness.run()
