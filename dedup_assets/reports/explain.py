@@ -73,8 +73,6 @@ def explain(home: Home, subject: str | Path | bytes, owner: str | None = None) -
         if exact or loose:
             preface = "" if exact else "No delivery has exactly that name; this is what holds those words. "
             return _explain_deliveries(home, connection, exact or loose, preface)
-        if not here and (rows := describe_shard(connection, places, owner)):
-            return Explanation(verdict=rows)
         feeds = covering_feeds(home, connection, name, owner) if "/" in name else []
     unknown = "No delivery or document has that id, link or name."
     return Explanation(verdict=f"{unknown} {why_unlisted(feeds)}" if feeds else unknown)
@@ -124,6 +122,8 @@ def _explain_file(home: Home, file: Path | bytes, owner: str | None) -> Explanat
         # One without bytes was skipped, has failed or is waiting.
         if these := [row.id for row in here if row.sha256 == sha256 or (row.sha256 is None and row is here[0])]:
             return _explain_deliveries(home, connection, these)
+        if not here and (rows := describe_shard(connection, places, owner)):
+            return Explanation(verdict=rows)
         feeds = covering_feeds(home, connection, places[0], owner) if places else []
         if purged := [feed for feed in feeds if feed.purged]:
             return Explanation(verdict=why_unlisted(purged))
