@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated, Any, get_args
+from typing import IO, TYPE_CHECKING, Annotated, Any, cast, get_args
 from urllib.parse import quote
 
 import typer
@@ -99,7 +99,7 @@ def export(
             tables.write(record, rows, file_format, sys.stdout.buffer)
             return
         if table == "markdown" and output.is_dir():
-            _write_markdown_files(chain.from_iterable(rows), output)
+            _write_markdown_files(chain.from_iterable(cast("Iterator[list[MarkdownRow]]", rows)), output)
             return
         with atomic_write(output) as file:
             written = tables.write(record, rows, file_format, file)
