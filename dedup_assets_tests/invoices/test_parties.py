@@ -85,3 +85,8 @@ def test_the_cheap_screen_passes_every_title(kind):
         for spelling in (title.capitalize(), title.upper()):
             page = structure(f"Alder Works\n\n{spelling} 1041\n\n14.08.2026\n\nShelving 300.00\n".encode())
             assert may_be_invoice(page), spelling
+
+
+def test_a_wrapped_number_is_read_whole():
+    page = "\n".join(ALDER) + FIELDS.replace("no: 1041", "no: AW-2026-\n1041")
+    assert read(page).number == "AW-2026-1041"

@@ -27,7 +27,8 @@ _CZECH_NUMBER = re.compile(r"\b[čČ](?=\.)")
 MAX_LINE = 2000
 MAX_LINES = 20_000
 """A line counts once more for each 200 characters. Of a longer file only this much is read, and its total is unsure."""
-_MAX_CAPTION_LINES = 400
+_CUT_CODE = re.compile(r"[A-Z\d][-/]$")
+_MAX_WRAPPED_LINES = 400
 _REACH = 80
 """How many lines around a line are searched for its neighbours, so that a huge table costs linear time."""
 _WATERMARK = 2.5
@@ -218,25 +219,37 @@ def lay_out(blocks: Iterable[Block]) -> Iterator[PageLines]:
     shown = (block for block in blocks if block.kind not in (Kind.DELETED, Kind.COMMENT))
     for _, on_page in groupby(shown, key=lambda block: block.page):
         if lines := _lines(on_page):
-            yield _with_whole_captions(PageLines(lines))
+            yield _unwrapped(PageLines(lines))
 
 
-def _with_whole_captions(page: PageLines) -> PageLines:
-    """Joins each caption that a narrow cell has wrapped, and puts it level with its value."""
+def _unwrapped(page: PageLines) -> PageLines:
+    """Joins the captions and numbers that a narrow cell has wrapped."""
     joined: dict[TextLine, TextLine | None] = {}
-    for upper in page.lines[:_MAX_CAPTION_LINES]:
-        lower = page.below(upper, gap=0.4) if _is_wording(upper) and upper not in joined else None
-        if not (lower and _is_wording(lower) and abs(upper.height - lower.height) < 0.2 * upper.height):
-            continue
-        unfinished = lower.text[0].islower() or upper.words[-1].means(Term.FILLER, Term.WITH, Term.WITHOUT)
-        between = replace(upper, top=upper.middle, bottom=lower.middle)
-        values = {value for line in (upper, between, lower) for value in page.right_of(line)[:1]} - {upper, lower}
-        if (unfinished or upper.folded in ("sub", "sub-")) and len(values) == 1 and (value := values.pop()).has_digits:
-            left, right = min(upper.left, lower.left), max(upper.right, lower.right)
-            text, bottom = f"{upper.text} {lower.text}", value.top + upper.height
-            joined[upper] = replace(upper, text=text, left=left, right=right, top=value.top, bottom=bottom)
-            joined[lower] = None
+    for upper in page.lines[:_MAX_WRAPPED_LINES]:
+        may_go_on = upper not in joined and (_is_wording(upper) or _CUT_CODE.search(upper.text))
+        lower = page.below(upper, gap=0.4) if may_go_on else None
+        same_type = lower and abs(upper.height - lower.height) < 0.2 * upper.height
+        if lower and same_type and (whole := _whole_code(upper, lower) or _whole_caption(page, upper, lower)):
+            joined[upper], joined[lower] = whole, None
     return PageLines([each for line in page.lines if (each := joined.get(line, line))]) if joined else page
+
+
+def _whole_code(upper: TextLine, lower: TextLine) -> TextLine | None:
+    goes_on = _CUT_CODE.search(upper.text) and lower.has_digits and " " not in lower.text and not lower.prices
+    return replace(upper, text=upper.text + lower.text) if goes_on else None
+
+
+def _whole_caption(page: PageLines, upper: TextLine, lower: TextLine) -> TextLine | None:
+    """The caption in one line, level with its value."""
+    if not (_is_wording(upper) and _is_wording(lower)):
+        return None
+    unfinished = upper.words[-1].means(Term.FILLER, Term.WITH, Term.WITHOUT) or upper.folded in ("sub", "sub-")
+    between = replace(upper, top=upper.middle, bottom=lower.middle)
+    values = {value for line in (upper, between, lower) for value in page.right_of(line)[:1]} - {upper, lower}
+    if not ((unfinished or lower.text[0].islower()) and len(values) == 1 and (value := values.pop()).has_digits):
+        return None
+    text, left, right = f"{upper.text} {lower.text}", min(upper.left, lower.left), max(upper.right, lower.right)
+    return replace(upper, text=text, left=left, right=right, top=value.top, bottom=value.top + upper.height)
 
 
 def _is_wording(line: TextLine) -> bool:

@@ -230,7 +230,9 @@ def _says_something(line: TextLine, words: list[Word]) -> bool:
 
 def _under(page: PageLines, heading: TextLine) -> TextLine | None:
     """The amount in the box that it heads, or the sum at the foot of its column. The first of several is an item."""
-    cell = page.below(heading, gap=2)
+    # A heading may be centred in its box, and the amount set to the right.
+    box = heading.left, min([each.left for each in page.right_of(heading)] + [heading.right + 4 * heading.height])
+    cell = page.below(heading, gap=2) or page.below(heading, gap=1, span=box)
     if (
         cell is None
         or not is_amount_cell(cell)

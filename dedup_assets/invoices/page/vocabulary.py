@@ -128,7 +128,8 @@ class Term(Enum):
         ogółem łącznie yhteensä celkem celkom celková spolu összesen jumlah toplam ukupno skupaj kokku iš_viso i_alt
         tổng tổng_cộng σύνολο итого всего всього разом 合計 合计 总计 合計金額 합계 amount_charged amount_billed"""
     AMOUNT = """amount amounts amt value price prices cost costs charges kosten betrag beträge preis wert montant
-        montante somme prix importe monto valor bedrag importo kwota należności wartość částka belopp beløp beløb tutar
+        montante somme prix importe monto valor bedrag importo kwota należności wartość částka
+        cena belopp beløp beløb tutar
         сумма"""
     GROSS = """grand final gross rounded end brutto ttc tvac général generale geral complessivo lordo bruto eind
         loppusumma verollinen végösszeg ivato genel"""

@@ -117,10 +117,11 @@ def _stated(pages: list[PageLines]) -> list[_Mention]:
 
 
 def _is_american(lines: list[TextLine]) -> bool:
-    """Whether dates, a phone number or a tax are written as in the United States."""
+    """Whether dates, a phone number, a tax or a legal form are written as in the United States."""
     dates = ((line, day) for line in lines for day in line.dates)
     if any(day.order is DateOrder.MONTH_FIRST or line.text[day.start].isalpha() for line, day in dates):
         return True
     return any(
-        re.search(r"sales tax|\(\d{3}\) ?\d{3}-\d{4}|\b\d{3}-\d{3}-\d{4}\b|routing", line.folded) for line in lines
+        re.search(r"sales tax|\bllc\b|\(\d{3}\) ?\d{3}-\d{4}|\b\d{3}-\d{3}-\d{4}\b|routing", line.folded)
+        for line in lines
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from math import inf
 from typing import NamedTuple
 
@@ -20,9 +20,11 @@ _LETTERHEAD_POINTS = 125
 _DOMAIN = re.compile(r"(?:@|www\.|https?://)([\w.-]{3,60})|\b([\w-]{3,40})\.(?:com|net|org|io|co|de|fr|nl)\b")
 _PHONE = re.compile(r"\b(?:t|p|ph|tel\w*|phone|fon|fax)\b[.: ]+[+(\d]|\+\d\d")
 _NOT_IN_NAMES = [Term[name] for name in "REMARK CLOSING TITLE DESCRIPTION HANDLED NUMBER DATE PAID TOTAL".split()]
-_OF_EVERY_MENTION = frozenset({"within_block", "heads_block", "over_a_name", "beside_title", "faint", "ordinary_words"})
+_OF_EVERY_MENTION = frozenset(
+    "within_block heads_block among_items over_a_name beside_title faint ordinary_words".split()
+)
 """One mention without such a clue clears the name."""
-_AGAINST = frozenset({"within_block", "heads_block", "ordinary_words", "bank", "addressed"})
+_AGAINST = frozenset({"within_block", "heads_block", "among_items", "ordinary_words", "bank", "addressed"})
 _LOCATING = frozenset({"address", "contact", "legal_form", "headed_seller", "signed"})
 _OF_THE_WRITER = frozenset("logo contact registered imprint in_foot signed payee domain return_address".split())
 
@@ -70,6 +72,7 @@ def mention(page: PageLines, name: Name, on_first_page: bool) -> Mention:
         heads_block=not legal and _is_heading(page, name),
         over_a_name=addressed and not (legal or on_address) and _name_below(page, line, gap=0.6),
         phone=any(_PHONE.search(each.folded) for each in own),
+        among_items=not (legal or contact or large) and _is_among_items(page, line),
         ordinary_words=not legal
         and any(word.means(*_NOT_IN_NAMES) and word.end - word.start > 2 for word in name.words),
         bank=is_bank(name),
@@ -77,6 +80,12 @@ def mention(page: PageLines, name: Name, on_first_page: bool) -> Mention:
         faint=not line.confident() or "\ufffd" in name.text,
     )
     return Mention(name, clues)
+
+
+def _is_among_items(page: PageLines, line: TextLine) -> bool:
+    """Whether rows with several prices stand both above and below it, or level with it."""
+    rows = [a for a, b in pairwise(page.price_tops) if b - a < line.height / 2]
+    return bool(rows) and rows[0] - line.height < line.top < rows[-1] + line.height
 
 
 def is_bank(name: Name) -> bool:

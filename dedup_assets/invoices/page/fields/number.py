@@ -37,6 +37,7 @@ WEIGHTS = Weights(
         "invoice_prefix": 3,
         "repeated": 0.5,
         "large": 1,
+        "of_the_order_too": -2,
         "later_page": -3,
         "in_list": -8,
         "words_follow": -3,
@@ -120,6 +121,8 @@ def number_candidates(
     page: PageLines, codes: list[Code], title: FieldValue[InvoiceKind] | None, file_title: str
 ) -> list[Candidate[Code]]:
     counts = Counter(code.text for code in codes)
+    orders = {code.text for code in codes if code.caption and code.caption.means(Term.ORDER)}
+    named_ones = {code.text for code in codes if code.caption and code.caption.means(Term.INVOICE)}
     found = []
     for code in codes:
         clues = _caption_clues(code, title.value if title else None)
@@ -138,6 +141,7 @@ def number_candidates(
             and _is_by_date(page, code),
             in_file_title=len(code.text) > 3 and code.text in re.split(r"[\s#]", file_title),
             invoice_prefix=prefixed and not named,
+            of_the_order_too=code.text in orders and len(named_ones) > 1,
             repeated=counts[code.text] > 1 and len(code.text) > 2,
             large=page.is_large(code.line) and "of_this_document" not in clues,
             in_list=_is_in_list(page, code, "of_this_document" in clues),

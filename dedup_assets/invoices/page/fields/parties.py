@@ -54,6 +54,7 @@ WEIGHTS = Weights(
         "in_file_title": 1,
         "within_block": -3,
         "heads_block": -4,
+        "among_items": -3,
         "may_be_title": -2,
         "ordinary_words": -4,
         "bank": -5,
