@@ -23,7 +23,7 @@ else:
 BLOCK_SIZE = 1 << 20
 COMPRESSED_ENDINGS = (".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz")
 
-_OPENERS: dict[bytes, Callable[[BufferedReader], Any]] = {
+_OPENERS: dict[bytes, Callable[..., Any]] = {
     rb"\x1f\x8b": gzip.open,
     # Large dumps are packed with `--long=31`, and `pzstd` begins with a frame that is to be skipped.
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": partial(
@@ -35,7 +35,7 @@ _OPENERS: dict[bytes, Callable[[BufferedReader], Any]] = {
 
 
 @contextmanager
-def open_stream(path: Path) -> Iterator[BufferedReader]:
+def open_stream(path: Path) -> Iterator["BufferedReader[Any]"]:
     """Opens a file, and unpacks it while it is read. Reading up to a cut or a fault raises DamagedTableError."""
     with BufferedReader(path.open("rb", 0), BLOCK_SIZE) as file:
         head = file.peek()[:10]

@@ -15,7 +15,7 @@ def describe_shard(connection: Connection, locations: Sequence[str], owner: str 
         within = deliveries.c.location >= f"{location}#", deliveries.c.location < f"{location}$"
         owned = () if owner is None else (deliveries.c.owner == owner,)
         statement = select(deliveries.c.outcome, func.count()).where(*within, *owned).group_by(deliveries.c.outcome)
-        if counts := sorted(connection.execute(statement).tuples()):
+        if counts := sorted(connection.execute(statement)):
             rows = pluralise(sum(count for _, count in counts), "row")
             outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in counts)
             return f"It was taken as a table, with {rows} delivered: {outcomes}. A row's id explains that row."
