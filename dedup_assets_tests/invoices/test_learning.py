@@ -114,6 +114,12 @@ def test_a_page_with_nothing_of_its_issuer_teaches_nothing():
     assert sure_fields(reread(sheet(**NEXT | bare), lesson(sheet(**bare), **RIGHT))) == {}
 
 
+@pytest.mark.parametrize(("above", "learned"), [("", True), ("tern design", False)])
+def test_a_lone_address_is_the_issuers_only_without_a_name_above_it(above, learned):
+    text = f"{above}\n4 Wharf Lane\n\n\n^INVOICE\n\nInvoice no: 4711\nDate: 2 May 2026\n\nTotal     $5.00"
+    assert reread(sheet(text), lesson(sheet(text), supplier="Alder Works Ltd")).sure("supplier") == learned
+
+
 @pytest.mark.parametrize(
     ("change", "field"),
     [

@@ -90,7 +90,8 @@ def bills_are_negative(entries: Iterable[Entry]) -> bool:
     bills = (each for each in entries if each.type in (EntryType.BILL, EntryType.PAYMENT, None))
     totals = [each.amounts["total"] for each in bills if "total" in each.amounts]
     # Credit notes are the fewer, or else the smaller.
-    return (sum(-1 if total < 0 else 1 for total in totals) or sum(totals, Decimal())) < 0
+    by_count, by_size = sum(-1 if total < 0 else 1 for total in totals), sum(totals, Decimal())
+    return (by_count or by_size) < 0
 
 
 def invoice_fields(entry: Entry, *, negative_bills: bool) -> dict[str, str]:

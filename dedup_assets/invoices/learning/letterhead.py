@@ -104,7 +104,7 @@ def _marks(sheet: Sheet, line: TextLine) -> Iterator[str]:
     if _PHONE.search(text) or any(word.means(*_OF_ISSUER) for word in words):
         yield from map(compact, _LONG_NUMBER.findall(text))
     is_captioned = any(word.means(*_OF_THIS_INVOICE) or word.kind for word in words)
-    if not is_captioned and line in sheet.form and _ADDRESS.search(text):
+    if not is_captioned and line in sheet.form and _is_address(line):
         yield compact(text)
 
 
@@ -117,7 +117,16 @@ def _buyer_lines(sheet: Sheet) -> set[TextLine]:
     named = next((line for line in lines if name and name in compact(line.text)), None)
     if named:
         return {named, *sheet.first.column(named, 6)}
-    return {line for line in lines if _ADDRESS.search(line.folded[:_MAX_LINE])}
+    # A buyer's address has a name above it. One that has none belongs to the logo.
+    buyers: set[TextLine] = set()
+    for line in filter(_is_address, lines):
+        if (over := sheet.first.above(line)) and (over in buyers or not _is_address(over)):
+            buyers.add(line)
+    return buyers
+
+
+def _is_address(line: TextLine) -> bool:
+    return bool(_ADDRESS.search(line.folded[:_MAX_LINE]))
 
 
 def _sorted(texts: Iterable[str]) -> _Texts:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
+from itertools import islice
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -18,6 +19,8 @@ from dedup_assets.invoices.suppliers import normalise_supplier
 
 _ORDER = ("supplier", "number", "issued_on", "currency", "total_minor", "kind")
 """The currency says how many decimals the total has."""
+_MOST_CORRECTIONS = 10
+"""Of one field in one issuer's layout, only the latest count."""
 _FROM_PAGE = FieldOrigin.PAGE, FieldOrigin.OCR
 _NOWHERE = FieldSource(FieldOrigin.LEARNED)
 
@@ -48,7 +51,8 @@ class _LessonReader:
 
     def read(self, field: str) -> None:
         """A person's word counts before the reader's, and that before an earlier invoice's."""
-        if taught := {key: each for key, each in self._fitting.items() if field in each.corrected}:
+        corrections = ((key, each) for key, each in self._fitting.items() if field in each.corrected)
+        if taught := dict(islice(corrections, _MOST_CORRECTIONS)):
             self._follow_people(field, taught)
         elif warning := [key for key, each in self._alike.items() if field in each.misread]:
             # The reader names the same supplier as on an invoice of this layout that it got wrong.

@@ -12,7 +12,7 @@ from dedup_assets.invoices.page.layout import PageLines, TextLine, lay_out, read
 from dedup_assets.records import Structure
 from dedup_assets.text.dates import MONTHS
 
-MAX_PAGES = 20
+_MAX_PAGES, _MAX_LINES = 20, 3_000
 _MAX_GAP = 3
 """So many rows without a price may part two rows of one table."""
 _TOKEN = re.compile(r"[^\s:#]+")
@@ -33,9 +33,10 @@ class Sheet:
         """None for a file that was not read whole, is very long, or is XML."""
         if structure.partial or readable_blocks(structure) < len(structure.blocks):
             return None
-        pages = list(islice(lay_out(shown_blocks(structure)), MAX_PAGES + 1))
+        pages = list(islice(lay_out(shown_blocks(structure)), _MAX_PAGES + 1))
         is_xml = structure.media_type.endswith("/xml")
-        return cls(pages, invoice) if 0 < len(pages) <= MAX_PAGES and not is_xml else None
+        is_long = len(pages) > _MAX_PAGES or sum(len(page.lines) for page in pages) > _MAX_LINES
+        return cls(pages, invoice) if pages and not (is_xml or is_long) else None
 
     def lines(self) -> Iterator[tuple[PageLines, TextLine]]:
         return ((page, line) for page in self.pages for line in page.lines)

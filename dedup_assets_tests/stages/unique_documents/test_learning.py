@@ -95,3 +95,13 @@ def test_an_earlier_invoice_settles_a_date_and_a_dollar_in_any_order(harness, ru
     second = harness.document("b")
     assert (second.held, second.invoice["issued_on"], second.invoice["currency"]) == ([], "2026-03-04", "USD")
     assert decisions.history(harness.home) == []
+
+
+def test_a_buyer_that_is_taken_for_the_supplier_does_not_tell_two_suppliers_apart(harness):
+    def under_a_picture(n):
+        return bill(n, "Tern Design Ltd\n4 Wharf Lane\nYork YO1 7HH").replace("Bill to:\nTern Design Ltd", "")
+
+    (first,) = deliver(harness, a=under_a_picture(1).replace(f"IBAN {ACCOUNT}", ""))
+    decisions.correct(harness.home, first, NAME, by="ann")
+    deliver(harness, b=under_a_picture(2).replace(f"IBAN {ACCOUNT}", ""))
+    assert suppliers(harness, "b") == [None]
