@@ -1,12 +1,13 @@
 """Stored passages, their places in documents, and their outbox."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Integer, delete, select, text
 
 from dedup_assets.records import Report
+from dedup_assets.store.outbox import Loadable
 from dedup_assets.store.schema.base import counters
 from dedup_assets.store.schema.passages import cuttings, passage_places, passages
 from dedup_assets.store.sql import bulk
@@ -41,10 +42,11 @@ def cutter(connection: Connection) -> int | None:
     return connection.scalar(select(counters.c.value).filter_by(name=CUT))
 
 
-def mark_due(connection: Connection, documents: Collection[int]) -> None:
+def mark_due(connection: Connection, documents: Iterable[Loadable]) -> None:
     """Has the next cutting look at these documents. The first one looks at all, so until then this stores nothing."""
     if cutter(connection) is not None:
-        bulk.insert(connection, cuttings, ("document", "due"), [(key, True) for key in documents], on_conflict="update")
+        rows = [(each.id, each.owner, True) for each in documents]
+        bulk.insert(connection, cuttings, ("document", "owner", "due"), rows, on_conflict="update")
 
 
 def replace(connection: Connection, cuts: Mapping[int, Sequence[Cut]]) -> None:

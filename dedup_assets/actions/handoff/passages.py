@@ -18,6 +18,7 @@ from dedup_assets.store.sql import bulk
 def owed_passages(home: Home, consumer: ConsumerSettings) -> Generator[Owed, None, None]:
     """Taking a change says that the one before is dealt with. The cursor is saved after each page, and on close."""
     cut_passages(home, consumer.owner)
+    consumer = _in_this_view(consumer)
     with home.ledger.write() as connection:
         cursor, new_version = offset_of(connection, consumer)
         if new_version:
@@ -42,10 +43,15 @@ def owed_passages(home: Home, consumer: ConsumerSettings) -> Generator[Owed, Non
 
 def count_owed_passages(connection: Connection, settings: Settings, consumer: ConsumerSettings) -> int:
     """Counts refused and unsent changes. Documents that have yet to be cut count as one."""
-    cursor, new_version = offset_of(connection, consumer)
+    cursor, new_version = offset_of(connection, _in_this_view(consumer))
     refused = connection.scalar(select(func.count()).where(passage_refusals.c.consumer == consumer.name)) or 0
     unsent = count_changes(connection, 0 if new_version else cursor, consumer.owner)
     return refused + unsent + has_work(connection, settings, consumer.owner)
+
+
+def _in_this_view(consumer: ConsumerSettings) -> ConsumerSettings:
+    """Marks the version, so that a consumer which had documents under this name does not go on from their cursor."""
+    return consumer.model_copy(update={"version": f"passages {consumer.version}"})
 
 
 def _refused(home: Home, consumer: ConsumerSettings) -> Iterator[Owed]:

@@ -131,7 +131,7 @@ def _load(connection: Connection, rows: Sequence[Loadable], settings: Settings, 
         )
     outbox.publish(connection, publications)
     parts.mark_stale(connection, stale)
-    passages.mark_due(connection, batch)
+    passages.mark_due(connection, rows)
     return Report(change.kind.value for each in publications for change in each.changes)
 
 

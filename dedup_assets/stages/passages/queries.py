@@ -36,7 +36,7 @@ _LOADED = (
     .join(contents, contents.c.id == documents.c.content)
     .where(documents.c.dirty.cast(Integer) == 0)
 )
-_DUE = _LOADED.add_columns(contents.c.length).where(text("due")).order_by(cuttings.c.document)
+_DUE = _LOADED.add_columns(contents.c.length).where(text("due"))
 _DOCUMENTS = _LOADED.add_columns(
     *documents.c["document_id", "owner", "content", "changes"],
     *contents.c["reader", "normaliser"],
@@ -48,14 +48,15 @@ _DOCUMENTS = _LOADED.add_columns(
 def mark_all_due(connection: Connection, cutter: int) -> None:
     """Begins with the first cutter, or with another."""
     connection.execute(delete(cuttings))
-    connection.execute(insert(cuttings).from_select(["document", "due"], select(documents.c.id, true())))
+    every = select(documents.c.id, documents.c.owner, true())
+    connection.execute(insert(cuttings).from_select(["document", "owner", "due"], every))
     bulk.insert(connection, counters, ("name", "value"), [(passages.CUT, cutter)], on_conflict="update")
 
 
 def due(connection: Connection, owner: str | None) -> dict[int, int]:
-    """Returns the length of each document that is due, by row id."""
-    statement = _DUE if owner is None else _DUE.where(documents.c.owner.concat("") == owner)
-    return dict(connection.execute(statement).all())
+    """Returns the length of each document that is due, in order of row id."""
+    statement = _DUE if owner is None else _DUE.where(cuttings.c.owner == owner)
+    return dict(sorted(map(tuple, connection.execute(statement))))
 
 
 def load(connection: Connection, keys: Collection[int]) -> list[DueDocument]:

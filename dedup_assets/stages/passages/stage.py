@@ -7,7 +7,6 @@ once every document is cut, so a passage that passes from one document to anothe
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import msgspec
 from sqlalchemy import Connection
 
 from dedup_assets import ids
@@ -17,18 +16,17 @@ from dedup_assets.settings import Settings
 from dedup_assets.stages.boilerplate.bodies import load_bodies
 from dedup_assets.stages.passages import queries
 from dedup_assets.stages.passages.queries import DueDocument
+from dedup_assets.stages.passages.tasks import CuttingTask, cut_documents
 from dedup_assets.stages.threads import write_behind
 from dedup_assets.store import blobs, passages
 from dedup_assets.store.passages import Cut
 from dedup_assets.store.sql.bulk import batched, batched_by_weight
-from dedup_assets.text.passages.placing import placed_passages
-from dedup_assets.text.passages.typography import without_typography
 
 VERSION = "1"
 """Raise it when the same body is cut elsewhere, or gives other ids. Indexes then have to embed whatever differs."""
 
 _DOCUMENTS_AT_ONCE = 2_000
-_CHARACTERS_AT_ONCE = 4_000_000
+_CHARACTERS_AT_ONCE = 12_000_000
 _CHANGES_AT_ONCE = 10_000
 
 
@@ -81,12 +79,17 @@ def _batches(home: Home, lengths: dict[int, int]) -> Iterator[_Batch]:
     done = 0
     for keys in batched_by_weight(lengths, lengths.__getitem__, _DOCUMENTS_AT_ONCE, _CHARACTERS_AT_ONCE):
         with home.ledger.read() as connection:
-            batch = _cut(connection, home.settings, queries.load(connection, keys))
-        yield batch
+            rows = queries.load(connection, keys)
+            stamps, tasks = _plan(connection, home.settings, rows)
+        ended: dict[int, list[Cut]] = {row.id: [] for row in rows if not row.published}
+        yield _Batch(rows, stamps, ended | cut_documents(home.workers, tasks))
         home.progress("passages", done := done + len(keys), len(lengths))
 
 
-def _cut(connection: Connection, settings: Settings, rows: list[DueDocument]) -> _Batch:
+def _plan(
+    connection: Connection, settings: Settings, rows: list[DueDocument]
+) -> tuple[dict[int, str | None], list[CuttingTask]]:
+    """Returns each document's stamp, and a task for each live one whose stamp has changed."""
     live = [row for row in rows if row.published]
     bodies = {key: body for key, (_, body) in load_bodies(connection, [row.id for row in live]).items()}
     stamps: dict[int, str | None] = dict.fromkeys(row.id for row in rows)
@@ -94,19 +97,11 @@ def _cut(connection: Connection, settings: Settings, rows: list[DueDocument]) ->
         stamps[row.id] = ids.digest(version(settings), f"{row.content} {row.reader} {row.normaliser}", bodies[row.id])
     stale = [row for row in live if stamps[row.id] != row.stamp]
     structures = blobs.load_packed(connection, blobs.structures, {row.content for row in stale})
-    cuts: dict[int, list[Cut]] = {row.id: [] for row in rows if not row.published}
-    for row in stale:
-        structure = blobs.unpack_structure(structures[row.content]) if row.content in structures else None
-        cuts[row.id] = [
-            Cut(_passage_id(row, text), row.owner, text, page or None, msgspec.json.encode(headings).decode())
-            for text, page, headings in placed_passages(bodies[row.id], structure, settings.passages.max_characters)
-        ]
-    return _Batch(rows, stamps, cuts)
-
-
-def _passage_id(row: DueDocument, text: str) -> str:
-    """Files without an owner may be anybody's, so they share no passage."""
-    return ids.passage_id(row.owner or f"\0{row.document_id}", without_typography(text))
+    limit = settings.passages.max_characters
+    return stamps, [
+        CuttingTask(row.id, row.document_id, row.owner, bodies[row.id], structures.get(row.content), limit)
+        for row in stale
+    ]
 
 
 def _save(home: Home, batch: _Batch) -> int:

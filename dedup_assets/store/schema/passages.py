@@ -8,11 +8,12 @@ cuttings = Table(
     "cuttings",
     metadata,
     row_id("document"),
+    required("owner", Text),
     # It has been loaded since it was last looked at.
     required("due", Boolean),
     # A digest of the body that was cut, and of the versions and settings that shaped its passages.
     Column("stamp", Text),
-    partial_index("cuttings_due", "document", where="due"),
+    partial_index("cuttings_due", "owner", where="due"),
 )
 
 passages = Table(

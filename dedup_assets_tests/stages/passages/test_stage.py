@@ -13,7 +13,7 @@ from dedup_assets.reports import passages as report
 from dedup_assets.reports import tables
 from dedup_assets.settings import ConsumerSettings, PassageSettings
 from dedup_assets.stages import pipeline
-from dedup_assets.stages.passages import stage
+from dedup_assets.stages.passages import stage, tasks
 from dedup_assets.store import passages as store
 from dedup_assets.store.schema import passages as schema
 from dedup_assets.store.views import Selection
@@ -89,6 +89,14 @@ def test_passages_carry_pages_into_every_format(harness):
     assert pages == sorted(pages) and set(pages) >= {1, 2, 3}
 
 
+def test_a_structure_that_breaks_costs_only_the_pages(harness, monkeypatch, caplog):
+    harness.put("a.pdf", pdf(prose(1, 40)))
+    harness.run()
+    monkeypatch.setattr("dedup_assets.text.passages.placing.normalise_with_blocks", None)
+    assert [(each.text, each.places[0].page) for each in exported(harness).values()] == [(prose(1, 40), None)]
+    assert harness.id("a.pdf") in caplog.text
+
+
 def test_nothing_is_stored_until_somebody_asks_and_nothing_is_cut_twice(harness):
     deliver(harness, a=prose(1), b=prose(2))
     with harness.home.ledger.read() as connection:
@@ -100,7 +108,7 @@ def test_nothing_is_stored_until_somebody_asks_and_nothing_is_cut_twice(harness)
     assert not stage.cut_passages(harness.home)
 
 
-def test_batches_and_pages_change_nothing(tmp_path, monkeypatch):
+def test_batches_workers_and_pages_change_nothing(tmp_path, monkeypatch):
     def changes(folder):
         harness = Harness(tmp_path / folder, workers=1)
         with harness.home:
@@ -109,7 +117,8 @@ def test_batches_and_pages_change_nothing(tmp_path, monkeypatch):
             return [each for page in report.passage_change_pages(harness.home) for each in page], exported(harness)
 
     whole = changes("whole")
-    monkeypatch.setattr(stage, "_DOCUMENTS_AT_ONCE", 1)
+    monkeypatch.setattr(tasks, "_WORTH_WORKERS", 0)
+    monkeypatch.setattr(stage, "_DOCUMENTS_AT_ONCE", 4)
     monkeypatch.setattr(stage, "_CHANGES_AT_ONCE", 2)
     monkeypatch.setattr(report, "PAGE_SIZE", 3)
     assert changes("split") == whole
@@ -185,6 +194,15 @@ def test_a_refused_passage_waits_and_others_go_on(harness, index):
     for sent in (1, 0):
         (outcome,) = hand_off(harness.home)
         assert (outcome.sent, outcome.waiting, "psg_" in outcome.problem) == (sent, 1, True)
+
+
+def test_a_consumer_that_turns_to_passages_gets_them_all(harness, index):
+    deliver(harness, a=prose(1), b=prose(2))
+    harness.reopen(consumers=[CONSUMER.model_copy(update={"view": "payables"})])
+    hand_off(harness.home)
+    harness.reopen(consumers=[CONSUMER])
+    hand_off(harness.home)
+    assert index.held == exported(harness)
 
 
 def test_a_new_version_or_limit_sends_what_it_must(harness, index):

@@ -47,6 +47,7 @@ def _keep_passages() -> None:
     op.create_table(
         "cuttings",
         sa.Column("document", ROW_ID, primary_key=True, autoincrement=False),
+        sa.Column("owner", TEXT, nullable=False),
         sa.Column("due", sa.Boolean, nullable=False),
         sa.Column("stamp", TEXT),
     )
@@ -80,7 +81,7 @@ def _keep_passages() -> None:
     op.create_index("passages_by_id", "passages", ["passage_id"], unique=True)
     op.create_index("passage_places_by_passage", "passage_places", ["passage"])
     for name, table, columns, where in (
-        ("cuttings_due", "cuttings", ["document"], "due"),
+        ("cuttings_due", "cuttings", ["owner"], "due"),
         ("passages_by_cursor", "passages", ["cursor"], "cursor IS NOT NULL"),
         ("passages_by_owner", "passages", ["owner", "cursor"], "cursor IS NOT NULL"),
         ("passages_by_moved", "passages", ["moved"], "moved IS NOT NULL"),
