@@ -105,6 +105,7 @@ def test_a_short_text_is_grouped_although_it_is_respelled_or_cut_short():
         for pair in (texts(text, copy), texts(copy, text)):
             assert 0.3 < group_in_memory(pair, GroupingSettings())[1].similarity < 0.65
             assert principals(pair, threshold=0.8) == {}
+        assert principals([GroupingInput("owner", text, invoice=True), *texts(copy)]) == {}
 
 
 def test_a_short_text_that_is_reworded_or_has_other_figures_is_not():

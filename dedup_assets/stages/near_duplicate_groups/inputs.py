@@ -55,6 +55,7 @@ def load_grouping_inputs(connection: Connection, documents: Sequence[DocumentToG
             f"{_stem(each.location)}\0{each.media_type}\0{each.title}",
             each.picture_hash,
             "ocr" in each.flags.split(),
+            each.content in invoices,
         )
         for each, (text, model) in zip(documents, texts, strict=True)
     ]
@@ -76,7 +77,7 @@ def unstored_input(
     source, invoice = source_id(owner, feed), read_invoice(structure) if structure.embedded_xml else None
     model = load_models(connection, [source]).get(source, {})
     compared = text_and_type(text, model, structure.media_type, invoice)
-    return GroupingInput(owner, *compared, "", structure.picture_hash, "ocr" in structure.flags)
+    return GroupingInput(owner, *compared, "", structure.picture_hash, "ocr" in structure.flags, bool(invoice))
 
 
 def text_and_type(

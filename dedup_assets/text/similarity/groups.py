@@ -17,8 +17,8 @@ from dedup_assets.text.similarity.thresholds import (
     threshold_between,
 )
 
-_COMPARED_BY_LETTER = 2
-"""That costs far more than shingles, so it is only for a newcomer's closest candidates, and only if none matches."""
+_CLOSEST = 2
+"""Letters cost far more than shingles, so a newcomer without a match compares them with only so many candidates."""
 
 
 class ShingledDocument(Struct, dict=True):
@@ -66,20 +66,25 @@ def near_duplicates(
                 matches.append((alike, other))
         elif alike >= threshold:
             matches.append((alike, other))
-        elif max(len(newcomer.subject.text), len(other.subject.text)) <= letters.LONGEST:
+        elif _compared_by_letter(newcomer.subject) and _compared_by_letter(other.subject):
             # Letters allow for a conversion by themselves.
             threshold = stricter_threshold(newcomer.subject, other.subject, grouping)
             if 1 - alike <= 2 * (1 - threshold) and alike > 0:
                 close.append((alike, threshold, other))
     if matches or not close:
         return matches
-    closest = sorted(close, key=lambda each: (-each[0], each[2].id))[:_COMPARED_BY_LETTER]
+    closest = sorted(close, key=lambda each: (-each[0], each[2].id))[:_CLOSEST]
     return [
         (alike, other)
         for alike, threshold, other in closest
         if letters.begins_alike(newcomer.letters, other.letters, threshold)
         and not letters.swaps_terms(newcomer.subject.text, other.subject.text, threshold)
     ]
+
+
+def _compared_by_letter(subject: GroupingInput) -> bool:
+    """Not an invoice: a supplier's next one differs in a few letters too."""
+    return len(subject.text) <= letters.LONGEST and not subject.invoice
 
 
 def _picture_distance(one: ShingledDocument, other: ShingledDocument) -> int | None:

@@ -14,6 +14,7 @@ class GroupingInput(Struct, array_like=True, gc=False):
     """Name stem, type and title. Documents that share them and a length are compared, whatever their bands."""
     picture_hash: int | None = None
     ocr: bool = False
+    invoice: bool = False
 
 
 def stricter_threshold(one: GroupingInput, other: GroupingInput, grouping: GroupingSettings) -> float:
