@@ -148,3 +148,19 @@ def test_a_store_without_lookup_needs_a_name_and_survives_a_crash(corpus):
     store.crashes = False
     assert sync(corpus, store, owner="default", name="x").added == len(store.ids) == len(corpus.table("passages"))
     assert sync(corpus, store, owner="default", name="x").added == 0
+
+
+def test_a_store_that_has_no_table_until_its_first_entry(corpus):
+    class Lazy(list):
+        def known(self, passage_ids):
+            if not self:
+                raise ValueError("no such collection")
+            return set(self) & set(passage_ids)
+
+        def add(self, passages):
+            self.extend(each.passage_id for each in passages)
+
+    corpus.add(DRAFT.encode())
+    for store in (Lazy(), Lazy()):
+        assert corpus.sync(store, owner="default", name="x").added == len(store)
+        assert sorted(store) == sorted(corpus.frame("passages").passage_id)

@@ -15,9 +15,14 @@ from dedup_assets.actions.handoff.planning import offset_of, save_offset
 from dedup_assets.actions.handoff.sending import consumer_lock
 from dedup_assets.errors import UsageError
 from dedup_assets.home import Home
-from dedup_assets.reports.passages import Passage, PassageChange, PassageChangeKind, passage_change_pages
+from dedup_assets.reports.passages import Passage, PassageChange, PassageChangeKind, find_passages, passage_change_pages
 from dedup_assets.settings import ConsumerSettings
+from dedup_assets.stages.passages.stage import cut_passages
 from dedup_assets.store.schema.passages import passages
+from dedup_assets.store.sql.bulk import batched
+
+_ASKED_AT_ONCE = 100
+"""Some stores silently answer for no more."""
 
 
 class PassageStore(Protocol):
@@ -40,14 +45,16 @@ def sync_store(home: Home, store: PassageStore, owner: str | None, name: str | N
     consumer = ConsumerSettings(name=f"store:{ids.digest(repr(name), repr(owner))}", kind="python", target="")
     result = SyncResult()
     with consumer_lock(home, consumer):
+        cut_passages(home, owner)
         with home.ledger.read() as connection:
             cursor, _ = offset_of(connection, consumer)
-            last = _last_added(connection, cursor, owner)
+            probe = _last_added(connection, cursor, owner)
+        held = _holds(home, store, probe, owner, result) if probe else True
+        if held is None and name is None:
+            raise UsageError("this store cannot say what it holds: give it a name, under which that is remembered")
         # A store that lacks the last passage it was given has been emptied, or put back from a backup.
-        if last and (held := store.known([last])) is not None and not held:
-            cursor = 0
-        for page in passage_change_pages(home, cursor, owner):
-            _apply(store, page, result, named=name is not None)
+        for page in passage_change_pages(home, 0 if held is False else cursor, owner):
+            _apply(store, page, result)
             if name is not None:
                 with home.ledger.write() as connection:
                     save_offset(connection, consumer, page[-1].cursor)
@@ -55,17 +62,29 @@ def sync_store(home: Home, store: PassageStore, owner: str | None, name: str | N
 
 
 def _last_added(connection: Connection, cursor: int, owner: str | None) -> str | None:
-    statement = select(passages.c.passage_id).where(passages.c.cursor <= cursor, passages.c.text.is_not(None))
-    statement = statement if owner is None else statement.filter_by(owner=owner)
-    return connection.scalar(statement.order_by(passages.c.cursor.desc()).limit(1))
+    """Returns the last live passage up to the cursor, or else the first after it."""
+    live = select(passages.c.passage_id).where(passages.c.text.is_not(None)).limit(1)
+    live = live if owner is None else live.filter_by(owner=owner)
+    last = connection.scalar(live.where(passages.c.cursor <= cursor).order_by(passages.c.cursor.desc()))
+    return last or connection.scalar(live.where(passages.c.cursor > cursor).order_by(passages.c.cursor))
 
 
-def _apply(store: PassageStore, page: list[PassageChange], result: SyncResult, *, named: bool) -> None:
+def _holds(home: Home, store: PassageStore, passage_id: str, owner: str | None, result: SyncResult) -> bool | None:
+    """Many stores make their table with the first entry, and fail until then. One that is down fails to add, too."""
+    try:
+        known = store.known([passage_id])
+    except Exception:
+        store.add(first := list(find_passages(home, [passage_id], owner).values()))
+        result.added += len(first)
+        return False
+    return None if known is None else passage_id in known
+
+
+def _apply(store: PassageStore, page: list[PassageChange], result: SyncResult) -> None:
     if not (changes := [each for each in page if each.kind != PassageChangeKind.PLACES_CHANGED]):
         return
-    known = store.known([each.passage_id for each in changes])
-    if known is None and not named:
-        raise UsageError("this store cannot say what it holds: give it a name, under which that is remembered")
+    answers = [store.known([each.passage_id for each in some]) for some in batched(changes, _ASKED_AT_ONCE)]
+    known = None if None in answers else {key for answer in answers for key in answer or ()}
     gone = [each.passage_id for each in changes if not each.text and (known is None or each.passage_id in known)]
     new = [
         Passage(each.passage_id, each.owner, each.text, each.places)
