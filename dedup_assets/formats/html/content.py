@@ -159,13 +159,22 @@ def _weight(block: Block, placement: Placement) -> float:
     return max(own - LABEL, own / 2 if block.kind in _STRUCTURED else 0)
 
 
+def repeats_title(heading: str, title: str) -> bool:
+    words = _words(heading)
+    return 2 * len(words & _words(title)) > len(words)
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text.casefold()))
+
+
 def _headline(layout: Layout, title: str) -> int | None:
     """The heading that shares the most words with the title. It is an `h1`, or has hardly any other words."""
-    words = set(_WORD.findall(title.casefold()))
+    words = _words(title)
     best, found = (0, -2), None
     for position, (block, placement) in enumerate(zip(layout.blocks, layout.placements, strict=True)):
         if placement.level:
-            own = set(_WORD.findall(block.text.casefold()))
+            own = _words(block.text)
             shared = len(own & words)
             if (shared > MOSTLY * len(own) or placement.level == 1) and (rank := (shared, -placement.level)) > best:
                 best, found = rank, position

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from dedup_assets.formats.base import Outline
-from dedup_assets.formats.html.content import LABEL, MOSTLY, Content
+from dedup_assets.formats.html.content import LABEL, MOSTLY, Content, repeats_title
 from dedup_assets.formats.html.hints import Hint
 from dedup_assets.formats.html.layout import Layout, Placement, Region
 from dedup_assets.records import Block, Kind
@@ -38,7 +38,7 @@ def mark_furniture(layout: Layout, title: str, *, is_article: bool) -> None:
     is_thread = any(content.hints[at] is Hint.COMMENTS for at in layout.path(content.core))
     stands_out = content.weights[content.region] >= SHORTEST_ARTICLE and content.share > MINOR
     is_article = is_article and stands_out and not is_thread
-    for position in _around_article(layout, content) if is_article else _Frame(layout, content).blocks():
+    for position in _around_article(layout, content, title) if is_article else _Frame(layout, content).blocks():
         layout.blocks[position].furniture = True
     outline = Outline()
     for position, (block, placement) in enumerate(zip(layout.blocks, layout.placements, strict=True)):
@@ -49,15 +49,17 @@ def mark_furniture(layout: Layout, title: str, *, is_article: bool) -> None:
         block.headings = outline.path
 
 
-def _around_article(layout: Layout, content: Content) -> set[int]:
-    """The positions of all blocks but the article's. Its headline is among them: that is the document's title."""
+def _around_article(layout: Layout, content: Content, title: str) -> set[int]:
+    """The positions of all blocks but the article's. Its headline is among them, if the title says the same."""
     blocks, placements, headline = layout.blocks, layout.placements, content.headline
     article, hints = layout.regions[content.region], _hints_within_article(layout, content)
     is_above_core = headline is not None and headline < layout.regions[content.core].start
     start = max(article.start, headline or 0) if is_above_core else article.start
-    hinted = {at: _hint_on(blocks[at], placements[at], hints) for at in range(start, article.end) if at != headline}
-    kept = [at for at, hint in hinted.items() if not hint]
-    with_asides = [at for at, hint in hinted.items() if hint <= Hint.ASIDE]
+    hinted = {at: _hint_on(blocks[at], placements[at], hints) for at in range(start, article.end)}
+    if headline is not None:
+        hinted[headline] = Hint.FRAME if repeats_title(blocks[headline].text, title) else Hint.NONE
+    kept = sorted(at for at, hint in hinted.items() if not hint)
+    with_asides = sorted(at for at, hint in hinted.items() if hint <= Hint.ASIDE)
     if _length(layout, kept) < MINOR * _length(layout, with_asides):  # It is a gallery, and its captions are its text.
         kept = with_asides
     links = {at for at in kept if placements[at].linked > MOSTLY and blocks[at].kind not in _DATA}
@@ -115,7 +117,8 @@ class _Frame:
         self._linked = [0, *accumulate(linked)]
 
     def blocks(self) -> Iterator[int]:
-        outside, inside = [], []
+        outside: list[Region] = []
+        inside: list[Region] = []
         above_core, done = set(self._layout.path(self._content.core)), 0
         for at, region in enumerate(self._layout.regions):
             if done <= region.start < region.end and at not in above_core and self._is_frame(region, at):

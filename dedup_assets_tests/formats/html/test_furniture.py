@@ -52,6 +52,12 @@ def test_an_article_keeps_only_itself_and_its_text_keeps_all(head):
     assert normalise(read(NEWS, head)).text == normalise(reader.read_markup(page(NEWS))).text
 
 
+def test_a_headline_that_the_title_does_not_give_stays():
+    assert body_of(NEWS.replace("Tides turn early", "Boats are stuck"), ARTICLE).startswith(
+        "Boats are stuck\n\n" + said(1)
+    )
+
+
 def test_headings_of_furniture_head_no_content():
     teaser = '<div class="related"><h2>Elsewhere</h2><a href="/z">Gulls</a></div>'
     content = f"<h1>Tides turn early</h1>{paragraphs(1)}{teaser}{paragraphs(2)}<h3>Times</h3>{paragraphs(3)}"
