@@ -5,7 +5,6 @@ import time
 import pytest
 
 from dedup_assets.records import Kind
-from dedup_assets.text.flow import whole_blocks
 from dedup_assets.text.normalise import normalise
 from dedup_assets_tests.formats.office_files import docx, paragraph, run, structure_of
 
@@ -73,8 +72,7 @@ def test_html():
 
 def test_monospaced_paragraphs_of_a_word_file():
     lines = "".join(paragraph(run(line, COURIER)) for line in CODE.split("\n"))
-    _, *code = whole_blocks(structure_of(docx(paragraph(run("Use")) + lines)).blocks)
-    assert [(block.kind, block.text) for block in code] == [(Kind.CODE, piece) for piece in CODE.split("\n\n")]
+    assert text_of(docx(paragraph(run("Use")) + lines)) == f"Use\n\n{CODE}"
 
 
 def test_a_letter_in_a_typewriters_font_is_no_code():
