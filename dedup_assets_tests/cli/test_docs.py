@@ -29,6 +29,7 @@ SECTIONS = {
     "`[fetching]`": settings.FetchSettings,
     "`[invoices]`": settings.InvoiceSettings,
     "`[[invoices.suppliers]]`": settings.Supplier,
+    "`[[invoices.companies]]`": settings.Company,
 }
 
 
