@@ -25,6 +25,7 @@ _MAX_PARTS = 3
 _LONG_HEAD = 20
 """Characters. Shorter words may well repeat by chance."""
 _HEIGHT_STEP = 8
+_SAMPLE = 200
 _NUMBER = re.compile(r"\d+")
 _MAX_NUMBERS = 8
 _ROMAN = {
@@ -49,7 +50,8 @@ class _Edge(NamedTuple):
 
 def running_heads(blocks: Sequence[Block], page_sizes: Sequence[tuple[int, int]]) -> dict[int, Kind]:
     """Returns the running heads and page numbers by position, each as a header or a footer."""
-    if len(page_sizes) < 2 or not (heights := [box[3] - box[1] for each in blocks[::3] for box in each.boxes]):
+    sample = blocks[:: len(blocks) // _SAMPLE + 1] if len(page_sizes) > 1 else ()
+    if not (heights := [box[3] - box[1] for each in sample for box in each.boxes]):
         return {}
     edges = list(_edges(blocks, page_sizes))
     large = LARGE * median(heights)
@@ -113,9 +115,11 @@ def _keys(block: Block, edge: _Edge, outermost: bool, page_height: int) -> Itera
         if alone and in_margin and len(part) >= _LONG_HEAD:
             yield edge.kind, part
         for number, rest in _numbers(part):
-            if in_margin or number <= edge.page:
-                # A number in a corner needs nothing else on its line to be alike, but its height.
-                yield edge.kind, number - edge.page, rest, None if alone and (rest or not beside) else height
+            if in_margin:
+                yield edge.kind, number - edge.page, rest, height
+            # Its height may change too, unless it is a bare number beside other text.
+            if alone and (rest or not beside) and (in_margin or number <= edge.page):
+                yield edge.kind, number - edge.page, rest
 
 
 def _numbers(text: str) -> Iterator[tuple[int, str]]:

@@ -1,4 +1,4 @@
-"""Listings: text in a monospaced font, in a document that is set in another."""
+"""Listings: text in a monospaced font, in a document that is set in another or is all code."""
 
 from collections import defaultdict
 from itertools import pairwise
@@ -11,12 +11,13 @@ _WIDEST_PITCH = 0.75
 """As a share of the size. Fonts for Chinese and Japanese are monospaced too, and wider."""
 _MAX_BLANK_LINES = 2
 _MAX_SPACES = 160
+_SAMPLE = 800
 _READ = (Kind.PARAGRAPH, Kind.TABLE_ROW)
 
 
 def with_code(fragments: list[Fragment], body: Style) -> list[Fragment]:
     """Makes one fragment of each listing on a page, with spaces for its indents and gaps, and its blank lines."""
-    if body.monospaced:
+    if body.monospaced and not _is_a_program(fragments):
         return fragments
     typed = [
         at
@@ -42,10 +43,18 @@ def with_code(fragments: list[Fragment], body: Style) -> list[Fragment]:
     return result + fragments[done:]
 
 
+def _is_a_program(fragments: list[Fragment]) -> bool:
+    """Tells printed source code from a typed letter, by how its lines end."""
+    lines = [line.rstrip() for each in fragments for line in each.text.split("\n")]
+    return 5 * sum(line.endswith((";", "{", "}", "):", "()")) for line in lines) >= len(lines)
+
+
 def _pitches(fragments: list[Fragment]) -> dict[Style, float]:
     """The width of a letter in each style."""
     widths: defaultdict[Style, list[float]] = defaultdict(list)
     for each in fragments:
+        if len(widths[each.style]) > _SAMPLE:
+            continue
         for line, box in zip(each.text.split("\n"), each.boxes, strict=True):
             # Boxes are cut to whole points.
             widths[each.style] += [(box[2] - box[0] + 0.5) / max(len(line), 1)] * (1 if len(line) < 10 else 4)

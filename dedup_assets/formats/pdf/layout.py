@@ -203,6 +203,8 @@ def _opens(lines: list[_Line], at: int, start: int, whole: Fragment) -> bool:
         larger, smaller = (style, above_style) if style.size > above_style.size else (above_style, style)
         if larger.size >= LARGER * smaller.size and (not full or (larger.bold and not smaller.bold)):
             return True
+        if style.bold and not above_style.bold and box[0] < above_box[0] - size and ends_sentence(above):
+            return True  # The next term of a list of definitions.
         if not full and (style.bold != above_style.bold or style.monospaced != above_style.monospaced):
             return width >= PROSE_WIDTH * style.size or not is_full(above_box, whole.right, text, style.size)
     if full or width < PROSE_WIDTH * style.size:

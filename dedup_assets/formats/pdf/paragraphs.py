@@ -146,6 +146,6 @@ def _goes_on(before: Fragment, after: Fragment) -> bool:
     if before.right - before.left < PROSE_WIDTH * size or ends_sentence(before.text):
         return False
     if after.text.lstrip()[:1].islower():
-        return is_full(last, before.right, after.text, 2 * size)
+        return True
     margin = max(before.right, before.left + after.right - after.left - 3 * size)
     return after.boxes[0][0] - after.left < size and is_full(last, margin, after.text, size)

@@ -162,6 +162,11 @@ def test_code_keeps_its_lines_indents_and_blank_lines():
     assert len(code.boxes) == 4
 
 
+def test_a_printed_program_is_code():
+    program = ["int main(void) {", "    return area(hull);", "}"]
+    assert Book().lines(program, CODE).body() == ["\n".join(program)]
+
+
 def test_a_typed_page_and_a_sentence_that_begins_with_code_are_prose():
     assert Book().lines(wrap(sentence(1), 70), CODE).body() == [sentence(1)]
     book = Book().text(0).lines(["make install prefix", "make check install"], CODE).text(1)
