@@ -159,6 +159,17 @@ def test_invoice_fields_reviews_and_corrections_go(harness, database_url):
     assert_sound(harness)
 
 
+def test_a_learned_sentence_goes(harness):
+    stock = f"All rights in this page are reserved by {SECRET} and its heirs for ever."
+    for n in range(12):
+        harness.put(f"{n}.txt", f"{prose(n, 100)}\n\nPrinted as number {n}. {stock}")
+    harness.put("other.txt", prose("other"))
+    harness.run()
+    assert "sources" in traces(harness.home)
+    purge(harness.home, [harness.id(f"{n}.txt") for n in range(12)])
+    assert traces(harness.home) == []
+
+
 def test_an_owner_goes_whole(harness, database_url):
     footer = f"\n\nAll rights in this page are reserved by {SECRET} and its heirs for ever."
     rows = [{"owner": "gone", "id": f"{SECRET}{n}", "text": prose(n) + footer} for n in range(40)]

@@ -12,7 +12,7 @@ from dedup_assets.stages.boilerplate.queries import content_and_source, load_mod
 from dedup_assets.stages.near_duplicate_groups import queries
 from dedup_assets.store.schema.similarity import placements, segments, sources
 from dedup_assets.store.sql.bulk import KEYS, batched, for_keys
-from dedup_assets.text.boilerplate import content_paragraphs
+from dedup_assets.text.boilerplate import content_paragraphs, sentences
 
 INDEX_FOLDER, SAMPLES_FOLDER = "bands", "samples"
 
@@ -33,14 +33,15 @@ def delete_index_files(cache: Path) -> None:
 
 
 def _erase_from_sources(connection: Connection, ids: Collection[int]) -> None:
-    """The documents' paragraphs leave their sources' models, and are learned again if enough others hold them."""
+    """The documents' words leave their sources' models, and are learned again if enough others hold them."""
     places = content_and_source(connection, ids).values()
     models = load_models(connection, {source for _, source in places})
     shrunk: dict[int, dict[str, int]] = {}
     for batch in batched([(content, source) for content, source in places if source and source in models], 200):
         for (_, source), (text, _) in zip(batch, load_texts_and_models(connection, batch), strict=True):
-            for paragraph in models[source].keys() & {*text.paragraphs(), *content_paragraphs(text)}:
-                del shrunk.setdefault(source, models[source])[paragraph]
+            paragraphs = {*text.paragraphs(), *content_paragraphs(text)}
+            for learned in models[source].keys() & paragraphs.union(*map(sentences, paragraphs)):
+                del shrunk.setdefault(source, models[source])[learned]
     save_models(connection, shrunk, learned=0)
     for_keys(connection, delete(placements).where(placements.c.document.in_(KEYS)), ids)
     # A source without documents goes too, since its name can be a host that only they had.
