@@ -1,51 +1,35 @@
 """The real server, started as the command starts it, under the system's Chromium."""
 
 import re
-import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from dedup_assets.actions import decisions
 from dedup_assets.review.paths import path_of
+from dedup_assets_tests.review.browser import PHONE, assert_accessible, press, watched_page
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 SERVE = """import sys
 from dedup_assets.review import serve
 from dedup_assets.settings import Settings
 serve(Settings(home=sys.argv[1], workers=2), "127.0.0.1", 0)"""
 
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
-expect.set_options(timeout=60_000)
-
 
 @pytest.fixture
-def page(office, monkeypatch):
-    """Anything on the console, such as a breach of the content policy, fails the test."""
-    complaints = []
+def page(browser, office, monkeypatch):
     command = [sys.executable, "-c", SERVE, str(office.home.settings.home)]
     if url := office.home.settings.database_url:
         monkeypatch.setenv("DEDUP_ASSETS_DATABASE_URL", url.get_secret_value())
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            address = re.search(r"http://[\d.]+:\d+", server.stderr.readline())[0]
-            page = playwright.chromium.launch(executable_path=CHROMIUM).new_page(base_url=address)
-            page.on("console", lambda message: "status of 400" in message.text or complaints.append(message.text))
-            page.on("pageerror", complaints.append)
-            page.on("request", lambda request: request.url.startswith(address) or complaints.append(request.url))
-            yield page
+            with watched_page(browser, re.search(r"http://[\d.]+:\d+", server.stderr.readline())[0]) as page:
+                yield page
         finally:
             server.send_signal(signal.SIGINT)
-        assert (server.communicate(timeout=60)[1], server.returncode, complaints) == ("", 0, [])
-
-
-def press(page, key):
-    """A key that leads to another page."""
-    with page.expect_navigation():
-        page.keyboard.press(key)
+        assert (server.communicate(timeout=60)[1], server.returncode) == ("", 0)
 
 
 def test_the_queue_is_worked_by_keyboard_alone(page, office):
@@ -79,8 +63,8 @@ def test_the_queue_is_worked_by_keyboard_alone(page, office):
     ]
 
 
-def test_a_file_is_dropped_and_every_page_fits_a_narrow_window(page, office):
-    page.set_viewport_size({"width": 380, "height": 700})
+def test_a_file_is_dropped_and_every_page_fits_a_narrow_window(browse, office):
+    page = browse(office.home, viewport=PHONE)
     page.goto("/search")
     files = page.evaluate_handle(
         "text => { const files = new DataTransfer(); files.items.add(new File([text], 'mine.txt')); return files }",
@@ -93,4 +77,4 @@ def test_a_file_is_dropped_and_every_page_fits_a_narrow_window(page, office):
     day, document = f"/days/{office.home.settings.today()}", path_of(office.id("LT-2041.pdf"))
     for address in ("/", "/reviews", "/reviews/at/0", "/groups", "/boilerplate", "/search?q=undated", day, document):
         page.goto(address)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 380, address
+        assert_accessible(page)
