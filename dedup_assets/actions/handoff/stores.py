@@ -44,40 +44,42 @@ def sync_store(home: Home, store: PassageStore, owner: str | None, name: str | N
     """Adds what the store lacks, and removes what has gone. Under a `name`, the next call goes on from here."""
     consumer = ConsumerSettings(name=f"store:{ids.digest(repr(name), repr(owner))}", kind="python", target="")
     result = SyncResult()
+
+    def go_on_from(cursor: int) -> int:
+        if name is not None:
+            with home.ledger.write() as connection:
+                save_offset(connection, consumer, cursor)
+        return cursor
+
     with consumer_lock(home, consumer):
         cut_passages(home, owner)
         with home.ledger.read() as connection:
             cursor, _ = offset_of(connection, consumer)
             probe = _last_added(connection, cursor, owner)
-        held = _holds(home, store, probe, owner, result) if probe else True
-        if held is None and name is None:
+        try:
+            known = store.known(probe) if probe else ()
+        except Exception:
+            # Many stores make their table with the first entry, and fail until then. One that is down fails again.
+            cursor, known = go_on_from(0), probe
+            store.add(list(find_passages(home, probe, owner).values()))
+            result.added += 1
+        if known is None and name is None:
             raise UsageError("this store cannot say what it holds: give it a name, under which that is remembered")
-        # A store that lacks the last passage it was given has been emptied, or put back from a backup.
-        for page in passage_change_pages(home, 0 if held is False else cursor, owner):
+        if probe and known is not None and not known:
+            # It has been emptied, or put back from a backup.
+            cursor = go_on_from(0)
+        for page in passage_change_pages(home, cursor, owner):
             _apply(store, page, result)
-            if name is not None:
-                with home.ledger.write() as connection:
-                    save_offset(connection, consumer, page[-1].cursor)
+            go_on_from(page[-1].cursor)
     return result
 
 
-def _last_added(connection: Connection, cursor: int, owner: str | None) -> str | None:
-    """Returns the last live passage up to the cursor, or else the first after it."""
+def _last_added(connection: Connection, cursor: int, owner: str | None) -> list[str]:
+    """Returns the last live passage up to the cursor, or else the first after it, if there is one."""
     live = select(passages.c.passage_id).where(passages.c.text.is_not(None)).limit(1)
     live = live if owner is None else live.filter_by(owner=owner)
-    last = connection.scalar(live.where(passages.c.cursor <= cursor).order_by(passages.c.cursor.desc()))
-    return last or connection.scalar(live.where(passages.c.cursor > cursor).order_by(passages.c.cursor))
-
-
-def _holds(home: Home, store: PassageStore, passage_id: str, owner: str | None, result: SyncResult) -> bool | None:
-    """Many stores make their table with the first entry, and fail until then. One that is down fails to add, too."""
-    try:
-        known = store.known([passage_id])
-    except Exception:
-        store.add(first := list(find_passages(home, [passage_id], owner).values()))
-        result.added += len(first)
-        return False
-    return None if known is None else passage_id in known
+    last = list(connection.scalars(live.where(passages.c.cursor <= cursor).order_by(passages.c.cursor.desc())))
+    return last or list(connection.scalars(live.where(passages.c.cursor > cursor).order_by(passages.c.cursor)))
 
 
 def _apply(store: PassageStore, page: list[PassageChange], result: SyncResult) -> None:
