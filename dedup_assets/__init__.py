@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from dedup_assets.defs.component import DedupComponent
     from dedup_assets.defs.project import build_definitions
     from dedup_assets.errors import DedupError
-    from dedup_assets.reports.passages import Passage
+    from dedup_assets.reports.queries.passages import Passage
     from dedup_assets.settings import Settings, load_settings
 
 __all__ = [
@@ -28,7 +28,7 @@ _MODULES = {
     "Corpus": "corpus",
     "DedupComponent": "defs.component",
     "DedupError": "errors",
-    "Passage": "reports.passages",
+    "Passage": "reports.queries.passages",
     "Settings": "settings",
     "Upload": "actions.adding",
     "Verdict": "actions.adding",

@@ -25,9 +25,9 @@ from dedup_assets.reports.explain import Explanation, explain, subject_named
 from dedup_assets.reports.explain_pair import explain_pair
 from dedup_assets.reports.lookup import lookup
 from dedup_assets.reports.originals import original_bytes
-from dedup_assets.reports.passages import Passage, PassageChange, find_passages, passage_change_pages
 from dedup_assets.reports.queries.markdown import markdown_rows
 from dedup_assets.reports.queries.neighbours import Neighbour, neighbours, similarity
+from dedup_assets.reports.queries.passages import Passage, PassageChange, find_passages, passage_change_pages
 from dedup_assets.reports.queries.relations import Relation, relations_by_document
 from dedup_assets.reports.run_summary import RunSummary
 from dedup_assets.reports.stats import Stats, stats

@@ -64,7 +64,7 @@ def export(
 ) -> None:
     """Write a table as JSON Lines, CSV or Parquet."""
     from dedup_assets.reports import tables
-    from dedup_assets.reports.passages import PassageChange, passage_change_pages
+    from dedup_assets.reports.queries.passages import PassageChange, passage_change_pages
 
     settings = invocation.settings()
     selection = parse_selection(settings, owner, day, first, last)

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar
 import msgspec
 
 from dedup_assets.corpus import Corpus
-from dedup_assets.reports.passages import Passage
+from dedup_assets.reports.queries.passages import Passage
 
 
 class _Described(Protocol):

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dedup_assets.actions.handoff.stores import SyncResult
 from dedup_assets.corpus import Corpus
 from dedup_assets.integrations.entries import all_passages, entry_id, entry_ids, full_metadata, lasting_metadata, placed
-from dedup_assets.reports.passages import Passage
+from dedup_assets.reports.queries.passages import Passage
 
 try:
     from langchain_core.document_loaders import BaseLoader

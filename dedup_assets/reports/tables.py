@@ -20,8 +20,8 @@ from dedup_assets.reports import entities
 from dedup_assets.reports.changes import Change, change_pages
 from dedup_assets.reports.choices import FileFormat, Keep, TableName
 from dedup_assets.reports.one_per_group import left_out
-from dedup_assets.reports.passages import Passage, passage_pages
 from dedup_assets.reports.queries.markdown import MarkdownRow, markdown_rows
+from dedup_assets.reports.queries.passages import Passage, passage_pages
 from dedup_assets.reports.queries.relations import Relation, relation_pages
 from dedup_assets.reports.spreadsheet import escape_formula
 from dedup_assets.reports.wording import pluralise

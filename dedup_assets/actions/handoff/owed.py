@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from dedup_assets.reports.changes import Change
-from dedup_assets.reports.passages import PassageChange
+from dedup_assets.reports.queries.passages import PassageChange
 
 
 class Owed(NamedTuple):

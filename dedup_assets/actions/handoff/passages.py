@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, func, select
 from dedup_assets.actions.handoff.owed import Owed
 from dedup_assets.actions.handoff.planning import BATCH, offset_of, save_offset
 from dedup_assets.home import Home
-from dedup_assets.reports.passages import ROWS, StoredPassage, as_changes, changed_after, count_changes
+from dedup_assets.reports.queries.passages import ROWS, StoredPassage, as_changes, changed_after, count_changes
 from dedup_assets.settings import ConsumerSettings, Settings
 from dedup_assets.stages.passages.stage import cut_passages, has_work
 from dedup_assets.store.schema.passages import passage_refusals, passages

@@ -15,7 +15,13 @@ from dedup_assets.actions.handoff.planning import offset_of, save_offset
 from dedup_assets.actions.handoff.sending import consumer_lock
 from dedup_assets.errors import UsageError
 from dedup_assets.home import Home
-from dedup_assets.reports.passages import Passage, PassageChange, PassageChangeKind, find_passages, passage_change_pages
+from dedup_assets.reports.queries.passages import (
+    Passage,
+    PassageChange,
+    PassageChangeKind,
+    find_passages,
+    passage_change_pages,
+)
 from dedup_assets.settings import ConsumerSettings
 from dedup_assets.stages.passages.stage import cut_passages
 from dedup_assets.store.schema.passages import passages

@@ -10,7 +10,7 @@ import msgspec
 from dedup_assets.errors import DedupError, UsageError
 from dedup_assets.feeds.credentials import secret_from_env
 from dedup_assets.reports.changes import Change
-from dedup_assets.reports.passages import PassageChange
+from dedup_assets.reports.queries.passages import PassageChange
 from dedup_assets.settings import ConsumerSettings
 
 _WAITS = (0, 0.2, 1.0)

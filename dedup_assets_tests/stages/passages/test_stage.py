@@ -9,8 +9,8 @@ from sqlalchemy import func, select
 from dedup_assets.actions import decisions, lifecycle
 from dedup_assets.actions.handoff import backlog, hand_off
 from dedup_assets.actions.purge import purge
-from dedup_assets.reports import passages as report
 from dedup_assets.reports import tables
+from dedup_assets.reports.queries import passages as report
 from dedup_assets.settings import ConsumerSettings, PassageSettings
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.passages import stage, tasks
