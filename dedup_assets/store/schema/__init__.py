@@ -2,10 +2,31 @@
 
 from sqlalchemy import Text
 
-from dedup_assets.store.schema import documents, intake, mail, monitoring, outbox, passages, reporting, similarity
+from dedup_assets.store.schema import (
+    documents,
+    intake,
+    mail,
+    monitoring,
+    outbox,
+    passages,
+    reporting,
+    search,
+    similarity,
+)
 from dedup_assets.store.schema.base import metadata
 
-__all__ = ["documents", "intake", "mail", "metadata", "monitoring", "outbox", "passages", "reporting", "similarity"]
+__all__ = [
+    "documents",
+    "intake",
+    "mail",
+    "metadata",
+    "monitoring",
+    "outbox",
+    "passages",
+    "reporting",
+    "search",
+    "similarity",
+]
 
 # Text sorts by its bytes, as on SQLite. That is faster too, and no upgrade of the server's locales can spoil an index.
 for _table in metadata.tables.values():

@@ -14,6 +14,7 @@ def upgrade() -> None:
     _sample_shingles()
     _keep_passages()
     _link_mails()
+    _index_words()
 
 
 def _sample_shingles() -> None:
@@ -88,3 +89,33 @@ def _keep_passages() -> None:
         ("passages_dirty", "passages", ["id"], "dirty"),
     ):
         op.create_index(name, table, columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
+
+
+def _index_words() -> None:
+    on_sqlite = (
+        "CREATE VIRTUAL TABLE {0}_fts USING fts5(owner_key, words, content={0}, content_rowid=id, columnsize=0, "
+        """prefix='2 3', tokenize="ascii tokenchars '_'")""",
+        "CREATE TRIGGER {0}_inserted AFTER INSERT ON {0} BEGIN "
+        "INSERT INTO {0}_fts (rowid, owner_key, words) VALUES (NEW.id, NEW.owner_key, NEW.words); END",
+        "CREATE TRIGGER {0}_deleted AFTER DELETE ON {0} BEGIN INSERT INTO {0}_fts ({0}_fts, rowid, owner_key, words) "
+        "VALUES ('delete', OLD.id, OLD.owner_key, OLD.words); END",
+    )
+    on_postgresql = (
+        "CREATE OR REPLACE FUNCTION search_terms(owner_key text, words text) RETURNS tsvector LANGUAGE sql IMMUTABLE "
+        "AS $$ SELECT array_to_tsvector(owner_key || CASE WHEN sum(octet_length(word)) >= 1000000 "
+        "THEN ARRAY['_many'] ELSE array_agg(word) END) "
+        "FROM (SELECT DISTINCT unnest(string_to_array(btrim(words), ' ')) AS word) AS found $$",
+        "ALTER TABLE {0} ADD terms tsvector GENERATED ALWAYS AS (search_terms(owner_key, words)) STORED",
+        "CREATE INDEX {0}_by_terms ON {0} USING gin (terms)",
+    )
+    for name in ("search_texts", "search_names"):
+        op.create_table(
+            name,
+            sa.Column("id", ROW_ID, primary_key=True, autoincrement=False),
+            sa.Column("owner_key", TEXT, nullable=False),
+            sa.Column("words", TEXT, nullable=False),
+        )
+        op.create_index(f"{name}_by_owner", name, ["owner_key", "id"])
+        for statement in on_sqlite if op.get_bind().dialect.name == "sqlite" else on_postgresql:
+            op.execute(statement.format(name))
+    op.create_table("search_due", sa.Column("document", ROW_ID, primary_key=True, autoincrement=False))
