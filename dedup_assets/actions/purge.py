@@ -15,6 +15,7 @@ from dedup_assets.errors import DedupError, NotFoundError
 from dedup_assets.home import Home
 from dedup_assets.records import PURGED, DocumentState, Outcome
 from dedup_assets.stages.boilerplate.mails import update_mails
+from dedup_assets.stages.loaded_documents import invoice_list
 from dedup_assets.stages.loaded_documents.stage import write_parquet
 from dedup_assets.stages.loaded_documents.tidying import tidy
 from dedup_assets.stages.near_duplicate_groups.erasure import delete_index_files, erase_derived
@@ -146,6 +147,7 @@ def _erase_documents(connection: Connection, ids: list[int], tombstone_of: dict[
     relations.erase(connection, rows)
     passages.erase(connection, rows)
     bank_accounts.erase(connection, rows)
+    invoice_list.erase(connection, rows)
     in_review = reviews.withdraw(connection, reviews.of_documents(connection, rows))
     documents.end(connection, DocumentState.DELETED, dict.fromkeys(rows))
     # An invoice that was disputed may now claim its key.

@@ -18,6 +18,7 @@ from dedup_assets.records import RECEIPT, DocumentState, Report, Scope
 from dedup_assets.settings import Settings
 from dedup_assets.stages.boilerplate import mail_queries
 from dedup_assets.stages.boilerplate.bodies import load_bodies
+from dedup_assets.stages.loaded_documents import invoice_list
 from dedup_assets.stages.loaded_documents.holds import Standing, standings
 from dedup_assets.stages.loaded_documents.screening import Screening
 from dedup_assets.stages.loaded_documents.tidying import tidy
@@ -108,7 +109,7 @@ def _load(connection: Connection, rows: Sequence[Loadable], settings: Settings, 
         key: text_digest(thread) for key, (_, thread) in mail_queries.threads(connection, digests).items() if thread
     }
 
-    publications, stale = [], set()
+    publications, stale, unlisted = [], set(), []
     for row in rows:
         before = outbox.parse(row.published) if row.published else None
         predecessors = replaced.get(row.id, {})
@@ -126,10 +127,15 @@ def _load(connection: Connection, rows: Sequence[Loadable], settings: Settings, 
             now.deliveries = before.deliveries if before else {}
         if before is None or any(change.kind in _SHOWN_IN_PARQUET for change in made):
             stale.add(parts.Part.of(row.day, row.id))
+        if before and before.invoice and not now.invoice:
+            unlisted.append(row.id)
         publications.append(
             Publication(row.id, now if before or now.state == DocumentState.LIVE else None, row.changes, made)
         )
     outbox.publish(connection, publications)
+    published = ((row.id, row.owner, each.published) for row, each in zip(rows, publications, strict=True))
+    invoice_list.save(connection, ((key, owner, state) for key, owner, state in published if state))
+    invoice_list.erase(connection, unlisted)
     parts.mark_stale(connection, stale)
     passages.mark_due(connection, rows)
     return Report(change.kind.value for each in publications for change in each.changes)

@@ -5,6 +5,7 @@ from sqlalchemy import Text
 from dedup_assets.store.schema import (
     documents,
     intake,
+    invoice_list,
     mail,
     monitoring,
     outbox,
@@ -18,6 +19,7 @@ from dedup_assets.store.schema.base import metadata
 __all__ = [
     "documents",
     "intake",
+    "invoice_list",
     "mail",
     "metadata",
     "monitoring",

@@ -1,7 +1,11 @@
 """The ledger keeps what a search index needs."""
 
+import json
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
+from iso4217 import Currency
 
 revision = "0007"
 down_revision = "0006"
@@ -14,6 +18,7 @@ def upgrade() -> None:
     _sample_shingles()
     _keep_passages()
     _link_mails()
+    _list_invoices()
     _index_words()
 
 
@@ -119,3 +124,41 @@ def _index_words() -> None:
         for statement in on_sqlite if op.get_bind().dialect.name == "sqlite" else on_postgresql:
             op.execute(statement.format(name))
     op.create_table("search_due", sa.Column("document", ROW_ID, primary_key=True, autoincrement=False))
+
+
+def _list_invoices() -> None:
+    texts = ("owner", "status", "kind", "currency", "supplier", "number", "issued_on")
+    listed = op.create_table(
+        "invoice_list",
+        sa.Column("document", ROW_ID, primary_key=True, autoincrement=False),
+        *(sa.Column(name, TEXT, nullable=False) for name in texts),
+        sa.Column("total", sa.Float, nullable=False),
+    )
+    following = sa.text(
+        "SELECT id, owner, published FROM documents WHERE id > :after AND published LIKE :part ORDER BY id LIMIT 5000"
+    ).bindparams(part='%"invoice":{%')
+    decimals = {each.code: each.exponent for each in Currency if each.exponent is not None}
+    connection, after = op.get_bind(), -1
+    while rows := connection.execute(following, {"after": after}).all():
+        connection.execute(
+            listed.insert(), [_listed(key, owner, json.loads(told), decimals) for key, owner, told in rows]
+        )
+        after = rows[-1].id
+    for key in ("supplier", "number", "issued_on", "total"):
+        others = [name for name in (*texts, "total") if name != key]
+        op.create_index(f"invoice_list_by_{key}", "invoice_list", [key, "document", *others])
+
+
+def _listed(document: int, owner: str, published: dict[str, Any], decimals: dict[str, int]) -> dict[str, Any]:
+    fields, held, status = published["invoice"], published.get("held"), published.get("state", "live")
+    if status == "live" and "baseline" in published.get("flags", ()):
+        status = "paid"
+    elif status == "live" and held:
+        status = "copy" if held == ["invoice_copy"] else "held"
+    elif status == "live":
+        status = "handed_on" if published.get("payable") else "not_payable"
+    minor = fields["total_minor"]
+    total = -1e30 if minor is None else minor / 10 ** decimals.get(fields["currency"], 2)
+    row = {"document": document, "owner": owner, "status": status, "total": total}
+    row |= {name: fields[name] or "" for name in ("kind", "currency", "issued_on")}
+    return row | {name: (fields[name] or "").casefold()[:100] for name in ("supplier", "number")}
