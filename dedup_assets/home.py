@@ -14,6 +14,7 @@ from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.store import origins
 from dedup_assets.store.files import FileStore, Storage, open_storage
 from dedup_assets.store.ledger import Ledger
+from dedup_assets.store.storage_claim import claim_storage
 from dedup_assets.workers import Workers
 
 Progress = Callable[[str, int, int | None], None]
@@ -50,6 +51,12 @@ class Home:
         self.storage = storage or open_storage(settings.home, settings.storage_url)
         self.files = FileStore(self.storage)
         self.ledger = ledger or open_ledger(settings)
+        if not self.ledger.on_sqlite:
+            try:
+                claim_storage(self.ledger, self.storage)
+            except BaseException:
+                self.ledger.close()
+                raise
         self.workers = workers or Workers(settings, self.storage)
         self._settings_of_origin: dict[str, FeedSettings] = {}
         self._feeds: dict[str, Feed] = {}

@@ -27,15 +27,15 @@ class PostgresqlServer:
         self.folder, self._tuning = folder, FOR_PRODUCTION if durable else "-c fsync=off"
         self.programs = Path(INITDB).resolve().parent
         self._process = None
-        self._as_user = {}
+        self.as_user = {}
         if os.getuid() == 0:  # PostgreSQL refuses to run as root.
             nobody = pwd.getpwnam("nobody")
             os.chown(folder, nobody.pw_uid, nobody.pw_gid)
-            self._as_user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            self.as_user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
         (folder / "password").write_text(PASSWORD)
         (folder / "password").chmod(0o644)
         options = "-D data -U dedup --pwfile=password --auth=password -E UTF8 --no-locale --no-sync"
-        subprocess.run([INITDB, *options.split()], cwd=folder, check=True, capture_output=True, **self._as_user)
+        subprocess.run([INITDB, *options.split()], cwd=folder, check=True, capture_output=True, **self.as_user)
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
 
@@ -54,7 +54,7 @@ class PostgresqlServer:
         options = f"-D data -h 127.0.0.1 -p {self.port} -c unix_socket_directories= {self._tuning}"
         with (self.folder / "log").open("ab") as log:
             command = [self.programs / "postgres", *options.split()]
-            self._process = subprocess.Popen(command, cwd=self.folder, stderr=log, **self._as_user)
+            self._process = subprocess.Popen(command, cwd=self.folder, stderr=log, **self.as_user)
         deadline = time.monotonic() + 60
         while self._process.poll() is None and time.monotonic() < deadline:
             try:

@@ -16,6 +16,7 @@ from dedup_assets.store.files import FOLDER, Storage, open_storage
 from dedup_assets.store.ledger import FILE_NAME, Ledger
 from dedup_assets.store.schema import intake, metadata
 from dedup_assets.store.sql import bulk
+from dedup_assets.store.storage_claim import release_storage
 
 _BATCH_ROWS, _BATCH_BYTES = 2_000, 32 << 20
 
@@ -37,7 +38,7 @@ def copy_home(
         source.lock("run"),
         source.write() as old,
     ):
-        with target.read() as new:
+        with target.write() as new:
             _require_empty(new, target.name)
         files = _copy_files(here, there) if there != here else 0
         runs = copy_history(settings, database_url)
@@ -51,6 +52,7 @@ def copy_home(
 
 
 def _require_empty(connection: Connection, name: str) -> None:
+    release_storage(connection)  # Merely opening a home leaves that row. A refusal rolls this back.
     if any(connection.execute(select(table).limit(1)).first() for table in metadata.tables.values()):
         raise UsageError(f"{name} holds a ledger already: copy into one that does not")
 

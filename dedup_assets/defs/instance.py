@@ -16,9 +16,12 @@ SCHEMA = "dedup_dagster"
 _HEADER = "# Written by dedup-assets, which replaces it whenever it differs.\n\n"
 _ON_POSTGRESQL = f"""
 storage:
-  postgres:
-    postgres_url:
-      env: {URL_VARIABLE}
+  custom:
+    module: dedup_assets.defs.postgresql_storage
+    class: OwnSchemaStorage
+    config:
+      postgres_url:
+        env: {URL_VARIABLE}
 """
 
 
@@ -33,8 +36,7 @@ def prepare(home: Home) -> Path:
     folder, url = home.settings.home / "dagster", home.settings.database_url
     config = _HEADER + shipped("dagster.yaml").read_text("utf-8") + (_ON_POSTGRESQL if url else "")
     if url:
-        own = postgresql_url(url.get_secret_value()).update_query_dict({"options": f"-csearch_path={SCHEMA}"})
-        os.environ[URL_VARIABLE] = own.render_as_string(hide_password=False)
+        os.environ[URL_VARIABLE] = postgresql_url(url.get_secret_value()).render_as_string(hide_password=False)
     with home.ledger.lock("dagster"):
         written = folder / "dagster.yaml"
         if not folder.exists():

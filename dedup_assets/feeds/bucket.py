@@ -1,5 +1,6 @@
 """A bucket, a prefix or a single object as a feed, in any store that fsspec can reach."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,7 +18,8 @@ from dedup_assets.settings import FeedSettings, Settings
 PAGE_SIZE = 1000
 _S3_SCHEMES = ("s3", "s3a")
 _SSH_SCHEMES = ("sftp", "ssh")
-_PACKAGES = dict.fromkeys(_S3_SCHEMES, "'dedup-assets[s3]'") | {"gs": "gcsfs", "gcs": "gcsfs", "sftp": "paramiko"}
+_PACKAGES = dict.fromkeys(_S3_SCHEMES, "'dedup-assets[s3]'") | {"gs": "gcsfs", "gcs": "gcsfs"}
+_PACKAGES |= dict.fromkeys(_SSH_SCHEMES, "'dedup-assets[sftp]'")
 _PACKAGES |= dict.fromkeys(("az", "abfs", "abfss"), "adlfs")
 _CONTENT_TAGS = ("ETag", "etag", "generation", "md5Hash")
 _TIMES = ("mtime", "LastModified", "last_modified", "updated", "modify", "created")
@@ -29,6 +31,10 @@ ObjectInfo = dict[str, Any]
 def filesystem_class(location: str) -> type[fsspec.AbstractFileSystem]:
     scheme = scheme_of(location)
     try:
+        if scheme in _SSH_SCHEMES:
+            from dedup_assets.feeds.sftp import SftpFileSystem
+
+            return SftpFileSystem
         return fsspec.get_filesystem_class(scheme)
     except ImportError as error:
         fix = f"pip install {_PACKAGES[scheme]}" if scheme in _PACKAGES else str(error)
@@ -74,11 +80,11 @@ class ObjectClient:
         secrets = {name: secret_from_env(variable, UsageError) for name, variable in options.storage_env.items()}
         self._arguments = options.storage | secrets
         self._fetching = settings.fetching
+        self._of_thread = threading.local()
 
     def open(self, location: str) -> tuple[fsspec.AbstractFileSystem, str]:
-        """Returns the file system, which fsspec keeps for the next call, and the path in it."""
+        """Returns the file system, which is kept for the next call, and the path in it."""
         scheme, seconds = scheme_of(location), self._fetching.timeout
-        # SFTP caches no listings, and hands every argument on to its client.
         arguments: dict[str, Any] = {"timeout": seconds} if scheme in _SSH_SCHEMES else {"use_listings_cache": False}
         if scheme in _S3_SCHEMES:
             arguments["config_kwargs"] = {"connect_timeout": seconds, "read_timeout": seconds}
@@ -89,8 +95,13 @@ class ObjectClient:
             _, _, server, *names = location.rstrip("/").split("/")
             location, path = f"{scheme}://{server}", "/" + "/".join(names)
         # Not fsspec.url_to_fs, to which a key with `::` in it is a chain of file systems, local ones included.
-        filesystem = kind(**arguments | kind._get_kwargs_from_urls(location) | self._arguments)
-        return filesystem, path
+        arguments |= kind._get_kwargs_from_urls(location) | self._arguments
+        if scheme not in _SSH_SCHEMES:
+            return kind(**arguments), path
+        servers = vars(self._of_thread)
+        if location not in servers:
+            servers[location] = kind(**arguments)
+        return servers[location], path
 
     def get(self, location: str, validator: str | None) -> Download | None:
         """Returns an object's bytes, or None if its stamp is still `validator`."""

@@ -23,6 +23,7 @@ FOLDER = "files"
 _IN_MEMORY = 4 << 20
 _ONE_REQUEST = 32 << 20
 _UNFINISHED = "unfinished"
+_TOKEN = "storage-token"
 
 
 class LocalStorage(Struct, frozen=True):
@@ -146,6 +147,21 @@ def open_storage(home: Path, url: str | None) -> Storage:
     return LocalStorage(str(Path(url.removeprefix("file://") if url else home).absolute()))
 
 
+def stored_token(storage: Storage) -> bytes:
+    """Returns the random bytes by which a storage is recognised, or none."""
+    if storage.size(_TOKEN) is None:
+        return b""
+    with storage.open(_TOKEN) as file:
+        return file.read()
+
+
+def ensure_token(storage: Storage) -> bytes:
+    if not (token := stored_token(storage)):
+        with storage.create(_TOKEN) as file:
+            file.write(token := secrets.token_hex(16).encode())
+    return token
+
+
 class StoredFile(NamedTuple):
     owner: str
     sha256: bytes
@@ -161,9 +177,10 @@ class FileStore(Struct, frozen=True):
     def folder(owner: str) -> str:
         return f"{FOLDER}/{digest(owner)}"
 
-    def path(self, owner: str, sha256: bytes) -> str:
+    @classmethod
+    def path(cls, owner: str, sha256: bytes) -> str:
         name = sha256.hex()
-        return f"{self.folder(owner)}/{name[:2]}/{name}"
+        return f"{cls.folder(owner)}/{name[:2]}/{name}"
 
     def put(self, owner: str, chunks: Iterable[bytes]) -> StoredFile:
         """Hashes the bytes as they pass, and stores them unless the owner has them already."""

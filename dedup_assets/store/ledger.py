@@ -6,18 +6,18 @@ outside them, and in return a judgement sees every earlier one and the outbox's 
 
 import threading
 import time
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, func, inspect, select
+from sqlalchemy import Connection, inspect
 from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 from sqlalchemy.schema import CreateSchema
 
 from dedup_assets.errors import LedgerError
 from dedup_assets.settings import Settings
+from dedup_assets.store.sql import locks
 from dedup_assets.store.sql.engines import SCHEMA, postgresql_engine, sqlite_engine
 from dedup_assets.store.versioning import create_or_migrate
 
@@ -47,6 +47,7 @@ class Ledger:
         self.name = str(folder / FILE_NAME) if url is None else f"database {self.engine.url.database or 'by default'}"
         # SQLite's writers find their turn by sleeping and asking again. Threads need not.
         self._writing = threading.RLock()
+        self._advisory = locks.AdvisoryLocks()
         try:
             create_or_migrate(self)
         except BaseException:
@@ -61,6 +62,7 @@ class Ledger:
     def write(self) -> Iterator[Connection]:
         """Waits for the writer's turn, and commits at the end unless there is an error. Never nest two."""
         with self._writing, self._transaction("BEGIN IMMEDIATE" if self.on_sqlite else _TAKE_TURN) as connection:
+            self._advisory.require_held(connection)
             yield connection
 
     @contextmanager
@@ -76,7 +78,10 @@ class Ledger:
 
     @contextmanager
     def lock(self, name: str, on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
-        """Waits until nobody else holds `name`. The lock ends with its process, however that dies."""
+        """Waits until nobody else holds `name`. The lock ends with its process, however that dies.
+
+        On PostgreSQL it also ends with its connection. Until the block is left, `write` then fails.
+        """
         with self._lock_attempts(name) as attempt:
             if not attempt():
                 on_wait()
@@ -117,13 +122,19 @@ class Ledger:
                 held.enter_context(lock)
             return lock.is_locked
 
+        def lock_session() -> bool:
+            if taken := locks.try_lock(connection, name):
+                held.enter_context(self._advisory.keep(connection, name))
+            return taken
+
         with ExitStack() as held:
             if self.on_sqlite:
                 yield lock_file
             else:
                 # Ending the session frees an advisory lock, which works even if the server has gone away.
                 connection = held.enter_context(self.autocommit())
-                yield lambda: bool(connection.scalar(select(func.pg_try_advisory_lock(_lock_key(name)))))
+                locks.require_own_session(connection)
+                yield lock_session
 
     @contextmanager
     def _transaction(self, opening: str) -> Iterator[Connection]:
@@ -140,10 +151,6 @@ class Ledger:
             raise LedgerError(f"the ledger ({self.name}) cannot be used: {cause}") from error
 
 
-def _lock_key(name: str) -> int:
-    return zlib.crc32(f"{SCHEMA}.{name}".encode())
-
-
 _TAKE_SNAPSHOT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 # Under a stricter level, if that is the server's default, a writer would not see the one that it waited for.
-_TAKE_TURN = f"SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_lock_key('write')})"
+_TAKE_TURN = f"SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({locks.lock_key('write')})"

@@ -1,7 +1,6 @@
 """Sends requests to a Dask cluster. Each Dask worker passes them to a pool of its own, so no file can take it down."""
 
 import logging
-import secrets
 import threading
 import time
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ from typing import NamedTuple
 
 from dedup_assets.errors import DedupError, UsageError
 from dedup_assets.settings import Limits, Settings
-from dedup_assets.store.files import Storage
+from dedup_assets.store.files import Storage, ensure_token, stored_token
 from dedup_assets.workers.pool import Failure, LocalPool, Submit
 
 try:
@@ -23,7 +22,6 @@ except ImportError as error:
 
 CONNECT_SECONDS = 10
 WAIT_FOR_WORKERS_SECONDS = 120
-_TOKEN = "storage-token"
 _starting = threading.Lock()
 
 
@@ -39,10 +37,7 @@ class Deployment(NamedTuple):
 class DaskPool:
     def __init__(self, settings: Settings, storage: Storage) -> None:
         self._address = settings.dask_scheduler
-        if not (token := _stored_token(storage)):
-            with storage.create(_TOKEN) as file:
-                file.write(token := secrets.token_hex(16).encode())
-        self._deployment = Deployment(version("dedup-assets"), storage, token, settings.limits)
+        self._deployment = Deployment(version("dedup-assets"), storage, ensure_token(storage), settings.limits)
         try:
             self._client = Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
         except OSError as error:
@@ -50,23 +45,27 @@ class DaskPool:
         except (ValueError, RuntimeError) as error:
             raise UsageError(f"dask_scheduler: {error}") from error
         self._executor = self._client.get_executor(pure=False)
-        self._threads, self._counted_at = 0, 0.0
+        self._threads, self._counted_at, self._waiting_since = 0, 0.0, 0.0
 
     def processes(self) -> int:
-        if time.monotonic() - self._counted_at > 1:
+        """At least one: an adaptive cluster starts its first worker only when a task is waiting."""
+        if (now := time.monotonic()) - self._counted_at > 1:
+            had_workers = bool(self._threads)
             try:
-                self._client.wait_for_workers(1, timeout=WAIT_FOR_WORKERS_SECONDS)
-                self._threads = max(sum(self._client.nthreads().values()), 1)
-            except TimeoutError as error:
-                raise DedupError(f"the Dask scheduler at {self._address} has no workers") from error
+                self._threads = sum(self._client.nthreads().values())
             except (OSError, RuntimeError) as error:
                 raise DedupError(f"the Dask scheduler at {self._address} was lost") from error
-            self._counted_at = time.monotonic()
-        return self._threads
+            self._counted_at = now
+            if had_workers or self._threads:
+                self._waiting_since = now
+            elif now - self._waiting_since > WAIT_FOR_WORKERS_SECONDS:
+                raise DedupError(f"the Dask scheduler at {self._address} has no workers")
+        return max(self._threads, 1)
 
     @contextmanager
     def session(self) -> Iterator[Submit]:
         """Dask gives a lost worker's requests to another. If it gives up, the run fails and no file is blamed."""
+        self._waiting_since = time.monotonic()
         try:
             yield lambda request: self._executor.submit(read_files, self._deployment, request)
         except (CancelledError, KilledWorker) as error:
@@ -98,15 +97,7 @@ def _check_deployment(run: Deployment) -> None:
     """Refuses another release, and another disk, on which every file would be reported as missing."""
     if run.release != (own := version("dedup-assets")):
         raise UsageError(f"a Dask worker has dedup-assets {own}, and the run has {run.release}: install the same")
-    if _stored_token(run.storage) != run.token:
+    if stored_token(run.storage) != run.token:
         raise UsageError(
             "a Dask worker cannot see the stored files: set storage_url, or mount the home at the same path there"
         )
-
-
-def _stored_token(storage: Storage) -> bytes:
-    """Returns the random bytes by which a storage is recognised, or none."""
-    if storage.size(_TOKEN) is None:
-        return b""
-    with storage.open(_TOKEN) as file:
-        return file.read()

@@ -10,6 +10,7 @@ from dedup_assets.defs.instance import URL_VARIABLE, prepare
 from dedup_assets.errors import UsageError
 from dedup_assets.store.ledger import Ledger
 from dedup_assets.store.schema import metadata
+from dedup_assets.store.storage_claim import release_storage
 from dedup_assets_tests.faults.scene import DAYS, fill, result, start, succeed
 from dedup_assets_tests.feeds.s3_server import s3_server
 from dedup_assets_tests.harness import Harness
@@ -42,6 +43,8 @@ def test_the_command_copies_rows_files_and_runs_and_the_copy_goes_on(local, post
         assert all_rows(local.home.ledger) == rows
 
         local.reopen(home=local.root / "elsewhere", database_url=postgresql_url, storage_url=bucket)
+        with local.home.ledger.write() as connection:
+            release_storage(connection)
         assert all_rows(local.home.ledger) == rows
         assert result(local) == expected
         with dg.DagsterInstance.from_config(str(prepare(local.home))) as instance:

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from dedup_assets.store.ledger import _lock_key
+from dedup_assets.store.sql.locks import lock_key
 from dedup_assets_tests.actions.test_purge import SECRET, TEXT, traces
 from dedup_assets_tests.faults.scene import environment, fill, result, start, succeed
 from dedup_assets_tests.harness import Harness
@@ -26,7 +26,7 @@ def follow(harness, heading, block=0, database_url=None):
 
 
 def test_a_backup_restores_whole(tmp_path, database_url, request):
-    assert f"pg_advisory_lock({_lock_key('run')})" in PAGE
+    assert f"pg_advisory_lock({lock_key('run')})" in PAGE
     block = 1 if database_url else 0
     harness = Harness(tmp_path, home=tmp_path / ".dedup", database_url=database_url)
     feed = fill(harness)

@@ -3,14 +3,16 @@
 import grp
 import os
 import pwd
+import select
 import shutil
 import socket
 import ssl
 import subprocess
 import tempfile
+import threading
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from email.message import EmailMessage
 from pathlib import Path
@@ -95,6 +97,37 @@ class ImapServer:
     plain_port: int
     """Offers STARTTLS."""
     ca_file: str
+
+    def files_of(self, account):
+        """Those of the mails in the inbox."""
+        return sorted(Path(self.ca_file).parent.glob(f"users/{account.user}/mail/[cn][ue][rw]/*"))
+
+    @contextmanager
+    def relay(self, rewrite=lambda command: command, unasked=b""):
+        """Gives the port of a server with other habits: it rewrites commands and says `unasked` at each UID command."""
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(self.ca_file, Path(self.ca_file).with_name("key.pem"))
+        trusting = ssl.create_default_context(cafile=self.ca_file)
+
+        def serve():
+            with (
+                suppress(OSError),
+                tls.wrap_socket(listener.accept()[0], server_side=True) as client,
+                trusting.wrap_socket(socket.socket(), server_hostname="127.0.0.1") as server,
+            ):
+                server.connect(("127.0.0.1", self.port))
+                server.settimeout(30)
+                client.sendall(server.recv(1 << 16))
+                while data := (source := select.select([client, server], [], [])[0][0]).recv(1 << 16):
+                    if source is server:
+                        client.sendall(data)
+                    else:
+                        client.sendall(unasked if b" UID " in data else b"")
+                        server.sendall(rewrite(data))
+
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            threading.Thread(target=serve, daemon=True).start()
+            yield listener.getsockname()[1]
 
     @contextmanager
     def account(self):

@@ -82,8 +82,7 @@ def test_a_missing_extra_prints_its_install_command(opened, monkeypatch):
         opened("s3://bucket")
 
 
-@pytest.mark.parametrize(("scheme", "extra"), [("ftp", {"use_listings_cache": False}), ("sftp", {"timeout": 30})])
-def test_a_name_on_a_file_server_is_no_link(monkeypatch, scheme, extra):
+def test_a_name_on_a_file_server_is_no_link(monkeypatch):
     class Server(FTPFileSystem):
         def __init__(self, **arguments):
             self.arguments = arguments
@@ -92,7 +91,8 @@ def test_a_name_on_a_file_server_is_no_link(monkeypatch, scheme, extra):
             pass
 
     monkeypatch.setattr(bucket_module, "filesystem_class", lambda location: Server)
-    server, path = bucket_module.ObjectClient(StorageOptions(), Settings()).open(
-        f"{scheme}://me@files.test:22/in/why?#1.txt"
+    server, path = bucket_module.ObjectClient(StorageOptions(), Settings()).open("ftp://me@files.test:22/in/why?#1.txt")
+    assert (server.arguments, path) == (
+        {"host": "files.test", "port": 22, "username": "me", "use_listings_cache": False},
+        "/in/why?#1.txt",
     )
-    assert (server.arguments, path) == ({"host": "files.test", "port": 22, "username": "me", **extra}, "/in/why?#1.txt")

@@ -1,4 +1,6 @@
+import imaplib
 import json
+import re
 import socket
 from datetime import UTC, date, datetime
 from urllib.parse import parse_qs
@@ -7,6 +9,7 @@ import pytest
 
 from dedup_assets.errors import FeedError, FetchError, UsageError
 from dedup_assets.feeds.mailbox import feed as mailbox_module
+from dedup_assets.feeds.mailbox import imap
 from dedup_assets.records import NO_OWNER
 from dedup_assets_tests.conftest import IN_CI
 from dedup_assets_tests.feeds.imap_server import DOVECOT, PASSWORD, imap_server, mail
@@ -29,10 +32,10 @@ def account(server, monkeypatch):
 
 
 @pytest.fixture
-def mailbox(account, opened):
-    def open_mailbox(options=(), location=account.location, **settings):
+def mailbox(account, opened, tmp_path):
+    def open_mailbox(options=(), location=account.location, settings=(), **feed):
         given = {name: value for name, value in (account.options | dict(options)).items() if value}
-        return opened(location, options=given, **settings)
+        return opened(location, options=given, settings={"home": tmp_path, **dict(settings)}, **feed)
 
     return open_mailbox
 
@@ -102,6 +105,68 @@ def test_a_missing_folder_fails_the_listing_after_the_others(account, mailbox):
         next(listing)
 
 
+def test_mails_that_the_server_cannot_read_hold_up_no_other_and_are_taken_later(server, account, mailbox, monkeypatch):
+    monkeypatch.setattr(mailbox_module, "MOST_FAILURES", 2)
+    for message in (mails := [mail(subject) for subject in ("one", "bad", "gone", "four")]):
+        account.deliver(message)
+    bad, gone = (
+        next(f for f in server.files_of(account) if b"Subject: " + s in f.read_bytes()) for s in (b"bad", b"gone")
+    )
+    for file in (bad, gone):
+        file.chmod(0)
+    feed, items = mailbox(), []
+    for listed in (1, 2):
+        with pytest.raises(FeedError, match=r"UID 2, 3\)"):
+            items.extend(feed.listing())
+        assert len(items) == listed
+    for file in server.files_of(account):
+        file.chmod(0o600)
+        if b"Subject: gone" in file.read_bytes():
+            file.unlink()
+    items.extend(feed.listing())
+    assert [feed.read(item) for item in items] == [mails[0], mails[3], mails[1]]
+    assert feed.items() == {}
+
+
+def test_a_cursor_of_an_earlier_release_is_understood(account, mailbox):
+    for subject in ("one", "two"):
+        account.deliver(mail(subject))
+    feed = mailbox()
+    feed.cursor.value = json.dumps({"INBOX": [account.client.select_folder("INBOX")[b"UIDVALIDITY"], 1]})
+    assert [item.stamp[-2:] for item in feed.listing()] == [":2"]
+
+
+@pytest.mark.parametrize(
+    "habits",
+    [
+        {},
+        {"rewrite": lambda command: re.sub(rb"<\d+\.\d+>", b"", command)},
+        {"rewrite": lambda command: re.sub(rb"\.\d+>", b".70>", command)},
+        {"rewrite": lambda command: re.sub(rb"\.\d+>", b".99999>", command)},
+        {"unasked": b"* 1 FETCH (FLAGS (\\Seen))\r\n* 2 FETCH (UID 2 FLAGS ())\r\n* 9 FETCH (FLAGS ())\r\n"},
+    ],
+    ids=["plain", "ignores ranges", "gives less", "gives more", "unasked FETCH"],
+)
+def test_mail_arrives_whole_whatever_the_servers_habits(server, account, mailbox, monkeypatch, habits):
+    for message in (mails := [mail("one"), mail("two", text="Longer. " * 90), mail("three", text="")]):
+        account.deliver(message)
+    monkeypatch.setattr(mailbox_module, "PART_SIZE", len(mails[0]))
+    with server.relay(**habits) as port:
+        feed = mailbox(location=f"imaps://{account.user}@127.0.0.1:{port}")
+        assert [feed.read(item) for item in feed.listing()] == mails
+
+
+def test_a_folder_with_more_uids_than_fit_a_line_is_listed(account, mailbox, monkeypatch):
+    account.deliver(mail("one"))
+    account.client.select_folder("INBOX")
+    for _ in range(9):
+        account.client.copy("1:*", "INBOX")
+        account.client.noop()
+    monkeypatch.setattr(imaplib, "_MAXLINE", 1_000)
+    monkeypatch.setattr(imap, "MAILS_A_SEARCH", 100)
+    assert len(mailbox().items()) == 512
+
+
 def test_tls_is_verified_also_after_starttls(server, account, mailbox):
     account.deliver(message := mail("one"))
     starttls = f"imap://{account.user}@127.0.0.1:{server.plain_port}"
@@ -119,7 +184,7 @@ def test_a_wrong_password_is_reported_and_not_shown(mailbox, monkeypatch):
     assert "hunter2" not in str(failure.value)
 
 
-def test_xoauth2_renews_its_token_when_the_connection_drops(account, mailbox, web, monkeypatch):
+def test_xoauth2_renews_its_token_when_the_connection_drops(account, mailbox, web, monkeypatch, tmp_path):
     def token(access, refresh):
         return json.dumps({"access_token": access, "refresh_token": refresh, "expires_in": 1}).encode()
 
@@ -132,13 +197,14 @@ def test_xoauth2_renews_its_token_when_the_connection_drops(account, mailbox, we
     (item,) = feed.listing()
     feed.feed._imap._client.socket().shutdown(socket.SHUT_RDWR)
     assert feed.read(item) == message
-    assert [parse_qs(each.body.decode())["refresh_token"] for each in web.requests] == [
-        ["first"],
-        ["second"],
-        ["third"],
-    ]
     with pytest.raises(FeedError, match="invalid_grant"):
         mailbox(options).items()
+    monkeypatch.setenv("REFRESH", "replaced")
+    with pytest.raises(FeedError, match="invalid_grant"):
+        mailbox(options).items()
+    sent = [parse_qs(each.body.decode())["refresh_token"][0] for each in web.requests]
+    assert sent == ["first", "second", "third", "fourth", "replaced"]
+    assert not any(b"fourth" in file.read_bytes() for file in (tmp_path / "tokens").iterdir())
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import json
 import os
 import random
 import socket
+import sqlite3
 import subprocess
 import sys
 from contextlib import closing
@@ -124,6 +125,12 @@ def test_a_lock_ends_with_its_holder_although_a_forked_worker_lives_on(tmp_path,
         holder.wait()
         with ledger.try_lock("run") as taken:
             assert taken
+
+
+def test_an_old_sqlite_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(UsageError, match=r"SQLite 3\.34\.1, and the ledger needs 3\.35 or later"):
+        Ledger(tmp_path)
 
 
 def test_it_keeps_to_its_schema_and_to_the_users_options(tmp_path, postgresql_url):

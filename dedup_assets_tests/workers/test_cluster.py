@@ -2,6 +2,7 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psutil
 import pytest
@@ -111,6 +112,14 @@ def test_workers_that_cannot_see_the_files_are_refused(harness, dask, tmp_path):
     with pytest.raises(UsageError, match="set storage_url, or mount the home"):
         list(workers.map(abs, [1], [1]))
     workers.close()
+
+
+def test_an_adaptive_cluster_is_given_work_before_it_has_a_worker(harness):
+    with local_cluster(0) as adaptive:
+        adaptive.adapt(minimum=0, maximum=1, interval="100ms", wait_count=100)
+        settings = harness.home.settings.model_copy(update={"dask_scheduler": adaptive.scheduler_address})
+        with closing(Workers(settings, harness.home.storage)) as workers:
+            assert list(workers.map(abs, [-1], [1])) == [(-1, 1)]
 
 
 def test_a_cluster_that_cannot_work_fails_the_run_and_flags_nothing(harness, monkeypatch):

@@ -6,11 +6,14 @@ A mail's source id comes from its header and not from its UID, so it outlives a 
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from email.parser import BytesHeaderParser
 from email.utils import getaddresses
+from itertools import chain
 from urllib.parse import quote, unquote, urlsplit
 
 import msgspec
+from toolz import partition_all
 
 from dedup_assets.errors import FeedError, FetchError
 from dedup_assets.feeds.base import CHUNK_SIZE, Cursor, Download, Feed
@@ -23,19 +26,26 @@ from dedup_assets.settings import FeedSettings, Settings
 
 PAGE_SIZE = 200
 PART_SIZE = 8 * CHUNK_SIZE
+MOST_FAILURES = 50
+"""After so many mails without a header, the rest of a folder waits for the next listing."""
 _SUMMARY = ["INTERNALDATE", "RFC822.SIZE", "BODY.PEEK[HEADER]"]
 _REQUIRED = {b"INTERNALDATE", b"RFC822.SIZE"}
 _RECIPIENTS = ("X-Original-To", "Delivered-To", "Envelope-To", "X-Envelope-To", "Resent-To", "To", "Cc", "Bcc")
 
-LastUids = dict[str, tuple[int, int]]
-"""For each folder, its UIDVALIDITY and the last UID that was listed."""
+
+class FolderProgress(msgspec.Struct, array_like=True):
+    validity: int
+    last: int = 0
+    """The highest UID that has been asked for."""
+    owed: list[int] = []
+    """The mails up to there whose header the server did not give. The longest untried is first."""
 
 
 class MailboxFeed(Feed):
     def __init__(self, feed: FeedSettings, settings: Settings) -> None:
         options = read_options(feed, MailboxOptions)
         self._feed, self._timezone = feed, settings.timezone
-        self._imap = ImapConnection(feed, options, settings.fetching.timeout)
+        self._imap = ImapConnection(feed, options, settings)
         url = urlsplit(redact(feed.location))
         self._account = f"{url.scheme}://{url.netloc}"
         self._folders = tuple(dict.fromkeys(options.folders)) or (unquote(url.path).strip("/") or "INBOX",)
@@ -44,7 +54,7 @@ class MailboxFeed(Feed):
     def items(self, cursor: Cursor) -> Iterator[Item]:
         """Lists the mail that came after the cursor; in a mirror, all of it. A folder that fails holds up no other."""
         resumes = cursor.value and self._feed.mode == "inbox"
-        progress = msgspec.json.decode(cursor.value or "", type=LastUids) if resumes else {}
+        progress = msgspec.json.decode(cursor.value or "", type=dict[str, FolderProgress]) if resumes else {}
         failures: dict[str, None] = {}
         for folder in self._folders:
             try:
@@ -60,37 +70,54 @@ class MailboxFeed(Feed):
     def close(self) -> None:
         self._imap.close()
 
-    def _list_folder(self, folder: str, progress: LastUids, cursor: Cursor) -> Iterator[Item]:
+    def _list_folder(self, folder: str, progress: dict[str, FolderProgress], cursor: Cursor) -> Iterator[Item]:
+        """Lists the new mails, and then those that are owed. One that fails holds up no other."""
         validity = self._imap.validity(folder)
-        known_validity, last = progress.get(folder, (validity, 0))
-        seen: Counter[str] = Counter()
-        for uid, parts in self._summaries(folder, validity, after=last if known_validity == validity else 0):
-            fingerprint = _fingerprint(parts)
-            seen[fingerprint] += 1
-            for owner in self._owners(parts[b"BODY[HEADER]"]):
-                yield Item(
-                    source_id=f"{folder}/{fingerprint}" + (f"#{seen[fingerprint]}" if seen[fingerprint] > 1 else ""),
-                    location=f"{self._account}/{quote(folder)};UIDVALIDITY={validity}/;UID={uid}",
-                    owner=owner,
-                    day=parts[b"INTERNALDATE"] and parts[b"INTERNALDATE"].astimezone(self._timezone).date(),
-                    stamp=f"{validity}:{uid}",
-                    size=parts[b"RFC822.SIZE"],
-                    metadata={"folder": folder},
-                )
-            progress[folder] = validity, uid
+        if folder not in progress or progress[folder].validity != validity:
+            progress[folder] = FolderProgress(validity)
+        reached, seen, failures = progress[folder], Counter[str](), 0
+        new = self._summaries(folder, validity, self._imap.uids(folder, validity, reached.last))
+        for uid, parts in chain(new, self._summaries(folder, validity, reached.owed)):
+            if parts:
+                yield from self._items(folder, validity, uid, parts, seen)
+            owed = not parts and self._imap.has(folder, validity, uid)
+            reached.last = max(reached.last, uid)
+            reached.owed = [each for each in reached.owed if each != uid] + [uid] * owed
             cursor.value = msgspec.json.encode(progress).decode()
+            if (failures := failures + owed) == MOST_FAILURES:
+                break
+        if reached.owed:
+            some = ", ".join(map(str, sorted(reached.owed)[:5])) + ", ..." * (len(reached.owed) > 5)
+            raise FeedError(f"folder {folder}: the server does not give the header of every mail (UID {some})")
 
-    def _summaries(self, folder: str, validity: int, after: int = 0) -> Iterator[tuple[int, MailParts]]:
-        uids = self._imap.uids(folder, validity, after)
-        for start in range(0, len(uids), PAGE_SIZE):
-            wanted = uids[start : start + PAGE_SIZE]
-            page = self._imap.fetch(folder, validity, wanted, _SUMMARY)
+    def _items(self, folder: str, validity: int, uid: int, parts: MailParts, seen: Counter[str]) -> Iterator[Item]:
+        fingerprint = _fingerprint(parts)
+        seen[fingerprint] += 1
+        for owner in self._owners(parts[b"BODY[HEADER]"]):
+            yield Item(
+                source_id=f"{folder}/{fingerprint}" + (f"#{seen[fingerprint]}" if seen[fingerprint] > 1 else ""),
+                location=f"{self._account}/{quote(folder)};UIDVALIDITY={validity}/;UID={uid}",
+                owner=owner,
+                day=parts[b"INTERNALDATE"] and parts[b"INTERNALDATE"].astimezone(self._timezone).date(),
+                stamp=f"{validity}:{uid}",
+                size=parts[b"RFC822.SIZE"],
+                metadata={"folder": folder},
+            )
+
+    def _summaries(self, folder: str, validity: int, uids: list[int]) -> Iterator[tuple[int, MailParts | None]]:
+        """Yields each UID with its summary, or with None if the mail has gone or the server does not give it."""
+        for wanted in partition_all(PAGE_SIZE, uids):
+            page = {}
+            # At a mail that it cannot read, a server refuses the whole command or hangs up.
+            with suppress(FeedError):
+                page = self._imap.fetch(folder, validity, list(wanted), _SUMMARY)
             for uid in wanted:
                 if page.get(uid, {}).get(b"BODY[HEADER]") is not None and page[uid].keys() >= _REQUIRED:
                     yield uid, page[uid]
-                elif uid in self._imap.uids(folder, validity, uid - 1):
-                    # The cursor must not move past a mail that is there but was not listed.
-                    raise FeedError(f"folder {folder}: the server did not give the header of mail {uid}")
+                elif len(wanted) > 1:
+                    yield from self._summaries(folder, validity, [uid])
+                else:
+                    yield uid, None
 
     def _owners(self, header: bytes) -> list[str | None]:
         """Returns the owners that a mail is addressed to. It is delivered to each."""
@@ -110,19 +137,31 @@ class MailboxFeed(Feed):
         folder = item.source_id.rpartition("/")[0]
         try:
             validity = self._imap.validity(folder)
-            uid, offset = self._uid_now(item, folder, validity), 0
-            while True:
-                parts = self._imap.fetch(folder, validity, [uid], [f"BODY.PEEK[]<{offset}.{PART_SIZE}>"]).get(uid, {})
-                chunk = parts.get(b"BODY[]<%d>" % offset)
-                if chunk is None or not (chunk or offset):
-                    raise FeedError("the mail is no longer in its folder")
-                yield chunk
-                offset += len(chunk)
-                # Exchange only estimates a mail's size, so its end is where the server has no more.
-                if not chunk or (len(chunk) < PART_SIZE and offset == item.size):
-                    return
+            yield from self._chunks(folder, validity, self._uid_now(item, folder, validity))
         except FeedError as error:
             raise FetchError(f"{item.location}: {error}") from None
+
+    def _chunks(self, folder: str, validity: int, uid: int) -> Iterator[bytes]:
+        """Reads a mail in parts. Exchange only estimates the size, so a mail may also end with a short part."""
+
+        def ask(section: str) -> MailParts:
+            return self._imap.fetch(folder, validity, [uid], ["RFC822.SIZE", section]).get(uid, {})
+
+        offset, short = 0, False
+        while chunk := (parts := ask(f"BODY.PEEK[]<{offset}.{PART_SIZE}>")).get(b"BODY[]<%d>" % offset):
+            yield chunk
+            offset, short = offset + len(chunk), len(chunk) < PART_SIZE
+            if len(chunk) > PART_SIZE or (short and offset == parts.get(b"RFC822.SIZE")):
+                return
+        if short and chunk is not None:
+            return
+        # No part: the server ignores ranges, or the mail ends just here, or it has gone.
+        whole = parts.get(b"BODY[]")
+        if offset or not whole or len(whole) == PART_SIZE:
+            whole = ask("BODY.PEEK[]").get(b"BODY[]")
+        if not whole or len(whole) < offset:
+            raise FeedError("the mail is no longer in its folder")
+        yield whole[offset:]
 
     def _uid_now(self, item: Item, folder: str, validity: int) -> int:
         """Returns a mail's UID. After a renumbering the old one is another mail's, so its fingerprint is looked up."""
@@ -131,8 +170,9 @@ class MailboxFeed(Feed):
             return uid
         if (folder, validity) not in self._renumbered:
             by_fingerprint = defaultdict(list)
-            for each, parts in self._summaries(folder, validity):
-                by_fingerprint[_fingerprint(parts)].append(each)
+            for each, parts in self._summaries(folder, validity, self._imap.uids(folder, validity)):
+                if parts:
+                    by_fingerprint[_fingerprint(parts)].append(each)
             self._renumbered[folder, validity] = by_fingerprint
         fingerprint, _, twin = item.source_id.rpartition("/")[2].partition("#")
         candidates = self._renumbered[folder, validity][fingerprint][int(twin or 1) - 1 :]

@@ -16,11 +16,14 @@ from dedup_assets.errors import FeedError, UsageError
 from dedup_assets.feeds.credentials import secret_from_env
 from dedup_assets.feeds.mailbox.oauth import OAuthOptions, TokenSource
 from dedup_assets.feeds.options import Options, wrong_setting
-from dedup_assets.settings import FeedSettings
+from dedup_assets.settings import FeedSettings, Settings
 
 T = TypeVar("T")
 MailParts = dict[bytes, Any]
 """What a FETCH says of one mail."""
+
+MAILS_A_SEARCH = 50_000
+"""A search answers in one line, and imaplib refuses one of over a million bytes."""
 
 
 class MailboxOptions(Options, frozen=True):
@@ -33,7 +36,8 @@ class MailboxOptions(Options, frozen=True):
 class ImapConnection:
     """Every method raises FeedError when the server cannot be reached or refuses."""
 
-    def __init__(self, feed: FeedSettings, options: MailboxOptions, timeout: float) -> None:
+    def __init__(self, feed: FeedSettings, options: MailboxOptions, settings: Settings) -> None:
+        timeout = settings.fetching.timeout
         try:
             url = urlsplit(feed.location)
             self._host, self._port = url.hostname or "", url.port
@@ -46,13 +50,14 @@ class ImapConnection:
         self.user, self._implicit_tls, self._timeout = unquote(url.username), url.scheme == "imaps", timeout
         variable = options.password_env
         self._password = secret_from_env(variable, UsageError) if variable else unquote(url.password or "")
-        self._tokens = TokenSource(options.oauth, timeout) if options.oauth else None
+        self._tokens = TokenSource(options.oauth, timeout, settings.home) if options.oauth else None
         try:
             self._tls = ssl.create_default_context(cafile=options.ca_file and Path(options.ca_file).expanduser())
         except OSError as error:
             raise wrong_setting(feed, f"options.ca_file: {options.ca_file}: {error.strerror}") from error
         self._client: IMAPClient | None = None
         self._selected: tuple[str, int] | None = None
+        self._mails = 0
         self._failure = ""
         self._lock = threading.Lock()
 
@@ -61,9 +66,17 @@ class ImapConnection:
         return self._in_folder(folder, None, lambda client: self._selected[1] if self._selected else 0)
 
     def uids(self, folder: str, validity: int, after: int = 0) -> list[int]:
+        """Returns the UIDs above `after`, in order."""
+        # Positions only choose where the UIDs are cut, so a mail that is deleted meanwhile hides no other.
+        mails = self._in_folder(folder, validity, lambda client: self._mails)
+        positions = ",".join(map(str, range(MAILS_A_SEARCH, mails - MAILS_A_SEARCH // 10, MAILS_A_SEARCH)))
+        cuts = [uid for uid in self._search(folder, validity, positions) if uid > after] if positions else []
+        ranges = [f"{low + 1}:{high}" for low, high in zip([after, *cuts], [*cuts, "*"], strict=True)]
         # `n:*` always matches the last mail, however high n is.
-        found = self._in_folder(folder, validity, lambda client: client.search(["UID", f"{after + 1}:*"]))
-        return sorted(uid for uid in found if uid > after)
+        return sorted({uid for each in ranges for uid in self._search(folder, validity, "UID", each) if uid > after})
+
+    def has(self, folder: str, validity: int, uid: int) -> bool:
+        return uid in self._search(folder, validity, "UID", str(uid))
 
     def fetch(self, folder: str, validity: int, uids: list[int], parts: list[str]) -> dict[int, MailParts]:
         """Returns these parts of each mail. Mails that have gone are left out."""
@@ -76,6 +89,9 @@ class ImapConnection:
                 client.logout()
             with suppress(OSError):
                 client.shutdown()
+
+    def _search(self, folder: str, validity: int, *criteria: str) -> list[int]:
+        return sorted(self._in_folder(folder, validity, lambda client: client.search(list(criteria))))
 
     def _in_folder(self, folder: str, validity: int | None, command: Callable[[IMAPClient], T]) -> T:
         # Servers drop a connection that was idle, or whose token has run out.
@@ -95,7 +111,8 @@ class ImapConnection:
     def _select(self, folder: str, validity: int | None) -> IMAPClient:
         client = self._client = self._client or self._connect()
         if self._selected != (folder, validity):
-            self._selected = folder, client.select_folder(folder, readonly=True)[b"UIDVALIDITY"]
+            status = client.select_folder(folder, readonly=True)
+            self._selected, self._mails = (folder, status[b"UIDVALIDITY"]), status.get(b"EXISTS", 0)
             if validity not in (None, self._selected[1]):
                 raise FeedError(f"folder {folder}: its mails were renumbered while it was being read")
         return client

@@ -1,5 +1,6 @@
 """Connections to SQLite and PostgreSQL, set up so that the same statements behave alike on both."""
 
+import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from dedup_assets.store.sql.storable import storable
 SCHEMA = "dedup_assets"
 """The PostgreSQL schema that holds the ledger, clear of the user's tables and Dagster's."""
 
+_OLDEST_SQLITE = (3, 35)
+"""The first with RETURNING."""
 _WAIT_SECONDS = 3_600
 _PRAGMAS = ("synchronous = NORMAL", "cache_size = -131072", "wal_autocheckpoint = 25000", "secure_delete = ON")
 _URL_DEFAULTS = {"connect_timeout": "10", "application_name": "dedup-assets"}
@@ -53,6 +56,12 @@ def postgresql_engine(url: str) -> Engine:
 
 
 def sqlite_engine(path: Path) -> Engine:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        found, needed = (".".join(map(str, each)) for each in (sqlite3.sqlite_version_info, _OLDEST_SQLITE))
+        raise UsageError(
+            f"this Python has SQLite {found}, and the ledger needs {needed} or later: "
+            "use a Python with a newer one, such as uv's or conda's, or set database_url"
+        )
     options = {"timeout": _WAIT_SECONDS, "isolation_level": None, "cached_statements": 512}
     engine = _engine(URL.create("sqlite", database=str(path)), connect_args=options)
 
