@@ -175,7 +175,7 @@ def with_standing(
     # A name and address with no sign of the writer is how a recipient looks, and one of the parties has to be that.
     may_be_buyer = first.clues.isdisjoint(_OF_THE_WRITER) and not buyer_known
     in_window = may_be_buyer and bool(others) and all("imprint" in each.clues for each in others)
-    may_be_alone = may_be_buyer and not others and first.line is not page.lines[0]
+    may_be_alone = may_be_buyer and not others and not _opens_page(page, first.line)
     at_head = "at_top" in first.clues and not (may_be_alone or any(_vies(first, each) for each in others))
     sellers = [each.value for each in firms if "headed_seller" in each.clues]
     return [
@@ -207,6 +207,12 @@ def _parties(firms: list[Candidate[str]]) -> list[Candidate[str]]:
         or [each for each in plausible if "payee" in each.clues]
     )
     return sorted(parties, key=lambda each: ("logo" not in each.clues, each.line.page, each.line.middle))
+
+
+def _opens_page(page: PageLines, line: TextLine) -> bool:
+    """Whether nothing but stamps stands above it."""
+    above = takewhile(lambda each: each.bottom <= line.middle, page.lines)
+    return all(any(word.means(Term.NEUTRAL, Term.HANDLED) for word in each.words[:1]) for each in above)
 
 
 def _as_title(firm: Candidate[str], titled: bool) -> frozenset[str]:

@@ -65,7 +65,7 @@ def _add_digests(connection: sa.Connection) -> None:
     while rows := connection.execute(_DOCUMENTS, {"after": after}).all():
         values = []
         for row in rows:
-            text, furniture, _ = msgspec.msgpack.decode(decompress(row.data)) if row.data else ("", [], None)
+            text, furniture, *_ = msgspec.msgpack.decode(decompress(row.data)) if row.data else ("", [])
             values.append(_upgraded(row, text, set(furniture), model_of(row.source)))
         connection.execute(_SAVE, values)
         after = rows[-1].id
