@@ -1,6 +1,7 @@
 """The small typed records that pass between feeds, formats, stages and the store."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import date, datetime
 from enum import StrEnum
 from typing import Any
@@ -176,7 +177,8 @@ class Structure(Struct, kw_only=True):
     """All that extraction learns from one file."""
 
     media_type: str
-    blocks: list[Block] = []
+    blocks: Sequence[Block] = []
+    """A list, unless there are very many: see `store.packed_blocks`."""
     title: str = ""
     page_sizes: list[tuple[int, int]] = []
     ocr_pages: list[int] = []

@@ -14,7 +14,9 @@ from dedup_assets.formats.model_builder import model_from_blocks
 from dedup_assets.formats.registry import READERS, RECOGNITION_VERSION, UNKNOWN, detect
 from dedup_assets.plugins import load_plugin
 from dedup_assets.records import Structure
+from dedup_assets.store.packed_blocks import collect_blocks
 from dedup_assets.text.junk import is_junk
+from dedup_assets.text.long_texts import join_lazily
 
 __all__ = ["Format", "ReadOptions", "media_type_of", "preload", "read", "read_model", "reader_version", "type_name"]
 
@@ -125,12 +127,13 @@ def _as_unreadable(error: Exception) -> UnreadableError:
 
 def _clean(structure: Structure) -> Structure:
     """Makes any reader's strings storable, and flags junk or missing text."""
-    text = "\n".join([block.text for block in structure.blocks])
+    text = join_lazily("\n", (block.text for block in structure.blocks))
     if not _is_storable(text):
         structure.partial = structure.partial or not _is_storable(text.replace("\0", ""))
-        for block in structure.blocks:
-            block.text = _storable(block.text)
-            block.headings = tuple(map(_storable, block.headings))
+        structure.blocks = collect_blocks(
+            replace(block, text=_storable(block.text), headings=tuple(map(_storable, block.headings)))
+            for block in structure.blocks
+        )
     if is_junk(text):
         structure.blocks = []
         problem = "The file's text is control codes, or glyphs that have no names."

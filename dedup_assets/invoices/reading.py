@@ -5,6 +5,8 @@ from functools import cache
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Protocol
 
+from msgspec.structs import replace
+
 from dedup_assets.errors import UsageError
 from dedup_assets.invoices import suppliers
 from dedup_assets.invoices.invoice import FieldOrigin, Invoice
@@ -53,7 +55,11 @@ def read_invoice(
     invoice = override_fields(
         read_xml_and_pages(structure, locale, buyer), fields or {}, origin=FieldOrigin.EXTRACTOR, locale=locale
     )
-    return with_notices(with_remainder(invoice, structure), structure) if invoice else None
+    if invoice is None:
+        return None
+    # The remainder knows blocks by their identity, which only those of a list have.
+    structure = replace(structure, blocks=list(structure.blocks))
+    return with_notices(with_remainder(invoice, structure), structure)
 
 
 def is_no_invoice(structure: Structure) -> bool:

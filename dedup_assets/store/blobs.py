@@ -8,12 +8,15 @@ import zstandard
 from sqlalchemy import Connection, Table, select
 
 from dedup_assets.records import NormalisedText, Structure
+from dedup_assets.store.packed_blocks import PackedBlocks, pack_in_pieces, unpack_in_pieces
 from dedup_assets.store.schema.intake import inline_bytes, structures, texts
 from dedup_assets.store.sql import bulk
 
 _SELECT = {table: select(table).where(table.c.content.in_(bulk.KEYS)) for table in (inline_bytes, structures, texts)}
 _STRUCTURE = msgspec.msgpack.Decoder(Structure)
 _TEXT = msgspec.msgpack.Decoder(NormalisedText)
+_LARGE = 4 << 20
+"""Bytes of a structure, above which its blocks are counted before they are made."""
 _FAST = zstandard.ZstdCompressionParameters.from_level(1, min_match=7)
 """In short texts, short matches save next to no space, and cost a fifth of the time each way."""
 
@@ -30,6 +33,8 @@ _codecs = _Codecs()
 
 
 def pack(value: bytes | Structure | NormalisedText) -> bytes:
+    if isinstance(value, Structure) and type(value.blocks) is PackedBlocks:
+        return pack_in_pieces(value, value.blocks, zstandard.ZstdCompressor(compression_params=_FAST))
     return _codecs.compress(value if isinstance(value, bytes) else msgspec.msgpack.encode(value))
 
 
@@ -38,6 +43,8 @@ def unpack_bytes(packed: bytes) -> bytes:
 
 
 def unpack_structure(packed: bytes) -> Structure:
+    if zstandard.frame_content_size(packed) > _LARGE:
+        return unpack_in_pieces(packed)
     return _STRUCTURE.decode(unpack_bytes(packed))
 
 

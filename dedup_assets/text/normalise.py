@@ -1,12 +1,14 @@
 """Blocks to one text in one spelling."""
 
 import re
+from collections.abc import Sequence
 from hashlib import sha256
 from itertools import groupby
 
 from dedup_assets.records import Block, Kind, NormalisedText, Structure
 from dedup_assets.text.columns import ColumnDetector
 from dedup_assets.text.flow import whole_blocks
+from dedup_assets.text.long_texts import join_lazily, split_lazily
 from dedup_assets.text.running_heads import running_heads
 from dedup_assets.text.spelling import dehyphenate, normalise_spelling
 
@@ -16,6 +18,7 @@ VERSION = "4"
 _FURNITURE = frozenset({Kind.HEADER, Kind.FOOTER, Kind.NAVIGATION})
 LABELLED = frozenset({Kind.COMMENT, Kind.INSERTED, Kind.DELETED})
 _MAX_TABS = 32
+_MOST_PIECES = 4_096
 _WORD = re.compile(r"[^\W_]")
 _LEADER = re.compile(r"(?:\. *+){5,}+\t?")
 """The dots that lead to a page number."""
@@ -24,23 +27,30 @@ BEFORE_BULLET = re.compile(r"\n(?=[^\S\n]*+•\s)")
 
 def normalise(structure: Structure) -> NormalisedText:
     """Joins the blocks into paragraphs. Only code keeps its line breaks. A table row has tabs between its cells."""
-    return normalise_with_blocks(structure)[0]
+    return _normalise(structure, None)
 
 
 def normalise_with_blocks(structure: Structure) -> tuple[NormalisedText, list[Block]]:
     """Also returns the block in which each paragraph begins."""
-    blocks = whole_blocks(structure.blocks)
+    beginnings: list[Block] = []
+    return _normalise(structure, beginnings), beginnings
+
+
+def _normalise(structure: Structure, beginnings: list[Block] | None) -> NormalisedText:
+    """Makes no list of the blocks where it can do without, since a table may have millions."""
+    blocks, paged = structure.blocks, len(structure.page_sizes) > 1
+    if paged or any(block.continues for block in blocks):
+        blocks = whole_blocks(blocks)
     # Readers give no NUL, so it can part the blocks while all are respelt in one go.
-    joined = "\0".join(map(_to_respell, blocks))
-    texts = dehyphenate(normalise_spelling(joined)).split("\0") if blocks else []
-    writer = _ParagraphWriter(blocks)
+    texts = split_lazily(dehyphenate(normalise_spelling(join_lazily("\0", map(_to_respell, blocks)))), "\0")
+    writer = _ParagraphWriter(blocks, beginnings)
     # The PDF reader marks them itself. Those of pictures, and of PDFs that it read before it did, are found here.
-    heads = {} if any(map(is_furniture, blocks)) else running_heads(blocks, structure.page_sizes)
-    for position, (block, text) in enumerate(zip(blocks, texts, strict=True)):
+    heads = {} if not paged or any(map(is_furniture, blocks)) else running_heads(blocks, structure.page_sizes)
+    for position, (block, text) in enumerate(zip(blocks, texts if blocks else (), strict=True)):
         writer.add(block, text, position in heads or is_furniture(block))
-    text = "\n\n".join(map("".join, writer.paragraphs))
+    text = writer.finish()
     proves = not (structure.partial or structure.ocr_pages) and _WORD.search(text)
-    return NormalisedText(text, writer.furniture, sha256(text.encode()).digest() if proves else None), writer.blocks
+    return NormalisedText(text, writer.furniture, sha256(text.encode()).digest() if proves else None)
 
 
 def is_furniture(block: Block) -> bool:
@@ -56,12 +66,14 @@ def _to_respell(block: Block) -> str:
 
 
 class _ParagraphWriter:
-    def __init__(self, blocks: list[Block]) -> None:
+    def __init__(self, blocks: Sequence[Block], beginnings: list[Block] | None) -> None:
         self.furniture: list[int] = []
-        self.paragraphs: list[list[str]] = []
-        """Each in pieces, so that a wide row is not copied for every cell."""
-        self.blocks: list[Block] = []
-        """For each paragraph."""
+        self._paragraphs = 0
+        self._pieces: list[str] = []
+        """The text since `_joined`, which takes them over from time to time."""
+        self._joined: list[str] = []
+        self._beginnings = beginnings
+        """If wanted, the block of each paragraph."""
         self._columns = ColumnDetector()
         # A table of one column only frames its text.
         self._tables = {block.cell[0] for block in blocks if block.cell and block.cell[2]}
@@ -86,20 +98,31 @@ class _ParagraphWriter:
             for item in BEFORE_BULLET.split(text) if "•" in text else [text]:
                 self._add_prose(item, furniture)
 
+    def finish(self) -> str:
+        pieces, self._joined = [*self._joined, *self._pieces], []
+        return "".join(pieces)
+
     def _add_prose(self, text: str, furniture: bool) -> None:
         if not self._columns.may_be_in(text):
             self._add_paragraph(_single_spaced(text), furniture)
             return
-        for is_table, lines in groupby(map(self._columns.tabulate, text.split("\n")), lambda line: "\t" in line):
-            for paragraph in lines if is_table else [" ".join(filter(None, lines))]:
+        for is_table, lines in groupby(
+            map(self._columns.tabulate, split_lazily(text, "\n")), lambda line: "\t" in line
+        ):
+            for paragraph in lines if is_table else [join_lazily(" ", filter(None, lines))]:
                 self._add_paragraph(paragraph, furniture)
 
     def _add_paragraph(self, text: str, furniture: bool) -> None:
         if text:
             if furniture:
-                self.furniture.append(len(self.paragraphs))
-            self.paragraphs.append([text])
-            self.blocks.append(self._block)
+                self.furniture.append(self._paragraphs)
+            if len(self._pieces) > _MOST_PIECES:
+                self._joined.append("".join(self._pieces))
+                self._pieces = []
+            self._pieces += ("\n\n", text) if self._paragraphs else (text,)
+            self._paragraphs += 1
+            if self._beginnings is not None:
+                self._beginnings.append(self._block)
 
     def _add_cell(self, cell: tuple[int, int, int], text: str, furniture: bool) -> None:
         if not text:
@@ -107,8 +130,8 @@ class _ParagraphWriter:
         last, self._cell = self._cell, cell
         in_same_row = last and last[:2] == cell[:2] and last[2] <= cell[2]
         step = cell[2] - last[2] if last and in_same_row else cell[2]
-        if in_same_row and step and furniture == (self.furniture[-1:] == [len(self.paragraphs) - 1]):
-            self.paragraphs[-1].append(_tabs(step) + text)
+        if in_same_row and step and furniture == (self.furniture[-1:] == [self._paragraphs - 1]):
+            self._pieces.append(_tabs(step) + text)
         else:
             self._add_paragraph(_tabs(step) + text, furniture)
 

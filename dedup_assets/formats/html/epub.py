@@ -14,7 +14,7 @@ from dedup_assets.formats.model import Model
 from dedup_assets.formats.model_builder import model_from_blocks
 from dedup_assets.formats.office.ooxml import ZipPackage
 from dedup_assets.formats.office.xml import Element
-from dedup_assets.records import Structure
+from dedup_assets.records import Block, Structure
 
 MEDIA_TYPE = "application/epub+zip"
 
@@ -48,13 +48,14 @@ def _structure(package: ZipPackage) -> Structure:
     if {unquote(each.get("URI", "")) for each in secrets} & set(map(unquote, pages)):
         raise UnreadableError("locked", "The e-book is encrypted.")
     structure = Structure(media_type=MEDIA_TYPE, title=(root.findtext(".//{*}title") or "").strip())
-    tables = 0
+    blocks: list[Block] = []
+    structure.blocks, tables = blocks, 0
     for name in pages:
         page = reader.read_markup(_EMPTY_ELEMENT.sub(_closed, decode(package.content(name))))
         for block in page.blocks:
             block.cell = block.cell and (tables + block.cell[0], *block.cell[1:])
         tables = max((block.cell[0] + 1 for block in page.blocks if block.cell), default=tables)
-        structure.blocks += page.blocks
+        blocks += page.blocks
         structure.links += page.links
     structure.links = list(dict.fromkeys(structure.links))
     return structure

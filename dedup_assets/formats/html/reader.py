@@ -33,7 +33,7 @@ def read_markup(markup: str) -> Structure:
 
 
 def parse_blocks(markup: str) -> list[Block]:
-    return read_markup(markup).blocks
+    return list(read_markup(markup).blocks)
 
 
 def title_of(page: LexborHTMLParser) -> str:

@@ -96,7 +96,7 @@ def _add_page(structure: Structure, picture: Image.Image, number: int, options: 
         from dedup_assets.formats.image import ocr  # slow to import
 
         page = ocr.read_picture(picture, number, points_per_pixel)
-        structure.blocks += page.blocks
+        structure.blocks = [*structure.blocks, *page.blocks]
         structure.page_sizes.append(page.size)
         structure.ocr_pages.append(number)
         structure.payment_codes += read_payment_codes(picture, number)

@@ -47,7 +47,7 @@ class Mail(Struct):
 
     def blocks_of_rtf(self, content: bytes) -> list[Block]:
         self.unseen.append(digest(content))
-        return rtf.read(content, ReadOptions()).blocks
+        return list(rtf.read(content, ReadOptions()).blocks)
 
     def structure(self, media_type: str, limits: Limits) -> Structure:
         members = Members(limits)

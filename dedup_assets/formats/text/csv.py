@@ -1,7 +1,6 @@
 """Tables with commas, semicolons, tabs or bars between their cells."""
 
 import csv
-import io
 import re
 import sys
 from collections import Counter
@@ -15,6 +14,8 @@ from dedup_assets.formats.model_builder import build_model
 from dedup_assets.formats.text import plain
 from dedup_assets.formats.writer import TableCell, TextRun, Writer
 from dedup_assets.records import Block, Kind, Structure
+from dedup_assets.store.packed_blocks import collect_blocks
+from dedup_assets.text.long_texts import split_lazily
 
 _SAMPLE_CHARACTERS = 20_000
 _SAMPLE_ROWS = 50
@@ -42,40 +43,41 @@ def delimiter_of(text: str) -> str | None:
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
-    if (cells := _cells(decode_file(data, options.encoding))) is None:
+    cells = _cells(decode_file(data, options.encoding))
+    try:
+        blocks = collect_blocks(Block(Kind.CELL, value, 0, (), (), (0, row, column)) for row, column, value in cells)
+    except csv.Error:
         return plain.read(data, options)
-    return Structure(media_type="text/csv", blocks=[Block(Kind.CELL, value, cell=(0, *at)) for at, value in cells])
+    return Structure(media_type="text/csv", blocks=blocks)
 
 
 def model(data: bytes, options: ReadOptions) -> Model:
-    if (cells := _cells(decode_file(data, options.encoding))) is None:
+    try:
+        cells = list(_cells(decode_file(data, options.encoding)))
+    except csv.Error:
         return plain.model(data, options)
     writer = Writer()
     table = writer.table()
-    for (row, column), value in cells:
+    for row, column, value in cells:
         with writer.cell(table, TableCell(row, column)):
             writer.paragraph([TextRun(value)], place=f"row {row + 1}, column {column + 1}")
     return build_model(writer, plain.FAMILY, plain.STYLES)
 
 
-def _cells(text: str) -> list[tuple[tuple[int, int], str]] | None:
-    """The values with their rows and columns. None if the quotation marks do not pair up."""
+def _cells(text: str) -> Iterator[tuple[int, int, str]]:
+    """Yields each value after its row and column. Raises csv.Error if the quotation marks do not pair up."""
     delimiter = delimiter_of(text) or ","
     if hint := _EXCEL_HINT.match(text):
         text = text[hint.end() :]
-    try:
-        return [
-            ((row, column), value)
-            for row, values in enumerate(_rows(text, delimiter))
-            for column, value in enumerate(values)
-            if value and not value.isspace()
-        ]
-    except csv.Error:
-        return None
+    for row, values in enumerate(_rows(text, delimiter)):
+        for column, value in enumerate(values):
+            if value and not value.isspace():
+                yield row, column, value
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    return filter(None, csv.reader(io.StringIO(with_unix_line_ends(text)), delimiter=delimiter, strict=True))
+    lines = (f"{line}\n" for line in split_lazily(with_unix_line_ends(text), "\n"))
+    return filter(None, csv.reader(lines, delimiter=delimiter, strict=True))
 
 
 def _is_table(sample: str, delimiter: str) -> bool:

@@ -52,16 +52,17 @@ def screen(structure: Structure, kind: InvoiceKind | None = None) -> BillSign | 
         return unread
     if kind in (InvoiceKind.REMINDER, InvoiceKind.PRO_FORMA):
         return BillSign.REMINDER if kind is InvoiceKind.REMINDER else BillSign.PRO_FORMA
-    pages = list(_pages(structure.blocks))
-    if priced := {at: sentences_of(page) for at, page in enumerate(pages) if _has_money(_text(page))}:
-        titles = list(_titles(pages[0]))
+    if priced := {
+        at: sentences_of(page) for at, page in enumerate(_pages(structure.blocks)) if _has_money(_text(page))
+    }:
+        titles, length = list(_titles(next(_pages(structure.blocks)))), sum(1 for _ in _pages(structure.blocks))
         kind = kind or next(filter(None, (KIND_OF_TITLE.get(compact(title)) for title in titles)), None)
         is_other = kind in _PAPERWORK or any(map(bill_phrases.OTHER_TITLE.fullmatch, titles))
-        is_short = kind not in _PAPERWORK and (len(pages) <= _SHORT_PAGES or is_mail(structure))
+        is_short = kind not in _PAPERWORK and (length <= _SHORT_PAGES or is_mail(structure))
         is_web_page = "html" in structure.media_type
         for at, page in priced.items():
             headed = _is_headed_as_bill(page, by_invoice=at > 0 or not is_other)
-            is_like = is_short and not is_other and _is_like_bill(page, kind, len(pages), is_web_page=is_web_page)
+            is_like = is_short and not is_other and _is_like_bill(page, kind, length, is_web_page=is_web_page)
             if headed or is_like or (is_short and _requests(page)):
                 return _sort_of_bill(list(priced.values()), kind)
     return _sign_in_mail(structure) if is_mail(structure) else None
