@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import audit, commands, interactive, interfaces, links, pdfs, scale, text, web_pages
+from benchmarks import audit, commands, interactive, interfaces, links, pdfs, scale, search, text, web_pages
 from benchmarks.bench import Bench
 
 BENCHMARKS = {
@@ -20,6 +20,8 @@ BENCHMARKS = {
     "crowds": scale.crowds,
     "million": scale.million,
     "postgresql": scale.million_on_postgresql,
+    "search": search.on_sqlite,
+    "search-postgresql": search.on_postgresql,
 }
 
 

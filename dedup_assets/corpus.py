@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, overload
 from dedup_assets.actions import datasets, decision_log, decisions, handoff, lifecycle, stacks
 from dedup_assets.actions.adding import Upload, Uploader, UploadSource, Verdict, neighbours_of
 from dedup_assets.actions.handoff.stores import PassageStore, SyncResult, sync_store
+from dedup_assets.actions.search_index import update_index
 from dedup_assets.errors import FetchError, UsageError
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, Outcome
@@ -30,6 +31,7 @@ from dedup_assets.reports.queries.neighbours import Neighbour, neighbours, simil
 from dedup_assets.reports.queries.passages import Passage, PassageChange, find_passages, passage_change_pages
 from dedup_assets.reports.queries.relations import Relation, relations_by_document
 from dedup_assets.reports.run_summary import RunSummary
+from dedup_assets.reports.search.results import PAGE_SIZE, SearchResults, search
 from dedup_assets.reports.stats import Stats, stats
 from dedup_assets.settings import Settings, load_settings, normalise_owner
 from dedup_assets.store.sql.bulk import batched
@@ -224,6 +226,14 @@ class Corpus:
         if other is not None:
             return explain_pair(self._home, subject_named(subject), subject_named(other), _named(owner))
         return explain(self._home, subject_named(subject), _named(owner))
+
+    def search(
+        self, query: str, *, owner: str | None = None, page: int = 1, limit: int = PAGE_SIZE, update: bool = True
+    ) -> SearchResults:
+        """Finds documents by their text and deliveries by their names. `update` brings the index up to date first."""
+        if update:
+            update_index(self._home)
+        return search(self._home, query, _named(owner), page, limit)
 
     def stats(self, *, owner: str | None = None) -> Stats:
         return stats(self._home, Selection(_named(owner)))

@@ -29,6 +29,7 @@ from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.outbox import changes, messages
 from dedup_assets.store.schema.reporting import tallies
 from dedup_assets.store.schema.similarity import sources
+from dedup_assets.store.search import entries as search_entries
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
 from dedup_assets.store.sql.storable import storable_name
@@ -68,6 +69,8 @@ def purge(home: Home, document_ids: Sequence[str] = (), owner: str | None = None
         for batch in bulk.batched(named, _BATCH):
             with home.ledger.write() as connection:
                 _erase(connection, _deliveries(connection, "id", batch), batch)
+        with home.ledger.write() as connection:
+            search_entries.erase_purged(connection)
         delete_index_files(home.cache)
         catch_up(home)
         write_parquet(home)
@@ -177,6 +180,7 @@ def _bare(published: str) -> str:
 def _vacuum(ledger: Ledger) -> bool:
     """Rewrites the database without what has been deleted. False if a reader's snapshot still holds on to that."""
     with ledger.autocommit() as connection:
+        search_entries.compact(connection)
         if not ledger.on_sqlite:
             # ANALYZE replaces the sample values that the planner keeps.
             connection.exec_driver_sql(f"VACUUM (ANALYZE) {', '.join(metadata.tables)}")

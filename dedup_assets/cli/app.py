@@ -15,6 +15,7 @@ from dedup_assets.cli import (
     lifecycle,
     processing,
     running,
+    searching,
     setup,
     terminal,
 )
@@ -33,7 +34,7 @@ add_commands(
     processing.reprocess,
     processing.handoff,
 )
-add_commands(app, comparing.neighbours, comparing.similarity)
+add_commands(app, searching.search, comparing.neighbours, comparing.similarity)
 add_commands(app, auditing.audit, setup.init, setup.ui, setup.review, setup.copy_home)
 app.add_typer(deciding.app, name="decide")
 app.add_typer(setup.feeds_app, name="feeds")

@@ -58,6 +58,7 @@ def explain(
     for trail in found.trails:
         terminal.heading(f"{trail.delivery.delivery_id}  {trail.delivery.location}")
         terminal.table((step.stage, step.text) for step in trail.steps)
+    terminal.table((each.name, each.verdict) for each in found.members)
     if found.more:
         terminal.echo("There are more; `export deliveries` lists them all.")
     for document in found.documents:

@@ -9,7 +9,7 @@ from msgspec.structs import fields
 
 from dedup_assets import formats
 from dedup_assets.home import Home
-from dedup_assets.records import Outcome, Structure
+from dedup_assets.records import Member, Outcome, Structure
 from dedup_assets.reports.entities import NearDuplicate
 from dedup_assets.settings import FeedSettings
 from dedup_assets.stages.extracted_structure.stage import read_within_limits
@@ -37,6 +37,8 @@ class LookupResult(Struct):
     """For a file that is no duplicate: its near-duplicates, the nearest first."""
     flags: list[str] = []
     problem: str | None = None
+    members: list[Member] = []
+    """Of an archive, which is no document itself. They have not been judged."""
 
 
 def lookup(home: Home, data: bytes, owner: str, feed: str = "") -> LookupResult:
@@ -47,10 +49,14 @@ def lookup(home: Home, data: bytes, owner: str, feed: str = "") -> LookupResult:
         return match
     file = unstored_file(home, data, owner)
     formats.preload()
-    ((_, result),) = home.workers.map(partial(read_file, Normaliser.of(home.settings)), [file], [len(data)])
+    ((_, result),) = home.workers.map(
+        partial(read_file, Normaliser.of(home.settings), unpack=True), [file], [len(data)]
+    )
     if isinstance(result, Failure):
         return LookupResult(flags=["unreadable", result.cause], problem=result.detail)
     structure, text = result
+    if structure.members:
+        return LookupResult(flags=structure.flags, problem=structure.problem or None, members=structure.members)
     case.media_type = structure.media_type
     case.normaliser, case.leads, case.invoice = text.normaliser, text.leads, text.invoice
     if rules.awaits_variant(case):
@@ -77,9 +83,11 @@ def unstored_file(home: Home, data: bytes, owner: str = "") -> FileTask:
     )
 
 
-def read_file(normaliser: Normaliser, file: FileTask) -> tuple[Structure, StoredText]:
+def read_file(normaliser: Normaliser, file: FileTask, *, unpack: bool = False) -> tuple[Structure, StoredText]:
+    """Reads a file without its members, unless it is an archive and `unpack` asks for them."""
     structure = read_within_limits(file.job.size, file.read, file.options)
-    structure.members = []
+    if not (unpack and structure.container):
+        structure.members = []
     return structure, normaliser.text(structure, file.job.owner, None)
 
 

@@ -21,6 +21,7 @@ from dedup_assets.home import Home
 from dedup_assets.review import deciding, documents, lists, overview, search, signing_in, wording
 from dedup_assets.review.access import Access, AccessMiddleware, Token, tokens_from_environment
 from dedup_assets.review.background import BackgroundHandOff
+from dedup_assets.review.indexing import BackgroundIndexer
 from dedup_assets.review.visit import FORM_BYTES, Visit, form, page, wants_json
 from dedup_assets.settings import Settings
 from dedup_assets.stages.near_duplicate_groups.stage import warm_up
@@ -60,11 +61,13 @@ ROUTES = [
 def create_app(home: Home, host: str = "127.0.0.1", tokens: Sequence[Token] | None = None) -> Starlette:
     """Builds the site for a server that listens on `host`. Tokens come from the environment by default."""
     access = Access(host, home.settings.review_url, tokens_from_environment() if tokens is None else tokens)
-    hand_off = BackgroundHandOff(home)
+    hand_off, indexer = BackgroundHandOff(home), BackgroundIndexer(home)
 
     @asynccontextmanager
     async def lifespan(_app: Starlette) -> AsyncIterator[None]:
+        indexer.start()
         yield
+        indexer.finish()
         hand_off.finish()
 
     upload = form("/search", search.look_up_file, search.upload_limit(home.settings.limits) + FORM_BYTES)
@@ -75,6 +78,7 @@ def create_app(home: Home, host: str = "127.0.0.1", tokens: Sequence[Token] | No
         lifespan=lifespan,
     )
     app.state.home, app.state.access, app.state.hand_off = home, access, hand_off
+    app.state.indexer = indexer
     return app
 
 

@@ -1,16 +1,13 @@
-"""Why is this not in the system? Asked by a name, a link, an id or the file itself."""
-
-from collections.abc import Sequence
-from typing import Any
+"""Finds documents and deliveries by their words, and says what became of one, or of a file in hand."""
 
 from starlette.datastructures import UploadFile
 from starlette.responses import Response
 
 from dedup_assets.errors import UsageError
-from dedup_assets.reports.entities import Delivery
-from dedup_assets.reports.explain import Explanation, explain, search
-from dedup_assets.review.visit import PAGE, Visit
-from dedup_assets.settings import MB, Limits
+from dedup_assets.reports.explain import Explanation, explain
+from dedup_assets.reports.search.results import SearchResults, search, unquoted
+from dedup_assets.review.visit import Visit
+from dedup_assets.settings import MB, Limits, normalise_owner
 
 UPLOAD_BYTES = 100 * MB
 
@@ -20,15 +17,19 @@ def upload_limit(limits: Limits) -> int:
 
 
 def show_search(visit: Visit) -> Response:
-    """Lists several hits, or explains a single one. Text is never taken for a file on this machine."""
-    query = visit.query("q").strip()
-    hits = search(visit.home, query, visit.owner, PAGE + 1)
-    if len(hits) == 1:
-        return _render(visit, query, explain(visit.home, hits[0].delivery_id, visit.owner))
+    """Lists the matches, and explains a delivery that is the only one. Text is never taken for a file here."""
+    if not (query := visit.query("q").strip()):
+        return _render(visit, "", visit.owner)
+    home, owner = visit.home, visit.owner and normalise_owner(visit.owner)
+    visit.request.app.state.indexer.catch_up()
+    found = search(home, query, owner, visit.page_number)
+    answer = None
+    if visit.page_number == 1 and len(found.deliveries) == 1:
+        answer = explain(home, found.deliveries[0].delivery_id, owner)
     # A path or link that nothing matches may still lie within a feed, whose settings say why it has not come.
-    if not hits and "/" in query:
-        return _render(visit, query, explain(visit.home, query, visit.owner))
-    return _render(visit, query, None, hits)
+    elif visit.page_number == 1 and not (found.deliveries or found.documents) and "/" in query:
+        answer = explain(home, unquoted(query), owner)
+    return _render(visit, query, owner, answer, found)
 
 
 def look_up_file(visit: Visit) -> Response:
@@ -36,11 +37,26 @@ def look_up_file(visit: Visit) -> Response:
     file = visit.form.get("file")
     if not isinstance(file, UploadFile) or not file.filename:
         raise UsageError("choose a file to look up")
-    return _render(visit, file.filename, explain(visit.home, file.file.read(), visit.owner))
+    owner = visit.owner
+    if visit.visitor.owner is None and (typed := visit.field("owner").strip()):
+        owner = normalise_owner(typed)
+    return _render(visit, file.filename, owner, explain(visit.home, file.file.read(), owner, file.filename))
 
 
-def _render(visit: Visit, subject: str, answer: Explanation | None, hits: Sequence[Delivery] = ()) -> Response:
-    mentioned: Sequence[Any] = [*answer.documents, *answer.near] if answer else hits
-    documents = visit.document_rows(each.document_id for each in mentioned)
-    limit = upload_limit(visit.home.settings.limits)
-    return visit.render("search.html", subject=subject, hits=hits, documents=documents, answer=answer, limit=limit)
+def _render(
+    visit: Visit, subject: str, owner: str | None, answer: Explanation | None = None, found: SearchResults | None = None
+) -> Response:
+    found = found or SearchResults()
+    named = [each.document_id for each in found.deliveries] + [each.document_id for each in found.documents]
+    if answer:
+        named += [each.document_id for each in answer.documents] + [each.document_id for each in answer.near]
+        named += [each.document_id for each in answer.members]
+    return visit.render(
+        "search.html",
+        subject=subject,
+        searched_owner=owner,
+        found=found,
+        answer=answer,
+        documents=visit.document_rows(named),
+        limit=upload_limit(visit.home.settings.limits),
+    )

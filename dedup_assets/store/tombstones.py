@@ -105,6 +105,16 @@ def recognise(connection: Connection, arrivals: Collection[tuple[str, Any]]) -> 
     }
 
 
+def standing_for(connection: Connection, sha256: bytes, owner: str | None) -> list[int]:
+    """Finds the tombstones of these bytes, among one owner's or everyone's. It has to try each."""
+    rows = select(*contents.c["id", "owner", "sha256"]).where(contents.c.purged)
+    return [
+        row.id
+        for row in connection.execute(rows)
+        if owner in (None, row.owner) and hashlib.sha256(_stub(row.id, sha256)).digest() == row.sha256
+    ]
+
+
 def replace_members(connection: Connection, tombstones: Mapping[Any, Tombstone]) -> None:
     """Points rows of `members` at tombstones. One that was purged whole also loses its name."""
     rows = [

@@ -5,10 +5,17 @@ import pytest
 
 from dedup_assets.actions import lifecycle
 from dedup_assets.actions.purge import purge
+from dedup_assets.actions.search_index import update_index
 from dedup_assets.errors import UsageError
-from dedup_assets.reports.explain import explain, search, subject_named
+from dedup_assets.reports.explain import explain, subject_named
+from dedup_assets.reports.search import results
 from dedup_assets_tests.actions.payables import invoice
 from dedup_assets_tests.makers import edited, prose
+
+
+def search(home, query, owner=None):
+    update_index(home)
+    return results.search(home, query, owner).deliveries
 
 
 @pytest.fixture
@@ -96,7 +103,11 @@ def test_search_by_name_supplier_number_and_id(filled):
     assert found("übersicht märz") == ["old/Übersicht_März.txt"]
     assert found("müller") == found(filled.reviews()[0].review_id) == ["one", "two"]
     assert found(" n-three ") == found(filled.id("three")) == ["three"]
-    assert found("%") == ["draft 100%.txt"]
+    assert (
+        found("draft 100%")
+        == [each.delivery.source_id for each in explain(filled.home, "%").trails]
+        == ["draft 100%.txt"]
+    )
     assert found("") == found("issued_on") == found("\0\ud800'\\") == []
 
 

@@ -18,7 +18,7 @@ from dedup_assets.store.schema.reporting import INVOICE_WORDS
 from dedup_assets.store.views import delivery_rows
 
 _LONGEST_NAME = 4_096
-_LINK_OR_ID = re.compile(r"://|^(doc|dlv|grp|rev)_[0-9a-f]{24}")
+LINK_OR_ID = re.compile(r"://|^(doc|dlv|grp|rev)_[0-9a-f]{24}")
 """Another link or id that merely starts the same way is no answer."""
 
 
@@ -48,7 +48,7 @@ class DeliveryFinder(NamedTuple):
 
     def by_name(self, name: str) -> tuple[list[int], list[int]]:
         """Gives the exact matches, by file name too; and those that merely hold the words, if it came to that."""
-        if (found := self.exactly(name)) or _LINK_OR_ID.search(name):
+        if (found := self.exactly(name)) or LINK_OR_ID.search(name):
             return found, []
         holding = self.by_words(name)
         # `11.pdf` and `21.pdf` may have crowded `1.pdf` out.
@@ -78,7 +78,7 @@ class DeliveryFinder(NamedTuple):
         }
         # The order has SQLite walk the index, which is far smaller than the table.
         return self._first(
-            rows.where(_holds(dialect, column, words)).order_by(column if dialect == "sqlite" else None)
+            rows.where(holds(dialect, column, words)).order_by(column if dialect == "sqlite" else None)
             for column, rows in searched.items()
         )
 
@@ -112,7 +112,7 @@ def absolute_location(path: str | Path) -> str:
     return location_of_path(os.path.abspath(path))  # noqa: PTH100 (resolving would look at the disk)
 
 
-def _holds(dialect: str, column: ColumnElement[str], words: str) -> ColumnElement[bool]:
+def holds(dialect: str, column: ColumnElement[str], words: str) -> ColumnElement[bool]:
     """Matches the words in any case. SQLite knows the case of ASCII alone, so others' usual spellings are tried."""
     words = normalize("NFC", words)
     cases = (words, words.lower(), words.upper(), words.title())
@@ -120,8 +120,8 @@ def _holds(dialect: str, column: ColumnElement[str], words: str) -> ColumnElemen
     # A space stands for any one character, since file names have `_` or `-` in its place.
     patterns = ["%" + re.sub(r"[\\%_]", r"\\\g<0>", each).replace(" ", "_") + "%" for each in sorted(spellings)]
     like = column.like if dialect == "sqlite" else column.ilike
-    holds = or_(*(like(pattern, escape="\\") for pattern in patterns))
+    matches = or_(*(like(pattern, escape="\\") for pattern in patterns))
     if dialect == "sqlite" and not any(map(str.isascii, spellings)):
         # Each spelling is one more search of every row, so rows that are all ASCII are ruled out first.
-        return (func.length(column) < func.length(column.cast(LargeBinary))) & holds
-    return holds
+        return (func.length(column) < func.length(column.cast(LargeBinary))) & matches
+    return matches

@@ -26,6 +26,7 @@ from dedup_assets.stages.near_duplicate_groups.inputs import text_digest
 from dedup_assets.stages.threads import thread_map, write_behind
 from dedup_assets.store import documents, outbox, parts, passages, relations, tallies
 from dedup_assets.store.outbox import ChangeKind, Loadable, NewChange, Publication, Published, SourceRow
+from dedup_assets.store.search import entries as search_entries
 from dedup_assets.store.sql.bulk import batched, batched_by_weight
 
 VERSION = "2"
@@ -138,6 +139,7 @@ def _load(connection: Connection, rows: Sequence[Loadable], settings: Settings, 
     invoice_list.erase(connection, unlisted)
     parts.mark_stale(connection, stale)
     passages.mark_due(connection, rows)
+    search_entries.mark_due(connection, [row.id for row in rows if "baseline" in row.flags and not row.published])
     return Report(change.kind.value for each in publications for change in each.changes)
 
 

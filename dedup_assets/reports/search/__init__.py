@@ -1,0 +1,1 @@
+"""Finding things: by their names and texts, or by a file in hand."""

@@ -1,0 +1,1 @@
+"""The pure parts of full-text search: words, queries and snippets."""
