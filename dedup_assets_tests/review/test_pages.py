@@ -106,7 +106,7 @@ def test_search_finds_a_document_with_all_its_deliveries(site, two_owners):
     for query in (copy.delivery_id, copy.location, copy.document_id, "LT-2041 copy"):
         found = site.open("/search", q=query, owner="harbour").texts("td.wide > bdi")
         assert found == ["LT-2041 copy.pdf", "LT-2041.pdf"]
-    assert site.open("/search", q="quill", owner="harbour").texts("[data-row]") == ["QP-77.pdf", "QP-77 again.pdf"]
+    assert site.open("/search", q="quill", owner="harbour").texts("td [data-row]") == ["QP-77.pdf", "QP-77 again.pdf"]
 
 
 def test_a_dropped_file_is_explained_and_not_stored(site, two_owners):

@@ -40,7 +40,7 @@ def owner_key(owner: str) -> str:
 
 
 def position(connection: Connection) -> Position:
-    stored = dict(connection.execute(select(counters).where(counters.c.name.in_(_COUNTERS))).tuples().all())
+    stored = dict(connection.execute(select(counters).where(counters.c.name.in_(_COUNTERS))).all())
     return Position(*(stored.get(name, 0) for name in _COUNTERS))
 
 
