@@ -79,3 +79,8 @@ def test_any_amount_comes_back_and_shows_its_mark(amount, marks):
 @given(st.text("0123456789.,'-+()Ee £$CR/:#٣²", max_size=14))
 def test_no_text_raises(text):
     cells.read_amount(text, 2, None), cells.read_date(text, None), cells.read_number(text), cells.read_currency(text)
+
+
+@pytest.mark.parametrize("cell", ["100023", "100,023", "100.023", "100 023", "100023\0", "１０００２３", 100023.0])
+def test_a_vendor_code_is_the_same_however_an_export_has_written_it(cell):
+    assert cells.read_vendor_code(cell) == "100023"

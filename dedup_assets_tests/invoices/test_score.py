@@ -10,7 +10,7 @@ import pytest
 from dedup_assets.invoices import FIELDS, FieldOrigin, Invoice, InvoiceKind, InvoiceMatcher
 from dedup_assets.invoices.invoice import Details, Evidence, FieldSource, InvoiceLine, Reference, RelationKind
 from dedup_assets.settings import InvoiceSettings, Supplier
-from dedup_assets_tests.invoices.builders import SURE, sure
+from dedup_assets_tests.invoices.builders import SURE, drawing, read, sure
 
 ELM = Supplier(name="Elm Freight Ltd", aliases=("EF Haulage",), vendor_id="007", tax_ids=("GB 111 2222 33",))
 MATCHER = InvoiceMatcher(InvoiceSettings(suppliers=(ELM,)))
@@ -87,6 +87,30 @@ def test_a_new_number_on_the_same_date_total_and_order():
     assert judge({"details": ORDER}, {"number": "77001", "details": Details(order_number="po 055")}) == "new_number"
 
 
+@pytest.mark.parametrize(
+    ("changes", "kind"),
+    [
+        ({"number": "AW-1187"}, "new_number"),
+        ({"number": "AW-1043"}, ""),
+        ({"number": "AW-1187", "foot": "Site: Dock Street"}, ""),
+        ({"number": "AW-1187", "day": "21 August 2026"}, ""),
+    ],
+)
+def test_a_new_number_on_a_page_that_is_otherwise_the_same(changes, kind):
+    first, second = read(drawing()), read(drawing(**changes))
+    result = MATCHER.compare("o", first, second)
+    assert result.kind == kind
+    if kind:
+        assert result.unless_in_run and "All else reads the same." in result.detail
+        assert MATCHER.index_keys("o", first) & MATCHER.lookup_keys("o", second)
+
+
+def test_a_bill_in_history_that_was_also_paid_as_an_expense():
+    expense = {**PAID, "number": None, "issued_on": after(2), "date_is_posting": True}
+    assert judge(PAID, expense) == "already_paid"
+    assert judge(expense | {"issued_on": after(9)}, expense) == "unrelated"
+
+
 def test_history_without_a_currency_meets_one_without_cents():
     paid = {**PAID, "supplier": None, "total_minor": 500000}
     assert judge({"currency": "JPY", "total_minor": 5000}, paid) == "already_paid"
@@ -137,6 +161,7 @@ def _random_invoice(rng, *, printed=True):
         references=pick([()] * 9 + [refers(kind, pick(numbers.split())) for kind in RelationKind]),
         receipt=rng.random() < 0.1,
         fields_only=rng.random() < 0.2,
+        date_is_posting=rng.random() < 0.1,
         printed=_random_invoice(rng, printed=False) if printed and rng.random() < 0.05 else None,
     )
 

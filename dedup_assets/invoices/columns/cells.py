@@ -23,6 +23,9 @@ _POINT_CURRENCIES = frozenset(OF_COUNTRY[country] for country in _POINT_COUNTRIE
 _NO_VALUE = frozenset({"", "na", "none", "null", "nan", "unknown", "tbd"})
 _SPOILT = re.compile(r"#(?:[A-ZÄÖÜ/0_¡¿]+[!?]|N/?[AV]|#+)|Err:\d+|\d(?:[.,]\d+[Ee]\+?|[Ee]\+)\d\d?")
 _KEPT_AS_TEXT = re.compile(r"""'(?=\d)(.*)|="(.*)\"""")
+_PLAIN = dict.fromkeys(range(32), " ") | {code + 0xFEE0: chr(code) for code in range(33, 127)}
+"""Control characters pad fixed-width exports, and East Asian keyboards type full-width letters and digits."""
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*")
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[Ee][+-]?\d{1,2}")
 _AROUND_FIGURE = re.compile(r"(\D*?)((?<![^\W\d])[.,]?\d.*?(?<=\d)|\d.*?(?<=\d))(?:[.,]--?|/-)?(\D*)")
 _FIGURE = re.compile(
@@ -44,7 +47,7 @@ _TIME = re.compile(r"\.?(?:[ ,t]*\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)?)? 
 def cell_text(value: object) -> str:
     """The text of a cell. Spreadsheets and data frames turn whole numbers into floats, and dates into timestamps."""
     if isinstance(value, str):
-        text = " ".join(value[:300].split())
+        text = " ".join(value[:300].translate(_PLAIN).split())
         kept = _KEPT_AS_TEXT.fullmatch(text)
         return kept[1] or kept[2] if kept else text
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
@@ -65,6 +68,13 @@ def read_name(value: object) -> str | None:
     if compact(text) in _NO_VALUE or _SPOILT.fullmatch(text):
         return None
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
+
+
+def read_vendor_code(value: object) -> str | None:
+    """A ledger's code for a vendor, without the thousands separators that a spreadsheet has given it."""
+    text = read_name(value)
+    grouped = _GROUPED.fullmatch(text or "")
+    return grouped[0].replace(grouped[1], "") if grouped else text
 
 
 def read_code(value: object) -> str | None:

@@ -51,7 +51,7 @@ _VOID = frozenset({"void", "voided", "deleted"})
 _TOTAL_ROW = re.compile(r"\*|(?:grand |sub-?)?total|(?:gesamt|zwischen|end)?summe|gesamt", re.IGNORECASE)
 _TEXTS = {
     "supplier": cells.read_name,
-    "vendor_id": cells.read_name,
+    "vendor_id": cells.read_vendor_code,
     "number": cells.read_number,
     "order_number": cells.read_name,
     "bank_account": cells.read_code,

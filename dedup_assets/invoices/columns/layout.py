@@ -103,7 +103,7 @@ class TableLayout:
             return
         sample = list(islice(self._rows(), _SAMPLE))
         for column in maybe:
-            texts = [text for row in sample if (text := cells.read_name(row.get(column)))]
+            texts = [text for row in sample if (text := cells.read_vendor_code(row.get(column)))]
             is_code = 2 * sum(bool(_VENDOR_CODE.fullmatch(text)) for text in texts) > len(texts)
             if is_code:
                 found.setdefault("vendor_id", []).append(column)

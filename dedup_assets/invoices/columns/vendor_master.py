@@ -97,6 +97,7 @@ def _vendors(table: Table) -> list[_Vendor]:
         if isinstance(row, BadRow):
             raise TableError(f"line {line}: {row.problem}")
         name, code = (_value(line, column, row.get(column)) for column in (columns.name, columns.vendor_id))
+        code = cells.read_vendor_code(code) or ""
         if not (name or code):
             if any(not is_empty(row[column]) for each in columns.lists.values() for column in each):
                 raise TableError(f"line {line}, column {columns.name}: it is empty, so the row is no vendor's")

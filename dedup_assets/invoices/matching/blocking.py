@@ -57,11 +57,13 @@ def _slip_keys(traits: Traits, indexing: bool) -> list[str]:
 
 
 def _sale_keys(traits: Traits, marks: list[str], indexing: bool) -> Iterator[str]:
-    """Keys that meet for one total and time, if the order is the same or one of the two has no number to go by."""
+    """Keys that meet for one total and time, if order or wording is the same, or one has no number to go by."""
     if not traits.day:
         return
     if traits.order:
         yield f"order {traits.order} {traits.total} {traits.day}"
+    if wording := traits.wording:
+        yield f"{wording} {traits.total} {traits.day}"
     invoice, (own, opposite) = traits.invoice, _sides(indexing)
     period = traits.day.toordinal() // _PERIOD_DAYS
     # Only the rarer side reaches into the periods around it. Receipts do not meet each other that way.

@@ -18,6 +18,8 @@ NEAR_DAYS = 27
 NUMBERING_RESTARTS_DAYS = 300
 _TOTAL_POINTS, _LINES_POINTS, _DISTINCTIVE_POINTS = 8, 3, 2
 _ORDER_POINTS = {True: 6, None: 0, False: -2}
+_BILLED_TOGETHER = 10
+"""Two equal sales that are billed on one day have numbers this close."""
 
 
 class Grade(Enum):
@@ -76,6 +78,8 @@ class Agreement(Struct, frozen=True, kw_only=True):
     total: bool | None
     order: bool | None
     lines: bool | None
+    renumbered: bool
+    """They read alike word for word but for their numbers, which lie apart. That counts as one order."""
     distinctive: bool
     """Both numbers are of a kind that suppliers seldom share."""
     may_restart: bool
@@ -86,13 +90,14 @@ class Agreement(Struct, frozen=True, kw_only=True):
         points += _DISTINCTIVE_POINTS * (self.distinctive and self.number.points > 0)
         # Recurring bills repeat their order and lines, so those count only within one day and total.
         if self.total and self.date is DateGrade.SAME:
-            points += _ORDER_POINTS[self.order] + _LINES_POINTS * bool(self.lines)
+            points += _ORDER_POINTS[self.renumbered or self.order] + _LINES_POINTS * bool(self.lines)
         return points
 
     @property
     def usual_in_a_run(self) -> bool:
         """Whether honest bills with one total and consecutive numbers agree like this."""
-        another_sale = self.number is NumberGrade.OTHER and self.lines is False
+        may_differ = self.lines is False or (self.renumbered and not self.order)
+        another_sale = self.number is NumberGrade.OTHER and may_differ
         return another_sale or self.number is NumberGrade.SWAPPED or (self.date is DateGrade.YEAR and self.may_restart)
 
 
@@ -112,6 +117,7 @@ def agreement(a: Traits, b: Traits) -> Agreement:
         total=total,
         order=_equal(a.order, b.order),
         lines=_equal(_lines(a), _lines(b)),
+        renumbered=number is NumberGrade.OTHER and day is DateGrade.SAME and bool(total) and _is_renumbered(a, b),
         distinctive=distinctive,
         may_restart=may_restart,
     )
@@ -154,7 +160,9 @@ def grade_dates(a: Traits, b: Traits, *, may_restart: bool) -> DateGrade:
     first, last = (a, b) if a.day < b.day else (b, a)
     days = abs((a.day - b.day).days)
     if days <= NEAR_DAYS:
-        return DateGrade.POSTED if last.may_be_posted and not first.may_be_posted else DateGrade.NEAR
+        # Between two rows of history, only a date that is known to be a posting's stands out.
+        is_posted = last.invoice.date_is_posting if first.may_be_posted else last.may_be_posted
+        return DateGrade.POSTED if is_posted and not first.invoice.date_is_posting else DateGrade.NEAR
     if (a.day.year, a.day.month, a.day.day) == (b.day.year, b.day.day, b.day.month):
         return DateGrade.SWAPPED
     if days <= NUMBERING_RESTARTS_DAYS:
@@ -177,6 +185,11 @@ def _grade_own_numbers(a: Traits, b: Traits, sale: DateGrade) -> NumberGrade:
     if sale in _CLOSE and a.number.digits in b.number.swaps():
         return NumberGrade.SWAPPED
     return NumberGrade.OTHER if a.invoice.sure("number") and b.invoice.sure("number") else NumberGrade.UNKNOWN
+
+
+def _is_renumbered(a: Traits, b: Traits) -> bool:
+    serials = [int(each.number.serial) for each in (a, b) if each.number and each.number.serial]
+    return len(serials) == 2 and abs(serials[0] - serials[1]) > _BILLED_TOGETHER and bool(_equal(a.wording, b.wording))
 
 
 def _may_be_misread(scan: Traits, number: NumberForms) -> bool:

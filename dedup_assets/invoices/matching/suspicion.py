@@ -90,6 +90,8 @@ def _describe(agreed: Agreement, a: Invoice, b: Invoice) -> str:
             first, second = sorted((one or "unknown", other or "unknown"))
             remark = f": {remarks[name]}" if remarks.get(name) else ""
             sentences.append(f"The {name} is {first} in one and {second} in the other{remark}.")
+    if agreed.renumbered:
+        sentences.append("All else reads the same.")
     if agreed.lines is False:
         sentences.append("The lines differ.")
     if not ((a.complete and b.complete) or a.fields_only or b.fields_only):

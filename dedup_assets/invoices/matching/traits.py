@@ -6,11 +6,13 @@ from functools import lru_cache
 from msgspec import Struct
 from rapidfuzz.distance import OSA, LCSseq
 
+from dedup_assets.invoices.contents import Zone, digest, unpack
 from dedup_assets.invoices.currencies import decimals_of
 from dedup_assets.invoices.invoice import FieldOrigin, Invoice, InvoiceKind
 from dedup_assets.invoices.matching.master import VendorMaster, tax_id_key, vendor_key
 from dedup_assets.invoices.matching.number_forms import NumberForms, number_forms
 from dedup_assets.invoices.numbers import loose_key
+from dedup_assets.invoices.spelling import compact
 from dedup_assets.invoices.suppliers import LEGAL_FORMS, normalise_supplier, supplier_words
 
 _ARTICLES = frozenset({"the", "firma", "fa", "messrs", "ste", "societe"})
@@ -59,6 +61,12 @@ class Traits(Struct, kw_only=True):
         return [*marks, *self.tax_ids, *self.accounts, *([f"vendor {self.vendor}"] if self.vendor else [])]
 
     @property
+    def wording(self) -> str | None:
+        """A digest of all that its own pages or its XML say, but for its number."""
+        packed, number = self.invoice.evidence.wording, self.invoice.number
+        return _wording(packed, number) if packed and number else None
+
+    @property
     def is_credit(self) -> bool:
         return self.invoice.kind == InvoiceKind.CREDIT_NOTE or (self.invoice.total_minor or 0) < 0
 
@@ -105,6 +113,14 @@ def supplier_name(name: str) -> SupplierName:
     stem, first_long = "".join(words), next((word for word in words if len(word) >= _INITIAL_LETTERS), "")
     initials = frozenset({stem[:_INITIAL_LETTERS], first_long[:_INITIAL_LETTERS]} - {""})
     return SupplierName(normalise_supplier(name), tuple(words), stem, initials)
+
+
+@lru_cache(maxsize=256)
+def _wording(packed: bytes, number: str) -> str | None:
+    contents = unpack(packed)
+    texts = [each.text for each in contents.cells if each.zone is not Zone.ENCLOSURE]
+    texts += (each.text for each in contents.values)
+    return digest("wording", (compact(text).replace(compact(number), "") for text in texts)) if texts else None
 
 
 def _abbreviates(short: tuple[str, ...], long: tuple[str, ...]) -> bool:

@@ -6,12 +6,16 @@ from dedup_assets.invoices.notices.wording import INVOICE_WORD, any_of
 
 _BILL = (
     r"(?:e-?)?(?:invoice|billing statement|(?<=your )bill|(?<=new )bill|(?<=latest )bill|(?<=monthly )bill|"
-    r"credit note|fee note|"
+    r"credit note|fee note|payment request|request for payment|zahlungsaufforderung|betaalverzoek|"
     r"\w*rechnung|gutschrift|facture|factura|\w*factuur|fattura|bolletta|fatura|faktur[aeuy]n?|lasku)"
 )
 _HEADING_END = r"(?: ?[-:#(/].*| (?:no|nr|n|number|ref|for|fur|pour|\d)\b.*|[ .]+\S*\d\S*)?"
 
-# These two are for text that is not folded.
+# These three are for text that is not folded.
+BILL_AS_NOUN = re.compile(
+    r"\b(?:bill|BILL)\b|\bBill(?= #?(?!20\d\d\b)[A-Z-]{0,4}\d)|(?<=Your )(?:[A-Z]\w* ){1,2}Bill\b"
+)
+"""`Bill` with a capital is a person or a law, unless it has a number or stands in a heading of the reader's own."""
 CURRENCY_SIGNS = ("€", "£", "¥", "₹", "円", "元", "EUR", "GBP", "USD", "CHF", " euros", " Euro ", " kr.", " zł", " Kč")
 AMOUNT = re.compile(r"[.,$](?:(?<=\d[.,])(?:\d\d(?![\d%]|[.,:/]\d)|-)|(?<=\$) ?\d)")
 INVOICE_TITLE = any_of(
@@ -111,6 +115,21 @@ ONE_BILL = any_of(
     rf"(?:your|new|1|ihre|votre|su|uw|tua) (?:\w+ )?{_BILL}(?! [a-z]+s\b)|{_BILL}[ _#:.-]*(?:no\.? ?|"
     rf"nr\.? ?)?[a-z-]{{0,4}}\d\w*"
 )
+BILL_SUBJECT = any_of(
+    rf"(?:(?:fwd?|wg|tr): ?|\[[^]]*\] ?)*(?:(?!(?:on|about|of|for|re|zur?|sur|sobre|over)\b)[\w&'.-]+ ){{0,3}}{_BILL}"
+    rf"(?:{_HEADING_END}| (?:from|von|vom|de|du|van|di)\b.*)"
+)
+"""The subject, once it is without dates and months, is a bill's title. `Query on invoice 12` is only about one."""
+MONTH = any_of(
+    r"jan(?:uary?)?|feb(?:ruary?)?|march|marz|april|ma[iy]|jun[ei]|jul[iy]|august|sept(?:ember)?|o[ck]t(?:ober)?|"
+    r"nov(?:ember)?|de[cz](?:ember)?"
+)
+BILL_FILE = re.compile(rf"(?<![a-z]){_BILL}[\w .-]{{0,40}}\.(?:pdf|xml|docx?|xlsx?|zip)\b")
+PAY_BUTTON = any_of(
+    r"(?:re)?view (?:and|&) pay|pay (?:now|online)|make a payment|jetzt (?:be)?zahlen|payer maintenant|pagar ahora|"
+    r"nu betalen|betaal nu|paga ora"
+)
+HOME_PAGE = re.compile(r"https?://[\w.-]+/?(?!\S)")
 LINK = any_of(r"https?|click|(?:log|sign) ?in|link|portal|download|klicken|cliquez|klik")
 NOT_YET = any_of(r"will|separately|received|paid|thanks? (?:you )?for (?:your|the) (?:payment|invoice)")
 ANY_TIME = any_of(r"any ?time|always|24/7|paperless|will be|once|when|jederzeit|a tout moment|altijd|siempre|sempre")

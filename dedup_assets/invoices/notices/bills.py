@@ -10,6 +10,7 @@ from dedup_assets.invoices.amounts import find_figures
 from dedup_assets.invoices.invoice import InvoiceKind
 from dedup_assets.invoices.kinds import KIND_OF_TITLE
 from dedup_assets.invoices.notices import bill_phrases, phrases
+from dedup_assets.invoices.notices.announcements import sign_in_mail
 from dedup_assets.invoices.notices.signs import BillSign
 from dedup_assets.invoices.notices.wording import Sentence, prices_in, sentences_of, without_dates
 from dedup_assets.invoices.spelling import compact, restore_letters
@@ -65,7 +66,7 @@ def screen(structure: Structure, kind: InvoiceKind | None = None) -> BillSign | 
             is_like = is_short and not is_other and _is_like_bill(page, kind, length, is_web_page=is_web_page)
             if headed or is_like or (is_short and _requests(page)):
                 return _sort_of_bill(list(priced.values()), kind)
-    return _sign_in_mail(structure) if is_mail(structure) else None
+    return sign_in_mail(structure) if is_mail(structure) else None
 
 
 def _sort_of_bill(pages: Sequence[Sequence[Sentence]], kind: InvoiceKind | None) -> BillSign:
@@ -221,24 +222,3 @@ def _duns(sentences: Sequence[Sentence]) -> bool:
     """Whether it says that an invoice is overdue."""
     patterns = bill_phrases.DUNNING, bill_phrases.ANY_BILL
     return all(any(pattern.search(each.folded) for each in sentences) for pattern in patterns)
-
-
-def _sign_in_mail(mail: Structure) -> BillSign | None:
-    """A reply quotes the mail that brought an invoice, so only what it says before the quotation counts."""
-    sentences = sentences_of(mail.blocks)
-    if bill_phrases.REPLY.match(mail.title.lower()):
-        quoted = (at for at, each in enumerate(sentences) if at > 3 and bill_phrases.QUOTATION.search(each.folded))
-        sentences = sentences[: next(quoted, None)]
-    links = any(bill_phrases.LINK.search(each.folded) for each in sentences)
-    is_news = any(
-        bill_phrases.NOT_YET.search(each.folded) for each in sentences if bill_phrases.BILL.search(each.folded)
-    )
-    for each in sentences:
-        if bill_phrases.BILL.search(each.folded) and not bill_phrases.ANY_TIME.search(each.folded):
-            if bill_phrases.DUNNING.search(each.folded):
-                return BillSign.REMINDER
-            if bill_phrases.ELSEWHERE.search(each.folded) or bill_phrases.ATTACHED.search(each.folded):
-                return BillSign.ANNOUNCEMENT
-            if links and not is_news and bill_phrases.ONE_BILL.search(each.folded):
-                return BillSign.ANNOUNCEMENT
-    return None

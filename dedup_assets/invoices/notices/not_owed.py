@@ -116,7 +116,7 @@ def _is_hedged(before: str, after: str) -> bool:
 def _is_method(way: re.Pattern[str], values: Sequence[Sentence]) -> bool:
     """Whether a label names this as the one way of payment."""
     named = (each.folded[label.end() :] for each in values if (label := phrases.METHOD_LABEL.match(each.folded)))
-    return any(way.match(value) and not phrases.CHOICE.search(value) for value in named)
+    return any((match := way.match(value)) and not phrases.CHOICE.search(value, match.end()) for value in named)
 
 
 def _is_paid(invoice: Invoice, total: Decimal, sentences: Sequence[Sentence], values: Sequence[Sentence]) -> bool:

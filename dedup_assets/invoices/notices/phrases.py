@@ -20,12 +20,14 @@ _CARD = (
 )
 _DEBIT = (
     r"(?:sepa[- ]?)?(?:direct[- ]?debit|auto[- ]?pay|automatic (?:payment|debit|withdrawal)|pre-?authori[sz]ed debit|"
-    r"ach debit|(?:basis|firmen)?-?lastschrift\w*|bankeinzug|einzugsermachtigung|abbuchung|lsv|"
+    r"ach debit|gocardless|(?:basis|firmen)?-?lastschrift\w*|bankeinzug|einzugsermachtigung|abbuchung|lsv|"
     r"prelevement(?: automatique| sepa| bancaire)?|domiciliacion(?: bancaria)?|(?:recibo|adeudo) (?:domiciliado|"
     r"directo)|"
     r"(?:automatische )?incasso|domiciliering|addebito (?:diretto|sdd|in conto|su conto)|sdd|rid|domiciliazione|"
     r"debito dire[c]?to|polecenie zaplaty|inkasem|autogiro|betalingsservice|avtalegiro|suoraveloitus)"
 )
+_DD = r"d[/.]?d(?![./-]mm| in favou?r| payable)"
+"""Short for direct debit where a way of payment is named, unless it is a date's pattern or a demand draft."""
 _PAID = (
     r"paid|settled|bezahlt|beglichen|payee?|acquittee?|reglee?|pagad[ao]|cobrad[ao]|betaald|voldaan|pagat[ao]|"
     r"saldat[ao]|quietanzata|pag[ao]|zaplacon[oa]|oplacon[oa]|uhrazeno|zaplaceno|betald|betalt|maksettu"
@@ -95,15 +97,17 @@ STATEMENTS = {
     ),
     NotOwed.DIRECT_DEBIT: any_of(
         rf"(?:collected|taken|debited|paid|payable|settled|collect\w*|take|collection)\b.{{0,60}}\b(?:by|via|"
-        rf"through) {_DEBIT}",
+        rf"through) (?:{_DEBIT}|{_DD})",
         rf"(?:you(?:'re| are)? pay(?:ing)?|^payment(?: is)?) (?:by|via) {_DEBIT}",
-        rf"{_DEBIT} (?:payment )?(?:of \S+ )?(?:will be|is) (?:taken|collected|processed|scheduled|made)",
+        rf"{_DEBIT} (?:payment )?(?:of \S+ )?(?:(?:will be|is) (?:taken|collected|processed|scheduled|made)|"
+        r"will (?:leave|go out|come out))",
         rf"(?:by|via|through|with) your {_DEBIT}|^{_DEBIT} (?:date|on|due|erfolgt|am|le)|(?:die|der) {_DEBIT} erfolgt",
         r"we(?: will|'ll| shall) (?:collect|take|debit|draw)\b.{0,40}\bfrom your (?:\w+ )?(?:account|bank|card)",
         r"(?:will be|is being) (?:automatically )?(?:debited|deducted|drafted|withdrawn|taken|collected) "
         r"(?:automatically )?from your (?:\w+ )?(?:account|bank|card)|we(?: will|"
         r"'ll) (?:automatically )?(?:debit your|charge your card)",
-        r"(?:will be|is) (?:automatically (?:charged|debited|collected)|(?:charged|debited|collected) automatically)",
+        r"(?:will be|is) (?:automatically (?:charged|debited|collected|paid)|"
+        r"(?:charged|debited|collected|paid) automatically)",
         rf"will be charged to (?:your|the) (?:{_CARD})|(?:{_CARD})(?: on file)? will be charged(?= *(?:$|\.|on|for))",
         r"(?:wird|werden)\b.{0,120}\b(?:abgebucht|eingezogen|abbuchen|einziehen)",
         rf"(?:buchen|ziehen)\b.{{0,140}}\b(?:ab|ein)(?=[.,]|$)|(?:zahlung|erfolgt) (?:per|durch|mittels) {_DEBIT}",
@@ -118,6 +122,8 @@ STATEMENTS = {
     ),
 }
 PAID = any_of(
+    # `Pago` is "paid" in Portuguese. In Spanish it is "payment", and `paga` is "pay": they name a way to pay.
+    rf"(?!paga (?:en|con|online)|pago (?:en|con(?! tarjeta)|online))"
     rf"(?:{_PAID}) (?:in full|with thanks|online|(?:by|via|with|using|per|mit|par|en|con|met|tramite|in) (?:\w+ )?"
     rf"(?:{_CARD}|cash|che(?:que|ck)|bank|bacs|transfer|wire|especes|virement|efectivo|transferencia|contanti|"
     rf"bonifico))",
@@ -160,9 +166,10 @@ METHOD_LABEL = re.compile(
     r"medio) de pago|"
     r"betaal(?:wijze|methode)|betalingswijze|(?:(?:modalita|metodo|tipo) (?:di )?)?pagamento|forma de pagamento|"
     r"(?:sposob|forma) platnosci|(?:forma|zpusob) uhrady|betalningssatt|betalingsmetode|maksutapa)[ :-]+"
+    r"(?:(?:net )?\d+ ?(?:days?|tagen?|jours|dias|dagen|giorni|gg)(?: nett?o?)?[ ,:-]+)?"
     r"(?:(?:by|via|per|par|monthly) )?"
 )
-METHODS = {NotOwed.PAID: any_of(_CARD), NotOwed.DIRECT_DEBIT: any_of(_DEBIT)}
+METHODS = {NotOwed.PAID: any_of(_CARD), NotOwed.DIRECT_DEBIT: any_of(_DEBIT, _DD)}
 CHOICE = re.compile(
     r"\b(?:or|and|oder|ou|o|of|accepted|available|no|transfer|bacs|che(?:que|ck)|cash)\b|, [a-z]|@|/[a-z]"
 )

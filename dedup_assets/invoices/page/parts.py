@@ -17,6 +17,11 @@ from dedup_assets.invoices.suppliers import nearly_same
 from dedup_assets.text.dates import DateMatch
 
 _LATER_PAGE = re.compile(rf"\b(?:{'|'.join(PAGE)}|pag|side)\W{{0,3}}(?:[2-9]|\d\d)|continued|^[2-9] ?/ ?\d$")
+_ON_CREDIT = re.compile(
+    r"pago (?:en parcialidades|diferido)|metodo de pago\W+ppd\b|venta a credito|account sale|charged? to account|"
+    r"(?:kauf|zahlung|zahlart:?) auf rechnung|paiement differe"
+)
+"""A till also prints sales that are still to be paid."""
 _TIME = re.compile(r"\b\d\d?[:h]\d\d(?!\d)")
 _MAX_PROSE_BEFORE = 900
 """Characters of running text above the title. An invoice comes to the point; a manual that shows one does not."""
@@ -114,7 +119,9 @@ class ParsedPage:
     def is_receipt(self) -> bool:
         """Whether it calls itself a receipt, and not an invoice as well."""
         headings = [each for each in self.titles if each.clues & titles.HEADINGS] or self.titles
-        return all("receipt" in each.clues for each in headings) if headings else self.is_till_receipt
+        if headings:
+            return all("receipt" in each.clues for each in headings)
+        return self.is_till_receipt and not any(_ON_CREDIT.search(line.folded) for line in self.page.lines)
 
     @cached_property
     def is_till_receipt(self) -> bool:

@@ -69,9 +69,23 @@ HELD = {
         "Forma de pago: Domiciliación bancaria",
         "Het bedrag wordt automatisch van uw rekening afgeschreven.",
         "Pagamento: addebito diretto SDD",
+        "Terms: DD 14 days",
+        "Payment method: D/D",
+        "Payment terms: 14 days Direct Debit",
+        "Zahlungsbedingungen: 14 Tage SEPA-Lastschrift",
+        "Payment will be collected via GoCardless on 28 August.",
+        "This invoice will be paid automatically with your saved card.",
+        "Your Direct Debit of £600.00 will leave your account on 28 August.",
     ],
 }
 OWED = [
+    "Terms: DD/MM/YYYY",
+    "Terms: 30 days, direct debit available",
+    "Payable by DD or cheque",
+    "Payment by DD in favour of Alder Works",
+    "Pago en efectivo o transferencia",
+    "Forma de pago: Pago con transferencia a 30 días",
+    "Paga con tarjeta en nuestra web",
     "You can also pay by direct debit.",
     "Why not pay by Direct Debit? Call us to set one up.",
     "If you pay by direct debit, the amount will be collected on the due date.",
@@ -137,6 +151,15 @@ def test_terms_offers_and_part_payments_leave_it_owed(foot):
 )
 def test_a_credit_note_is_held_only_if_it_is_void_or_was_refunded(foot, expected):
     assert read(drawing("CREDIT NOTE", foot=foot)).not_owed == expected
+
+
+@pytest.mark.parametrize(
+    ("way", "expected"),
+    [("", ("paid",)), ("Método de pago: Pago en parcialidades o diferido", ()), ("ACCOUNT SALE", ())],
+)
+def test_an_untitled_slip_is_a_receipt_unless_it_is_a_sale_on_credit(way, expected):
+    slip = f"Alder Works Ltd\nNo. 4417\n14 August 2026 11:42\n\nShelving      600.00\nTotal         £600.00\n\n{way}"
+    assert read(slip).not_owed == expected
 
 
 def test_an_enclosure_counts_only_where_it_speaks_of_this_invoice():
