@@ -18,10 +18,12 @@ from starlette.staticfiles import StaticFiles
 
 from dedup_assets.errors import DedupError, FieldError, NotFoundError, OvertakenError, UsageError
 from dedup_assets.home import Home
-from dedup_assets.review import deciding, documents, lists, overview, search, signing_in, wording
+from dedup_assets.review import boilerplate, deciding, documents, groups, lists, overview, search, signing_in, wording
 from dedup_assets.review.access import Access, AccessMiddleware, Token, tokens_from_environment
 from dedup_assets.review.background import BackgroundHandOff
 from dedup_assets.review.indexing import BackgroundIndexer
+from dedup_assets.review.payables import audit, invoices, queue
+from dedup_assets.review.payables.audits import BackgroundAudits
 from dedup_assets.review.visit import FORM_BYTES, Visit, form, page, wants_json
 from dedup_assets.settings import Settings
 from dedup_assets.stages.near_duplicate_groups.stage import warm_up
@@ -31,19 +33,27 @@ _STATUS: dict[type[Exception], int] = {NotFoundError: 404, OvertakenError: 409}
 ROUTES = [
     page("/", overview.show_overview),
     page("/days/{day}", overview.show_day),
-    page("/boilerplate", overview.show_boilerplate),
-    page("/reviews", lists.show_queue),
-    page("/reviews/at/{position:int}", lists.go_to_position),
-    page("/reviews/{review_id}", lists.go_to_review),
-    page("/groups", lists.show_groups),
-    page("/groups/{name}", lists.show_group),
+    page("/boilerplate", boilerplate.show_sources),
+    page("/boilerplate/{source}", boilerplate.show_source),
+    page("/invoices", invoices.show_invoices),
+    page("/audit", audit.show_audit),
+    page("/reviews", queue.show_queue),
+    page("/reviews/at/{position:int}", queue.go_to_position),
+    page("/reviews/{review_id}", queue.go_to_review),
+    page("/groups", groups.show_groups),
+    page("/groups/{name}", groups.show_group),
     page("/decisions", lists.show_decisions),
     page("/documents/{document_id}", documents.show_document),
     page("/documents/{document_id}/pages/{number:int}.png", documents.send_picture),
+    page("/documents/{document_id}/pages/{number:int}/words", documents.send_words),
+    page("/documents/{document_id}/text", documents.show_text),
+    page("/documents/{document_id}/all/{part}", documents.show_part),
     page("/deliveries/{delivery_id}/file", documents.send_file),
     page("/compare/{left}/{right}", documents.show_pair),
     page("/search", search.show_search),
     form("/decisions", deciding.decide_on_pair),
+    form("/decisions/several", queue.decide_several),
+    form("/decisions/several/undo", queue.undo_several),
     form("/decisions/{decision_id:int}/undo", deciding.undo),
     form("/documents/{document_id}/correct", deciding.correct),
     form("/documents/{document_id}/release", deciding.release),
@@ -62,12 +72,14 @@ def create_app(home: Home, host: str = "127.0.0.1", tokens: Sequence[Token] | No
     """Builds the site for a server that listens on `host`. Tokens come from the environment by default."""
     access = Access(host, home.settings.review_url, tokens_from_environment() if tokens is None else tokens)
     hand_off, indexer = BackgroundHandOff(home), BackgroundIndexer(home)
+    audits = BackgroundAudits(home)
 
     @asynccontextmanager
     async def lifespan(_app: Starlette) -> AsyncIterator[None]:
         indexer.start()
         yield
         indexer.finish()
+        audits.stop()
         hand_off.finish()
 
     upload = form("/search", search.look_up_file, search.upload_limit(home.settings.limits) + FORM_BYTES)
@@ -78,7 +90,7 @@ def create_app(home: Home, host: str = "127.0.0.1", tokens: Sequence[Token] | No
         lifespan=lifespan,
     )
     app.state.home, app.state.access, app.state.hand_off = home, access, hand_off
-    app.state.indexer = indexer
+    app.state.indexer, app.state.audits = indexer, audits
     return app
 
 

@@ -15,14 +15,14 @@ from dedup_assets.invoices.invoice import Details
 from dedup_assets.invoices.numbers import is_iban
 from dedup_assets.records import Box, DocumentState
 from dedup_assets.reports.entities import best_invoice, documents_from_rows
+from dedup_assets.reports.queries.document_parts import deliveries_of
 from dedup_assets.review import wording
-from dedup_assets.store import blobs, relations
-from dedup_assets.store.views import DocumentRow, document_rows
+from dedup_assets.store import blobs
+from dedup_assets.store.views import DocumentRow
 
 MAX_PAGES = 500
 """Pictures of later pages are not offered."""
 _MAX_DIFFERENCES = 8
-_MAX_RELATIONS = 50
 _PARTIES = ("supplier_tax_id", "buyer", "buyer_tax_id")
 
 _A4 = (595, 842)
@@ -54,19 +54,16 @@ class FieldPair(NamedTuple):
     differs: bool
 
 
-class RelationView(NamedTuple):
-    label: str
-    other: DocumentRow
-    share: float | None
-
-
 class DocumentView:
     """What the templates show of one document."""
 
-    def __init__(self, home: Home, connection: Connection, row: DocumentRow, *, text: bool = False) -> None:
+    def __init__(self, home: Home, connection: Connection, row: DocumentRow) -> None:
         self.row, self.id = row, row.document_id
-        self.document = documents_from_rows(home, connection, {row.id: row}, [row.id], text=text)[row.id]
-        self.name = wording.file_name(self.document.sources[0].source_id) if self.document.sources else self.id
+        self.document = documents_from_rows(home, connection, {row.id: row}, (), text=False)[row.id]
+        first, self.copies = deliveries_of(connection, row.id, 0, 1)
+        self.first = next(iter(first), None)
+        """Its first delivery. `document.sources` is empty, since there can be any number."""
+        self.name = wording.file_name(self.first.source_id) if self.first else self.id
         self.live = self.document.state == DocumentState.LIVE
         self.type = type_name(self.document.media_type)
         self.invoice = best_invoice(row.invoices)
@@ -103,18 +100,6 @@ def field_pairs(home: Home, left: DocumentView, right: DocumentView) -> list[Fie
     return found
 
 
-def relations_of(connection: Connection, document: int) -> list[RelationView]:
-    """Words each of a document's relations from its own side."""
-    found = relations.of_documents(connection, [document])[:_MAX_RELATIONS]
-    rows = document_rows(connection, {side for each in found for side in (each.document, each.other)})
-    return [
-        RelationView(wording.label(each.kind), rows[each.other], each.share)
-        if each.document == document
-        else RelationView(wording.PASSIVE[each.kind], rows[each.document], each.share)
-        for each in found
-    ]
-
-
 def _field(invoice: Invoice, name: str) -> FieldView:
     value = getattr(invoice, name)
     if value is None:
@@ -143,10 +128,9 @@ def _spell(name: str, value: str | int | date, currency: str | None) -> tuple[st
 
 
 def _pages(connection: Connection, content: int, invoice: Invoice | None) -> list[PageView]:
-    structure = blobs.load_structures(connection, [content]).get(content)
     places = invoice.places.items() if invoice else ()
     pages = []
-    for number, size in enumerate(structure.page_sizes[:MAX_PAGES] if structure else [], 1):
+    for number, size in enumerate(blobs.load_page_sizes(connection, content)[:MAX_PAGES], 1):
         marks = [(name, at.box) for name, at in places if at.box and at.page == number]
         pages.append(PageView(number, *(size if all(size) else _A4), marks))
     return pages

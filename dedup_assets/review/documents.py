@@ -1,5 +1,6 @@
 """The pages of one document and of two side by side, with their pictures and original files."""
 
+import json
 from collections.abc import Iterator
 from functools import partial
 from typing import IO
@@ -10,23 +11,26 @@ from starlette.responses import Response, StreamingResponse
 
 from dedup_assets.actions import decision_log, decisions
 from dedup_assets.errors import NotFoundError, UsageError
-from dedup_assets.formats.previews import render_page
+from dedup_assets.formats.previews import PlacedWord, estimated_words, pdf_words, render_page
 from dedup_assets.reports.differences import compare, stored_file, stored_side
 from dedup_assets.reports.queries import browsing
-from dedup_assets.review import paths, wording
-from dedup_assets.review.document_view import DocumentView, field_pairs, relations_of
+from dedup_assets.reports.queries.document_parts import is_cut
+from dedup_assets.review import document_parts, paths, wording
+from dedup_assets.review.document_view import DocumentView, field_pairs
 from dedup_assets.review.visit import Visit
 from dedup_assets.stages.boilerplate.bodies import load_texts_and_models
 from dedup_assets.stages.boilerplate.queries import content_and_source
 from dedup_assets.stages.jobs import FileTask
-from dedup_assets.store import reviews
+from dedup_assets.store import blobs, reviews
 from dedup_assets.store.decisions import newest
 from dedup_assets.store.views import DocumentRow, document_rows, public_document_ids
 from dedup_assets.text.diff import diff
 
 PICTURE_WIDTH = 1_100
-TEXT_SHOWN = 100_000
-"""Characters of a document's text on its page."""
+ROWS_SHOWN = 20
+"""Of each list on a document's page."""
+MOST_WORDS = 5_000
+"""Of one page, to pick from."""
 
 _CHUNK = 1 << 20
 
@@ -35,23 +39,45 @@ def show_document(visit: Visit) -> Response:
     row = visit.document()
     made = decisions.history(visit.home, document_ids=[row.document_id])
     with visit.home.ledger.read() as connection:
-        view = DocumentView(visit.home, connection, row, text=True)
+        view = DocumentView(visit.home, connection, row)
         seen = decision_log.state_token(connection, [row])
         in_review = reviews.open_of_documents(connection, [row.id])
-        sides = document_rows(connection, (side for each in in_review for side in (each.first, each.second)))
-        related = relations_of(connection, row.id)
+        pairs = [each for each in in_review if each.second]
+        sides = document_rows(connection, (side for each in pairs[:ROWS_SHOWN] for side in each.documents))
+        starts = {name: part(visit, connection, row, None, ROWS_SHOWN) for name, part in document_parts.PARTS.items()}
+        text, cut = document_parts.text(connection, row), is_cut(connection, row.id)
     return visit.render(
         "document.html",
         view=view,
         seen=seen,
-        text_shown=TEXT_SHOWN,
+        text=text,
+        starts=starts,
+        is_cut=cut,
         alone=[each for each in in_review if each.second is None],
-        pairs=[(each, sides[each.first], sides[each.second]) for each in in_review if each.second],
-        related=related,
+        pairs=[(each, sides[each.first], sides[each.second]) for each in pairs[:ROWS_SHOWN]],
+        further_pairs=max(0, len(pairs) - ROWS_SHOWN),
         decisions=made,
         documents=visit.document_rows(name for each in made for name in each.document_ids),
         then=_position(visit),
     )
+
+
+def show_part(visit: Visit) -> Response:
+    """Pages through a document's versions, relations, deliveries or passages."""
+    row, name = visit.document(), visit.path("part")
+    if name not in document_parts.PARTS:
+        raise NotFoundError(f"a document has {', '.join(document_parts.PARTS)}")
+    with visit.home.ledger.read() as connection:
+        part = document_parts.PARTS[name](visit, connection, row, *visit.window)
+        seen = decision_log.state_token(connection, [row])
+    return visit.render("document_part.html", row=row, name=name, part=part, seen=seen)
+
+
+def show_text(visit: Visit) -> Response:
+    row = visit.document()
+    with visit.home.ledger.read() as connection:
+        text = document_parts.text(connection, row, visit.page_number)
+    return visit.render("document_part.html", row=row, name="text", text=text)
 
 
 def show_pair(visit: Visit) -> Response:
@@ -118,6 +144,28 @@ def _draw(number: int, task: FileTask) -> bytes | None:
         return render_page(task.read(), number, task.options, PICTURE_WIDTH)
     except FileNotFoundError:
         return None
+
+
+def send_words(visit: Visit) -> Response:
+    """Sends the words of a page with their places, from which a person picks a field's value."""
+    row, number, words = visit.document(), visit.path("number"), []
+    with visit.home.ledger.read() as connection:
+        task = stored_file(visit.home, connection, row.content)
+        structure = blobs.load_structures(connection, [row.content]).get(row.content)
+    if structure and structure.media_type == "application/pdf" and number not in structure.ocr_pages:
+        ((_, found),) = visit.home.workers.map(partial(_read_words, number), [task], [task.job.size])
+        words = found if isinstance(found, list) else []
+    if structure and not words:
+        words = estimated_words(block for block in structure.blocks if block.page == number)
+    placed = [(text, [round(edge, 1) for edge in box]) for text, box in words[:MOST_WORDS]]
+    return Response(json.dumps(placed), media_type="application/json")
+
+
+def _read_words(number: int, task: FileTask) -> list[PlacedWord]:
+    try:
+        return pdf_words(task.read(), number, task.options)
+    except FileNotFoundError:
+        return []
 
 
 def send_file(visit: Visit) -> Response:

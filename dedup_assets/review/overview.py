@@ -1,4 +1,4 @@
-"""What has been coming in: deliveries by day and feed, one day's trace, and what each source repeats."""
+"""What has been coming in: deliveries by day and feed, and one day's trace."""
 
 from datetime import date, timedelta
 from itertools import count
@@ -8,10 +8,8 @@ import pandas as pd
 from starlette.responses import Response
 
 from dedup_assets.errors import NotFoundError
-from dedup_assets.reports.queries import browsing
 from dedup_assets.reports.trace import trace_day
 from dedup_assets.review.visit import Visit
-from dedup_assets.stages.boilerplate.queries import load_models
 from dedup_assets.store import tallies
 from dedup_assets.store.views import Selection
 
@@ -19,7 +17,6 @@ SPANS = (30, 90, 365)
 """In days."""
 
 _FEEDS_SHOWN = 12
-_PARAGRAPHS_SHOWN = 40
 _BAR_PARTS = {"new": "new", "duplicate": "duplicates", "failed": "failed"}
 """By outcome. All others count as `other`."""
 
@@ -76,14 +73,6 @@ def show_day(visit: Visit) -> Response:
         before=day - timedelta(1),
         after=day + timedelta(1),
     )
-
-
-def show_boilerplate(visit: Visit) -> Response:
-    with visit.home.ledger.read() as connection:
-        found = browsing.sources_with_boilerplate(connection, visit.owner, *visit.window)
-        models = load_models(connection, [source.id for source in found])
-    sources = [(source, sorted(models[source.id].items(), key=lambda entry: -entry[1])) for source in found]
-    return visit.render("boilerplate.html", sources=sources, shown=_PARAGRAPHS_SHOWN)
 
 
 def _day(text: str) -> date:

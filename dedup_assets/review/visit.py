@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
@@ -97,6 +98,10 @@ class Visit:
     def field(self, name: str) -> str:
         return _storable(str(self.form.get(name, "")))
 
+    def fields(self, name: str) -> list[str]:
+        """Reads a field that a form has several times."""
+        return [_storable(str(each)) for each in FormData(self.form).getlist(name)]
+
     def number(self, name: str) -> int | None:
         text = self.query(name)
         return int(text) if text.isdecimal() and len(text) < 10 else None
@@ -114,6 +119,15 @@ class Visit:
         """Makes an address on this site that keeps the chosen owner."""
         given = {name: value for name, value in ({"owner": self._chosen_owner} | query).items() if value is not None}
         return f"{path}?{urlencode(given)}" if given else path
+
+    def again(self, **changes: object) -> str:
+        """Makes this page's address with its filters kept, from its first page. None drops a filter."""
+        kept = dict(self.request.query_params, owner=self._chosen_owner, page=None, decided=None) | changes
+        query = urlencode({name: value for name, value in kept.items() if value is not None})
+        return f"{self.request.scope['path']}?{query}".removesuffix("?")
+
+    def feed_name(self, feed: str) -> str:
+        return feed
 
     def render(self, template: str, status: int = 200, **values: Any) -> Response:
         with self.home.ledger.read() as connection:
@@ -143,7 +157,7 @@ def form(path: str, handler: Callable[[Visit], Response], max_bytes: int = FORM_
     """Routes POST requests to a handler, if they carry the visitor's CSRF secret."""
 
     async def endpoint(request: Request) -> Response:
-        async with request.form(max_files=1, max_fields=50) as fields:
+        async with request.form(max_files=1, max_fields=2 * PAGE) as fields:
             visit = Visit(request, fields)
             if visit.visitor.csrf is not None and not same_secret(visit.field("csrf"), visit.visitor.csrf):
                 raise HTTPException(403, "This page is out of date. Reload it and try again.")

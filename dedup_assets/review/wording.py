@@ -129,6 +129,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "file_name": file_name,
     "hold": hold,
     "bill_sign": lambda code: SENTENCES.get(code, ""),
+    "invoice_state": lambda state: "Paid" if state == "paid" else label(state),
     "label": label,
     "marked": marked,
     "number": "{:,}".format,

@@ -21,6 +21,10 @@ _FAST = zstandard.ZstdCompressionParameters.from_level(1, min_match=7)
 """In short texts, short matches save next to no space, and cost a fifth of the time each way."""
 
 
+class _PageSizes(msgspec.Struct):
+    page_sizes: list[tuple[int, int]] = []
+
+
 class _Codecs(threading.local):
     """A compressor and a decompressor for each thread: they are costly to make, and cannot be shared."""
 
@@ -62,6 +66,12 @@ def save_packed(connection: Connection, table: Table, values: Sequence[tuple[int
 
 def load_structures(connection: Connection, contents: Collection[int]) -> dict[int, Structure]:
     return {key: unpack_structure(packed) for key, packed in load_packed(connection, structures, contents).items()}
+
+
+def load_page_sizes(connection: Connection, content: int) -> list[tuple[int, int]]:
+    """Is much quicker than loading a long file's structure."""
+    packed = load_packed(connection, structures, [content]).get(content)
+    return msgspec.msgpack.decode(unpack_bytes(packed), type=_PageSizes).page_sizes if packed else []
 
 
 def load_texts(connection: Connection, contents: Collection[int]) -> dict[int, NormalisedText]:

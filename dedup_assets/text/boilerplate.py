@@ -37,6 +37,13 @@ def body_spans(normalised: NormalisedText, model: BoilerplateModel) -> list[Span
     return [span for at, span in enumerate(spans) if at not in learned] or spans or [(0, len(normalised.text))]
 
 
+def outside(text: str, spans: list[Span]) -> list[Span]:
+    """Returns where the rest of a text stands, without the white space around each stretch."""
+    edges = [0, *chain.from_iterable(spans), len(text)]
+    gaps = ((start, text[start:end]) for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return [(at + len(gap) - len(gap.lstrip()), at + len(gap.rstrip())) for at, gap in gaps if gap.strip()]
+
+
 def fingerprint_text(normalised: NormalisedText, model: BoilerplateModel) -> str:
     """Returns what is fingerprinted: the text without furniture and stock text, unless too little is left."""
     if not (model or normalised.furniture or normalised.omitted):

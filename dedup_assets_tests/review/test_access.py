@@ -7,6 +7,7 @@ from dedup_assets.actions import decisions
 from dedup_assets.errors import UsageError
 from dedup_assets.review import Token, access, create_app, serve
 from dedup_assets.review.paths import path_of
+from dedup_assets.stages.boilerplate.bodies import source_id
 from dedup_assets_tests.makers import prose, resaved
 from dedup_assets_tests.review.client import Client
 
@@ -35,6 +36,8 @@ def zebra(two_owners):
         "review_id": next(review for review in two_owners.reviews() if review.owner == "zebra").review_id,
         "decision_id": made.decision_id,
         "day": two_owners.home.settings.today(),
+        "source": source_id("zebra", "Zebra inbox"),
+        "part": "deliveries",
         "number": 1,
         "position": 3,
     }
@@ -57,6 +60,7 @@ def test_a_limited_token_sees_and_changes_nothing_of_another_owner_on_any_route(
     client, before = signed_in(two_owners, HARBOUR), snapshot(two_owners)
     query = {"owner": "zebra", "q": "ebra", "decided": zebra["decision_id"], "feed": "Zebra inbox"}
     form = {"csrf": client.csrf(), "decision": "same", "first": zebra["left"], "second": zebra["right"], "number": "7"}
+    form |= {"chosen": f"seen {zebra['left']} {zebra['right']}", "decided": zebra["decision_id"]}
     file = {"file": ("a.pdf", (two_owners.inbox / "zebra/Zebra undated.pdf").read_bytes())}
     routes = list(every_route(client, zebra))
     for method, address, owned in routes:
@@ -71,7 +75,8 @@ def test_a_limited_token_sees_and_changes_nothing_of_another_owner_on_any_route(
 def test_those_same_pages_show_that_owner_to_an_unlimited_token(two_owners, zebra):
     client = signed_in(two_owners, EVERYONE)
     for method, address, _ in every_route(client, zebra):
-        if method == "GET":
+        # The audit's findings come later, and have a test of their own.
+        if method == "GET" and address != "/audit":
             response = client.get(address, params={"q": "ebra"}).raise_for_status()
             assert "html" not in response.headers["content-type"] or "Zebra" in response.text, address
 

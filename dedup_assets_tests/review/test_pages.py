@@ -37,7 +37,7 @@ def test_the_queue_has_reviews_and_then_held_documents_by_owner(site):
 
 @pytest.mark.parametrize("address", ["/reviews", "/groups", "/boilerplate"])
 def test_paging_shows_each_row_once(site, monkeypatch, address):
-    rows = "main > details > summary" if address == "/boilerplate" else ".rows tbody tr td:first-child"
+    rows = ".rows tbody tr td:first-child"
     whole = site.open(address).texts(rows)
     monkeypatch.setattr(visit, "PAGE", 1)
     pages = [site.open(address)]
@@ -98,7 +98,7 @@ def test_a_purged_document_is_not_found(harness, client):
 
 def test_learned_boilerplate_is_listed_by_source(site):
     page = site.open("/boilerplate", owner="harbour")
-    assert (page.texts("summary b"), page.texts("td.wide")) == (["inbox"], [FOOTER])
+    assert (page.texts("[data-row]"), page.follow("inbox").texts("td.wide")) == (["inbox"], [FOOTER])
 
 
 def test_search_finds_a_document_with_all_its_deliveries(site, two_owners):

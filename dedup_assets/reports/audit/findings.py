@@ -32,10 +32,13 @@ _MOST_EVIDENCE = 5
 _Decided = dict[frozenset[int], tuple[str, float]]
 
 
-def audit(home: Home, selection: Selection = Selection()) -> Audit:
-    """Lists the sets that have an invoice of the selected owner and dates of issue. The others in it need not be."""
+def audit(home: Home, selection: Selection = Selection(), *, alone: bool = False) -> Audit:
+    """Lists the sets that have an invoice of the selected owner and dates of issue. The others in it need not be.
+
+    With `alone`, no owner's invoices are compared with those of its company group.
+    """
     settings = home.settings
-    groups = {each.owner: each.group for each in settings.invoices.companies if each.group}
+    groups = {each.owner: each.group for each in settings.invoices.companies if each.group and not alone}
     owners = None
     if selection.owner is not None:
         owners = {selection.owner, *(each for each in groups if groups[each] == groups.get(selection.owner))}

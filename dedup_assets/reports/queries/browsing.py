@@ -1,13 +1,11 @@
-"""Lists and counts for people who look around: owners, groups and sources."""
+"""Lists and counts for people who look around: owners and groups."""
 
 from collections.abc import Collection
-from typing import Any
 
 from sqlalchemy import Connection, func, select
 
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import documents
-from dedup_assets.store.schema.similarity import sources
 from dedup_assets.store.views import Selection
 
 _step = select(func.min(documents.c.owner).label("owner")).cte(recursive=True)
@@ -42,7 +40,8 @@ def members(connection: Connection, principal: int, offset: int, size: int, afte
     return list(connection.scalars(page))
 
 
-def sources_with_boilerplate(connection: Connection, owner: str | None, offset: int, size: int) -> list[Any]:
-    found = select(*sources.c["id", "owner", "name", "placed"]).order_by(*sources.c["owner", "name"])
-    found = found.where(sources.c.model.is_not(None), *Selection(owner).of(sources))
-    return list(connection.execute(found.offset(offset).limit(size)))
+def newest_members(connection: Connection, principal: int, offset: int, size: int) -> list[int]:
+    """Lists a group's documents with its principal, the newest first."""
+    found = select(documents.c.id).filter_by(principal=principal).where(LIVE)
+    newest = found.order_by(documents.c.day.concat("").desc(), documents.c.id.desc())
+    return list(connection.scalars(newest.offset(offset).limit(size)))

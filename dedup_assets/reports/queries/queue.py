@@ -55,11 +55,19 @@ def position(connection: Connection, owner: str | None, sides: Sequence[int]) ->
     return None
 
 
-def page(connection: Connection, owner: str | None, offset: int, size: int) -> list[QueueItem]:
-    in_order = _reviews(owner).order_by(*_ORDER)
-    found = [QueueItem(*row) for row in connection.execute(in_order.offset(offset).limit(size))]
+def review_kinds(connection: Connection, owner: str | None) -> list[str]:
+    return sorted(connection.scalars(_reviews(owner).with_only_columns(reviews.c.kind).distinct()))
+
+
+def page(connection: Connection, owner: str | None, offset: int, size: int, kind: str | None = None) -> list[QueueItem]:
+    """`kind` is that of a review, or the first reason for which a document is held."""
+    in_review, held = _reviews(owner), _held(owner)
+    if kind is not None:
+        in_review = in_review.filter_by(kind=kind)
+        held = held.where(documents.c.published.contains(f'"held":["{kind}"', autoescape=True))
+    found = [QueueItem(*row) for row in connection.execute(in_review.order_by(*_ORDER).offset(offset).limit(size))]
     if len(found) < size:
-        passed = max(0, offset - _count(connection, _reviews(owner)))
-        held = _held(owner).order_by(documents.c.owner, documents.c.id).offset(passed).limit(size - len(found))
+        passed = max(0, offset - _count(connection, in_review))
+        held = held.order_by(documents.c.owner, documents.c.id).offset(passed).limit(size - len(found))
         found += map(QueueItem, connection.scalars(held))
     return found
