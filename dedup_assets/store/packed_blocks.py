@@ -22,7 +22,9 @@ class PackedBlocks(Sequence[Block]):
 
     def __init__(self, chunks: Iterable[tuple[int, bytes]]) -> None:
         """Takes the number of blocks in each chunk, and their MessagePack without an array's header."""
-        self._chunks = [(count, zstandard.compress(encoded, 1)) for count, encoded in chunks]
+        compress = zstandard.ZstdCompressor(level=1).compress
+        # Its result keeps as much memory as its input has, and a copy does not.
+        self._chunks = [(count, bytes(memoryview(compress(encoded)))) for count, encoded in chunks]
 
     def __len__(self) -> int:
         return sum(count for count, _ in self._chunks)

@@ -12,6 +12,9 @@ from pebble import ProcessExpired, ThreadPool
 from dedup_assets.settings import Limits
 from dedup_assets.workers.process import WorkerProcess
 
+_LARGE_ANSWER = 8 << 20
+"""A process that has given one is ended, as it would keep the memory that the work took."""
+
 
 class Failure(Struct):
     """Stands for the result of a task that took its process down."""
@@ -69,7 +72,7 @@ class LocalPool:
         except (ProcessExpired, BrokenExecutor) as error:
             return Failure("crashed", f"its reader crashed with status {getattr(error, 'exitcode', 'unknown')}")
         finally:
-            self._release(worker, reusable=answer is not None)
+            self._release(worker, reusable=answer is not None and len(answer) < _LARGE_ANSWER)
 
     def _take(self) -> WorkerProcess:
         with self._lock:
