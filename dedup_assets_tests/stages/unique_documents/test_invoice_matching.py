@@ -23,8 +23,8 @@ FILES = {
     "credits": drawing(title="CREDIT NOTE", number="CN-7", day=LATER) + "\nCredit against invoice AW-1041",
     "settles": drawing(title="RECEIPT", number="R-55", day=LATER) + "\nPayment received for invoice AW-1041",
     "changed": drawing(number="AW-2300", foot=f"IBAN {OTHER}"),
-    "changed too": drawing(number="AW-2450", foot=f"IBAN {OTHER}"),
-    "changed again": drawing(number="AW-2670", foot=f"IBAN {OTHER}"),
+    "changed too": drawing(number="AW-2450", day="17 August 2026", foot=f"IBAN {OTHER}"),
+    "changed again": drawing(number="AW-2670", day="18 August 2026", foot=f"IBAN {OTHER}"),
     "national": drawing(number="AW-2500", foot="Sort code: 20-20-15    Account number: 55555555"),
     "elsewhere": drawing(number="AW-2600", buyer="Tern Design West Ltd"),
 }
