@@ -110,7 +110,7 @@ def test_reviews_are_decided_together_and_invoices_and_the_audit_show_it(harness
     assert len(harness.reviews()) == 2
 
     page.goto("/invoices")
-    page.get_by_label("State").press_sequentially("Held")
+    page.locator("[name=state]").press_sequentially("Held")
     enter(page, page.get_by_label("Supplier or number"))
     enter(page, page.get_by_role("link", name="Total"))
     expect(page.locator("td.figures")).to_have_text(["212.00 EUR", "211.00 EUR", "72.00 EUR", "71.00 EUR"])
