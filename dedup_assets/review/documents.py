@@ -6,7 +6,7 @@ from functools import partial
 from typing import IO
 from urllib.parse import quote
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 from starlette.responses import Response, StreamingResponse
 
 from dedup_assets.actions import decision_log, decisions
@@ -15,14 +15,16 @@ from dedup_assets.formats.previews import PlacedWord, estimated_words, pdf_words
 from dedup_assets.reports.differences import compare, stored_file, stored_side
 from dedup_assets.reports.queries import browsing
 from dedup_assets.reports.queries.document_parts import is_cut
-from dedup_assets.review import document_parts, paths, wording
+from dedup_assets.review import document_parts, paths
 from dedup_assets.review.document_view import DocumentView, field_pairs
+from dedup_assets.review.downloads import download_name
 from dedup_assets.review.visit import Visit
 from dedup_assets.stages.boilerplate.bodies import load_texts_and_models
 from dedup_assets.stages.boilerplate.queries import content_and_source
 from dedup_assets.stages.jobs import FileTask
 from dedup_assets.store import blobs, reviews
 from dedup_assets.store.decisions import newest
+from dedup_assets.store.schema.intake import contents
 from dedup_assets.store.views import DocumentRow, document_rows, public_document_ids
 from dedup_assets.text.diff import diff
 
@@ -173,7 +175,8 @@ def send_file(visit: Visit) -> Response:
     delivery = visit.delivery()
     with visit.home.ledger.read() as connection:
         task = stored_file(visit.home, connection, delivery.content)
-    name = quote(wording.file_name(delivery.source_id)[-150:], safe="", errors="replace")
+        media_type = connection.scalar(select(contents.c.media_type).filter_by(id=delivery.content))
+    name = quote(download_name(delivery.source_id, delivery.location, media_type)[-150:], safe="", errors="replace")
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{name}",
         "Content-Security-Policy": "default-src 'none'; sandbox",

@@ -199,4 +199,4 @@ def test_a_documents_content_is_only_ever_text(harness, client):
         assert page.response.headers["content-security-policy"].startswith("default-src 'none'; script-src 'self';")
     download = client.get(f"/deliveries/{first.delivery_id}/file")
     assert (download.text, download.headers["content-type"]) == (rows[0]["text"], "application/octet-stream")
-    assert download.headers["content-disposition"] == "attachment; filename*=UTF-8''%22%3E%3Cb%20id%3Down%3E11"
+    assert download.headers["content-disposition"] == "attachment; filename*=UTF-8''%22%3E%3Cb%20id%3Down%3E11.txt"

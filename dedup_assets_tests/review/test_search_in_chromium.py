@@ -43,3 +43,10 @@ def test_the_page_says_when_the_index_is_behind_and_when_members_are_left_out(ha
     assert len(page.texts(".hits li")) == 20 and "behind" not in page.text()
     listed = client.drop(box).follow("List all")
     assert len(listed.texts("[data-row]")) + len(listed.follow("Next").texts("[data-row]")) == 26
+
+
+def test_a_file_that_a_manifest_gives_an_id_keeps_its_name(harness, client):
+    harness.run(harness.manifest([{"id": "1001", "path": harness.put("lease.md", prose(1, 20))}]))
+    assert harness.id("1001") in client.open("/search", q="lease.md").response.text
+    download = client.get(f"/deliveries/{harness.delivery('1001').delivery_id}/file")
+    assert download.headers["content-disposition"].endswith("''lease.md")

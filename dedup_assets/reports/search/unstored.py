@@ -33,11 +33,12 @@ def namesakes(connection: Connection, file_name: str, owner: str | None, limit: 
         *Selection(owner).of(deliveries),
     )
     found = [
-        key for key, *names in connection.execute(rows) if words(name) in (words(_last_part(each)) for each in names)
+        key for key, *names in connection.execute(rows) if words(name) in (words(last_part(each)) for each in names)
     ]
     return sorted(found, reverse=True)[:limit]
 
 
-def _last_part(location: str) -> str:
+def last_part(location: str) -> str:
+    """Gives the file name in a path or a link."""
     path = unquote(location.partition("?")[0]) if location.startswith(("http://", "https://")) else location
     return path.rpartition("/")[2]

@@ -40,7 +40,7 @@ def owner_key(owner: str) -> str:
 
 
 def position(connection: Connection) -> Position:
-    stored = dict(connection.execute(select(counters).where(counters.c.name.in_(_COUNTERS))).all())
+    stored = {row.name: row.value for row in connection.execute(select(counters).where(counters.c.name.in_(_COUNTERS)))}
     return Position(*(stored.get(name, 0) for name in _COUNTERS))
 
 
