@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, delete, insert, select, text
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, text
 
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import deliveries
@@ -52,6 +52,23 @@ def locate(connection: Connection, names: Sequence[str]) -> list[Offender]:
 
 def offenders_of(connection: Connection, check: str) -> set[str]:
     return set(connection.scalars(select(check_failures.c.offender).filter_by(name=check)))
+
+
+def count_offenders(connection: Connection, owner: str | None) -> dict[str, int]:
+    """Counts each failed check's offenders: all of them, or those that have a document of this owner."""
+    counted = select(check_failures.c.name, func.count()).where(*_of_owner(owner)).group_by(check_failures.c.name)
+    return dict(connection.execute(counted).all())
+
+
+def page_of_offenders(connection: Connection, check: str, owner: str | None, offset: int, size: int) -> list[Offender]:
+    found = select(*check_failures.c["offender", "day", "document"]).filter_by(name=check).where(*_of_owner(owner))
+    rows = connection.execute(found.order_by(check_failures.c.offender).offset(offset).limit(size))
+    return [Offender(*row) for row in rows]
+
+
+def _of_owner(owner: str | None) -> list[ColumnElement[bool]]:
+    its_owner = select(documents.c.owner).where(documents.c.id == check_failures.c.document).scalar_subquery()
+    return [] if owner is None else [its_owner == owner]
 
 
 def days_of(connection: Connection, check: str) -> list[str]:

@@ -15,12 +15,17 @@ _DAYS_TRACED = 7
 """Of a backfill, only the latest days are compared with their history."""
 
 
-def feeds_listed(home: Home, scope: Scope) -> Finding:
-    """The last listing of each standing feed was complete."""
+def feeds_down(home: Home) -> list[origins.StoredFeed]:
+    """Finds the standing feeds whose last listing had a problem."""
     with home.ledger.read() as connection:
         stored = origins.load_all(connection)
     standing = (stored.get(origins.origin_of(redact_settings(feed))) for feed in home.settings.feeds)
-    problems = {storable_name(each.feed.name): each.problem for each in standing if each and each.problem}
+    return [each for each in standing if each and each.problem]
+
+
+def feeds_listed(home: Home, scope: Scope) -> Finding:
+    """The last listing of each standing feed was complete."""
+    problems = {storable_name(each.feed.name): each.problem or "" for each in feeds_down(home)}
     return Finding("; ".join(problems.values()) or "every standing feed could be listed", sorted(problems))
 
 

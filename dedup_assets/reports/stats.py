@@ -1,6 +1,6 @@
 """How much came in, how much of it was there already, and how the feeds overlap."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date
 
 from msgspec import Struct
@@ -95,7 +95,7 @@ def stats(home: Home, selection: Selection = Selection()) -> Stats:
         outcomes=outcomes,
         duplicates={reason: duplicates[reason] for reason in REASONS},
         skipped=dict(details[Outcome.SKIPPED].most_common()),
-        rate=duplicates.total() / max(duplicates.total() + outcomes[Outcome.NEW], 1),
+        rate=duplicate_rate(outcomes),
         documents={"live": 0} | details[Outcome.NEW],
         open_reviews=waiting,
         extractions_saved=duplicates[SAME_BYTES],
@@ -104,6 +104,11 @@ def stats(home: Home, selection: Selection = Selection()) -> Stats:
         feed_pairs=_feed_pairs(tally for tally in counted if tally.topic == Topic.MATCH),
         days=_days(by_outcome),
     )
+
+
+def duplicate_rate(outcomes: Mapping[str, int]) -> float:
+    """Gives the share of duplicates among the deliveries that were judged."""
+    return outcomes[Outcome.DUPLICATE] / max(outcomes[Outcome.DUPLICATE] + outcomes[Outcome.NEW], 1)
 
 
 def _slowest(connection: Connection, selection: Selection) -> list[SlowFile]:

@@ -18,7 +18,18 @@ from starlette.staticfiles import StaticFiles
 
 from dedup_assets.errors import DedupError, FieldError, NotFoundError, OvertakenError, UsageError
 from dedup_assets.home import Home
-from dedup_assets.review import boilerplate, deciding, documents, groups, lists, overview, search, signing_in, wording
+from dedup_assets.review import (
+    attention,
+    boilerplate,
+    deciding,
+    documents,
+    groups,
+    lists,
+    overview,
+    search,
+    signing_in,
+    wording,
+)
 from dedup_assets.review.access import Access, AccessMiddleware, Token, tokens_from_environment
 from dedup_assets.review.background import BackgroundHandOff
 from dedup_assets.review.indexing import BackgroundIndexer
@@ -33,6 +44,9 @@ _STATUS: dict[type[Exception], int] = {NotFoundError: 404, OvertakenError: 409}
 ROUTES = [
     page("/", overview.show_overview),
     page("/days/{day}", overview.show_day),
+    page("/checks/{name}", attention.show_check),
+    page("/documents", lists.show_documents),
+    page("/deliveries", lists.show_deliveries),
     page("/boilerplate", boilerplate.show_sources),
     page("/boilerplate/{source}", boilerplate.show_source),
     page("/invoices", invoices.show_invoices),
@@ -48,6 +62,7 @@ ROUTES = [
     page("/documents/{document_id}/pages/{number:int}/words", documents.send_words),
     page("/documents/{document_id}/text", documents.show_text),
     page("/documents/{document_id}/all/{part}", documents.show_part),
+    page("/documents/{document_id}/thumbnail.png", documents.send_thumbnail),
     page("/deliveries/{delivery_id}/file", documents.send_file),
     page("/compare/{left}/{right}", documents.show_pair),
     page("/search", search.show_search),

@@ -29,6 +29,7 @@ from dedup_assets.store.views import DocumentRow, document_rows, public_document
 from dedup_assets.text.diff import diff
 
 PICTURE_WIDTH = 1_100
+THUMBNAIL_WIDTH = 96
 ROWS_SHOWN = 20
 """Of each list on a document's page."""
 MOST_WORDS = 5_000
@@ -132,18 +133,26 @@ def _next_member(visit: Visit, connection: Connection, principal: DocumentRow, m
 
 
 def send_picture(visit: Visit) -> Response:
+    return _picture(visit, visit.path("number"), PICTURE_WIDTH, kept_seconds=600)
+
+
+def send_thumbnail(visit: Visit) -> Response:
+    return _picture(visit, 1, THUMBNAIL_WIDTH, kept_seconds=7 * 86_400)
+
+
+def _picture(visit: Visit, number: int, width: int, kept_seconds: int) -> Response:
     """Draws a page in a worker, since a file can crash or hang the library that draws it."""
     with visit.home.ledger.read() as connection:
         task = stored_file(visit.home, connection, visit.document().content)
-    ((_, picture),) = visit.home.workers.map(partial(_draw, visit.path("number")), [task], [task.job.size])
+    ((_, picture),) = visit.home.workers.map(partial(_draw, number, width), [task], [task.job.size])
     if not isinstance(picture, bytes):
         raise NotFoundError("there is no picture of that page")
-    return Response(picture, 200, {"Cache-Control": "private, max-age=600", "Vary": "Cookie"}, "image/png")
+    return Response(picture, 200, {"Cache-Control": f"private, max-age={kept_seconds}", "Vary": "Cookie"}, "image/png")
 
 
-def _draw(number: int, task: FileTask) -> bytes | None:
+def _draw(number: int, width: int, task: FileTask) -> bytes | None:
     try:
-        return render_page(task.read(), number, task.options, PICTURE_WIDTH)
+        return render_page(task.read(), number, task.options, width)
     except FileNotFoundError:
         return None
 

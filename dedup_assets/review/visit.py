@@ -1,9 +1,11 @@
 """One request as a page sees it: who asks, for which owner, and the only ways to a document and to a response."""
 
 from collections.abc import Callable, Iterable, Mapping
+from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.concurrency import run_in_threadpool
@@ -26,6 +28,7 @@ PAGE = 50
 FORM_BYTES = 100_000
 
 _OWNERS_LISTED = 200
+_NO_FILTERS = ("owner", "after", "before", "page", "decided")
 
 TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -106,6 +109,18 @@ class Visit:
         text = self.query(name)
         return int(text) if text.isdecimal() and len(text) < 10 else None
 
+    def day(self, name: str) -> date | None:
+        return parse_day(self.query(name)) if self.query(name) else None
+
+    def feed_name(self, feed: str) -> str:
+        """Shortens a feed's path as far as it stays unlike all others. One owner's token is told nothing of those."""
+        return self._short_feed_names.get(feed, feed)
+
+    @cached_property
+    def _short_feed_names(self) -> dict[str, str]:
+        with self.home.ledger.read() as connection:
+            return wording.short_names(browsing.feeds(connection) if self.visitor.owner is None else [])
+
     @property
     def page_number(self) -> int:
         return self.number("page") or 1
@@ -115,19 +130,19 @@ class Visit:
         """Offset and size of a list's page. The one row too many shows that another page follows."""
         return (self.page_number - 1) * PAGE, PAGE + 1
 
-    def link(self, path: str, **query: object) -> str:
+    def link(self, path: str, /, **query: object) -> str:
         """Makes an address on this site that keeps the chosen owner."""
         given = {name: value for name, value in ({"owner": self._chosen_owner} | query).items() if value is not None}
         return f"{path}?{urlencode(given)}" if given else path
 
-    def again(self, **changes: object) -> str:
-        """Makes this page's address with its filters kept, from its first page. None drops a filter."""
-        kept = dict(self.request.query_params, owner=self._chosen_owner, page=None, decided=None) | changes
-        query = urlencode({name: value for name, value in kept.items() if value is not None})
-        return f"{self.request.scope['path']}?{query}".removesuffix("?")
+    @property
+    def filters(self) -> dict[str, str]:
+        """What the address says of which rows to list, and in what order."""
+        return {name: text for name, text in self.request.query_params.items() if text and name not in _NO_FILTERS}
 
-    def feed_name(self, feed: str) -> str:
-        return feed
+    def again(self, /, **changes: object) -> str:
+        """Makes the address of this list's first page, with its filters but for these changes. None drops one."""
+        return self.link(quote(self.request.scope["path"]), **self.filters | changes)
 
     def render(self, template: str, status: int = 200, **values: Any) -> Response:
         with self.home.ledger.read() as connection:
@@ -164,6 +179,16 @@ def form(path: str, handler: Callable[[Visit], Response], max_bytes: int = FORM_
             return await run_in_threadpool(handler, visit)
 
     return Route(path, endpoint, methods=["POST"], max_body_size=max_bytes)
+
+
+def parse_day(text: str) -> date:
+    try:
+        day = date.fromisoformat(text)
+    except ValueError:
+        day = date.min
+    if not 1900 <= day.year <= 3000:
+        raise NotFoundError("there is no such day: write it like 2026-08-14")
+    return day
 
 
 def _storable(text: str) -> str:

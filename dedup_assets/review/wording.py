@@ -1,7 +1,8 @@
 """How the site spells codes, amounts, times and names for people."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from html import escape
@@ -9,6 +10,7 @@ from typing import Any, Literal
 
 from markupsafe import Markup
 
+from dedup_assets.formats import type_name
 from dedup_assets.invoices.currencies import decimals_of
 from dedup_assets.invoices.notices.signs import SENTENCES
 from dedup_assets.reports.wording import HOLDS, pluralise
@@ -55,11 +57,19 @@ _LABELS = {
     "paid": "Already paid",
     "advice": "Advice only",
     "ocr": "OCR",
+    "needs_ocr": "Needs OCR",
     "xml": "XML",
     "qr_code": "QR code",
     "learned": "Learned from earlier invoices",
     "reviewer": "By a reviewer",
 }
+_ORDERS = {
+    "arrival": ("First to arrive", "Last to arrive"),
+    "day": ("Oldest day", "Newest day"),
+    "name": ("Name, A to Z", "Name, Z to A"),
+    "size": ("Smallest", "Largest"),
+}
+_PART = re.compile("[^/]+")
 
 
 def label(code: str) -> str:
@@ -99,6 +109,25 @@ def file_name(source_id: str) -> str:
     return source_id.rstrip("/").rpartition("/")[2] or source_id
 
 
+def short_names(paths: Collection[str]) -> dict[str, str]:
+    """Gives each path the fewest of its last parts in which no other ends."""
+    endings = {path: [path[found.start() :] for found in _PART.finditer(path)][::-1] for path in paths}
+    users = Counter(ending.rstrip("/") for own in endings.values() for ending in own)
+    unique = {path: (each for each in own if users[each.rstrip("/")] == 1) for path, own in endings.items()}
+    return {path: next(own, path) for path, own in unique.items()}
+
+
+def type_label(name: str) -> str:
+    """Spells a document type. A short one is an abbreviation, unless it is a word."""
+    return name.upper() if len(name) <= 4 and name not in ("text", "mail") else label(name)
+
+
+def order_label(sort: str) -> str:
+    name = sort.removeprefix("-")
+    rising, falling = _ORDERS.get(name) or (f"{label(name)}, ascending", f"{label(name)}, descending")
+    return falling if sort.startswith("-") else rising
+
+
 def day(value: date | str) -> str:
     when = date.fromisoformat(value) if isinstance(value, str) else value
     return f"{when.day} {when:%b %Y}"
@@ -133,8 +162,12 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "label": label,
     "marked": marked,
     "number": "{:,}".format,
+    "order_label": order_label,
     "owner": lambda owner: owner or "No owner",
     "percent": percent,
+    "rate": "{:.1%}".format,
     "sentence": sentence,
+    "type_label": type_label,
+    "type_name": type_name,
     "with_names": with_names,
 }

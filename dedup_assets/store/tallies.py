@@ -1,17 +1,21 @@
 """Counts of deliveries that cost the same however many there are: full blocks are counted once, and kept."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
+from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, Select, bindparam, func, select
+import numpy as np
+from msgspec import Struct
+from sqlalchemy import Connection, Select, Text, bindparam, func, literal_column, select
 
 from dedup_assets.records import Outcome
 from dedup_assets.store.ledger import Ledger
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries
-from dedup_assets.store.schema.reporting import BLOCK, tallies
+from dedup_assets.store.schema.reporting import BLOCK, HOLDS, tallies
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.views import Selection
 
@@ -25,6 +29,8 @@ class Topic(StrEnum):
     MATCH = "match"
     """The subject is the feed that a duplicate's document first came by, and the detail a key of metadata, or empty
     for all matches. The amount is how many agreed."""
+    COHORT = "cohort"
+    """The subject is `Traits` as JSON. These tallies name their deliveries, and so are the index of every list."""
     BLOCK = "block"
     """Says that a block has been counted, even if it is empty."""
 
@@ -39,20 +45,29 @@ class Tally(NamedTuple):
     detail: str
     count: int  # type: ignore[assignment]
     amount: int
+    block: int = 0
+    places: bytes = b""
 
+
+class Traits(Struct, frozen=True, array_like=True):
+    """What lists filter a delivery by. The last four are those of the document that it became, if it became one."""
+
+    outcome: str
+    reason: str | None
+    media_type: str | None
+    state: str | None
+    is_invoice: bool
+    flags: tuple[str, ...]
+    holds: tuple[str, ...]
+
+
+_PLACE = np.dtype("<u2")
+_KEY = Tally._fields.index("count")
 
 _IN_BLOCK = deliveries.c.id.between(bindparam("first"), bindparam("last"))
 # Joining an empty string keeps the planner on the range of row ids.
 _IS_DUPLICATE = deliveries.c.outcome.concat("") == Outcome.DUPLICATE.value
 _WHERE = deliveries.c["owner", "day", "feed"]
-_KIND = *_WHERE, deliveries.c.outcome, deliveries.c.reason, documents.c.state
-_OUTCOMES: Select[*tuple[Any, ...]] = (
-    select(*_KIND, func.count(), func.sum(contents.c.size))
-    .outerjoin(documents, documents.c.id == deliveries.c.id)
-    .outerjoin(contents, contents.c.id == deliveries.c.content)
-    .where(_IN_BLOCK)
-    .group_by(*_KIND)
-)
 _first = deliveries.alias()
 _MATCHES: Select[*tuple[Any, ...]] = (
     select(*_WHERE, _first.c.feed, deliveries.c.metadata, _first.c.metadata)
@@ -71,35 +86,45 @@ def refresh(ledger: Ledger) -> None:
             if connection.scalar(_COUNTED.where(tallies.c.block == block)) is None:
                 counted = _summed(_count(connection, block))
                 counted += _summed(tally._replace(owner=None) for tally in counted)
-                counted.append(Tally(None, Topic.BLOCK, "", "", "", "", 0, 0))
-                bulk.insert(connection, tallies, ("block", *Tally._fields), [(block, *tally) for tally in counted])
+                counted.append(Tally(None, Topic.BLOCK, "", "", "", "", 0, 0, block))
+                bulk.insert(connection, tallies, Tally._fields, counted)
 
 
-def read(ledger: Ledger, selection: Selection) -> list[Tally]:
+def read(ledger: Ledger, selection: Selection, topics: Collection[Topic] = (Topic.OUTCOME, Topic.MATCH)) -> list[Tally]:
     """Gives exact tallies of the selected deliveries. Those of one kind may come several times."""
     refresh(ledger)
     first, last = selection.days
     kind = tallies.c["owner", "topic", "day", "feed", "subject", "detail"]
     stored = (
         select(*kind, func.sum(tallies.c.count), func.sum(tallies.c.amount))
-        .where(tallies.c.owner == selection.owner, tallies.c.topic != Topic.BLOCK.value)
+        .where(tallies.c.owner == selection.owner, tallies.c.topic.in_([topic.value for topic in topics]))
         .where(tallies.c.day.between(first, last))
         .group_by(*kind)
     )
     with ledger.read() as connection:
-        found = [Tally._make((*key, int(count), int(amount))) for *key, count, amount in connection.execute(stored)]
-        for block in _uncounted(connection):
-            counted = _summed(_count(connection, block))
-            found += [each for each in counted if selection.owner in (None, each.owner) and first <= each.day <= last]
-    return found
+        rows = connection.execute(stored)
+        found = [Tally._make((*key, int(count), int(amount), 0, b"")) for *key, count, amount in rows]
+        return found + [each for each in not_stored(connection, selection.owner, topics) if first <= each.day <= last]
+
+
+def not_stored(connection: Connection, owner: str | None, topics: Collection[Topic]) -> list[Tally]:
+    """Counts the blocks that have no stored tallies. After a `refresh` these are one or two."""
+    counted = (tally for block in _uncounted(connection) for tally in _count(connection, block, topics))
+    return _summed(tally for tally in counted if owner in (None, tally.owner) and tally.topic in topics)
+
+
+def row_ids(block: int, places: bytes) -> list[int]:
+    """Unpacks the deliveries of a cohort."""
+    return (np.frombuffer(places, _PLACE).astype(np.int64) + block * BLOCK).tolist()
 
 
 def _summed(parts: Iterable[Tally]) -> list[Tally]:
-    sums: dict[tuple[object, ...], tuple[int, int]] = {}
+    """Adds up those of one kind in one block."""
+    sums: dict[tuple[object, ...], tuple[int, int, int, bytes]] = {}
     for tally in parts:
-        count, amount = sums.get(kind := tally[:-2], (0, 0))
-        sums[kind] = count + tally.count, amount + tally.amount
-    return [Tally._make(kind + total) for kind, total in sums.items()]
+        count, amount, _, places = sums.get(kind := (*tally[:_KEY], tally.block), (0, 0, 0, b""))
+        sums[kind] = count + tally.count, amount + tally.amount, tally.block, places + tally.places
+    return [Tally._make(kind[:_KEY] + total) for kind, total in sums.items()]
 
 
 def _uncounted(connection: Connection) -> list[int]:
@@ -109,14 +134,53 @@ def _uncounted(connection: Connection) -> list[int]:
     return [block for block in range(newest + 1) if block not in counted]
 
 
-def _count(connection: Connection, block: int) -> Iterator[Tally]:
+@cache
+def _cohorts(dialect: str) -> Select[*tuple[Any, ...]]:
+    traits: tuple[Any, ...] = (
+        *_WHERE,
+        *deliveries.c["outcome", "reason"],
+        contents.c.media_type,
+        documents.c.state,
+        documents.c.invoices.is_not(None),
+        func.coalesce(documents.c.flags, deliveries.c.flags),
+        literal_column(HOLDS[dialect].format(row="documents")),
+    )
+    places = func.aggregate_strings((deliveries.c.id % BLOCK).cast(Text), " ")
+    return (
+        select(*traits, func.sum(contents.c.size), places)
+        .select_from(deliveries)
+        .outerjoin(documents, documents.c.id == deliveries.c.id)
+        .outerjoin(contents, contents.c.id == deliveries.c.content)
+        .where(_IN_BLOCK)
+        .group_by(*traits)
+    )
+
+
+def _count(connection: Connection, block: int, topics: Collection[Topic] = tuple(Topic)) -> Iterator[Tally]:
     span = {"first": block * BLOCK, "last": (block + 1) * BLOCK - 1}
-    for owner, day, feed, outcome, reason, state, count, size in connection.execute(_OUTCOMES, span):
-        detail = state if outcome == Outcome.NEW else reason
-        yield Tally(owner, Topic.OUTCOME, day, feed, outcome, detail or "", count, int(size or 0))
-    for owner, day, feed, other, own, others in connection.execute(_MATCHES, span):
+    for owner, day, feed, *stored, size, listed in connection.execute(_cohorts(connection.dialect.name), span):
+        traits, places = _traits(*stored), np.array(listed.split(), _PLACE)
+        detail = traits.state if traits.outcome == Outcome.NEW else traits.reason
+        yield Tally(owner, Topic.OUTCOME, day, feed, traits.outcome, detail or "", len(places), int(size or 0), block)
+        subject = msgspec.json.encode(traits).decode()
+        yield Tally(owner, Topic.COHORT, day, feed, subject, "", len(places), 0, block, places.tobytes())
+    for owner, day, feed, other, own, others in connection.execute(_MATCHES, span) if Topic.MATCH in topics else ():
         for key, agrees in (("", False), *_compared(own, others)):
-            yield Tally(owner, Topic.MATCH, day, feed, other, key, 1, agrees)
+            yield Tally(owner, Topic.MATCH, day, feed, other, key, 1, agrees, block)
+
+
+def _traits(
+    outcome: str,
+    reason: str | None,
+    media_type: str | None,
+    state: str | None,
+    is_invoice: bool,
+    flags: str,
+    holds: str,
+) -> Traits:
+    known_type = None if outcome == Outcome.PENDING else media_type
+    held = tuple(re.findall('"([^"]*)"', holds))
+    return Traits(outcome, reason, known_type, state, bool(is_invoice), tuple(flags.split()), held)
 
 
 def _compared(one: str, other: str) -> list[tuple[str, bool]]:

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from dedup_assets.actions.purge import purge
-from dedup_assets.review import documents, overview, visit
+from dedup_assets.review import documents, visit
 from dedup_assets.review.paths import path_of
 from dedup_assets.settings import Limits
 from dedup_assets_tests.harness import Harness
@@ -20,7 +20,18 @@ def site(two_owners):
 
 @pytest.mark.parametrize(
     "address",
-    ["/", "/reviews", "/reviews/at/3", "/groups", "/decisions", "/boilerplate", "/days/2026-03-01", "/search?q=x"],
+    [
+        "/",
+        "/reviews",
+        "/reviews/at/3",
+        "/groups",
+        "/documents",
+        "/deliveries",
+        "/decisions",
+        "/boilerplate",
+        "/days/2026-03-01",
+        "/search?q=x",
+    ],
 )
 def test_each_page_of_an_empty_home_says_so(client, address):
     assert client.open(address).text(".empty p")
@@ -70,25 +81,6 @@ def test_a_group_leads_to_its_members_beside_the_principal(site, two_owners):
     assert "cold stores" not in " ".join(page.texts(".diff > .sides"))
 
 
-def test_the_overview_counts_by_feed_and_leads_to_the_funnel(site, two_owners):
-    page = site.open("/", owner="harbour")
-    assert page.texts(".tiles b") == ["33", "32", "1 3%", "0", "3"]
-    assert page.texts(".feeds tbody td:not(.strip)") == ["inbox", "33", "1", "3%", "0"]
-    funnel = site.open(page.tree.css_first(".plot a").attrs["href"])
-    assert funnel.texts(".funnel tbody tr:not(.idle) td:nth-child(4)") == ["33", "32", "32", "32"]
-
-
-def test_the_overview_sums_up_the_quietest_feeds_and_leads_to_earlier_days(harness, client, monkeypatch):
-    monkeypatch.setattr(overview, "_FEEDS_SHOWN", 2)
-    days = {"a": ["2026-03-01"], "b": ["2026-03-01", "2026-03-02"], "c": ["2026-01-01", "2026-03-02"]}
-    for name, own in days.items():
-        rows = [{"id": day, "text": prose(name + day, 20), "received": day} for day in own]
-        harness.run(harness.manifest(rows, f"{name}.csv", name=name))
-    page = client.open("/")
-    assert page.texts(".feeds tbody td:nth-child(1), .feeds tbody td:nth-child(3)") == ["b", "2", "2 other feeds", "2"]
-    assert page.follow("Earlier").texts(".feeds tbody td:nth-child(1)") == ["c"]
-
-
 def test_a_purged_document_is_not_found(harness, client):
     harness.put("a.txt", prose(1))
     harness.run()
@@ -130,8 +122,8 @@ def test_every_list_is_filled_on_either_database(tmp_path, database_url):
     stock(harness, "harbour")
     with harness.home, Client(harness.home) as client:
         for query in ({}, {"owner": "harbour"}):
-            lists = ("/", "/reviews", "/groups", "/boilerplate")
-            assert [len(client.open(each, **query).texts("tbody tr")) for each in lists] == [1, 3, 2, 1]
+            lists = ("/reviews", "/groups", "/boilerplate")
+            assert [len(client.open(each, **query).texts("tbody tr")) for each in lists] == [3, 2, 1]
         assert client.open("/groups").follow("agreement").follow("v3").press("Both stand").texts(".notice")
 
 

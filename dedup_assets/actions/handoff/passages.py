@@ -41,11 +41,13 @@ def owed_passages(home: Home, consumer: ConsumerSettings) -> Generator[Owed, Non
                 save_offset(connection, consumer, cursor)
 
 
-def count_owed_passages(connection: Connection, settings: Settings, consumer: ConsumerSettings) -> int:
+def count_owed_passages(
+    connection: Connection, settings: Settings, consumer: ConsumerSettings, most: int | None = None
+) -> int:
     """Counts refused and unsent changes. Documents that have yet to be cut count as one."""
     cursor, new_version = offset_of(connection, _in_this_view(consumer))
     refused = connection.scalar(select(func.count()).where(passage_refusals.c.consumer == consumer.name)) or 0
-    unsent = count_changes(connection, 0 if new_version else cursor, consumer.owner)
+    unsent = count_changes(connection, 0 if new_version else cursor, consumer.owner, most)
     return refused + unsent + has_work(connection, settings, consumer.owner)
 
 

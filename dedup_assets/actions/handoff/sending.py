@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, Select, select
 
 from dedup_assets import ids
 from dedup_assets.actions.handoff.folder import FolderConsumer
@@ -51,10 +51,10 @@ def hand_off(home: Home, views: Container[str] = get_args(ChangeView)) -> list[H
     return thread_map(partial(_serve, home), [each for each in home.settings.consumers if each.view in views])
 
 
-def backlog(home: Home) -> dict[str, int]:
-    """Counts the changes that each consumer may be owed."""
+def backlog(home: Home, most: int | None = None) -> dict[str, int]:
+    """Counts the changes that each consumer may be owed. A count that reaches `most` may be too low."""
     with home.ledger.read() as connection:
-        return {each.name: _count_waiting(home, connection, each) for each in home.settings.consumers}
+        return {each.name: _count_waiting(home, connection, each, most) for each in home.settings.consumers}
 
 
 def payable_pages(
@@ -80,13 +80,13 @@ def _unsent(consumer: ConsumerSettings) -> Select[Any]:
     return select(messages).filter_by(consumer=consumer.name, sent_at=None)
 
 
-def _count_waiting(home: Home, connection: Connection, consumer: ConsumerSettings) -> int:
+def _count_waiting(home: Home, connection: Connection, consumer: ConsumerSettings, most: int | None = None) -> int:
     """Counts unsent messages and changes not yet planned. A new version counts as one."""
     if consumer.view == "passages":
-        return count_owed_passages(connection, home.settings, consumer)
+        return count_owed_passages(connection, home.settings, consumer, most)
     cursor, new_version = offset_of(connection, consumer)
-    unsent = connection.scalar(select(func.count()).select_from(_unsent(consumer).subquery())) or 0
-    return unsent + (connection.scalar(select(func.count()).where(changes.c.cursor > cursor)) or 0) + new_version
+    unplanned = select(changes.c.cursor).where(changes.c.cursor > cursor)
+    return bulk.count(connection, _unsent(consumer), most) + bulk.count(connection, unplanned, most) + new_version
 
 
 def _plan(home: Home, consumer: ConsumerSettings) -> bool:

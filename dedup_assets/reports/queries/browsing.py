@@ -6,6 +6,7 @@ from sqlalchemy import Connection, func, select
 
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import documents
+from dedup_assets.store.schema.intake import origins
 from dedup_assets.store.views import Selection
 
 _step = select(func.min(documents.c.owner).label("owner")).cte(recursive=True)
@@ -17,6 +18,10 @@ _OWNERS = select(_steps.c.owner).where(_steps.c.owner.is_not(None))
 def owners(connection: Connection, limit: int) -> list[str]:
     """Lists the first owners that have documents, NO_OWNER among them. Each costs one step in the index."""
     return list(connection.scalars(_OWNERS.limit(limit)))
+
+
+def feeds(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(origins.c.feed).distinct()))
 
 
 def principals(connection: Connection, owner: str | None, offset: int, size: int) -> list[int]:

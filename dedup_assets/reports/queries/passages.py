@@ -15,6 +15,7 @@ from dedup_assets.stages.passages.stage import cut_passages
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import deliveries
 from dedup_assets.store.schema.passages import passage_places, passages
+from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, batched_by_weight, for_keys
 from dedup_assets.store.views import Selection
 
@@ -144,9 +145,9 @@ def as_changes(
     return made
 
 
-def count_changes(connection: Connection, after: int, owner: str | None) -> int:
-    counted = _of_owner(select(func.count()).select_from(passages), owner)
-    return sum(connection.scalar(counted.where(column > after)) or 0 for column in passages.c["cursor", "moved"])
+def count_changes(connection: Connection, after: int, owner: str | None, most: int | None = None) -> int:
+    counted = _of_owner(select(passages.c.id), owner)
+    return sum(bulk.count(connection, counted.where(column > after), most) for column in passages.c["cursor", "moved"])
 
 
 def _of_owner(statement: Select[*tuple[Any, ...]], owner: str | None) -> Select[*tuple[Any, ...]]:

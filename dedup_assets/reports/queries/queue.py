@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, func, select, text, tuple_
+from sqlalchemy import Connection, Select, select, text, tuple_
 
 from dedup_assets.records import INVOICE_COPY
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import HELD_WITHOUT_REVIEW, documents, reviews
+from dedup_assets.store.sql import bulk
 
 _ONLY_A_COPY = documents.c.published.contains(f'"held":["{INVOICE_COPY}"]', autoescape=True)
 """Its invoice is paid through another document, so it needs nobody."""
@@ -35,23 +36,19 @@ def _held(owner: str | None) -> Select[int]:
     return statement if owner is None else statement.filter_by(owner=owner)
 
 
-def _count(connection: Connection, statement: Select[*tuple[Any, ...]]) -> int:
-    return connection.execute(select(func.count()).select_from(statement.subquery())).scalar_one()
-
-
 def length(connection: Connection, owner: str | None) -> int:
-    return _count(connection, _reviews(owner)) + _count(connection, _held(owner))
+    return bulk.count(connection, _reviews(owner)) + bulk.count(connection, _held(owner))
 
 
 def position(connection: Connection, owner: str | None, sides: Sequence[int]) -> int | None:
     """Returns the place of the first item that is about all of these documents, if one waits."""
     about = [(reviews.c.first == side) | (reviews.c.second == side) for side in sides]
     if review := connection.execute(_reviews(owner).with_only_columns(*_ORDER).where(*about).order_by(*_ORDER)).first():
-        return _count(connection, _reviews(owner).where(tuple_(*_ORDER) < tuple(review)))
+        return bulk.count(connection, _reviews(owner).where(tuple_(*_ORDER) < tuple(review)))
     order = documents.c["owner", "id"]
     if held := connection.execute(_held(owner).with_only_columns(*order).filter_by(id=sides[0])).first():
         earlier = _held(owner).where(tuple_(*order) < tuple(held))
-        return _count(connection, _reviews(owner)) + _count(connection, earlier)
+        return bulk.count(connection, _reviews(owner)) + bulk.count(connection, earlier)
     return None
 
 
@@ -67,7 +64,7 @@ def page(connection: Connection, owner: str | None, offset: int, size: int, kind
         held = held.where(documents.c.published.contains(f'"held":["{kind}"', autoescape=True))
     found = [QueueItem(*row) for row in connection.execute(in_review.order_by(*_ORDER).offset(offset).limit(size))]
     if len(found) < size:
-        passed = max(0, offset - _count(connection, in_review))
+        passed = max(0, offset - bulk.count(connection, in_review))
         held = held.order_by(documents.c.owner, documents.c.id).offset(passed).limit(size - len(found))
         found += map(QueueItem, connection.scalars(held))
     return found

@@ -40,6 +40,11 @@ async function send(form) {
   }
 }
 
+// An address names only the filters that are set.
+one("form.filters")?.addEventListener("formdata", ({ formData }) => {
+  for (const [name, value] of [...formData]) if (!value && name !== "owner") formData.delete(name);
+});
+
 // A page that comes back from the browser's memory may offer decisions that have been made since.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 

@@ -9,7 +9,7 @@ from itertools import accumulate, chain, islice
 from operator import itemgetter
 from typing import Any, Literal, Self, TypeVar
 
-from sqlalchemy import Connection, Executable, Table, TextClause, bindparam, text
+from sqlalchemy import Connection, Executable, Select, Table, TextClause, bindparam, func, select, text
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.types import NullType
@@ -94,6 +94,11 @@ def for_keys(connection: Connection, statement: Executable, keys: Collection[Any
         if result.returns_rows:
             rows += result.all()
     return rows
+
+
+def count(connection: Connection, statement: Select[*tuple[Any, ...]], most: int | None = None) -> int:
+    """Counts a statement's rows, but no further than `most`."""
+    return connection.execute(select(func.count()).select_from(statement.limit(most).subquery())).scalar_one()
 
 
 def scalars_for_keys(connection: Connection, statement: Executable, keys: Collection[Any]) -> set[Any]:

@@ -20,6 +20,44 @@ def upgrade() -> None:
     _link_mails()
     _list_invoices()
     _index_words()
+    _tally_cohorts()
+
+
+def _tally_cohorts() -> None:
+    op.execute("DELETE FROM tallies")
+    op.add_column("tallies", sa.Column("places", sa.LargeBinary))
+    op.drop_index("tallies_by_owner", "tallies")
+    op.create_index("tallies_by_owner", "tallies", ["owner", "topic", "subject", "feed", "day", "block", "count"])
+
+    on_sqlite = op.get_bind().dialect.name == "sqlite"
+    holds = (
+        "coalesce(json_extract(ROW.published, '$.held'), '')"
+        if on_sqlite
+        else """split_part(split_part(coalesce(ROW.published, ''), '"held":[', 2), ']', 1)"""
+    )
+    values = {"invoices": "(ROW.invoices IS NULL)", "published": holds}
+    differs = " IS NOT " if on_sqlite else " IS DISTINCT FROM "
+    for table, columns in (
+        ("deliveries", ("outcome", "reason", "document", "day", "metadata", "flags")),
+        ("documents", ("state", "flags", "invoices", "published")),
+    ):
+        op.execute(f"DROP TRIGGER {table}_changed" + ("" if on_sqlite else f" ON {table}"))
+        watched = [values.get(column, f"ROW.{column}") for column in columns]
+        changed = " OR ".join(each.replace("ROW", "OLD") + differs + each.replace("ROW", "NEW") for each in watched)
+        _drop_tallies_when(table, columns, changed, "= OLD.id / 4096")
+    blocks = "IN (SELECT id / 4096 FROM deliveries WHERE content = OLD.id)"
+    _drop_tallies_when("contents", ("media_type",), "OLD.media_type <> NEW.media_type", blocks)
+
+
+def _drop_tallies_when(table: str, columns: tuple[str, ...], changed: str, blocks: str) -> None:
+    name, action = f"{table}_changed", f"DELETE FROM tallies WHERE block {blocks}"
+    trigger = f"CREATE TRIGGER {name} AFTER UPDATE OF {', '.join(columns)} ON {table} FOR EACH ROW WHEN ({changed})"
+    if op.get_bind().dialect.name == "sqlite":
+        op.execute(f"{trigger} BEGIN {action}; END")
+    else:
+        function = f"FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT"
+        op.execute(f"CREATE OR REPLACE {function} AS 'BEGIN {action}; RETURN NULL; END'")
+        op.execute(f"{trigger} EXECUTE FUNCTION {name}()")
 
 
 def _sample_shingles() -> None:
