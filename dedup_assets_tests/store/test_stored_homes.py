@@ -9,8 +9,10 @@ from dedup_assets.actions import decisions, lifecycle
 from dedup_assets.actions.copy_home import copy_home
 from dedup_assets.actions.handoff import hand_off
 from dedup_assets.actions.reprocess import find_stale, reprocess
+from dedup_assets.actions.search_index import update_index
 from dedup_assets.reports.changes import change_pages
 from dedup_assets.reports.originals import original_bytes
+from dedup_assets.reports.search.results import search
 from dedup_assets.settings import Settings
 from dedup_assets.stages import pipeline
 from dedup_assets.store import blobs
@@ -60,6 +62,8 @@ def test_it_opens_whole_and_goes_on(packed, tmp_path, database_url):
         with home.ledger.read() as connection:
             assert any(each.page_sizes for each in blobs.load_structures(connection, range(1_000)).values())
         copies = result(harness)["copies"]
+        update_index(home)
+        assert "memo.pdf" in [hit.source_id for hit in search(home, MEMO[:80].rpartition(" ")[0]).documents]
 
         harness.run(FEED)
         assert harness.copies() == copies
