@@ -1,13 +1,15 @@
 """Documents flagged `invoice_copy`: which document their invoice is paid through, and what happens if that ends."""
 
 from collections.abc import Collection
+from operator import attrgetter
 
 from sqlalchemy import Connection, func, select, text
 
 from dedup_assets.home import Home
+from dedup_assets.invoices.invoice import FIELDS
 from dedup_assets.records import EXPORTED_PAYABLES, INVOICE_COPY
 from dedup_assets.settings import Settings
-from dedup_assets.stages.unique_documents.rules import MatchRules
+from dedup_assets.stages.unique_documents.rules import MatchRules, decode_invoices
 from dedup_assets.stages.unique_documents.working_set import MOST_RELATED, LiveDocument
 from dedup_assets.store import claims, documents, schema
 from dedup_assets.store.deliveries import without_flag
@@ -18,6 +20,7 @@ from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 _DOCUMENT = schema.documents.documents.c
 _IS_COPY = _DOCUMENT.flags.contains(INVOICE_COPY, autoescape=True)
+_BUT_SUPPLIER = attrgetter(*FIELDS[1:])
 _JUST_ENDED = select(_DOCUMENT.id).where(text("dirty"), ~LIVE, _DOCUMENT.invoices.is_not(None), ~_IS_COPY)
 _MESSAGES = select(messages.c.document, messages.c.consumer).where(messages.c.document.in_(KEYS)).distinct()
 
@@ -53,15 +56,23 @@ def sent_to_payables(connection: Connection, settings: Settings, document_ids: C
 
 
 def find_paid_document(connection: Connection, copy: int) -> str | None:
-    """Returns the id of the earliest live document that is no copy, and has all the blocking keys of this one."""
+    """Returns the id of the earliest live document that is no copy, and has this one's fields and blocking keys.
+
+    The keys stand for the supplier under any alias. Each reading has one for its wording, in which copies differ.
+    """
+    readings = decode_invoices(connection.scalar(select(_DOCUMENT.invoices).where(_DOCUMENT.id == copy)))
     own = list(connection.scalars(select(leads.c.lead).filter_by(document=copy)))
     statement = (
-        select(_DOCUMENT.document_id)
+        select(_DOCUMENT.id)
         .where(_DOCUMENT.id == leads.c.document, leads.c.lead.in_(own), ~_IS_COPY)
-        .group_by(_DOCUMENT.id, _DOCUMENT.document_id)
-        .having(func.count() == len(own))
+        .correlate(None)
+        .group_by(_DOCUMENT.id)
+        .having(func.count() >= len(own) - len(readings))
     )
-    return connection.scalar(statement.order_by(_DOCUMENT.id).limit(1))
+    found = select(_DOCUMENT.document_id, _DOCUMENT.invoices).where(_DOCUMENT.id.in_(statement)).order_by(_DOCUMENT.id)
+    fields = set(map(_BUT_SUPPLIER, readings))
+    rows = connection.execute(found).all()
+    return next((key for key, packed in rows if fields & set(map(_BUT_SUPPLIER, decode_invoices(packed)))), None)
 
 
 def _copies_of(connection: Connection, row: StoredDocument, rules: MatchRules) -> list[StoredDocument]:
