@@ -43,10 +43,10 @@ class Content:
         """By region, without its hinted parts."""
         self.core = self._densest(densities)
         self._path = list(layout.path(self.core))
-        self._forks, self._is_hinted = self._branches()
+        self._forks, self.is_hinted = self._branches()
         self.region = self._widened()
         placed = zip(weights, layout.placements, strict=True)
-        prose = [0 if weight < 0 or self._is_hinted[placement.region] else weight for weight, placement in placed]
+        prose = [0 if weight < 0 or self.is_hinted[placement.region] else weight for weight, placement in placed]
         self.share = sum(prose[self._regions[self.region].start : self._regions[self.region].end]) / (sum(prose) or 1)
         """Of the page's prose, without its hinted parts."""
 
@@ -134,11 +134,14 @@ class Content:
         regions = self._regions
         beside = {regions[at].parent for at in self._path if regions[at].tag in _PARTS_OF_A_TEXT}
         titled = next((at for at in self._path if regions[at].holds(self.headline)), self.core)
+        is_own = regions[titled].tag == "article" or regions[titled].is_main
+        # Elsewhere a list or a table without a head may as well be the site's.
+        data = ("th", "pre", "li", "td") if is_own else ("th", "pre")
         found = set()
         for at, region in enumerate(regions):
-            if self.weights[at] > 0 and not self._is_hinted[at]:
+            if self.weights[at] > 0 and not self.is_hinted[at]:
                 introduces = region.tag == "p" and region.parent in beside
-                if introduces or (region.tag in ("th", "pre") and self._forks[at] >= titled):
+                if introduces or (region.tag in data and self._forks[at] >= titled):
                     found.add(self._forks[at])
         return found
 

@@ -18,12 +18,18 @@ from dedup_assets.text.normalise import is_furniture
 
 SHORTEST_ARTICLE = 200
 """In weight. A page with less has no article, whatever it says of itself."""
+SHORT_POST = 750
+"""In weight, about 130 words. Few articles are shorter, and most posts that open a thread are."""
 LONG_TEXT = 1_000
 """In weight. Beside so much text, a smaller list of links is not what the page is about."""
 MINOR = 0.25
 """A share of a text. Links that make more of the content are a part of it, and an article that makes less is none."""
-FEWEST_IN_A_MENU = 3
+FEWEST_IN_A_MENU, FEWEST_IN_A_LISTING = 3, 6
 
+_LEAD_WITHIN = 3
+"""In blocks after the headline."""
+_LEAD = re.compile(r"standfirst|subtitle|subhead|summary|abstract|(?<![a-z])(?:dec?k|lede|lead|intro)(?![a-z])", re.I)
+_PRICE = re.compile(r"(?:[$€£¥₹] ?\d[\d.,]*|\d ?[$€£¥₹])$")
 _DATA = frozenset({Kind.CELL, Kind.CODE})
 _EMPTY_FIELD = re.compile(r"\[ \](?: \[[^\W\d]{2,10}\])?")
 """Alone or with its button, as in a search box."""
@@ -35,9 +41,8 @@ def mark_furniture(layout: Layout, title: str, *, is_article: bool) -> None:
     if not layout.blocks:
         return
     content = Content(layout, title)
-    is_thread = any(content.hints[at] is Hint.COMMENTS for at in layout.path(content.core))
     stands_out = content.weights[content.region] >= SHORTEST_ARTICLE and content.share > MINOR
-    is_article = is_article and stands_out and not is_thread
+    is_article = is_article and stands_out and not _is_thread(layout, content) and not _is_listing(layout, content)
     for position in _around_article(layout, content, title) if is_article else _Frame(layout, content).blocks():
         layout.blocks[position].furniture = True
     outline = Outline()
@@ -49,6 +54,43 @@ def mark_furniture(layout: Layout, title: str, *, is_article: bool) -> None:
         block.headings = outline.path
 
 
+def _is_thread(layout: Layout, content: Content) -> bool:
+    """Whether the comments are content: they hold the densest prose, or answer a question or a short post at length."""
+    if any(content.hints[at] is Hint.COMMENTS for at in layout.path(content.core)):
+        return True
+    post = content.weights[content.region]
+    hinted = zip(content.weights, content.hints, strict=True)
+    replies = sum(weight for weight, hint in hinted if hint is Hint.COMMENTS and weight > 0)
+    asks = content.headline is not None and layout.blocks[content.headline].text.endswith(("?", "？"))
+    return replies > MINOR * post and (asks or post < SHORT_POST)
+
+
+def _is_listing(layout: Layout, content: Content) -> bool:
+    """Whether the headline leads to items, with linked names or prices, and the prose only follows them."""
+    if content.headline is None:
+        return False
+    between = slice(content.headline + 1, layout.regions[content.core].start)
+    items = sum(
+        bool((placement.level and placement.linked > MOSTLY) or _PRICE.search(block.text[-LABEL:]))
+        for block, placement in zip(layout.blocks[between], layout.placements[between], strict=True)
+        if not content.is_hinted[placement.region] and not is_furniture(block)
+    )
+    return items >= FEWEST_IN_A_LISTING
+
+
+def _lead(layout: Layout, content: Content) -> list[int]:
+    """The positions of the summary under the headline, which themes set apart from the article's text."""
+    if content.headline is None:
+        return []
+    return [
+        at
+        for at in range(content.headline + 1, min(content.headline + 1 + _LEAD_WITHIN, len(layout.blocks)))
+        if _LEAD.search(layout.regions[layout.placements[at].region].classes)
+        and layout.placements[at].linked < MINOR
+        and len(layout.blocks[at].text) > 2 * LABEL
+    ][:1]
+
+
 def _around_article(layout: Layout, content: Content, title: str) -> set[int]:
     """The positions of all blocks but the article's. Its headline is among them, if the title says the same."""
     blocks, placements, headline = layout.blocks, layout.placements, content.headline
@@ -56,6 +98,7 @@ def _around_article(layout: Layout, content: Content, title: str) -> set[int]:
     is_above_core = headline is not None and headline < layout.regions[content.core].start
     start = max(article.start, headline or 0) if is_above_core else article.start
     hinted = {at: _hint_on(blocks[at], placements[at], hints) for at in range(start, article.end)}
+    hinted |= dict.fromkeys(_lead(layout, content), Hint.NONE)
     if headline is not None:
         hinted[headline] = Hint.FRAME if repeats_title(blocks[headline].text, title) else Hint.NONE
     kept = sorted(at for at, hint in hinted.items() if not hint)

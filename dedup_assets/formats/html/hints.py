@@ -63,11 +63,12 @@ _ARTICLE = (
 )
 _ARTICLE_TYPE = re.compile(r'(?:"@type"\s*:\s*\[?\s*"|schema\.org/)(?:\w*NewsArticle|Article|BlogPosting)\b')
 _THREAD = (
-    "body:is([class*=forum], [class*=bbpress], [class*=thread]), "
-    'link[rel=canonical]:is([href*="/forum"], [href*="/threads/"], [href*="/questions/"], [href*="/discussion"])'
+    "body:is([class*=forum], [class*=bbpress], [class*=thread], #phpbb), html#XF, .postprofile, #answers > .answer"
 )
+_THREAD_ADDRESS = re.compile(r"/(?:forum|discuss|community\.|threads/|questions/|viewtopic|showthread)")
+_ADDRESSES = 'link[rel=canonical], meta[property="og:url"]'
 _OTHER_TYPE = re.compile(r"DiscussionForumPosting|QAPage|TechArticle|APIReference")
-_OTHER_GENERATOR = re.compile(r"discourse|bulletin|doc|sphinx|wiki|(?:git|md)book", re.IGNORECASE)
+_OTHER_GENERATOR = re.compile(r"discourse|bulletin|forum|flarum|bb\b|doc|sphinx|wiki|(?:git|md)book", re.IGNORECASE)
 """Programs that make forums and manuals: Docutils, MkDocs, Docusaurus, DocBook, MediaWiki, GitBook and so on."""
 _ANCHORS = ':is(h1, h2, h3, h4, h5, h6, dt) > a[href^="#"], a[href^="#"]:is([class*=link], [class*=anchor], .pilcrow)'
 _PERMALINK_SIGNS = frozenset("¶#§🔗⚓\uf0c1")
@@ -110,6 +111,10 @@ def declares_an_article(page: LexborHTMLParser) -> bool:
     types = " ".join([*stated, *(node.attrs.sget("itemtype") for node in page.css("[itemtype]"))])
     generators = " ".join(node.attrs.sget("content") for node in page.css("head > meta[name=generator]"))
     if _OTHER_TYPE.search(types) or _OTHER_GENERATOR.search(generators) or page.css_first(_THREAD):
+        return False
+    if any(
+        _THREAD_ADDRESS.search(node.attrs.sget("href") or node.attrs.sget("content")) for node in page.css(_ADDRESSES)
+    ):
         return False
     return bool(_ARTICLE_TYPE.search(types) or page.css_first(_ARTICLE))
 

@@ -11,6 +11,17 @@ from dedup_assets.records import Block, Kind
 
 _LINKS = 'a[href]:not([href^="#"]), a[href="#"]'
 """A link to a place on the same page is a part of the text: a footnote's number, or an entry of its contents."""
+_LONGEST_MOTTO = 100
+"""In characters. A site's name may have so much under it."""
+
+
+def _opens_the_text(header: LexborNode) -> bool:
+    """Whether a `header` is the page's headline with an introduction, and not the site's name."""
+    children = list(header.iter())
+    parts = [*children, *(part for child in children for part in child.iter())]
+    return any(part.tag == "h1" for part in parts) and any(
+        part.tag == "p" and len(" ".join(part.text(deep=False).split())) > _LONGEST_MOTTO for part in parts
+    )
 
 
 class Region(Struct, gc=False):
@@ -71,6 +82,8 @@ class LayoutWalker(BlockWalker):
     def walk(self, body: LexborNode) -> None:
         self._links = self.holders.intersection([node.mem_id for node in self._link_nodes])
         self._link_lengths, self._aside_lengths = self._lengths(self._link_nodes), self._lengths(self._aside_nodes)
+        for header in filter(_opens_the_text, body.css("header")):
+            self._furniture.pop(header.mem_id, None)
         super().walk(body)
 
     def _lengths(self, nodes: list[LexborNode]) -> dict[int, int]:

@@ -180,3 +180,45 @@ def test_time_grows_with_the_page(head, piece):
         return time.process_time() - began
 
     assert min(seconds(4_000), seconds(4_000)) < 24 * max(seconds(500), 0.002)
+
+
+REPLIES = (
+    '<div class="comments">' + "".join(f'<div class="comment">{paragraphs(n)}</div>' for n in (21, 22, 23)) + "</div>"
+)
+POST = f"<div>{paragraphs(*range(1, 9))}</div>"
+
+
+@pytest.mark.parametrize(
+    ("content", "head"),
+    [
+        (f"<h1>Tides turn early</h1><div>{paragraphs(1, 2)}</div>{REPLIES}", ""),
+        (f"<h1>Why do tides turn early?</h1>{POST}{REPLIES}", ""),
+        (
+            f"<h1>Tides turn early</h1>{POST}{REPLIES}",
+            '<meta property="og:url" content="https://forum.example.com/t/1">',
+        ),
+        (f'<h1>Tides turn early</h1><dl class="postprofile"><dt>Posts: 3</dt></dl>{POST}{REPLIES}', ""),
+    ],
+    ids=["short post", "question", "address", "markup"],
+)
+def test_a_thread_that_calls_itself_an_article_keeps_its_replies(content, head):
+    assert all(said(seed) in body_of(content, ARTICLE + head) for seed in (1, 21, 22, 23))
+
+
+@pytest.mark.parametrize("item", ['<a href="/p"><h3>Kettle {}</h3></a>', "<p>Kettle {} for £20</p>"])
+def test_a_listing_that_calls_itself_an_article_keeps_its_items(item):
+    items = "".join(f"<div>{item.format(n)}</div>" for n in range(8))
+    assert body_of(f"<h1>Tides turn early</h1><div>{items}</div>{POST}", ARTICLE).count("Kettle") == 8
+
+
+def test_an_article_keeps_its_summary_and_the_lists_beside_its_prose():
+    lists = "<div><ul><li>2 onions<li>Salt</ul></div><div><ol><li>Chop them</ol></div>"
+    content = f'<article><h1>Tides turn early</h1><p class="standfirst">{said(30, 20)}</p>{POST}{lists}</article>'
+    kept = body_of(content + "<ul><li>Open daily</ul>", ARTICLE)
+    assert kept.startswith(said(30, 20)) and kept.endswith("Chop them") and "2 onions" in kept
+
+
+def test_a_header_stays_if_it_opens_the_text_and_goes_if_it_names_the_site():
+    opening = f"<header><nav>Home</nav><h1>Annual report</h1>{paragraphs(30)}</header>{POST}"
+    assert body_of(opening).startswith(f"Annual report\n\n{said(30)}")
+    assert body_of(f"<header><h1>Gazette</h1><p>News of the coast</p></header>{POST}").startswith(said(1))
