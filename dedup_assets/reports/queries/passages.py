@@ -19,6 +19,8 @@ from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, batched_by_weight, for_keys
 from dedup_assets.store.views import Selection
 
+PLACES_IN_A_CHANGE = 100
+"""Each new holder of a passage is a change, so listing all would make the changes grow with their square."""
 _PAGE_PLACES = 20_000
 """So many places end a page early."""
 
@@ -55,7 +57,8 @@ class PassageChange(Struct):
     text: str | None
     """None if it is removed."""
     places: list[Place]
-    """All of them, as they are now."""
+    """As they are now, up to `PLACES_IN_A_CHANGE`."""
+    place_count: int
 
 
 class StoredPassage(NamedTuple):
@@ -77,7 +80,6 @@ _PLACES = (
     select(passage_places, documents.c.document_id, deliveries.c.source_id)
     .join_from(passage_places, documents, documents.c.id == passage_places.c.document)
     .join(deliveries, deliveries.c.id == documents.c.id)
-    .where(passage_places.c.passage.in_(KEYS))
     .order_by(passage_places.c.document, passage_places.c.position)
 )
 _HEADINGS = msgspec.json.Decoder(tuple[str, ...])
@@ -136,12 +138,14 @@ def changed_after(connection: Connection, after: int, owner: str | None) -> list
 def as_changes(
     connection: Connection, changed: Sequence[tuple[int, StoredPassage]], consumer: str = "export", version: str = "1"
 ) -> list[PassageChange]:
-    places, made = _places(connection, [row for _, row in changed]), []
+    places, made = _places(connection, [row for _, row in changed], PLACES_IN_A_CHANGE), []
     for cursor, row in changed:
         kind = PassageChangeKind.ADDED if cursor == row.cursor else PassageChangeKind.PLACES_CHANGED
         kind = PassageChangeKind.REMOVED if row.text is None else kind
         key = ids.idempotency_key(consumer, version, row.passage_id, cursor)
-        made.append(PassageChange(cursor, key, kind, row.passage_id, row.owner or None, row.text, places[row.id]))
+        made.append(
+            PassageChange(cursor, key, kind, row.passage_id, row.owner or None, row.text, places[row.id], row.places)
+        )
     return made
 
 
@@ -166,8 +170,13 @@ def _passages(connection: Connection, rows: Sequence[StoredPassage]) -> list[Pas
     ]
 
 
-def _places(connection: Connection, rows: Sequence[StoredPassage]) -> dict[int, list[Place]]:
+def _places(connection: Connection, rows: Sequence[StoredPassage], limit: int | None = None) -> dict[int, list[Place]]:
+    """Reads each passage's places, the earliest first, and no more than `limit` of them."""
     found: dict[int, list[Place]] = {row.id: [] for row in rows}
-    for _, position, passage, page, headings, document_id, source_id in for_keys(connection, _PLACES, found):
+    crowded = {row.id for row in rows if limit is not None and row.places > limit}
+    read = list(for_keys(connection, _PLACES.where(passage_places.c.passage.in_(KEYS)), found.keys() - crowded))
+    for key in crowded:
+        read += connection.execute(_PLACES.where(passage_places.c.passage == key).limit(limit))
+    for _, position, passage, page, headings, document_id, source_id in read:
         found[passage].append(Place(document_id, position, page, _HEADINGS.decode(headings), source_id))
     return found

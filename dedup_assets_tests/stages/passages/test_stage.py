@@ -257,3 +257,14 @@ def test_a_purge_erases_passages_at_once_and_a_cutting_beside_it_stores_none(har
 def test_a_folder_takes_no_passages():
     with pytest.raises(ValueError, match="a folder takes files"):
         ConsumerSettings(name="out", kind="folder", target="out", view="passages")
+
+
+def test_a_change_lists_only_the_first_places_of_a_passage_that_many_hold(harness, database_url, monkeypatch):
+    monkeypatch.setattr(report, "PLACES_IN_A_CHANGE", 2)
+    deliver(harness, **{f"draft{n}": f"{prose(1, 400)} Signed by clerk {n}." for n in range(4)})
+    whole = exported(harness)
+    changes = [each for page in report.passage_change_pages(harness.home) for each in page]
+    assert {each.place_count for each in changes} >= {1, 4}
+    for each in changes:
+        places = whole[each.passage_id].places
+        assert (each.places, each.place_count) == (places[:2], len(places))
