@@ -110,7 +110,8 @@ def _keys(block: Block, edge: _Edge, outermost: bool, page_height: int) -> Itera
         yield text, height
     if not (in_margin or alone):
         return
-    for part in text.split("\n") if alone else [text]:
+    # The whole counts too, since a head that stands apart on one page may be close to the text on the next.
+    for part in {text, *text.split("\n")} if alone else [text]:
         part, beside = part.strip(), alone and len(block.boxes) > 1
         if alone and in_margin and len(part) >= _LONG_HEAD:
             yield edge.kind, part

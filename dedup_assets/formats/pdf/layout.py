@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.json import Decoder
 from pymupdf import mupdf
 
+from dedup_assets.formats.pdf.bullets import DrawnBullets
 from dedup_assets.formats.pdf.fragments import (
     LARGER,
     LIST_MARK,
@@ -91,7 +92,9 @@ class PdfLayout:
         self._cookie = mupdf.FzCookie()
         self._styles = _Styles()
 
-    def fragments_of(self, page: mupdf.FzPage, bounds: mupdf.FzRect, number: int) -> list[Block]:
+    def fragments_of(
+        self, page: mupdf.FzPage, bounds: mupdf.FzRect, number: int, bullets: DrawnBullets | None
+    ) -> list[Block]:
         """The page's text, with what its form fields and annotations show."""
         fragments: list[Block] = []
         styles = self._styles
@@ -107,6 +110,8 @@ class PdfLayout:
                         text = text.replace("\n", " ")
                     above, x, y = baseline, box.x // _SCALE, box.y // _SCALE
                     lines.append((text, (x, y, x + box.w // _SCALE, y + box.h // _SCALE), styles[line.font], baseline))
+            if bullets and not shares_baseline:
+                lines = [_with_bullet(line, bullets) for line in lines]
             if shares_baseline:
                 for cells, rows in groupby(_rows(lines), len):
                     if cells == 1:
@@ -133,6 +138,13 @@ class PdfLayout:
             return _decode_page(encoded)
         except ValueError:  # A font may map its glyphs to lone surrogates.
             return _decode_page(encoded.decode(errors="replace"))
+
+
+def _with_bullet(line: _Line, bullets: DrawnBullets) -> _Line:
+    text, box, style, baseline = line
+    if style.monospaced or (left := bullets.before(box, baseline, style.size)) is None:
+        return line
+    return f"• {text}", (left, *box[1:]), style, baseline
 
 
 def _rows(lines: list[_Line]) -> list[list[_Line]]:

@@ -9,6 +9,7 @@ from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions, flag_partial, has_little_text
 from dedup_assets.formats.pdf import scans
 from dedup_assets.formats.pdf.assembly import assemble
+from dedup_assets.formats.pdf.bullets import DrawnBullets, draws_bullets
 from dedup_assets.formats.pdf.extras import Extras, bookmarks_of
 from dedup_assets.formats.pdf.glyphs import SCAN_COVER, is_scan
 from dedup_assets.formats.pdf.layout import PdfLayout
@@ -87,7 +88,8 @@ def _read_page(
             set_upright(document[index])
         bounds = mupdf.fz_bound_page(page)
         size = (round(bounds.x1 - bounds.x0), round(bounds.y1 - bounds.y0))
-        blocks = layout.fragments_of(page, bounds, index + 1)
+        bullets = DrawnBullets(document[index]) if draws_bullets(document) else None
+        blocks = layout.fragments_of(page, bounds, index + 1, bullets)
         # Links do not count. Asking first costs far less than the page object that `annotations_of` needs.
         if mupdf.pdf_first_annot(pdf_page).m_internal or mupdf.pdf_first_widget(pdf_page).m_internal:
             blocks += extras.annotations_of(index)

@@ -27,6 +27,7 @@ _WORDS = re.compile(r"(\]\(#[^\s)]*|(?:```|~~~) ?\S+)|[^\W_]+")
 """But for the target of a link within the file, and the language of a piece of code."""
 _FENCED = re.compile(r"^```[\w+-]* *\n((?:(?!```).*\n)*+)``` *$", re.MULTILINE)
 _ANY_FENCED = re.compile(r"^( *+)(`{3,5}+|~~~)[^\n`~]*+\n((?:(?! *+\2).*\n)*+) *+\2 *$", re.MULTILINE)
+_FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n[\w-]+ ?[:=].*\n(?:(?!\1).*\n)*+\1 *\n")
 _RULE = re.compile(r"-{3,} *|\*{3,} *")
 _TABLE_RULE = re.compile(r"\|? *+:?-++:? *+(?:\| *+:?-++:? *+)++\|? *+")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
@@ -85,7 +86,11 @@ def _heading_at(paragraph: str) -> re.Match[str] | None:
 
 def _paragraphs(text: str) -> Iterator[Block]:
     """Parts the text, and finds its code: between any fences, also those in a list, or by its look."""
-    parts = _ANY_FENCED.split(with_unix_line_ends(text))
+    text = with_unix_line_ends(text)
+    if settings := _FRONT_MATTER.match(text):
+        yield Block(Kind.CODE, settings[0].strip())
+        text = text[settings.end() :]
+    parts = _ANY_FENCED.split(text)
     for prose, indent, code in zip_longest(parts[::4], parts[1::4], parts[3::4], fillvalue=""):
         yield from mark_typed_code(plain.blocks_of(prose))
         yield Block(Kind.CODE, (dedent(code) if indent else code).strip("\n"))

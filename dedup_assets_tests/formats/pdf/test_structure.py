@@ -254,3 +254,31 @@ def test_no_letter_goes_missing_and_every_line_keeps_its_box(seed):
     assert all(
         len(each.boxes) == each.text.count("\n") + 1 for each in structure.blocks + whole_blocks(structure.blocks)
     )
+
+
+def test_the_bullets_that_a_browser_draws_make_list_items():
+    book = Book()
+    book.document.set_metadata({"producer": "Skia/PDF m120"})
+    book.page.draw_circle((82, 97), 1.7, fill=0)
+    book.page.draw_rect((100, 107, 103.5, 110.5), fill=0)
+    book.page.draw_circle((82, 121), 1.7)
+    book.page.draw_circle((40, 157), 1.7, fill=0)
+    book.at(92, 100, "Apples").at(112, 112, "Russets").at(92, 124, "Pears").at(72, 160, "That is all.")
+    blocks = read(book.document.tobytes()).blocks
+    assert [(each.text, each.bullet, each.indent > 0) for each in blocks] == [
+        ("Apples", True, False),
+        ("Russets", True, True),
+        ("Pears", True, False),
+        ("That is all.", False, False),
+    ]
+
+
+def test_a_footer_in_two_parts_is_found_although_one_page_is_full():
+    book = Book()
+    for number, last in enumerate((300, 800, 300), 1):
+        book.at(72, last, f"The last line is about {('oak', 'elm', 'fir')[number - 1]}.")
+        book.at(30, 815, "example.com/trees").at(560, 815, f"{number}/3")
+        if number < 3:
+            book.turn()
+    blocks = read(book.document.tobytes()).blocks
+    assert [each.kind for each in blocks if "example.com" in each.text] == [Kind.FOOTER] * 3

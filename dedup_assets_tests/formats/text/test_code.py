@@ -85,3 +85,9 @@ def test_odd_text_takes_little_time(piece):
     began = time.process_time()
     structure_of(("**a**\n" + piece * (100_000 // len(piece))).encode())
     assert time.process_time() - began < 2
+
+
+def test_front_matter_does_not_make_code_of_the_heading_under_it():
+    blocks = structure_of(f"---\ntitle: Totals\n---\n# Totals\n\n{PROSE} It is **fast**.".encode()).blocks
+    assert [block.kind for block in blocks] == [Kind.CODE, Kind.HEADING, Kind.PARAGRAPH]
+    assert "title: Totals" in blocks[0].text
