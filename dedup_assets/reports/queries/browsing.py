@@ -7,7 +7,6 @@ from sqlalchemy import Connection, func, select
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import origins
-from dedup_assets.store.views import Selection
 
 _step = select(func.min(documents.c.owner).label("owner")).cte(recursive=True)
 _following = select(func.min(documents.c.owner)).where(documents.c.owner > _step.c.owner).scalar_subquery()
@@ -27,7 +26,9 @@ def feeds(connection: Connection) -> list[str]:
 def principals(connection: Connection, owner: str | None, offset: int, size: int) -> list[int]:
     """Lists the groups by their principals, the newest first."""
     is_principal = documents.c.principal.is_not(None) & (documents.c.principal == documents.c.id + 0)
-    statement = select(documents.c.id).where(is_principal, LIVE, *Selection(owner).of(documents))
+    # Joining an empty string keeps the planner off the owner's index, through which it would read every document.
+    of_owner = [] if owner is None else [documents.c.owner.concat("") == owner]
+    statement = select(documents.c.id).where(is_principal, LIVE, *of_owner)
     return list(connection.scalars(statement.order_by(documents.c.principal.desc()).offset(offset).limit(size)))
 
 
