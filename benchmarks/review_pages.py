@@ -1,6 +1,8 @@
 """How long each page of the review site takes to answer, and the diff of two 200-page documents.
 
-python -m benchmarks.review_pages HOME [--documents 100000]     builds the home first if it is not there
+python -m benchmarks.review_pages HOME [--documents 100000] [--copied] [--no-search]
+
+It builds the home first if it is not there. DEDUP_ASSETS_DATABASE_URL puts its ledger in PostgreSQL.
 """
 
 import argparse
@@ -12,18 +14,24 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from sqlalchemy import func, select
+
+from benchmarks import large_home
 from benchmarks.inputs import texts
+from dedup_assets.actions.search_index import update_index
 from dedup_assets.home import Home
 from dedup_assets.reports.queries import browsing, queue
 from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.deliveries.stage import list_feeds
 from dedup_assets.store import views
+from dedup_assets.store.schema.intake import deliveries
 
 WORDS_IN_200_PAGES = 100_000
 FEEDS = ("portal", "mail", "scanner", "archive")
 FIRST_DAY, DAYS = date(2026, 1, 1), 30
 REPEATS = 5
+SEED_DOCUMENTS = 2_000
 
 
 def build(folder: Path, documents: int = 100_000) -> None:
@@ -42,30 +50,39 @@ def build(folder: Path, documents: int = 100_000) -> None:
         _load(folder, Path(scratch), rows)
 
 
-def measure(home_folder: Path, clock: Callable[[], float] = time.perf_counter) -> dict[str, float]:
-    """Seconds by page, each the median of five warm requests. The home is only read."""
+def build_by_copying(folder: Path, documents: int) -> None:
+    build(folder, SEED_DOCUMENTS)
+    with Home(Settings(home=folder)) as home:
+        large_home.multiply(home, documents // SEED_DOCUMENTS, FIRST_DAY)
+
+
+def measure(home_folder: Path, clock: Callable[[], float] = time.perf_counter, search: bool = True) -> dict[str, float]:
+    """Seconds by page, each the median of five warm requests. Searching builds the index first."""
     with Home(Settings(home=Path(home_folder))) as home:
-        seconds = _time(home, _addresses(home), clock)
+        addresses = _addresses(home) | _lists(home)
+        if search:
+            update_index(home)
+        seconds = _time(home, {name: each for name, each in addresses.items() if search or "search" not in name}, clock)
     with TemporaryDirectory() as scratch:
         pairs = _long_pairs()
         sides = [
             {"id": f"{name} {side}", "text": text} for name, pair in pairs.items() for side, text in enumerate(pair)
         ]
-        _load(Path(scratch, "home"), Path(scratch), {"long": sides})
-        with Home(Settings(home=Path(scratch, "home"))) as home:
+        _load(Path(scratch, "home"), Path(scratch), {"long": sides}, database_url=None)
+        with Home(Settings(home=Path(scratch, "home"), database_url=None)) as home:
             with home.ledger.read() as connection:
                 ids = {row.source_id: row.document_id for row in views.delivery_rows(connection, range(len(sides) + 1))}
             addresses = {name: f"/compare/{ids[f'{name} 0']}/{ids[f'{name} 1']}" for name in pairs}
             return seconds | _time(home, addresses, clock)
 
 
-def _load(folder: Path, scratch: Path, rows: dict[str, list[dict[str, str]]]) -> None:
+def _load(folder: Path, scratch: Path, rows: dict[str, list[dict[str, str]]], **settings: None) -> None:
     feeds = []
     for name, listed in rows.items():
         manifest = scratch / f"{name}.jsonl"
         manifest.write_text("".join(f"{json.dumps(row)}\n" for row in listed), "utf-8")
         feeds.append(FeedSettings(name=name, location=str(manifest), kind="manifest"))
-    with Home(Settings(home=folder)) as home:
+    with Home(Settings(home=folder, **settings)) as home:
         list_feeds(home, feeds)
         pipeline.process(home)
 
@@ -93,6 +110,15 @@ def _addresses(home: Home) -> dict[str, str]:
     addresses = {
         "overview": "/",
         "overview of one owner": f"/?owner={row.owner}",
+        "overview of a year": "/?days=365",
+        "overview of one feed": f"/?days=365&feed={row.feed}",
+        "failed check": "/checks/unique_bytes",
+        "invoices": "/invoices",
+        "invoices of a rare owner, by total": f"/invoices?owner={large_home.RARE_OWNER}&sort=-total",
+        "invoices that are not there": "/invoices?q=no-such-thing&sort=supplier",
+        "groups of a rare owner": f"/groups?owner={large_home.RARE_OWNER}",
+        "queue of one kind": "/reviews?kind=incomplete",
+        "document's text": f"/documents/{row.document_id}/text",
         "queue": "/reviews",
         "queue of one owner": f"/reviews?owner={row.owner}",
         "groups": "/groups",
@@ -108,6 +134,23 @@ def _addresses(home: Home) -> dict[str, str]:
     }
     addresses |= {"group": f"/groups/{row.document_id}"} if principals else {}
     return addresses | ({"side by side": "/reviews/at/0"} if waiting else {})
+
+
+def _lists(home: Home) -> dict[str, str]:
+    """Both lists under each filter, common and rare, and in each order, from the start and from the middle."""
+    with home.ledger.read() as connection:
+        (middle,) = views.delivery_rows(connection, [connection.scalar(select(func.max(deliveries.c.id))) // 2])
+    filters = (
+        *("", f"owner={middle.owner}", f"owner={large_home.RARE_OWNER}", "feed=mail", f"feed={large_home.RARE_FEED}"),
+        *(f"day={middle.day}", f"from={middle.day}", "type=pdf", f"type={large_home.RARE_TYPE}", "type=invoice"),
+        *("outcome=new", "outcome=failed", f"flag={large_home.RARE_FLAG}", "hold=any", "hold=incomplete"),
+        f"owner={middle.owner}&feed=portal&type=pdf&flag=ocr",
+    )
+    orders = "sort=-arrival", f"sort=arrival&after={middle.delivery_id}", f"sort=-day&before={middle.delivery_id}"
+    orders += "sort=day", "sort=name", f"sort=-size&after={middle.delivery_id}"
+    queries = [f"{chosen}&{order}".lstrip("&") for chosen in filters for order in orders]
+    addresses = [f"/{('documents', 'deliveries')[number % 7 % 2]}?{each}" for number, each in enumerate(queries)]
+    return {each.replace(middle.delivery_id, "MIDDLE"): each for each in addresses}
 
 
 def _time(home: Home, addresses: dict[str, str], clock: Callable[[], float]) -> dict[str, float]:
@@ -128,8 +171,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("home", type=Path)
     parser.add_argument("--documents", type=int, default=100_000)
+    parser.add_argument("--copied", action="store_true", help="fill the ledger by SQL, in seconds")
+    parser.add_argument("--no-search", action="store_true", help="build no full-text index, and time no search")
     arguments = parser.parse_args()
     if not arguments.home.exists():
-        build(arguments.home, arguments.documents)
-    for name, took in measure(arguments.home).items():
-        print(f"{name:40}{took * 1000:8.0f} ms")
+        (build_by_copying if arguments.copied else build)(arguments.home, arguments.documents)
+    for name, took in measure(arguments.home, search=not arguments.no_search).items():
+        print(f"{name:90}{took * 1000:8.0f} ms")

@@ -67,7 +67,7 @@ def watched_page(browser, address, **options):
         page.on("pageerror", complaints.append)
         page.on("request", lambda request: request.url.startswith(address) or complaints.append(request.url))
         yield page
-    assert complaints == []
+    assert not complaints, complaints
 
 
 def _is_refusal(message):
