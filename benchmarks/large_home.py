@@ -50,9 +50,12 @@ def _copy(connection: Connection, copy: int, step: int, day: date) -> None:
     for name, row_ids in _ROW_IDS.items():
         table = metadata.tables[name]
         values = [
-            each + copy * step if each.name in row_ids else _value(connection, table, each, copy, day) for each in table.c
+            each + copy * step if each.name in row_ids else _value(connection, table, each, copy, day)
+            for each in table.c
         ]
-        connection.execute(insert(table).from_select(table.c.keys(), select(*values).where(table.c[row_ids[0]] <= step)))
+        connection.execute(
+            insert(table).from_select(table.c.keys(), select(*values).where(table.c[row_ids[0]] <= step))
+        )
 
 
 def _value(connection: Connection, table: Table, column: Column[Any], copy: int, day: date) -> Any:
@@ -74,7 +77,9 @@ def _value(connection: Connection, table: Table, column: Column[Any], copy: int,
             on_sqlite = connection.dialect.name == "sqlite"
             return func.randomblob(32) if on_sqlite else func.sha256(column.op("||")(mark.encode()))
         case "contents", "media_type":
-            return case((table.c.id == 9, "text/csv"), else_=case(dict(enumerate(_TYPES)), value=table.c.id % len(_TYPES)))
+            return case(
+                (table.c.id == 9, "text/csv"), else_=case(dict(enumerate(_TYPES)), value=table.c.id % len(_TYPES))
+            )
         case "documents", "flags":
             return case((table.c.id == 11, RARE_FLAG), ((table.c.id % 9 == 0) & (column == ""), "ocr"), else_=column)
     return column

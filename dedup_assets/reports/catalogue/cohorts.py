@@ -30,7 +30,7 @@ class Cohorts:
         kind = tallies.c["subject", "feed"]
         counted = select(*kind, func.sum(case((in_period, tallies.c.count), else_=0))).where(*of_owner).group_by(*kind)
         fresh = counting.not_stored(connection, owner, [Topic.COHORT])
-        kinds = [(subject, feed, int(count)) for subject, feed, count in connection.execute(counted)]
+        kinds = [(row.subject, row.feed, int(row[-1])) for row in connection.execute(counted)]
         kinds += [(each.subject, each.feed, each.count * (first <= each.day <= last)) for each in fresh]
 
         values = {subject: found for subject in {each[0] for each in kinds} if (found := filters.values_of(subject))}
