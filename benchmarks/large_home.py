@@ -81,5 +81,5 @@ def _value(connection: Connection, table: Table, column: Column[Any], copy: int,
                 (table.c.id == 9, "text/csv"), else_=case(dict(enumerate(_TYPES)), value=table.c.id % len(_TYPES))
             )
         case "documents", "flags":
-            return case((table.c.id == 11, RARE_FLAG), ((table.c.id % 9 == 0) & (column == ""), "ocr"), else_=column)
+            return case((table.c.id == 12, RARE_FLAG), ((table.c.id % 9 == 0) & (column == ""), "ocr"), else_=column)
     return column

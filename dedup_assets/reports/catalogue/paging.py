@@ -15,7 +15,7 @@ from dedup_assets.store.sql.bulk import KEYS, for_keys
 
 ARRIVAL, DAY = "arrival", "day"
 """The orders that the tallies give."""
-MOST_SORTED = 20_000
+MOST_SORTED = 10_000
 """Any other order reads a key of every row, so a longer list is given by arrival."""
 
 SortKeys = Callable[[Connection, Collection[int]], Mapping[int, Any]]
