@@ -44,7 +44,7 @@ _STATUS: dict[type[Exception], int] = {NotFoundError: 404, OvertakenError: 409}
 ROUTES = [
     page("/", overview.show_overview),
     page("/days/{day}", overview.show_day),
-    page("/checks/{name}", attention.show_check),
+    page("/checks/{check}", attention.show_check),
     page("/documents", lists.show_documents),
     page("/deliveries", lists.show_deliveries),
     page("/boilerplate", boilerplate.show_sources),

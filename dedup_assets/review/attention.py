@@ -67,7 +67,7 @@ def _failed(name: str, offenders: int) -> FailedCheck:
 
 
 def show_check(visit: Visit) -> Response:
-    name, owner = visit.path("name"), visit.visitor.owner
+    name, owner = visit.path("check"), visit.visitor.owner
     if name not in _CHECKS:
         raise NotFoundError(f"there is no check {name}")
     with visit.home.ledger.read() as connection:

@@ -4,6 +4,7 @@ import pytest
 from starlette.routing import Route
 
 from dedup_assets.actions import decisions
+from dedup_assets.checks import failures
 from dedup_assets.errors import UsageError
 from dedup_assets.review import Token, access, create_app, serve
 from dedup_assets.review.paths import path_of
@@ -27,7 +28,10 @@ def zebra(two_owners):
     made = decisions.both_stand(
         two_owners.home, *map(two_owners.id, ["Zebra agreement.pdf", "Zebra agreement v2.pdf"]), by="Zebra"
     )
+    with two_owners.home.ledger.write() as connection:
+        failures.replace(connection, "unique_text", failures.locate(connection, [left]), rejected=False)
     return {
+        "check": "unique_text",
         "document_id": left,
         "left": left,
         "right": right,
@@ -47,7 +51,7 @@ def every_route(client, names):
     """So that a route added later is tested too: method, address, and whether it names something of an owner."""
     for route in client.app.routes:
         if isinstance(route, Route) and not route.path.startswith("/sign-"):
-            owned = bool(route.param_convertors.keys() - {"day", "position"}) or "POST" in route.methods
+            owned = bool(route.param_convertors.keys() - {"day", "position", "check"}) or "POST" in route.methods
             for method in route.methods - {"HEAD"}:
                 yield method, route.path_format.format(**names), owned and route.path != "/search"
 
@@ -58,7 +62,7 @@ def snapshot(harness):
 
 def test_a_limited_token_sees_and_changes_nothing_of_another_owner_on_any_route(two_owners, zebra):
     client, before = signed_in(two_owners, HARBOUR), snapshot(two_owners)
-    query = {"owner": "zebra", "q": "ebra", "decided": zebra["decision_id"], "feed": "Zebra inbox"}
+    query = {"owner": "zebra", "q": "ebra", "decided": zebra["decision_id"]}
     form = {"csrf": client.csrf(), "decision": "same", "first": zebra["left"], "second": zebra["right"], "number": "7"}
     form |= {"chosen": f"seen {zebra['left']} {zebra['right']}", "decided": zebra["decision_id"]}
     file = {"file": ("a.pdf", (two_owners.inbox / "zebra/Zebra undated.pdf").read_bytes())}
@@ -83,7 +87,10 @@ def test_those_same_pages_show_that_owner_to_an_unlimited_token(two_owners, zebr
 
 def test_a_limited_token_counts_and_finds_only_its_own(two_owners, zebra):
     client = signed_in(two_owners, HARBOUR)
-    assert client.open("/").texts(".tiles b")[::4] == ["33", "3"]
+    assert client.open("/").texts(".attention a, .tiles b")[:2] == ["3 reviews and held documents", "33"]
+    for address in ("/", "/documents", "/deliveries", f"/days/{zebra['day']}"):
+        unknown = client.open(address, feed="Okapi inbox").response.text
+        assert client.open(address, feed="Zebra inbox").response.text == unknown.replace("Okapi", "Zebra")
     assert "33 deliveries" in client.open(f"/days/{zebra['day']}").text(".lede")
     theirs = two_owners.delivery("Zebra undated.pdf")
     for query in (theirs.sha256, theirs.location, f"{theirs.location}.new", *map(str, zebra.values())):

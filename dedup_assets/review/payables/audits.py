@@ -52,7 +52,7 @@ class BackgroundAudits:
         """Returns at once. If the ledger has changed since the last audit, it begins another."""
         counted = self._counters()
         with self._lock:
-            state = self._states[request] = self._states.pop(request, None) or AuditState()
+            state = self._states[request] = self._states.pop(request, AuditState())
             if len(self._states) > _KEPT and (dropped := self._states.pop(next(iter(self._states))).job):
                 dropped.cancel()
             pausing = state.failed_at is not None and time.monotonic() < state.failed_at + _SECONDS_AFTER_FAILURE
