@@ -8,8 +8,8 @@ from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.deliveries import stage as deliveries
 from dedup_assets.stages.deliveries.recording import Intent
-from dedup_assets.store import outbox
 from dedup_assets.store import views as stored
+from dedup_assets.store.publishing import outbox
 
 
 class Harness:

@@ -11,9 +11,10 @@ from dedup_assets.errors import DedupError, UsageError
 from dedup_assets.records import Report
 from dedup_assets.settings import Settings
 from dedup_assets.stages.threads import thread_map
-from dedup_assets.store import blobs, parts
+from dedup_assets.store import blobs
 from dedup_assets.store.files import FOLDER, Storage, open_storage
 from dedup_assets.store.ledger import FILE_NAME, Ledger
+from dedup_assets.store.publishing import parts
 from dedup_assets.store.schema import intake, metadata
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.storage_claim import release_storage

@@ -14,9 +14,10 @@ from dedup_assets.home import Home
 from dedup_assets.records import DocumentState
 from dedup_assets.reports.entities import find_documents
 from dedup_assets.reports.wording import utc_time
-from dedup_assets.store import documents, outbox, reviews, views
+from dedup_assets.store import documents, reviews, views
 from dedup_assets.store.decisions import DecisionKind, StoredDecision, find_review, newest
 from dedup_assets.store.documents import StoredDocument
+from dedup_assets.store.publishing import outbox
 
 _STATE = re.compile(r"([0-9]{1,18})-([0-9]{1,9})-[0-9a-f]{8}")
 """One document in a `seen`: its row id, how often it has been decided on or had that undone, and a digest."""

@@ -20,9 +20,11 @@ from dedup_assets.stages.loaded_documents.stage import write_parquet
 from dedup_assets.stages.loaded_documents.tidying import tidy
 from dedup_assets.stages.near_duplicate_groups.erasure import delete_index_files, erase_derived
 from dedup_assets.stages.threads import thread_map
-from dedup_assets.store import bank_accounts, documents, outbox, parts, passages, relations, reviews, tombstones
+from dedup_assets.store import documents, relations, reviews, tombstones
 from dedup_assets.store.deliveries import assign
 from dedup_assets.store.ledger import Ledger
+from dedup_assets.store.payables import bank_accounts
+from dedup_assets.store.publishing import outbox, parts, passages
 from dedup_assets.store.schema import metadata
 from dedup_assets.store.schema.documents import decisions, lessons
 from dedup_assets.store.schema.intake import contents, deliveries

@@ -14,7 +14,8 @@ from sqlalchemy import Connection, select
 from dedup_assets.home import Home
 from dedup_assets.records import PURGED, DocumentState
 from dedup_assets.reports.search.results import CHARACTERS_INDEXED
-from dedup_assets.store import blobs, outbox
+from dedup_assets.store import blobs
+from dedup_assets.store.publishing import outbox
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.search import search_names, search_texts

@@ -13,8 +13,8 @@ from dedup_assets.home import Home
 from dedup_assets.proofs import REASONS
 from dedup_assets.records import Scope
 from dedup_assets.stages.threads import thread_map
-from dedup_assets.store import parts
 from dedup_assets.store.files import Storage
+from dedup_assets.store.publishing import parts
 
 _PAGE = 200
 
@@ -58,7 +58,7 @@ def _files_by_day(connection: Connection, storage: Storage, scope: Scope) -> dic
 
 def _misfiled(storage: Storage, day: str, paths: list[str], rows: list[LoadState], stale: set[parts.Part]) -> set[str]:
     """Dirty documents and stale files are the next load's work, and no fault."""
-    from dedup_assets.store.parquet import document_ids_in
+    from dedup_assets.store.publishing.parquet import document_ids_in
 
     lagging = {part.part: part.path for part in stale if part.day == day}
     excused = {row.document_id for row in rows if row.dirty or row.id // parts.ROWS in lagging}

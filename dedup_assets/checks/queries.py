@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Select, and_, case, exists, fu
 
 from dedup_assets.records import NO_OWNER, DocumentState, Outcome, Scope
 from dedup_assets.store.documents import LIVE
-from dedup_assets.store.outbox import ENDINGS, ChangeKind
+from dedup_assets.store.publishing.outbox import ENDINGS, ChangeKind
 from dedup_assets.store.schema.base import has_flag
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED, documents, reviews
 from dedup_assets.store.schema.intake import content_leads, contents, deliveries, inline_bytes

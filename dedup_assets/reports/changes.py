@@ -13,8 +13,9 @@ from dedup_assets.home import Home
 from dedup_assets.invoices.record import with_all_keys
 from dedup_assets.reports.entities import PAGE_CHARACTERS, PAGE_SIZE, Document, documents_from_rows, load_deliveries
 from dedup_assets.reports.queries.relations import Relation, relations_by_document
-from dedup_assets.store import outbox, views
-from dedup_assets.store.outbox import ChangeKind, Published
+from dedup_assets.store import views
+from dedup_assets.store.publishing import outbox
+from dedup_assets.store.publishing.outbox import ChangeKind, Published
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import deliveries
 from dedup_assets.store.schema.outbox import changes

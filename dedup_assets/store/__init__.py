@@ -1,1 +1,1 @@
-"""The ledger, the file store and Parquet. All SQL lives here, split by subject."""
+"""The ledger, the file store and Parquet. Queries that several stages share are here, by subject."""

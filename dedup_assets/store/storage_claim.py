@@ -7,7 +7,7 @@ from dedup_assets.ids import digest
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.files import FileStore, LocalStorage, Storage, ensure_token
 from dedup_assets.store.ledger import Ledger
-from dedup_assets.store.parts import Part
+from dedup_assets.store.publishing.parts import Part
 from dedup_assets.store.schema.base import counters
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, inline_bytes

@@ -11,8 +11,8 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, select
 
 from dedup_assets import ids
 from dedup_assets.records import PURGED
-from dedup_assets.store import outbox
 from dedup_assets.store.documents import LIVE
+from dedup_assets.store.publishing import outbox
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries, sightings
 from dedup_assets.store.schema.monitoring import REJECTED

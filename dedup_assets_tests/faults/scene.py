@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from dedup_assets.checks import run_checks
-from dedup_assets.store import parquet
+from dedup_assets.store.publishing import parquet
 from dedup_assets_tests.makers import archive, edited, html, pdf, prose, resaved
 
 DAYS = ("2024-03-01", "2024-03-02", "2024-03-03")

@@ -26,7 +26,7 @@ from dedup_assets.reports.changes import Change
 from dedup_assets.reports.originals import original_bytes
 from dedup_assets.reports.spreadsheet import escape_formula
 from dedup_assets.store.files import LocalStorage
-from dedup_assets.store.outbox import ENDINGS, ChangeKind
+from dedup_assets.store.publishing.outbox import ENDINGS, ChangeKind
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents
 

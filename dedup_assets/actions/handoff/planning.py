@@ -8,9 +8,9 @@ from sqlalchemy import Connection, bindparam, func, select
 from dedup_assets import ids
 from dedup_assets.records import PURGED, DocumentState
 from dedup_assets.settings import ConsumerSettings
-from dedup_assets.store import outbox
 from dedup_assets.store.documents import StoredDocument, rows
-from dedup_assets.store.outbox import ENDINGS, ChangeKind, Published
+from dedup_assets.store.publishing import outbox
+from dedup_assets.store.publishing.outbox import ENDINGS, ChangeKind, Published
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.outbox import changes, consumers, messages
 from dedup_assets.store.sql import bulk

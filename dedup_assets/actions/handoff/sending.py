@@ -27,7 +27,7 @@ from dedup_assets.reports.choices import ChangeView
 from dedup_assets.reports.entities import PAGE_SIZE
 from dedup_assets.settings import ConsumerSettings
 from dedup_assets.stages.threads import thread_map
-from dedup_assets.store.outbox import ChangeKind, changes_at
+from dedup_assets.store.publishing.outbox import ChangeKind, changes_at
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.outbox import changes, consumers, messages
 from dedup_assets.store.sql import bulk

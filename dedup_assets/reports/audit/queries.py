@@ -10,8 +10,8 @@ from dedup_assets.records import EXPORTED_PAYABLES, INVOICE_COPY, NO_OWNER, RECE
 from dedup_assets.reports.audit.records import PaymentStatus
 from dedup_assets.settings import Settings
 from dedup_assets.stages.unique_documents.rules import decode_invoices
-from dedup_assets.store import outbox
 from dedup_assets.store.documents import LIVE
+from dedup_assets.store.publishing import outbox
 from dedup_assets.store.schema.documents import decisions, documents, reviews
 from dedup_assets.store.schema.intake import deliveries
 from dedup_assets.store.schema.outbox import messages

@@ -20,8 +20,8 @@ from dedup_assets.stages.boilerplate.mails import link_mails
 from dedup_assets.stages.boilerplate.queries import BoilerplateSource, SourceDocument
 from dedup_assets.stages.near_duplicate_groups.inputs import BOILERPLATE_VERSION, grouping_version, text_digest
 from dedup_assets.stages.near_duplicate_groups.queries import awaiting_grouping, mark_for_regrouping
-from dedup_assets.store import outbox
 from dedup_assets.store.documents import mark_dirty
+from dedup_assets.store.publishing import outbox
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.similarity import fingerprints, placements, sources

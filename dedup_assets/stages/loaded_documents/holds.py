@@ -12,8 +12,9 @@ from dedup_assets.settings import Settings
 from dedup_assets.stages.loaded_documents.screening import Screening
 from dedup_assets.stages.unique_documents.invoice_copies import sent_to_payables
 from dedup_assets.stages.unique_documents.rules import decode_invoices
-from dedup_assets.store import documents, outbox, reviews
-from dedup_assets.store.outbox import Loadable
+from dedup_assets.store import documents, reviews
+from dedup_assets.store.publishing import outbox
+from dedup_assets.store.publishing.outbox import Loadable
 
 _HOLDING_FLAGS = ("incomplete", "unchecked", "no_owner", "stack", INVOICE_COPY)
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete
 
 from dedup_assets.invoices.currencies import decimals_of
 from dedup_assets.records import INVOICE_COPY, DocumentState
-from dedup_assets.store.outbox import Published
+from dedup_assets.store.publishing.outbox import Published
 from dedup_assets.store.schema.invoice_list import NO_TOTAL, invoice_list
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys

@@ -12,7 +12,7 @@ from dedup_assets.invoices.notices.signs import ABOUT_OTHER_INVOICES, BillSign
 from dedup_assets.records import Structure
 from dedup_assets.stages.unique_documents.rules import MatchRules, decode_invoices
 from dedup_assets.store import blobs, claims, documents
-from dedup_assets.store.outbox import Loadable
+from dedup_assets.store.publishing.outbox import Loadable
 from dedup_assets.store.schema.intake import contents, members
 from dedup_assets.store.sql.bulk import KEYS, batched_by_weight, for_keys
 

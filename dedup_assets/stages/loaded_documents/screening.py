@@ -14,7 +14,7 @@ from dedup_assets.records import POSSIBLE_BILL
 from dedup_assets.settings import Settings
 from dedup_assets.stages.unique_documents.rules import MatchRules
 from dedup_assets.store import documents, schema
-from dedup_assets.store.outbox import Loadable
+from dedup_assets.store.publishing.outbox import Loadable
 from dedup_assets.store.schema.base import counters
 from dedup_assets.store.schema.documents import HELD_WITHOUT_REVIEW
 from dedup_assets.store.schema.intake import deliveries, origins

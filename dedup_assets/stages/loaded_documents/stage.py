@@ -24,8 +24,9 @@ from dedup_assets.stages.loaded_documents.screening import Screening
 from dedup_assets.stages.loaded_documents.tidying import tidy
 from dedup_assets.stages.near_duplicate_groups.inputs import text_digest
 from dedup_assets.stages.threads import thread_map, write_behind
-from dedup_assets.store import documents, outbox, parts, passages, relations, tallies
-from dedup_assets.store.outbox import ChangeKind, Loadable, NewChange, Publication, Published, SourceRow
+from dedup_assets.store import documents, relations, tallies
+from dedup_assets.store.publishing import outbox, parts, passages
+from dedup_assets.store.publishing.outbox import ChangeKind, Loadable, NewChange, Publication, Published, SourceRow
 from dedup_assets.store.search import entries as search_entries
 from dedup_assets.store.sql.bulk import batched, batched_by_weight
 
@@ -87,7 +88,7 @@ def write_parquet(home: Home) -> Report:
 
 
 def _write_part(home: Home, part: parts.Part, since: int) -> None:
-    from dedup_assets.store import parquet
+    from dedup_assets.store.publishing import parquet
 
     with home.ledger.read() as connection:
         if rows := parts.documents_in(connection, part):

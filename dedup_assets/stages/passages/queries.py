@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Integer, delete, insert, select, text, true
 
-from dedup_assets.store import passages
 from dedup_assets.store.documents import LIVE
+from dedup_assets.store.publishing import passages
 from dedup_assets.store.schema.base import counters
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents

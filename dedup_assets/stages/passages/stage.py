@@ -18,8 +18,9 @@ from dedup_assets.stages.passages import queries
 from dedup_assets.stages.passages.queries import DueDocument
 from dedup_assets.stages.passages.tasks import CuttingTask, cut_documents
 from dedup_assets.stages.threads import write_behind
-from dedup_assets.store import blobs, passages
-from dedup_assets.store.passages import Cut
+from dedup_assets.store import blobs
+from dedup_assets.store.publishing import passages
+from dedup_assets.store.publishing.passages import Cut
 from dedup_assets.store.sql.bulk import batched, batched_by_weight
 
 VERSION = "1"

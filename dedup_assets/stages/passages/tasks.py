@@ -8,7 +8,7 @@ import msgspec
 
 from dedup_assets import ids
 from dedup_assets.store import blobs
-from dedup_assets.store.passages import Cut
+from dedup_assets.store.publishing.passages import Cut
 from dedup_assets.text.passages.placing import placed_passages
 from dedup_assets.text.passages.typography import without_typography
 from dedup_assets.workers import Failure, Workers

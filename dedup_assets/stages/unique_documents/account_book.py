@@ -8,8 +8,8 @@ from dedup_assets.invoices import Invoice
 from dedup_assets.invoices.matching.accounts import Account, supplier_identities
 from dedup_assets.invoices.matching.traits import accounts_of
 from dedup_assets.stages.unique_documents.rules import MatchRules, salted
-from dedup_assets.store import bank_accounts
-from dedup_assets.store.bank_accounts import AccountUse, StoredAccount
+from dedup_assets.store.payables import bank_accounts
+from dedup_assets.store.payables.bank_accounts import AccountUse, StoredAccount
 
 _MOST_ACCOUNTS = 20
 

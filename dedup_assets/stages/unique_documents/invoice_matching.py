@@ -8,8 +8,8 @@ from dedup_assets.stages.unique_documents.invoice_safeguards import check_addres
 from dedup_assets.stages.unique_documents.queries import DeliveryFacts
 from dedup_assets.stages.unique_documents.rules import KeyedInvoice, MatchRules
 from dedup_assets.stages.unique_documents.working_set import MOST_RELATED, LiveDocument, WorkingSet
-from dedup_assets.store import outbox
 from dedup_assets.store.documents import StoredDocument
+from dedup_assets.store.publishing import outbox
 
 _MOST_READINGS = 20
 

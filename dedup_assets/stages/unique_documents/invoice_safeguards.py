@@ -3,9 +3,9 @@
 from dedup_assets.invoices import Invoice
 from dedup_assets.invoices.matching.addressee import is_addressed_elsewhere
 from dedup_assets.stages.unique_documents.working_set import LiveDocument, WorkingSet
-from dedup_assets.store import outbox
-from dedup_assets.store.bank_accounts import NEW_BANK_ACCOUNT
 from dedup_assets.store.documents import StoredDocument
+from dedup_assets.store.payables.bank_accounts import NEW_BANK_ACCOUNT
+from dedup_assets.store.publishing import outbox
 
 
 def check_bank_accounts(

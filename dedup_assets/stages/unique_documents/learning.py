@@ -22,9 +22,10 @@ from dedup_assets.stages.unique_documents.invoice_copies import sent_to_payables
 from dedup_assets.stages.unique_documents.queries import DeliveryFacts
 from dedup_assets.stages.unique_documents.rules import MatchRules, decode_invoice, decode_invoices, salted
 from dedup_assets.stages.unique_documents.working_set import MOST_RELATED, LiveDocument
-from dedup_assets.store import blobs, claims, documents, lessons, reviews
+from dedup_assets.store import blobs, claims, documents, reviews
 from dedup_assets.store.documents import StoredDocument
-from dedup_assets.store.lessons import StoredLesson
+from dedup_assets.store.payables import lessons
+from dedup_assets.store.payables.lessons import StoredLesson
 from dedup_assets.store.schema.intake import deliveries
 from dedup_assets.store.sql import bulk
 

@@ -15,7 +15,8 @@ from dedup_assets.stages.unique_documents.invoice_copies import promote_copies
 from dedup_assets.stages.unique_documents.judgement import BatchJudge
 from dedup_assets.stages.unique_documents.rules import MatchRules
 from dedup_assets.stages.unique_documents.variants import VariantAssigner
-from dedup_assets.store import bank_accounts, contents
+from dedup_assets.store import contents
+from dedup_assets.store.payables import bank_accounts
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED
 from dedup_assets.store.sql.bulk import batched, growing_batches
 

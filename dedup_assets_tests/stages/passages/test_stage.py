@@ -14,7 +14,7 @@ from dedup_assets.reports.queries import passages as report
 from dedup_assets.settings import ConsumerSettings, PassageSettings
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.passages import stage, tasks
-from dedup_assets.store import passages as store
+from dedup_assets.store.publishing import passages as store
 from dedup_assets.store.schema import passages as schema
 from dedup_assets.store.views import Selection
 from dedup_assets_tests.harness import Harness

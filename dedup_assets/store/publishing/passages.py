@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Integer, delete, select, text
 
 from dedup_assets.records import Report
-from dedup_assets.store.outbox import Loadable
+from dedup_assets.store.publishing.outbox import Loadable
 from dedup_assets.store.schema.base import counters
 from dedup_assets.store.schema.passages import cuttings, passage_places, passages
 from dedup_assets.store.sql import bulk

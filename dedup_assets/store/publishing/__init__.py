@@ -1,0 +1,1 @@
+"""What is handed on: the outbox of changes, Parquet files and passages."""
