@@ -45,7 +45,9 @@ class Bench:
                 [*uv, "venv", "--python", os.environ.get("PEERS_PYTHON", "3.12"), python.parents[1]], check=True
             )
         options = ["--link-mode=copy", "--compile-bytecode", "--python", python]
-        subprocess.run([*uv, "pip", "install", *options, "-r", PEERS / "requirements.txt"], check=True)
+        # The pins override datatrove's wish for an older trafilatura, which its MinHash does not use.
+        pins = PEERS / "requirements.txt"
+        subprocess.run([*uv, "pip", "install", *options, "-r", pins, "--override", pins], check=True)
         return python
 
     def fresh(self, name: str) -> Path:
