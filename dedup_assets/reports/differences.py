@@ -1,5 +1,6 @@
 """Why two files are not one: the first few differences that each proof finds, with their places."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -26,6 +27,7 @@ from dedup_assets.workers import Failure
 
 MOST_DIFFERENCES = 5
 """For each proof."""
+_WORD = re.compile(r"[^\s“”]+")
 
 
 class PairSide(NamedTuple):
@@ -88,8 +90,15 @@ def _compare(normaliser: Normaliser, suppliers: InvoiceSettings, sides: tuple[Pa
             differences += found if found and proof.name != SAME_BYTES else []
     if not nominated:
         comparable = [proof for proof in normaliser.proofs if all(keys[proof.name])]
-        differences += islice(_why_not_nominated(readings, comparable, files), MOST_DIFFERENCES)
+        further = islice(_why_not_nominated(readings, comparable, files), MOST_DIFFERENCES)
+        differences += [each for each in further if not any(_quotes(said, each) for said in differences)]
     return PairResult(None, list(dict.fromkeys(differences)) or [FileDifference("No proof holds but for equal bytes.")])
+
+
+def _quotes(said: FileDifference, other: FileDifference) -> bool:
+    """Tells whether a difference's sentence has the words of both sides of another, which then adds nothing."""
+    words = set(_WORD.findall(f"{other.first} {other.second}"))
+    return bool(words) and words <= set(_WORD.findall(said.what.partition("“")[2]))
 
 
 def _first_few(proof: Proof, files: Sequence[ComparedFile]) -> list[FileDifference] | None:

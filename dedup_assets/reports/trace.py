@@ -34,6 +34,7 @@ class Sample(Struct):
     row: int
     delivery_id: str = ""
     source_id: str = ""
+    location: str = ""
 
 
 class Step(Struct, kw_only=True):

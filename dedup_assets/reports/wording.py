@@ -7,7 +7,7 @@ from dedup_assets.records import INVOICE_COPY, POSSIBLE_BILL
 
 HOLDS = {
     "review": "It is in a review.",
-    "incomplete": "A field is missing, or was not read with confidence. It cannot go on without a total or a number.",
+    "incomplete": "A field is missing, or was not read with confidence. To be released it needs a total or a number.",
     "stack": "The file holds several invoices.",
     INVOICE_COPY: "Another document stands for the same invoice. This one is kept for what else it says.",
     "no_owner": "Its owner is unknown, so it was compared with nothing.",

@@ -17,6 +17,7 @@ from dedup_assets.records import Box, DocumentState
 from dedup_assets.reports.entities import best_invoice, documents_from_rows
 from dedup_assets.reports.queries.document_parts import deliveries_of
 from dedup_assets.review import wording
+from dedup_assets.review.file_names import file_name
 from dedup_assets.store import blobs
 from dedup_assets.store.views import DocumentRow
 
@@ -63,7 +64,7 @@ class DocumentView:
         first, self.copies = deliveries_of(connection, row.id, 0, 1)
         self.first = next(iter(first), None)
         """Its first delivery. `document.sources` is empty, since there can be any number."""
-        self.name = wording.file_name(self.first.source_id) if self.first else self.id
+        self.name = file_name(self.first) if self.first else self.id
         self.live = self.document.state == DocumentState.LIVE
         self.type = type_name(self.document.media_type)
         self.invoice = best_invoice(row.invoices)

@@ -17,7 +17,7 @@ from dedup_assets.reports.queries import browsing
 from dedup_assets.reports.queries.document_parts import is_cut
 from dedup_assets.review import document_parts, paths
 from dedup_assets.review.document_view import DocumentView, field_pairs
-from dedup_assets.review.downloads import download_name
+from dedup_assets.review.file_names import download_name
 from dedup_assets.review.visit import Visit
 from dedup_assets.stages.boilerplate.bodies import load_texts_and_models
 from dedup_assets.stages.boilerplate.queries import content_and_source
@@ -185,7 +185,7 @@ def send_file(visit: Visit) -> Response:
     with visit.home.ledger.read() as connection:
         task = stored_file(visit.home, connection, delivery.content)
         media_type = connection.scalar(select(contents.c.media_type).filter_by(id=delivery.content))
-    name = quote(download_name(delivery.source_id, delivery.location, media_type)[-150:], safe="", errors="replace")
+    name = quote(download_name(delivery, media_type)[-150:], safe="", errors="replace")
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{name}",
         "Content-Security-Policy": "default-src 'none'; sandbox",

@@ -11,13 +11,13 @@ from dedup_assets.records import DocumentState
 from dedup_assets.reports.catalogue import paging
 from dedup_assets.reports.catalogue.filters import TRAITS, Filters
 from dedup_assets.reports.catalogue.paging import Cursor, Order, Page, SortKeys
-from dedup_assets.review import wording
+from dedup_assets.review.file_names import file_name
 from dedup_assets.review.visit import PAGE, Visit
 from dedup_assets.store import views
 
 
 def _file_names(connection: Connection, rows: Collection[int]) -> dict[int, str]:
-    return {row: wording.file_name(name).casefold() for row, name in paging.source_ids(connection, rows).items()}
+    return {row.id: file_name(row).casefold() for row in paging.names(connection, rows)}
 
 
 _SORT_KEYS: dict[str, SortKeys] = {"name": _file_names, "size": paging.sizes}

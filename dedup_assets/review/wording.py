@@ -14,6 +14,7 @@ from dedup_assets.formats import type_name
 from dedup_assets.invoices.currencies import decimals_of
 from dedup_assets.invoices.notices.signs import SENTENCES
 from dedup_assets.reports.wording import HOLDS, pluralise
+from dedup_assets.review.file_names import file_name, full_name
 from dedup_assets.store.views import DocumentRow
 from dedup_assets.text.diff import DiffKind, DiffSpan
 
@@ -89,9 +90,9 @@ def sentence(text: str) -> str:
     return text[0].upper() + text[1:] + "." * (text[-1] not in ".?!")
 
 
-def with_names(text: str, documents: Mapping[str, DocumentRow]) -> str:
+def with_names(text: str, documents: Mapping[str, DocumentRow], before: str = "") -> str:
     """Puts file names for the ids of those documents that are at hand."""
-    names = {document_id: f"“{file_name(each.source_id)}”" for document_id, each in documents.items()}
+    names = {document_id: f"{before}“{file_name(each)}”" for document_id, each in documents.items()}
     return DOCUMENT_ID.sub(lambda found: names.get(found[0], found[0]), text)
 
 
@@ -103,10 +104,6 @@ def marked(spans: list[DiffSpan], tag: Literal["del", "ins"]) -> Markup:
 
 def amount(minor: int, currency: str | None) -> Decimal:
     return Decimal(minor).scaleb(-decimals_of(currency))
-
-
-def file_name(source_id: str) -> str:
-    return source_id.rstrip("/").rpartition("/")[2] or source_id
 
 
 def short_names(paths: Collection[str]) -> dict[str, str]:
@@ -156,6 +153,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "day": day,
     "decision": DECISIONS.get,
     "file_name": file_name,
+    "full_name": full_name,
     "hold": hold,
     "bill_sign": lambda code: SENTENCES.get(code, ""),
     "invoice_state": lambda state: "Paid" if state == "paid" else label(state),

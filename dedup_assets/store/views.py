@@ -68,6 +68,7 @@ class DocumentRow(Struct, gc=False):
     sha256: bytes
     source_id: str
     feed: str
+    location: str
 
     @property
     def last_published(self) -> outbox.Published:
@@ -99,7 +100,7 @@ _DOCUMENTS = (
         _principal.c.document_id,
         _successor.c.document_id,
         *contents.c["media_type", "title", "pages", "problem", "length", "sha256"],
-        *deliveries.c["source_id", "feed"],
+        *deliveries.c["source_id", "feed", "location"],
     )
     .join_from(documents, contents, contents.c.id == documents.c.content)
     .outerjoin(_principal, _principal.c.id == documents.c.principal)

@@ -90,7 +90,7 @@ def test_differences_name_fields_then_contradictions_then_additions():
     other = drawing(day="15 August 2026", buyer="Tern Joinery Ltd") + "\fTimesheet for the week"
     found = MATCHER.differences("owner", read(drawing()), read(other))
     assert [(each.review, each.page) for each in (found[0], found[-1])] == [("changed_invoice", 1), (None, 2)]
-    assert "issued_on is 2026-08-14 in one and 2026-08-15" in found[0].sentence
+    assert "The date is 2026-08-14 in one and 2026-08-15" in found[0].sentence
     assert "Tern Joinery Ltd" in found[1].texts[1]
     assert found[-1].sentence == "Only one encloses “Timesheet for the week”."
 

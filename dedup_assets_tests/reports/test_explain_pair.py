@@ -4,6 +4,7 @@ from dedup_assets import Corpus, DedupError
 from dedup_assets.reports.differences import MOST_DIFFERENCES
 from dedup_assets_tests.makers import edited, html, pdf, photo, prose, resaved, scan
 from dedup_assets_tests.review.client import Client
+from dedup_assets_tests.review.samples import invoice
 
 TEXT = prose(1, 96)
 
@@ -37,6 +38,13 @@ def test_it_names_the_difference_and_its_place(corpus, first, second, said):
 
 def test_it_names_only_the_first_few(corpus):
     assert len(corpus.explain(TEXT.encode(), edited(TEXT, 1, 30).encode()).differences) == MOST_DIFFERENCES
+
+
+def test_a_changed_total_is_spelled_as_printed_and_each_changed_word_is_named_once(corpus):
+    pair = (invoice("Larch Timber Ltd", "LT-2041", "2 March 2026", [("Boards", net)]) for net in (1070, 1120))
+    said = [str(each) for each in corpus.explain(*pair).differences]
+    assert "The total is 1,284.00 in one and 1,344.00 in the other." in said[0]
+    assert sum("214.00" in each for each in said) == 1
 
 
 def test_it_names_the_proof_and_stores_nothing(corpus, harness):

@@ -72,7 +72,7 @@ def test_a_file_is_dropped_and_every_page_fits_a_narrow_window(browse, office):
     )
     with page.expect_navigation():
         page.dispatch_event("h1", "drop", {"dataTransfer": files})
-    expect(page.locator("main")).to_contain_text("It is “agreement v3.txt”")
+    expect(page.locator("main")).to_contain_text("It is the document “agreement v3.txt”")
 
     day, document = f"/days/{office.home.settings.today()}", path_of(office.id("LT-2041.pdf"))
     for address in ("/", "/reviews", "/reviews/at/0", "/groups", "/boilerplate", "/search?q=undated", day, document):

@@ -104,7 +104,7 @@ def test_search_finds_a_document_with_all_its_deliveries(site, two_owners):
 def test_a_dropped_file_is_explained_and_not_stored(site, two_owners):
     before = two_owners.deliveries()
     assert (
-        "duplicate of “agreement.pdf”"
+        "duplicate of the document “agreement.pdf”"
         in site.drop(resaved((two_owners.inbox / "harbour/agreement.pdf").read_bytes())).text()
     )
     assert "agreement.pdf" in site.drop(pdf(TERMS.format(fee=9, days=30, may="may"))).texts("[data-row]")

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from dedup_assets.actions.purge import purge
 from dedup_assets.actions.search_index import update_index
 from dedup_assets.review import indexing
 from dedup_assets_tests.makers import archive, prose
@@ -50,3 +51,15 @@ def test_a_file_that_a_manifest_gives_an_id_keeps_its_name(harness, client):
     assert harness.id("1001") in client.open("/search", q="lease.md").response.text
     download = client.get(f"/deliveries/{harness.delivery('1001').delivery_id}/file")
     assert download.headers["content-disposition"].endswith("''lease.md")
+    assert client.open(f"/documents/{harness.id('1001')}").text("h1") == "lease.md"
+    assert client.open("/search", q="1001").text("h2") == "lease.md (1001)"
+    assert "lease.md" in client.open(f"/days/{harness.delivery('1001').day}").texts(".funnel a")
+
+
+def test_lists_show_and_sort_by_the_names_of_files_and_not_by_their_ids(harness, client):
+    rows = [{"id": at, "path": harness.put(name, prose(at, 20))} for at, name in enumerate(("z.txt", "a.txt"), 1)]
+    harness.run(harness.manifest([*rows, {"id": "memo", "text": prose(3, 20)}]))
+    for address in ("/documents", "/deliveries"):
+        assert client.open(address, sort="name").texts("[data-row]") == ["a.txt", "memo", "z.txt"]
+    purge(harness.home, [harness.id("1")])
+    assert client.open("/deliveries", sort="name").texts("[data-row]") == ["(purged)", "a.txt", "memo"]

@@ -11,7 +11,7 @@ from dedup_assets.invoices.invoice import FIELDS, Discrepancy, Invoice, Relation
 from dedup_assets.invoices.matching.blocking import blocking_keys, neighbour_keys
 from dedup_assets.invoices.matching.master import load_master
 from dedup_assets.invoices.matching.relations import is_receipt_for, stated_relations
-from dedup_assets.invoices.matching.suspicion import suspect
+from dedup_assets.invoices.matching.suspicion import spelled_fields, suspect
 from dedup_assets.invoices.matching.traits import Traits, traits_of
 from dedup_assets.invoices.record import public_record
 from dedup_assets.invoices.suppliers import normalise_supplier
@@ -154,9 +154,10 @@ def _beyond_fields(a: Invoice, b: Invoice) -> list[Discrepancy]:
 
 
 def _field_discrepancy(field: str, a: Invoice, b: Invoice) -> Discrepancy:
-    one, other = ("unknown" if (value := getattr(each, field)) is None else str(value) for each in (a, b))
+    (name, one), (_, other) = (list(spelled_fields(each))[FIELDS.index(field)] for each in (a, b))
+    one, other = one or "unknown", other or "unknown"
     place = a.places.get(field) or b.places.get(field)
-    sentence = f"The field {field} is {one} in one and {other} in the other."
+    sentence = f"The {name} is {one} in one and {other} in the other."
     return Discrepancy(sentence, "changed_invoice", place.page if place else None, (one, other))
 
 

@@ -84,7 +84,7 @@ def _describe(agreed: Agreement, a: Invoice, b: Invoice) -> str:
     opening = f"{', '.join(most)} and {last} agree." if most else f"{last} agrees."
     remarks = {"supplier": agreed.supplier.remark, "number": agreed.number.remark, "date": agreed.date.remark}
     sentences = [opening.capitalize()]
-    for (name, one), (_, other) in zip(_shown(a), _shown(b), strict=True):
+    for (name, one), (_, other) in zip(spelled_fields(a), spelled_fields(b), strict=True):
         both_needed = name in ("order number", "currency")
         if one != other and not (same.get(name) and name != "total") and not (both_needed and not (one and other)):
             first, second = sorted((one or "unknown", other or "unknown"))
@@ -101,7 +101,8 @@ def _describe(agreed: Agreement, a: Invoice, b: Invoice) -> str:
     return " ".join(sentences)
 
 
-def _shown(invoice: Invoice) -> Iterator[tuple[str, str | None]]:
+def spelled_fields(invoice: Invoice) -> Iterator[tuple[str, str | None]]:
+    """Names and spells the six fields for a person, in the order of FIELDS, and then the order number."""
     total = invoice.total_minor
     yield "supplier", invoice.supplier or (invoice.vendor_id and f"vendor {invoice.vendor_id}")
     yield "number", invoice.number

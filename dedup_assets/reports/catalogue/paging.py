@@ -21,7 +21,7 @@ MOST_SORTED = 10_000
 SortKeys = Callable[[Connection, Collection[int]], Mapping[int, Any]]
 """Gives each of these rows a key that can be compared with the others'."""
 
-_SOURCE_IDS = select(deliveries.c.id, deliveries.c.source_id).where(deliveries.c.id.in_(KEYS))
+_NAMES = select(*deliveries.c["id", "source_id", "location"]).where(deliveries.c.id.in_(KEYS))
 _SIZES = (
     select(deliveries.c.id, func.coalesce(contents.c.size, 0))
     .outerjoin(contents, contents.c.id == deliveries.c.content)
@@ -83,8 +83,9 @@ def _candidates(
     return start, [(keys[row], row) for row in rows]
 
 
-def source_ids(connection: Connection, rows: Collection[int]) -> dict[int, str]:
-    return dict(for_keys(connection, _SOURCE_IDS, rows))
+def names(connection: Connection, rows: Collection[int]) -> list[Any]:
+    """Reads the `id`, `source_id` and `location` of these deliveries."""
+    return list(for_keys(connection, _NAMES, rows))
 
 
 def sizes(connection: Connection, rows: Collection[int]) -> dict[int, int]:

@@ -61,10 +61,10 @@ def feeds_delivering(connection: Connection, day: str) -> dict[str, float]:
     return {feed: seen_at for feed, seen_at in rows if seen_at is not None}
 
 
-def names(connection: Connection, ids: Collection[int]) -> dict[int, tuple[str, str]]:
-    """The delivery id and the source id of those rows that are still there."""
-    statement = select(*deliveries.c["id", "delivery_id", "source_id"]).where(deliveries.c.id.in_(KEYS))
-    return {row.id: (row.delivery_id, row.source_id) for row in for_keys(connection, statement, ids)}
+def names(connection: Connection, ids: Collection[int]) -> dict[int, tuple[str, str, str]]:
+    """The delivery id, source id and location of those rows that are still there."""
+    statement = select(*deliveries.c["id", "delivery_id", "source_id", "location"]).where(deliveries.c.id.in_(KEYS))
+    return {row.id: (row.delivery_id, row.source_id, row.location) for row in for_keys(connection, statement, ids)}
 
 
 def save(connection: Connection, day: str, trace: str) -> None:
