@@ -1,5 +1,7 @@
 """What a list can be narrowed by."""
 
+from collections.abc import Iterable
+
 import msgspec
 from msgspec import Struct
 
@@ -34,7 +36,8 @@ class Filters(Struct, frozen=True):
         if self.documents and (traits.state is None or PURGED in traits.flags):
             return None
         types = [traits.media_type and type_name(traits.media_type), INVOICE if traits.is_invoice else None]
-        values = types, [traits.outcome], [traits.reason], [traits.state], traits.flags, traits.holds
+        values: list[Iterable[str | None]] = [types, [traits.outcome], [traits.reason], [traits.state]]
+        values += traits.flags, traits.holds
         return {name: {value for value in each if value} for name, each in zip(TRAITS, values, strict=True)}
 
     def takes(self, values: dict[str, set[str]]) -> bool:
