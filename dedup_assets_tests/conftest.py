@@ -1,4 +1,6 @@
+import gc
 import os
+from pathlib import Path
 
 import pytest
 
@@ -8,20 +10,27 @@ from dedup_assets_tests.postgresql_server import INITDB, postgresql_server
 
 DATABASES = ("sqlite", "postgresql")
 IN_CI = os.environ.get("CI", "").lower() in ("true", "1")
+STAGE_TESTS = Path(__file__).parent / "stages"
 
 
 def pytest_addoption(parser):
     parser.addoption(
         "--database",
         choices=(*DATABASES, "both"),
-        default="both" if IN_CI else "sqlite",
-        help="where `harness` keeps its ledger (in CI: both); tests that ask for `database_url` always run on both",
+        help="where `harness` keeps its ledger; tests that ask for `database_url` always run on both",
     )
+
+
+def pytest_collection_finish():
+    """Thousands of tests and their imports would otherwise be scanned by each collection, also in every fork."""
+    gc.freeze()
 
 
 def pytest_generate_tests(metafunc):
     if "database" in metafunc.fixturenames:
-        chosen = "both" if "database_url" in metafunc.fixturenames else metafunc.config.getoption("database")
+        # Nearly every other test runs the stages on SQLite too.
+        usual = "postgresql" if IN_CI and STAGE_TESTS in metafunc.definition.path.parents else "sqlite"
+        chosen = "both" if "database_url" in metafunc.fixturenames else metafunc.config.getoption("database") or usual
         if chosen != "sqlite":
             metafunc.parametrize("database", DATABASES if chosen == "both" else [chosen])
 

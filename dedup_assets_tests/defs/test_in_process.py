@@ -54,7 +54,7 @@ def test_one_run_covers_exactly_the_days_with_work(tmp_path, database_url, capfd
         assert shown["loaded_documents"][DAYS[0]]["day_page"].value == "http://127.0.0.1:3001/days/2001-05-06"
         assert "secret name" not in repr(shown)
         if database_url:
-            assert "postgresql" not in (home.settings.home / "dagster/dagster.yaml").read_text()
+            assert "127.0.0.1" not in (home.settings.home / "dagster/dagster.yaml").read_text()
             tables = inspect(home.ledger.engine)
             assert "runs" in tables.get_table_names(instance.SCHEMA) and not tables.get_table_names("public")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from dedup_assets.records import Scope
-from dedup_assets.reports.queries import browsing
+from dedup_assets.reports.queries.boilerplate import list_sources
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.boilerplate import queries
 from dedup_assets.stages.boilerplate import stage as boilerplate
@@ -25,9 +25,9 @@ def put_site(harness, numbers):
 def learned(harness, owner=None):
     """Each source that has a model, with that model."""
     with harness.home.ledger.read() as connection:
-        ids = [row.id for row in browsing.sources_with_boilerplate(connection, owner, 0, 100)]
+        ids = [row.id for row in list_sources(connection, owner, 0, 100)]
         sources, models = queries.load_sources(connection, ids), queries.load_models(connection, ids)
-    return [(sources[key], models[key]) for key in ids]
+    return [(sources[key], models[key]) for key in ids if key in models]
 
 
 def grouped(harness, one, other):
