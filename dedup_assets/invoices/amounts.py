@@ -4,8 +4,6 @@ import re
 from decimal import Decimal
 from typing import NamedTuple
 
-from dedup_assets.text.folding import fold
-
 _FIGURE = re.compile(
     r"""(?<![\d])(?<!\d[.,:/'])
     (?P<figure>
@@ -68,17 +66,6 @@ def find_figures(folded: str) -> list[Figure]:
         dashed = not negative and _DASH_BEFORE.search(before)
         found.append(Figure(start, end, match["figure"], bool(negative), bool(dashed), bool(match["dash"])))
     return found
-
-
-def parse_amount(text: str, decimals: int, mark: str | None) -> Decimal | None:
-    """The one amount in a cell or form field. With three `decimals`, `1.284` needs the writer's decimal `mark`."""
-    folded = fold(text[:100]).strip()
-    found = find_figures(folded)
-    if len(found) != 1 or folded[: found[0].start].strip("-+ ") in (".", ","):
-        return None
-    if decimals == 3 and mark is None and found[0].value(".") != found[0].value(","):
-        return None
-    return found[0].value(mark if decimals == 3 else None)
 
 
 def to_minor(amount: Decimal, decimals: int) -> int | None:

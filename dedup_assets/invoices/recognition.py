@@ -38,6 +38,7 @@ def _titles_by_first_word() -> dict[bytes, set[bytes]]:
 
 _COMMON_TITLES = _stems("invoi|inv0|receipt|rechnung|factur|factuu|faktu|fattu")
 _TITLES = _titles_by_first_word()
+_STATEMENT = _stems("statement")
 _TOTALS = _stems("tota|summe|suma|gesamt|razem|celkem|yhteens|balance due|amount due|to pay|te betalen|att betala")
 _PAYMENT_SIGNS = _stems("0:00|0h00|iban|bank|due|vat|tax|gst|mwst|ust|tva|iva|btw|moms|dph|alv|bill")
 _LETTER_SPACED = re.compile(rb"(?<!\S)(?:\S\S? {1,2}){3}[^\n]{0,40}")
@@ -79,7 +80,7 @@ def _may_open_invoice(head: str, whole: bool) -> bool:
         text, stems = text[:_TOP], _COMMON_TITLES
     else:
         words = _TITLES.keys() & text.translate(_UNPUNCTUATED).split()
-        stems = [*_COMMON_TITLES, *_stems("statement"), *(stem for word in words for stem in _TITLES[word])]
+        stems = [*_COMMON_TITLES, *_STATEMENT, *(stem for word in words for stem in _TITLES[word])]
         stems += _TOTALS if whole and any(sign in text for sign in _PAYMENT_SIGNS) else []
     if any(stem in text and _in_short_line(text, stem) for stem in stems):
         return True

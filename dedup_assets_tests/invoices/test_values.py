@@ -4,9 +4,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dedup_assets.invoices.amounts import parse_amount
+from dedup_assets.invoices.amounts import find_figures
+from dedup_assets.invoices.columns.cells import read_amount
 from dedup_assets.invoices.numbers import normalise_number
 from dedup_assets.invoices.suppliers import normalise_supplier
+from dedup_assets.text.folding import fold
+
+
+def values_in(text):
+    return [figure.value() for figure in find_figures(fold(text))]
 
 
 @pytest.mark.parametrize(
@@ -20,18 +26,18 @@ from dedup_assets.invoices.suppliers import normalise_supplier
     ],
 )
 def test_amount_spellings(text, value):
-    assert parse_amount(text, 2, None) == Decimal(value)
+    assert values_in(text) == [Decimal(value)]
 
 
 def test_three_decimals_need_the_writers_mark():
-    assert [parse_amount("1.284", 3, mark) for mark in (".", ",", None)] == [Decimal("1.284"), 1284, None]
+    assert [read_amount("1.284", 3, mark) for mark in (".", ",", None)] == [Decimal("1.284"), 1284, None]
 
 
 @settings(derandomize=True, max_examples=200)
 @given(st.integers(-(10**12), 10**12), st.sampled_from([",.", ".,", " ,", "'."]))
 def test_any_amount_is_read_back(cents, marks):
     amount = Decimal(cents) / 100
-    assert parse_amount(f"{amount:,.2f}".translate(str.maketrans(",.", marks)), 2, None) == amount
+    assert values_in(f"{amount:,.2f}".translate(str.maketrans(",.", marks))) == [amount]
 
 
 @pytest.mark.parametrize(

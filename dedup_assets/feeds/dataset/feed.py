@@ -9,18 +9,19 @@ import msgspec
 from msgspec.structs import replace
 
 from dedup_assets import ids
-from dedup_assets.errors import DedupError, FeedError, FetchError, RefusedError, UsageError
+from dedup_assets.errors import DedupError, FeedError, RefusedError
 from dedup_assets.feeds.base import Cursor, Download, Feed
 from dedup_assets.feeds.dataset.rows import DatasetColumns, RowItems
 from dedup_assets.feeds.dataset.shards import Shard, ShardFinder
 from dedup_assets.feeds.folder.disk import path_of_location
 from dedup_assets.feeds.locations import LocationKind, location_kind
 from dedup_assets.feeds.options import DatasetOptions, read_options
+from dedup_assets.feeds.table_errors import naming_table
 from dedup_assets.feeds.table_files import downloaded, unchanging
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.tabular.opening import open_table
-from dedup_assets.tabular.table import DamagedTableError, Table, TableError, is_empty
+from dedup_assets.tabular.table import DamagedTableError, Table, is_empty
 
 EMPTY_SHARD = ("empty_shard", "It holds no table.")
 _MARKS = msgspec.json.Decoder(tuple[str, str | None])
@@ -117,17 +118,12 @@ class DatasetFeed(Feed):
 
 @contextmanager
 def naming_shard(location: str) -> Iterator[None]:
-    """Turns what goes wrong with a shard into an error that names it, and says whether another try may help."""
-    try:
-        yield
-    except DamagedTableError as error:
-        raise FeedError(f"{location}: {error}") from error
-    except (TableError, UnicodeError) as error:
-        raise UsageError(f"{location}: {error}") from error
-    except OSError as error:
-        raise FeedError(f"{location}: {error.strerror or error}") from error
-    except (FetchError, RefusedError) as error:
-        raise FeedError(str(error)) from error
+    """Like `naming_table`, but a damaged shard is tried again."""
+    with naming_table(location):
+        try:
+            yield
+        except DamagedTableError as error:
+            raise FeedError(f"{location}: {error}") from error
 
 
 def _key(shard: Shard) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING, Any
 
-from dedup_assets.errors import DedupError, FeedError, FetchError, RefusedError, UsageError
+from dedup_assets.errors import DedupError, FetchError, RefusedError
 from dedup_assets.feeds.base import Cursor, Download, Feed
 from dedup_assets.feeds.credentials import MARK, redact
 from dedup_assets.feeds.folder.disk import path_of_location, read_file
@@ -19,6 +19,7 @@ from dedup_assets.feeds.manifest.received import ReceivedDateParser
 from dedup_assets.feeds.manifest.rows import RowReader
 from dedup_assets.feeds.manifest.targets import LocationResolver
 from dedup_assets.feeds.options import ManifestOptions, read_options, wrong_setting
+from dedup_assets.feeds.table_errors import naming_table
 from dedup_assets.feeds.table_files import downloaded, unchanging
 from dedup_assets.records import Item
 from dedup_assets.settings import FeedSettings, Settings
@@ -60,27 +61,20 @@ class ManifestFeed(Feed):
             filesystem_class(feed.location)
 
     def items(self, cursor: Cursor) -> Iterator[Item]:
-        try:
-            with self._local_copy() as path:
-                table = open_table(path, self._columns, self._options.encoding)
+        with naming_table(self._name), self._local_copy() as path:
+            table = open_table(path, self._columns, self._options.encoding)
 
-                def received() -> Iterator[Any]:
-                    return (row.get("received") for _, row in table.rows() if isinstance(row, dict))
+            def received() -> Iterator[Any]:
+                return (row.get("received") for _, row in table.rows() if isinstance(row, dict))
 
-                days = ReceivedDateParser(self._settings.timezone, self._feed.locale, received)
-                reader = RowReader(self._feed, self._options, self._resolver, days, self._links)
-                invoices = InvoiceRows(table, self._options, self._locale())
-                for line, row in invoices.rows():
-                    if item := reader.item(line, row):
-                        invoices.count(item, self._feed.owner)
-                        yield item
-                self.load_report = invoices.report()
-        except (TableError, UnicodeError) as error:
-            raise UsageError(f"{self._name}: {error}") from error
-        except OSError as error:
-            raise FeedError(f"{self._name}: {error.strerror or error}") from error
-        except (FetchError, RefusedError) as error:
-            raise FeedError(str(error)) from error
+            days = ReceivedDateParser(self._settings.timezone, self._feed.locale, received)
+            reader = RowReader(self._feed, self._options, self._resolver, days, self._links)
+            invoices = InvoiceRows(table, self._options, self._locale())
+            for line, row in invoices.rows():
+                if item := reader.item(line, row):
+                    invoices.count(item, self._feed.owner)
+                    yield item
+            self.load_report = invoices.report()
 
     def fetch(self, item: Item, validator: str | None) -> Download | None:
         if item.data is not None:

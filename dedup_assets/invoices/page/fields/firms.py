@@ -69,7 +69,7 @@ def mention(page: PageLines, name: Name, on_first_page: bool) -> Mention:
         contact=contact,
         registered=any(word.means(Term.TAX_ID, Term.REGISTER, Term.TAX) for word in details),
         within_block=above and not (legal or in_foot) and _continues(page, line, above),
-        heads_block=not legal and _is_heading(page, name),
+        heads_block=not legal and _is_heading(page, line),
         over_a_name=addressed and not (legal or on_address) and _name_below(page, line, gap=0.6),
         phone=any(_PHONE.search(each.folded) for each in own),
         among_items=not (legal or contact or large) and _is_among_items(page, line),
@@ -101,12 +101,11 @@ def _continues(page: PageLines, line: TextLine, above: TextLine) -> bool:
     """Whether it is a further line of the block that the line above belongs to."""
     same_type = abs(above.height - line.height) < 0.2 * line.height + 1 or (line.scanned and has_legal_form(above.text))
     closes = above.dates or any(word.kind or word.means(Term.REMARK) for word in above.words)
-    return same_type and not (closes or is_return_address(page, above) or _is_heading(page, Name(above.text, above)))
+    return same_type and not (closes or is_return_address(page, above) or _is_heading(page, above))
 
 
-def _is_heading(page: PageLines, name: Name) -> bool:
+def _is_heading(page: PageLines, line: TextLine) -> bool:
     """Whether it is like `Seller` in an unknown language: one word over a name, smaller than it or one of a pair."""
-    line = name.line
     if not (below := _name_below(page, line)):
         return False
     alike = [each for each in page.lines[:HEAD_LINES] if each is not line and abs(each.height - line.height) < 1]
@@ -178,6 +177,7 @@ def with_standing(
     may_be_alone = may_be_buyer and not others and not _opens_page(page, first.line)
     at_head = "at_top" in first.clues and not (may_be_alone or any(_vies(first, each) for each in others))
     sellers = [each.value for each in firms if "headed_seller" in each.clues]
+    two_sellers = not all(related(sellers[0], other) for other in sellers)
     return [
         each._replace(
             clues=each.clues
@@ -186,7 +186,7 @@ def with_standing(
                 in_window=each is first and in_window,
                 letterhead=each is first and at_head,
                 other_party=buyer_known and each is left,
-                two_sellers=not all(related(sellers[0], other) for other in sellers),
+                two_sellers=two_sellers,
             )
         )
         for each in firms
