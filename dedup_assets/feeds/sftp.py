@@ -7,10 +7,11 @@ import re
 import shlex
 import stat
 import weakref
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import fsspec
 import paramiko
@@ -18,6 +19,8 @@ from fsspec.utils import infer_storage_options
 from paramiko.hostkeys import HostKeyEntry, InvalidHostKey
 
 from dedup_assets.errors import FeedError
+
+T = TypeVar("T")
 
 _KNOWN_HOSTS = ("~/.ssh/known_hosts", "/etc/ssh/ssh_known_hosts")
 _PORT = 22
@@ -102,14 +105,26 @@ class SftpFileSystem(fsspec.AbstractFileSystem):
         return {name: parts[name] for name in ("host", "port", "username", "password") if name in parts}
 
     def info(self, path: str, **_: Any) -> dict[str, Any]:
-        return _details(path, self._sftp().stat(path))
+        return _details(path, self._ask(lambda session: session.stat(path)))
 
     def ls(self, path: str, detail: bool = True, **_: Any) -> list[Any]:
-        found = [_details(f"{path.rstrip('/')}/{each.filename}", each) for each in self._sftp().listdir_attr(path)]
+        listed = self._ask(lambda session: session.listdir_attr(path))
+        found = [_details(f"{path.rstrip('/')}/{each.filename}", each) for each in listed]
         return found if detail else [each["name"] for each in found]
 
     def _open(self, path: str, mode: str = "rb", **_: Any) -> paramiko.SFTPFile:
-        return self._sftp().open(path, "rb")
+        return self._ask(lambda session: session.open(path, "rb"))
+
+    def _ask(self, request: Callable[[paramiko.SFTPClient], T]) -> T:
+        """That the server has hung up may show only in the next request, which is then made on a new connection."""
+        session = self._sftp()
+        try:
+            return request(session)
+        except (paramiko.SSHException, EOFError, OSError) as error:
+            if isinstance(error, OSError) and not session.get_channel().closed:
+                raise
+            self._session = None
+            return request(self._sftp())
 
     def _sftp(self) -> paramiko.SFTPClient:
         """Never logs in again after a refusal: a wrong password for every file would lock the account."""
