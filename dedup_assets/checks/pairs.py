@@ -4,7 +4,7 @@ A stage that finds nothing looks like a stage with nothing to find. This tells t
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -49,8 +49,11 @@ class Pair(NamedTuple):
 class _Here(Workers):
     """The samples are our own, and too small to be worth a process."""
 
-    def map(self, function: Callable[[Any], Any], tasks: Sequence[Any], sizes: Sequence[int]) -> Iterator[Any]:
-        return ((task, function(task)) for task in tasks)
+    def map_chunks(self, function: Callable[[Any], Any], stream: Iterable[list[Any]]) -> Iterator[Any]:
+        return ((task, function(task)) for chunk in stream for task in chunk)
+
+    def processes(self) -> int:
+        return 1
 
 
 def known_pairs(home: Home, scope: Scope) -> Finding:

@@ -1,16 +1,15 @@
-"""Deals tasks out in chunks, to this machine's processes or to a cluster, and finds the task behind a failure."""
+"""A home's workers: this machine's processes or a cluster, and the chunks in which tasks travel to them."""
 
 import os
-import pickle
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
 from dedup_assets.settings import Settings
 from dedup_assets.store.files import Storage
+from dedup_assets.store.sql.bulk import batched_by_weight
 from dedup_assets.workers.pool import Failure, LocalPool
+from dedup_assets.workers.schedule import Schedule, Split
 
 if TYPE_CHECKING:
     from dedup_assets.workers.cluster import DaskPool
@@ -21,7 +20,6 @@ R = TypeVar("R")
 _CHUNK_BYTES = 400_000
 _TASK_BYTES = 1_000
 """What a task weighs besides its file."""
-_QUEUED_PER_PROCESS = 4
 
 
 class Workers:
@@ -34,38 +32,34 @@ class Workers:
         self._starting = threading.Lock()
 
     def map(
-        self, function: Callable[[T], R], tasks: Sequence[T], sizes: Sequence[int]
+        self, function: Callable[[T], R | Split], tasks: Iterable[T], sizes: Sequence[int] | None = None
     ) -> Iterator[tuple[T, R | Failure]]:
         """Yields each task with its result, as they finish. An error that `function` raises is raised here.
 
-        Large tasks go first, so that no core idles at the end. Small ones travel in chunks; if a chunk
-        fails, its tasks are tried one by one to find the culprit.
+        With `sizes`, large tasks go first, so that no core idles at the end, and small ones travel in chunks.
+        Without, each travels alone, and is taken from `tasks` only shortly before a worker is free for it.
         """
-        if not tasks:
-            return
-        pool = self._pool()
-        waiting = deque((chunk, False) for chunk in _chunks(tasks, sizes))
-        running: dict[Future[bytes | Failure], tuple[list[T], bool]] = {}
-        with pool.session() as submit:
-            try:
-                while waiting or running:
-                    room = _QUEUED_PER_PROCESS * pool.processes()
-                    while waiting and len(running) < room:
-                        chunk, last_try = waiting.popleft()
-                        running[submit(pickle.dumps((function, chunk), pickle.HIGHEST_PROTOCOL))] = chunk, last_try
-                    for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
-                        chunk, last_try = running.pop(future)
-                        answer = future.result()
-                        if not isinstance(answer, Failure):
-                            yield from zip(chunk, _results(answer), strict=True)
-                        elif last_try or (len(chunk) == 1 and answer.cause != "crashed"):
-                            yield chunk[0], answer
-                        else:
-                            # Something else may have killed the process, so a crash always gets a second try.
-                            waiting.extend(([task], True) for task in chunk)
-            finally:
-                for future in running:
-                    future.cancel()
+        if sizes is None:
+            return self.map_chunks(function, ([task] for task in tasks))
+        sized = sorted(zip(tasks, sizes, strict=True), key=lambda pair: -pair[1])
+        return self.map_chunks(function, ([task for task, _ in each] for each in chunks(sized, lambda pair: pair[1])))
+
+    def map_chunks(
+        self, function: Callable[[T], R | Split], stream: Iterable[list[T]]
+    ) -> Iterator[tuple[T, R | Failure]]:
+        """Like `map`, for a lazy stream of chunks. If one fails, its tasks are tried one by one to find the culprit."""
+        schedule = Schedule(function, stream, self._settings.limits)
+        if schedule.has_work():
+            pool = self._pool()
+            with pool.session() as submit:
+                yield from schedule.run(submit, pool.processes)
+
+    def processes(self) -> int:
+        """How many tasks can run at once. A cluster counts as two at least, since it may grow."""
+        if not self._settings.dask_scheduler:
+            return self._settings.workers
+        with (pool := self._pool()).session():
+            return max(pool.processes(), 2)
 
     def close(self) -> None:
         if pool := self._pools.pop(os.getpid(), None):
@@ -83,21 +77,6 @@ class Workers:
             return self._pools[pid]
 
 
-def _results(answer: bytes) -> list[Any]:
-    results = pickle.loads(answer)
-    if isinstance(results, Exception):
-        raise results
-    return results
-
-
-def _chunks(tasks: Sequence[T], sizes: Sequence[int]) -> Iterator[list[T]]:
-    chunk: list[T] = []
-    weight = 0
-    for index in sorted(range(len(tasks)), key=sizes.__getitem__, reverse=True):
-        chunk.append(tasks[index])
-        weight += sizes[index] + _TASK_BYTES
-        if weight >= _CHUNK_BYTES:
-            yield chunk
-            chunk, weight = [], 0
-    if chunk:
-        yield chunk
+def chunks(tasks: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+    """Gathers tasks, in their order, until they are worth a journey to a worker. `size` is in bytes."""
+    return batched_by_weight(tasks, lambda task: size(task) + _TASK_BYTES, _CHUNK_BYTES // _TASK_BYTES, _CHUNK_BYTES)

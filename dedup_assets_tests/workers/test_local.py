@@ -3,16 +3,19 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from importlib import import_module
+from itertools import count, islice
 
 import psutil
 import pytest
 
 from dedup_assets.settings import Limits, Settings
 from dedup_assets.store.files import LocalStorage
-from dedup_assets.workers import Failure, Workers
+from dedup_assets.workers import Failure, Split, Workers
 from dedup_assets_tests.workers.hazards import act, eventually, hanging, has_ended
 
 SCRIPT = """
@@ -52,6 +55,29 @@ def test_each_failure_costs_its_own_task_alone(workers):
     fine = {f"fine {n}": f"fine {n}" for n in range(20)}
     failures = {"crash": "crashed", "hang": "timed_out", "swell": "out_of_memory", "exit": "crashed"}
     assert results(workers, act, [*failures, *fine]) == failures | fine
+
+
+def in_parts(orders):
+    return Split([partial(act, order) for order in orders], tuple)
+
+
+def in_naps(naps):
+    return Split([partial(time.sleep, 0.3)] * naps, len)
+
+
+def test_parts_are_joined_in_order_and_one_that_fails_costs_its_task_alone(workers):
+    fine, deadly = tuple(f"fine {n}" for n in range(30)), ("fine", "crash", "crash", "fine")
+    assert results(workers, in_parts, [deadly, fine]) == {fine: fine, deadly: "crashed"}
+
+
+def test_the_time_limit_holds_for_the_sum_of_the_parts(workers):
+    assert results(workers, in_naps, [1_000]) == {1_000: "timed_out"}
+
+
+def test_a_stream_is_read_only_as_far_as_needed(workers):
+    stream = count()
+    assert all(task == result for task, result in islice(workers.map(abs, stream), 20))
+    assert next(stream) < 30
 
 
 def test_an_error_is_raised_in_the_caller(workers):
