@@ -1,5 +1,6 @@
 """What the benchmarks share: a working folder, the peers' environment, and timing whole commands."""
 
+import compileall
 import json
 import os
 import shutil
@@ -34,6 +35,8 @@ class Bench:
     def __init__(self, work: Path, repeats: int) -> None:
         self.work, self.repeats = work.resolve(), repeats
         self.work.mkdir(parents=True, exist_ok=True)
+        # As an installer does, for the peers too. A checkout has no bytecode where PYTHONDONTWRITEBYTECODE is set.
+        compileall.compile_dir(Path(__file__).parents[1] / "dedup_assets", quiet=1)
 
     @cached_property
     def peers_python(self) -> Path:

@@ -1,13 +1,21 @@
 """The command line. Commands import what they need when they run, so that `--help` answers at once."""
 
+import gc
 import os
 import sys
 from typing import NoReturn
 
-from dedup_assets.cli.app import execute
+_YOUNG_OBJECTS = 20_000
+"""How many more objects are made than freed before cycles are looked for. At Python's 700, that takes a fifth of a
+short command's time, and nearly all that it examines are modules and batches that are still in use."""
 
 
 def main() -> NoReturn:
     # The work is shared between processes already. A BLAS thread for each core in each of them would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(execute(sys.argv[1:]))
+    gc.set_threshold(_YOUNG_OBJECTS)
+    from dedup_assets.cli.app import execute
+
+    status = execute(sys.argv[1:])
+    gc.freeze()  # Python would take apart every class and function before it ends.
+    sys.exit(status)

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import dagster as dg
 from pydantic import SecretStr
 
-from dedup_assets.defs.instance import prepare
+from dedup_assets.defs.instance import folder_of, prepare
 from dedup_assets.errors import DedupError
 from dedup_assets.home import Home
 from dedup_assets.settings import Settings
@@ -21,7 +21,7 @@ _RUNS_AN_IMPORT = 50
 
 def copy_history(settings: Settings, database_url: str) -> int:
     """Copies the finished runs that the database lacks, and counts them. Sensors and schedules start afresh."""
-    if not (settings.home / "dagster" / "history").exists():
+    if not (folder_of(settings) / "history").exists():
         return 0
     present = set(_finished_runs(_use(settings, SecretStr(database_url))))
     folder = _use(settings, None)

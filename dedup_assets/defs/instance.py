@@ -2,11 +2,15 @@
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
 
+from dedup_assets.defs.connections import kept_open
 from dedup_assets.home import Home
+from dedup_assets.settings import Settings
 from dedup_assets.store.sql.engines import postgresql_url
 
 URL_VARIABLE = "DEDUP_DAGSTER_DATABASE_URL"
@@ -31,9 +35,13 @@ def shipped(name: str) -> Path:
     return here / name if (here / name).exists() else here.parents[1] / name
 
 
+def folder_of(settings: Settings) -> Path:
+    return settings.home / "dagster"
+
+
 def prepare(home: Home) -> Path:
     """Returns the folder for DAGSTER_HOME. With PostgreSQL, it also sets URL_VARIABLE for this process."""
-    folder, url = home.settings.home / "dagster", home.settings.database_url
+    folder, url = folder_of(home.settings), home.settings.database_url
     config = _HEADER + shipped("dagster.yaml").read_text("utf-8") + (_ON_POSTGRESQL if url else "")
     if url:
         os.environ[URL_VARIABLE] = postgresql_url(url.get_secret_value()).render_as_string(hide_password=False)
@@ -49,10 +57,13 @@ def prepare(home: Home) -> Path:
     return folder
 
 
-def open_instance(home: Home) -> dg.DagsterInstance:
+@contextmanager
+def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
     """For runs in this process, whose output belongs to its terminal and not in Dagster's logs."""
     no_logs = {"module": "dagster.core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
-    return dg.DagsterInstance.local_temp(str(prepare(home)), overrides={"compute_logs": no_logs})
+    folder = prepare(home)
+    with kept_open(folder), dg.DagsterInstance.local_temp(str(folder), overrides={"compute_logs": no_logs}) as opened:
+        yield opened
 
 
 def _create(folder: Path, config: str, *, on_sqlite: bool) -> None:
@@ -67,7 +78,7 @@ def _create(folder: Path, config: str, *, on_sqlite: bool) -> None:
 
 
 def _create_tables(folder: Path) -> None:
-    with dg.DagsterInstance.local_temp(str(folder)):
+    with kept_open(folder), dg.DagsterInstance.local_temp(str(folder)):
         pass
 
 

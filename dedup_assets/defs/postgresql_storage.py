@@ -8,10 +8,11 @@ from typing import Any
 
 from dagster_postgres import DagsterPostgresStorage
 from dagster_postgres.utils import pg_url_from_config
-from sqlalchemy import URL, Engine, event, make_url
+from sqlalchemy import URL, Engine, QueuePool, event, make_url
 from sqlalchemy.dialects import plugins
 from sqlalchemy.engine import CreateEnginePlugin
 
+from dedup_assets.defs import connections
 from dedup_assets.defs.instance import SCHEMA
 
 _PLUGIN = "dedup_dagster_schema"
@@ -27,10 +28,21 @@ class OwnSchemaStorage(DagsterPostgresStorage):
 
 
 class SearchPathPlugin(CreateEnginePlugin):
+    """Also gives the engine a pool, if connections are to be kept open."""
+
+    def __init__(self, url: URL, options: dict[str, Any]) -> None:
+        super().__init__(url, options)
+        self._kept = connections.current.get()
+        if self._kept:
+            options.update(connections.POOL, poolclass=QueuePool, pool_pre_ping=True)
+
     def update_url(self, url: URL) -> URL:
         return url
 
     def engine_created(self, engine: Engine) -> None:
+        if self._kept:
+            self._kept.at_end.callback(engine.dispose)
+
         # First of all, since SQLAlchemy notes the default schema when it connects.
         @event.listens_for(engine, "connect", insert=True)
         def set_search_path(connection: Any, _record: object) -> None:

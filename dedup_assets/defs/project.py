@@ -10,10 +10,6 @@ from dedup_assets.defs.assets import build_assets
 from dedup_assets.defs.names import Names
 from dedup_assets.defs.partitions import daily_partitions, first_day
 from dedup_assets.defs.resources import build_resources
-from dedup_assets.defs.schedule import daily_schedule
-from dedup_assets.defs.sensors.alerts import alert_sensor
-from dedup_assets.defs.sensors.trace import trace_sensor
-from dedup_assets.defs.sensors.work import work_sensor
 from dedup_assets.home import Home
 from dedup_assets.settings import Settings
 from dedup_assets.stages.passages.stage import is_in_every_run
@@ -40,6 +36,12 @@ def build_definitions(settings: Settings, key_prefix: str | Sequence[str] = ()) 
 
     `key_prefix` goes before each asset's key and each other name, so one project can hold several homes.
     """
+    # The command line needs only `pipeline_definitions`.
+    from dedup_assets.defs.schedule import daily_schedule
+    from dedup_assets.defs.sensors.alerts import alert_sensor
+    from dedup_assets.defs.sensors.trace import trace_sensor
+    from dedup_assets.defs.sensors.work import work_sensor
+
     names = Names((key_prefix,) if isinstance(key_prefix, str) else tuple(key_prefix))
     with Home(settings) as home:
         daily = daily_partitions(home, first_day(home))

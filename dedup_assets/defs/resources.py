@@ -9,6 +9,8 @@ from contextlib import closing, contextmanager
 import dagster as dg
 from pydantic import Field
 
+from dedup_assets.defs.connections import kept_open
+from dedup_assets.defs.instance import folder_of
 from dedup_assets.defs.names import Names
 from dedup_assets.defs.partitions import UNATTENDED, DaysResource
 from dedup_assets.defs.run_lock import run_lock
@@ -68,6 +70,7 @@ class HomeResource(dg.ConfigurableResource):
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Home]:
         assert context.instance is not None and context.run is not None
         with (
+            kept_open(folder_of(self.settings)),
             Home(self.settings, ledger=self.ledger, storage=self.files, workers=self.workers) as home,
             run_lock(home.ledger, context.instance, context.run.run_id),
         ):

@@ -1,13 +1,13 @@
 """Counts of deliveries that cost the same however many there are: full blocks are counted once, and kept."""
 
 import re
+import struct
 from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
 from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 from msgspec import Struct
 from sqlalchemy import Connection, Select, Text, bindparam, func, literal_column, select
 
@@ -61,7 +61,6 @@ class Traits(Struct, frozen=True, array_like=True):
     holds: tuple[str, ...]
 
 
-_PLACE = np.dtype("<u2")
 _KEY = Tally._fields.index("count")
 
 _IN_BLOCK = deliveries.c.id.between(bindparam("first"), bindparam("last"))
@@ -115,7 +114,7 @@ def not_stored(connection: Connection, owner: str | None, topics: Collection[Top
 
 def row_ids(block: int, places: bytes) -> list[int]:
     """Unpacks the deliveries of a cohort."""
-    return (np.frombuffer(places, _PLACE).astype(np.int64) + block * BLOCK).tolist()
+    return [block * BLOCK + place for place in struct.unpack(f"<{len(places) // 2}H", places)]
 
 
 def _summed(parts: Iterable[Tally]) -> list[Tally]:
@@ -159,11 +158,12 @@ def _cohorts(dialect: str) -> Select[*tuple[Any, ...]]:
 def _count(connection: Connection, block: int, topics: Collection[Topic] = tuple(Topic)) -> Iterator[Tally]:
     span = {"first": block * BLOCK, "last": (block + 1) * BLOCK - 1}
     for owner, day, feed, *stored, size, listed in connection.execute(_cohorts(connection.dialect.name), span):
-        traits, places = _traits(*stored), np.array(listed.split(), _PLACE)
+        traits, places = _traits(*stored), listed.split()
         detail = traits.state if traits.outcome == Outcome.NEW else traits.reason
         yield Tally(owner, Topic.OUTCOME, day, feed, traits.outcome, detail or "", len(places), int(size or 0), block)
         subject = msgspec.json.encode(traits).decode()
-        yield Tally(owner, Topic.COHORT, day, feed, subject, "", len(places), 0, block, places.tobytes())
+        packed = struct.pack(f"<{len(places)}H", *map(int, places))
+        yield Tally(owner, Topic.COHORT, day, feed, subject, "", len(places), 0, block, packed)
     for owner, day, feed, other, own, others in connection.execute(_MATCHES, span) if Topic.MATCH in topics else ():
         for key, agrees in (("", False), *_compared(own, others)):
             yield Tally(owner, Topic.MATCH, day, feed, other, key, 1, agrees, block)

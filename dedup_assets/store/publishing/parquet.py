@@ -1,10 +1,12 @@
 """Published documents as Parquet, a folder a day. Groups and sources change often, so they stay in the ledger."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from sqlalchemy import Connection
@@ -36,7 +38,20 @@ def row_groups(connection: Connection, rows: list[Any]) -> Iterator[pa.Table]:
             (row.document_id, row.owner or None, row.media_type, row.title, row.flags.split(), texts[row.content].text)
             for row in group
         ]
-        yield pa.table(list(zip(*records, strict=True)), schema=SCHEMA)
+        columns = zip(zip(*records, strict=True), SCHEMA.types, strict=True)
+        yield pa.Table.from_arrays([_array(values, kind) for values, kind in columns], schema=SCHEMA)
+
+
+def _array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
+    """Packs strings, or lists of them. `pa.array` would import pandas, which takes a tenth of a small run's time."""
+    if pa.types.is_list(kind):
+        parts, data, children = values, [], [_array(list(chain.from_iterable(values)), kind.value_type)]
+    else:
+        parts, children = [(each or "").encode() for each in values], None
+        data = [b"".join(parts)]
+    valid = np.packbits(np.array([each is not None for each in values], bool), bitorder="little")
+    offsets = np.cumsum([0, *map(len, parts)], dtype=np.int64 if kind == pa.large_string() else np.int32)
+    return pa.Array.from_buffers(kind, len(values), list(map(pa.py_buffer, (valid, offsets, *data))), children=children)
 
 
 @contextmanager
