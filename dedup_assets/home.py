@@ -27,7 +27,8 @@ def open_ledger(settings: Settings) -> Ledger:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise UsageError(f"{settings.home} cannot be the home: {error.strerror}") from error
-    return Ledger(settings.home, settings.database_url.get_secret_value() if settings.database_url else None)
+    url = settings.database_url.get_secret_value() if settings.database_url else None
+    return Ledger(settings.home, url, settings.invoices.companies)
 
 
 class Home:

@@ -44,6 +44,7 @@ class _Step(NamedTuple):
     texts: dict[int, Entry | None]
     names: dict[int, Entry | None]
     due: list[int]
+    arrived: Collection[int] = ()
 
 
 def update_index(home: Home) -> None:
@@ -71,18 +72,24 @@ def update_in_steps(home: Home) -> Iterator[int]:
             step = _next_step(connection, at)
         yield left
         with home.ledger.write() as connection:
-            if entries.position(connection) == at:
+            if entries.position(connection) == at and _has_every_arrival(connection, at, step):
                 entries.save(connection, search_texts, step.texts)
                 entries.save(connection, search_names, step.names)
                 entries.clear_due(connection, step.due)
                 entries.advance(connection, step.to)
 
 
+def _has_every_arrival(connection: Connection, at: Position, step: _Step) -> bool:
+    """False if another owner's writer has since committed deliveries with lower ids than those of the step."""
+    passed = select(deliveries.c.id).where(deliveries.c.id > at.delivery, deliveries.c.id <= step.to.delivery)
+    return set(connection.scalars(passed)) <= set(step.arrived)
+
+
 def _next_step(connection: Connection, at: Position) -> _Step:
     """Names go first, since they are few words and answer for files that have no text."""
     arrivals = select(deliveries.c.id).where(deliveries.c.id > at.delivery).order_by(deliveries.c.id).limit(_ROWS)
     if arrived := connection.scalars(arrivals).all():
-        return _Step(at._replace(delivery=arrived[-1]), {}, _names(connection, arrived), [])
+        return _Step(at._replace(delivery=arrived[-1]), {}, _names(connection, arrived), [], arrived)
     if due := entries.due(connection, _ROWS):
         rows = _first_documents(connection, due)
         due = [key for key in due if key in rows]

@@ -1,28 +1,30 @@
-"""The ledger's database: snapshots for readers, and one writer at a time.
+"""The ledger's database: snapshots for readers, and one writer at a time for each owner.
 
-Writers take turns on SQLite and PostgreSQL alike. Their transactions are short, since all costly work is done
-outside them, and in return a judgement sees every earlier one and the outbox's cursors follow commit order.
+So a judgement sees every earlier one that it may depend on. On PostgreSQL different owners are written at the same
+time, and on SQLite all writers take turns. Transactions are short, since all costly work is done outside them.
 """
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, inspect
+from sqlalchemy import Connection, Select, Table, inspect, select
 from sqlalchemy.exc import DataError, DBAPIError, IntegrityError
 from sqlalchemy.schema import CreateSchema
 
 from dedup_assets.errors import LedgerError
-from dedup_assets.settings import Settings
-from dedup_assets.store.sql import locks
+from dedup_assets.settings import Company, Settings
+from dedup_assets.store.sql import bulk, locks, write_locks
 from dedup_assets.store.sql.engines import SCHEMA, postgresql_engine, sqlite_engine
 from dedup_assets.store.versioning import create_or_migrate
 
 FILE_NAME = "ledger.sqlite"
 _ASK_AGAIN_SECONDS = 0.05
+_TAKE_SNAPSHOT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 
 
 def ledger_exists(settings: Settings) -> bool:
@@ -39,8 +41,13 @@ def ledger_exists(settings: Settings) -> bool:
 class Ledger:
     """The connections to one home's database, and its named locks."""
 
-    def __init__(self, folder: Path, url: str | None = None) -> None:
+    def __init__(self, folder: Path, url: str | None = None, companies: Collection[Company] = ()) -> None:
         """Opens `url` if given, else the SQLite file in `folder`, and creates or migrates the tables."""
+        self._groups = {
+            each.owner: [other.owner for other in companies if other.group == each.group]
+            for each in companies
+            if each.group
+        }
         self._folder = folder
         self.on_sqlite = url is None
         self.engine = sqlite_engine(folder / FILE_NAME) if url is None else postgresql_engine(url)
@@ -58,12 +65,24 @@ class Ledger:
         """Opens one consistent snapshot, which holds up no writer."""
         return self._transaction("BEGIN" if self.on_sqlite else _TAKE_SNAPSHOT)
 
-    @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """Waits for the writer's turn, and commits at the end unless there is an error. Never nest two."""
-        with self._writing, self._transaction("BEGIN IMMEDIATE" if self.on_sqlite else _TAKE_TURN) as connection:
-            self._advisory.require_held(connection)
-            yield connection
+    def write(self, owners: Iterable[str] | None = None) -> AbstractContextManager[Connection]:
+        """Waits for the writer's turn, and commits at the end unless there is an error. Never nest two.
+
+        Without `owners` it is alone in the ledger. With them, it may change only their rows and their company groups',
+        and the rows of other owners may change while it reads.
+        """
+        return self._write(None if owners is None else lambda _: owners)
+
+    def write_for(self, table: Table, ids: Collection[int]) -> AbstractContextManager[Connection]:
+        """Writes for the owners of these rows of `deliveries`, `contents`, `documents` or `sources`."""
+        return self._write(lambda connection: bulk.scalars_for_keys(connection, _owners_in(table), ids))
+
+    def with_groups(self, owners: Iterable[str]) -> set[str]:
+        """Adds the other companies of these owners' groups, whose invoices are judged together with theirs."""
+        return {each for owner in owners for each in self._groups.get(owner, [owner])}
+
+    def slots_of(self, owners: Iterable[str]) -> set[int]:
+        return set(map(write_locks.slot_of, self.with_groups(set(owners))))
 
     @contextmanager
     def autocommit(self) -> Iterator[Connection]:
@@ -112,6 +131,15 @@ class Ledger:
         self.engine.dispose()
 
     @contextmanager
+    def _write(self, find_owners: Callable[[Connection], Iterable[str]] | None) -> Iterator[Connection]:
+        opening = write_locks.SHARED if find_owners else write_locks.EXCLUSIVE
+        with self._writing, self._transaction("BEGIN IMMEDIATE" if self.on_sqlite else opening) as connection:
+            if find_owners and not self.on_sqlite:
+                write_locks.lock_slots(connection, self.slots_of(find_owners(connection)))
+            self._advisory.require_held(connection)
+            yield connection
+
+    @contextmanager
     def _lock_attempts(self, name: str) -> Iterator[Callable[[], bool]]:
         """Yields a function that takes the lock if it is free. The lock is released at the end."""
 
@@ -151,6 +179,7 @@ class Ledger:
             raise LedgerError(f"the ledger ({self.name}) cannot be used: {cause}") from error
 
 
-_TAKE_SNAPSHOT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
-# Under a stricter level, if that is the server's default, a writer would not see the one that it waited for.
-_TAKE_TURN = f"SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({locks.lock_key('write')})"
+@cache
+def _owners_in(table: Table) -> Select[str]:
+    # Joining an empty string keeps the planner off the index of owners.
+    return select(table.c.owner.concat("")).where(table.c.id.in_(bulk.KEYS)).distinct()

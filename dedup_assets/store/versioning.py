@@ -16,7 +16,7 @@ from dedup_assets.store.sql.engines import SCHEMA
 if TYPE_CHECKING:
     from dedup_assets.store.ledger import Ledger
 
-FORMAT = "0007"
+FORMAT = "0008"
 """The latest revision in `migrations/versions`. Revisions are numbered, so that their order needs no Alembic."""
 MIGRATIONS = Path(__file__).with_name("migrations")
 

@@ -36,7 +36,7 @@ def link_mails(home: Home, ids: Collection[int]) -> Report:
     with home.ledger.read() as connection:
         waiting = queries.outdated(connection, ids)
     for batch in bulk.batched_by_weight(waiting, attrgetter("length"), BATCH, BATCH_CHARACTERS):
-        with home.ledger.write() as connection:
+        with home.ledger.write(each.owner for each in batch) as connection:
             update_mails(connection, [each.id for each in batch])
         report["mails"] += len(batch)
     return report

@@ -57,7 +57,7 @@ def learn_boilerplate(home: Home, scope: Scope) -> Report:
         due = set(connection.scalars(_DUE) if scope.deliveries is None else ())
     report += link_mails(home, waiting)
     for batch in bulk.batched(waiting, 5_000):
-        with home.ledger.write() as connection:
+        with home.ledger.write_for(documents, batch) as connection:
             due.update(_place(connection, batch, report))
     for done, batch in enumerate(bulk.batched(sorted(due), 500)):
         home.progress("boilerplate", done * 500, len(due))
@@ -107,7 +107,7 @@ def _learn(home: Home, ids: list[int], report: Report) -> None:
                         SampledDocument(content_paragraphs(normalised), web_page, each.position > seen[key].learned)
                     )
                 found[key] |= learn_model(sampled, {**known[0], **found[key]})
-    with home.ledger.write() as connection:
+    with home.ledger.write_for(sources, ids) as connection:
         now = queries.load_sources(connection, seen)
         for key, source in now.items():
             source.learned = max(source.learned, seen[key].placed)
@@ -147,7 +147,7 @@ def _sweep(home: Home, ids: list[int], report: Report) -> None:
                     to_group.append(each.id)
                 if each.published and text_digest(body(normalised, model)) != outbox.parse(each.published).body_digest:
                     to_load.append(each.id)
-    with home.ledger.write() as connection:
+    with home.ledger.write_for(sources, ids) as connection:
         mark_for_regrouping(connection, to_group)
         mark_dirty(connection, to_load)
         now = queries.load_sources(connection, seen)

@@ -108,7 +108,7 @@ class Recorder:
 
     def write(self, batch: ListedBatch) -> None:
         if batch.changed:
-            with self._home.ledger.write() as connection:
+            with self._home.ledger.write(entry.owner for entry in batch.changed) as connection:
                 self._write(connection, batch.changed, batch.packed)
 
     def disambiguate(self, items: Sequence[Item]) -> list[Item]:

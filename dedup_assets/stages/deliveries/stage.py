@@ -93,7 +93,7 @@ def _list(home: Home, recorder: Recorder, on_new_items: Callable[[], object]) ->
     def save_cursor(reached: str | None) -> None:
         nonlocal stored
         if reached != stored and not listing.counts["waiting"]:
-            with home.ledger.write() as connection:
+            with home.ledger.write(owners=()) as connection:
                 origins.save_cursor(connection, recorder.origin, stored := reached)
 
     def save(step: tuple[ListedBatch, str | None]) -> None:
@@ -108,7 +108,7 @@ def _list(home: Home, recorder: Recorder, on_new_items: Callable[[], object]) ->
     if listing.mirror and listing.problem is None:
         _update_mirror(home, recorder, listing)
         save_cursor(None if listing.problem else cursor.value)
-    with home.ledger.write() as connection:
+    with home.ledger.write(owners=()) as connection:
         origins.save_listing(connection, recorder.origin, str(listing.problem) if listing.problem else None)
     return listing
 

@@ -18,6 +18,7 @@ from dedup_assets.stages.normalised_text.stage import Normaliser
 from dedup_assets.stages.threads import write_behind
 from dedup_assets.store import blobs
 from dedup_assets.store.contents import ContentJob, StoredMember, StoredText, StructureSummary
+from dedup_assets.store.schema import intake
 from dedup_assets.store.sql.bulk import batched
 from dedup_assets.workers import Failure
 
@@ -39,7 +40,7 @@ def extract_structure(home: Home, scope: Scope) -> Report:
             packed = queries.still_packed(connection, scope)
         parts = 0
         for batch in batched(packed, _UNPACKED_AT_ONCE):
-            with home.ledger.write() as connection:
+            with home.ledger.write_for(intake.deliveries, batch) as connection:
                 parts += unpack(home, connection, batch)
         if not parts:
             return report
@@ -82,7 +83,7 @@ def _extractions(
 
 
 def _save(home: Home, results: dict[int, Extraction]) -> None:
-    with home.ledger.write() as connection:
+    with home.ledger.write_for(intake.contents, results) as connection:
         queries.save_extractions(connection, results)
 
 

@@ -19,6 +19,7 @@ from dedup_assets.stages.threads import thread_map
 from dedup_assets.store import contents, deliveries
 from dedup_assets.store.deliveries import GONE, NOT_FOUND, DeliveryRecord, Revision
 from dedup_assets.store.files import StoredFile
+from dedup_assets.store.schema import intake
 from dedup_assets.store.sql.bulk import batched
 from dedup_assets.store.sql.storable import storable_name
 
@@ -122,7 +123,7 @@ def _as_fetch_error(error: Exception) -> DedupError:
 def _save(home: Home, results: dict[int, Fetched | DedupError], *, mirror: bool) -> Report:
     files = [each.file for each in results.values() if isinstance(each, Fetched) and isinstance(each.file, StoredFile)]
     arrivals, failures = [], []
-    with home.ledger.write() as connection:
+    with home.ledger.write_for(intake.deliveries, results) as connection:
         content_of, new = contents.get_or_create(connection, files)
         rows = queries.unfetched(connection, results)
         missing = {row.item for row in rows if mirror and isinstance(results[row.id], GoneError)}

@@ -24,7 +24,7 @@ from dedup_assets.stages.loaded_documents.screening import Screening
 from dedup_assets.stages.loaded_documents.tidying import tidy
 from dedup_assets.stages.near_duplicate_groups.inputs import text_digest
 from dedup_assets.stages.threads import thread_map, write_behind
-from dedup_assets.store import documents, relations, tallies
+from dedup_assets.store import documents, relations, schema, tallies
 from dedup_assets.store.publishing import outbox, parts, passages
 from dedup_assets.store.publishing.outbox import ChangeKind, Loadable, NewChange, Publication, Published, SourceRow
 from dedup_assets.store.search import entries as search_entries
@@ -68,7 +68,7 @@ def _load_dirty(home: Home) -> tuple[Report, bool]:
         dirty = outbox.dirty(connection)
     report, again = Report(), False
     for done, batch in enumerate(batched(dirty, _BATCH)):
-        with home.ledger.write() as connection:
+        with home.ledger.write_for(schema.documents.documents, batch) as connection:
             rows, screening = outbox.loadable(connection, batch), Screening(connection, home.settings)
             report += _load(connection, rows, home.settings, screening)
             awaiting = screening.awaiting_invoices({row.owner for row in rows if row.invoices}) - set(batch)
@@ -96,7 +96,7 @@ def _write_part(home: Home, part: parts.Part, since: int) -> None:
                 write_behind(writer.write_table, parquet.row_groups(connection, rows))
         else:
             home.storage.remove(part.path)
-    with home.ledger.write() as connection:
+    with home.ledger.write(owners=()) as connection:
         parts.mark_written(connection, part, since)
 
 

@@ -65,7 +65,7 @@ def _group(home: Home, batch: list[DocumentToGroup], current: str, report: Repor
         search = _fingerprint(home, connection, batch)
         if search and len(batch) > 1:
             search.prepare(connection)
-    with home.ledger.write() as connection:
+    with home.ledger.write(each.owner for each in batch) as connection:
         if (now := _load_ready(connection, [each.id for each in batch], current)) != batch:
             batch, search = now, _fingerprint(home, connection, now)
         ids, matchable = [each.id for each in batch], [each.id for each in batch if _matchable(each)]

@@ -20,7 +20,7 @@ from dedup_assets.stages.threads import write_behind
 from dedup_assets.stages.unique_documents.blocking_keys import encode_keys
 from dedup_assets.store import blobs, staleness
 from dedup_assets.store.contents import ContentJob, StoredText
-from dedup_assets.store.schema.intake import structures
+from dedup_assets.store.schema.intake import contents, structures
 from dedup_assets.text import normalise
 from dedup_assets.workers import Failure
 
@@ -102,7 +102,7 @@ def normalise_contents(home: Home, jobs: Sequence[ContentJob]) -> Report:
     total = len({job.content for job in jobs})
 
     def save(results: dict[int, StoredText]) -> None:
-        with home.ledger.write() as connection:
+        with home.ledger.write_for(contents, results) as connection:
             queries.save_unless_purged(connection, results)
         report.update(normalised=len(results), invoices=sum(text.invoice is not None for text in results.values()))
         home.progress("normalised_text", report["normalised"], total)

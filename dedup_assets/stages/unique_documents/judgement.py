@@ -21,7 +21,7 @@ from dedup_assets.stages.unique_documents.working_set import LiveDocument, Worki
 from dedup_assets.store import claims, documents, schema
 from dedup_assets.store.deliveries import with_flags
 from dedup_assets.store.schema.documents import UNCHECKED
-from dedup_assets.store.sql import bulk
+from dedup_assets.store.sql import bulk, write_locks
 from dedup_assets.store.sql.storable import storable_name
 
 _FeedOfOrigin = Callable[[str], FeedSettings]
@@ -95,6 +95,8 @@ class BatchJudge:
         given = {row.id: row.document_id for row in self._before.values()}
         adopted = [each for each in self._batch.values() if "baseline" in each.flags and each.id not in given]
         choices = {each.id: (each.source_id, f"{each.owner}:{each.source_id}") for each in adopted}
+        if adopted:  # Another owner may want the same id.
+            write_locks.lock_shared_rows(self._connection)
         used = set(documents.rows_by_document_id(self._connection, set().union(*choices.values())))
         for delivery, names in choices.items():
             if name := next((name for name in names if name not in used and name == storable_name(name)), None):

@@ -18,6 +18,7 @@ from dedup_assets.stages.unique_documents.variants import VariantAssigner
 from dedup_assets.store import contents
 from dedup_assets.store.payables import bank_accounts
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED
+from dedup_assets.store.schema.intake import deliveries
 from dedup_assets.store.sql.bulk import batched, growing_batches
 
 _log = logging.getLogger(__name__)
@@ -71,7 +72,7 @@ def _judge_or_flag(home: Home, rules: MatchRules, load: _Loader, ids: Sequence[i
     except Exception as error:
         if half := len(ids) // 2:
             return _judge_or_flag(home, rules, load, ids[:half]) + _judge_or_flag(home, rules, load, ids[half:])
-        with home.ledger.write() as connection:
+        with home.ledger.write_for(deliveries, ids) as connection:
             report = BatchJudge(connection, rules, home.feed_settings, load(connection, ids), check=False).run()
         _log.warning("A document is loaded unchecked, since judging it failed: %r", error)
         return report + Report(unchecked=1)
@@ -82,7 +83,7 @@ def _judge(home: Home, rules: MatchRules, load: _Loader, ids: Sequence[int]) -> 
     normalised: set[int] = set()
     variants = VariantAssigner(home, rules)
     while True:
-        with home.ledger.write() as connection:
+        with home.ledger.write_for(deliveries, ids) as connection:
             batch = load(connection, ids)
             stale = {each.content for each in batch if each.normaliser != rules.normaliser} - normalised
             if not stale and variants.load_blocks(connection, batch):

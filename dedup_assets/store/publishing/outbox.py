@@ -172,16 +172,17 @@ def superseded_by(connection: Connection, ids: Collection[int]) -> dict[int, dic
 
 def publish(connection: Connection, publications: Sequence[Publication]) -> None:
     now = time.time()
-    cursors = iter(bulk.allocate_ids(connection, changes, sum(len(each.changes) for each in publications)))
     states, rows = [], []
     for document, published, before, made in publications:
         states.append((_encoded(published) if published else None, before + len(made), False, document))
         rows += [
-            (next(cursors), document, number, change.kind, now, change.body_changed, _encoded(change.published))
+            (document, number, change.kind, now, change.body_changed, _encoded(change.published))
             for number, change in enumerate(made, before + 1)
         ]
     bulk.update(connection, documents, ("published", "changes", "dirty"), states)
-    bulk.insert(connection, changes, changes.c.keys(), rows)
+    # From here to the commit, other owners' writers cannot add changes.
+    cursors = bulk.allocate_ids(connection, changes, len(rows))
+    bulk.insert(connection, changes, changes.c.keys(), [(key, *row) for key, row in zip(cursors, rows, strict=True)])
 
 
 def _encoded(published: Published) -> str:

@@ -7,7 +7,7 @@ from dedup_assets.store.schema.base import RowId, metadata, partial_index, requi
 changes = Table(
     "changes",
     metadata,
-    # Writers take turns, so this rises in commit order.
+    # It rises in commit order, over all owners.
     row_id("cursor"),
     required("document", RowId),
     required("number", Integer),

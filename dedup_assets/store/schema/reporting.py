@@ -7,6 +7,7 @@ from sqlalchemy import BigInteger, Column, Connection, Index, LargeBinary, Table
 from dedup_assets.store.schema.base import RowId, metadata, partial_index, required
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries
+from dedup_assets.store.sql.write_locks import LOCK_SHARED_ROWS
 
 BLOCK = 4_096
 """Deliveries are tallied in blocks of this many row ids."""
@@ -49,11 +50,11 @@ deliveries.append_constraint(
 )
 contents.append_constraint(partial_index("contents_slow", "seconds", "owner", where=SLOW))
 
-_OWN_BLOCK = f"DELETE FROM tallies WHERE block = OLD.id / {BLOCK}"
-_BLOCKS_OF_COPIES = f"DELETE FROM tallies WHERE block IN (SELECT id / {BLOCK} FROM deliveries WHERE document = OLD.id)"
-_BLOCKS_OF_FILE = f"DELETE FROM tallies WHERE block IN (SELECT id / {BLOCK} FROM deliveries WHERE content = OLD.id)"
+_OWN_BLOCK = f"FROM tallies WHERE block = OLD.id / {BLOCK}"
+_BLOCKS_OF_COPIES = f"FROM tallies WHERE block IN (SELECT id / {BLOCK} FROM deliveries WHERE document = OLD.id)"
+_BLOCKS_OF_FILE = f"FROM tallies WHERE block IN (SELECT id / {BLOCK} FROM deliveries WHERE content = OLD.id)"
 _TRIGGERS = (
-    # Name, table, the columns whose change sets it off (none: a row's deletion), and what it does.
+    # Name, table, the columns whose change sets it off (none: a row's deletion), and the tallies that it drops.
     ("changed", deliveries, ("outcome", "reason", "document", "day", "metadata", "flags"), _OWN_BLOCK),
     ("described", deliveries, ("metadata",), _BLOCKS_OF_COPIES),
     ("deleted", deliveries, (), _OWN_BLOCK),
@@ -79,14 +80,15 @@ def _create_triggers_and_expression_index(_metadata: Any, connection: Connection
     if on_sqlite:
         words = INVOICE_WORDS["sqlite"]
         connection.execute(text(f"CREATE INDEX documents_by_invoice ON documents ({words}) WHERE invoices IS NOT NULL"))
-    for name, table, columns, action in _TRIGGERS:
+    for name, table, columns, rows in _TRIGGERS:
         name = f"{table.name}_{name}"
         cause = f"UPDATE OF {', '.join(columns)}" if columns else "DELETE"
         changed = " OR ".join(_changes(column, connection.dialect.name) for column in columns) or "true"
         trigger = f"CREATE TRIGGER {name} AFTER {cause} ON {table.name} FOR EACH ROW WHEN ({changed})"
         if on_sqlite:
-            connection.execute(text(f"{trigger} BEGIN {action}; END"))
+            connection.execute(text(f"{trigger} BEGIN DELETE {rows}; END"))
         else:
+            action = f"IF EXISTS (SELECT {rows}) THEN PERFORM {LOCK_SHARED_ROWS}; DELETE {rows}; END IF"
             function = (
                 f"CREATE OR REPLACE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT"
             )

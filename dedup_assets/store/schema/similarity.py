@@ -41,7 +41,7 @@ placements = Table(
 fingerprints = Table(
     "fingerprints",
     metadata,
-    # Writers take turns, so this rises in commit order. A new fingerprint of a document takes a new number.
+    # It rises in commit order, over all owners. A new fingerprint of a document takes a new number.
     row_id("sequence"),
     required("document", RowId),
     required("keys", LargeBinary),

@@ -15,6 +15,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.types import NullType
 
 from dedup_assets.store.sql.storable import storable, storable_json
+from dedup_assets.store.sql.write_locks import counter_connection
 
 T = TypeVar("T")
 Rows = Sequence[tuple[Any, ...]]
@@ -152,8 +153,11 @@ def update(connection: Connection, table: Table, columns: Sequence[str], rows: R
 
 
 def allocate_ids(connection: Connection, table: Table, count: int) -> range:
-    """Reserves row ids that no row of the table has ever had."""
-    last = connection.scalar(_ALLOCATE, {"name": table.name, "count": count}) if count else 0
+    """Reserves row ids that no row of the table has ever had. For an ordered counter, do it late: see write_locks."""
+    if not count:
+        return range(0)
+    with counter_connection(connection, table) as counting:
+        last = counting.scalar(_ALLOCATE, {"name": table.name, "count": count})
     return range(last - count + 1, last + 1)
 
 
