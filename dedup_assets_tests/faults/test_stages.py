@@ -41,15 +41,15 @@ def current_stage():
 
 
 def before_commits(monkeypatch, fault):
-    write = Ledger.write
+    write = Ledger._write
 
     @contextmanager
-    def faulty(ledger):
-        with write(ledger) as connection:
+    def faulty(ledger, owners):
+        with write(ledger, owners) as connection:
             yield connection
             fault()
 
-    monkeypatch.setattr(Ledger, "write", faulty)
+    monkeypatch.setattr(Ledger, "_write", faulty)
 
 
 def run_in_a_fork(harness, feed, prepare):
