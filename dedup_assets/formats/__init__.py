@@ -11,6 +11,7 @@ from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import Format, ReadOptions, flag_partial
 from dedup_assets.formats.model import Model
 from dedup_assets.formats.model_builder import model_from_blocks
+from dedup_assets.formats.parts import PartsWantedError
 from dedup_assets.formats.registry import READERS, RECOGNITION_VERSION, UNKNOWN, detect
 from dedup_assets.plugins import load_plugin
 from dedup_assets.records import Structure
@@ -44,6 +45,8 @@ def read(data: bytes, options: ReadOptions) -> Structure:
             named = "" if media_type == UNKNOWN else f" ({media_type})"
             raise UnreadableError("unknown_format", f"There is no reader for this kind of file{named}.")
         return _clean(reader.read(data, options))
+    except PartsWantedError:
+        raise
     except Exception as error:  # Parsers raise anything at a broken file, and one file must stop no other.
         failure = _as_unreadable(error)
         flags, problem = ["unreadable", failure.cause], _storable(str(failure))
@@ -107,7 +110,7 @@ def _choose(data: bytes, options: ReadOptions) -> _Chosen:
     """Asks the users' formats in turn. One look at the file answers for all the built-in ones."""
     for each in _user_formats(options.reading.formats).values():
         if each.recognises(data):
-            return _Chosen(each, UNKNOWN, options)
+            return _Chosen(each, UNKNOWN, replace(options, sharing=None))
     media_type, encoding = detect(data, options.encoding)
     return _Chosen(READERS.get(media_type), media_type, replace(options, encoding=encoding))
 

@@ -1,7 +1,8 @@
 """What a format is: the one protocol that built-in readers and users' own implement."""
 
+from collections.abc import Callable
 from hashlib import sha256
-from typing import Protocol
+from typing import Any, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,12 +18,24 @@ LIST_INDENT, HANGING_INDENT = 36, 18
 """Points by which a level of a list is indented where the file does not say, and by which its marks hang out."""
 
 
+class Sharing(Struct, eq=False):
+    """Lets one file's pages be read by several processes. See `formats.parts`."""
+
+    processes: int
+    idle: bool
+    """Some of them would have nothing else to do."""
+    done: dict[Callable[..., Any], list[Any]] = {}
+    """What each function has given for its pages."""
+
+
 class ReadOptions(Struct, frozen=True):
     limits: Limits = Limits()
     reading: ReadingSettings = ReadingSettings()
     passwords: tuple[str, ...] = ()
     encoding: str | None = None
     """The file's text encoding, if that is known."""
+    sharing: Sharing | None = None
+    """For built-in readers only."""
 
     def without_ocr(self) -> "ReadOptions":
         return replace(self, reading=self.reading.model_copy(update={"ocr": False}))

@@ -17,8 +17,8 @@ from dedup_assets.invoices import Invoice
 from dedup_assets.proofs import ComparedFile, FileDifference, ParsedFile, Proof
 from dedup_assets.proofs.model_diff import word_differences
 from dedup_assets.records import SAME_BYTES, Structure
-from dedup_assets.reports.lookup import read_file
 from dedup_assets.settings import InvoiceSettings
+from dedup_assets.stages.extracted_structure.reading import read_within_limits
 from dedup_assets.stages.jobs import FileTask, file_tasks
 from dedup_assets.stages.normalised_text.stage import Normaliser
 from dedup_assets.store import blobs, contents
@@ -73,7 +73,8 @@ def _compare(normaliser: Normaliser, suppliers: InvoiceSettings, sides: tuple[Pa
     files, readings = [], []
     for file, structure, invoice in sides:
         if structure is None:
-            structure, text = read_file(normaliser, file)
+            structure = read_within_limits(file, file.options)
+            text = normaliser.text(structure, file.job.owner, None)
             invoice = msgpack.decode(text.invoice, type=Invoice) if text.invoice else None
         try:
             files.append(ComparedFile(file.read(), file.options, invoice, file.job.owner, suppliers))

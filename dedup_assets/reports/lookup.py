@@ -12,7 +12,7 @@ from dedup_assets.home import Home
 from dedup_assets.records import Member, Outcome, Structure
 from dedup_assets.reports.entities import NearDuplicate
 from dedup_assets.settings import FeedSettings
-from dedup_assets.stages.extracted_structure.stage import read_within_limits
+from dedup_assets.stages.extracted_structure.reading import SharedReader
 from dedup_assets.stages.jobs import FileTask, read_options
 from dedup_assets.stages.normalised_text.stage import Normaliser
 from dedup_assets.stages.unique_documents.judgement import BatchJudge
@@ -48,10 +48,7 @@ def lookup(home: Home, data: bytes, owner: str, feed: str = "") -> LookupResult:
     if match := _find_duplicate(home, rules, case):
         return match
     file = unstored_file(home, data, owner)
-    formats.preload()
-    ((_, result),) = home.workers.map(
-        partial(read_file, Normaliser.of(home.settings), unpack=True), [file], [len(data)]
-    )
+    result = read_file(home, file, unpack=True)
     if isinstance(result, Failure):
         return LookupResult(flags=["unreadable", result.cause], problem=result.detail)
     structure, text = result
@@ -83,9 +80,17 @@ def unstored_file(home: Home, data: bytes, owner: str = "") -> FileTask:
     )
 
 
-def read_file(normaliser: Normaliser, file: FileTask, *, unpack: bool = False) -> tuple[Structure, StoredText]:
-    """Reads a file without its members, unless it is an archive and `unpack` asks for them."""
-    structure = read_within_limits(file.job.size, file.read, file.options)
+def read_file(home: Home, file: FileTask, *, unpack: bool = False) -> tuple[Structure, StoredText] | Failure:
+    """Has the workers read a file without its members, unless it is an archive and `unpack` asks for them."""
+    formats.preload()
+    reader = SharedReader(partial(_with_text, Normaliser.of(home.settings), unpack), home.workers.processes())
+    ((_, result),) = home.workers.map(reader, [file])
+    return result
+
+
+def _with_text(
+    normaliser: Normaliser, unpack: bool, file: FileTask, structure: Structure, _seconds: float
+) -> tuple[Structure, StoredText]:
     if not (unpack and structure.container):
         structure.members = []
     return structure, normaliser.text(structure, file.job.owner, None)

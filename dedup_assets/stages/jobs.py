@@ -34,8 +34,11 @@ class FileTask(Struct, gc=False):
 
 def job_batches(jobs: Iterable[ContentJob]) -> Iterator[list[list[ContentJob]]]:
     """Yields batches that have each content once, as the list of its jobs."""
-    by_content = groupby(attrgetter("content"), sorted(set(jobs)))
-    return growing_batches(by_content.values(), _BATCH_JOBS, lambda same: same[0].size, _BATCH_BYTES)
+    return growing_batches(by_content(jobs), _BATCH_JOBS, lambda same: same[0].size, _BATCH_BYTES)
+
+
+def by_content(jobs: Iterable[ContentJob]) -> list[list[ContentJob]]:
+    return list(groupby(attrgetter("content"), sorted(set(jobs))).values())
 
 
 def file_tasks(home: Home, batch: list[list[ContentJob]]) -> list[FileTask]:

@@ -3,6 +3,7 @@
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import psutil
 import pytest
@@ -13,7 +14,7 @@ from dedup_assets.checks import run_checks
 from dedup_assets.errors import DedupError, UsageError
 from dedup_assets.settings import Limits, ReadingSettings
 from dedup_assets.store.files import LocalStorage
-from dedup_assets.workers import Workers, cluster
+from dedup_assets.workers import Split, Workers, cluster
 from dedup_assets_tests.harness import Harness
 from dedup_assets_tests.makers import archive, edited, pdf, prose, resaved
 from dedup_assets_tests.workers.hazards import FORMAT, eventually, hanging, has_ended
@@ -95,6 +96,16 @@ def test_a_killed_dask_worker_loses_nothing_and_flags_nothing(harness, dask, tmp
         run.result()
     assert [each.flags for each in harness.documents()] == [[]] * 5
     eventually(lambda: has_ended(reader))
+
+
+def in_parts(number):
+    return Split([partial(abs, -each) for each in range(number)], tuple)
+
+
+def test_parts_run_on_the_cluster(harness, dask):
+    harness.reopen(dask_scheduler=dask.scheduler_address)
+    assert harness.home.workers.processes() == 2
+    assert dict(harness.home.workers.map(in_parts, [1, 12])) == {1: (0,), 12: tuple(range(12))}
 
 
 class ThisDiskOnly(LocalStorage, frozen=True):

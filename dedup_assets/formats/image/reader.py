@@ -5,6 +5,7 @@ import logging
 import math
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pillow_heif
@@ -16,6 +17,7 @@ from dedup_assets.errors import UnreadableError
 from dedup_assets.formats.base import ReadOptions, flag_partial, has_little_text
 from dedup_assets.formats.image.perceptual_hash import perceptual_hash
 from dedup_assets.formats.image.qr import read_payment_codes
+from dedup_assets.formats.parts import OCR_SECONDS, read_pages
 from dedup_assets.records import Structure
 from dedup_assets.settings import Limits
 
@@ -27,6 +29,8 @@ MAX_PIXELS = 9_000_000
 """An A4 page at 300 dpi. A larger picture is shrunk to this before it is read."""
 PAGE_AREA = 595 * 842
 """A picture has no size on paper, so it is given the area of an A4 page, in points."""
+_DECODING_SECONDS = 0.02
+"""Roughly, for a page."""
 
 logging.getLogger("PIL").addHandler(logging.NullHandler())
 pillow_heif.register_heif_opener()
@@ -34,49 +38,56 @@ Image.MAX_IMAGE_PIXELS = None  # `limits.pixels` takes its place
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
+    with _open(data, options) as file:
+        media_type = "image/jpeg" if file.format == "MPO" else file.get_format_mimetype()
+        seconds = OCR_SECONDS if options.reading.ocr else _DECODING_SECONDS
+        pages = read_pages(_open, _read_page, file, range(_count_pages(file)), options, seconds)
+        return _joined(data, media_type or "image/heif", pages, options)
+
+
+@contextmanager
+def _open(data: bytes, options: ReadOptions) -> Iterator[ImageFile]:
     with warnings.catch_warnings(action="ignore"):  # Pillow warns of every odd EXIF tag
         try:
-            file = open_image(data)
-            pages = _count_pages(file, options.limits)
+            _check_limits(file := open_image(data), options.limits)
         except UnreadableError:
             raise
         except Exception as error:
             raise UnreadableError("damaged", "The picture's header cannot be read.") from error
-        return _read_pages(data, file, pages, options)
+        yield file
 
 
 def open_image(data: bytes) -> ImageFile:
     return Image.open(io.BytesIO(data), formats=FORMATS)
 
 
-def _count_pages(file: Image.Image, limits: Limits) -> int:
+def _count_pages(file: Image.Image) -> int:
+    return getattr(file, "n_frames", 1) if file.format in PAGED_FORMATS else 1
+
+
+def _check_limits(file: Image.Image, limits: Limits) -> None:
     """Checks the limits from the headers, before any pixel is decoded."""
-    pages = getattr(file, "n_frames", 1) if file.format in PAGED_FORMATS else 1
-    if pages > limits.pages:
+    if (pages := _count_pages(file)) > limits.pages:
         raise UnreadableError("too_many_pages", f"The file has {pages:,} pages; the limit is {limits.pages:,}.")
     for index in range(pages):
         file.seek(index)
         if file.width * file.height > limits.pixels:
             size = f"{file.width:,} by {file.height:,} pixels"
             raise UnreadableError("too_many_pixels", f"The picture has {size}; the limit is {limits.pixels:,}.")
-    return pages
 
 
-def _read_pages(data: bytes, file: ImageFile, pages: int, options: ReadOptions) -> Structure:
-    media_type = "image/jpeg" if file.format == "MPO" else file.get_format_mimetype()
-    structure = Structure(media_type=media_type or "image/heif", partial=not options.reading.ocr)
-    picture_hash, damaged = None, []
-    for number in range(1, pages + 1):
-        try:
-            file.seek(number - 1)
-            picture = as_shown(file)
-        except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
-            damaged.append(number)
-            structure.page_sizes.append((595, 842))
-            continue
-        picture_hash = perceptual_hash(picture) if picture_hash is None else picture_hash
-        _add_page(structure, picture, number, options)
-    if len(damaged) == pages:
+def _joined(data: bytes, media_type: str, pages: list[Structure | None], options: ReadOptions) -> Structure:
+    sound = [page for page in pages if page]
+    damaged = [number for number, page in enumerate(pages, 1) if not page]
+    structure = Structure(
+        media_type=media_type,
+        blocks=[block for page in sound for block in page.blocks],
+        page_sizes=[page.page_sizes[0] if page else (595, 842) for page in pages],
+        ocr_pages=[number for page in sound for number in page.ocr_pages],
+        payment_codes=[code for page in sound for code in page.payment_codes],
+        partial=not options.reading.ocr,
+    )
+    if not sound:
         raise UnreadableError("damaged", "The picture is cut off or damaged.")
     if structure.ocr_pages:
         structure.flags.append("ocr")
@@ -86,22 +97,28 @@ def _read_pages(data: bytes, file: ImageFile, pages: int, options: ReadOptions) 
         first = next(exact_frames(data, options))
         structure.pixel_keys = [xxh3_128_digest(first.tobytes(), seed=first.width)]
     if has_little_text(structure):
-        structure.picture_hash = picture_hash
+        structure.picture_hash = next((page.picture_hash for page in sound if page.picture_hash is not None), None)
     return structure
 
 
-def _add_page(structure: Structure, picture: Image.Image, number: int, options: ReadOptions) -> None:
-    points_per_pixel = math.sqrt(PAGE_AREA / (picture.width * picture.height))
+def _read_page(file: ImageFile, index: int, options: ReadOptions) -> Structure | None:
+    """One page, as if it were a file; None if it is damaged."""
+    try:
+        file.seek(index)
+        picture = as_shown(file)
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
+        return None
+    page, points_per_pixel = Structure(media_type=""), math.sqrt(PAGE_AREA / (picture.width * picture.height))
+    size = round(picture.width * points_per_pixel), round(picture.height * points_per_pixel)
     if options.reading.ocr:
         from dedup_assets.formats.image import ocr  # slow to import
 
-        page = ocr.read_picture(picture, number, points_per_pixel)
-        structure.blocks = [*structure.blocks, *page.blocks]
-        structure.page_sizes.append(page.size)
-        structure.ocr_pages.append(number)
-        structure.payment_codes += read_payment_codes(picture, number)
-    else:
-        structure.page_sizes.append((round(picture.width * points_per_pixel), round(picture.height * points_per_pixel)))
+        page.blocks, size = ocr.read_picture(picture, index + 1, points_per_pixel)
+        page.ocr_pages, page.payment_codes = [index + 1], read_payment_codes(picture, index + 1)
+    page.page_sizes = [size]
+    if has_little_text(page):
+        page.picture_hash = perceptual_hash(picture)
+    return page
 
 
 def exact_frames(data: bytes, options: ReadOptions) -> Iterator[Image.Image]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import pymupdf
@@ -35,22 +35,30 @@ _Mark = tuple[str, tuple[float, float, float, float]]
 
 
 def find_payment_codes(
-    document: pymupdf.Document, pages: Sequence[list[Block]], ocr_pages: Sequence[int], options: ReadOptions
+    document: pymupdf.Document, pages: Sequence[list[Block]], scanned: Mapping[int, list[QrCode]], options: ReadOptions
 ) -> list[QrCode]:
-    """The codes on the first and last pages, and on every page that was read by OCR."""
+    """The codes on the first and last pages, with those of the pages that OCR has read, which are given by index."""
     ends = {*range(len(pages))[:FIRST_PAGES], *range(len(pages))[-LAST_PAGES:]}
     text = "\n".join([block.text for index in ends for block in pages[index]])
     may_ask = any(word in text for word in _PAYMENT_WORDS) if text else options.reading.ocr
-    announced, scanned = any(word in text for word in _CODE_WORDS), {number - 1 for number in ocr_pages}
+    announced, found = any(word in text for word in _CODE_WORDS), dict(scanned)
+    for index in ends.difference(scanned) if may_ask else ():
+        found[index] = codes_on_page(document, index, options, whole=False, announced=announced or not pages[index])
+    return list(dict.fromkeys(code for index in sorted(found) for code in found[index]))
+
+
+def codes_on_page(
+    document: pymupdf.Document, index: int, options: ReadOptions, *, whole: bool, announced: bool = False
+) -> list[QrCode]:
+    """Searches the `whole` page, or else the areas whose shapes suggest a code."""
     found = []
-    for index in sorted(scanned | ends if may_ask else scanned):
-        with suppress(mupdf.FzErrorBase, RuntimeError):  # A damaged page is flagged already.
-            page = document[index]
-            for area in [page.rect] if index in scanned else _areas(page, announced or not pages[index]):
-                pixels = max(area.get_area() * _PIXELS_PER_POINT**2, _MIN_PIXELS)
-                picture = rendered(page, min(pixels, MAX_PIXELS, options.limits.pixels), area)
-                found += read_payment_codes(picture, index + 1)
-    return list(dict.fromkeys(found))
+    with suppress(mupdf.FzErrorBase, RuntimeError):  # A damaged page is flagged already.
+        page = document[index]
+        for area in [page.rect] if whole else _areas(page, announced):
+            pixels = max(area.get_area() * _PIXELS_PER_POINT**2, _MIN_PIXELS)
+            picture = rendered(page, min(pixels, MAX_PIXELS, options.limits.pixels), area)
+            found += read_payment_codes(picture, index + 1)
+    return found
 
 
 def _areas(page: pymupdf.Page, announced: bool) -> list[Rect]:

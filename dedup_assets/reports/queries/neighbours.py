@@ -1,11 +1,9 @@
 """Which documents are most like this one, and how alike are these two? Nothing is stored."""
 
-from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
 
-from dedup_assets import formats
 from dedup_assets.errors import UsageError
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER
@@ -13,7 +11,6 @@ from dedup_assets.reports.explain_pair import Subject, find_subject
 from dedup_assets.reports.lookup import read_file, unstored_file
 from dedup_assets.stages.near_duplicate_groups import queries
 from dedup_assets.stages.near_duplicate_groups.inputs import load_grouping_inputs, unstored_input
-from dedup_assets.stages.normalised_text.stage import Normaliser
 from dedup_assets.store import blobs
 from dedup_assets.store.views import document_rows
 from dedup_assets.text.similarity.thresholds import GroupingInput
@@ -61,9 +58,7 @@ def _compared(home: Home, subject: Subject, owner: str | None, feed: str) -> tup
                 raise UsageError(f"{found.location} is no document, since it is {found.outcome}")
             return found.document, load_grouping_inputs(connection, rows)[0]
     owner = "default" if owner is None else owner
-    formats.preload()
-    work = partial(read_file, Normaliser.of(home.settings))
-    ((_, result),) = home.workers.map(work, [unstored_file(home, found, owner)], [len(found)])
+    result = read_file(home, unstored_file(home, found, owner))
     if isinstance(result, Failure):
         raise UsageError(f"{subject if isinstance(subject, Path) else 'the file'} cannot be read: {result.detail}")
     structure, text = result
