@@ -53,7 +53,7 @@ def test_new_versions_report_only_the_texts_that_they_change(harness, monkeypatc
 
     monkeypatch.setattr(normalise, "normalise", with_another_hash)
     monkeypatch.setattr(normalise, "VERSION", "next")
-    monkeypatch.setattr(harness.home.workers, "map", lambda job, tasks, *_, **__: [(each, job(each)) for each in tasks])
+    harness.home.workers.close()  # Those that start now have the changes.
     reprocess(harness.home, find_stale(harness.home, [harness.id("a"), harness.id("b")]))
     assert updates(harness) == [("a", True)]
     assert [each.kind for page in payable_pages(harness.home) for each in page] == ["added"] * 2
