@@ -1,15 +1,18 @@
 """The model to which every reader maps a file, and on which the same-text proof compares two.
 
 A *position* is the number of letters before a place. Every character is a letter but white space and the hyphen, so
-no reflow changes a position.
+no reflow changes a position. A long file's sequences are packed, and should be read in order.
 """
 
 import re
 from bisect import bisect_right
-from itertools import accumulate
+from collections import deque
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
+
+from dedup_assets.text.long_texts import stretches, words_of
 
 # What stands between two letters of `Model.text`, besides a space and a hyphen.
 BREAK = "\n"
@@ -52,6 +55,7 @@ class CellSpan(NamedTuple):
 
 
 class Tab(NamedTuple):
+    position: int
     times: int
     line: int
     """The position at which its line begins."""
@@ -84,24 +88,24 @@ class Model(Struct):
     family: str
     """Formats that measure indents alike: `text`, `html`, `word processor`, `pdf`, ..."""
     text: str = ""
-    marks: dict[str, list[MarkSpan]] = {}
+    marks: dict[str, Sequence[MarkSpan]] = {}
     """By kind, in order and not overlapping: `bold`, `link`, `picture`, ..."""
     styles: frozenset[str] = frozenset()
     """The kinds of mark that this format can state and others cannot. They count if both files can state them."""
-    indents: dict[int, float] = {}
-    """In points, by the position of each line that is known to begin there."""
-    items: set[int] = set()
+    indents: Sequence[tuple[int, float]] = []
+    """The position of each line that is known to begin there, with its indent in points."""
+    items: Sequence[int] = []
     """The positions of the lines that begin with a bullet or a number."""
-    tables: list[list[CellSpan]] = []
+    tables: list[Sequence[CellSpan]] = []
     """Each with its cells that hold letters or are merged."""
     frames: list[MarkSpan] = []
     """Tables and paragraphs with borders. The value is their colour, if they are solid, alike and of full length."""
     pictures: list[bytes] = []
     """One for each mark of the kind `picture`."""
-    places: list[tuple[int, str]] = []
+    places: Sequence[tuple[int, str]] = []
     """Where each page, line or paragraph begins, and what a person would call it."""
-    tabs: dict[int, Tab] = {}
-    """By position, for those between two letters of a line."""
+    tabs: Sequence[Tab] = []
+    """Those between two letters of a line."""
     unknown: str = ""
     """The first thing in the file that is neither modelled nor inert."""
     remainder: dict[str, bytes] = {}
@@ -114,11 +118,42 @@ class Model(Struct):
 
     def excerpt(self, start: int, end: int, most: int = 60) -> str:
         """The words that hold these letters, or the two on either side of a position."""
-        words = self.text.split()
-        ends = list(accumulate(map(count_letters, words)))
         first, last = (start, end - 1) if end > start else (start - 1, start)
-        shown = " ".join(words[bisect_right(ends, first) : bisect_right(ends, last) + 1]).replace(HYPHENATION, "")
+        position, shown = 0, ""
+        for stretch in stretches(self.text):
+            if (after := position + count_letters(stretch)) <= first:
+                position = after
+                continue
+            for word in stretch.split():
+                if position > last or len(shown) > most + 1:
+                    break
+                if (position := position + count_letters(word)) > first:
+                    shown += " " + word.replace(HYPHENATION, "")
+            if position < after:
+                break
+        shown = shown[1:]
         return shown if len(shown) <= most else f"{shown[: most - 1]}…"
+
+
+class MarkCursor:
+    """Looks marks up by positions that never fall."""
+
+    def __init__(self, marks: Iterable[MarkSpan]) -> None:
+        self._ahead = iter(marks)
+        self._next = next(self._ahead, None)
+        self._passed: deque[MarkSpan] = deque(maxlen=2)
+
+    def latest(self, position: int) -> Sequence[MarkSpan]:
+        """The last two marks that begin at or before a position."""
+        while self._next and self._next.start <= position:
+            self._passed.append(self._next)
+            self._next = next(self._ahead, None)
+        return self._passed
+
+    def value_at(self, position: int) -> MarkValue | None:
+        """The value of the mark that covers the letter after a position, if any does."""
+        passed = self.latest(position)
+        return passed[-1].value if passed and passed[-1].end > position else None
 
 
 def value_at(marks: list[MarkSpan], position: int) -> MarkValue | None:
@@ -129,4 +164,4 @@ def value_at(marks: list[MarkSpan], position: int) -> MarkValue | None:
 
 def count_letters(text: str) -> int:
     """Counts the letters of text that has been through `text.spelling.decomposed`."""
-    return sum(map(len, text.split())) - text.count("-") - text.count(HYPHENATION)
+    return sum(map(len, words_of(text))) - text.count("-") - text.count(HYPHENATION)

@@ -1,9 +1,12 @@
 """Makes the model of what a reader has written."""
 
 import re
-from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from heapq import merge
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import Any
 
 from dedup_assets.formats.base import SPACE_WIDTH
 from dedup_assets.formats.model import (
@@ -11,16 +14,22 @@ from dedup_assets.formats.model import (
     BREAK,
     HYPHENATION,
     PROSE_BREAK,
-    CellSpan,
+    MarkCursor,
     MarkSpan,
     Model,
     Tab,
     count_letters,
 )
+from dedup_assets.formats.model_tables import TableBuilder, border_colour
 from dedup_assets.formats.text import whitespace
-from dedup_assets.formats.writer import BULLET, Marks, Paragraph, TextRun, Writer, WrittenTable
+from dedup_assets.formats.writer import BULLET, Marks, Paragraph, TextRun, Writer
 from dedup_assets.records import Kind, Structure
+from dedup_assets.store.packed_lists import GrowingList, PackedList
+from dedup_assets.text.long_texts import lines_of, single_spaced
 from dedup_assets.text.spelling import decompose
+
+UNSEEN = "what the text does not show"
+"""The name of a remainder that is in one part."""
 
 _SHOWN_ON_SPACES = frozenset({"underline", "shade", "link", "border"})
 """Other marks say nothing of a blank."""
@@ -29,69 +38,90 @@ _DASHES_ALONE = re.compile(r"^[^\S\n]*+-(?:-|[^\S\n])*+$", re.MULTILINE)
 _TABS = re.compile(r"(\t+)")
 _BODY_SIZE = 40
 """Sizes are counted in fortieths of the commonest, so that the tolerance is under 2%."""
+_PACK_EVERY = 1_024
+"""In paragraphs or lines."""
+_EXTENT = itemgetter(0, 1)
 
 
 def build_model(
     writer: Writer, family: str, styles: frozenset[str], remainder: Callable[[], dict[str, bytes]] = dict
 ) -> Model:
     """Builds the model of what a reader has written. `remainder` is called if the reader has met anything unknown."""
-    builder = _ModelBuilder(Model(family, marks=defaultdict(list), styles=styles))
-    for number, paragraph in enumerate(writer.paragraphs, 1):
-        builder.add(number, paragraph)
-    model = builder.finish(writer.tables)
-    if writer.first_unknown:
-        model.unknown, model.remainder = writer.first_unknown, remainder()
-    return model
+    builder = ModelWriter(family, styles)
+    builder.tables, builder.first_unknown = writer.tables, writer.first_unknown
+    for paragraph in writer.paragraphs:
+        builder.add_paragraph(paragraph)
+    return builder.model(remainder)
 
 
-def model_from_blocks(structure: Structure, remainder: Sequence[str] = ()) -> Model:
-    """Builds the model for a format that has none of its own. `unseen` and `remainder` make its remainder."""
-    writer = Writer()
+def model_from_blocks(structure: Structure) -> Model:
+    """Builds the model for a format that has none of its own. `unseen` makes its remainder."""
+    writer = ModelWriter("text", frozenset())
     for block in structure.blocks:
         marks = {} if block.kind is Kind.PARAGRAPH else {"kind of block": f"{block.kind} {block.cell or ''}".strip()}
         bullet, place = TextRun(BULLET) if block.bullet else None, f"page {block.page}" if block.page else ""
         writer.paragraph(
             [TextRun(block.text)], marks=marks, bullet=bullet, indent=block.indent, place=place, wrapped=True
         )
-    made = build_model(writer, "text", frozenset())
-    if unseen := [*structure.unseen, *remainder]:
-        made.remainder = {"what the text does not show": "\n".join(unseen).encode()}
+    made = writer.model()
+    if structure.unseen:
+        made.remainder = {UNSEEN: "\n".join(structure.unseen).encode()}
     return made
 
 
-class _ModelBuilder:
-    def __init__(self, model: Model) -> None:
-        self.position = 0
-        self._model = model
+class ModelWriter(Writer):
+    """Gives only the model. It takes each paragraph as it comes, so a cell must not change once it is written."""
+
+    def __init__(self, family: str, styles: frozenset[str]) -> None:
+        super().__init__()
+        self._model = Model(family, styles=styles)
+        self._position = self._paragraphs = self._steps = 0
         self._pieces: list[str] = []
+        """The joint before each line, and its words. `_joined` takes them over from time to time, but for the first."""
+        self._joined: list[str] = []
         self._break = BREAK
         self._rows = whitespace.ColumnSpacing()
-        self._extents: dict[int, tuple[int, int]] = {}
-        """Of each table and cell, by its identity."""
-        self._point_marks: defaultdict[str, list[MarkSpan]] = defaultdict(list)
+        self._grid = TableBuilder()
+        self._marks: defaultdict[str, GrowingList[MarkSpan]] = defaultdict(GrowingList)
+        self._point_marks: defaultdict[str, GrowingList[MarkSpan]] = defaultdict(GrowingList)
+        self._indents: GrowingList[tuple[int, float]] = GrowingList()
+        self._places: GrowingList[tuple[int, str]] = GrowingList()
+        self._items: GrowingList[int] = GrowingList()
+        self._tabs: GrowingList[Tab] = GrowingList()
 
-    def add(self, number: int, paragraph: Paragraph) -> None:
-        start = self.position
-        runs = list(_normalised(paragraph.runs))
-        for run in runs:
+    def _write_block(self, *_: object) -> None:
+        pass
+
+    def add_paragraph(self, paragraph: Paragraph) -> None:
+        start = self._position
+        self._paragraphs += 1
+        self._grid.enter(paragraph.cells, start)
+        text, runs = _normalised(paragraph.runs)
+        for run in runs or [TextRun(" ")]:
             self._add_marks(run, paragraph)
-        if not runs:
-            self._add_marks(TextRun(" "), paragraph)
-        self._add_lines(start, "".join(run.text for run in runs), paragraph)
-        if self.position > start:
-            self._model.places.append((start, paragraph.place or f"paragraph {number}"))
-        for holder in (each for both in paragraph.cells for each in both):
-            self._extents[id(holder)] = (self._extents.get(id(holder), (start,))[0], self.position)
+        self._add_lines(start, text, paragraph)
+        if self._position > start:
+            self._places.append((start, paragraph.place or f"paragraph {self._paragraphs}"))
+        self._step()
+
+    def _step(self) -> None:
+        self._steps += 1
+        if not self._steps % _PACK_EVERY:
+            self._joined.append("".join(self._pieces[1:-2]))
+            del self._pieces[1:-2]
+            lists: list[GrowingList[Any]] = [self._indents, self._places, self._items, self._tabs]
+            for each in chain(lists, self._marks.values(), self._point_marks.values()):
+                each.pack()
 
     def _add_marks(self, run: TextRun, paragraph: Paragraph) -> None:
-        start = self.position
-        self.position += count_letters(run.text)
+        start = self._position
+        self._position += count_letters(run.text)
         marks: Marks = {**paragraph.marks, **run.marks}
-        if self.position > start:
+        if self._position > start:
             for kind, value in marks.items():
-                known = self._model.marks[kind]
+                known = self._marks[kind]
                 joins = known and known[-1].end == start and known[-1].value == value
-                known.append(MarkSpan(known.pop().start if joins else start, self.position, value))
+                known.append(MarkSpan(known.pop().start if joins else start, self._position, value))
             return
         if "picture" in run.marks:
             self._model.pictures.append(run.picture)
@@ -108,127 +138,107 @@ class _ModelBuilder:
                     self._point_marks[f"cell of a {kind}"].append(MarkSpan(start, start, where))
 
     def _add_lines(self, position: int, text: str, paragraph: Paragraph) -> None:
-        lines = [line for line in text.splitlines() if line and not line.isspace()]
+        lines = PackedList.collect(filter(str.strip, lines_of(text)))
         if not lines:
             return
         line_of_prose = paragraph.wrapped and bool(paragraph.joint)  # A PDF gives a paragraph line by line.
         prose, several = line_of_prose or whitespace.is_prose(text), line_of_prose or len(lines) > 1
-        wraps = whitespace.wraps(lines, list(map(len, lines))) if lines[1:] and prose and paragraph.wrapped else []
-        joint = paragraph.joint or self._break
+        may_wrap = len(lines) > 1 and prose and paragraph.wrapped
+        wraps = whitespace.wraps(lines, list(map(len, lines))) if may_wrap else []
+        joint, above = paragraph.joint or self._break, ""
         for at, line in enumerate(lines):
             words = line.strip()
-            if at and paragraph.wrapped:
-                joint = whitespace.joint(lines[at - 1].strip(), words, bool(wraps) and wraps[at - 1], prose)
-            elif at:
-                joint = whitespace.break_after(lines[at - 1], prose)
-            if joint in (BREAK, PROSE_BREAK) or (paragraph.joint and not at):
+            if at:
+                self._step()
+                if paragraph.wrapped:
+                    joint = whitespace.joint(above.strip(), words, bool(wraps) and wraps[at - 1], prose)
+                else:
+                    joint = whitespace.break_after(above, prose)
+            begins_line = joint in (BREAK, PROSE_BREAK) or (paragraph.joint and not at)
+            if begins_line and not (self._indents and self._indents[-1][0] == position):
                 spaces = len(line[: len(line) - len(line.lstrip())].expandtabs())
-                self._model.indents.setdefault(position, paragraph.indent + SPACE_WIDTH * spaces)
+                self._indents.append((position, paragraph.indent + SPACE_WIDTH * spaces))
             if item := whitespace.ITEM.match(line):
-                self._model.items.add(position)
+                self._items.append(position)
             end = position + count_letters(words)
             if spacing := self._rows.spacing(line[item.end() :].strip() if item else words, prose, several):
-                self._model.marks["spacing"].append(MarkSpan(position, end, spacing))
+                self._marks["spacing"].append(MarkSpan(position, end, spacing))
             if "\t" in words and not line[0].isspace():
                 self._add_tabs(position, words)
             if joint == HYPHENATION and self._pieces:
                 self._pieces[-1] = self._pieces[-1].removesuffix("-")
-            self._pieces += [joint, " ".join(words.split())]
-            position = end
+            self._pieces += [joint, single_spaced(words)]
+            position, above = end, line
         self._break = whitespace.break_after(text, prose)
 
     def _add_tabs(self, start: int, line: str) -> None:
         position, pieces = start, _TABS.split(line)
         for words, tabs in zip(pieces[::2], pieces[1::2], strict=False):
             position += count_letters(words)
-            self._model.tabs[position] = Tab(len(tabs), start)
+            self._tabs.append(Tab(position, len(tabs), start))
 
-    def finish(self, tables: list[WrittenTable]) -> Model:
+    def model(self, remainder: Callable[[], dict[str, bytes]] = dict) -> Model:
+        """Ends the writing. `remainder` is called if the reader has met anything unknown."""
         model = self._model
-        model.text = "".join(self._pieces[1:])
+        model.text, self._joined = "".join([*self._joined, *self._pieces[1:]]), []
+        model.indents, model.places = self._indents.finish(), self._places.finish()
+        model.items, model.tabs = self._items.finish(), self._tabs.finish()
         if len(self._pieces) == 2:  # A single line has nothing to line up with.
-            model.marks.pop("spacing", None)
-        for table in tables:
-            self._add_table(table)
-        model.frames += [mark._replace(value=_border_colour(str(mark.value))) for mark in model.marks.get("border", ())]
-        for kind, points in self._point_marks.items():
-            spans = model.marks[kind]
-            own = [mark for mark in points if mark.value != ANY and not _is_covered(spans, mark)]
-            if kind.removeprefix("cell of a ") in _SHOWN_ON_SPACES:
-                own = list(dict.fromkeys(own))
-            model.marks[kind] = sorted([*spans, *own], key=lambda mark: (mark.start, mark.end))
-        _make_relative(model.marks)
-        model.marks = {kind: marks for kind, marks in model.marks.items() if marks}
+            self._marks.pop("spacing", None)
+        marks = {kind: each.finish() for kind, each in self._marks.items()}
+        points = {kind: each.finish() for kind, each in self._point_marks.items()}
+        points |= self._grid.finish(self.tables, self._position, model)
+        model.frames += [mark._replace(value=border_colour(str(mark.value))) for mark in marks.get("border", ())]
+        for kind, own in points.items():
+            marks[kind] = PackedList.collect(_with_points(kind, marks.get(kind, ()), own))
+        _make_relative(marks)
+        model.marks = {kind: each for kind, each in marks.items() if each}
+        if self.first_unknown:
+            model.unknown, model.remainder = self.first_unknown, remainder()
         return model
 
-    def _add_table(self, table: WrittenTable) -> None:
-        start, end = self._extents.get(id(table), (0, 0))
-        cells = []
-        for cell in table.cells:
-            first, last = self._extents.get(id(cell), (0, 0))
-            if last > first or cell.rows * cell.columns > 1:
-                extent = (first, last) if last > first else (start, start)
-                cells.append(CellSpan(*extent, cell.row, cell.column, cell.rows, cell.columns))
-        self._model.tables.append(cells)
-        height = max((cell.row + cell.rows for cell in table.cells), default=0)
-        width = max((cell.column + cell.columns for cell in table.cells), default=0)
-        if "table size" in self._model.styles:
-            self._point_marks["table size"].append(MarkSpan(start, start, f"{height} by {width}"))
-        if edges := dict(_edges(table)):
-            self._point_marks["table borders"].append(MarkSpan(start, start, repr(sorted(edges.items()))))
-            lengths = Counter((way, line) for way, line, _ in edges)
-            full = all(length == (width if way == "row" else height) for (way, _), length in lengths.items())
-            kinds = {each.replace(" thick", "") for each in edges.values()}
-            self._model.frames.append(MarkSpan(start, end, _border_colour(*kinds) if full and len(kinds) == 1 else ""))
 
-
-def _border_colour(borders: str) -> str:
-    """The colour of borders that are solid and of one colour; else empty."""
-    said = set(borders.split()) - {"top", "bottom", "left", "right", "single", "double", "thick"}
-    return "" if len(said) > 1 else next(iter(said), "000000")
-
-
-def _normalised(runs: Sequence[TextRun]) -> Iterator[TextRun]:
+def _normalised(runs: Sequence[TextRun]) -> tuple[str, Sequence[TextRun]]:
     """Decomposes the runs' text. Hyphens alone in a line or cell become dashes, so that they have a position."""
+    if (whole := "".join([run.text for run in runs])).isascii() and "-" not in whole:
+        return whole, runs
     texts = [run.text if run.text.isascii() else decompose(run.text).translate(_SYMBOL_BULLETS) for run in runs]
     whole, start = "".join(texts), 0
     if "-" in whole:
         whole = _DASHES_ALONE.sub(lambda found: found[0].replace("-", "\u2010"), whole)
-    for run, text in zip(runs, texts, strict=True):
-        yield TextRun(whole[start : (start := start + len(text))], run.marks, run.picture)
+    return whole, [
+        TextRun(whole[start : (start := start + len(text))], run.marks, run.picture)
+        for run, text in zip(runs, texts, strict=True)
+    ]
 
 
-def _is_covered(spans: list[MarkSpan], point: MarkSpan) -> bool:
-    """Whether a mark between two letters lies in or beside letters that have the same mark."""
-    at = bisect_right(spans, point.start, key=lambda mark: mark.start)
-    return any(span.end >= point.start and span.value == point.value for span in spans[max(at - 2, 0) : at])
+def _with_points(kind: str, spans: Sequence[MarkSpan], points: Iterable[MarkSpan]) -> Iterator[MarkSpan]:
+    """Adds the marks between two letters, but for those that lie in or beside letters with the same mark."""
+    cursor = MarkCursor(spans)
+    own: Iterable[MarkSpan] = (
+        point
+        for point in points
+        if point.value != ANY
+        and not any(span.end >= point.start and span.value == point.value for span in cursor.latest(point.start))
+    )
+    if kind.removeprefix("cell of a ") in _SHOWN_ON_SPACES:
+        own = chain.from_iterable(dict.fromkeys(alike) for _, alike in groupby(own, _EXTENT))
+    return iter(merge(spans, own, key=_EXTENT))
 
 
-def _edges(table: WrittenTable) -> Iterator[tuple[tuple[str, int, int], str]]:
-    """Each stretch of a line of the grid that has a border. Programs differ in which neighbour they give it to."""
-    for cell in table.cells:
-        for side, border in cell.borders.items():
-            if side in ("top", "bottom"):
-                line = cell.row + cell.rows * (side == "bottom")
-                yield from ((("row", line, cell.column + step), border) for step in range(cell.columns))
-            else:
-                line = cell.column + cell.columns * (side == "right")
-                yield from ((("column", line, cell.row + step), border) for step in range(cell.rows))
-
-
-def _make_relative(marks: dict[str, list[MarkSpan]]) -> None:
+def _make_relative(marks: dict[str, Sequence[MarkSpan]]) -> None:
     """Makes sizes and fonts relative to the rest of the file, since a change throughout does not count."""
     letters: Counter[float] = Counter()
     for start, end, size in marks.get("size", ()):
         if isinstance(size, float):
             letters[size] += end - start
     if letters and (body := letters.most_common(1)[0][0]):
-        marks["size"] = [
+        marks["size"] = PackedList.collect(
             mark._replace(value=_BODY_SIZE * mark.value / body) if isinstance(mark.value, float) else mark
             for mark in marks["size"]
-        ]
+        )
     for kind in [each for each in marks if each.endswith("font")]:
         numbers = {ANY: ANY}
-        marks[kind] = [
+        marks[kind] = PackedList.collect(
             each._replace(value=numbers.setdefault(str(each.value), f"#{len(numbers)}")) for each in marks[kind]
-        ]
+        )

@@ -1,9 +1,12 @@
 """Where the models of two files differ."""
 
 import math
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise, zip_longest
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from heapq import merge
+from itertools import accumulate, chain, groupby, islice, pairwise, zip_longest
+from typing import TypeVar
 
 from dedup_assets.formats.model import (
     ANY,
@@ -16,14 +19,17 @@ from dedup_assets.formats.model import (
     TOLERANCE,
     WRAP,
     CellSpan,
+    MarkCursor,
     MarkSpan,
     MarkValue,
     Model,
     count_letters,
-    value_at,
 )
 from dedup_assets.proofs import printed
 from dedup_assets.proofs.base import FileDifference, Mismatch
+from dedup_assets.text.long_texts import stretches, words_of
+
+T = TypeVar("T")
 
 _WORDS_ALIGNED = 5_000
 """From the first that differs."""
@@ -37,12 +43,13 @@ _STANDS_FOR = {
     HYPHENATION: ("", "-", "- ", "-" + BREAK),
     PROSE_BREAK: (BREAK,),
 }
+_END_OF_GAP = re.compile(r"[\s\-\xad](?=[^\s\-\xad])")
 _GAP_NAMES = {"": "nothing", " ": "a space", "-": "a hyphen", JUMP: "a jump across the page"}
 
 
 def differences(first: Model, second: Model) -> Iterator[FileDifference]:
     """Yields where two models differ. If their letters do, nothing else is compared, as positions then disagree."""
-    if first.text != second.text and GAP.sub("", first.text) != GAP.sub("", second.text):
+    if first.text != second.text and _letters(first.text) != _letters(second.text):
         yield from word_differences(first, second)
         return
     unknown = first.unknown or second.unknown
@@ -75,14 +82,24 @@ def remainder_differences(first: dict[str, bytes], second: dict[str, bytes]) -> 
 def word_differences(first: Model, second: Model) -> Iterator[FileDifference]:
     from rapidfuzz.distance import Levenshtein  # slow to import
 
-    one, other = (each.text.replace(HYPHENATION, "").split() for each in (first, second))
-    shared = _common_start(one, other)
-    window = slice(shared, shared + _WORDS_ALIGNED)
-    positions = [0, *accumulate(map(count_letters, one))]
-    for tag, start, end, other_start, other_end in Levenshtein.opcodes(one[window], other[window]).as_list():
+    words = [iter(words_of(each.text.replace(HYPHENATION, ""))) for each in (first, second)]
+    position = 0
+    while True:
+        one, other = (list(islice(each, _WORDS_ALIGNED)) for each in words)
+        shared = len(one) if one == other else _common_start(one, other)
+        position += count_letters(" ".join(one[:shared]))
+        if shared < _WORDS_ALIGNED:
+            break
+    one, other = one[shared:] + list(islice(words[0], shared)), other[shared:] + list(islice(words[1], shared))
+    positions = list(accumulate(map(count_letters, one), initial=position))
+    for tag, start, end, other_start, other_end in Levenshtein.opcodes(one, other).as_list():
         if tag != "equal":
-            sides = one[window][start:end], other[window][other_start:other_end]
-            yield FileDifference("text", first.place(positions[shared + start]), *map(_quoted, sides))
+            sides = one[start:end], other[other_start:other_end]
+            yield FileDifference("text", first.place(positions[start]), *map(_quoted, sides))
+
+
+def _letters(text: str) -> str:
+    return "".join(["".join(each.split()).replace("-", "").replace(HYPHENATION, "") for each in stretches(text)])
 
 
 def _common_start(one: Sequence[object], other: Sequence[object]) -> int:
@@ -98,13 +115,13 @@ def _mismatches(first: Model, second: Model) -> Iterator[Mismatch]:
     against_print = bool(first.pages) != bool(second.pages)
     tables = (first.tables or second.tables) if against_print else []
     in_cells = [(cell.start, cell.end) for table in tables for cell in table]
-    tabs = (first.tabs or second.tabs) if against_print else {}
-    yield from _gap_mismatches(first, second, [*in_cells, *((each, each) for each in tabs)])
-    tabbed = {tab.line for tab in tabs.values()}  # The pages bear out their spacing, or do not.
+    tabs = (first.tabs or second.tabs) if against_print else []
+    yield from _gap_mismatches(first, second, [*in_cells, *((each.position, each.position) for each in tabs)])
+    tabbed = {tab.line for tab in tabs}  # The pages bear out their spacing, or do not.
     optional = first.styles ^ second.styles
     for kind in sorted((first.marks.keys() | second.marks.keys()) - optional):
         both = [each.marks.get(kind, []) for each in (first, second)]
-        if kind == "spacing":
+        if kind == "spacing" and tabbed:
             both = [[mark for mark in marks if mark.start not in tabbed] for marks in both]
         yield from _mark_mismatches(kind, *both)
     if against_print:
@@ -116,31 +133,51 @@ def _mismatches(first: Model, second: Model) -> Iterator[Mismatch]:
     yield from _picture_mismatches(first, second)
 
 
-def _covered(positions: Iterable[int], ranges: list[tuple[int, int]]) -> set[int]:
-    """The positions that lie in one of the ranges, which include both their ends."""
+def _covering(ranges: list[tuple[int, int]]) -> Callable[[int], bool]:
+    """Returns a test of whether a position lies in one of the ranges, which include both their ends."""
     starts, ends = sorted(start for start, _ in ranges), sorted(end for _, end in ranges)
-    return {each for each in positions if bisect_right(starts, each) > bisect_left(ends, each)}
+    return lambda position: bisect_right(starts, position) > bisect_left(ends, position)
+
+
+def _by_position(
+    first: Iterable[tuple[int, T]], second: Iterable[tuple[int, T]]
+) -> Iterator[tuple[int, T | None, T | None]]:
+    """Joins two sequences whose positions rise. Yields each position with what either has there."""
+    others = iter(second)
+    other = next(others, None)
+    for position, value in first:
+        while other and other[0] < position:
+            yield other[0], None, other[1]
+            other = next(others, None)
+        if other and other[0] == position:
+            yield position, value, other[1]
+            other = next(others, None)
+        else:
+            yield position, value, None
+    yield from ((position, None, value) for position, value in chain([other] if other else [], others))
 
 
 def _gap_mismatches(first: Model, second: Model, cells: list[tuple[int, int]]) -> Iterator[Mismatch]:
     if first.text == second.text:
         return
-    one, other = _gaps(first.text), _gaps(second.text)
     # A text in one piece, as a database holds it, has lost the breaks between its paragraphs of prose.
     run_on = PROSE_BREAK not in first.text or PROSE_BREAK not in second.text
-    positions = sorted({position for position, _ in one.items() ^ other.items()})
-    in_cells = _covered(positions, cells)
-    for position in positions:
-        gaps = one.get(position, ""), other.get(position, "")
-        in_cell = position in in_cells
+    is_in_cell = _covering(cells)
+    for position, one, other in _by_position(_gaps(first.text), _gaps(second.text)):
+        if one == other:
+            continue
+        gaps, in_cell = (one or "", other or ""), is_in_cell(position)
         if _meanings(gaps[0], run_on, in_cell).isdisjoint(_meanings(gaps[1], run_on, in_cell)):
             names = (_GAP_NAMES.get(gap, repr(gap) if gap.strip() else "a line break") for gap in gaps)
             yield Mismatch("what stands between the words", position, position, *names)
 
 
-def _gaps(text: str) -> dict[int, str]:
-    pieces = GAP.split(text)
-    return dict(zip(accumulate(map(len, pieces[::2])), pieces[1::2], strict=False))
+def _gaps(text: str) -> Iterator[tuple[int, str]]:
+    position = 0
+    for pieces in map(GAP.split, stretches(text, _END_OF_GAP)):
+        _, *positions = accumulate(map(len, pieces[::2]), initial=position)
+        yield from zip(positions, pieces[1::2], strict=False)
+        position = positions[-1]
 
 
 def _meanings(gap: str, run_on: bool, in_cell: bool) -> set[str]:
@@ -156,16 +193,24 @@ def _meanings(gap: str, run_on: bool, in_cell: bool) -> set[str]:
     return readings
 
 
-def _mark_mismatches(kind: str, first: list[MarkSpan], second: list[MarkSpan]) -> Iterator[Mismatch]:
+def _spans(marks: Iterable[MarkSpan]) -> Iterator[MarkSpan]:
+    return (mark for mark in marks if mark.end > mark.start)
+
+
+def _points(marks: Iterable[MarkSpan]) -> Iterator[MarkSpan]:
+    return (mark for mark in marks if mark.end == mark.start)
+
+
+def _mark_mismatches(kind: str, first: Sequence[MarkSpan], second: Sequence[MarkSpan]) -> Iterator[Mismatch]:
     if first == second:
         return
-    borders = sorted({position for mark in (*first, *second) for position in (mark.start, mark.end)})
-    spans = [[mark for mark in each if mark.end > mark.start] for each in (first, second)]
-    for start, end in pairwise(borders):
-        one, other = (value_at(each, start) for each in spans)
+    rising = (chain.from_iterable(m[:2] for m in some(each)) for each in (first, second) for some in (_spans, _points))
+    cursors = MarkCursor(_spans(first)), MarkCursor(_spans(second))
+    for start, end in pairwise(position for position, _ in groupby(merge(*rising))):
+        one, other = cursors[0].value_at(start), cursors[1].value_at(start)
         if not _agree(one, other):
             yield Mismatch(kind, start, end, _shown(one), _shown(other))
-    for marks in zip_longest(*([mark for mark in each if mark.start == mark.end] for each in (first, second))):
+    for marks in zip_longest(_points(first), _points(second)):
         one, other = (mark and mark.value for mark in marks)
         if None in marks or marks[0].start != marks[1].start or not _agree(one, other):
             start = min(mark.start for mark in marks if mark)
@@ -189,7 +234,9 @@ def _shown(value: MarkValue | None) -> str:
 
 
 def _cell_mismatches(first: Model, second: Model) -> Iterator[Mismatch]:
-    cells = ([(number, cell) for number, table in enumerate(each.tables) for cell in table] for each in (first, second))
+    if first.tables == second.tables:
+        return
+    cells = (((at, cell) for at, table in enumerate(each.tables) for cell in table) for each in (first, second))
     for both in zip_longest(*cells):
         if both[0] != both[1]:
             start, end = min((cell.start, cell.end) for _, cell in filter(None, both))
@@ -205,24 +252,37 @@ def _cell_name(cell: CellSpan) -> str:
 
 def _indent_mismatches(first: Model, second: Model, cells: list[tuple[int, int]]) -> Iterator[Mismatch]:
     """Compares indents: exactly within a family of formats, and else only by which line is deeper."""
-    positions = first.indents.keys() & second.indents.keys()
-    if first.family == second.family:
-        one, other = (min((model.indents[each] for each in positions), default=0) for model in (first, second))
-        moved = (
-            each for each in positions if abs(first.indents[each] - second.indents[each] - (one - other)) > TOLERANCE
-        )
-        yield from (Mismatch("how far the line is indented", each, each + 1) for each in sorted(moved))
+    if first.indents == second.indents:
         return
-    aligned = [(mark.start, mark.end) for each in (first, second) for mark in each.marks.get("alignment", ())]
-    positions -= _covered(positions, [(start, end - 1) for start, end in cells + aligned])
-    items = first.items | second.items
-    # Some formats indent a list as a whole, so items are compared with items.
-    for lines in (positions & items, positions - items):
-        depths = sorted((first.indents[each], second.indents[each], each) for each in lines)
+    if first.family == second.family:
+        least = [math.inf, math.inf]
+        for _, one, other in _shared_lines(first, second):
+            least = [min(least[0], one), min(least[1], other)]
+        for position, one, other in _shared_lines(first, second):
+            if abs(one - other - (least[0] - least[1])) > TOLERANCE:
+                yield Mismatch("how far the line is indented", position, position + 1)
+        return
+    is_in_cell = _covering([(start, end - 1) for start, end in cells])
+    aligned = [MarkCursor(_spans(each.marks.get("alignment", ()))) for each in (first, second)]
+    items = MarkCursor(MarkSpan(each, each + 1, ANY) for each in merge(first.items, second.items))
+    # Some formats indent a list as a whole, so items are compared with items. Of lines that are alike, the first tells.
+    earliest: dict[bool, dict[tuple[float, float], int]] = {True: {}, False: {}}
+    for position, one, other in _shared_lines(first, second):
+        if not is_in_cell(position) and all(each.value_at(position) is None for each in aligned):
+            earliest[items.value_at(position) is not None].setdefault((one, other), position)
+    for lines in earliest.values():
+        depths = sorted((*both, position) for both, position in lines.items())
         for (one, other, _), (next_one, next_other, position) in pairwise(depths):
             deeper = next_one - one > _SAME_DEPTH
             if next_other - other <= _SAME_DEPTH if deeper else abs(next_other - other) > _SAME_DEPTH:
                 yield Mismatch("how far the line is indented", position, position + 1)
+
+
+def _shared_lines(first: Model, second: Model) -> Iterator[tuple[int, float, float]]:
+    """Yields each position at which both begin a line, with its two indents."""
+    for position, one, other in _by_position(first.indents, second.indents):
+        if one is not None and other is not None:
+            yield position, one, other
 
 
 def _picture_mismatches(first: Model, second: Model) -> Iterator[Mismatch]:

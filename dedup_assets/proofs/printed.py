@@ -70,15 +70,18 @@ def _table(cells: list[CellSpan], pieces: _Pieces) -> Iterator[Mismatch]:
 
 def _tabs(marked_up: Model, pieces: _Pieces) -> Iterator[Mismatch]:
     """Checks that the text after a tab begins at the next stop. A plain text has no stops, so its tabs fail."""
-    for position, (times, line) in marked_up.tabs.items():
-        kinds = ("tab stops", "tab width", "tab alignment")
-        stops, width, special = (value_at(marked_up.marks.get(kind, []), position - 1) for kind in kinds)
+    if not marked_up.tabs:
+        return
+    marks = [list(marked_up.marks.get(kind, ())) for kind in ("tab stops", "tab width", "tab alignment")]
+    indents = dict(marked_up.indents)
+    for position, times, line in {tab.position: tab for tab in marked_up.tabs}.values():
+        stops, width, special = (value_at(each, position - 1) for each in marks)
         found = [*pieces.of(line, line + 1), *pieces.of(position - 1, position), *pieces.of(position, position + 1)]
-        if special or not isinstance(width, float) or len(found) < 3 or line not in marked_up.indents:
+        if special or not isinstance(width, float) or len(found) < 3 or line not in indents:
             yield Mismatch("tab", position, position)
             continue
         first, before, after = found
-        margin = first.left - marked_up.indents[line]
+        margin = first.left - indents[line]
         reached = before.right - margin
         for _ in range(times):
             further = [stop for stop in stops if stop > reached] if isinstance(stops, tuple) else []

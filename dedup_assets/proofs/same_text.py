@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
+from itertools import chain, islice
+from typing import NamedTuple
 
 from xxhash import xxh3_128_digest
 
@@ -11,6 +13,7 @@ from dedup_assets.formats import type_name
 from dedup_assets.proofs import model_diff
 from dedup_assets.proofs.base import ComparedFile, FileDifference, ParsedFile, Proof
 from dedup_assets.proofs.same_look import SameLook
+from dedup_assets.store.packed_lists import CHUNK, PackedList
 from dedup_assets.text.boilerplate import content_paragraphs
 from dedup_assets.text.running_heads import NARROW_MARGIN
 from dedup_assets.text.spelling import normalise_spelling
@@ -49,7 +52,7 @@ class SameText(Proof):
             return digest_of_objects(file.data, file.options)
         model = file.model
         ordered = sorted(model.marks.items()), sorted(model.styles), sorted(model.remainder.items())
-        return _digest(model.family, model.text, model.indents, model.tables, model.pictures, *ordered)
+        return _digest(model.family, model.text, _AsDict(model.indents), model.tables, model.pictures, *ordered)
 
     def sketch(self, file: ComparedFile) -> bytes:
         """A digest of what has to be equal in any format: the remainder, links, shades and spacing."""
@@ -83,5 +86,33 @@ def _plain(found: re.Match[str]) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", found[0])))
 
 
+class _AsDict(NamedTuple):
+    pairs: Sequence[tuple[int, float]]
+
+
 def _digest(*parts: object) -> bytes:
-    return sha256(repr(parts).encode(errors="backslashreplace")).digest()
+    """The SHA-256 of the parts' `repr`. Digests are stored, so it must not depend on what is packed."""
+    digest = sha256()
+    for piece in _repr_in_pieces(parts):
+        digest.update(piece.encode(errors="backslashreplace"))
+    return digest.digest()
+
+
+def _repr_in_pieces(value: object) -> Iterator[str]:
+    inner: Iterator[Iterable[str]]
+    if isinstance(value, _AsDict):
+        pairs = iter(value.pairs)
+        brackets, inner = "{}", ([repr(some)[1:-1]] for some in iter(lambda: dict(islice(pairs, CHUNK)), {}))
+    elif isinstance(value, PackedList):
+        brackets, inner = "[]", ([repr(some)[1:-1]] for some in value.chunks())
+    elif type(value) is tuple and len(value) > 1:
+        brackets, inner = "()", map(_repr_in_pieces, value)
+    elif type(value) is list and value and type(value[0]) in (tuple, list, PackedList):
+        brackets, inner = "[]", map(_repr_in_pieces, value)
+    else:
+        yield repr(value)
+        return
+    yield brackets[0]
+    for at, pieces in enumerate(inner):
+        yield from chain([", "] * bool(at), pieces)
+    yield brackets[1]

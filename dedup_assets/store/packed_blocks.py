@@ -1,66 +1,41 @@
-"""Very many blocks, kept compressed. As objects, the cells of a table take 40 times the size of its file."""
+"""Very many blocks, kept compressed in the form in which they are stored."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
-from typing import Any
+from collections.abc import Iterator
+from itertools import chain
 
 import msgpack
 import msgspec
 import zstandard
 from msgspec.structs import replace
-from toolz import partition_all
 
 from dedup_assets.records import Block, Structure
+from dedup_assets.store.packed_lists import CHUNK, GrowingList, PackedList
 
-MOST_UNPACKED = 50_000
-_CHUNK = 4_096
 _BLOCKS = msgspec.msgpack.Decoder(list[Block])
 
 
-class PackedBlocks(Sequence[Block]):
-    """To be read in order. It gives out copies, so a change to one is lost."""
+class PackedBlocks(PackedList[Block]):
+    """A chunk is the MessagePack of its blocks, without an array's header."""
 
-    def __init__(self, chunks: Iterable[tuple[int, bytes]]) -> None:
-        """Takes the number of blocks in each chunk, and their MessagePack without an array's header."""
-        compress = zstandard.ZstdCompressor(level=1).compress
-        # Its result keeps as much memory as its input has, and a copy does not.
-        self._chunks = [(count, bytes(memoryview(compress(encoded)))) for count, encoded in chunks]
-
-    def __len__(self) -> int:
-        return sum(count for count, _ in self._chunks)
-
-    def __iter__(self) -> Iterator[Block]:
-        return self._from(0)
-
-    def __getitem__(self, at: Any) -> Any:
-        wanted = range(len(self))[at]
-        if isinstance(wanted, int):
-            return next(self._from(wanted))
-        if wanted.step < 0:
-            return list(self)[at]
-        return list(islice(self._from(wanted.start), 0, max(wanted.stop - wanted.start, 0), wanted.step))
+    most_unpacked = 50_000
 
     def encoded(self) -> Iterator[bytes]:
         """Yields the MessagePack of the list, in pieces."""
         yield _array_header(len(self))
         yield from (zstandard.decompress(packed) for _, packed in self._chunks)
 
-    def _from(self, start: int) -> Iterator[Block]:
-        for count, packed in self._chunks:
-            if start < count:
-                yield from _BLOCKS.decode(_array_header(count) + zstandard.decompress(packed))[start:]
-            start = max(start - count, 0)
+    def _encode(self, items: list[Block]) -> bytes:
+        return msgspec.msgpack.encode(items).removeprefix(_array_header(len(items)))
+
+    def _decode(self, count: int, encoded: bytes) -> list[Block]:
+        return _BLOCKS.decode(_array_header(count) + encoded)
 
 
-def collect_blocks(blocks: Iterable[Block]) -> Sequence[Block]:
-    """Returns a list, unless there are too many for one."""
-    remaining = iter(blocks)
-    if len(first := list(islice(remaining, MOST_UNPACKED + 1))) <= MOST_UNPACKED:
-        return first
-    chunks = partition_all(_CHUNK, chain(first, remaining))
-    return PackedBlocks(
-        (len(each), msgspec.msgpack.encode(each).removeprefix(_array_header(len(each)))) for each in chunks
-    )
+class GrowingBlocks(GrowingList[Block]):
+    form = PackedBlocks
+
+
+collect_blocks = PackedBlocks.collect
 
 
 def pack_in_pieces(structure: Structure, blocks: PackedBlocks, compressor: zstandard.ZstdCompressor) -> bytes:
@@ -83,16 +58,16 @@ def unpack_in_pieces(packed: bytes) -> Structure:
             finder.skip()
         return source.read(finder.tell() - source.tell())
 
-    fields, blocks = {}, PackedBlocks(())
+    fields, blocks = {}, PackedBlocks()
     for _ in range(finder.read_map_header()):
         if (name := finder.unpack()) == "blocks":
             total = finder.read_array_header()
-            counts = [min(_CHUNK, total - start) for start in range(0, total, _CHUNK)]
-            blocks = PackedBlocks((count, take(count)) for count in counts)
+            for count in (min(CHUNK, total - start) for start in range(0, total, CHUNK)):
+                blocks.add_encoded(count, take(count))
         else:
             fields[name] = msgspec.Raw(take(1))
     rest = msgspec.msgpack.decode(msgspec.msgpack.encode(fields), type=Structure)
-    return replace(rest, blocks=blocks if len(blocks) > MOST_UNPACKED else list(blocks))
+    return replace(rest, blocks=blocks if len(blocks) > blocks.most_unpacked else list(blocks))
 
 
 def _array_header(count: int) -> bytes:

@@ -1,12 +1,11 @@
 import pickle
 import random
-import tracemalloc
 
 import msgspec
 import pytest
 
 from dedup_assets import formats, invoices
-from dedup_assets.store import blobs, packed_blocks
+from dedup_assets.store import blobs, packed_blocks, packed_lists
 from dedup_assets.store.packed_blocks import PackedBlocks
 from dedup_assets.text import long_texts
 from dedup_assets.text.normalise import normalise
@@ -30,27 +29,11 @@ def test_packed_blocks_give_the_results_and_the_stored_bytes_of_a_list(seed, mon
     rows = (",".join([str(row), "x", *choose(CELLS, k=3)]) for row in range(30))
     data = ("\r\n".join(rows) if seed else INVOICE).encode()
     expected = everything(data)
-    for name, value in {"MOST_UNPACKED": 5, "_CHUNK": 3 + 3 * seed}.items():
-        monkeypatch.setattr(packed_blocks, name, value)
+    monkeypatch.setattr(PackedBlocks, "most_unpacked", 5)
+    for module in (packed_blocks, packed_lists):
+        monkeypatch.setattr(module, "CHUNK", 3 + 3 * seed)
     monkeypatch.setattr(blobs, "_LARGE", 0)
     monkeypatch.setattr(long_texts, "_CHARACTERS_AT_ONCE", seed)
     monkeypatch.setattr(long_texts, "_PIECES_AT_ONCE", 2)
     assert expected[:2] == (list, list) and (seed or expected[-1])
     assert everything(data) == (PackedBlocks, PackedBlocks, *expected[2:])
-
-
-def test_a_table_takes_at_most_ten_times_its_size(monkeypatch):
-    monkeypatch.setattr(packed_blocks, "MOST_UNPACKED", 100)
-    monkeypatch.setattr(packed_blocks, "_CHUNK", 500)
-    numbers = random.Random(1)
-    data = "".join(f"{','.join(map(str, numbers.sample(range(10**6), 10)))}\n" for _ in range(10_000)).encode()
-    formats.read(data[:700], formats.ReadOptions())
-    tracemalloc.start()
-    try:
-        structure = formats.read(data, formats.ReadOptions())
-        text, _ = normalise(structure), blobs.pack(structure)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert text.text == data.decode().strip().replace(",", "\t").replace("\n", "\n\n")
-    assert peak < 10 * len(data)

@@ -14,8 +14,8 @@ from dedup_assets.formats.html.remainder import first_unknown, names_in, remaind
 from dedup_assets.formats.html.spelling import LINE_BREAK, spell_out
 from dedup_assets.formats.inline import link_target
 from dedup_assets.formats.model import ANY, MarkSpan, MarkValue, Model
-from dedup_assets.formats.model_builder import build_model
-from dedup_assets.formats.writer import BULLET, Marks, TableCell, TextRun, Writer
+from dedup_assets.formats.model_builder import ModelWriter
+from dedup_assets.formats.writer import BULLET, Marks, TableCell, TextRun
 from dedup_assets.records import Kind
 
 STYLES = frozenset(
@@ -43,18 +43,18 @@ def model(data: bytes, options: ReadOptions) -> Model:
     unknown, remainder = first_unknown(page), remainder_of(page)
     if not spell_out(page):
         unknown = unknown or "elements that are nested very deep"
+    # Most formats show no title, so it counts only if both files have one.
+    writer = ModelWriter("html", STYLES | {"title"} if title else STYLES)
     if unknown:
         # The remainder has all the markup, so marks would add nothing.
-        writer = Writer()
         writer.unknown(unknown)
         for block in BlockWalker(page).blocks:
             writer.paragraph(
                 [TextRun(block.text)], bullet=TextRun(BULLET) if block.bullet else None, indent=block.indent
             )
     else:
-        writer = _MarkWalker(page).writer
-    # Most formats show no title, so it counts only if both files have one.
-    made = build_model(writer, "html", STYLES | {"title"} if title else STYLES, lambda: remainder)
+        _MarkWalker(page, writer)
+    made = writer.model(lambda: remainder)
     if title:
         made.marks["title"] = [MarkSpan(0, 0, title)]
     return made
@@ -63,8 +63,8 @@ def model(data: bytes, options: ReadOptions) -> Model:
 class _MarkWalker(BlockWalker):
     """The same walk, which also enters the elements within a line, and writes to a `Writer`."""
 
-    def __init__(self, page: LexborHTMLParser) -> None:
-        self.writer = Writer()
+    def __init__(self, page: LexborHTMLParser, writer: ModelWriter) -> None:
+        self.writer = writer
         self._runs: list[TextRun] = []
         self._open: list[tuple[LexborNode, ExitStack]] = []
         super().__init__(page)

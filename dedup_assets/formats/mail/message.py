@@ -43,7 +43,7 @@ class Mail(Struct):
     def blocks_of(self, content: str, is_html: bool) -> list[Block]:
         """Reads one version of the body. Its digest joins the remainder, so that every version has to agree."""
         self.unseen.append(digest("\n".join(map(str.rstrip, content.strip().splitlines()))))
-        return html.parse_blocks(content) if is_html else plain.blocks_of(content)
+        return html.parse_blocks(content) if is_html else list(plain.blocks_of(content))
 
     def blocks_of_rtf(self, content: bytes) -> list[Block]:
         self.unseen.append(digest(content))

@@ -4,6 +4,7 @@ A mistake costs little either way: prose keeps its line breaks, or code loses th
 """
 
 import re
+from collections.abc import Iterable, Iterator
 
 from dedup_assets.formats.text.whitespace import ITEM, is_prose
 from dedup_assets.records import Block, Kind
@@ -39,7 +40,7 @@ def is_monospaced(font: str) -> bool:
     return bool(_MONOSPACED.search(font))
 
 
-def mark_typed_code(paragraphs: list[Block]) -> list[Block]:
+def mark_typed_code(paragraphs: Iterable[Block]) -> Iterator[Block]:
     """Gives `Kind.CODE` to the paragraphs of a typed text that are code, or an example that is set off like it."""
     after_code = after_colon = False
     for block in paragraphs:
@@ -52,10 +53,10 @@ def mark_typed_code(paragraphs: list[Block]) -> list[Block]:
         after_colon = text.endswith(":")
         if after_code:
             block.kind = Kind.CODE
-    return paragraphs
+        yield block
 
 
-def mark_monospaced_code(blocks: list[Block], stretches: list[list[Block]]) -> None:
+def mark_monospaced_code(blocks: Iterable[Block], stretches: list[list[Block]]) -> None:
     """Makes one piece of code of each stretch of monospaced paragraphs, as a word processor has one for each line.
 
     In a document that is mostly typed in such a font, the font tells nothing, and the wording has to.

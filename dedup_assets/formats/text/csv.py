@@ -10,9 +10,9 @@ from itertools import islice
 from dedup_assets.formats.base import ReadOptions, with_unix_line_ends
 from dedup_assets.formats.decoding import decode_file
 from dedup_assets.formats.model import Model
-from dedup_assets.formats.model_builder import build_model
+from dedup_assets.formats.model_builder import ModelWriter
 from dedup_assets.formats.text import plain
-from dedup_assets.formats.writer import TableCell, TextRun, Writer
+from dedup_assets.formats.writer import Paragraph, TableCell, TextRun
 from dedup_assets.records import Block, Kind, Structure
 from dedup_assets.store.packed_blocks import collect_blocks
 from dedup_assets.text.long_texts import split_lazily
@@ -52,16 +52,15 @@ def read(data: bytes, options: ReadOptions) -> Structure:
 
 
 def model(data: bytes, options: ReadOptions) -> Model:
+    writer = ModelWriter(plain.FAMILY, plain.STYLES)
+    table = writer.table()
     try:
-        cells = list(_cells(decode_file(data, options.encoding)))
+        for row, column, value in _cells(decode_file(data, options.encoding)):
+            cells, place = ((table, TableCell(row, column)),), f"row {row + 1}, column {column + 1}"
+            writer.add_paragraph(Paragraph([TextRun(value)], cells=cells, place=place))
     except csv.Error:
         return plain.model(data, options)
-    writer = Writer()
-    table = writer.table()
-    for row, column, value in cells:
-        with writer.cell(table, TableCell(row, column)):
-            writer.paragraph([TextRun(value)], place=f"row {row + 1}, column {column + 1}")
-    return build_model(writer, plain.FAMILY, plain.STYLES)
+    return writer.model()
 
 
 def _cells(text: str) -> Iterator[tuple[int, int, str]]:

@@ -6,18 +6,19 @@ surplus cells. So only marks that can mean nothing else are taken away here; all
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from itertools import chain, islice, zip_longest
 from textwrap import dedent
 
 from dedup_assets.formats.base import LIST_INDENT, SPACE_WIDTH, ReadOptions, with_unix_line_ends
 from dedup_assets.formats.decoding import decode_file
 from dedup_assets.formats.inline import link_target
 from dedup_assets.formats.model import ANY, MarkSpan, Model
-from dedup_assets.formats.model_builder import build_model
+from dedup_assets.formats.model_builder import ModelWriter
 from dedup_assets.formats.text import plain, whitespace
 from dedup_assets.formats.text.code import mark_typed_code
-from dedup_assets.formats.writer import BULLET, NO_MARKS, Marks, TableCell, TextRun, Writer
+from dedup_assets.formats.writer import BULLET, NO_MARKS, Marks, TableCell, TextRun, TextWriter, Writer
 from dedup_assets.records import Block, Kind, Structure
+from dedup_assets.text.long_texts import single_spaced, split_lazily, substitute
 
 STYLES = plain.STYLES | {"bold", "italic", "heading", "code"}
 
@@ -58,23 +59,24 @@ def recognises(text: str) -> bool:
     Bullets and underlined headings do not tell, nor does a `#` alone, with which scripts begin a comment.
     """
     if "#" in text:
-        paragraphs = [block.text for block in plain.blocks_of(text)]
-        prose = (each[0] != "#" and whitespace.is_prose(each) for each in paragraphs)
-        if any(map(_heading_at, paragraphs)) and any(prose):
+        prose = (each.text[0] != "#" and whitespace.is_prose(each.text) for each in plain.blocks_of(text))
+        if any(_heading_at(each.text) for each in plain.blocks_of(text)) and any(prose):
             return True
     return any(character in text and sign.search(text) for character, sign in _SIGNS.items())
 
 
 def read(data: bytes, options: ReadOptions) -> Structure:
-    writer = _write(_paragraphs(decode_file(data, options.encoding)))
-    title = next((block.text for block in writer.blocks if block.kind is Kind.HEADING), "")
+    _write(writer := TextWriter(), _paragraphs(decode_file(data, options.encoding)))
+    title = next((block.text for block in writer.blocks.so_far() if block.kind is Kind.HEADING), "")
     return writer.structure("text/markdown", title)
 
 
 def model(data: bytes, options: ReadOptions) -> Model:
     text = decode_file(data, options.encoding)
-    made = build_model(_write(_certain_paragraphs(text)), "markdown", STYLES)
-    made.marks["typed marks"] = [MarkSpan(0, 0, " ".join(_WORDS.sub(lambda found: found[1] or "…", text).split()))]
+    _write(writer := ModelWriter("markdown", STYLES), _certain_paragraphs(text))
+    made = writer.model()
+    typed = substitute(_WORDS, lambda found: found[1] or "…", text)
+    made.marks["typed marks"] = [MarkSpan(0, 0, single_spaced(typed))]
     return made
 
 
@@ -102,27 +104,25 @@ def _certain_paragraphs(text: str) -> Iterator[Block]:
         yield from [Block(Kind.CODE, part.strip("\n"))] if position % 2 else plain.blocks_of(part)
 
 
-def _write(paragraphs: Iterable[Block]) -> Writer:
-    writer = Writer()
+def _write(writer: Writer, paragraphs: Iterable[Block]) -> None:
     for paragraph in paragraphs:
         if paragraph.kind is Kind.CODE:
             writer.paragraph([TextRun(paragraph.text, {"code": "on"})], Kind.CODE)
         else:
             _write_paragraph(writer, paragraph.text)
-    return writer
 
 
 def _write_paragraph(writer: Writer, paragraph: str) -> None:
     if heading := _heading_at(paragraph):
         writer.paragraph(_runs(heading[2], _IN_HEADING), level=len(heading[1]))
         paragraph = paragraph[heading.end() :]
-    lines = paragraph.split("\n")
-    if len(lines) > 1 and _TABLE_RULE.fullmatch(lines[1]):
-        _write_table(writer, [lines[0], *lines[2:]])
+    lines = split_lazily(paragraph, "\n")
+    if len(top := list(islice(lines, 2))) > 1 and _TABLE_RULE.fullmatch(top[1]):
+        _write_table(writer, chain(top[:1], lines))
     elif underlined := _UNDERLINED.fullmatch(paragraph):
         writer.paragraph(_runs(underlined[1], _IN_HEADING), level=1 if "=" in underlined[2] else 2)
     elif _QUOTATION.fullmatch(paragraph):
-        quoted = "\n".join(line[1:].removeprefix(" ") for line in lines)
+        quoted = "\n".join(line[1:].removeprefix(" ") for line in chain(top, lines))
         writer.paragraph(_runs(quoted), indent=LIST_INDENT, wrapped=True)
     elif _RULE.fullmatch(paragraph):
         writer.paragraph([TextRun("", {"rule": "on"})])
@@ -136,7 +136,7 @@ def _write_paragraph(writer: Writer, paragraph: str) -> None:
             writer.paragraph(runs, bullet=TextRun(BULLET), indent=SPACE_WIDTH * len(spaces.expandtabs()), wrapped=True)
 
 
-def _write_table(writer: Writer, lines: list[str]) -> None:
+def _write_table(writer: Writer, lines: Iterable[str]) -> None:
     table = writer.table()
     for row, line in enumerate(lines):
         for column, value in enumerate(_CELL_BORDER.split(line.strip().removeprefix("|"))):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from dedup_assets.formats.model import BREAK, HYPHENATION, PROSE_BREAK, TIGHT_WRAP, WRAP
 from dedup_assets.text.spelling import UNSPACED
@@ -50,7 +51,7 @@ def wraps(lines: Sequence[str], lengths: Sequence[float]) -> list[bool]:
         length * (1 + first_word_length(following) / len(line)) > least
         and _is_wordy(line)
         and not (_CODE.search(line) or _CODE.match(following.lstrip()) or following.lstrip().startswith("•"))
-        for line, following, length in zip(lines, lines[1:], lengths, strict=False)
+        for (line, following), length in zip(pairwise(lines), lengths, strict=False)
     ]
 
 

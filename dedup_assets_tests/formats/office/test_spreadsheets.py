@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dedup_assets.formats.office.sheets import formulas, xls_formulas
-from dedup_assets.formats.office.sheets.grid import Area, visible_areas
+from dedup_assets.formats.office.sheets.grid import Area, MarkedAreas
 from dedup_assets_tests.formats.changes import edited, garbled, near_pair, with_a_garbled_part, with_something_new
 from dedup_assets_tests.formats.office.sheet_files import (
     CHOICES,
@@ -141,7 +141,14 @@ def test_areas_are_listed_alike_however_they_are_cut(given_areas):
         for area, value in areas
         for top, left in product(range(area.top, area.bottom), range(area.left, area.right))
     ]
-    assert list(visible_areas(areas, int)) == list(visible_areas(cells, int))
+
+    def visible(marked):
+        sheet = MarkedAreas()
+        for area, value in marked:
+            sheet.add(0, area, {"fill": value})
+        return list(sheet.visible("fill", int))
+
+    assert visible(areas) == visible(cells)
 
 
 @settings(derandomize=True, max_examples=500)

@@ -7,7 +7,7 @@ from copy import deepcopy
 from datetime import datetime, timedelta
 from functools import cache, partial
 
-from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
+from dedup_assets.formats.office.base import OfficeContent
 from dedup_assets.formats.office.marks import STYLES, without_marks
 from dedup_assets.formats.office.odf.ods_styles import EXACT_INDENT, cell_style, header_code
 from dedup_assets.formats.office.odf.package import CONTENT, OdfPackage, count, qualified_name
@@ -16,7 +16,7 @@ from dedup_assets.formats.office.odf.styles import OdfStyles, points
 from dedup_assets.formats.office.odf.text import OdfContext
 from dedup_assets.formats.office.sheets.formulas import from_open_formula
 from dedup_assets.formats.office.sheets.grid import END, Area, cell_area, cell_name, parse_area
-from dedup_assets.formats.office.sheets.workbook import SPREADSHEET, CellContent, SheetLayer, Workbook
+from dedup_assets.formats.office.sheets.workbook import CellContent, SheetLayer, Workbook, WorkbookFormat
 from dedup_assets.formats.office.xml import (
     Element,
     Vocabulary,
@@ -29,7 +29,6 @@ from dedup_assets.formats.office.xml import (
 )
 from dedup_assets.formats.writer import TextRun
 from dedup_assets.records import Kind
-from dedup_assets.settings import Limits
 
 _KNOWN = Vocabulary(
     """
@@ -60,13 +59,13 @@ _TRUTHS: dict[tuple[str | None, str | None], bool] = {("of:=TRUE()", "1"): True,
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
 
 
-def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
-    package, book = OdfPackage(data, limits), Workbook(limits, for_model)
+def _parse(data: bytes, book: Workbook) -> OfficeContent:
+    package = OdfPackage(data, book.limits)
     reader = None
     for element in package.stream(CONTENT, "table-row", "table", "document-content"):
         reader = reader or _OdsReader(package, book, element.getroottree().getroot())
         reader.read(element)
-    if for_model:
+    if book.for_model:
         book.writer.unknown(package.unread_part())
         book.mark(Area(), {"zeros": "hidden" * (package.setting("ShowZeroValues") == "false")})
     return book.parsed(package.title(), package.remainder)
@@ -237,5 +236,5 @@ def _to_the_edge(area: Area) -> Area:
     return area._replace(bottom=END if area.bottom == _LAST_ROW else area.bottom, right=right)
 
 
-_ODS = OfficeFormat("application/vnd.oasis.opendocument.spreadsheet", _parse, SPREADSHEET, STYLES | {EXACT_INDENT})
+_ODS = WorkbookFormat("application/vnd.oasis.opendocument.spreadsheet", _parse, STYLES | {EXACT_INDENT})
 read, model = _ODS.read, _ODS.model

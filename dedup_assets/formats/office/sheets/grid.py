@@ -1,10 +1,14 @@
 """Areas of a sheet, and one way to list what holds for them, however a file cuts them up."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from itertools import groupby, pairwise
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache, reduce
+from heapq import merge
+from itertools import groupby
 from typing import NamedTuple
+
+from dedup_assets.store.packed_lists import GrowingList
 
 END = 1 << 30
 """The row and the column after the last. Formats end at different ones."""
@@ -53,33 +57,70 @@ def cell_name(row: int, column: int) -> str:
     return f"{column_name(column)}{row + 1}"
 
 
-def visible_areas(areas: Sequence[tuple[Area, str]], spend: Callable[[int], None]) -> Iterator[tuple[Area, str]]:
-    """What is seen of areas that each cover the earlier ones. An empty value erases. `spend` is told of the work."""
-    for line, alike in groupby(_bands(areas, spend), key=lambda band: band[2]):
-        bands = list(alike)
-        yield from ((Area(bands[0][0], left, bands[-1][1], right), value) for left, right, value in line)
+class _Marked(NamedTuple):
+    top: int
+    layer: int
+    number: int
+    left: int
+    bottom: int
+    right: int
+    marks: Mapping[str, str]
 
 
 _Line = list[tuple[int, int, str]]
 
 
-def _bands(areas: Sequence[tuple[Area, str]], spend: Callable[[int], None]) -> Iterator[tuple[int, int, _Line]]:
-    waiting = sorted(range(len(areas)), key=lambda index: areas[index][0].top, reverse=True)
-    crossed: list[int] = []
-    for top, bottom in pairwise(sorted({row for area, _ in areas for row in (area.top, area.bottom)})):
-        while waiting and areas[waiting[-1]][0].top <= top:
-            crossed.append(waiting.pop())
-        crossed = sorted(index for index in crossed if areas[index][0].bottom > top)
-        yield top, bottom, _line([areas[index] for index in crossed], spend)
+class MarkedAreas:
+    """The marks of a sheet. An area covers lower layers, and earlier areas of its own. An empty value erases."""
+
+    def __init__(self) -> None:
+        self.kinds: set[str] = set()
+        """Those that have a value somewhere."""
+        self._count = 0
+        self._runs: defaultdict[tuple[int, *tuple[str, ...]], list[GrowingList[_Marked]]] = defaultdict(list)
+        """By layer and kinds. Each run goes down the sheet, so that all can be merged without unpacking them whole."""
+
+    def add(self, layer: int, area: Area, marks: Mapping[str, str]) -> None:
+        if any(marks.values()):
+            self.kinds.update(kind for kind, value in marks.items() if value)
+        if area.bottom > area.top:
+            runs = self._runs[layer, *marks]
+            if not runs or runs[-1][-1].top > area.top:
+                runs.append(GrowingList())
+            self._count += 1
+            runs[-1].append(_Marked(area.top, layer, self._count, area.left, area.bottom, area.right, marks))
+            runs[-1].pack()
+
+    def visible(self, kind: str, spend: Callable[[int], None]) -> Iterator[tuple[Area, str]]:
+        """Yields what is seen of one kind of mark. `spend` is told of the work."""
+        areas = merge(*(run.so_far() for key, runs in self._runs.items() if kind in key for run in runs))
+        for line, alike in groupby(_bands(areas, kind, spend), key=lambda band: band[2]):
+            top, bottom = reduce(lambda first, last: (first[0], last[1]), (band[:2] for band in alike))
+            yield from ((Area(top, left, bottom, right), value) for left, right, value in line)
 
 
-def _line(areas: list[tuple[Area, str]], spend: Callable[[int], None]) -> _Line:
-    edges = sorted({column for area, _ in areas for column in (area.left, area.right)})
+def _bands(areas: Iterable[_Marked], kind: str, spend: Callable[[int], None]) -> Iterator[tuple[int, int, _Line]]:
+    """Yields each stretch of rows in which no area begins or ends. The areas come in the order of their tops."""
+    waiting = iter(areas)
+    coming, top = next(waiting, None), 0
+    crossed: list[_Marked] = []
+    while coming or crossed:
+        while coming and coming.top <= top:
+            crossed.append(coming)
+            coming = next(waiting, None)
+        crossed.sort(key=lambda each: (each.layer, each.number))
+        bottom = min([each.bottom for each in crossed] + ([coming.top] if coming else []))
+        yield top, bottom, _line(crossed, kind, spend)
+        crossed, top = [each for each in crossed if each.bottom > bottom], bottom
+
+
+def _line(areas: list[_Marked], kind: str, spend: Callable[[int], None]) -> _Line:
+    edges = sorted({column for area in areas for column in (area.left, area.right)})
     at = {column: index for index, column in enumerate(edges)}
-    spend(sum(16 + abs(at[area.right] - at[area.left]) for area, _ in areas))
+    spend(sum(16 + abs(at[area.right] - at[area.left]) for area in areas))
     values = [""] * len(edges)
-    for area, value in areas:
-        values[at[area.left] : at[area.right]] = [value] * (at[area.right] - at[area.left])
+    for area in areas:
+        values[at[area.left] : at[area.right]] = [area.marks[kind]] * (at[area.right] - at[area.left])
     line, start = [], 0
     for value, alike in groupby(values):
         end = start + len(list(alike))

@@ -2,21 +2,24 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from enum import IntEnum
+from itertools import islice
+from typing import NamedTuple
 
+from dedup_assets.formats.base import ReadOptions
 from dedup_assets.formats.members import check_limits
+from dedup_assets.formats.model import Model
+from dedup_assets.formats.model_builder import ModelWriter
 from dedup_assets.formats.office.base import OfficeContent
-from dedup_assets.formats.office.marks import ON, as_marks
+from dedup_assets.formats.office.marks import ON, STYLES, as_marks
 from dedup_assets.formats.office.sheets import formulas, number_formats
 from dedup_assets.formats.office.sheets.cell_styles import CellStyle
-from dedup_assets.formats.office.sheets.grid import Area, cell_area, cell_name, visible_areas
-from dedup_assets.formats.writer import TableCell, TextRun, Writer, WrittenTable
-from dedup_assets.records import Block, Kind
+from dedup_assets.formats.office.sheets.grid import Area, MarkedAreas, cell_area, cell_name
+from dedup_assets.formats.writer import TableCell, TextRun, TextWriter, Writer, WrittenTable
+from dedup_assets.records import Block, Kind, Structure
 from dedup_assets.settings import Limits
-
-SPREADSHEET = "spreadsheet"
+from dedup_assets.store.packed_lists import CHUNK
 
 _LEAST_SHOWN = 3
 """Points. A row or column that is smaller hides its cells."""
@@ -35,19 +38,19 @@ class SheetLayer(IntEnum):
 
 
 class Workbook:
-    def __init__(self, limits: Limits, for_model: bool) -> None:
-        """Unless it is `for_model`, it keeps only the text, which is much faster."""
-        self.writer, self.for_model, self.since_1904 = Writer(), for_model, False
-        self._limits, self._spent = limits, 0
+    def __init__(self, limits: Limits, writer: Writer) -> None:
+        """Unless it writes a model, it keeps only the text, which is much faster."""
+        self.writer, self.for_model, self.since_1904 = writer, isinstance(writer, ModelWriter), False
+        self.limits, self._spent = limits, 0
         self._table = WrittenTable(0)
-        self._areas: list[tuple[SheetLayer, Area, Mapping[str, str]]] = []
+        self._areas = MarkedAreas()
         self._names: list[str] = []
 
     def spend(self, size: int) -> None:
         """One string may fill any number of cells, so the limit counts every use."""
         self._spent += size
-        if self._spent > self._limits.unpacked_size:
-            check_limits(0, self._spent, self._limits)
+        if self._spent > self.limits.unpacked_size:
+            check_limits(0, self._spent, self.limits)
 
     def begin_sheet(self, name: str, state: str = "visible") -> None:
         """Its cells follow in reading order, then its header and footer, drawings and comments."""
@@ -76,7 +79,7 @@ class Workbook:
                 self.writer.paragraph(runs, marks={**style.layout, **as_marks(marks)}, place=place)
         else:
             at = (self._table.number, row, column)
-            self.writer.blocks.append(Block(Kind.CELL, text, 0, (), self.writer.outline.path, at))
+            self.writer.add_block(Block(Kind.CELL, text, 0, (), self.writer.outline.path, at))
 
     def header(self, kind: Kind, code: str) -> None:
         """Takes a header or footer in Excel's spelling, where `&C` begins the centre and `&P` is the page's number."""
@@ -132,7 +135,7 @@ class Workbook:
     def mark(self, area: Area, marks: Mapping[str, str], layer: SheetLayer = SheetLayer.CELLS) -> None:
         """Marks an area of this sheet. An empty value erases that of a lower layer."""
         if self.for_model:
-            self._areas.append((layer, area, marks))
+            self._areas.add(layer, area, marks)
 
     def parsed(self, title: str, remainder: Callable[[], dict[str, bytes]]) -> OfficeContent:
         self._write_areas()
@@ -150,12 +153,25 @@ class Workbook:
 
     def _write_areas(self) -> None:
         """Writes the marks of a sheet's areas, after its text."""
-        used = {kind for _, _, marks in self._areas for kind, value in marks.items() if value}
-        by_kind: defaultdict[str, list[tuple[Area, str]]] = defaultdict(list)
-        for _, area, marks in sorted(self._areas, key=lambda each: each[0]):
-            for kind in used.intersection(marks):
-                by_kind[kind].append((area, marks[kind]))
-        for kind, areas in by_kind.items():
-            visible = visible_areas(areas, self.spend)
-            self.writer.paragraph([TextRun("", {kind: f"{area} {value}"}) for area, value in visible])
-        self._areas = []
+        for kind in sorted(self._areas.kinds):
+            runs = (TextRun("", {kind: f"{area} {value}"}) for area, value in self._areas.visible(kind, self.spend))
+            self.writer.paragraph(islice(runs, CHUNK))
+            while more := list(islice(runs, CHUNK)):
+                self.writer.paragraph(more)
+        self._areas = MarkedAreas()
+
+
+class WorkbookFormat(NamedTuple):
+    """The two entry points of a spreadsheet format."""
+
+    media_type: str
+    parse: Callable[[bytes, Workbook], OfficeContent]
+    styles: frozenset[str] = STYLES
+
+    def read(self, data: bytes, options: ReadOptions) -> Structure:
+        parsed = self.parse(data, Workbook(options.limits, TextWriter()))
+        return parsed.writer.structure(self.media_type, parsed.title)
+
+    def model(self, data: bytes, options: ReadOptions) -> Model:
+        writer = ModelWriter("spreadsheet", self.styles)
+        return writer.model(self.parse(data, Workbook(options.limits, writer)).remainder)

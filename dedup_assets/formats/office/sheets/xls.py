@@ -10,18 +10,17 @@ from olefile import OleFileIO
 from xlrd.sheet import Sheet
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
+from dedup_assets.formats.office.base import OfficeContent
 from dedup_assets.formats.office.marks import BLACK, SIDES, as_marks, font_marks, normalise_colour
 from dedup_assets.formats.office.ole import read_streams
 from dedup_assets.formats.office.sheets import xls_formulas, xls_records
 from dedup_assets.formats.office.sheets.cell_styles import CellStyle, cell_layout, cell_paint
 from dedup_assets.formats.office.sheets.grid import END, Area, cell_area, cell_name
 from dedup_assets.formats.office.sheets.number_formats import BUILT_IN
-from dedup_assets.formats.office.sheets.workbook import SPREADSHEET, CellContent, SheetLayer, Workbook
+from dedup_assets.formats.office.sheets.workbook import CellContent, SheetLayer, Workbook, WorkbookFormat
 from dedup_assets.formats.office.sheets.xls_records import BiffRecord, record_text, records, without_author
 from dedup_assets.formats.writer import Marks, TextRun
 from dedup_assets.records import Kind
-from dedup_assets.settings import Limits
 
 _STATES = ("visible", "hidden", "veryHidden")
 _ACROSS = ("general", "left", "center", "right", "fill", "justify", "centerContinuous", "distributed")
@@ -35,11 +34,11 @@ _TWIPS, _WIDTH_UNITS = 20, 256 / 5.25
 """Of heights and of widths, to the point."""
 
 
-def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
+def _parse(data: bytes, book: Workbook) -> OfficeContent:
     with OleFileIO(io.BytesIO(data)) as file:
-        streams, book = read_streams(file, limits) if for_model else {}, Workbook(limits, for_model)
+        streams = read_streams(file, book.limits) if book.for_model else {}
         cells = file.openstream("Workbook" if file.exists("Workbook") else "Book").read()
-        title = file.get_metadata().title if not for_model and file.exists("\x05SummaryInformation") else None
+        title = file.get_metadata().title if not book.for_model and file.exists("\x05SummaryInformation") else None
     _XlsReader(cells, book).read()
     if len(streams) > 1:
         book.writer.unknown("macros or embedded files")
@@ -205,5 +204,5 @@ class _XlsReader:
         return CellStyle(code or "General", self._font(entry.font_index), layout, paint, unknown)
 
 
-_XLS = OfficeFormat("application/vnd.ms-excel", _parse, SPREADSHEET)
+_XLS = WorkbookFormat("application/vnd.ms-excel", _parse)
 read, model = _XLS.read, _XLS.model

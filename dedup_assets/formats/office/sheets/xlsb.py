@@ -12,15 +12,14 @@ from xlrd import error_text_from_code
 from xlrd.sheet import unpack_RK
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
+from dedup_assets.formats.office.base import OfficeContent
 from dedup_assets.formats.office.drawingml.reader import write_sheet_drawing
 from dedup_assets.formats.office.ooxml import ZipPackage
 from dedup_assets.formats.office.sheets.cell_styles import CellStyle
 from dedup_assets.formats.office.sheets.grid import cell_name
 from dedup_assets.formats.office.sheets.number_formats import BUILT_IN
-from dedup_assets.formats.office.sheets.workbook import SPREADSHEET, CellContent, Workbook
+from dedup_assets.formats.office.sheets.workbook import CellContent, Workbook, WorkbookFormat
 from dedup_assets.records import Kind
-from dedup_assets.settings import Limits
 
 # The kinds of record, as [MS-XLSB] numbers them. A cell with a formula begins as one without does.
 _ROW, _PACKED_NUMBER, _SHARED_STRING, _RICH_TEXT = 0, 2, 7, 62
@@ -33,8 +32,8 @@ _RECORD_HEAD = re.compile(rb"([\x80-\xff]{0,3}[\0-\x7f])" * 2)
 """Its kind and its size. Each has seven bits in a byte, whose eighth says that another follows."""
 
 
-def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
-    package, book = ZipPackage(data, limits), Workbook(limits, for_model)
+def _parse(data: bytes, book: Workbook) -> OfficeContent:
+    package = ZipPackage(data, book.limits)
     book.writer.unknown("the records of a binary workbook")
     items = _records(package, *package.related(package.main, "sharedStrings"))
     strings, styles = [_text(record, 1)[0] for kind, record in items if kind == _STRING_ITEM], _styles(package)
@@ -117,5 +116,5 @@ def _text(data: bytes, start: int) -> tuple[str, int]:
     return data[start + 4 : end].decode("utf-16-le", "replace"), end
 
 
-_XLSB = OfficeFormat("application/vnd.ms-excel.sheet.binary.macroEnabled.12", _parse, SPREADSHEET)
+_XLSB = WorkbookFormat("application/vnd.ms-excel.sheet.binary.macroEnabled.12", _parse)
 read, model = _XLSB.read, _XLSB.model

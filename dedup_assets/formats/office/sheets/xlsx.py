@@ -4,11 +4,11 @@ import math
 import re
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.office.base import OfficeContent, OfficeFormat
+from dedup_assets.formats.office.base import OfficeContent
 from dedup_assets.formats.office.drawingml.reader import write_sheet_drawing
 from dedup_assets.formats.office.ooxml import ZipPackage
 from dedup_assets.formats.office.sheets.grid import END, Area, cell_area, cell_name, column_number, parse_area
-from dedup_assets.formats.office.sheets.workbook import SPREADSHEET, CellContent, SheetLayer, Workbook
+from dedup_assets.formats.office.sheets.workbook import CellContent, SheetLayer, Workbook, WorkbookFormat
 from dedup_assets.formats.office.sheets.xlsx_styles import FONT_RULES, XlsxStyles
 from dedup_assets.formats.office.xml import (
     Element,
@@ -22,7 +22,6 @@ from dedup_assets.formats.office.xml import (
 )
 from dedup_assets.formats.writer import TextRun
 from dedup_assets.records import Kind
-from dedup_assets.settings import Limits
 
 _PARTS = ["worksheet", "sharedStrings", "styles", "theme", "drawing", "image", "calcChain"]
 _KNOWN = Vocabulary(
@@ -65,8 +64,8 @@ _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _LAST_COLUMN, _POINTS_PER_CHARACTER = 16_384, 5.25
 
 
-def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
-    package, book = ZipPackage(data, limits), Workbook(limits, for_model)
+def _parse(data: bytes, book: Workbook) -> OfficeContent:
+    package = ZipPackage(data, book.limits)
     reader, root = _XlsxReader(package, book), package.xml(package.main)
     reader.check(root)
     book.since_1904 = is_on(inherited(find_all([root], "workbookPr"), "date1904"))
@@ -78,7 +77,7 @@ def _parse(data: bytes, limits: Limits, for_model: bool) -> OfficeContent:
     for each in find_all([root], "definedNames/definedName"):
         sheet = each.get("localSheetId")
         book.defined_name(None if sheet is None else to_int(sheet), each.get("name", ""), each.text or "")
-    if for_model:
+    if book.for_model:
         book.writer.unknown(package.unknown_part(_PARTS))
     return book.parsed(package.title(), package.remainder)
 
@@ -193,5 +192,5 @@ def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text) if "_x" in text else text
 
 
-_XLSX = OfficeFormat("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", _parse, SPREADSHEET)
+_XLSX = WorkbookFormat("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", _parse)
 read, model = _XLSX.read, _XLSX.model
