@@ -8,7 +8,8 @@ from benchmarks.bench import Bench
 
 BENCHMARKS = {
     "grouping": text.in_memory,
-    "pdfs": pdfs.measure,
+    "pdfs": pdfs.without_passages,
+    "passages": pdfs.to_passages,
     "text": text.whole_command,
     "pages": web_pages.measure,
     "links": links.measure,
