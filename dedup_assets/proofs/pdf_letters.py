@@ -3,9 +3,10 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import takewhile
 
 import pymupdf
+from msgspec import Struct
 from pymupdf import Matrix, Rect
 
 from dedup_assets.formats.inline import link_target
@@ -21,7 +22,7 @@ _SCALES = (0.7, 1 / 0.7)
 """A print may be fitted to other paper."""
 
 
-class PlacedGlyph(NamedTuple):
+class PlacedGlyph(Struct, gc=False):
     x: float
     y: float
     glyph: Glyph
@@ -64,7 +65,7 @@ class UprightPage:
     def _extent(self) -> Rect:
         if not (letters := self.letters()):
             return self.page.rect * self.matrix
-        xs, ys, _ = zip(*letters, strict=True)
+        xs, ys = [each.x for each in letters], [each.y for each in letters]
         return Rect(min(xs), min(ys), max(xs), max(ys))
 
     def links(self) -> list[tuple[str, Rect]]:
@@ -100,19 +101,20 @@ def _is_on_page(glyph: Glyph, width: float, height: float) -> bool:
 def unmatched_letters(first: UprightPage, second: UprightPage) -> Iterator[PlacedGlyph]:
     """Yields the letters of either page that the other does not have in the same place."""
     one, other = first.letters(), second.letters()
-    if len(one) == len(other) and all(map(_same, one, other)):
-        return
+    alike = len(list(takewhile(bool, map(_same, one, other))))
     for own, theirs in ((one, other), (other, one)):
+        if len(own) == alike:
+            continue
         grid = defaultdict(list)
         for letter in theirs:
             grid[letter.x // _GRID, letter.y // _GRID].append(letter)
-        for letter in own:
+        for letter in own[alike:]:
             columns = {(letter.x - _MAX_SHIFT) // _GRID, (letter.x + _MAX_SHIFT) // _GRID}
             rows = {(letter.y - _MAX_SHIFT) // _GRID, (letter.y + _MAX_SHIFT) // _GRID}
             near = (each for column in columns for row in rows for each in grid.get((column, row), ()))
             # A glyph without a name may be a space. If it is not, the pixels show it.
-            may_be_space = is_unnamed(letter.glyph.text) and letter.glyph.style.opacity
-            if not may_be_space and not any(_same(letter, each) for each in near):
+            glyph = letter.glyph
+            if not any(_same(letter, each) for each in near) and not (is_unnamed(glyph.text) and glyph.style.opacity):
                 yield letter
 
 

@@ -13,7 +13,7 @@ from pymupdf import Matrix, Rect
 
 from dedup_assets.formats.image.reader import MAX_PIXELS
 from dedup_assets.formats.pdf.glyphs import render, sides_of
-from dedup_assets.formats.pdf.objects import attached_matter
+from dedup_assets.formats.pdf.objects import attached_matter, stored_contents
 from dedup_assets.formats.pdf.reader import open_pdf
 from dedup_assets.proofs import pixels
 from dedup_assets.proofs.base import ComparedFile, FileDifference
@@ -63,7 +63,7 @@ def differences(first: ComparedFile, second: ComparedFile) -> Iterator[FileDiffe
         # Another program leaves out what lies beyond a page's edge.
         rewritten = one.metadata["producer"] != other.metadata["producer"]
         fitted = []
-        for index in range(len(one)):
+        for index in _likeliest_first(one, other):
             pages = UprightPage(one[index]), UprightPage(other[index])
             if rewritten and not all(page.beyond_the_edge for page in pages):
                 for page in pages:
@@ -87,6 +87,17 @@ def differences(first: ComparedFile, second: ComparedFile) -> Iterator[FileDiffe
                 yield FileDifference(what, _place(upright, x, y, upright.words_near(x, y)))
 
 
+def _likeliest_first(one: pymupdf.Document, other: pymupdf.Document) -> Iterator[int]:
+    """Yields every page's index. An edit leaves the other pages stored as they were, so those can wait."""
+    untouched = []
+    for index in range(len(one)):
+        if stored_contents(one, index) == stored_contents(other, index):
+            untouched.append(index)
+        else:
+            yield index
+    yield from untouched
+
+
 def thumbnail(file: ComparedFile) -> bytes:
     """The first page as a small grid of grey levels."""
     with open_pdf(file.data, file.options) as document:
@@ -103,7 +114,7 @@ def _place(upright: UprightPage, x: float, y: float, words: str = "") -> str:
 
 
 def _letter_difference(first: UprightPage, second: UprightPage, stray: PlacedGlyph) -> FileDifference:
-    x, y, _ = stray
+    x, y = stray.x, stray.y
     one, other = first.words_near(x, y), second.words_near(x, y)
     if one == other:
         return FileDifference("the place, colour or opacity of letters", _place(first, x, y, one))

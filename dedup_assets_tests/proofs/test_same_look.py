@@ -7,6 +7,9 @@ import pymupdf
 import pytest
 from PIL import Image
 
+from dedup_assets.formats.base import ReadOptions
+from dedup_assets.proofs import ComparedFile, pdf_letters
+from dedup_assets.proofs.same_look import SameLook
 from dedup_assets_tests.formats.sameness import SAME_LOOK, differences, parted, same
 from dedup_assets_tests.makers import photo, prose, resaved, scan
 from dedup_assets_tests.proofs.pdf_files import box, line, tick, words
@@ -114,3 +117,17 @@ def test_every_page_of_a_picture_counts():
 @pytest.mark.parametrize("stored", [bytes, in_a_pdf])
 def test_two_scans_of_one_sheet_are_not_the_same_look(stored):
     assert parted(stored(through_a_scanner(1)), stored(through_a_scanner(2)))
+
+
+def test_an_edited_page_is_found_without_reading_the_letters_of_the_others(monkeypatch):
+    def report(last):
+        document = pymupdf.open()
+        for text in ("One", "Two", "Three", last):
+            document.new_page().insert_text((72, 72), text)
+        return ComparedFile(document.tobytes(), ReadOptions())
+
+    read, glyphs_of = [], pdf_letters.glyphs_of
+    monkeypatch.setattr(pdf_letters, "glyphs_of", lambda page: read.append(page.number) or glyphs_of(page))
+    found = SameLook().differences(report("Room 12"), report("Room 21"))
+    assert next(found).place.startswith("page 4") and read == [3, 3]
+    assert list(found) == [] and set(read) == {0, 1, 2, 3}

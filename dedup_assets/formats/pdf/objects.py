@@ -49,6 +49,13 @@ def digest_of_objects(data: bytes, options: ReadOptions) -> bytes:
         return sha256(copy.tobytes(garbage=4, deflate=True, no_new_id=True)).digest()
 
 
+def stored_contents(document: pymupdf.Document, index: int) -> list[bytes]:
+    """A page's content streams, still compressed. They say nothing of the fonts and pictures that they name."""
+    contents = mupdf.pdf_dict_gets(mupdf.pdf_lookup_page_obj(mupdf.pdf_specifics(document.this), index), "Contents")
+    streams = filter(mupdf.pdf_is_stream, [contents, *items_of(contents)])
+    return [mupdf.pdf_load_raw_stream(each).fz_buffer_extract() for each in streams]
+
+
 def attached_matter(document: pymupdf.Document) -> dict[str, bytes]:
     """What the pages do not draw, by where it is: attached files, comments, form values, scripts, layers.
 
