@@ -18,7 +18,7 @@ from dedup_assets.records import Structure
 if TYPE_CHECKING:
     from dedup_assets.settings import Company, Settings
 
-VERSION = 5
+VERSION = 6
 """Raise it when the same structure gives another invoice, or the same invoice other keys."""
 
 

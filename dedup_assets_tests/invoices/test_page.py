@@ -216,3 +216,9 @@ def test_a_short_date_may_start_with_its_year_in_canada(label, day, sure):
 
 def test_a_period_in_the_title_is_no_number():
     assert read(drawing(title="Invoice March 2026", number="")).number is None
+
+
+@pytest.mark.parametrize(("line", "is_bill"), [("1.625% Notes due 2029", False), ("Amount due   $2029", True)])
+def test_a_year_in_which_something_falls_due_makes_no_bill_of_an_untitled_page(line, is_bill):
+    page = f"Alder Works Inc.\nFor the period ended 25.06.2026\nFile Number: 001-44170\n\n{line}\n\nStatements"
+    assert (read(page) is not None) == is_bill

@@ -137,7 +137,7 @@ class ParsedPage:
 
     def _is_untitled_bill(self) -> bool:
         """Whether it has a date and a total on a line of its own, and two further signs that it asks for payment."""
-        roles = {amount.role for amount in self.amounts if len(amount.caption.words) < 6}
+        roles = {amount.role for amount in self.amounts if len(amount.caption.words) < 6 and not amount.may_be_year}
         if len(self.page.lines) >= _MAX_UNNUMBERED_LINES or roles.isdisjoint(SUMS) or not self.dates:
             return False
         signs = (

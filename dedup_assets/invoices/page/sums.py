@@ -46,6 +46,7 @@ _OF_AMOUNTS = frozenset(
 _SUFFIX = re.compile(
     r" \(?(?:ttc|ht|brutto|netto|(?:in|ex)[ck]l?\.? ?(?:vat|gst|tax|mwst|ust|btw|moms)|iva incl\w*)[.)]*$"
 )
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _MAX_WORDS, _MAX_RATES = 10, 12
 
 
@@ -64,6 +65,11 @@ class Amount:
     @property
     def size(self) -> Decimal:
         return abs(self.signed)
+
+    @property
+    def may_be_year(self) -> bool:
+        """As in `Notes due 2029`."""
+        return self.role is Role.DUE and _is_bare(self) and bool(_YEAR.fullmatch(self.figure.digits))
 
 
 def find_amounts(page: PageLines) -> list[Amount]:
