@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from functools import partial
 from typing import NoReturn
 
 _YOUNG_OBJECTS = 20_000
@@ -13,6 +14,8 @@ short command's time, and nearly all that it examines are modules and batches th
 def main() -> NoReturn:
     # The work is shared between processes already. A BLAS thread for each core in each of them would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.platform != "win32":  # A reader's cycles may hold a whole file, so workers collect as usual.
+        os.register_at_fork(after_in_child=partial(gc.set_threshold, *gc.get_threshold()))
     gc.set_threshold(_YOUNG_OBJECTS)
     from dedup_assets.cli.app import execute
 
