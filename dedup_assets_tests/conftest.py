@@ -2,8 +2,12 @@ import gc
 import os
 from pathlib import Path
 
+import hypothesis
+import psutil
 import pytest
 
+from dedup_assets.cli import collect_garbage_rarely
+from dedup_assets.store.ledger import Ledger
 from dedup_assets_tests.feeds.s3_server import s3_server
 from dedup_assets_tests.harness import Harness
 from dedup_assets_tests.postgresql_server import INITDB, postgresql_server
@@ -19,6 +23,20 @@ def pytest_addoption(parser):
         choices=(*DATABASES, "both"),
         help="where `harness` keeps its ledger; tests that ask for `database_url` always run on both",
     )
+
+
+def pytest_configure():
+    collect_garbage_rarely()
+    # Tests share cores, so an example's time on the clock says nothing.
+    untimed = {"deadline": None, "suppress_health_check": [hypothesis.HealthCheck.too_slow]}
+    hypothesis.settings.register_profile("untimed", hypothesis.settings(**untimed))
+    hypothesis.settings.load_profile("untimed")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """More than there are cores, since some tests wait long for Dagster's daemon or for a time limit."""
+    return psutil.cpu_count() + 2
 
 
 def pytest_collection_finish():
@@ -50,10 +68,19 @@ def postgresql():
         yield server
 
 
+@pytest.fixture(scope="session")
+def ledger_template(postgresql, tmp_path_factory):
+    """The name of a database with an empty ledger, which is quicker to copy than to make."""
+    Ledger(tmp_path_factory.mktemp("template"), url := postgresql.new_database()).close()
+    return url.rpartition("/")[2]
+
+
 @pytest.fixture
-def postgresql_url(postgresql):
-    """An empty database."""
-    yield (url := postgresql.new_database())
+def postgresql_url(postgresql, request):
+    """An empty database, or the one that `harness` has."""
+    for_harness = "harness" in request.fixturenames and request.getfixturevalue("database") == "postgresql"
+    options = f"TEMPLATE {request.getfixturevalue('ledger_template')}" if for_harness else ""
+    yield (url := postgresql.new_database(options))
     postgresql.drop_database(url)
 
 

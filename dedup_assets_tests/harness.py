@@ -1,15 +1,34 @@
 """Drives the stages on a home of its own, without Dagster, and looks results up by source id."""
 
 import csv
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from dedup_assets.checks import CHECKS, DEEP_CHECKS
 from dedup_assets.home import Home
+from dedup_assets.records import Scope
 from dedup_assets.reports import entities, tables
 from dedup_assets.settings import FeedSettings, Settings
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.deliveries import stage as deliveries
 from dedup_assets.stages.deliveries.recording import Intent
 from dedup_assets.store import views as stored
+from dedup_assets.store.ledger import FILE_NAME, Ledger
 from dedup_assets.store.publishing import outbox
+
+
+def blocking_failures(home, deep=False):
+    """The results that would fail `dedup-assets check`. `known_pairs` is left out, as it looks at no home."""
+    checks = [each for each in CHECKS + (DEEP_CHECKS if deep else ()) if each.name != "known_pairs"]
+    return [result for result in (each.run(home, Scope()) for each in checks) if result.blocking and not result.passed]
+
+
+@cache
+def _empty_ledger():
+    with TemporaryDirectory() as folder:
+        Ledger(Path(folder)).close()
+        return Path(folder, FILE_NAME).read_bytes()
 
 
 class Harness:
@@ -18,6 +37,9 @@ class Harness:
         self.inbox = root / "inbox"
         self.inbox.mkdir(parents=True, exist_ok=True)
         self._settings = {"home": root / "home", "workers": 2} | settings
+        if not (folder := self._settings["home"]).exists() and not settings.get("database_url"):
+            folder.mkdir(mode=0o700, parents=True)
+            (folder / FILE_NAME).write_bytes(_empty_ledger())  # Making one takes longer than most tests do.
         self.home = Home(Settings(**self._settings))
 
     def reopen(self, **settings):

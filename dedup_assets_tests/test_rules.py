@@ -17,11 +17,10 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from dedup_assets.actions import decisions, lifecycle
 from dedup_assets.actions.reprocess import find_stale, reprocess
-from dedup_assets.checks import run_checks
 from dedup_assets.records import Scope
 from dedup_assets.stages import pipeline
 from dedup_assets.text import normalise
-from dedup_assets_tests.harness import Harness
+from dedup_assets_tests.harness import Harness, blocking_failures
 from dedup_assets_tests.makers import edited, prose
 
 DAYS = [date(2026, 3, day) for day in (1, 2, 3)]
@@ -69,7 +68,7 @@ class Pipeline(RuleBasedStateMachine):
             lifecycle.retry(self.harness.home)
             self.run(DAYS)
             self.documents_are_the_models()
-            assert [each for each in run_checks(self.harness.home) if each.blocking and not each.passed] == []
+            assert blocking_failures(self.harness.home) == []
         finally:
             self.version.stop()
             self.harness.home.close()

@@ -3,22 +3,26 @@
 import gc
 import os
 import sys
-from functools import partial
+from functools import cache, partial
 from typing import NoReturn
 
 _YOUNG_OBJECTS = 20_000
-"""How many more objects are made than freed before cycles are looked for. At Python's 700, that takes a fifth of a
-short command's time, and nearly all that it examines are modules and batches that are still in use."""
 
 
 def main() -> NoReturn:
     # The work is shared between processes already. A BLAS thread for each core in each of them would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if sys.platform != "win32":  # A reader's cycles may hold a whole file, so workers collect as usual.
-        os.register_at_fork(after_in_child=partial(gc.set_threshold, *gc.get_threshold()))
-    gc.set_threshold(_YOUNG_OBJECTS)
+    collect_garbage_rarely()
     from dedup_assets.cli.app import execute
 
     status = execute(sys.argv[1:])
     gc.freeze()  # Python would take apart every class and function before it ends.
     sys.exit(status)
+
+
+@cache
+def collect_garbage_rarely() -> None:
+    """For a process that is ours alone. By default, a sixth of a run goes on examining modules and rows in use."""
+    if sys.platform != "win32":  # A reader's cycles may hold a whole file, so workers collect as usual.
+        os.register_at_fork(after_in_child=partial(gc.set_threshold, *gc.get_threshold()))
+    gc.set_threshold(_YOUNG_OBJECTS)

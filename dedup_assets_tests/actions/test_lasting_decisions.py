@@ -8,11 +8,11 @@ import pytest
 
 from dedup_assets.actions import decision_log, decisions, lifecycle
 from dedup_assets.actions.reprocess import find_stale, reprocess
-from dedup_assets.checks import run_checks
 from dedup_assets.errors import FieldError, OvertakenError, UsageError
 from dedup_assets.home import Home
 from dedup_assets.text import normalise
 from dedup_assets_tests.actions.payables import told
+from dedup_assets_tests.harness import blocking_failures
 
 
 def bill(total="120.00", number="A-17", currency="GBP", day="2 March 2026", more=""):
@@ -35,7 +35,7 @@ def upgrade(harness, monkeypatch):
 
 
 def failed_checks(harness):
-    return [each.name for each in run_checks(harness.home) if each.blocking and not each.passed]
+    return [each.name for each in blocking_failures(harness.home)]
 
 
 def test_a_token_refuses_what_has_changed_without_a_decision(harness):

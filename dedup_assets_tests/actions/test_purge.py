@@ -12,13 +12,13 @@ from dedup_assets.actions import decisions, lifecycle
 from dedup_assets.actions import purge as purging
 from dedup_assets.actions.handoff import hand_off
 from dedup_assets.actions.purge import purge
-from dedup_assets.checks import run_checks
 from dedup_assets.errors import DedupError, NotFoundError, UsageError
 from dedup_assets.reports.changes import change_pages
 from dedup_assets.settings import ConsumerSettings
 from dedup_assets.stages.extracted_structure import stage as extracted_structure
 from dedup_assets.store import blobs, contents
 from dedup_assets.store.schema import metadata
+from dedup_assets_tests.harness import blocking_failures
 from dedup_assets_tests.makers import archive, edited, html, prose
 
 SECRET = "Zanzibarquux"
@@ -40,7 +40,7 @@ def traces(home, secret=SECRET):
 
 
 def assert_sound(harness):
-    assert [each for each in run_checks(harness.home, deep=True) if each.blocking and not each.passed] == []
+    assert blocking_failures(harness.home, deep=True) == []
 
 
 def letter(attachment):

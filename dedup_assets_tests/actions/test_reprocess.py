@@ -8,16 +8,16 @@ from dedup_assets import formats
 from dedup_assets.actions import lifecycle
 from dedup_assets.actions.purge import purge
 from dedup_assets.actions.reprocess import CUT_SHORT, LOCKED, NAMED, OTHER_READER, find_stale, reprocess
-from dedup_assets.checks import run_checks
 from dedup_assets.store.files import FileStore
 from dedup_assets.text import normalise
 from dedup_assets_tests.actions.payables import invoice
+from dedup_assets_tests.harness import blocking_failures
 from dedup_assets_tests.makers import edited, pdf, prose
 
 
 def redo(harness, *named):
     done = reprocess(harness.home, find_stale(harness.home, named))
-    assert [each for each in run_checks(harness.home) if each.blocking and not each.passed] == []
+    assert blocking_failures(harness.home) == []
     return done
 
 

@@ -118,6 +118,9 @@ def test_a_component_adds_a_home_whose_assets_run_each_in_a_process_of_its_own(t
         harness.put("b.txt", prose(1))
         today = str(harness.home.settings.today())
         command = ["asset", "materialize", "-m", "project.definitions", "--select", "*", "--partition", today]
+        # Each step's process is forked from one that has done the imports, which take most of a step's time.
+        forked = {"start_method": {"forkserver": {"preload_modules": ["dedup_assets.defs.project"]}}}
+        command += ["--config-json", json.dumps({"execution": {"config": {"multiprocess": forked}}})]
         log = subprocess.run([*DAGSTER, *command], cwd=tmp_path, check=True, capture_output=True, text=True).stderr
         assert "multiprocess executor" in log and "inbox__loaded_documents" in log
         assert harness.copies() == {frozenset({"a.txt", "b.txt"})}

@@ -4,8 +4,8 @@ import os
 import subprocess
 import sys
 
-from dedup_assets.checks import run_checks
 from dedup_assets.store.publishing import parquet
+from dedup_assets_tests.harness import blocking_failures
 from dedup_assets_tests.makers import archive, edited, html, pdf, prose, resaved
 
 DAYS = ("2024-03-01", "2024-03-02", "2024-03-03")
@@ -37,7 +37,7 @@ def fill(harness):
 def result(harness):
     """All that users and consumers can see of the home, but for paths and times."""
     home = harness.home
-    assert [each for each in run_checks(home, deep=True) if each.blocking and not each.passed] == []
+    assert blocking_failures(home, deep=True) == []
     return {
         "deliveries": {
             each.delivery_id: (each.outcome, each.reason, each.document_id) for each in harness.deliveries()

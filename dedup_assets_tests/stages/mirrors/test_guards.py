@@ -6,13 +6,13 @@ import pytest
 from PIL import Image
 
 from dedup_assets.actions import lifecycle
-from dedup_assets.checks import run_checks
 from dedup_assets.checks.intake import mirrors_up_to_date
 from dedup_assets.records import Scope
 from dedup_assets.stages import pipeline
 from dedup_assets.stages.deliveries import stage as deliveries
 from dedup_assets_tests.feeds.web_server import Reply, web_server
 from dedup_assets_tests.formats.office_files import zipped
+from dedup_assets_tests.harness import blocking_failures
 from dedup_assets_tests.makers import html, pdf, prose
 
 PAGES = 12
@@ -63,7 +63,7 @@ def links(harness, monkeypatch):
 @pytest.fixture(params=["folder", "links"])
 def site(request, harness):
     yield request.getfixturevalue(request.param)
-    assert [each.name for each in run_checks(harness.home) if each.blocking and not each.passed] == []
+    assert [each.name for each in blocking_failures(harness.home)] == []
 
 
 def bot_check(run):

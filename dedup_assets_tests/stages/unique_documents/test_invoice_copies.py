@@ -9,13 +9,13 @@ from dedup_assets import Corpus
 from dedup_assets.actions import decisions, lifecycle
 from dedup_assets.actions.handoff import payable_pages
 from dedup_assets.actions.purge import purge
-from dedup_assets.checks import run_checks
 from dedup_assets.invoices import reading
 from dedup_assets.invoices.comparison import files as comparison
 from dedup_assets.reports.explain import explain
 from dedup_assets.reports.queries import queue
 from dedup_assets.stages.unique_documents import stage as unique_documents
 from dedup_assets.store import documents
+from dedup_assets_tests.harness import blocking_failures
 from dedup_assets_tests.invoices.builders import drawing, printed
 from dedup_assets_tests.invoices.test_einvoice import UBL
 from dedup_assets_tests.makers import prose
@@ -39,7 +39,7 @@ def deliver(harness, *names, **intent):
 
 def payables(harness):
     """Asking counts as having been sent."""
-    assert [each.name for each in run_checks(harness.home) if each.blocking and not each.passed] == []
+    assert [each.name for each in blocking_failures(harness.home)] == []
     names = {each.document_id: each.source_id for each in reversed(harness.deliveries())}
     return [(change.kind, names.get(change.document_id)) for change in postings(harness)]
 
