@@ -81,8 +81,9 @@ def reader_version(media_type: str, options: ReadOptions) -> str:
     state its `media_types` could take any file.
     """
     builtin = READERS.get(media_type)
-    takers = (each for each in READERS.values() if each is builtin or media_type in (UNKNOWN, *each.takes_from))
-    parts = [RECOGNITION_VERSION, *(f"{each.name}:{each.version}" for each in dict.fromkeys(takers))]
+    unknown = media_type == UNKNOWN
+    takers = [each for each in READERS.values() if each is builtin or unknown or media_type in each.takes_from]
+    parts = [RECOGNITION_VERSION, *[f"{each.name}:{each.version}" for each in dict.fromkeys(takers)]]
     if builtin and builtin.uses_ocr and options.reading.ocr:
         parts.append("ocr")
     users = _user_formats(options.reading.formats)

@@ -1,6 +1,7 @@
 """The built-in formats, and how a file's content tells which one it is in. docs/formats.md says how to add one."""
 
 import re
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
@@ -91,6 +92,7 @@ READERS = {
 }
 """By media type."""
 
+_compile = cache(re.compile)
 _HEAD = 1024
 _PDF_AFTER_JUNK = re.compile(rb"%PDF-\d\.\d[^\r\n]*[\r\n]+(?:%[^\r\n]*[\r\n]+)*\s*\d+ \d+ obj")
 _TEXT_BYTES = bytes([*b"\t\n\v\f\r\x1b", *range(0x20, 0x100)])
@@ -109,7 +111,7 @@ def detect(data: bytes, encoding: str | None = None) -> Detected:
     if is_tar(head):  # It begins with a member's name and bytes, which look like a file of another format.
         return Detected("application/x-tar")
     for media_type, reader in READERS.items():
-        if reader.signature and re.match(reader.signature, head):
+        if reader.signature and _compile(reader.signature).match(head):
             return Detected(media_type)
     if found := container_type(data):
         return Detected(found)
@@ -123,5 +125,6 @@ def detect(data: bytes, encoding: str | None = None) -> Detected:
     return Detected(text_type(decode_file(data, encoding)), encoding) if encoding else Detected(UNKNOWN)
 
 
+@cache
 def _load(module: str) -> ModuleType:
     return import_module(f"{__package__}.{module}")

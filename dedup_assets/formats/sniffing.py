@@ -69,11 +69,11 @@ _JSON_START = re.compile(r'\{\s*["}]|\[\s*(?:["{\[\]]|-?\d[\d.]*\s*,)')
 
 def is_tar(head: bytes) -> bool:
     """Checks the first header's checksum, since the oldest kind of tar has no signature."""
+    header = head[: tarfile.BLOCKSIZE]
     try:
-        tarfile.TarInfo.frombuf(head[: tarfile.BLOCKSIZE], "utf-8", "surrogateescape")
+        return 0 in header and bool(tarfile.TarInfo.frombuf(header, "utf-8", "surrogateescape"))
     except (tarfile.HeaderError, ValueError):
         return False
-    return b"\0" in head[: tarfile.BLOCKSIZE]
 
 
 def container_type(data: bytes) -> str | None:

@@ -1,10 +1,11 @@
 """Fingerprints documents, groups each with its owner's whole history, and finds its parts and containers there.
 
-A batch is fingerprinted outside the ledger's write lock, and matched and stored inside it, so it sees all before it.
+A batch is fingerprinted while the one before is being written. It is matched in its own turn, so it sees all before it.
 """
 
+from collections.abc import Iterator
 from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -14,6 +15,7 @@ from dedup_assets.stages.boilerplate import mail_queries
 from dedup_assets.stages.near_duplicate_groups import queries
 from dedup_assets.stages.near_duplicate_groups.inputs import grouping_version, load_grouping_inputs
 from dedup_assets.stages.near_duplicate_groups.queries import DocumentToGroup
+from dedup_assets.stages.threads import write_behind
 from dedup_assets.store import relations
 from dedup_assets.store.sql import bulk
 
@@ -23,22 +25,27 @@ if TYPE_CHECKING:
 BATCH, BATCH_CHARACTERS = 4_096, 16_000_000
 
 
+class _Prepared(NamedTuple):
+    batch: list[DocumentToGroup]
+    search: "NeighbourSearch | None"
+
+
 def group_near_duplicates(home: Home, scope: Scope) -> Report:
     report = Report()
     current = grouping_version(home.settings)
     with home.ledger.read() as connection:
         waiting = queries.awaiting_grouping(connection, current, scope)
     # The members of a principal that has changed or gone make another round.
+    next_round: set[int] = set()
+
+    def save(prepared: _Prepared) -> None:
+        next_round.difference_update(each.id for each in prepared.batch)
+        next_round.update(_group(home, *prepared, current, report))
+
     while waiting:
-        next_round: set[int] = set()
-        for done, ids in enumerate(bulk.batched(waiting, BATCH)):
-            home.progress("near_duplicate_groups", done * BATCH, len(waiting))
-            with home.ledger.read() as connection:
-                documents = _load_ready(connection, ids, current)
-            for batch in bulk.batched_by_weight(documents, attrgetter("length"), BATCH, BATCH_CHARACTERS):
-                next_round.difference_update(each.id for each in batch)
-                next_round.update(_group(home, batch, current, report))
+        write_behind(save, _prepare(home, waiting, current))
         waiting = sorted(next_round)
+        next_round.clear()
     return report
 
 
@@ -59,15 +66,28 @@ def _matchable(document: DocumentToGroup) -> bool:
     return document.state == DocumentState.LIVE and document.owner != NO_OWNER
 
 
-def _group(home: Home, batch: list[DocumentToGroup], current: str, report: Report) -> list[int]:
+def _prepare(home: Home, waiting: list[int], current: str) -> Iterator[_Prepared]:
+    for done, ids in enumerate(bulk.batched(waiting, BATCH)):
+        home.progress("near_duplicate_groups", done * BATCH, len(waiting))
+        with home.ledger.read() as connection:
+            documents = _load_ready(connection, ids, current)
+        for batch in bulk.batched_by_weight(documents, attrgetter("length"), BATCH, BATCH_CHARACTERS):
+            with home.ledger.read() as connection:
+                search = _fingerprint(home, connection, batch)
+            yield _Prepared(batch, search)
+
+
+def _group(
+    home: Home, prepared: list[DocumentToGroup], search: "NeighbourSearch | None", current: str, report: Report
+) -> list[int]:
     """Groups a batch, and returns the members of its principals, which have to be grouped again."""
-    with home.ledger.read() as connection:
-        search = _fingerprint(home, connection, batch)
-        if search and len(batch) > 1:
+    if search and len(prepared) > 1:
+        with home.ledger.read() as connection:
             search.prepare(connection)
-    with home.ledger.write(each.owner for each in batch) as connection:
-        if (now := _load_ready(connection, [each.id for each in batch], current)) != batch:
-            batch, search = now, _fingerprint(home, connection, now)
+    with home.ledger.write(each.owner for each in prepared) as connection:
+        batch = _load_ready(connection, [each.id for each in prepared], current)
+        if batch != prepared and list(map(_signed_on, batch)) != list(map(_signed_on, prepared)):
+            search = _fingerprint(home, connection, batch)
         ids, matchable = [each.id for each in batch], [each.id for each in batch if _matchable(each)]
         queries.remove_fingerprints(connection, ids)
         joined = _match(connection, search, matchable) if search else {}
@@ -76,6 +96,11 @@ def _group(home: Home, batch: list[DocumentToGroup], current: str, report: Repor
         queries.mark_grouped(connection, ids, current)
         report.update(documents=len(batch), fingerprinted=len(matchable) if search else 0, grouped=len(joined))
         return queries.save_groups(connection, batch, joined, keep=matchable)
+
+
+def _signed_on(document: DocumentToGroup) -> DocumentToGroup:
+    """Leaves out what the batch before may have changed, on which no fingerprint depends."""
+    return document._replace(grouped=None, principal=None, similarity=None)
 
 
 def _fingerprint(home: Home, connection: Connection, batch: list[DocumentToGroup]) -> "NeighbourSearch | None":

@@ -179,12 +179,7 @@ def _last_of_each_key(table: Table, columns: Sequence[str], rows: Rows) -> Rows:
 def _execute(connection: Connection, sql: str, table: Table, columns: Sequence[str], rows: Rows) -> None:
     """Runs a statement in which `{rows}` stands for the rows, as often as it takes to send them all."""
     if connection.dialect.name == "sqlite":
-        start, marks = 0, f"({','.join('?' * len(columns))})"
-        for size in _SQLITE_ROWS:
-            while size <= min(len(rows) - start, _SQLITE_VALUES // len(columns)):
-                values = tuple(chain(*rows[start : start + size]))
-                connection.exec_driver_sql(sql.format(rows=f"VALUES {','.join([marks] * size)}"), values)
-                start += size
+        _execute_on_sqlite(connection, sql, rows)
         return
     types = [table.c[name].type.python_type for name in columns]
     sql = sql.format(rows=f"SELECT * FROM unnest({_listed([_ARRAY_OF[kind] for kind in types], '%s::{0}')})")
@@ -195,6 +190,25 @@ def _execute(connection: Connection, sql: str, table: Table, columns: Sequence[s
     after = connection.info[table] = before + len(rows)
     if (before // _ROWS_UNANALYSED).bit_length() < (after // _ROWS_UNANALYSED).bit_length():
         connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {table.name}")
+
+
+def _execute_on_sqlite(connection: Connection, sql: str, rows: Rows) -> None:
+    """Binds a value only once if very many rows all have it. Most columns are such, and binding holds the GIL."""
+    width = len(rows[0])
+    values = list(chain.from_iterable(rows))
+    many = len(rows) >= _SQLITE_ROWS[0]
+    shared = {at: each for at, each in enumerate(rows[0][:-1]) if many and values[at::width].count(each) == len(rows)}
+    for at in reversed(shared):
+        del values[at::width]
+        width -= 1
+    own = (f"column{number}" for number in range(1, width + 1))
+    selected = ",".join(["?" if at in shared else next(own) for at in range(len(rows[0]))])
+    start, marks = 0, f"({','.join('?' * width)})"
+    for size in _SQLITE_ROWS:
+        while (count := size * width) <= min(len(values) - start, _SQLITE_VALUES - len(shared)):
+            given = f"SELECT {selected} FROM (VALUES {','.join([marks] * size)}) WHERE true"
+            connection.exec_driver_sql(sql.format(rows=given), (*shared.values(), *values[start : start + count]))
+            start += count
 
 
 def _array(values: Sequence[Any], kind: type) -> str:

@@ -97,8 +97,7 @@ def most_shared(text: Entries, segments: Iterable[Entries], most: int) -> list[i
 
 def _votes(batch: Entries, segment: Entries) -> tuple[NDArray[uint64], Numbers, Numbers]:
     """Returns the pairs that collide, as two numbers of 32 bits; how often they do; and a row of classes a side."""
-    starts = segment.searchsorted(batch & ~_BELOW_KEY)
-    sizes = segment.searchsorted(batch | _BELOW_KEY, "right") - starts
+    starts, sizes = lsh.find_buckets(segment, batch, _BELOW_KEY)
     # In the batch's own index, every entry meets itself.
     met = np.flatnonzero(sizes > (segment is batch))
     hit, places = lsh.bucket_ends(starts[met], sizes[met])

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
+import numpy as np
 from msgspec import Struct
 
 from dedup_assets.settings import GroupingSettings
@@ -136,6 +137,7 @@ def group_in_memory(subjects: Sequence[GroupingInput], grouping: GroupingSetting
 def warm_up() -> None:
     """Loads the kernels, or compiles them the first time, so that this can overlap other work."""
     group_in_memory([GroupingInput("", "warm")] * 2, GroupingSettings())
+    lsh.candidates_among(nothing := np.zeros((1, 0), np.uint64), [nothing])
 
 
 def _candidates_within(prints: Fingerprints, threshold: float) -> dict[int, list[int]]:

@@ -6,6 +6,7 @@ Buckets are not hash tables but runs in a sorted array, which can be written to 
 from collections.abc import Iterable
 
 import numpy as np
+from numba import njit
 from numpy import uint32, uint64
 from numpy.typing import NDArray
 
@@ -72,10 +73,36 @@ def candidates_among(batch: Buckets, stored: Iterable[Buckets]) -> tuple[Numbers
     """Returns the pairs (of the batch, of the stored) that share a bucket."""
     votes = []
     for segment in map(np.asarray, stored):
-        starts = np.array(list(map(np.ndarray.searchsorted, segment, batch & ~_NUMBER)))
-        stops = np.array(list(map(np.ndarray.searchsorted, segment, batch | _NUMBER)))
-        votes.append(_votes(batch, segment, starts, stops - starts))
+        starts, sizes = np.stack([find_buckets(*band, _NUMBER) for band in zip(segment, batch, strict=True)], axis=1)
+        votes.append(_votes(batch, segment, starts, sizes))
     return _ranked(votes)
+
+
+@njit(cache=True, nogil=True)
+def find_buckets(index: NDArray[uint64], entries: NDArray[uint64], below_key: uint64) -> Numbers:
+    """Returns a row with the start of each entry's bucket in the index, and a row with its size. Both are sorted.
+
+    Each search gallops on from the last, and so stays in the processor's cache, where a binary search would not.
+    """
+    found, start = np.empty((2, len(entries)), np.int64), 0
+    for at, entry in enumerate(entries):
+        start = found[0, at] = _gallop(index, start, entry & ~below_key)
+        found[1, at] = _gallop(index, start, entry | below_key) - start
+    return found
+
+
+@njit(nogil=True)
+def _gallop(ordered: NDArray[uint64], start: int, value: uint64) -> int:
+    """Returns the first place from `start` on that holds no less than the value."""
+    step = 1
+    while start + step <= len(ordered) and ordered[uint64(start + step - 1)] < value:
+        start += step
+        step *= 2
+    while step > 1:
+        step //= 2
+        if start + step <= len(ordered) and ordered[uint64(start + step - 1)] < value:
+            start += step
+    return start
 
 
 def top_candidates(queries: Numbers, candidates: Numbers) -> tuple[Numbers, Numbers]:
