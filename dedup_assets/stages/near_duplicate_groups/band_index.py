@@ -90,13 +90,13 @@ class _SegmentedIndex(ABC):
 
     def _load(self, connection: Connection, name: str, segment: IndexSegment) -> lsh.Buckets:
         with suppress(OSError, ValueError, EOFError):
-            return np.asarray(np.load(self._cache / name, mmap_mode="r"))
+            return np.asarray(np.load(self._cache / name, mmap_mode="c"))
         built = self._build(connection, segment.first, segment.last)
         # A cache that cannot be written costs time, not the run.
         with suppress(OSError):
             with LocalStorage(str(self._cache)).create(name) as file:
                 np.save(file, built)
-            return np.asarray(np.load(self._cache / name, mmap_mode="r"))
+            return np.asarray(np.load(self._cache / name, mmap_mode="c"))
         return built
 
     @abstractmethod
