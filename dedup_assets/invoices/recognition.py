@@ -3,7 +3,10 @@
 import re
 from collections import defaultdict
 from itertools import groupby, islice
-from operator import attrgetter
+from operator import attrgetter, itemgetter
+
+from toolz import groupby as grouped
+from toolz import valmap
 
 from dedup_assets.invoices.invoice import PAYABLE, InvoiceKind
 from dedup_assets.invoices.kinds import TITLES
@@ -15,6 +18,7 @@ _HEAD, _TOP = 3500, 600
 _MAX_BLOCKS = 300
 _MIN_LINES = 4
 _MAX_HITS = 8
+_TITLE_WORDS, _LABEL_WORDS = 6, 14
 
 # One pass leaves plain searching: lower case, one digit, one mark within figures, and `l` as OCR's `i`.
 _SIMPLE = bytes.maketrans(b"ABCDEFGHIJKLMNOPQRSTUVWXYZl123456789,/-", b"abcdefghijkimnopqrstuvwxyzi000000000...")
@@ -38,6 +42,9 @@ def _titles_by_first_word() -> dict[bytes, set[bytes]]:
 
 _COMMON_TITLES = _stems("invoi|inv0|receipt|rechnung|factur|factuu|faktu|fattu")
 _TITLES = _titles_by_first_word()
+_BY_START = valmap(
+    tuple, grouped(itemgetter(slice(4)), [stem for stem in (*_COMMON_TITLES, *_TITLES) if len(stem) > 3])
+)
 _STATEMENT = _stems("statement")
 _TOTALS = _stems("tota|summe|suma|gesamt|razem|celkem|yhteens|balance due|amount due|to pay|te betalen|att betala")
 _PAYMENT_SIGNS = _stems("0:00|0h00|iban|bank|due|vat|tax|gst|mwst|ust|tva|iva|btw|moms|dph|alv|bill")
@@ -75,17 +82,20 @@ def _may_open_invoice(head: str, whole: bool) -> bool:
     text = head.encode(errors="replace").translate(_SIMPLE)
     if b"00" not in text:
         return False
-    if not (b"0.0" in text or (whole and any(stem in text for stem in _TOTALS))):
-        # With no amount and no date in figures, only a plain title at the top earns a closer look.
-        text, stems = text[:_TOP], _COMMON_TITLES
-    else:
-        words = _TITLES.keys() & text.translate(_UNPUNCTUATED).split()
-        stems = [*_COMMON_TITLES, *_STATEMENT, *(stem for word in words for stem in _TITLES[word])]
-        stems += _TOTALS if whole and any(sign in text for sign in _PAYMENT_SIGNS) else []
-    if any(stem in text and _in_short_line(text, stem) for stem in stems):
+    spaced = b"\n".join(_LETTER_SPACED.findall(text, 0, _TOP)).replace(b" ", b"")
+    if any(spaced.startswith(_BY_START.get(spaced[at : at + 4], ()), at) for at in range(len(spaced))):
         return True
-    spaced = (match[0].replace(b" ", b"") for match in _LETTER_SPACED.finditer(text, 0, _TOP))
-    return any(stem in heading for heading in spaced for stem in (*_COMMON_TITLES, *_TITLES) if len(stem) > 3)
+    # Titles and labels stand in short lines, of which prose has few.
+    short = b"\n".join([line for line in text.split(b"\n") if len(line.split(None, _LABEL_WORDS)) <= _LABEL_WORDS])
+    words = _TITLES.keys() & short.translate(_UNPUNCTUATED).split()
+    titles = [*_COMMON_TITLES, *_STATEMENT, *(stem for word in words for stem in _TITLES[word])]
+    if any(stem in short and _in_short_line(short, stem) for stem in titles):
+        # With no amount and no date in figures, only a plain title at the top earns a closer look.
+        has_figures = b"0.0" in text or (whole and any(stem in text for stem in _TOTALS))
+        if has_figures or any(_in_short_line(text[:_TOP], stem) for stem in _COMMON_TITLES):
+            return True
+    has_total = whole and any(stem in short and _in_short_line(short, stem) for stem in _TOTALS)
+    return has_total and any(sign in text for sign in _PAYMENT_SIGNS)
 
 
 def may_be_einvoice(xml: bytes) -> bool:
@@ -103,6 +113,6 @@ def _in_short_line(text: bytes, stem: bytes) -> bool:
             continue
         start, end = text.rfind(b"\n", 0, at) + 1, text.find(b"\n", at)
         words = len(text[start : end if end >= 0 else None].split())
-        if words <= 6 or (words <= 14 and b"0" in text[at : at + 40]):
+        if words <= _TITLE_WORDS or (words <= _LABEL_WORDS and b"0" in text[at : at + 40]):
             return True
     return False

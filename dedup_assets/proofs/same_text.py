@@ -16,7 +16,7 @@ from dedup_assets.proofs.same_look import SameLook
 from dedup_assets.store.packed_lists import CHUNK, PackedList
 from dedup_assets.text.boilerplate import content_paragraphs
 from dedup_assets.text.running_heads import NARROW_MARGIN
-from dedup_assets.text.spelling import normalise_spelling
+from dedup_assets.text.spelling import beyond_ascii, normalise_spelling
 
 _NOT_IN_A_KEY = bytes(code for code in range(128) if not chr(code).isalnum()) + b"o"
 """Word prints an `o` as the bullet of a list's second level."""
@@ -77,7 +77,7 @@ def _without_running_heads(reading: ParsedFile) -> list[str]:
 
 
 def _key(text: str) -> bytes:
-    if not text.isascii():
+    if not text.isascii() and _SPELLED_BY_FORMAT.search(beyond_ascii(text)):
         text = _SPELLED_BY_FORMAT.sub(_plain, text)
     return xxh3_128_digest(text.encode().translate(None, _NOT_IN_A_KEY))
 

@@ -25,7 +25,9 @@ TOO_LITTLE = 60
 
 def body(normalised: NormalisedText, model: BoilerplateModel) -> str:
     """Returns the text without furniture. Stock text stays, and a document of nothing but furniture keeps that."""
-    if not (model or normalised.furniture or normalised.omitted):
+    if not (
+        normalised.furniture or normalised.omitted or (model and learned_furniture(normalised.paragraphs(), model))
+    ):
         return normalised.text
     return "\n\n".join([normalised.text[start:end] for start, end in body_spans(normalised, model)])
 

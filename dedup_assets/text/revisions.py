@@ -23,24 +23,25 @@ def family_sizes(texts: Sequence[str], web_pages: Sequence[bool]) -> list[int]:
     """Counts each text's revisions, itself included: the texts that share its rarest passages."""
     signed = minhash_texts(texts, shingles_only=True)
     everyones = np.concatenate([signed.shingle_set(at) for at in range(len(texts))])
-    everyones.sort()
+    distinct, counts = np.unique(everyones, return_counts=True)
+    passages = [_passages(signed.in_reading_order(at)) for at in range(len(texts))]
+    # Searching in order is many times as fast.
+    asked, places = np.unique(np.concatenate(passages).ravel(), return_inverse=True)
+    holders = counts[distinct.searchsorted(asked)][places].reshape(-1, PASSAGE)
+    # The second most common shingle speaks for a passage, since any text has a stock phrase here and there.
+    commonness = np.split(np.sort(holders, axis=1)[:, -2], np.cumsum(list(map(len, passages)))[:-1])
     sizes = []
-    for at, web_page in enumerate(web_pages):
-        shingles = signed.in_reading_order(at)
-        if len(shingles) < PASSAGE:
+    for length, own, web_page in zip(np.diff(signed.offsets).tolist(), commonness, web_pages, strict=True):
+        if length < PASSAGE:
             sizes.append(1)
             continue
-        passages = _passages(shingles)
-        holders = everyones.searchsorted(passages, "right") - everyones.searchsorted(passages, "left")
-        # The second most common shingle speaks for a passage, since any text has a stock phrase here and there.
-        by_rarity = np.sort(np.sort(holders, axis=1)[:, -2])
         words = OWN_WORDS_OF_A_WEB_PAGE if web_page else OWN_WORDS
         least = LEAST_OWN_SHARE_OF_A_WEB_PAGE if web_page else LEAST_OWN_SHARE
-        needed = min(max(words / len(shingles), least), AMPLE_OWN_SHARE)
-        sizes.append(int(by_rarity[int(needed * len(by_rarity))]))
+        needed = min(max(words / length, least), AMPLE_OWN_SHARE)
+        sizes.append(int(np.sort(own)[int(needed * len(own))]))
     return sizes
 
 
 def _passages(shingles: Hashes) -> Hashes:
     whole = shingles[: len(shingles) // PASSAGE * PASSAGE].reshape(-1, PASSAGE)
-    return whole[:: -(-len(whole) // MOST_PASSAGES)]
+    return whole[:: -(-len(whole) // MOST_PASSAGES) or 1]

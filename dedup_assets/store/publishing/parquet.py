@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 
 from dedup_assets.store import blobs
 from dedup_assets.store.files import Storage
+from dedup_assets.store.publishing.parts import PartRow
 from dedup_assets.store.sql.bulk import batched_by_weight
 
 SCHEMA = pa.schema(
@@ -30,7 +31,7 @@ _FEW_VALUES = ["owner", "media_type"]
 _ROW_GROUP_CHARACTERS = 4_000_000
 
 
-def row_groups(connection: Connection, rows: list[Any]) -> Iterator[pa.Table]:
+def row_groups(connection: Connection, rows: list[PartRow]) -> Iterator[pa.Table]:
     """Loads the texts for rows of `parts.documents_in`, and yields a table for each row group."""
     for group in batched_by_weight(rows, attrgetter("length"), len(rows), _ROW_GROUP_CHARACTERS):
         texts = blobs.load_texts(connection, [row.content for row in group])

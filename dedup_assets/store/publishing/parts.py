@@ -1,8 +1,10 @@
 """Which Parquet files lag behind the ledger. A day's documents are published in parts of bounded size."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from itertools import starmap
+from typing import NamedTuple
 
+from msgspec import Struct
 from sqlalchemy import Connection, delete, select
 
 from dedup_assets.store.documents import LIVE
@@ -28,6 +30,18 @@ class Part(NamedTuple):
         return f"{FOLDER}/day={self.day}/part-{self.part:06}.parquet"
 
 
+class PartRow(Struct, gc=False):
+    """What a Parquet file says of a document, but for its text."""
+
+    document_id: str
+    owner: str
+    content: int
+    flags: str
+    media_type: str
+    title: str
+    length: int
+
+
 def mark_stale(connection: Connection, parts: Collection[Part]) -> None:
     if parts:
         (since,) = bulk.allocate_ids(connection, stale_parts, 1)
@@ -45,12 +59,12 @@ def mark_written(connection: Connection, part: Part, since: int) -> None:
     connection.execute(delete(stale_parts).filter_by(day=part.day, part=part.part, since=since))
 
 
-def documents_in(connection: Connection, part: Part) -> list[Any]:
+def documents_in(connection: Connection, part: Part) -> list[PartRow]:
     statement = (
-        select(*documents.c["document_id", "owner", "content", "flags"], *contents.c["media_type", "title", "length"])
+        select(*documents.c[PartRow.__struct_fields__[:4]], *contents.c[PartRow.__struct_fields__[4:]])
         .join(contents, contents.c.id == documents.c.content)
         .where(documents.c.day == part.day, documents.c.id.between(part.part * ROWS, (part.part + 1) * ROWS - 1))
         .where(LIVE, documents.c.published.is_not(None))
         .order_by(documents.c.id)
     )
-    return list(connection.execute(statement))
+    return list(starmap(PartRow, connection.execute(statement).all()))

@@ -103,8 +103,10 @@ def _votes(batch: Entries, segment: Entries) -> tuple[NDArray[uint64], Numbers, 
     hit, places = lsh.bucket_ends(starts[met], sizes[met])
     sides = np.array([batch[met[hit]], segment[places]]) & _BELOW_KEY
     collisions = sides[0] << uint64(32) | sides[1] & uint64(_NUMBER)
-    pairs, first, votes = np.unique(collisions, return_index=True, return_counts=True)
-    return pairs, votes, (sides[:, first] >> uint64(32)).astype(np.int64)
+    order = collisions.argsort()  # `np.unique` would sort stably, which takes several times as long.
+    firsts = np.flatnonzero(np.diff(collisions[order], prepend=~uint64(0)))
+    votes = np.diff(firsts, append=len(order))
+    return collisions[order[firsts]], votes, (sides[:, order[firsts]] >> uint64(32)).astype(np.int64)
 
 
 def _shared_samples(samples: Samples, ones: Numbers, others: Numbers) -> Numbers:
