@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import audit, commands, interactive, interfaces, links, pdfs, scale, search, text, web_pages
+from benchmarks import audit, commands, interactive, interfaces, links, pdfs, scale, scan, search, text, web_pages
 from benchmarks.bench import Bench
 
 BENCHMARKS = {
     "grouping": text.in_memory,
     "pdfs": pdfs.without_passages,
     "passages": pdfs.to_passages,
+    "scan": scan.measure,
     "text": text.whole_command,
     "pages": web_pages.measure,
     "links": links.measure,

@@ -14,6 +14,10 @@ from dedup_assets.workers.process import NO_MEMORY, Watchdog, WorkerProcess
 
 _LARGE_ANSWER = 8 << 20
 """A process that has given one is ended, as it would keep the memory that the work took."""
+_LONG_SESSION, _GROWTH = 16, 80 << 20
+"""So is one that has grown by so much, as by loading the OCR models, after a session of so many requests a process.
+The next stage needs the room. After a short session it stays warm, since loading again would cost more than the work.
+"""
 
 
 class Failure(Struct):
@@ -56,16 +60,26 @@ class LocalPool:
     @contextmanager
     def session(self) -> Iterator[Submit]:
         """Queues requests, first come first served. Those still at work when it ends are killed."""
-        ended = threading.Event()
+        ended, requests = threading.Event(), 0
+
+        def submit(request: bytes) -> Future[bytes | Failure]:
+            nonlocal requests
+            requests += 1
+            return self._submit(request, ended)
+
         self._callers.add(caller := threading.get_ident())
         try:
-            yield lambda request: self._submit(request, ended)
+            yield submit
         finally:
             self._callers.discard(caller)
             with self._lock:
                 ended.set()
                 for worker in (worker for worker, event in self._busy.items() if event is ended):
                     worker.process.kill()
+                if requests > _LONG_SESSION * self._size:
+                    for worker in [worker for worker in self._idle if worker.growth() > _GROWTH]:
+                        self._idle.remove(worker)
+                        worker.close()
 
     def call(self, request: bytes, ended: threading.Event | None = None) -> bytes | Failure:
         """Waits for a worker's answer. Raises CancelledError if its session ends first, or the pool is closed."""

@@ -62,6 +62,7 @@ class WorkerProcess:
         except (EOFError, OSError) as error:
             self.close()
             raise DedupError(f"a worker process ended with status {self.process.exitcode} as it started") from error
+        self._size_at_start = self._size()
 
     def ask(self, request: bytes) -> bytes:
         """Returns the answer to a pickled function with its tasks. Raises TimeoutError, or EOFError if it has died."""
@@ -72,6 +73,15 @@ class WorkerProcess:
         except OSError as error:
             raise EOFError from error
         raise TimeoutError
+
+    def growth(self) -> int:
+        """The bytes of memory that it has taken since it started."""
+        return self._size() - self._size_at_start
+
+    def _size(self) -> int:
+        with suppress(psutil.Error):
+            return int(psutil.Process(self.process.pid).memory_info().rss)
+        return 0
 
     def close(self) -> None:
         self.process.kill()

@@ -96,6 +96,18 @@ def test_a_worker_stays_warm_and_is_replaced_if_it_is_killed(workers):
     assert not second.is_running()
 
 
+def hoard(megabytes, kept=[]):  # noqa: B006
+    kept.append(b"x" * (megabytes << 20))
+    return os.getpid()
+
+
+def test_a_worker_that_has_grown_is_ended_only_after_a_long_session(workers):
+    grown = results(workers, hoard, [100])[100]
+    assert results(workers, pid, [0]) == {0: grown}
+    list(workers.map(pid, range(100)))
+    assert not psutil.pid_exists(grown)
+
+
 def test_the_callers_children_end_when_it_is_closed(workers):
     before = set(psutil.Process().children())
     results(workers, act, ["crash", "fine"])
