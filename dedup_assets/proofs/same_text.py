@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from hashlib import sha256
 from itertools import chain, islice
 from typing import NamedTuple
@@ -14,7 +15,6 @@ from dedup_assets.proofs import model_diff
 from dedup_assets.proofs.base import ComparedFile, FileDifference, ParsedFile, Proof
 from dedup_assets.proofs.same_look import SameLook
 from dedup_assets.store.packed_lists import CHUNK, PackedList
-from dedup_assets.text.boilerplate import content_paragraphs
 from dedup_assets.text.running_heads import NARROW_MARGIN
 from dedup_assets.text.spelling import beyond_ascii, normalise_spelling
 
@@ -32,8 +32,7 @@ class SameText(Proof):
         """The letters and digits, in their order; and the same without what a print repeats on every page."""
         if reading.text.text_hash is None:
             return []
-        texts = [reading.text.text, *_without_running_heads(reading)]
-        return list(dict.fromkeys(map(_key, texts)))
+        return list(dict.fromkeys(map(_key, _with_and_without_running_heads(reading))))
 
     def differences(self, first: ComparedFile, second: ComparedFile) -> Iterator[FileDifference] | None:
         return None if "image" in (first.type, second.type) else self._differences(first, second)
@@ -61,29 +60,42 @@ class SameText(Proof):
         return _digest(sorted(model.remainder.items()), exact)
 
 
-def _without_running_heads(reading: ParsedFile) -> list[str]:
+def _with_and_without_running_heads(reading: ParsedFile) -> Iterator[str]:
+    """Yields each text in its plain spelling."""
     structure, text = reading
     kind = type_name(structure.media_type)
-    if kind == "pdf" and len(structure.page_sizes) == 1:
+    is_sheet = kind == "pdf" and len(structure.page_sizes) == 1
+    if kind in _PAGED and text.furniture and not is_sheet:
+        paragraphs, furniture = list(map(_plain, text.paragraphs())), set(text.furniture)
+        yield "".join(paragraphs)
+        if len(furniture) < len(paragraphs):
+            yield "".join([each for at, each in enumerate(paragraphs) if at not in furniture])
+        return
+    yield _plain(text.text)
+    if is_sheet:
         foot = structure.page_sizes[0][1] - NARROW_MARGIN
         own = [
             each
             for each in structure.blocks
             if not each.boxes or (each.boxes[-1][3] > NARROW_MARGIN and each.boxes[0][1] < foot)
         ]
-        return [normalise_spelling(" ".join(each.text for each in own))] if 0 < len(own) < len(structure.blocks) else []
-    has_heads = kind in _PAGED and text.furniture
-    return [" ".join(paragraphs)] if has_heads and (paragraphs := content_paragraphs(text)) else []
+        if 0 < len(own) < len(structure.blocks):
+            yield _plain(normalise_spelling(" ".join(each.text for each in own)))
 
 
 def _key(text: str) -> bytes:
-    if not text.isascii() and _SPELLED_BY_FORMAT.search(beyond_ascii(text)):
-        text = _SPELLED_BY_FORMAT.sub(_plain, text)
     return xxh3_128_digest(text.encode().translate(None, _NOT_IN_A_KEY))
 
 
-def _plain(found: re.Match[str]) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", found[0])))
+def _plain(text: str) -> str:
+    if text.isascii() or not _SPELLED_BY_FORMAT.search(beyond_ascii(text)):
+        return text
+    return _SPELLED_BY_FORMAT.sub(lambda found: _letters_of(found[0]), text)
+
+
+@cache
+def _letters_of(sign: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", sign)))
 
 
 class _AsDict(NamedTuple):

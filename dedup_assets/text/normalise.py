@@ -16,6 +16,7 @@ VERSION = "4"
 """Raise it when `normalise` gives another result for the same structure."""
 
 _FURNITURE = frozenset({Kind.HEADER, Kind.FOOTER, Kind.NAVIGATION})
+_CODE, _TABLE_ROW = Kind.CODE, Kind.TABLE_ROW
 LABELLED = frozenset({Kind.COMMENT, Kind.INSERTED, Kind.DELETED})
 _MAX_TABS = 32
 _MOST_PIECES = 4_096
@@ -41,8 +42,8 @@ def _normalise(structure: Structure, beginnings: list[Block] | None) -> Normalis
     blocks, paged = structure.blocks, len(structure.page_sizes) > 1
     if paged or any(block.continues for block in blocks):
         blocks = whole_blocks(blocks)
-    # Readers give no NUL, so it can part the blocks while all are respelt in one go.
-    texts = split_lazily(dehyphenate(normalise_spelling(join_lazily("\0", map(_to_respell, blocks)))), "\0")
+    # Readers give no NUL, so it can part the blocks while all are dehyphenated in one go.
+    texts = split_lazily(dehyphenate(join_lazily("\0", map(_respelt, blocks))), "\0")
     writer = _ParagraphWriter(blocks, beginnings)
     # The PDF reader marks them itself. Those of pictures, and of PDFs that it read before it did, are found here.
     heads = {} if not paged or any(map(is_furniture, blocks)) else running_heads(blocks, structure.page_sizes)
@@ -58,11 +59,11 @@ def is_furniture(block: Block) -> bool:
     return block.furniture or block.kind in _FURNITURE
 
 
-def _to_respell(block: Block) -> str:
+def _respelt(block: Block) -> str:
     """Code is left out, since a hyphen at the end of its line breaks no word."""
-    if block.kind is Kind.TABLE_ROW:
-        return with_tabs(block.text)
-    return "" if block.kind is Kind.CODE else block.text
+    if block.kind is _TABLE_ROW:
+        return normalise_spelling(with_tabs(block.text))
+    return "" if block.kind is _CODE else normalise_spelling(block.text)
 
 
 class _ParagraphWriter:
@@ -81,22 +82,24 @@ class _ParagraphWriter:
 
     def add(self, block: Block, text: str, furniture: bool) -> None:
         self._block = block
-        if block.kind is Kind.CODE:
+        if block.kind is _CODE:
             text = "\n".join([normalise_spelling(line).rstrip() for line in block.text.splitlines()]).strip("\n")
         elif block.kind in LABELLED and text.strip():
             text = f"[{block.kind}: {text.strip()}]"
-        if block.cell and block.cell[0] in self._tables and not (block.kind is Kind.CODE and "\n" in text):
+        if block.cell and block.cell[0] in self._tables and not (block.kind is _CODE and "\n" in text):
             self._add_cell(block.cell, " ".join(text.split()), furniture)
             return
         self._cell = None
-        if block.kind is Kind.CODE:
+        if block.kind is _CODE:
             for lines in text.split("\n\n"):
                 self._add_paragraph(lines.strip("\n"), furniture)
-        elif block.kind is Kind.TABLE_ROW:
+        elif block.kind is _TABLE_ROW:
             self._add_paragraph("\t".join([" ".join(cell.split()) for cell in text.split("\t")]).rstrip(), furniture)
-        else:
-            for item in BEFORE_BULLET.split(text) if "•" in text else [text]:
+        elif "•" in text:
+            for item in BEFORE_BULLET.split(text):
                 self._add_prose(item, furniture)
+        else:
+            self._add_prose(text, furniture)
 
     def finish(self) -> str:
         pieces, self._joined = [*self._joined, *self._pieces], []

@@ -69,9 +69,17 @@ class Extras:
 def bookmarks_of(document: pymupdf.Document) -> list[Bookmark]:
     """The entries of the outline. A broken outline counts as none, since the pages hold all the text."""
     try:
-        return [Bookmark(*entry) for entry in document.get_toc()]
+        return list(_bookmarks(document.outline, 1))
     except (mupdf.FzErrorBase, RuntimeError, ValueError):
         return []
+
+
+def _bookmarks(entry: pymupdf.Outline | None, level: int) -> Iterator[Bookmark]:
+    """Walks the outline that came with opening the file. `get_toc` would load it again."""
+    while entry and entry.this.m_internal:
+        yield Bookmark(level, entry.title or "", entry.page + 1)
+        yield from _bookmarks(entry.down, level + 1)
+        entry = entry.next
 
 
 def items_of(array: mupdf.PdfObj) -> list[mupdf.PdfObj]:

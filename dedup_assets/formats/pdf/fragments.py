@@ -1,8 +1,9 @@
 """The pieces of text that a page gives, with the type that they are set in, and what their ends say."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -79,17 +80,23 @@ class Fragment(Block, gc=False):
         self.confidences += other.confidences
         self.left, self.right = min(self.left, other.left), max(self.right, other.right)
         self.last_baseline = other.last_baseline
-        self.style = plainest((self.style, other.style))
+        if other.style is not self.style:
+            self.style = plainest((self.style, other.style))
 
 
 def plainest(styles: Iterable[Style]) -> Style:
     """The style of a paragraph, some of whose lines may begin with code, a bold term or a note's small number."""
-    return min(styles, key=lambda style: (style.monospaced, style.bold, style.italic, -style.size))
+    return min(styles, key=_ornament)
+
+
+@lru_cache(1_024)
+def _ornament(style: Style) -> tuple[bool, bool, bool, float]:
+    return style.monospaced, style.bold, style.italic, -style.size
 
 
 def body_style(fragments: Iterable[Fragment]) -> Style:
     """The style of most of the text. It is monospaced only if nearly all is, as on a typed page."""
-    letters: Counter[Style] = Counter()
+    letters: defaultdict[Style, int] = defaultdict(int)
     for fragment in fragments:
         letters[fragment.style] += len(fragment.text)
     return max(letters, key=lambda style: letters[style] / (6 if style.monospaced else 1), default=Style(10))

@@ -6,8 +6,8 @@ This runs for every line of every PDF, so it reads MuPDF's JSON straight into st
 import re
 from itertools import groupby, pairwise
 
-from msgspec import Struct
-from msgspec.json import Decoder
+from msgspec import Raw, Struct
+from msgspec.json import Decoder, decode
 from pymupdf import mupdf
 
 from dedup_assets.formats.pdf.bullets import DrawnBullets
@@ -46,7 +46,7 @@ class _JsonBox(Struct, gc=False):
     h: int
 
 
-class _JsonFont(Struct, frozen=True, gc=False):
+class _JsonFont(Struct, gc=False):
     name: str
     family: str
     weight: str
@@ -56,7 +56,8 @@ class _JsonFont(Struct, frozen=True, gc=False):
 
 class _JsonLine(Struct, gc=False):
     bbox: _JsonBox
-    font: _JsonFont
+    font: Raw
+    """Few lines have a new one, so it is not decoded here."""
     y: int
     """The baseline."""
     text: str
@@ -76,11 +77,14 @@ _Line = tuple[str, Box, Style, int]
 """Its text, box, style and baseline."""
 
 
-class _Styles(dict[_JsonFont, Style]):
-    def __missing__(self, font: _JsonFont) -> Style:
+class _Styles(dict[bytes, Style]):
+    """By the font's JSON."""
+
+    def __missing__(self, encoded: bytes) -> Style:
+        font = decode(encoded.decode(errors="replace"), type=_JsonFont)
         flags = font.weight == "bold", font.style == "italic", font.family == "monospace"
-        self[font] = Style.of_font(font.name, font.size / _SCALE, *flags)
-        return self[font]
+        self[encoded] = Style.of_font(font.name, font.size / _SCALE, *flags)
+        return self[encoded]
 
 
 class PdfLayout:
@@ -109,7 +113,8 @@ class PdfLayout:
                     if "\n" in text:  # A font may give any code for a glyph.
                         text = text.replace("\n", " ")
                     above, x, y = baseline, box.x // _SCALE, box.y // _SCALE
-                    lines.append((text, (x, y, x + box.w // _SCALE, y + box.h // _SCALE), styles[line.font], baseline))
+                    style = styles[bytes(line.font)]
+                    lines.append((text, (x, y, x + box.w // _SCALE, y + box.h // _SCALE), style, baseline))
             if bullets and not shares_baseline:
                 lines = [_with_bullet(line, bullets) for line in lines]
             if shares_baseline:

@@ -1,6 +1,5 @@
 """The levels of a PDF's headings: from its outline, which may also name more, and else from type and numbering."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
@@ -10,7 +9,6 @@ from typing import NamedTuple
 from dedup_assets.formats.pdf.fragments import Fragment
 from dedup_assets.formats.pdf.headings import LABEL, NUMBER, Headings
 
-_NOT_IN_A_KEY = re.compile(r"[\W_]+")
 _UNNUMBERED = 9
 
 
@@ -72,7 +70,7 @@ def _in_outline(
 def _keys(title: str) -> list[str]:
     """A title's letters and digits, and the same without its number."""
     forms = (title, title[label.end() :]) if (label := LABEL.match(title)) else (title,)
-    return [key for form in forms if (key := _NOT_IN_A_KEY.sub("", form).casefold())]
+    return [key for form in forms if (key := "".join(filter(str.isalnum, form)).casefold())]
 
 
 def _ranks(fragments: Sequence[Fragment], positions: list[int], kickers: set[int]) -> dict[int, _Rank]:

@@ -5,7 +5,7 @@ import re
 from dedup_assets.formats.pdf.fragments import PROSE_WIDTH, Fragment, ends_sentence
 from dedup_assets.records import Kind
 
-_PARAGRAPH, _TABLE_ROW = Kind.PARAGRAPH, Kind.TABLE_ROW
+_PARAGRAPH, _TABLE_ROW, _CELL = Kind.PARAGRAPH, Kind.TABLE_ROW, Kind.CELL
 _ROW_GAP = 3
 """In multiples of the type's size. Rows that are further apart are in two tables."""
 _LEADER = re.compile(r"(?:\. ?){5}\s*\w{1,6}(?:[,–-] ?\w+)*\s*$")
@@ -137,6 +137,6 @@ def _cells(table: list[Row], number: int) -> list[Fragment]:
         for at, cell in enumerate(row):
             while column < len(columns) - len(row) + at and columns[column].right < cell.left:
                 column += 1
-            cell.kind, cell.cell = Kind.CELL, (number, index, column)
+            cell.kind, cell.cell = _CELL, (number, index, column)
             column += 1
     return [cell for row in rows for cell in row]
