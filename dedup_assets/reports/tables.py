@@ -27,9 +27,9 @@ from dedup_assets.reports.spreadsheet import escape_formula
 from dedup_assets.reports.wording import pluralise
 from dedup_assets.store import blobs
 from dedup_assets.store.schema.documents import documents
-from dedup_assets.store.sql.bulk import batched_by_weight
+from dedup_assets.store.sql.bulk import batched, batched_by_weight
 from dedup_assets.store.views import EXPORTED, DocumentRow, Selection, document_rows
-from dedup_assets.text.flow import join_pieces, pieces_of_paragraphs, unwrapped_texts
+from dedup_assets.text.flow import pieces_of_paragraphs, unwrapped_texts, whole_blocks
 
 
 class BlockRow(Struct, kw_only=True):
@@ -64,6 +64,7 @@ RECORDS: dict[str, type[Struct]] = {
     "passages": Passage,
     "changes": Change,
 }
+_BLOCKS_AT_ONCE = 5_000
 
 
 class TableQuery(Struct, frozen=True):
@@ -115,7 +116,7 @@ def pages(home: Home, query: TableQuery, warn: Callable[[str, int], object] = la
                 warn(f"one per group: {pluralise(len(omitted), 'document')} left out", len(omitted))
             for rows in _document_rows(connection, query.selection, omitted):
                 if query.table == "blocks":
-                    yield list(_blocks(connection, rows))
+                    yield from batched(_blocks(connection, rows), _BLOCKS_AT_ONCE)
                 elif query.table == "markdown":
                     yield list(markdown_rows(connection, rows))
                 else:
@@ -138,7 +139,7 @@ def _blocks(connection: Connection, rows: list[DocumentRow]) -> Iterator[BlockRo
     for row in rows:
         scanned = set(structures[row.content].ocr_pages)
         groups = pieces_of_paragraphs(structures[row.content].blocks)
-        blocks = list(map(join_pieces, groups))
+        blocks = whole_blocks(structures[row.content].blocks)
         for position, (block, pieces, text) in enumerate(zip(blocks, groups, unwrapped_texts(blocks), strict=True)):
             table, table_row, column = block.cell or (None, None, None)
             yield BlockRow(

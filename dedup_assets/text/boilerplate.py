@@ -5,12 +5,13 @@ such as a warning or a clause, is content that a source repeats: it is left out 
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping
-from itertools import chain, groupby
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, groupby, islice
 from operator import itemgetter
 
 from dedup_assets.records import NormalisedText, Span
 from dedup_assets.text.furniture import learned_furniture
+from dedup_assets.text.long_texts import is_long, join_lazily, paragraphs_of
 
 BoilerplateModel = Mapping[str, int]
 """The paragraphs and sentences that a source repeats, each with the number of sampled documents that held it."""
@@ -26,15 +27,22 @@ TOO_LITTLE = 60
 def body(normalised: NormalisedText, model: BoilerplateModel) -> str:
     """Returns the text without furniture. Stock text stays, and a document of nothing but furniture keeps that."""
     if not (
-        normalised.furniture or normalised.omitted or (model and learned_furniture(normalised.paragraphs(), model))
+        normalised.furniture
+        or normalised.omitted
+        or (model and (is_long(normalised.text) or learned_furniture(normalised.paragraphs(), model)))
     ):
         return normalised.text
     return "\n\n".join([normalised.text[start:end] for start, end in body_spans(normalised, model)])
 
 
 def body_spans(normalised: NormalisedText, model: BoilerplateModel) -> list[Span]:
-    """Returns where the body's paragraphs stand in the text."""
-    spans = list(content_spans(normalised))
+    """Returns where the body's paragraphs stand in the text. Neighbours that are not in the model share a span."""
+    text, spans, may_grow = normalised.text, list[Span](), False
+    for start, end in content_spans(normalised):
+        is_own = text[start:end] not in model
+        joins = is_own and may_grow and text[spans[-1][1] : start] == "\n\n"
+        spans.append((spans.pop()[0] if joins else start, end))
+        may_grow = is_own
     learned = learned_furniture([normalised.text[start:end] for start, end in spans], model) if model else set()
     return [span for at, span in enumerate(spans) if at not in learned] or spans or [(0, len(normalised.text))]
 
@@ -50,24 +58,26 @@ def fingerprint_text(normalised: NormalisedText, model: BoilerplateModel) -> str
     """Returns what is fingerprinted: the text without furniture and stock text, unless too little is left."""
     if not (model or normalised.furniture or normalised.omitted):
         return normalised.text
-    paragraphs = content_paragraphs(normalised)
-    for kept in (_without_stock_text(paragraphs, model), paragraphs):
-        if len(text := "\n\n".join(kept)) >= TOO_LITTLE:
-            return text
-    return normalised.text
+    if len(text := join_lazily("\n\n", _without_stock_text(_content(normalised), model))) < TOO_LITTLE:
+        text = join_lazily("\n\n", _content(normalised))
+    return text if len(text) >= TOO_LITTLE else normalised.text
 
 
 def content_paragraphs(normalised: NormalisedText) -> list[str]:
     """Returns the paragraphs without the furniture that needs no model. What is omitted from one may split it."""
+    return list(_content(normalised))
+
+
+def _content(normalised: NormalisedText) -> Iterable[str]:
     if not (normalised.furniture or normalised.omitted):
-        return normalised.paragraphs()
-    return [normalised.text[start:end] for start, end in content_spans(normalised)]
+        return paragraphs_of(normalised.text) if normalised.text else ()
+    return (normalised.text[start:end] for start, end in content_spans(normalised))
 
 
 def content_spans(normalised: NormalisedText) -> Iterator[Span]:
     """Yields where each of the content's paragraphs stands in the text."""
     furniture, omitted, end = set(normalised.furniture), normalised.omitted, -2
-    for at, paragraph in enumerate(normalised.paragraphs()):
+    for at, paragraph in enumerate(paragraphs_of(normalised.text) if normalised.text else ()):
         start, end = end + 2, end + 2 + len(paragraph)
         if at in furniture:
             continue
@@ -86,11 +96,16 @@ def sentences(paragraph: str) -> list[str]:
     return [paragraph] if "\t" in paragraph else paragraph.replace(". ", ".\n").split("\n")
 
 
-def _without_stock_text(paragraphs: list[str], model: BoilerplateModel) -> Iterator[str]:
+def _without_stock_text(paragraphs: Iterable[str], model: BoilerplateModel) -> Iterator[str]:
     """Yields what is left of each paragraph without the model's paragraphs and long sentences."""
-    runs = [(learned, list(run)) for learned, run in groupby(paragraphs, model.__contains__)]
-    for at, (learned, run) in enumerate(runs):
-        if not learned or (0 < at < len(runs) - 1 and sum(map(len, run)) < SHORTEST_INNER_RUN):
-            for pieces in map(sentences, run):
+    short: list[str] = []
+    """A run of the model's paragraphs that stays unless the text ends with it."""
+    for at, (learned, run) in enumerate(groupby(paragraphs, model.__contains__)):
+        rest = chain(() if learned else short, run)
+        if learned:
+            short = list(islice(rest, SHORTEST_INNER_RUN))
+            short = short if at and sum(map(len, short)) < SHORTEST_INNER_RUN else []
+        else:
+            for pieces in map(sentences, rest):
                 if kept := [each for each in pieces if len(each) < SHORTEST_SENTENCE or each not in model]:
                     yield " ".join(kept)

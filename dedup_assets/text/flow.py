@@ -4,7 +4,7 @@ A stored block lies on one page, so that each of its lines has a box there. Runn
 between the pieces of a paragraph.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -16,18 +16,19 @@ FLOWING = frozenset({Kind.PARAGRAPH, Kind.LIST_ITEM, Kind.CODE, Kind.CELL})
 _WRAPPED = FLOWING - {Kind.CODE} | {Kind.HEADING, Kind.NOTE}
 
 
-def pieces_of_paragraphs(blocks: Sequence[Block]) -> list[list[Block]]:
+def pieces_of_paragraphs(blocks: Iterable[Block]) -> Iterator[list[Block]]:
     """Groups the blocks, most of them alone. What stood between the pieces of a paragraph comes after it."""
     groups: list[list[Block]] = []
     last: list[Block] = []
     for block in blocks:
         if block.continues and last:
             last.append(block)
+        elif block.kind in FLOWING:
+            yield from groups
+            groups = [last := [block]]
         else:
             groups.append([block])
-            if block.kind in FLOWING:
-                last = groups[-1]
-    return groups
+    yield from groups
 
 
 def join_pieces(pieces: Sequence[Block]) -> Block:
@@ -38,17 +39,17 @@ def join_pieces(pieces: Sequence[Block]) -> Block:
     return replace(pieces[0], text=text, boxes=tuple(box for piece in pieces for box in piece.boxes))
 
 
-def unwrapped_texts(blocks: Sequence[Block]) -> list[str]:
+def unwrapped_texts(blocks: Sequence[Block]) -> Iterator[str]:
     """Each block's text. Where a page's width broke its lines, they are joined, and so are hyphenated words."""
-    texts = [block.text for block in blocks]
-    wrapped = [at for at, block in enumerate(blocks) if block.boxes and block.kind in _WRAPPED]
+    wrapped = [block.text for block in blocks if block.boxes and block.kind in _WRAPPED]
     # Readers give no NUL. All go together, since any of them may show that a hyphen belongs to its word.
-    mended = dehyphenate(normalise_spelling("\0".join([texts[at] for at in wrapped]))).split("\0")
-    for at, text in zip(wrapped, mended, strict=False):
-        texts[at] = " ".join(text.split())
-    return texts
+    mended = iter(dehyphenate(normalise_spelling("\0".join(wrapped))).split("\0"))
+    for block in blocks:
+        yield " ".join(next(mended).split()) if block.boxes and block.kind in _WRAPPED else block.text
 
 
-def whole_blocks(blocks: Sequence[Block]) -> list[Block]:
+def whole_blocks(blocks: Sequence[Block]) -> Sequence[Block]:
     """The blocks, with the pieces of each paragraph joined."""
+    if not any(block.continues for block in blocks):
+        return blocks
     return [join_pieces(pieces) for pieces in pieces_of_paragraphs(blocks)]

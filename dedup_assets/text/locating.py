@@ -5,6 +5,7 @@ from bisect import bisect_right
 from itertools import accumulate
 
 from dedup_assets.records import Span
+from dedup_assets.text.long_texts import join_lazily, words_of
 from dedup_assets.text.spelling import normalise_spelling
 
 _SLACK = 32
@@ -15,11 +16,10 @@ class LineLocator:
     """Is given all lines in the order in which they were normalised. White space is ignored on both sides."""
 
     def __init__(self, text: str) -> None:
-        words = text.split()
-        self._letters = "".join(words)
-        self._letters_before = array("q", accumulate(map(len, words), initial=0))
+        self._letters = join_lazily("", words_of(text))
+        self._letters_before = array("q", accumulate(map(len, words_of(text)), initial=0))
         self._starts, end = array("q"), 0
-        for word in words:
+        for word in words_of(text):
             self._starts.append(start := text.index(word, end))
             end = start + len(word)
         self._at, self._slack = 0, _SLACK

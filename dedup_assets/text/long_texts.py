@@ -11,6 +11,10 @@ _LINE_START = re.compile(r"\n")
 _PARAGRAPH_START = re.compile(r"(?<!\n)\n\n")
 
 
+def is_long(text: str) -> bool:
+    return len(text) > _CHARACTERS_AT_ONCE
+
+
 def stretches(text: str, border: re.Pattern[str] = _WORD_START) -> Iterator[str]:
     """Cuts a long text into stretches that add up to it. Each but the last ends with a match of `border`."""
     start = 0
@@ -31,28 +35,31 @@ def split_lazily(text: str, separator: str) -> Iterator[str]:
 
 def words_of(text: str) -> Iterable[str]:
     """Gives what `text.split()` returns."""
-    return chain.from_iterable(map(str.split, stretches(text))) if len(text) > _CHARACTERS_AT_ONCE else text.split()
+    return chain.from_iterable(map(str.split, stretches(text))) if is_long(text) else text.split()
 
 
 def lines_of(text: str) -> Iterable[str]:
     """Gives what `text.splitlines()` returns."""
-    if len(text) <= _CHARACTERS_AT_ONCE:
+    if not is_long(text):
         return text.splitlines()
     return chain.from_iterable(map(str.splitlines, stretches(text, _LINE_START)))
 
 
-def paragraphs_of(text: str) -> Iterator[str]:
-    """Yields what `text.split("\\n\\n")` returns."""
-    last = ""
-    for stretch in stretches(text, _PARAGRAPH_START):
-        *paragraphs, last = stretch.split("\n\n")
-        yield from paragraphs
-    yield last
+def paragraphs_of(text: str) -> Iterable[str]:
+    """Gives what splitting at two line breaks returns."""
+
+    def paragraphs() -> Iterator[str]:
+        for stretch in stretches(text, _PARAGRAPH_START):
+            *whole, last = stretch.split("\n\n")
+            yield from whole
+        yield last
+
+    return paragraphs() if is_long(text) else text.split("\n\n")
 
 
 def single_spaced(text: str) -> str:
     """Returns the words of a text with a space between them."""
-    return join_lazily(" ", words_of(text)) if len(text) > _CHARACTERS_AT_ONCE else " ".join(text.split())
+    return join_lazily(" ", words_of(text)) if is_long(text) else " ".join(text.split())
 
 
 def substitute(pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str], text: str) -> str:
@@ -65,7 +72,7 @@ def substitute(pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], 
             end = found.end()
         yield text[end:]
 
-    return join_lazily("", pieces()) if len(text) > _CHARACTERS_AT_ONCE else pattern.sub(replacement, text)
+    return join_lazily("", pieces()) if is_long(text) else pattern.sub(replacement, text)
 
 
 def join_lazily(separator: str, pieces: Iterable[str]) -> str:

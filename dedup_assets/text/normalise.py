@@ -1,14 +1,14 @@
 """Blocks to one text in one spelling."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from hashlib import sha256
 from itertools import groupby
 
 from dedup_assets.records import Block, Kind, NormalisedText, Structure
 from dedup_assets.text.columns import ColumnDetector
 from dedup_assets.text.flow import whole_blocks
-from dedup_assets.text.long_texts import join_lazily, split_lazily
+from dedup_assets.text.long_texts import is_long, join_lazily, lines_of, single_spaced, split_lazily
 from dedup_assets.text.running_heads import running_heads
 from dedup_assets.text.spelling import dehyphenate, normalise_spelling
 
@@ -26,25 +26,15 @@ _LEADER = re.compile(r"(?:\. *+){5,}+\t?")
 BEFORE_BULLET = re.compile(r"\n(?=[^\S\n]*+•\s)")
 
 
-def normalise(structure: Structure) -> NormalisedText:
-    """Joins the blocks into paragraphs. Only code keeps its line breaks. A table row has tabs between its cells."""
-    return _normalise(structure, None)
+def normalise(structure: Structure, on_paragraph: Callable[[Block], object] | None = None) -> NormalisedText:
+    """Joins the blocks into paragraphs. Only code keeps its line breaks. A table row has tabs between its cells.
 
-
-def normalise_with_blocks(structure: Structure) -> tuple[NormalisedText, list[Block]]:
-    """Also returns the block in which each paragraph begins."""
-    beginnings: list[Block] = []
-    return _normalise(structure, beginnings), beginnings
-
-
-def _normalise(structure: Structure, beginnings: list[Block] | None) -> NormalisedText:
-    """Makes no list of the blocks where it can do without, since a table may have millions."""
-    blocks, paged = structure.blocks, len(structure.page_sizes) > 1
-    if paged or any(block.continues for block in blocks):
-        blocks = whole_blocks(blocks)
+    `on_paragraph` is told of the block in which each paragraph begins.
+    """
+    blocks, paged = whole_blocks(structure.blocks), len(structure.page_sizes) > 1
     # Readers give no NUL, so it can part the blocks while all are dehyphenated in one go.
     texts = split_lazily(dehyphenate(join_lazily("\0", map(_respelt, blocks))), "\0")
-    writer = _ParagraphWriter(blocks, beginnings)
+    writer = _ParagraphWriter(blocks, on_paragraph)
     # The PDF reader marks them itself. Those of pictures, and of PDFs that it read before it did, are found here.
     heads = {} if not paged or any(map(is_furniture, blocks)) else running_heads(blocks, structure.page_sizes)
     for position, (block, text) in enumerate(zip(blocks, texts if blocks else (), strict=True)):
@@ -67,14 +57,13 @@ def _respelt(block: Block) -> str:
 
 
 class _ParagraphWriter:
-    def __init__(self, blocks: Sequence[Block], beginnings: list[Block] | None) -> None:
+    def __init__(self, blocks: Sequence[Block], on_paragraph: Callable[[Block], object] | None) -> None:
         self.furniture: list[int] = []
         self._paragraphs = 0
         self._pieces: list[str] = []
         """The text since `_joined`, which takes them over from time to time."""
         self._joined: list[str] = []
-        self._beginnings = beginnings
-        """If wanted, the block of each paragraph."""
+        self._on_paragraph = on_paragraph
         self._columns = ColumnDetector()
         # A table of one column only frames its text.
         self._tables = {block.cell[0] for block in blocks if block.cell and block.cell[2]}
@@ -83,7 +72,7 @@ class _ParagraphWriter:
     def add(self, block: Block, text: str, furniture: bool) -> None:
         self._block = block
         if block.kind is _CODE:
-            text = "\n".join([normalise_spelling(line).rstrip() for line in block.text.splitlines()]).strip("\n")
+            text = join_lazily("\n", map(str.rstrip, map(normalise_spelling, lines_of(block.text)))).strip("\n")
         elif block.kind in LABELLED and text.strip():
             text = f"[{block.kind}: {text.strip()}]"
         if block.cell and block.cell[0] in self._tables and not (block.kind is _CODE and "\n" in text):
@@ -124,8 +113,8 @@ class _ParagraphWriter:
                 self._pieces = []
             self._pieces += ("\n\n", text) if self._paragraphs else (text,)
             self._paragraphs += 1
-            if self._beginnings is not None:
-                self._beginnings.append(self._block)
+            if self._on_paragraph:
+                self._on_paragraph(self._block)
 
     def _add_cell(self, cell: tuple[int, int, int], text: str, furniture: bool) -> None:
         if not text:
@@ -141,6 +130,8 @@ class _ParagraphWriter:
 
 def _single_spaced(text: str) -> str:
     """Unwraps text that has no two spaces in a row. Of all white space only the space is printable."""
+    if is_long(text):
+        return single_spaced(text)
     line = " ".join(filter(None, map(str.strip, text.split("\n"))))
     return line if line.isprintable() else " ".join(line.split())
 

@@ -82,6 +82,7 @@ class BlockWalker:
         elements = page.css(_BLOCKS)
         self._elements = {node.mem_id for node in elements}
         self.holders = _ancestors(elements)
+        del elements
         if page.body:
             self.walk(page.body)
 

@@ -52,7 +52,7 @@ def left_out(connection: Connection, source: int) -> tuple[list[Paragraph], int]
     for normalised, model in load_texts_and_models(connection, [(content, source) for content in sample]):
         text, body, content = normalised.text, body_spans(normalised, model), set(content_spans(normalised))
         framing = (part.strip() for start, end in outside(text, body) for part in text[start:end].split("\n\n"))
-        learned = {text[start:end] for start, end in content.difference(body)}
+        learned = {text[start:end] for start, end in content.difference(body)} & model.keys()
         signed = set(fingerprint_text(normalised, model).split("\n\n"))
         stock = {paragraph for start, end in body if (paragraph := text[start:end]) in model} - signed
         counts.update((each, BoilerplateKind.MARKED) for each in set(filter(None, framing)) - learned)

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from dedup_assets.stages.boilerplate.bodies import load_texts_and_models
 from dedup_assets.stages.boilerplate.queries import content_and_source
 from dedup_assets.store import blobs
+from dedup_assets.store.packed_blocks import collect_blocks
 from dedup_assets.store.views import DocumentRow
 from dedup_assets.text.markdown.body_blocks import body_blocks
 from dedup_assets.text.markdown.rendering import to_markdown
@@ -26,5 +27,5 @@ def markdown_rows(connection: Connection, rows: Sequence[DocumentRow]) -> Iterat
     structures = blobs.load_structures(connection, {row.content for row in rows})
     texts = load_texts_and_models(connection, [places[row.id] for row in rows])
     for row, (text, model) in zip(rows, texts, strict=True):
-        blocks = list(body_blocks(structures[row.content], text, model))
+        blocks = collect_blocks(body_blocks(structures[row.content], text, model))
         yield MarkdownRow(row.document_id, row.owner or None, row.title, to_markdown(blocks))

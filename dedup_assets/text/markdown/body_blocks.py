@@ -17,10 +17,10 @@ from dedup_assets.text.normalise import is_furniture, with_tabs
 def body_blocks(structure: Structure, normalised: NormalisedText, model: BoilerplateModel) -> Iterator[Block]:
     """Yields the blocks without their furniture. One that loses lines from its middle comes in pieces."""
     # A row loses the dots that lead to a page number, as it does in the text.
-    blocks = [
+    blocks = (
         replace(each, text=with_tabs(each.text).replace("\t", "\n")) if each.kind is Kind.TABLE_ROW else each
         for each in whole_blocks(structure.blocks)
-    ]
+    )
     if not (model or normalised.furniture or normalised.omitted):
         yield from blocks
         return

@@ -7,12 +7,15 @@ stronger starts nearby, so an edit moves the cuts around it and no others.
 
 import re
 import unicodedata
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Container, Iterator
-from itertools import accumulate, pairwise
+from collections.abc import Container, Iterator, Sequence
+from heapq import merge
+from itertools import accumulate, chain, islice, pairwise
 from operator import sub
 from zlib import crc32
 
+from dedup_assets.text.long_texts import paragraphs_of
 from dedup_assets.text.passages.typography import CURLY_QUOTES
 
 SHORTEST_SHARE = 0.21
@@ -36,6 +39,7 @@ _WEAKER_ENDS = tuple(
 _NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha()) + CURLY_QUOTES.encode()
 _OPENING, _LETTERS = 100, 20
 """The characters after a start that are hashed, and the bytes of letters among them that come first."""
+_SORTED_AT_ONCE = 1 << 16
 
 
 def cut(text: str, limit: int, headings: Container[int] = ()) -> Iterator[tuple[int, int]]:
@@ -56,13 +60,16 @@ def cut(text: str, limit: int, headings: Container[int] = ()) -> Iterator[tuple[
 
 def _strongest_cuts(text: str, shortest: int, headings: Container[int]) -> list[int]:
     offsets, strengths = _starts(text, headings)
-    lengths = map(sub, [*offsets[1:], len(text)], offsets)
-    *distances, whole = accumulate((max(each - _DISCOUNT, each / 2) for each in lengths), initial=0)
+    lengths = map(sub, chain(islice(offsets, 1, None), [len(text)]), offsets)
+    distances = array("d", accumulate((max(each - _DISCOUNT, each / 2) for each in lengths), initial=0))
+    whole = distances.pop()
     free = bytearray(len(offsets))
     candidates = range(bisect_left(distances, shortest), bisect_right(distances, whole - shortest))
     free[candidates.start : candidates.stop] = b"\1" * len(candidates)
     cuts = []
-    for each in sorted(candidates, key=strengths.__getitem__, reverse=True):
+    shares = (candidates[at : at + _SORTED_AT_ONCE] for at in range(0, len(candidates), _SORTED_AT_ONCE))
+    ordered = [array("q", sorted(share, key=strengths.__getitem__, reverse=True)) for share in shares]
+    for each in merge(*ordered, key=strengths.__getitem__, reverse=True):
         if free[each]:
             cuts.append(offsets[each])
             at = distances[each]
@@ -71,11 +78,11 @@ def _strongest_cuts(text: str, shortest: int, headings: Container[int]) -> list[
     return sorted(cuts)
 
 
-def _starts(text: str, headings: Container[int]) -> tuple[list[int], list[int]]:
+def _starts(text: str, headings: Container[int]) -> tuple[Sequence[int], list[int]]:
     """Returns the offset and the strength of each start. A heading, a row and lines of code stay whole."""
-    offsets, strengths = [], []
+    offsets, strengths = array("q"), []
     at, after_heading, after_sentence = 0, False, False
-    for paragraph in text.split("\n\n"):
+    for paragraph in paragraphs_of(text):
         is_heading = at in headings
         if not after_heading:
             offsets.append(at)

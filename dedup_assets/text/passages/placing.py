@@ -1,6 +1,8 @@
 """Finds the page and the headings of each passage of a body."""
 
+from array import array
 from bisect import bisect_left, bisect_right
+from collections.abc import Container, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -8,8 +10,12 @@ from msgspec.structs import replace
 
 from dedup_assets.records import Block, Kind, Structure
 from dedup_assets.text.flow import join_pieces, pieces_of_paragraphs
-from dedup_assets.text.normalise import normalise_with_blocks
+from dedup_assets.text.long_texts import paragraphs_of
+from dedup_assets.text.normalise import normalise
 from dedup_assets.text.passages.cutting import cut
+
+_NO_HASH = -1
+"""What `hash` never gives."""
 
 
 class PlacedPassage(NamedTuple):
@@ -35,13 +41,15 @@ def placed_passages(body: str, structure: Structure | None, limit: int) -> list[
 
 def _blocks_in(body: str, structure: Structure) -> tuple[list[int], list[Block]]:
     """Returns the offsets at which blocks begin in a body, and those blocks. Each lies on one page."""
-    groups = pieces_of_paragraphs(structure.blocks)
-    wholes = list(map(join_pieces, groups))
-    pieces_of = {id(whole): pieces for whole, pieces in zip(wholes, groups, strict=True)}
-    paragraphs = body.split("\n\n")
+    pieces_of: dict[int, list[Block]] = {}
+    if any(block.continues for block in structure.blocks):
+        groups = list(pieces_of_paragraphs(structure.blocks))
+        wholes = list(map(join_pieces, groups))
+        pieces_of = {id(whole): pieces for whole, pieces in zip(wholes, groups, strict=True) if len(pieces) > 1}
+        structure = replace(structure, blocks=wholes)
     spans: list[tuple[int, Block]] = []
     at = 0
-    for paragraph, whole in zip(paragraphs, _blocks_of(paragraphs, replace(structure, blocks=wholes)), strict=True):
+    for paragraph, whole in _blocks_of(body, structure, pieces_of):
         if not spans or spans[-1][1] is not whole:
             spans.append((at, whole))
         at += len(paragraph) + 2
@@ -57,23 +65,34 @@ def _blocks_in(body: str, structure: Structure) -> tuple[list[int], list[Block]]
     return starts, blocks
 
 
-def _blocks_of(paragraphs: list[str], structure: Structure) -> list[Block]:
-    """Returns the block in which each of a body's paragraphs begins.
+def _blocks_of(body: str, structure: Structure, in_pieces: Container[int]) -> Iterator[tuple[str, Block]]:
+    """Yields each paragraph of a body, and the block in which it begins or an earlier one that is placed alike.
 
     A body is the text's paragraphs with some left out. One that an older normaliser has spelt otherwise is not found,
     and is taken to go on from the one before.
     """
-    text, blocks = normalise_with_blocks(structure)
-    furniture, positions = set(text.furniture), dict[str, list[int]]()
-    for at, paragraph in enumerate(text.paragraphs()):
-        if at not in furniture or len(furniture) == len(blocks):
-            positions.setdefault(paragraph, []).append(at)
-    found, after, last = [], 0, Block(Kind.PARAGRAPH, "")
-    for paragraph in paragraphs:
-        candidates = positions.get(paragraph, ())
-        if (next_one := bisect_left(candidates, after)) < len(candidates):
-            last, after = blocks[candidates[next_one]], candidates[next_one] + 1
-        elif last.kind is Kind.HEADING:
-            last = Block(Kind.PARAGRAPH, "", last.page, headings=last.headings)
-        found.append(last)
-    return found
+    blocks: list[Block] = []
+
+    def note(block: Block) -> None:
+        last = blocks[-1] if blocks else block
+        alike = last.page == block.page and last.headings == block.headings and last.kind is block.kind
+        shared = alike and block.kind is not Kind.HEADING and id(block) not in in_pieces and id(last) not in in_pieces
+        blocks.append(last if shared else block)
+
+    text = normalise(structure, note)
+    hashes = array("q", map(hash, paragraphs_of(text.text) if text.text else ()))
+    for at in text.furniture if len(text.furniture) < len(blocks) else ():
+        hashes[at] = _NO_HASH
+    del text
+    after, last = 0, Block(Kind.PARAGRAPH, "")
+    latest: dict[int, int] = {}
+    for paragraph in paragraphs_of(body):
+        try:
+            at = hashes.index(key := hash(paragraph), after, latest.get(key, -1) + 1 if latest else len(hashes))
+            last, after = blocks[at], at + 1
+        except ValueError:
+            # Each further search that fails would go through all the rest.
+            latest = latest or {key: at for at, key in enumerate(hashes)}
+            if last.kind is Kind.HEADING:
+                last = Block(Kind.PARAGRAPH, "", last.page, headings=last.headings)
+        yield paragraph, last

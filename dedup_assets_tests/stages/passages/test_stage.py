@@ -92,7 +92,7 @@ def test_passages_carry_pages_into_every_format(harness):
 def test_a_structure_that_breaks_costs_only_the_pages(harness, monkeypatch, caplog):
     harness.put("a.pdf", pdf(prose(1, 40)))
     harness.run()
-    monkeypatch.setattr("dedup_assets.text.passages.placing.normalise_with_blocks", None)
+    monkeypatch.setattr("dedup_assets.text.passages.placing.normalise", None)
     assert [(each.text, each.places[0].page) for each in exported(harness).values()] == [(prose(1, 40), None)]
     assert harness.id("a.pdf") in caplog.text
 
