@@ -128,6 +128,8 @@ class Limits(SettingsSection):
 
 class ReadingSettings(SettingsSection):
     ocr: bool = True
+    ocr_languages: tuple[Annotated[str, Field(pattern=r"^\w+$")], ...] = ()
+    """Tesseract's names, such as `rus`, `ara` and `kor`, for scripts that OCR does not read by itself."""
     formats: tuple[str, ...] = ()
     """Formats of one's own, each as `package.module:Class`."""
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from dedup_assets.errors import UnreadableError
-from dedup_assets.formats.base import Format, ReadOptions, flag_partial
+from dedup_assets.formats.base import UNREAD, Format, ReadOptions, flag_partial
+from dedup_assets.formats.image import language_packs
 from dedup_assets.formats.model import Model
 from dedup_assets.formats.model_builder import model_from_blocks
 from dedup_assets.formats.parts import PartsWantedError
@@ -34,7 +35,7 @@ class _Chosen(NamedTuple):
 
 def read(data: bytes, options: ReadOptions) -> Structure:
     """Reads a file into blocks. One that cannot be read gives a structure flagged `unreadable`, with the cause."""
-    _user_formats(options.reading.formats)  # One that cannot be loaded is a fault of the settings, not of the file.
+    check_settings(options)
     media_type = UNKNOWN
     try:
         if len(data) > options.limits.file_size:
@@ -51,6 +52,13 @@ def read(data: bytes, options: ReadOptions) -> Structure:
         failure = _as_unreadable(error)
         flags, problem = ["unreadable", failure.cause], _storable(str(failure))
         return Structure(media_type=media_type, flags=flags, problem=problem, partial=True)
+
+
+def check_settings(options: ReadOptions) -> None:
+    """Raises UsageError for a format or a language that cannot be loaded: a fault of the settings, not of a file."""
+    _user_formats(options.reading.formats)
+    if options.reading.ocr and options.reading.ocr_languages:
+        language_packs.folder_with(options.reading.ocr_languages)
 
 
 def read_model(data: bytes, options: ReadOptions) -> Model:
@@ -85,7 +93,7 @@ def reader_version(media_type: str, options: ReadOptions) -> str:
     takers = [each for each in READERS.values() if each is builtin or unknown or media_type in each.takes_from]
     parts = [RECOGNITION_VERSION, *[f"{each.name}:{each.version}" for each in dict.fromkeys(takers)]]
     if builtin and builtin.uses_ocr and options.reading.ocr:
-        parts.append("ocr")
+        parts.append("+".join(["ocr", *sorted(options.reading.ocr_languages)]))
     users = _user_formats(options.reading.formats)
     has_reader = builtin or any(media_type in getattr(each, "media_types", ()) for each in users.values())
     for name, each in users.items():
@@ -138,7 +146,10 @@ def _clean(structure: Structure) -> Structure:
             replace(block, text=_storable(block.text), headings=tuple(map(_storable, block.headings)))
             for block in structure.blocks
         )
-    if is_junk(text):
+    if page := _first_illegible_page(structure):
+        problem = f"OCR cannot read some of page {page}. If it is in another script, see reading.ocr_languages."
+        flag_partial(structure, ["unreadable", "illegible"], problem)
+    elif is_junk(text):
         structure.blocks = []
         problem = "The file's text is control codes, or glyphs that have no names."
         flag_partial(structure, ["unreadable", "junk_text"], problem)
@@ -152,6 +163,11 @@ def _clean(structure: Structure) -> Structure:
         structure.flags = list(dict.fromkeys([*structure.flags, "unreadable", "no_text"]))
         structure.problem = structure.problem or "The file holds no text."
     return structure
+
+
+def _first_illegible_page(structure: Structure) -> int | None:
+    blocks = structure.blocks if structure.ocr_pages else ()
+    return next((block.page for block in blocks if block.confidences and UNREAD in block.text), None)
 
 
 def _is_storable(text: str) -> bool:

@@ -16,6 +16,8 @@ SPACE_WIDTH = 4
 """Points of indentation that a typed space stands for."""
 LIST_INDENT, HANGING_INDENT = 36, 18
 """Points by which a level of a list is indented where the file does not say, and by which its marks hang out."""
+UNREAD = "\ufffd"
+"""What OCR puts for writing that it cannot read."""
 
 
 class Sharing(Struct, eq=False):

@@ -48,7 +48,7 @@ class BuiltinFormat(NamedTuple):
 
 _ODF = "application/vnd.oasis.opendocument."
 _IMAGE_TYPES = ("jpeg", "png", "apng", "tiff", "heic", "heif", "avif", "jp2", "jpx", "gif", "bmp", "webp")
-_IMAGE = BuiltinFormat("image", "image.reader", "2", uses_ocr=True)
+_IMAGE = BuiltinFormat("image", "image.reader", "3", uses_ocr=True)
 _ODT = BuiltinFormat("odt", "office.odf.odt", "2")
 _CMS = (
     rb"(?s:\x30.{1,5}\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07[\x02\x03])"
@@ -58,7 +58,7 @@ _CMS = (
 """A sequence that begins with PKCS #7's object identifier; or the same in base64, which spells it in three ways."""
 
 READERS = {
-    "application/pdf": BuiltinFormat("pdf", "pdf.reader", "4", rb"%PDF-", uses_ocr=True, model_module="pdf.model"),
+    "application/pdf": BuiltinFormat("pdf", "pdf.reader", "5", rb"%PDF-", uses_ocr=True, model_module="pdf.model"),
     "text/html": BuiltinFormat("html", "html.reader", "3", model_module="html.model"),
     "application/epub+zip": BuiltinFormat("epub", "html.epub", "2"),
     "text/plain": BuiltinFormat("text", "text.plain", "3"),

@@ -113,7 +113,7 @@ def _read_page(file: ImageFile, index: int, options: ReadOptions) -> Structure |
     if options.reading.ocr:
         from dedup_assets.formats.image import ocr  # slow to import
 
-        page.blocks, size = ocr.read_picture(picture, index + 1, points_per_pixel)
+        page.blocks, size = ocr.read_picture(picture, index + 1, points_per_pixel, options.reading.ocr_languages)
         page.ocr_pages, page.payment_codes = [index + 1], read_payment_codes(picture, index + 1)
     page.page_sizes = [size]
     if has_little_text(page):

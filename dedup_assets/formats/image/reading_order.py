@@ -1,7 +1,9 @@
 """Puts lines that are known only by their place into columns, rows and paragraphs."""
 
+from collections import Counter
 from itertools import groupby
 from typing import NamedTuple
+from unicodedata import bidirectional
 
 from dedup_assets.records import Block, Box, Kind
 
@@ -38,15 +40,28 @@ class OcrLine(NamedTuple):
 
 
 def blocks_in_order(lines: list[OcrLine], page: int) -> list[Block]:
-    """Makes a page's blocks. Columns of prose are read one after the other, and all else row by row."""
-    blocks = []
-    for region in _regions(sorted(lines, key=lambda line: line.middle)):
+    """Makes a page's blocks. Columns of prose are read one after the other, and all else row by row.
+
+    A page that is mostly in Arabic or Hebrew letters is read from the right, by ordering its mirror image.
+    """
+    seen = _mirrored if is_right_to_left("".join(line.text for line in lines)) else list
+    parts = []
+    for region in _regions(sorted(seen(lines), key=lambda line: line.middle)):
         for is_table, rows in groupby(_rows(region), key=lambda row: len(row) > 1):
             if is_table:
-                blocks += [_block(Kind.TABLE_ROW, row, page) for row in rows]
+                parts += [(Kind.TABLE_ROW, row) for row in rows]
             else:
-                blocks += [_block(Kind.PARAGRAPH, part, page) for part in _paragraphs([row[0] for row in rows])]
-    return blocks
+                parts += [(Kind.PARAGRAPH, part) for part in _paragraphs([row[0] for row in rows])]
+    return [_block(kind, seen(part), page) for kind, part in parts]
+
+
+def is_right_to_left(text: str) -> bool:
+    directions = Counter(map(bidirectional, text))
+    return directions["AL"] + directions["R"] > directions["L"]
+
+
+def _mirrored(lines: list[OcrLine]) -> list[OcrLine]:
+    return [line._replace(left=-line.right, right=-line.left) for line in lines]
 
 
 def _regions(lines: list[OcrLine]) -> list[list[OcrLine]]:

@@ -21,7 +21,7 @@ def ocr_page(document: pymupdf.Document, index: int, options: ReadOptions) -> li
 
     page = document[index]
     picture = rendered(page, min(MAX_PIXELS, options.limits.pixels, page.rect.get_area() * (DPI / 72) ** 2))
-    return ocr.read_picture(picture, index + 1, page.rect.width / picture.width).blocks
+    return ocr.read_picture(picture, index + 1, page.rect.width / picture.width, options.reading.ocr_languages).blocks
 
 
 def picture_hash_of_pdf(document: pymupdf.Document) -> int | None:
