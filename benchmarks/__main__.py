@@ -3,7 +3,20 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import audit, commands, interactive, interfaces, links, pdfs, scale, scan, search, text, web_pages
+from benchmarks import (
+    audit,
+    commands,
+    interactive,
+    interfaces,
+    links,
+    pdfs,
+    scale,
+    scan,
+    search,
+    text,
+    web_pages,
+    writers,
+)
 from benchmarks.bench import Bench
 
 BENCHMARKS = {
@@ -22,6 +35,7 @@ BENCHMARKS = {
     "crowds": scale.crowds,
     "million": scale.million,
     "postgresql": scale.million_on_postgresql,
+    "writers": writers.measure,
     "search": search.on_sqlite,
     "search-postgresql": search.on_postgresql,
 }

@@ -1,24 +1,30 @@
 """A home: the ledger, the file store and the workers that one set of settings names."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
+
+from pydantic import ByteSize
 
 from dedup_assets import proofs
 from dedup_assets.errors import UsageError
 from dedup_assets.feeds import open_feed, redact_settings
 from dedup_assets.feeds.base import Feed
-from dedup_assets.settings import FeedSettings, Settings
+from dedup_assets.settings import FeedSettings, Limits, Settings
 from dedup_assets.store import origins
 from dedup_assets.store.files import FileStore, Storage, open_storage
 from dedup_assets.store.ledger import Ledger
+from dedup_assets.store.reservations import Reservations, reserving
 from dedup_assets.store.storage_claim import claim_storage
 from dedup_assets.workers import Workers
 
 Progress = Callable[[str, int, int | None], None]
 """Is told a stage's name, how much of its work is done, and how much there is if that is known."""
+
+_NO_LIMITS = Limits.model_construct(seconds=1e9, memory=ByteSize(1 << 50))
+"""For writers. The user's limits are those of one file, and hold in the workers that a writer starts."""
 
 
 def open_ledger(settings: Settings) -> Ledger:
@@ -59,6 +65,10 @@ class Home:
                 self.ledger.close()
                 raise
         self.workers = workers or Workers(settings, self.storage)
+        self.writers = Workers(
+            settings.model_copy(update={"workers": settings.writers, "limits": _NO_LIMITS}), self.storage
+        )
+        self.reservations: Reservations | None = None
         self._settings_of_origin: dict[str, FeedSettings] = {}
         self._feeds: dict[str, Feed] = {}
         for feed in settings.feeds:
@@ -74,6 +84,15 @@ class Home:
             cls(settings.model_copy(update={**local, "home": Path(folder), "consumers": ()})) as home,
         ):
             yield home
+
+    @contextmanager
+    def beside_other_runs(self) -> Iterator[None]:
+        """On PostgreSQL, has a run reserve the owners that its feeds list, and leave alone those of other runs."""
+        with nullcontext() if self.ledger.on_sqlite else reserving(self.ledger) as self.reservations:
+            try:
+                yield
+            finally:
+                self.reservations = None
 
     def use_feed(self, feed: FeedSettings) -> str:
         """Puts these settings before the stored ones, which lack credentials. Returns the feed's origin."""
@@ -106,6 +125,7 @@ class Home:
         for origin in list(self._feeds):
             self._close_feed(origin)
         self.workers.close()
+        self.writers.close()
         self.ledger.close()
 
     def __enter__(self) -> Self:

@@ -63,6 +63,8 @@ class Scope(Struct, frozen=True):
     days: tuple[date, ...] | None = None
     deliveries: tuple[int, ...] | None = None
     """Row ids. What is unpacked from these deliveries belongs to the scope too."""
+    owners: tuple[str, ...] | None = None
+    """Set where other owners' work is left to other writers."""
 
 
 class Item(Struct, kw_only=True):

@@ -213,6 +213,8 @@ class Settings(BaseSettings):
     review_url: str = "http://127.0.0.1:3001"
     timezone: ZoneInfo = ZoneInfo("UTC")
     workers: PositiveInt = Field(default_factory=lambda: os.cpu_count() or 1)
+    writers: PositiveInt = 1
+    """On PostgreSQL, the processes over which a run spreads its owners."""
     feeds: tuple[FeedSettings, ...] = ()
     consumers: tuple[ConsumerSettings, ...] = ()
     proofs: ProofSettings = ProofSettings()

@@ -23,6 +23,7 @@ def pytest_addoption(parser):
         choices=(*DATABASES, "both"),
         help="where `harness` keeps its ledger; tests that ask for `database_url` always run on both",
     )
+    parser.addoption("--writers", help="the setting of that name, for every home")
 
 
 def pytest_configure():
@@ -54,9 +55,11 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(autouse=True)
-def no_settings_from_outside(monkeypatch):
+def no_settings_from_outside(monkeypatch, request):
     for name in [name for name in os.environ if name.startswith("DEDUP_ASSETS_")]:
         monkeypatch.delenv(name)
+    if writers := request.config.getoption("writers"):
+        monkeypatch.setenv("DEDUP_ASSETS_WRITERS", writers)
 
 
 @pytest.fixture(scope="session")

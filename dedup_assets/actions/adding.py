@@ -25,6 +25,8 @@ from dedup_assets.stages.deliveries.listed_items import metadata_json
 from dedup_assets.stages.deliveries.recording import Intent, Recorder
 from dedup_assets.stages.fetched_files import queries
 from dedup_assets.store import deliveries, origins, views
+from dedup_assets.store.schema import intake
+from dedup_assets.store.sql.storable import storable_name
 
 UploadSource = str | os.PathLike[str] | bytes
 
@@ -71,7 +73,8 @@ class Uploader:
         items = [self._item(upload) for upload in uploads]
         with self._recording:
             keys, earlier, recorded = self._record(items, force=force)
-        scope = Scope(deliveries=tuple(set(recorded)))
+        ledger, owners = self._home.ledger, {storable_name(item.owner or NO_OWNER) for item in items}
+        scope = Scope(None, tuple(set(recorded)), None if ledger.on_sqlite else tuple(ledger.with_groups(owners)))
         if supersedes:
             # Consumers must hear of the new document and of what it replaces in one load.
             pipeline.process(self._home, scope, end="near_duplicate_groups")
@@ -107,8 +110,7 @@ class Uploader:
         """Returns each item's key, the finished deliveries that they had before, and the deliveries with work left."""
         home = self._home
         if not self._registered:
-            with home.ledger.write() as connection:
-                origins.register(connection, self._settings)
+            origins.register_in(home.ledger, self._settings)
             self._registered = True
         recorder = Recorder(home, self._settings, Intent(force=force), time.time())
         with home.ledger.read() as connection:
@@ -122,7 +124,7 @@ class Uploader:
         with home.ledger.read() as connection:
             recorded = [each.delivery for each in deliveries.last_listed(connection, keys).values()]
         if failed := [row.id for _, row in named if row and row.outcome == Outcome.FAILED]:
-            with home.ledger.write() as connection:
+            with home.ledger.write_for(intake.deliveries, failed) as connection:
                 queries.reset_retries(connection, ids=failed)
         return keys, earlier, recorded
 

@@ -60,6 +60,8 @@ class Check(NamedTuple):
 
     def run(self, home: Home, scope: Scope, run_id: str | None = None) -> CheckResult:
         """Runs the check, records its offenders in the ledger, and queues an alert if any of them is new."""
+        with home.ledger.read() as connection:
+            known = failures.offenders_of(connection, self.name)
         try:
             found = self.find(home, self._widened(home, scope))
         except Exception as error:
@@ -69,14 +71,17 @@ class Check(NamedTuple):
         shown, is_error = list(found.offenders[:MOST_OFFENDERS]), self.level is not Level.WARNING
         with home.ledger.read() as connection:
             offenders = failures.locate(connection, found.offenders if self.rejects else shown)
-            known = failures.offenders_of(connection, self.name)
         days = sorted({each.day for each in offenders if each.day})
         message = f"{found.message}, on {_listed(days)}" if days else found.message
         if known != set(found.offenders if self.rejects else shown):
             with home.ledger.write() as connection:
-                if failures.replace(connection, self.name, offenders, rejected=self.rejects):
+                # What a run beside this one has found meanwhile must not be erased by an older finding.
+                is_outdated = failures.offenders_of(connection, self.name) != known
+                if not is_outdated and failures.replace(connection, self.name, offenders, rejected=self.rejects):
                     text, severity = f"The check {self.name} failed: {message}", "error" if is_error else "warn"
                     failures.queue_alert(connection, Alert("check_failed", text, run_id, self.name, severity, shown))
+            if is_outdated:
+                return self.run(home, scope, run_id)
         return CheckResult(self.name, is_error, not shown, message, shown, days)
 
     def _widened(self, home: Home, scope: Scope) -> Scope:

@@ -33,17 +33,24 @@ def deliveries_accounted_for(home: Home, scope: Scope) -> Finding:
 
 def published_once(home: Home, scope: Scope) -> Finding:
     """Nothing in the outbox or in Parquet is repeated or missing."""
-    # With the lock, no file changes between the snapshot and the reading of it.
-    with home.ledger.lock("parquet"), home.ledger.read() as connection:
-        offenders = set(queries.misreported_in_outbox(connection, scope))
-        stale = set(parts.stale(connection))
-        for day, paths in _files_by_day(connection, home.storage, scope).items():
-            offenders |= _misfiled(home.storage, day, paths, queries.loaded_on(connection, day), stale)
+    if offenders := _mispublished(home, scope):
+        # With the lock, no file changes between the snapshot and the reading of it.
+        with home.ledger.lock("parquet"):
+            offenders = _mispublished(home, scope)
     return Finding.of(
         sorted(offenders),
         "documents are repeated or missing in the outbox or in Parquet",
         "every loaded document is published once",
     )
+
+
+def _mispublished(home: Home, scope: Scope) -> set[str]:
+    with home.ledger.read() as connection:
+        offenders = set(queries.misreported_in_outbox(connection, scope))
+        stale = set(parts.stale(connection))
+        for day, paths in _files_by_day(connection, home.storage, scope).items():
+            offenders |= _misfiled(home.storage, day, paths, queries.loaded_on(connection, day), stale)
+    return offenders
 
 
 def _files_by_day(connection: Connection, storage: Storage, scope: Scope) -> dict[str, list[str]]:

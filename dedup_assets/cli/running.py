@@ -1,5 +1,6 @@
 """The run command."""
 
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -114,7 +115,7 @@ def run(
         (require_listable if is_given else require_valid)(settings, feeds[position])
     for note in notes:
         terminal.echo_stderr(f"warning: {note}")
-    with open_home(settings, create=True) as home:
+    with open_home(settings, create=True) as home, home.beside_other_runs() if is_given or feed else nullcontext():
         began = run_summary.checkpoint(home)
         listing = PausingListing(home, feeds, Intent(force, baseline, confirm_retirement))
         tables_given = is_given and any(each.kind != "auto" for each in feeds)

@@ -67,7 +67,7 @@ def _execute(home: Home, instance: dg.DagsterInstance, launch: Launch, tags: dic
     job = pipeline_definitions(home.settings, _NAMES, daily).resolve_job_def(_NAMES.job)
     given = {_NAMES.home: home, _NAMES.feeds: launch.list_feeds}
     run_id = str(uuid.uuid4())
-    with run_lock(home.ledger, instance, run_id, launch.on_wait):
+    with run_lock(home.ledger, instance, run_id, launch.on_wait, home.reservations):
         try:
             result = job.execute_in_process(
                 _QUIET,

@@ -19,7 +19,7 @@ from dedup_assets.feeds.listing import with_owner_and_day
 from dedup_assets.home import Home
 from dedup_assets.records import Scope
 from dedup_assets.stages import work
-from dedup_assets.stages.pipeline import days_with_work
+from dedup_assets.stages.pipeline import days_with_work, reserve_owners
 
 ALSO_TAKES = "dedup_assets/also_takes"
 """Two days, as `2026-01-01/2026-12-31`. The run also takes each day between them that has work."""
@@ -97,6 +97,7 @@ class RunDays:
 
     def scope_of(self, home: Home, partition_keys: Collection[str]) -> Scope:
         if self.scope is None:
+            reserve_owners(home)
             days = set(map(date.fromisoformat, partition_keys))
             if self.also_takes:
                 first, last = map(date.fromisoformat, self.also_takes.split("/"))

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Concatenate, ParamSpec, TypeVar
 
 import dagster as dg
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from dedup_assets.defs.metadata import describe_days
@@ -30,7 +31,8 @@ class AssetStep:
 
     @property
     def scope(self) -> Scope:
-        return self._days.scope_of(self.home, self._context.partition_keys)
+        scope = self._days.scope_of(self.home, self._context.partition_keys)
+        return replace(scope, owners=self.home.reservations.limit()) if self.home.reservations else scope
 
     def query(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         with self.home.ledger.read() as connection:

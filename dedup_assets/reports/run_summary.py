@@ -9,12 +9,13 @@ from sqlalchemy import Connection, Select, func, select, union_all
 
 from dedup_assets.feeds.filters import IGNORED_FILES
 from dedup_assets.home import Home
-from dedup_assets.records import NO_OWNER, Outcome, Report
+from dedup_assets.records import NO_OWNER, Outcome, Report, Scope
 from dedup_assets.stages.deliveries.stage import Listing
 from dedup_assets.stages.fetched_files.queries import DUE
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.sql.bulk import KEYS, for_keys
+from dedup_assets.store.sql.scope import owned
 from dedup_assets.store.views import Selection
 
 _SHOWN = 5
@@ -89,10 +90,11 @@ def with_pending(home: Home, began: Checkpoint, selection: Selection) -> Checkpo
 
 def summarise(home: Home, began: Checkpoint, selection: Selection = Selection()) -> RunSummary:
     """Counts what has become of the deliveries since the mark."""
+    own = owned(deliveries, Scope(owners=home.reservations.everyone() if home.reservations else None))
     retried = deliveries.c.outcome == Outcome.FAILED, deliveries.c.retry_at.is_not(None), *selection.of(deliveries)
     with home.ledger.read() as connection:
         made = RunSummary(being_retried=connection.execute(select(func.count()).where(*retried)).scalar_one())
-        for row in _since(connection, began, _COUNTS):
+        for row in _since(connection, began, _COUNTS.where(own)):
             _count(made, *row)
         unintended = sorted(made.skipped.keys() - _INTENDED)
         for kind, any_found, condition in (
@@ -101,7 +103,7 @@ def summarise(home: Home, began: Checkpoint, selection: Selection = Selection())
             ("unreadable", made.flags["unreadable"], documents.c.flags.contains("unreadable")),
         ):
             if any_found:
-                rows = _since(connection, began, _PROBLEMS.where(condition))
+                rows = _since(connection, began, _PROBLEMS.where(own, condition))
                 made.troubles += [DeliveryProblem(kind, *row) for row in rows[:_SHOWN]]
     return made
 

@@ -98,7 +98,7 @@ def trace_day(home: Home, day: date, owner: str | None = None) -> Trace:
 def record_trace(home: Home, day: date) -> Trace:
     with home.ledger.read() as connection:
         trace = _trace(home, connection, day, None)
-    with home.ledger.write() as connection:
+    with home.ledger.write(owners=()) as connection:
         traces.save(connection, str(day), msgspec.json.encode(trace).decode())
         return _with_sample_names(connection, trace)
 

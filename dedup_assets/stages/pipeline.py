@@ -39,6 +39,14 @@ def process(
     return {name: AFTER_LISTING[name](home, scope) for name in names[names.index(start) : names.index(end) + 1]}
 
 
+def reserve_owners(home: Home) -> None:
+    """Waits for the owners that a run has listed, and takes over what others have left and no run is at work on."""
+    if home.reservations:
+        home.reservations.wait()
+        with home.ledger.read() as connection:
+            home.reservations.take_over(work.owners_with_work(connection, time.time()))
+
+
 def days_with_work(home: Home, *, unchecked: bool = True) -> list[date]:
     """A sensor leaves `unchecked` documents out: one that always breaks would launch a run at every tick."""
     with home.ledger.read() as connection:

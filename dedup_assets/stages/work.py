@@ -17,20 +17,17 @@ _PENDING = deliveries.c.outcome == Outcome.PENDING
 
 
 def days_with_work(connection: Connection, now: float, *, unchecked: bool) -> set[date]:
-    # Each condition stands alone, so that each finds its own index.
-    of_documents = (
-        _DIRTY,
-        documents.c.judged.in_((AGAIN, UNCHECKED) if unchecked else (AGAIN,)),
-        documents.c.grouped.is_(None),
-        documents.c.grouped == AGAIN,
-    )
     statement = union(
-        *(_select_days(deliveries, condition) for condition in (_PENDING, DUE, text("leaving"))),
-        *(_select_days(documents, condition) for condition in of_documents),
+        *(_select_days(table, condition) for table, condition in _signs_of_work(unchecked=unchecked)),
         _select_days(stale_parts),
         _select_days(check_failures, check_failures.c.rejected),
     )
     return set(map(date.fromisoformat, connection.scalars(statement, {"now": now})))
+
+
+def owners_with_work(connection: Connection, now: float) -> set[str]:
+    found = (select(table.c.owner.concat("")).where(condition) for table, condition in _signs_of_work(unchecked=True))
+    return set(connection.scalars(union(*found), {"now": now}))
 
 
 def days_pending(connection: Connection) -> set[date]:
@@ -59,6 +56,19 @@ def last_delivery(connection: Connection) -> int:
 def earliest_day(connection: Connection) -> date | None:
     day = connection.scalar(select(func.min(deliveries.c.day)))
     return date.fromisoformat(day) if day else None
+
+
+def _signs_of_work(*, unchecked: bool) -> list[tuple[Table, ColumnElement[bool] | TextClause]]:
+    """Each condition stands alone, so that each finds its own index."""
+    return [
+        (deliveries, _PENDING),
+        (deliveries, DUE),
+        (deliveries, text("leaving")),
+        (documents, _DIRTY),
+        (documents, documents.c.judged.in_((AGAIN, UNCHECKED) if unchecked else (AGAIN,))),
+        (documents, documents.c.grouped.is_(None)),
+        (documents, documents.c.grouped == AGAIN),
+    ]
 
 
 def _select_days(table: Table, *conditions: ColumnElement[bool] | TextClause) -> Select[str]:

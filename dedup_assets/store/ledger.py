@@ -23,7 +23,7 @@ from dedup_assets.store.sql.engines import SCHEMA, postgresql_engine, sqlite_eng
 from dedup_assets.store.versioning import create_or_migrate
 
 FILE_NAME = "ledger.sqlite"
-_ASK_AGAIN_SECONDS = 0.05
+ASK_AGAIN_SECONDS = 0.05
 _TAKE_SNAPSHOT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 
 
@@ -81,8 +81,9 @@ class Ledger:
         """Adds the other companies of these owners' groups, whose invoices are judged together with theirs."""
         return {each for owner in owners for each in self._groups.get(owner, [owner])}
 
-    def slots_of(self, owners: Iterable[str]) -> set[int]:
-        return set(map(write_locks.slot_of, self.with_groups(set(owners))))
+    def slot_of(self, owner: str) -> int:
+        """Returns a number that the owner has in common with its company group, and by chance with a few others."""
+        return min(map(write_locks.slot_of, self.with_groups([owner])))
 
     @contextmanager
     def autocommit(self) -> Iterator[Connection]:
@@ -96,17 +97,18 @@ class Ledger:
                 connection.rollback()
 
     @contextmanager
-    def lock(self, name: str, on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
+    def lock(self, name: str, on_wait: Callable[[], object] = lambda: None, *, shared: bool = False) -> Iterator[None]:
         """Waits until nobody else holds `name`. The lock ends with its process, however that dies.
 
-        On PostgreSQL it also ends with its connection. Until the block is left, `write` then fails.
+        On PostgreSQL it also ends with its connection. Until the block is left, `write` then fails. Only there can it
+        be `shared` with others who ask for that.
         """
-        with self._lock_attempts(name) as attempt:
+        with self._lock_attempts(name, shared=shared) as attempt:
             if not attempt():
                 on_wait()
                 # Waiting inside a driver would be deaf to Ctrl-C.
                 while not attempt():
-                    time.sleep(_ASK_AGAIN_SECONDS)
+                    time.sleep(ASK_AGAIN_SECONDS)
             yield
 
     @contextmanager
@@ -114,6 +116,15 @@ class Ledger:
         """Holds `name` if it is free, and says whether it was."""
         with self._lock_attempts(name) as attempt:
             yield attempt()
+
+    @contextmanager
+    def session(self, name: str) -> Iterator[Connection]:
+        """Opens a PostgreSQL session in which the caller takes advisory locks. It shares the lock `name` throughout."""
+        with self.autocommit() as connection:
+            locks.require_own_session(connection)
+            locks.try_lock(connection, name, shared=True)
+            with self._advisory.keep(connection, name):
+                yield connection
 
     def create_schema(self, name: str) -> None:
         """Creates a schema for another program's tables in the same PostgreSQL database."""
@@ -135,12 +146,12 @@ class Ledger:
         opening = write_locks.SHARED if find_owners else write_locks.EXCLUSIVE
         with self._writing, self._transaction("BEGIN IMMEDIATE" if self.on_sqlite else opening) as connection:
             if find_owners and not self.on_sqlite:
-                write_locks.lock_slots(connection, self.slots_of(find_owners(connection)))
+                write_locks.lock_owners(connection, self.with_groups(set(find_owners(connection))))
             self._advisory.require_held(connection)
             yield connection
 
     @contextmanager
-    def _lock_attempts(self, name: str) -> Iterator[Callable[[], bool]]:
+    def _lock_attempts(self, name: str, *, shared: bool = False) -> Iterator[Callable[[], bool]]:
         """Yields a function that takes the lock if it is free. The lock is released at the end."""
 
         def lock_file() -> bool:
@@ -151,7 +162,7 @@ class Ledger:
             return lock.is_locked
 
         def lock_session() -> bool:
-            if taken := locks.try_lock(connection, name):
+            if taken := locks.try_lock(connection, name, shared=shared):
                 held.enter_context(self._advisory.keep(connection, name))
             return taken
 

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, bindparam, select
 from dedup_assets.ids import digest
 from dedup_assets.settings import FeedSettings
 from dedup_assets.store import staleness
+from dedup_assets.store.ledger import Ledger
 from dedup_assets.store.schema.intake import origins
 from dedup_assets.store.sql import bulk
 
@@ -38,6 +39,15 @@ def register(connection: Connection, feed: FeedSettings) -> str | None:
     columns = ("id", "feed", "settings", "cursor")
     bulk.insert(connection, origins, columns, [(origin, feed.name, settings, None)], on_conflict="update")
     return None
+
+
+def register_in(ledger: Ledger, feed: FeedSettings) -> str | None:
+    """Does `register` in a write of its own. Only a change of settings, which may touch any owner, stops the others."""
+    with ledger.read() as connection:
+        stored = connection.execute(_ONE, {"origin": origin_of(feed)}).first()
+    changes = stored is not None and stored.settings != feed.model_dump_json(exclude_defaults=True)
+    with ledger.write(None if changes else ()) as connection:
+        return register(connection, feed)
 
 
 def load_settings(connection: Connection, origin: str) -> FeedSettings:

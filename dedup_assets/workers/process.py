@@ -130,6 +130,8 @@ def _prepare_to_fork(callers: Container[int]) -> dict[int, os.stat_result]:
 def _initialise(memory: int, inherited: dict[int, os.stat_result]) -> None:
     # Collecting what was inherited would cost a tenth of a second and its pages, and might close connections.
     gc.freeze()
+    if _starting.locked():  # The parent held it as it forked, and a writer starts workers of its own.
+        _starting.release()
     # Ctrl-C is for the parent to handle, and an inherited handler would wait for a reader that hangs in C code.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

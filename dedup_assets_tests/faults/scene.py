@@ -31,7 +31,11 @@ def fill(harness):
     rows += [{"id": f"page {n}", "text": prose(100 + n, 100) + FOOTER + COPYRIGHT} for n in range(24)]
     rows += [{"id": "bill", "text": prose(3), **BILL}, {"id": "bill again", "text": prose(4), **BILL}]
     rows += [{"id": "disputed", "text": prose(5), **BILL, "total": "12.00"}]
-    return harness.manifest([row | {"received": DAYS[n % 3]} for n, row in enumerate(rows)], name="scene")
+    others = (prose(1), prose(1), edited(prose(1), 1, 3))
+    rows += [{"id": f"another owner's {n}", "text": text, "owner": "other"} for n, text in enumerate(others)]
+    return harness.manifest(
+        [{"owner": "default", "received": DAYS[n % 3]} | row for n, row in enumerate(rows)], name="scene"
+    )
 
 
 def result(harness):

@@ -19,6 +19,7 @@ from dedup_assets.store import claims
 from dedup_assets.store.ledger import Ledger
 from dedup_assets_tests.faults.scene import fill, result
 from dedup_assets_tests.harness import Harness
+from dedup_assets_tests.postgresql_server import execute
 
 STAGES = ["deliveries", *pipeline.AFTER_LISTING]
 
@@ -50,6 +51,12 @@ def before_commits(monkeypatch, fault):
             fault()
 
     monkeypatch.setattr(Ledger, "_write", faulty)
+
+
+def kill_with_writer(run):
+    """The caller is the run's process, or one of its writers."""
+    for process in (run, os.getpid()):
+        os.kill(process, signal.SIGKILL)
 
 
 def run_in_a_fork(harness, feed, prepare):
@@ -88,12 +95,12 @@ def test_a_kill_before_every_commit(harness, database_url, clean, monkeypatch, t
 
     def arm():
         commits = {stage: count() for stage in STAGES}
-        kills = log.read_text().split()
+        kills, run = log.read_text().split(), os.getpid()
 
         def kill():
             if next(commits[stage := current_stage()]) == kills.count(stage):
                 log.write_text(" ".join([*kills, stage]))
-                os.kill(os.getpid(), signal.SIGKILL)
+                kill_with_writer(run)
 
         before_commits(monkeypatch, kill)
 
@@ -105,12 +112,12 @@ def test_a_kill_before_every_commit(harness, database_url, clean, monkeypatch, t
 
 @pytest.mark.parametrize("stage", ["fetched_files", "loaded_documents"])
 def test_a_kill_while_a_file_is_written(harness, clean, monkeypatch, stage):
-    def kill(_descriptor):
-        if current_stage() == stage:
-            os.kill(os.getpid(), signal.SIGKILL)
+    def arm():
+        run = os.getpid()
+        monkeypatch.setattr(os, "fsync", lambda _: current_stage() == stage and kill_with_writer(run))
 
     feed = fill(harness)
-    assert run_in_a_fork(harness, feed, lambda: monkeypatch.setattr(os, "fsync", kill)) == -signal.SIGKILL
+    assert run_in_a_fork(harness, feed, arm) == -signal.SIGKILL
     assert list(harness.home.settings.home.glob("unfinished/*"))
     assert_recovers(harness, feed, clean)
 
@@ -153,20 +160,24 @@ def test_a_disk_that_fills_under_sqlite(tmp_path, clean):
 
 def test_postgresql_restarts_in_every_stage(tmp_path, postgresql, postgresql_url, clean, monkeypatch):
     harness = Harness(tmp_path, database_url=postgresql_url)
-    feed, spared = fill(harness), set(STAGES)
+    feed, run = fill(harness), os.getpid()
 
     def restart():
-        if (stage := current_stage()) in spared:
-            spared.remove(stage)
+        if (hit := tmp_path / f"{current_stage()}.hit").exists():
+            return
+        hit.touch()
+        if os.getpid() == run:
             postgresql.stop()
             postgresql.start()
+        else:  # A writer cannot wait for the server's process, so it ends every session.
+            execute(postgresql.url(), "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname ~ '^test'")
 
     before_commits(monkeypatch, restart)
     with harness.home:
         for _ in STAGES:
             with suppress(LedgerError), harness.home.ledger.lock("run"):
                 harness.run(feed)
-        assert spared == set()
+        assert {each.stem for each in tmp_path.glob("*.hit")} == set(STAGES)
         assert_recovers(harness, feed, clean)
 
 

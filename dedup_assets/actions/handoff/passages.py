@@ -19,7 +19,7 @@ def owed_passages(home: Home, consumer: ConsumerSettings) -> Generator[Owed, Non
     """Taking a change says that the one before is dealt with. The cursor is saved after each page, and on close."""
     cut_passages(home, consumer.owner)
     consumer = _in_this_view(consumer)
-    with home.ledger.write() as connection:
+    with home.ledger.write(owners=()) as connection:
         cursor, new_version = offset_of(connection, consumer)
         if new_version:
             cursor = 0
@@ -37,7 +37,7 @@ def owed_passages(home: Home, consumer: ConsumerSettings) -> Generator[Owed, Non
                 yield Owed(row.passage_id, change, 0, 0, lambda: None, partial(_postpone, home, consumer, row.id, at))
                 cursor = at
         finally:
-            with home.ledger.write() as connection:
+            with home.ledger.write(owners=()) as connection:
                 save_offset(connection, consumer, cursor)
 
 
@@ -84,11 +84,11 @@ def _refused(home: Home, consumer: ConsumerSettings) -> Iterator[Owed]:
 def _postpone(
     home: Home, consumer: ConsumerSettings, passage: int, cursor: int, attempts: int, retry_at: float
 ) -> None:
-    with home.ledger.write() as connection:
+    with home.ledger.write(owners=()) as connection:
         row = consumer.name, passage, cursor, attempts, retry_at
         bulk.insert(connection, passage_refusals, passage_refusals.c.keys(), [row], on_conflict="update")
 
 
 def _forget(home: Home, consumer: ConsumerSettings, passage: int) -> None:
-    with home.ledger.write() as connection:
+    with home.ledger.write(owners=()) as connection:
         connection.execute(delete(passage_refusals).filter_by(consumer=consumer.name, passage=passage))

@@ -109,7 +109,7 @@ def _serve(home: Home, consumer: ConsumerSettings) -> HandOffResult:
         else:
             with closing((owed_passages if consumer.view == "passages" else _owed_messages)(home, consumer)) as owed:
                 _send_all(owed, receiver, outcome)
-        with home.ledger.write() as connection:
+        with home.ledger.write(owners=()) as connection:
             bulk.update(connection, consumers, ("problem",), [(outcome.problem, consumer.name)])
             outcome.waiting = _count_waiting(home, connection, consumer)
     return outcome
@@ -142,12 +142,12 @@ def _send_all(owed: Iterator[Owed], receiver: Receiver, outcome: HandOffResult) 
 
 
 def _acknowledge(home: Home, message: int) -> None:
-    with home.ledger.write() as connection:
+    with home.ledger.write(owners=()) as connection:
         bulk.update(connection, messages, ("sent_at",), [(time.time(), message)])
 
 
 def _postpone(home: Home, message: int, attempts: int, retry_at: float) -> None:
-    with home.ledger.write() as connection:
+    with home.ledger.write(owners=()) as connection:
         bulk.update(connection, messages, ("attempts", "retry_at"), [(attempts, retry_at, message)])
 
 

@@ -53,7 +53,7 @@ def sync_store(home: Home, store: PassageStore, owner: str | None, name: str | N
 
     def go_on_from(cursor: int) -> int:
         if name is not None:
-            with home.ledger.write() as connection:
+            with home.ledger.write(owners=()) as connection:
                 save_offset(connection, consumer, cursor)
         return cursor
 

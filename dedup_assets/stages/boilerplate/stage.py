@@ -20,12 +20,14 @@ from dedup_assets.stages.boilerplate.mails import link_mails
 from dedup_assets.stages.boilerplate.queries import BoilerplateSource, SourceDocument
 from dedup_assets.stages.near_duplicate_groups.inputs import BOILERPLATE_VERSION, grouping_version, text_digest
 from dedup_assets.stages.near_duplicate_groups.queries import awaiting_grouping, mark_for_regrouping
+from dedup_assets.stages.writers import spread
 from dedup_assets.store.documents import mark_dirty
 from dedup_assets.store.publishing import outbox
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.similarity import fingerprints, placements, sources
 from dedup_assets.store.sql import bulk
+from dedup_assets.store.sql.scope import owned
 from dedup_assets.text.boilerplate import body, content_paragraphs, fingerprint_text
 from dedup_assets.text.boilerplate_learning import MIN_DOCUMENTS, SampledDocument, learn_model
 
@@ -51,14 +53,26 @@ _TO_PLACE = (
 
 
 def learn_boilerplate(home: Home, scope: Scope) -> Report:
-    report = Report()
     with home.ledger.read() as connection:
         waiting = awaiting_grouping(connection, grouping_version(home.settings), scope)
-        due = set(connection.scalars(_DUE) if scope.deliveries is None else ())
-    report += link_mails(home, waiting)
+        left = set(connection.scalars(_DUE.where(owned(sources, scope))) if scope.deliveries is None else ())
+    report = spread(home, _place_and_learn, documents, waiting)
+    if left:
+        with home.ledger.read() as connection:
+            left.intersection_update(connection.scalars(_DUE))
+    return report + _learn_and_sweep(home, left)
+
+
+def _place_and_learn(home: Home, waiting: list[int]) -> Report:
+    report, due = link_mails(home, waiting), set[int]()
     for batch in bulk.batched(waiting, 5_000):
         with home.ledger.write_for(documents, batch) as connection:
             due.update(_place(connection, batch, report))
+    return report + _learn_and_sweep(home, due)
+
+
+def _learn_and_sweep(home: Home, due: set[int]) -> Report:
+    report = Report()
     for done, batch in enumerate(bulk.batched(sorted(due), 500)):
         home.progress("boilerplate", done * 500, len(due))
         _learn(home, batch, report)

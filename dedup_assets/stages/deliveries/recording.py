@@ -89,6 +89,8 @@ class Recorder:
         if len({entry.key for entry in listed}) < len(listed):
             listed = [self._entry(item) for item in self.disambiguate(items)]
         entries = {entry.key: entry for entry in listed}
+        if self._home.reservations:
+            self._home.reservations.want({entry.owner for entry in listed})
         self.counts["listed"] += len(listed)
         if self.mirror:
             self.items.update(entry.item_key for entry in listed)

@@ -73,8 +73,7 @@ def _list(home: Home, recorder: Recorder, on_new_items: Callable[[], object]) ->
     listing = Listing(
         recorder.name, recorder.counts, mirror=recorder.mirror, is_dataset=recorder.feed.kind == "dataset"
     )
-    with home.ledger.write() as connection:
-        stored = origins.register(connection, redact_settings(recorder.feed))
+    stored = origins.register_in(home.ledger, redact_settings(recorder.feed))
     # Only a listing from the start shows what has gone, unless the feed says what it passes over.
     resumes = not recorder.mirror or listing.is_dataset
     cursor = Cursor(

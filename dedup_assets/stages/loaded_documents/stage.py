@@ -5,6 +5,8 @@ so a re-run sends nothing, and a document that came and went between two loads i
 """
 
 from collections.abc import Iterator, Sequence
+from datetime import date
+from functools import partial
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -23,7 +25,8 @@ from dedup_assets.stages.loaded_documents.holds import Standing, standings
 from dedup_assets.stages.loaded_documents.screening import Screening
 from dedup_assets.stages.loaded_documents.tidying import tidy
 from dedup_assets.stages.near_duplicate_groups.inputs import text_digest
-from dedup_assets.stages.threads import thread_map, write_behind
+from dedup_assets.stages.threads import write_behind
+from dedup_assets.stages.writers import count_writers, in_writers, share_out, spread
 from dedup_assets.store import documents, relations, schema, tallies
 from dedup_assets.store.publishing import outbox, parts, passages
 from dedup_assets.store.publishing.outbox import ChangeKind, Loadable, NewChange, Publication, Published, SourceRow
@@ -35,6 +38,9 @@ VERSION = "2"
 _BATCH = 5_120
 _CHARACTERS_AT_ONCE = 16_000_000
 _UPLOADS_AT_ONCE = 4
+_PART_LOCKS = 16
+_AWAITING = "awaiting"
+"""Counts those that a load has made dirty: reminders that were held for want of an invoice."""
 _ENDINGS = {DocumentState.SUPERSEDED: ChangeKind.SUPERSEDED, DocumentState.MERGED: ChangeKind.MERGED}
 _SHOWN_IN_PARQUET = {ChangeKind.ADDED, ChangeKind.UPDATED, *outbox.ENDINGS}
 
@@ -43,13 +49,15 @@ def load_documents(home: Home, scope: Scope) -> Report:
     """Takes every document that is ready, since a day's deliveries change documents of other days too."""
     if scope.deliveries is None:
         _mark_unscreened(home)
-    report, again = _load_dirty(home)
-    if again:
-        report += _load_dirty(home)[0]
+    report = _load_dirty(home, scope)
+    if report.pop(_AWAITING, 0):
+        report += _load_dirty(home, scope)
+        del report[_AWAITING]
     # Rewriting a file for each single delivery would cost more than all else, so that waits for the next run.
     if scope.deliveries is not None:
         return report
-    tallies.refresh(home.ledger)
+    if scope.owners is None:  # Counting stops all writers, so it is left to the last of several runs.
+        tallies.refresh(home.ledger)
     tidy(home)
     return report + write_parquet(home)
 
@@ -62,29 +70,46 @@ def _mark_unscreened(home: Home) -> None:
         Screening(connection, home.settings).mark_stale()
 
 
-def _load_dirty(home: Home) -> tuple[Report, bool]:
-    """Also returns whether that has made others dirty: reminders that were held for want of an invoice."""
+def _load_dirty(home: Home, scope: Scope) -> Report:
     with home.ledger.read() as connection:
-        dirty = outbox.dirty(connection)
-    report, again = Report(), False
+        dirty = outbox.dirty(connection, scope)
+    return spread(home, _load_in_batches, schema.documents.documents, dirty)
+
+
+def _load_in_batches(home: Home, dirty: list[int]) -> Report:
+    report = Report()
     for done, batch in enumerate(batched(dirty, _BATCH)):
         with home.ledger.write_for(schema.documents.documents, batch) as connection:
             rows, screening = outbox.loadable(connection, batch), Screening(connection, home.settings)
             report += _load(connection, rows, home.settings, screening)
             awaiting = screening.awaiting_invoices({row.owner for row in rows if row.invoices}) - set(batch)
             documents.mark_dirty(connection, awaiting)
-        again = again or bool(awaiting)
+        report[_AWAITING] += len(awaiting)
         home.progress("loaded_documents", done * _BATCH + len(batch), len(dirty))
-    return report, again
+    return report
 
 
 def write_parquet(home: Home) -> Report:
-    with home.ledger.lock("parquet"):
+    """Writes the parts that are stale. Writers, and runs that get here at the same time, share them."""
+    with home.ledger.lock("parquet", shared=True):
         with home.ledger.read() as connection:
-            stale = parts.stale(connection)
-        at_once = _UPLOADS_AT_ONCE if home.settings.storage_url else 1
-        thread_map(lambda part: _write_part(home, part, stale[part]), list(stale), at_once)
-    return Report(parquet_files=len(stale))
+            locks = sorted({_lock_of(part) for part in parts.stale(connection)})
+        return in_writers(home, [partial(_write_parts, locks)] * min(count_writers(home), len(locks)))
+
+
+def _lock_of(part: parts.Part) -> int:
+    return (date.fromisoformat(part.day).toordinal() + part.part) % _PART_LOCKS
+
+
+def _write_parts(locks: list[int], home: Home) -> Report:
+    def write(lock: int) -> Report:
+        with home.ledger.read() as connection:
+            stale = {part: since for part, since in parts.stale(connection).items() if _lock_of(part) == lock}
+        for part, since in stale.items():
+            _write_part(home, part, since)
+        return Report(parquet_files=len(stale))
+
+    return share_out(home, "parquet", write, locks, _UPLOADS_AT_ONCE if home.settings.storage_url else 1)
 
 
 def _write_part(home: Home, part: parts.Part, since: int) -> None:

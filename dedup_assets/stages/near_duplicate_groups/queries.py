@@ -3,7 +3,18 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Text, bindparam, delete, or_, select, union_all, update
+from sqlalchemy import (
+    ColumnElement,
+    CompoundSelect,
+    Connection,
+    Text,
+    bindparam,
+    delete,
+    or_,
+    select,
+    union_all,
+    update,
+)
 
 from dedup_assets.records import Scope
 from dedup_assets.store.documents import LIVE, change
@@ -11,7 +22,7 @@ from dedup_assets.store.schema.documents import AGAIN, documents
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.similarity import fingerprints, placements, sources
 from dedup_assets.store.sql.bulk import KEYS, for_keys
-from dedup_assets.store.sql.scope import deliveries_in, documents_in
+from dedup_assets.store.sql.scope import deliveries_in, documents_in, owned
 
 _BACKLOG = 1_000
 """With more than this waiting, a run is at work, and a call for some deliveries leaves the others to it."""
@@ -42,8 +53,13 @@ class DocumentToGroup(NamedTuple):
 _grouped, _version = documents.c.grouped, bindparam("version", type_=Text)
 # One index range each. Asked with OR or !=, the databases may read the whole table.
 _RANGES = _grouped.is_(None), _grouped < _version, _grouped > _version
-_NOT_CURRENT = union_all(*(select(documents.c.id, _grouped).where(each) for each in _RANGES))
-_FIRST_NOT_CURRENT = _NOT_CURRENT.limit(_BACKLOG + 1)
+
+
+def _not_current(*conditions: ColumnElement[bool]) -> CompoundSelect[int, str | None]:
+    return union_all(*(select(documents.c.id, _grouped).where(each, *conditions) for each in _RANGES))
+
+
+_FIRST_NOT_CURRENT = _not_current().limit(_BACKLOG + 1)
 _INPUTS = (
     select(*documents.c[DocumentToGroup._fields[:7]], *contents.c[DocumentToGroup._fields[7:14]])
     .add_columns(deliveries.c.location, placements.c.source, sources.c.revision)
@@ -78,14 +94,16 @@ _REMOVE_FINGERPRINTS = delete(fingerprints).where(fingerprints.c.document.in_(KE
 
 def awaiting_grouping(connection: Connection, version: str, scope: Scope) -> list[int]:
     """Returns the new, changed and marked documents, and the stale ones of their owners and of those in scope."""
-    first = connection.execute(_FIRST_NOT_CURRENT, {"version": version}).all()
+    own = owned(documents, scope)
+    statement = _FIRST_NOT_CURRENT if scope.owners is None else _not_current(own).limit(_BACKLOG + 1)
+    first = connection.execute(statement, {"version": version}).all()
     if len(first) <= _BACKLOG and all(grouped in (None, AGAIN) for _, grouped in first):
         return sorted(key for key, _ in first)
-    fresh: ColumnElement[bool] = _grouped.is_(None)
+    fresh: ColumnElement[bool] = _grouped.is_(None) & own
     if scope.deliveries is not None and sum(grouped is None for _, grouped in first) > _BACKLOG:
         fresh &= or_(documents_in(scope), ~LIVE)
     ids = set(connection.scalars(select(documents.c.id).where(fresh)))
-    other = _NOT_CURRENT.subquery()
+    other = _not_current(own).subquery()
     stale = select(documents.c.id).join(other, other.c.id == documents.c.id).where(other.c.grouped.is_not(None))
     if scope != Scope():
         in_scope = select(deliveries.c.owner).where(deliveries_in(scope))

@@ -16,7 +16,8 @@ from dedup_assets.stages.near_duplicate_groups import queries
 from dedup_assets.stages.near_duplicate_groups.inputs import grouping_version, load_grouping_inputs
 from dedup_assets.stages.near_duplicate_groups.queries import DocumentToGroup
 from dedup_assets.stages.threads import write_behind
-from dedup_assets.store import relations
+from dedup_assets.stages.writers import spread
+from dedup_assets.store import relations, schema
 from dedup_assets.store.sql import bulk
 
 if TYPE_CHECKING:
@@ -31,10 +32,14 @@ class _Prepared(NamedTuple):
 
 
 def group_near_duplicates(home: Home, scope: Scope) -> Report:
+    with home.ledger.read() as connection:
+        waiting = queries.awaiting_grouping(connection, grouping_version(home.settings), scope)
+    return spread(home, _group_in_rounds, schema.documents.documents, waiting)
+
+
+def _group_in_rounds(home: Home, waiting: list[int]) -> Report:
     report = Report()
     current = grouping_version(home.settings)
-    with home.ledger.read() as connection:
-        waiting = queries.awaiting_grouping(connection, current, scope)
     # The members of a principal that has changed or gone make another round.
     next_round: set[int] = set()
 

@@ -18,7 +18,7 @@ from dedup_assets.stages.passages import queries
 from dedup_assets.stages.passages.queries import DueDocument
 from dedup_assets.stages.passages.tasks import CuttingTask, cut_documents
 from dedup_assets.stages.threads import write_behind
-from dedup_assets.store import blobs
+from dedup_assets.store import blobs, schema
 from dedup_assets.store.publishing import passages
 from dedup_assets.store.publishing.passages import Cut
 from dedup_assets.store.sql.bulk import batched, batched_by_weight
@@ -67,7 +67,7 @@ def cut_passages(home: Home, owner: str | None = None) -> Report:
         with home.ledger.read() as connection:
             dirty = passages.dirty(connection, owner)
         for keys in batched(dirty, _CHANGES_AT_ONCE):
-            with home.ledger.write() as connection:
+            with home.ledger.write_for(schema.passages.passages, keys) as connection:
                 report += passages.publish(connection, keys)
     return report
 
@@ -107,7 +107,7 @@ def _plan(
 
 def _save(home: Home, batch: _Batch) -> int:
     """Leaves out the documents that have been changed or purged meanwhile. Returns how many it has cut."""
-    with home.ledger.write() as connection:
+    with home.ledger.write(each.owner for each in batch.documents) as connection:
         unchanged = {row.id for row in set(queries.load(connection, batch.stamps)).intersection(batch.documents)}
         passages.replace(connection, {key: cuts for key, cuts in batch.cuts.items() if key in unchanged})
         queries.mark_cut(connection, {key: batch.stamps[key] for key in unchanged})

@@ -9,7 +9,7 @@ from dedup_assets.records import Outcome, Scope
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.sql.bulk import KEYS, for_keys
-from dedup_assets.store.sql.scope import rows_in
+from dedup_assets.store.sql.scope import owned, rows_in
 
 
 class DeliveryFacts(Struct, gc=False):
@@ -78,9 +78,9 @@ def pending_owners(connection: Connection, scope: Scope) -> dict[int, str]:
     return {key: owner for _, _, key, owner in sorted(map(tuple, rows_in(connection, _PENDING, scope)))}
 
 
-def stale_documents(connection: Connection, rules: str) -> list[tuple[int, str, str]]:
+def stale_documents(connection: Connection, rules: str, scope: Scope = Scope()) -> list[tuple[int, str, str]]:
     """Returns the `id`, `owner` and `judged` of the live or withdrawn documents that were judged by other rules."""
-    return list(map(tuple, connection.execute(_STALE, {"rules": rules})))
+    return list(map(tuple, connection.execute(_STALE.where(owned(documents, scope)), {"rules": rules})))
 
 
 def load(connection: Connection, ids: Collection[int]) -> list[DeliveryFacts]:

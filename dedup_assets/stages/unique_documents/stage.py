@@ -15,8 +15,10 @@ from dedup_assets.stages.unique_documents.invoice_copies import promote_copies
 from dedup_assets.stages.unique_documents.judgement import BatchJudge
 from dedup_assets.stages.unique_documents.rules import MatchRules
 from dedup_assets.stages.unique_documents.variants import VariantAssigner
+from dedup_assets.stages.writers import spread
 from dedup_assets.store import contents
 from dedup_assets.store.payables import bank_accounts
+from dedup_assets.store.schema.base import has_flag
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED
 from dedup_assets.store.schema.intake import deliveries
 from dedup_assets.store.sql.bulk import batched, growing_batches
@@ -33,26 +35,32 @@ def collapse_copies(home: Home, scope: Scope) -> Report:
     rules = MatchRules(home.settings)
     with home.ledger.read() as connection:
         pending = queries.pending_owners(connection, scope)
-        stale = queries.stale_documents(connection, rules.version)
+        stale = queries.stale_documents(connection, rules.version, scope)
     # Keys of different versions are never compared, so an owner's are refreshed before its deliveries are judged.
     owners = set(pending.values())
     owners |= {company.owner for owner in owners for company in rules.group_of(owner)}
     marked = (AGAIN,) if scope.deliveries is not None else (AGAIN, UNCHECKED)
     due = [key for key, owner, judged in stale if judged in marked or (owner in owners and judged != UNCHECKED)]
     report = mirrors.withhold_replacements(home, scope) + judge_again(home, due)
-    done = 0
-    for batch in growing_batches(pending, _BATCH):
-        report += _judge_or_flag(home, rules, queries.load_pending, batch)
-        home.progress("unique_documents", done := done + len(batch), len(pending))
+    # Of several owners' baselines, the first to come adopts an id that they have in common.
+    report += spread(home, _judge_pending, deliveries, list(pending), unless=has_flag(deliveries.c.flags, "baseline"))
     if report["taught"]:
         with home.ledger.read() as connection:
-            taught = [key for key, _, judged in queries.stale_documents(connection, rules.version) if judged == AGAIN]
-        report += judge_again(home, taught)
+            stale = queries.stale_documents(connection, rules.version, scope)
+        report += judge_again(home, [key for key, _, judged in stale if judged == AGAIN])
     report += mirrors.end_documents(home)
     report += judge_again(home, promote_copies(home, rules))
     with home.ledger.read() as connection:
         outdated = bank_accounts.outdated_holds(connection)
     return report + judge_again(home, outdated)
+
+
+def _judge_pending(home: Home, pending: list[int]) -> Report:
+    report, rules, done = Report(), MatchRules(home.settings), 0
+    for batch in growing_batches(pending, _BATCH):
+        report += _judge_or_flag(home, rules, queries.load_pending, batch)
+        home.progress("unique_documents", done := done + len(batch), len(pending))
+    return report
 
 
 def judge_again(home: Home, ids: Collection[int]) -> Report:

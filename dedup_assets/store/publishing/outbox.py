@@ -9,13 +9,14 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, Integer, select, text
 
-from dedup_assets.records import DocumentState
+from dedup_assets.records import DocumentState, Scope
 from dedup_assets.store.schema.documents import AGAIN, documents
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.monitoring import REJECTED
 from dedup_assets.store.schema.outbox import changes
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
+from dedup_assets.store.sql.scope import owned
 
 
 class ChangeKind(StrEnum):
@@ -139,12 +140,10 @@ _AT = select(changes).where(changes.c.cursor.in_(KEYS))
 _SUPERSEDED = select(*documents.c["successor", "id", "state", "published"]).where(documents.c.successor.in_(KEYS))
 
 
-def dirty(connection: Connection) -> list[int]:
+def dirty(connection: Connection, scope: Scope = Scope()) -> list[int]:
     """Live documents first, so that a consumer has a successor in hand before it drops what that replaces."""
-    return [
-        row[0]
-        for row in sorted(connection.execute(_DIRTY).all(), key=lambda row: (row[1] != DocumentState.LIVE, row[0]))
-    ]
+    rows = connection.execute(_DIRTY.where(owned(documents, scope))).all()
+    return [row[0] for row in sorted(rows, key=lambda row: (row[1] != DocumentState.LIVE, row[0]))]
 
 
 def loadable(connection: Connection, ids: Sequence[int]) -> list[Loadable]:

@@ -27,4 +27,4 @@ alerts = Table("alerts", metadata, row_id(), required("at", Float), required("al
 """Failed checks of which the webhook has yet to be told, as JSON."""
 
 active_run = Table("active_run", metadata, Column("run_id", Text, primary_key=True))
-"""The Dagster run that holds the home's lock. If the lock is free, this run has been killed."""
+"""The Dagster runs that hold the home's lock. If the lock is free, they have been killed."""

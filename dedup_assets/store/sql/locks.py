@@ -2,11 +2,10 @@
 
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from sqlalchemy import Connection, func, select, text
-from sqlalchemy.exc import DBAPIError
 
 from dedup_assets.errors import LedgerError, UsageError
 from dedup_assets.store.sql.engines import SCHEMA
@@ -16,14 +15,28 @@ HEARTBEAT_SECONDS = 10.0
 _SESSION = select(func.pg_backend_pid())
 _NO_IDLE_TIMEOUT = text("SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'")
 _GRANTED = text("SELECT pid, objid FROM pg_locks WHERE locktype = 'advisory' AND granted")
+_HOLDERS = text(
+    "SELECT count(*) FROM pg_locks JOIN pg_database ON pg_database.oid = database "
+    "WHERE locktype = 'advisory' AND granted AND objid = :key AND datname = current_database()"
+)
 
 
 def lock_key(name: str) -> int:
     return zlib.crc32(f"{SCHEMA}.{name}".encode())
 
 
-def try_lock(connection: Connection, name: str) -> bool:
-    return bool(connection.scalar(select(func.pg_try_advisory_lock(lock_key(name)))))
+def try_lock(connection: Connection, name: str, *, shared: bool = False) -> bool:
+    attempt = func.pg_try_advisory_lock_shared if shared else func.pg_try_advisory_lock
+    return bool(connection.scalar(select(attempt(lock_key(name)))))
+
+
+def unlock(connection: Connection, names: Iterable[str]) -> None:
+    for name in names:
+        connection.execute(select(func.pg_advisory_unlock(lock_key(name))))
+
+
+def holders(connection: Connection, name: str) -> int:
+    return connection.execute(_HOLDERS, {"key": lock_key(name)}).scalar_one()
 
 
 def require_own_session(connection: Connection) -> None:
@@ -47,10 +60,13 @@ class AdvisoryLocks:
         connection.execute(_NO_IDLE_TIMEOUT)
         lock, released = (connection.execute(_SESSION).scalar_one(), lock_key(name)), threading.Event()
 
+        driver = connection.connection.driver_connection
+
         def beat() -> None:
-            with suppress(DBAPIError):  # The next write finds that the lock is lost.
-                while not released.wait(HEARTBEAT_SECONDS):
-                    connection.execute(_SESSION)
+            # Unlike SQLAlchemy's connection, the driver's may be used by the holder's thread too.
+            with suppress(connection.dialect.loaded_dbapi.Error):  # The next write finds that the lock is lost.
+                while driver and not released.wait(HEARTBEAT_SECONDS):
+                    driver.cursor().execute("SELECT 1")
 
         heartbeat = threading.Thread(target=beat, name=f"lock-{name}", daemon=True)
         heartbeat.start()

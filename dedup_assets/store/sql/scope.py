@@ -1,9 +1,9 @@
-"""Conditions that narrow a query to the days or deliveries of a `Scope`."""
+"""Conditions that narrow a query to the days, deliveries or owners of a `Scope`."""
 
 from functools import cache
 from typing import Any
 
-from sqlalchemy import BindParameter, ColumnElement, Connection, Select, bindparam, select, true
+from sqlalchemy import BindParameter, ColumnElement, Connection, Select, Table, bindparam, select, true
 
 from dedup_assets.records import Scope
 from dedup_assets.store.schema.documents import documents
@@ -27,10 +27,18 @@ def documents_in(scope: Scope) -> ColumnElement[bool]:
     return true()
 
 
+def owned(table: Table, scope: Scope) -> ColumnElement[bool]:
+    # Joining an empty string keeps the planner off the index of owners.
+    return true() if scope.owners is None else table.c.owner.concat("").in_(scope.owners)
+
+
 def rows_in(connection: Connection, statement: Select[*tuple[Any, ...]], scope: Scope, **values: Any) -> list[Any]:
     """Runs a statement over `deliveries` for those in scope."""
     shape = Scope(None if scope.days is None else (), None if scope.deliveries is None else ())
-    return list(connection.execute(_narrowed(statement, shape), {"scope": _values(scope), **values}).all())
+    narrowed = _narrowed(statement, shape)
+    if scope.owners is not None and scope.deliveries is None:
+        narrowed = narrowed.where(owned(deliveries, scope))
+    return list(connection.execute(narrowed, {"scope": _values(scope), **values}).all())
 
 
 @cache

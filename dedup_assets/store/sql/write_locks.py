@@ -16,7 +16,7 @@ from sqlalchemy import Connection, Table
 
 from dedup_assets.store.sql.locks import lock_key
 
-SLOTS = 256
+SLOTS = 512
 
 # Under a stricter level, if that is the server's default, a writer would not see the one that it waited for.
 _READ_COMMITTED = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"
@@ -33,11 +33,11 @@ def slot_of(owner: str) -> int:
     return zlib.crc32(owner.encode(errors="replace")) % SLOTS
 
 
-def lock_slots(connection: Connection, slots: Iterable[int]) -> None:
-    """Waits for these slots, in a transaction that began with SHARED."""
+def lock_owners(connection: Connection, owners: Iterable[str]) -> None:
+    """Waits for these owners' slots, in a transaction that began with SHARED."""
     connection.execution_options(**{_BESIDE_OTHERS: True})
-    if statements := [f"SELECT pg_advisory_xact_lock({lock_key(f'slot {slot}')})" for slot in sorted(slots)]:
-        connection.exec_driver_sql("; ".join(statements))
+    if keys := [lock_key(f"slot {slot}") for slot in sorted(set(map(slot_of, owners)))]:
+        connection.exec_driver_sql(f"SELECT count(pg_advisory_xact_lock(key)) FROM unnest(ARRAY{keys}) AS key")
 
 
 def lock_shared_rows(connection: Connection) -> None:
