@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from msgspec import Struct, inspect
 
 from dedup_assets.invoices.invoice import Details
+from dedup_assets.stages.threads import write_behind
 from dedup_assets.store.sql.bulk import batched_by_weight
 
 _ROW_GROUP_PAGES = 2_000
@@ -31,13 +32,11 @@ def to_table(record: type[Struct], pages: Iterable[list[Any]]) -> pa.Table:
 
 
 def write_parquet(record: type[Struct], pages: Iterable[list[Any]], file: IO[bytes]) -> None:
-    """Streams pages into a file, with one row group in memory."""
+    """Streams pages into a file, and compresses each row group while the next is read."""
     schema = pa.schema(_arrow_type(inspect.type_info(record)))
+    groups = batched_by_weight(_batches(schema, pages), lambda batch: batch.nbytes, _ROW_GROUP_PAGES, _ROW_GROUP_BYTES)
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:
-        for group in batched_by_weight(
-            _batches(schema, pages), lambda batch: batch.nbytes, _ROW_GROUP_PAGES, _ROW_GROUP_BYTES
-        ):
-            writer.write_table(pa.Table.from_batches(group))
+        write_behind(writer.write_table, map(pa.Table.from_batches, groups))
 
 
 def _arrow_type(kind: inspect.Type) -> pa.DataType:
