@@ -164,4 +164,6 @@ def value_at(marks: list[MarkSpan], position: int) -> MarkValue | None:
 
 def count_letters(text: str) -> int:
     """Counts the letters of text that has been through `text.spelling.decomposed`."""
+    if text.isalnum():
+        return len(text)
     return sum(map(len, words_of(text))) - text.count("-") - text.count(HYPHENATION)

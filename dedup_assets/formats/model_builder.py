@@ -138,9 +138,9 @@ class ModelWriter(Writer):
                     self._point_marks[f"cell of a {kind}"].append(MarkSpan(start, start, where))
 
     def _add_lines(self, position: int, text: str, paragraph: Paragraph) -> None:
-        lines = PackedList.collect(filter(str.strip, lines_of(text)))
-        if not lines:
+        if not text or text.isspace():
             return
+        lines = [text] if text.isprintable() else PackedList.collect(filter(str.strip, lines_of(text)))
         line_of_prose = paragraph.wrapped and bool(paragraph.joint)  # A PDF gives a paragraph line by line.
         prose, several = line_of_prose or whitespace.is_prose(text), line_of_prose or len(lines) > 1
         may_wrap = len(lines) > 1 and prose and paragraph.wrapped

@@ -20,7 +20,10 @@ class _Table:
             extent = (start, end) if end > start else (self.start, self.start)
             self.cells.append(CellSpan(*extent, cell.row, cell.column, cell.rows, cell.columns))
             self.cells.pack()
-        self.height, self.width = max(self.height, cell.row + cell.rows), max(self.width, cell.column + cell.columns)
+        if cell.row + cell.rows > self.height:
+            self.height = cell.row + cell.rows
+        if cell.column + cell.columns > self.width:
+            self.width = cell.column + cell.columns
         if cell.borders:
             self.edges.update(_edges(cell))
 

@@ -29,7 +29,7 @@ _COLUMN_GAP = {False: re.compile(r"\s{5}|\t\s*\t"), True: re.compile(r"\s{3}|\t"
 
 def is_prose(text: str) -> bool:
     """Whether the text is mostly words, in sentences."""
-    return _is_wordy(text) and bool(_SENTENCE_END.search(text))
+    return bool(_SENTENCE_END.search(text)) and _is_wordy(text)
 
 
 def _is_wordy(text: str) -> bool:
