@@ -126,19 +126,22 @@ class ParsedPage:
     @cached_property
     def is_till_receipt(self) -> bool:
         """Whether it has a total and two of a time of day, a number and money handed over. It needs no title."""
-        if len(self.page.lines) >= _MAX_UNNUMBERED_LINES or not self.amounts or not self.date:
+        if len(self.page.lines) >= _MAX_UNNUMBERED_LINES or not self.dates:
+            return False
+        tendered = any(amount.role is Role.TENDER and amount.figure.decimal_mark for amount in self.amounts)
+        net = tendered and any(amount.role is Role.NET for amount in self.amounts)
+        if not (net or self.totals):
             return False
         timed = any(_TIME.search(line.text) for line in self.page.lines)
-        tendered = any(amount.role is Role.TENDER and amount.figure.decimal_mark for amount in self.amounts)
         # A restaurant prints its numbered check before anything is paid.
-        signs = timed + tendered + (self.number is not None)
-        net = tendered and any(amount.role is Role.NET for amount in self.amounts)
-        return signs >= 2 and (net or bool(self.totals))
+        return timed + tendered + (self.number is not None) >= 2 and self.date is not None
 
     def _is_untitled_bill(self) -> bool:
         """Whether it has a date and a total on a line of its own, and two further signs that it asks for payment."""
+        if len(self.page.lines) >= _MAX_UNNUMBERED_LINES or not self.dates:
+            return False
         roles = {amount.role for amount in self.amounts if len(amount.caption.words) < 6 and not amount.may_be_year}
-        if len(self.page.lines) >= _MAX_UNNUMBERED_LINES or roles.isdisjoint(SUMS) or not self.dates:
+        if roles.isdisjoint(SUMS):
             return False
         signs = (
             Role.TAX in roles,

@@ -14,6 +14,8 @@ from dedup_assets.text.long_texts import paragraphs_of
 from dedup_assets.text.normalise import normalise
 from dedup_assets.text.passages.cutting import cut
 
+_HEADING = Kind.HEADING
+
 _NO_HASH = -1
 """What `hash` never gives."""
 
@@ -30,11 +32,11 @@ def placed_passages(body: str, structure: Structure | None, limit: int) -> list[
     if not body or not structure or not any(block.page or block.headings for block in structure.blocks):
         return [PlacedPassage(body[start:end], 0, ()) for start, end in cut(body, limit)]
     starts, blocks = _blocks_in(body, structure)
-    headings = {start for start, block in zip(starts, blocks, strict=True) if block.kind is Kind.HEADING}
+    headings = {start for start, block in zip(starts, blocks, strict=True) if block.kind is _HEADING}
     placed = []
     for start, end in cut(body, limit, headings):
         held = blocks[bisect_right(starts, start) - 1 : bisect_left(starts, end)]
-        first_text = next((block for block in held if block.kind is not Kind.HEADING), held[-1])
+        first_text = next((block for block in held if block.kind is not _HEADING), held[-1])
         placed.append(PlacedPassage(body[start:end], held[0].page, first_text.headings))
     return placed
 
@@ -76,7 +78,7 @@ def _blocks_of(body: str, structure: Structure, in_pieces: Container[int]) -> It
     def note(block: Block) -> None:
         last = blocks[-1] if blocks else block
         alike = last.page == block.page and last.headings == block.headings and last.kind is block.kind
-        shared = alike and block.kind is not Kind.HEADING and id(block) not in in_pieces and id(last) not in in_pieces
+        shared = alike and block.kind is not _HEADING and id(block) not in in_pieces and id(last) not in in_pieces
         blocks.append(last if shared else block)
 
     text = normalise(structure, note)
@@ -93,6 +95,6 @@ def _blocks_of(body: str, structure: Structure, in_pieces: Container[int]) -> It
         except ValueError:
             # Each further search that fails would go through all the rest.
             latest = latest or {key: at for at, key in enumerate(hashes)}
-            if last.kind is Kind.HEADING:
+            if last.kind is _HEADING:
                 last = Block(Kind.PARAGRAPH, "", last.page, headings=last.headings)
         yield paragraph, last
