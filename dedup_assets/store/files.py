@@ -143,6 +143,9 @@ Storage = LocalStorage | ObjectStorage
 def open_storage(home: Path, url: str | None) -> Storage:
     """Opens `storage_url`, else the home. The URL may be a folder, such as a volume that several machines mount."""
     if url and "://" in url and not url.startswith("file://"):
+        # These need folders made first, and show half of a file whose upload was cut short.
+        if (scheme := url.partition("://")[0].rpartition("::")[2].lower()) in ("sftp", "ssh", "ftp"):
+            raise UsageError(f"storage_url cannot be {scheme}://: give an object store, or a mounted folder's path")
         return ObjectStorage(url)
     return LocalStorage(str(Path(url.removeprefix("file://") if url else home).absolute()))
 
