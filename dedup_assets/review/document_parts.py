@@ -10,7 +10,7 @@ from dedup_assets.records import Span
 from dedup_assets.reports.queries import document_parts as queries
 from dedup_assets.review import wording
 from dedup_assets.review.visit import Visit
-from dedup_assets.stages.boilerplate.bodies import load_texts_and_models
+from dedup_assets.stages.boilerplate.bodies import PackedTexts
 from dedup_assets.stages.boilerplate.queries import content_and_source
 from dedup_assets.store.views import DocumentRow, document_rows
 from dedup_assets.text.boilerplate import body_spans, outside
@@ -84,7 +84,7 @@ PARTS: dict[str, Callable[[Visit, Connection, DocumentRow, int | None, int], Par
 
 def text(connection: Connection, row: DocumentRow, page: int = 1) -> TextView:
     """Cuts one page of a document's text into body and furniture."""
-    ((normalised, model),) = load_texts_and_models(connection, content_and_source(connection, [row.id]).values())
+    ((normalised, model),) = PackedTexts.load(connection, content_and_source(connection, [row.id]).values())
     whole = normalised.text
     furniture = outside(whole, body_spans(normalised, model))
     start, end = (min(number * TEXT_SHOWN, len(whole)) for number in (page - 1, page))

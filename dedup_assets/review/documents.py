@@ -19,7 +19,7 @@ from dedup_assets.review import document_parts, paths
 from dedup_assets.review.document_view import DocumentView, field_pairs
 from dedup_assets.review.file_names import download_name
 from dedup_assets.review.visit import Visit
-from dedup_assets.stages.boilerplate.bodies import load_texts_and_models
+from dedup_assets.stages.boilerplate.bodies import PackedTexts
 from dedup_assets.stages.boilerplate.queries import content_and_source
 from dedup_assets.stages.jobs import FileTask
 from dedup_assets.store import blobs, reviews
@@ -90,7 +90,7 @@ def show_pair(visit: Visit) -> Response:
             raise UsageError("name two different documents of one owner, or of one company group")
         left, right = (DocumentView(visit.home, connection, row) for row in rows)
         places = content_and_source(connection, [row.id for row in rows])
-        (a, a_model), (b, b_model) = load_texts_and_models(connection, [places[row.id] for row in rows])
+        (a, a_model), (b, b_model) = PackedTexts.load(connection, [places[row.id] for row in rows])
         pair = sorted(row.id for row in rows)
         seen = decision_log.state_token(connection, rows)
         standing = (each for each in newest(connection, pair[:1], undone_at=None) if sorted(each.documents) == pair)

@@ -10,7 +10,7 @@ from dedup_assets.errors import NotFoundError
 from dedup_assets.reports.queries import browsing
 from dedup_assets.review import paths
 from dedup_assets.review.visit import Visit
-from dedup_assets.stages.boilerplate.bodies import load_texts_and_models
+from dedup_assets.stages.boilerplate.bodies import PackedTexts
 from dedup_assets.stages.boilerplate.queries import content_and_source
 from dedup_assets.store.views import DocumentRow, document_rows
 from dedup_assets.text.boilerplate import body
@@ -57,7 +57,7 @@ def _compared(connection: Connection, principal: DocumentRow, rows: list[Documen
     found = {}
     if chosen:
         places = content_and_source(connection, [principal.id, *chosen])
-        loaded = load_texts_and_models(connection, [places[key] for key in (principal.id, *chosen)])
+        loaded = PackedTexts.load(connection, [places[key] for key in (principal.id, *chosen)])
         words = (body(*each).split() for each in loaded)
         own = next(words)
         found = {key: first_changes(own, other, _CHANGES_SHOWN) for key, other in zip(chosen, words, strict=True)}

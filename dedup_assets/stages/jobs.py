@@ -1,8 +1,10 @@
 """Hands contents to the workers in bounded batches."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from operator import attrgetter
+from typing import TypeVar
 
 from msgspec import Struct
 from toolz import groupby
@@ -15,6 +17,10 @@ from dedup_assets.store.contents import ContentJob
 from dedup_assets.store.files import FileStore
 from dedup_assets.store.schema.intake import inline_bytes
 from dedup_assets.store.sql.bulk import growing_batches
+from dedup_assets.workers import Failure
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 _BATCH_JOBS = 5_120
 _BATCH_BYTES = 256 << 20
@@ -51,6 +57,28 @@ def file_tasks(home: Home, batch: list[list[ContentJob]]) -> list[FileTask]:
         FileTask(same[0], home.files, inline.get(same[0].content), options[each])
         for same, each in zip(batch, kinds, strict=True)
     ]
+
+
+def map_texts(
+    home: Home, function: Callable[[T], R], tasks: Iterable[T], characters: int, least: int = 4_000_000
+) -> Iterator[R]:
+    """Works on stored texts, and yields the results in order. The workers do it, if there are `least` characters.
+
+    These texts have been through a worker before, so a failure there is no fault of theirs: its task is done here.
+    """
+    if characters < least or home.workers.processes() < 2:
+        yield from map(function, tasks)
+        return
+    done, due = {}, 0
+    for (number, task), result in home.workers.map(partial(_on_numbered, function), enumerate(tasks)):
+        done[number] = function(task) if isinstance(result, Failure) else result
+        while due in done:
+            yield done.pop(due)
+            due += 1
+
+
+def _on_numbered(function: Callable[[T], R], numbered: tuple[int, T]) -> R:
+    return function(numbered[1])
 
 
 def read_options(home: Home, feeds: Iterable[FeedSettings] = (), encoding: str | None = None) -> ReadOptions:

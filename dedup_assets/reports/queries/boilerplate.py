@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from dedup_assets.stages.boilerplate.bodies import load_texts_and_models
+from dedup_assets.stages.boilerplate.bodies import PackedTexts
 from dedup_assets.stages.boilerplate.queries import load_models
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import documents
@@ -49,7 +49,7 @@ def left_out(connection: Connection, source: int) -> tuple[list[Paragraph], int]
     """Returns the paragraphs, the commonest first, and how many documents were sampled."""
     sample = _latest(connection, source)
     counts: Counter[tuple[str, BoilerplateKind]] = Counter()
-    for normalised, model in load_texts_and_models(connection, [(content, source) for content in sample]):
+    for normalised, model in PackedTexts.load(connection, [(content, source) for content in sample]):
         text, body, content = normalised.text, body_spans(normalised, model), set(content_spans(normalised))
         framing = (part.strip() for start, end in outside(text, body) for part in text[start:end].split("\n\n"))
         learned = {text[start:end] for start, end in content.difference(body)} & model.keys()

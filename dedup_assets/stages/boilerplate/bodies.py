@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from typing import Self
 from urllib.parse import urlsplit
 
+from msgspec import Struct
 from sqlalchemy import Connection
 
 from dedup_assets.ids import digest
@@ -26,23 +28,31 @@ def source_id(owner: str, name: str) -> int:
     return int.from_bytes(bytes.fromhex(digest(owner, name))[:8], signed=True)
 
 
-def load_texts_and_models(
-    connection: Connection, places: Collection[tuple[int, int | None]]
-) -> Iterator[tuple[NormalisedText, BoilerplateModel]]:
-    """Yields the text and the boilerplate model for each pair of content and source."""
-    texts = blobs.load_packed(connection, blobs.texts, {content for content, _ in places})
-    models = queries.load_models(connection, {source for _, source in places})
-    omitted = mail_queries.omitted_spans(connection, texts)
-    for content, source in places:
-        text = blobs.unpack_text(texts[content]) if content in texts else NormalisedText("")
-        # A mail that has just been normalised again has the spans of its earlier text.
-        if content in omitted and omitted[content].text_digest == digest(text.text):
-            text.omitted = omitted[content].spans
-        yield text, models.get(source, {})
+class PackedTexts(Struct):
+    """Gives the text and the boilerplate model for each pair of content and source. Until then it is cheap to send."""
+
+    places: list[tuple[int, int | None]]
+    texts: dict[int, bytes]
+    models: dict[int | None, dict[str, int]]
+    omitted: dict[int, mail_queries.Omitted]
+
+    @classmethod
+    def load(cls, connection: Connection, places: Collection[tuple[int, int | None]]) -> Self:
+        texts = blobs.load_packed(connection, blobs.texts, {content for content, _ in places})
+        models = queries.load_models(connection, {source for _, source in places})
+        return cls(list(places), texts, models, mail_queries.omitted_spans(connection, texts))
+
+    def __iter__(self) -> Iterator[tuple[NormalisedText, BoilerplateModel]]:
+        for content, source in self.places:
+            text = blobs.unpack_text(self.texts[content]) if content in self.texts else NormalisedText("")
+            # A mail that has just been normalised again has the spans of its earlier text.
+            if (omitted := self.omitted.get(content)) and omitted.text_digest == digest(text.text):
+                text.omitted = omitted.spans
+            yield text, self.models.get(source, {})
 
 
 def load_bodies(connection: Connection, documents: Collection[int]) -> dict[int, tuple[str, str]]:
     """Returns each document's text and body. All are held in memory, so ask for a page at a time."""
     places = queries.content_and_source(connection, documents)
-    found = load_texts_and_models(connection, places.values())
+    found = PackedTexts.load(connection, places.values())
     return {key: (text.text, body(text, model)) for key, (text, model) in zip(places, found, strict=True)}

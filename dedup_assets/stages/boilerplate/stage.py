@@ -5,19 +5,17 @@ ones, and sweep the earlier ones. Each leaves its mark in `sources`, so the next
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import groupby
 from operator import attrgetter
 
 from sqlalchemy import Connection, select, text
 
-from dedup_assets.formats import type_name
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, Report, Scope
 from dedup_assets.stages.boilerplate import queries
-from dedup_assets.stages.boilerplate.bodies import load_texts_and_models, source_id, source_name
+from dedup_assets.stages.boilerplate.bodies import PackedTexts, source_id, source_name
+from dedup_assets.stages.boilerplate.learning import RECENT, SAMPLE_CHARACTERS, new_entries
 from dedup_assets.stages.boilerplate.mails import link_mails
-from dedup_assets.stages.boilerplate.queries import BoilerplateSource, SourceDocument
+from dedup_assets.stages.boilerplate.queries import BoilerplateSource
 from dedup_assets.stages.near_duplicate_groups.inputs import BOILERPLATE_VERSION, grouping_version, text_digest
 from dedup_assets.stages.near_duplicate_groups.queries import awaiting_grouping, mark_for_regrouping
 from dedup_assets.stages.writers import spread
@@ -28,14 +26,11 @@ from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.schema.similarity import fingerprints, placements, sources
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.scope import owned
-from dedup_assets.text.boilerplate import body, content_paragraphs, fingerprint_text
-from dedup_assets.text.boilerplate_learning import MIN_DOCUMENTS, SampledDocument, learn_model
+from dedup_assets.text.boilerplate import body, fingerprint_text
+from dedup_assets.text.boilerplate_learning import MIN_DOCUMENTS
 
 GROWTH = 1.25
 """A source that gets its documents one by one is looked at again when it has grown so much, or by RECENT."""
-RECENT, RECENT_CHARACTERS = 256, 2_000_000
-"""A sample of few new documents is filled up with the latest before them."""
-SAMPLE, SAMPLE_CHARACTERS = 1_000, 16_000_000
 MOST_ENTRIES = 20_000
 SWEPT_AT_ONCE = 20_000
 """A new entry is applied to this many of a source's latest documents at once, and to all when it has grown."""
@@ -107,20 +102,9 @@ def _place(connection: Connection, ids: list[int], report: Report) -> list[int]:
 
 def _learn(home: Home, ids: list[int], report: Report) -> None:
     """Adds to the sources' models. Old entries stay, so that a page before and after a new footer has one body."""
-    found: defaultdict[int, dict[str, int]] = defaultdict(dict)
     with home.ledger.read() as connection:
         seen = queries.load_sources(connection, ids)
-        recent = queries.documents_in(connection, ids, placements.c.position > sources.c.learned - RECENT)
-        for key, placed in groupby(recent, attrgetter("source")):
-            for sample in _samples(list(placed)[::-1], seen[key].learned):
-                texts, known = zip(*load_texts_and_models(connection, [(d.content, key) for d in sample]), strict=True)
-                sampled = []
-                for each, normalised in zip(sample, texts, strict=True):
-                    web_page = type_name(each.media_type or "") == "html"
-                    sampled.append(
-                        SampledDocument(content_paragraphs(normalised), web_page, each.position > seen[key].learned)
-                    )
-                found[key] |= learn_model(sampled, {**known[0], **found[key]})
+        found = new_entries(home, connection, seen)
     with home.ledger.write_for(sources, ids) as connection:
         now = queries.load_sources(connection, seen)
         for key, source in now.items():
@@ -130,17 +114,6 @@ def _learn(home: Home, ids: list[int], report: Report) -> None:
         entries = {key: list((models.get(key, {}) | found[key]).items()) for key in grown}
         queries.save_models(connection, {key: dict(each[-MOST_ENTRIES:]) for key, each in entries.items()})
     report.update(sources=len(now), models_changed=len(grown), paragraphs=sum(len(found[key]) for key in grown))
-
-
-def _samples(latest_first: list[SourceDocument], learned: int) -> Iterator[list[SourceDocument]]:
-    """Puts each of a source's documents past the position `learned` into one sample, with its neighbours."""
-    new = [each for each in latest_first if each.position > learned]
-    samples = list(bulk.batched_by_weight(new, attrgetter("length"), SAMPLE, SAMPLE_CHARACTERS))
-    if samples and len(samples[-1]) < RECENT:
-        # What is left over after full samples is filled up with their documents.
-        others = latest_first[len(new) :] or new[: -len(samples[-1])][::-1]
-        samples[-1] += next(bulk.batched_by_weight(others, attrgetter("length"), RECENT, RECENT_CHARACTERS), [])
-    return (sample for sample in samples if len(sample) >= MIN_DOCUMENTS)
 
 
 def _sweep(home: Home, ids: list[int], report: Report) -> None:
@@ -155,7 +128,7 @@ def _sweep(home: Home, ids: list[int], report: Report) -> None:
         placed = queries.documents_in(connection, revised, in_use, latest)
         placed += queries.documents_in(connection, whole, in_use)
         for batch in bulk.batched_by_weight(placed, attrgetter("length"), 5_000, SAMPLE_CHARACTERS):
-            loaded = load_texts_and_models(connection, [(each.content, each.source) for each in batch])
+            loaded = PackedTexts.load(connection, [(each.content, each.source) for each in batch])
             for each, (normalised, model) in zip(batch, loaded, strict=True):
                 if each.digest is not None and text_digest(fingerprint_text(normalised, model)) != each.digest:
                     to_group.append(each.id)

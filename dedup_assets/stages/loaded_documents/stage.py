@@ -7,7 +7,6 @@ so a re-run sends nothing, and a document that came and went between two loads i
 from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import partial
-from operator import attrgetter
 
 from msgspec.structs import replace
 from sqlalchemy import Connection
@@ -19,8 +18,8 @@ from dedup_assets.invoices.record import is_amended
 from dedup_assets.records import RECEIPT, DocumentState, Report, Scope
 from dedup_assets.settings import Settings
 from dedup_assets.stages.boilerplate import mail_queries
-from dedup_assets.stages.boilerplate.bodies import load_bodies
-from dedup_assets.stages.loaded_documents import invoice_list
+from dedup_assets.stages.loaded_documents import digests, invoice_list
+from dedup_assets.stages.loaded_documents.digests import Digests
 from dedup_assets.stages.loaded_documents.holds import Standing, standings
 from dedup_assets.stages.loaded_documents.screening import Screening
 from dedup_assets.stages.loaded_documents.tidying import tidy
@@ -31,12 +30,13 @@ from dedup_assets.store import documents, relations, schema, tallies
 from dedup_assets.store.publishing import outbox, parts, passages
 from dedup_assets.store.publishing.outbox import ChangeKind, Loadable, NewChange, Publication, Published, SourceRow
 from dedup_assets.store.search import entries as search_entries
-from dedup_assets.store.sql.bulk import batched, batched_by_weight
+from dedup_assets.store.sql.bulk import batched
 
 VERSION = "2"
 
 _BATCH = 5_120
-_CHARACTERS_AT_ONCE = 16_000_000
+_FEW = 16
+"""So few documents are not worth reading twice."""
 _UPLOADS_AT_ONCE = 4
 _PART_LOCKS = 16
 _AWAITING = "awaiting"
@@ -78,14 +78,22 @@ def _load_dirty(home: Home, scope: Scope) -> Report:
 
 def _load_in_batches(home: Home, dirty: list[int]) -> Report:
     report = Report()
-    for done, batch in enumerate(batched(dirty, _BATCH)):
+
+    def prepared() -> Iterator[tuple[list[int], Digests]]:
+        for done, batch in enumerate(batched(dirty, _BATCH)):
+            home.progress("loaded_documents", done * _BATCH, len(dirty))
+            yield batch, digests.make_ahead(home, batch) if len(dirty) > _FEW else {}
+
+    def save(step: tuple[list[int], Digests]) -> None:
+        batch, ahead = step
         with home.ledger.write_for(schema.documents.documents, batch) as connection:
             rows, screening = outbox.loadable(connection, batch), Screening(connection, home.settings)
-            report += _load(connection, rows, home.settings, screening)
+            report.update(_load(connection, rows, home.settings, screening, ahead))
             awaiting = screening.awaiting_invoices({row.owner for row in rows if row.invoices}) - set(batch)
             documents.mark_dirty(connection, awaiting)
         report[_AWAITING] += len(awaiting)
-        home.progress("loaded_documents", done * _BATCH + len(batch), len(dirty))
+
+    write_behind(save, prepared())
     return report
 
 
@@ -125,15 +133,17 @@ def _write_part(home: Home, part: parts.Part, since: int) -> None:
         parts.mark_written(connection, part, since)
 
 
-def _load(connection: Connection, rows: Sequence[Loadable], settings: Settings, screening: Screening) -> Report:
+def _load(
+    connection: Connection, rows: Sequence[Loadable], settings: Settings, screening: Screening, ahead: Digests
+) -> Report:
     batch, matcher = [row.id for row in rows], InvoiceMatcher(settings.invoices)
     sources = outbox.sources(connection, batch)
     replaced = outbox.superseded_by(connection, batch)
     related = relations.digests(connection, batch)
     standing = standings(connection, settings, screening, rows)
-    digests = dict(_text_and_body_digests(connection, [row for row in rows if row.state == DocumentState.LIVE]))
+    live = digests.of_documents(connection, rows, ahead)
     threads = {
-        key: text_digest(thread) for key, (_, thread) in mail_queries.threads(connection, digests).items() if thread
+        key: text_digest(thread) for key, (_, thread) in mail_queries.threads(connection, live).items() if thread
     }
 
     publications, stale, unlisted = [], set(), []
@@ -142,8 +152,8 @@ def _load(connection: Connection, rows: Sequence[Loadable], settings: Settings, 
         predecessors = replaced.get(row.id, {})
         now = _describe(row, matcher, sources.get(row.id, []), list(predecessors), standing[row.id])
         now.relations = related.get(row.id, "")
-        if row.id in digests:
-            now.text_digest, now.body_digest = digests[row.id]
+        if row.id in live:
+            now.text_digest, now.body_digest = live[row.id]
             now.thread_digest = threads.get(row.id)
         elif before:
             # A successor that is loaded later is compared with the body that consumers were left with.
@@ -167,13 +177,6 @@ def _load(connection: Connection, rows: Sequence[Loadable], settings: Settings, 
     passages.mark_due(connection, rows)
     search_entries.mark_due(connection, [row.id for row in rows if "baseline" in row.flags and not row.published])
     return Report(change.kind.value for each in publications for change in each.changes)
-
-
-def _text_and_body_digests(connection: Connection, rows: list[Loadable]) -> Iterator[tuple[int, tuple[int, int]]]:
-    for page in batched_by_weight(rows, attrgetter("length"), _BATCH, _CHARACTERS_AT_ONCE):
-        for key, (text, body) in load_bodies(connection, [row.id for row in page]).items():
-            digest = text_digest(text)
-            yield key, (digest, digest if body == text else text_digest(body))
 
 
 def _describe(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Text, cast, delete, select, update
 
-from dedup_assets.stages.boilerplate.bodies import load_texts_and_models
+from dedup_assets.stages.boilerplate.bodies import PackedTexts
 from dedup_assets.stages.boilerplate.queries import content_and_source, load_models, save_models
 from dedup_assets.stages.near_duplicate_groups import queries
 from dedup_assets.store.schema.similarity import placements, segments, sources
@@ -38,7 +38,7 @@ def _erase_from_sources(connection: Connection, ids: Collection[int]) -> None:
     models = load_models(connection, {source for _, source in places})
     shrunk: dict[int, dict[str, int]] = {}
     for batch in batched([(content, source) for content, source in places if source and source in models], 200):
-        for (_, source), (text, _) in zip(batch, load_texts_and_models(connection, batch), strict=True):
+        for (_, source), (text, _) in zip(batch, PackedTexts.load(connection, batch), strict=True):
             paragraphs = {*text.paragraphs(), *content_paragraphs(text)}
             for learned in models[source].keys() & paragraphs.union(*map(sentences, paragraphs)):
                 del shrunk.setdefault(source, models[source])[learned]

@@ -13,7 +13,7 @@ from dedup_assets.ids import digest
 from dedup_assets.invoices import Invoice, read_invoice
 from dedup_assets.records import DocumentState, NormalisedText, Structure
 from dedup_assets.settings import Settings
-from dedup_assets.stages.boilerplate.bodies import load_texts_and_models, source_id
+from dedup_assets.stages.boilerplate.bodies import PackedTexts, source_id
 from dedup_assets.stages.boilerplate.queries import load_models
 from dedup_assets.stages.near_duplicate_groups.queries import DocumentToGroup, load
 from dedup_assets.store import contents
@@ -45,7 +45,7 @@ def text_digest(text: str) -> int:
 
 def load_grouping_inputs(connection: Connection, documents: Sequence[DocumentToGroup]) -> list[GroupingInput]:
     """Loads what these documents are compared on, under their sources' current boilerplate models."""
-    texts = load_texts_and_models(connection, [(each.content, each.source) for each in documents])
+    texts = PackedTexts.load(connection, [(each.content, each.source) for each in documents])
     packed = contents.invoices_of(connection, [each.content for each in documents])
     invoices = {content: msgpack.decode(each, type=Invoice) for content, each in packed.items()}
     return [

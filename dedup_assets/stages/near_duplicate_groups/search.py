@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from dedup_assets.home import Home
 from dedup_assets.records import NO_OWNER, NormalisedText, Structure
+from dedup_assets.stages.jobs import map_texts
 from dedup_assets.stages.near_duplicate_groups import contains, queries
 from dedup_assets.stages.near_duplicate_groups.band_index import KEY, add_fingerprints, open_index, open_sample_index
 from dedup_assets.stages.near_duplicate_groups.inputs import (
@@ -32,7 +33,6 @@ from dedup_assets.text.similarity.fingerprints import (
 from dedup_assets.text.similarity.groups import Membership, ShingledDocument
 from dedup_assets.text.similarity.minhash import lean_minhash
 from dedup_assets.text.similarity.thresholds import GroupingInput, lowest_threshold
-from dedup_assets.workers import Failure
 
 if TYPE_CHECKING:
     from datasketch import LeanMinHash
@@ -145,10 +145,8 @@ def _fingerprint(home: Home, subjects: list[GroupingInput], rows: int) -> Finger
     if not home.settings.dask_scheduler or len(subjects) < 2:
         shares = list(batched(subjects, max(_TEXTS_A_THREAD, -(-len(subjects) // threads))))
         return concatenate(thread_map(work, shares, threads))
-    tasks = list(batched(subjects, _TEXTS_A_TASK))
-    sizes = [sum(len(subject.text) for subject in task) for task in tasks]
-    done = {id(task): result for task, result in home.workers.map(work, tasks, sizes)}
-    return concatenate([work(task) if isinstance(result := done[id(task)], Failure) else result for task in tasks])
+    characters = sum(len(subject.text) for subject in subjects)
+    return concatenate(list(map_texts(home, work, batched(subjects, _TEXTS_A_TASK), characters, least=0)))
 
 
 def find_near_duplicates(

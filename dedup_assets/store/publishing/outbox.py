@@ -10,10 +10,13 @@ from msgspec import Struct
 from sqlalchemy import Connection, Integer, select, text
 
 from dedup_assets.records import DocumentState, Scope
+from dedup_assets.store.schema import similarity
 from dedup_assets.store.schema.documents import AGAIN, documents
 from dedup_assets.store.schema.intake import contents, deliveries
+from dedup_assets.store.schema.mail import mails
 from dedup_assets.store.schema.monitoring import REJECTED
 from dedup_assets.store.schema.outbox import changes
+from dedup_assets.store.schema.similarity import placements
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
 from dedup_assets.store.sql.scope import owned
@@ -127,12 +130,23 @@ class Loadable(Struct, gc=False):
     content: int
     length: int
     members: int
+    reader: str | None
+    normaliser: str | None
+    source: int | None
+    revision: int | None
+    """Of its source's boilerplate model."""
+    omitted: str | None
+    """What its body leaves out, if it is a mail."""
 
 
 _DIRTY = select(documents.c.id, documents.c.state).where(text("dirty"), *_READY)
 _LOADABLE = (
-    select(*documents.c[Loadable.__struct_fields__[:-2]], contents.c.length, contents.c.members)
-    .join(contents, contents.c.id == documents.c.content)
+    select(*documents.c[Loadable.__struct_fields__[:-7]], *contents.c[Loadable.__struct_fields__[-7:-3]])
+    .add_columns(placements.c.source, similarity.sources.c.revision, mails.c.omitted)
+    .join_from(documents, contents, contents.c.id == documents.c.content)
+    .outerjoin(placements, placements.c.document == documents.c.id)
+    .outerjoin(similarity.sources, similarity.sources.c.id == placements.c.source)
+    .outerjoin(mails, mails.c.document == documents.c.id)
     .where(documents.c.id.in_(KEYS), documents.c.dirty.cast(Integer) == 1, *_READY)
 )
 _SOURCES = select(deliveries.c.document, *deliveries.c[SourceRow._fields]).where(deliveries.c.document.in_(KEYS))
