@@ -51,7 +51,8 @@ def _lend(dialect: Dialect, _record: object, arguments: list[Any], options: dict
 
 
 def _connect(path: str, options: dict[str, Any]) -> Any:
-    connection = sqlite3.connect(path, **options | {"check_same_thread": False})
+    options = options | {"check_same_thread": False}
+    connection = sqlite3.connect(path, **options)
     # Dagster chooses this mode too, but only after it has made each table with syncs of its own.
     connection.execute("PRAGMA journal_mode = WAL")
     # As in the ledger: a power cut may lose the last commits, and leaves the file whole.

@@ -2,7 +2,7 @@
 
 import pickle
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from operator import call
@@ -24,7 +24,7 @@ class Split(Struct):
     `limits.seconds` holds for the sum of all that the task takes. If a part fails, the task does.
     """
 
-    parts: list[Callable[[], Any]]
+    parts: Sequence[Callable[[], Any]]
     join: Callable[[list[Any]], Any]
     """Is given the parts' results in order, in a worker. It returns the task's result, or splits again."""
 
