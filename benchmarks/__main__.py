@@ -26,6 +26,7 @@ BENCHMARKS = {
     "passages": pdfs.to_passages,
     "scan": scan.measure,
     "text": text.whole_command,
+    "large-text": text.large_command,
     "pages": web_pages.measure,
     "links": links.measure,
     "memory": memory.measure,

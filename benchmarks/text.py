@@ -1,7 +1,8 @@
-"""100 MB of 2 KB texts: in memory beside rensa and datasketch, and as a command beside text-dedup and datatrove."""
+"""Texts of 2 KB: in memory beside rensa and datasketch, and as a command beside text-dedup and datatrove."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from pathlib import Path
 from statistics import median
 
 from benchmarks import grouping
@@ -24,25 +25,45 @@ def in_memory(bench: Bench) -> Iterator[Figure]:
 
 
 def whole_command(bench: Bench) -> Iterator[Figure]:
-    rows = [{"id": str(number), "text": text} for number, text in enumerate(megabytes(100, seed=2))]
-    manifest = bench.manifest("texts.jsonl", rows)
-    # datatrove gives each core a file.
-    shards, cores = bench.fresh("shards"), os.cpu_count() or 1
-    for core in range(cores):
-        bench.manifest(f"shards/{core}.jsonl", rows[core::cores])
+    manifest, shards = _inputs(bench, 100)
+    ours = yield from _beside_datatrove(bench, manifest, shards, at_least=1.5)
     (bench.work / "config.toml").write_text(TEXT_DEDUP.format(manifest=manifest, output=bench.fresh("kept")))
     offline = {"HF_HOME": str(bench.fresh("datasets")), "HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
-    datatrove = (bench.peers_python, PEERS / "with_datatrove.py", shards)
-
-    peak = bench.peak_megabytes(bench.fresh("home"), "run", "--manifest", manifest)
-    ours = median(bench.ours(bench.fresh("home"), "run", "--manifest", manifest) for _ in range(bench.repeats))
     peers = {
         "text-dedup": (bench.seconds(bench.peers_python, "-m", "text_dedup.minhash", environment=offline), 2),
-        "datatrove": (bench.seconds(*datatrove, bench.fresh("datatrove"), "default"), 5),
-        "datatrove on spaces": (bench.seconds(*datatrove, bench.fresh("datatrove"), "spaces"), None),
+        "datatrove": (_datatrove(bench, shards, "default"), 5),
     }
-    yield Figure("dedup-assets", ours, "s")
-    yield Figure("peak memory", peak, "MB")
     for peer, (seconds, target) in peers.items():
         yield Figure(peer, seconds, "s")
         yield Figure(f"faster than {peer}", seconds / ours, "x", at_least=target)
+
+
+def large_command(bench: Bench) -> Iterator[Figure]:
+    yield from _beside_datatrove(bench, *_inputs(bench, 500), at_least=2)
+
+
+def _inputs(bench: Bench, size: int) -> tuple[Path, Path]:
+    """Returns a manifest with so many megabytes of text, and a folder with a share of its rows for each core."""
+    rows = [{"id": str(number), "text": text} for number, text in enumerate(megabytes(size, seed=2))]
+    shards, cores = bench.fresh("shards"), os.cpu_count() or 1
+    for core in range(cores):
+        bench.manifest(f"shards/{core}.jsonl", rows[core::cores])
+    return bench.manifest("texts.jsonl", rows), shards
+
+
+def _beside_datatrove(bench: Bench, manifest: Path, shards: Path, at_least: float) -> Generator[Figure, None, float]:
+    """Returns our seconds."""
+    command = ("run", "--manifest", manifest)
+    yield Figure("peak memory", bench.peak_megabytes(bench.fresh("home"), *command), "MB", at_most=2_000)
+    runs = [
+        (bench.ours(bench.fresh("home"), *command), _datatrove(bench, shards, "spaces")) for _ in range(bench.repeats)
+    ]
+    ours, theirs = map(median, zip(*runs, strict=True))
+    yield Figure("dedup-assets", ours, "s")
+    yield Figure("datatrove on spaces", theirs, "s")
+    yield Figure("faster than datatrove on spaces", theirs / ours, "x", at_least=at_least)
+    return ours
+
+
+def _datatrove(bench: Bench, shards: Path, tokeniser: str) -> float:
+    return bench.seconds(bench.peers_python, PEERS / "with_datatrove.py", shards, bench.fresh("datatrove"), tokeniser)

@@ -70,16 +70,17 @@ def differences(first, second):
 def test_a_file_takes_at_most_ten_times_its_size(name, monkeypatch):
     hold_at_once(monkeypatch, 100)
     list(pipeline(large_file(name, 2_000)))
-    data = large_file(name, 35_000)
+    # The smaller file has the compressor's fixed costs too.
+    small, large = large_file(name, 35_000), large_file(name, 140_000)
     peaks = []
-    for each in (large_file(name, 10_000), data):
+    for each in (small, large):
         tracemalloc.start()
         try:
             assert all(map(bool, pipeline(each)))
             peaks.append(tracemalloc.get_traced_memory()[1])
         finally:
             tracemalloc.stop()
-    assert peaks[1] - peaks[0] < 10 * (unpacked_size(data) - 10_000)
+    assert peaks[1] - peaks[0] < 10 * (unpacked_size(large) - unpacked_size(small))
 
 
 @pytest.mark.parametrize("name", KINDS)

@@ -35,13 +35,16 @@ def running(*command, cwd=CHECKOUT, **environment):
     try:
         yield process
     finally:
-        family = [process, *process.children(recursive=True)]
+        family, services = [process, *process.children(recursive=True)], [process, *process.children()]
         process.terminate()
-        _, left = psutil.wait_procs(family, 90)
-        left = [each for each in left if each.status() != psutil.STATUS_ZOMBIE]
+        # On a busy machine Dagster's daemon now and then misses the first word.
+        for each in set(psutil.wait_procs(family, 30)[1]).intersection(services):
+            each.terminate()
+        _, left = psutil.wait_procs(family, 60)
+        left = {each: each.cmdline() for each in left if each.status() != psutil.STATUS_ZOMBIE}
         for each in left:
             each.kill()
-    assert not left
+    assert not left, left
 
 
 def write_time_zone(path, minutes_after_midnight):

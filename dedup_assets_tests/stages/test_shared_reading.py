@@ -25,7 +25,7 @@ from dedup_assets_tests.makers import photo, prose
 from dedup_assets_tests.workers.hazards import eventually
 
 
-def read_pixels(picture, page, _scale):
+def read_pixels(picture, page, _scale, _languages=()):
     blocks = [Block(Kind.PARAGRAPH, f"Seen {zlib.crc32(picture.tobytes())}", page, ((9, 9, 90, 20),), confidences=(1,))]
     return ocr.OcrPage(blocks, picture.size)
 
@@ -88,7 +88,7 @@ def test_parts_give_the_same_structure(harness, monkeypatch, seed):
     options = ReadOptions(reading=ReadingSettings(ocr=seed % 5 > 0), passwords=("wrong", "key"))
     structure, count = in_parts(harness, data, options)
     assert structure == formats.read(data, options)
-    assert count > 3
+    assert count > 3 and "damaged" not in structure.flags
     broken = damaged(rng, data)
     assert in_parts(harness, broken, options)[0] == formats.read(broken, options)
 
@@ -103,7 +103,7 @@ def test_only_what_pays_is_shared(harness):
 
 
 def test_a_page_that_breaks_the_reader_flags_the_file_as_in_one_process(harness, monkeypatch):
-    monkeypatch.setattr(ocr, "read_picture", lambda picture, page, scale: read_pixels(picture, page, 1 / (page - 2)))
+    monkeypatch.setattr(ocr, "read_picture", lambda picture, page, *_: read_pixels(picture, page, 1 / (page - 2)))
     data = tiff(random.Random(0), 3)
     structure, _ = in_parts(harness, data, ReadOptions())
     assert structure == formats.read(data, ReadOptions())
@@ -129,7 +129,7 @@ def test_a_users_format_is_read_whole(harness):
 
 
 def test_one_added_scan_is_read_by_both_workers_at_once_and_all_their_time_counts(harness, tmp_path, monkeypatch):
-    def meet(picture, page, scale):
+    def meet(picture, page, scale, _languages):
         (tmp_path / f"{os.getpid()}.pid").touch()
         eventually(lambda: len(list(tmp_path.glob("*.pid"))) == 2, seconds=30)
         began = time.process_time()

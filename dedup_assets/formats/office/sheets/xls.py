@@ -82,6 +82,7 @@ class _XlsReader:
             for (row, column), note in sorted(sheet.cell_note_map.items()):
                 book.comment(cell_name(row, column), note.text)
             file.unload_sheet(index)
+            vars(sheet).clear()  # It refers to itself, so its cells would stay until the next collection.
         for name, each in zip(self._names, file.name_obj_list, strict=True):
             if each.macro:
                 book.writer.unknown("a macro's name")
