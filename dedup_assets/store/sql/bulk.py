@@ -4,7 +4,9 @@ The SQL is spelled out here because SQLAlchemy names and binds each value, which
 Either driver releases the GIL while a statement runs, so another thread can prepare the next batch.
 """
 
+import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from itertools import accumulate, chain, islice
 from operator import itemgetter
 from typing import Any, Literal, Self, TypeVar
@@ -33,6 +35,8 @@ _ALLOCATE = text(
     "INSERT INTO counters (name, value) VALUES (:name, :count) "
     "ON CONFLICT (name) DO UPDATE SET value = counters.value + excluded.value RETURNING value"
 )
+_fetching = threading.Lock()
+"""SQLite's driver releases the GIL for each row. Two threads that pass it to and fro take three times as long."""
 
 
 def batched(values: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -93,7 +97,8 @@ def for_keys(connection: Connection, statement: Executable, keys: Collection[Any
         bound = _sqlite_keys(batch) if connection.dialect.name == "sqlite" else {"keys": tuple(batch)}
         result = connection.execute(statement, {**bound, **values})
         if result.returns_rows:
-            rows += result.all()
+            with _fetching if connection.dialect.name == "sqlite" else nullcontext():
+                rows += result.all()
     return rows
 
 
