@@ -287,7 +287,8 @@ def _lines(blocks: Iterable[Block]) -> list[TextLine]:
 def _cells(line: TextLine) -> Iterator[TextLine]:
     for cell in _CELL.finditer(line.text[:MAX_LINE].replace("\xa0", " ").replace("\u202f", " ")):
         text = " ".join(_LETTER_SPACED.sub(_closed_up, _LOOSE_ACCENT.sub(_accented, cell[0])).split())
-        yield replace(line, text=text, left=line.x_at(cell.start()), right=line.x_at(cell.end()))
+        box = line.x_at(cell.start()), line.top, line.x_at(cell.end()), line.bottom
+        yield TextLine(text, line.page, *box, line.confidence, line.on_grid, line.heading)
 
 
 def _accented(loose: re.Match[str]) -> str:

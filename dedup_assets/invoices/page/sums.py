@@ -38,10 +38,12 @@ class Role(Enum):
 SUMS = Role.GROSS, Role.TOTAL, Role.DUE
 """What may be the total, the likeliest first."""
 
-_OF_AMOUNTS = frozenset(
-    Term[name]
-    for name in """TOTAL AMOUNT GROSS WITH WITHOUT PLUS NET TAX DUE PAID WITHHELD TENDER CARRIED ROUNDING DISCOUNT
-    CHARGE COUNT INVOICE DOCUMENT ORDER FILLER TO FROM YOUR CURRENCY NEUTRAL""".split()
+_WITH_A_ROLE = frozenset(
+    Term[name] for name in "TOTAL AMOUNT GROSS NET TAX DUE PAID WITHHELD TENDER CARRIED ROUNDING DISCOUNT CHARGE".split()
+)
+"""A caption without any of these gives its amount no role."""
+_OF_AMOUNTS = _WITH_A_ROLE.union(
+    Term[name] for name in "WITH WITHOUT PLUS COUNT INVOICE DOCUMENT ORDER FILLER TO FROM YOUR CURRENCY NEUTRAL".split()
 )
 _SUFFIX = re.compile(
     r" \(?(?:ttc|ht|brutto|netto|(?:in|ex)[ck]l?\.? ?(?:vat|gst|tax|mwst|ust|btw|moms)|iva incl\w*)[.)]*$"
@@ -76,7 +78,8 @@ def find_amounts(page: PageLines) -> list[Amount]:
     """Every figure that has the caption of an amount or is written as money, row by row."""
     captioned: dict[tuple[TextLine, Figure], Amount] = {}
     for line in page.lines:
-        for amount in _captioned_by(page, line) if line.words and len(line.text) <= 200 else ():
+        has_caption = len(line.text) <= 200 and not all(word.terms.isdisjoint(_WITH_A_ROLE) for word in line.words)
+        for amount in _captioned_by(page, line) if has_caption else ():
             known = captioned.get((amount.line, amount.figure))
             # A caption beside a figure comes after any heading above it.
             if known is None or known.caption.bottom <= amount.line.middle:
@@ -102,6 +105,8 @@ def _is_bare(amount: Amount) -> bool:
 def role_of(words: Sequence[Word], colon: bool = False) -> Role | None:
     """What an amount with this caption is."""
     terms = frozenset().union(*(word.terms for word in words))
+    if terms.isdisjoint(_WITH_A_ROLE):
+        return None
     unknown = sum(word.terms.isdisjoint(_OF_AMOUNTS) for word in words)
     numbered = any(word.means(Term.NUMBER, Term.REGISTER, Term.TAX_ID) and word.end - word.start > 1 for word in words)
     if len(words) > _MAX_WORDS or unknown > 2 or numbered or (Term.COUNT in terms and not _is_sum_of_items(terms)):

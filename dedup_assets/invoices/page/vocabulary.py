@@ -21,6 +21,8 @@ def _listed(words: list[str]) -> str:
 class Term(Enum):
     """What a word means, with the words that mean it. `_` joins those of a phrase. A word may have several terms."""
 
+    __hash__ = object.__hash__  # An Enum's own is written in Python, and each word is looked up many times.
+
     UNKNOWN = ""
     TITLE = "_"
     """With RECEIPT, it is given to the titles in `kinds`."""
