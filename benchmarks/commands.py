@@ -24,7 +24,9 @@ def measure(bench: Bench) -> Iterator[Figure]:
 
 def _hand_off(bench: Bench) -> float:
     home, config, folder = bench.fresh("home"), bench.work / "erp.toml", bench.fresh("to-erp")
-    bench.ours(home, "run", "--manifest", bench.manifest("rows.jsonl", scale.bills(PAYABLES, 0)))
+    # Bills of one day with equal totals would wait for a review.
+    rows = (row | {"text": f"{row['text'].rpartition(' ')[0]} {row['id']}.50"} for row in scale.bills(PAYABLES, 0))
+    bench.ours(home, "run", "--manifest", bench.manifest("rows.jsonl", rows))
     config.write_text(f'[[consumers]]\nname = "erp"\nkind = "folder"\ntarget = "{folder.name}"\nview = "payables"\n')
     seconds = bench.ours(home, "--config", config, "handoff")
     assert len(list(folder.glob("*/doc_*"))) == PAYABLES

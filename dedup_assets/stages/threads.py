@@ -23,8 +23,12 @@ def thread_map(function: Callable[[T], R], values: Sequence[T], threads: int = 1
         return pool.map(function, values, chunksize=1)
 
 
-def write_behind(save: Callable[[T], object], results: Iterable[T]) -> None:
-    """Saves each result in turn on a thread, while the next is being made."""
+def write_behind(save: Callable[[T], object], results: Iterable[T], *, several: bool = True) -> None:
+    """Saves each result in turn on a thread, while the next is being made. A lone one is not worth the thread."""
+    if not several:
+        for result in results:
+            save(result)
+        return
     saving: Future[object] | None = None
     try:
         for result in results:

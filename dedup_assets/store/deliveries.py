@@ -1,12 +1,13 @@
 """Rows of `deliveries` as records, and the changes to them that several stages and actions make."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import astuple
-from sqlalchemy import ColumnExpressionArgument, Connection, select, update
+from sqlalchemy import ColumnExpressionArgument, Connection, Select, select, update
 from toolz import groupby
 
 from dedup_assets.records import PURGED, Outcome
@@ -106,9 +107,15 @@ def load(connection: Connection, record: type[R], *where: Condition, keys: Colle
     """Reads the deliveries that meet the conditions, earliest first. `keys` are for a condition that has KEYS."""
     if keys is not None and not keys:
         return []
-    statement = select(*deliveries.c[record.__struct_fields__]).where(*where)
+    statement = _selecting(record.__struct_fields__, *where)
     rows = connection.execute(statement) if keys is None else for_keys(connection, statement, keys)
     return sorted((record(*row) for row in rows), key=attrgetter("id"))
+
+
+@lru_cache(64)
+def _selecting(columns: tuple[str, ...], *where: Condition) -> Select[*tuple[Any, ...]]:
+    """Building a statement costs more than running it for one delivery."""
+    return select(*deliveries.c[columns]).where(*where)
 
 
 def histories(connection: Connection, items: Collection[str]) -> dict[str, list[Revision]]:

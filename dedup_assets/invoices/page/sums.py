@@ -39,7 +39,8 @@ SUMS = Role.GROSS, Role.TOTAL, Role.DUE
 """What may be the total, the likeliest first."""
 
 _WITH_A_ROLE = frozenset(
-    Term[name] for name in "TOTAL AMOUNT GROSS NET TAX DUE PAID WITHHELD TENDER CARRIED ROUNDING DISCOUNT CHARGE".split()
+    Term[name]
+    for name in "TOTAL AMOUNT GROSS NET TAX DUE PAID WITHHELD TENDER CARRIED ROUNDING DISCOUNT CHARGE".split()
 )
 """A caption without any of these gives its amount no role."""
 _OF_AMOUNTS = _WITH_A_ROLE.union(

@@ -57,7 +57,7 @@ def extract(home: Home, jobs: Sequence[ContentJob], spare: Container[int] = ()) 
     if jobs:
         if not all(job.encoding for job in jobs):
             formats.preload()
-        write_behind(partial(_save, home), _extractions(home, jobs, spare, report))
+        write_behind(partial(_save, home), _extractions(home, jobs, spare, report), several=len(jobs) > 1)
     return report
 
 

@@ -93,7 +93,7 @@ def _load_in_batches(home: Home, dirty: list[int]) -> Report:
             documents.mark_dirty(connection, awaiting)
         report[_AWAITING] += len(awaiting)
 
-    write_behind(save, prepared())
+    write_behind(save, prepared(), several=len(dirty) > _BATCH)
     return report
 
 

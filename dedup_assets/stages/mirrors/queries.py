@@ -29,6 +29,7 @@ class ReadRevision(Revision):
 
 _OF_CONTENT = contents.c.id == deliveries.c.content
 _PENDING = deliveries.c.outcome == Outcome.PENDING
+_IN_AN_IDLE_FEED = deliveries.c.feed.not_in(select(deliveries.c.feed).where(_PENDING).distinct().correlate(None))
 _LEAVING = text("leaving")
 _HOLDS = deliveries.c.current & ((deliveries.c.outcome != Outcome.SKIPPED) | deliveries.c.reason.in_(WITHHELD))
 _READ_REVISIONS = (
@@ -119,8 +120,7 @@ def leaving_items(connection: Connection) -> set[str]:
 
 def left_for_good(connection: Connection) -> list[Revision]:
     """Finds the deliveries that are leaving a mirror in which nothing that might replace them is pending."""
-    busy_feeds = select(deliveries.c.feed).where(_PENDING).distinct().correlate(None)
-    return load(connection, Revision, _LEAVING, deliveries.c.feed.not_in(busy_feeds))
+    return load(connection, Revision, _LEAVING, _IN_AN_IDLE_FEED)
 
 
 def still_held(connection: Connection, document_rows: Collection[int]) -> set[int]:

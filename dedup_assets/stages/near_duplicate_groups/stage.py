@@ -48,7 +48,7 @@ def _group_in_rounds(home: Home, waiting: list[int]) -> Report:
         next_round.update(_group(home, *prepared, current, report))
 
     while waiting:
-        write_behind(save, _prepare(home, waiting, current))
+        write_behind(save, _prepare(home, waiting, current), several=len(waiting) > 1)
         waiting = sorted(next_round)
         next_round.clear()
     return report

@@ -21,7 +21,8 @@ from dedup_assets.store.sql.bulk import KEYS, for_keys
 _DOCUMENT = schema.documents.documents.c
 _IS_COPY = _DOCUMENT.flags.contains(INVOICE_COPY, autoescape=True)
 _BUT_SUPPLIER = attrgetter(*FIELDS[1:])
-_JUST_ENDED = select(_DOCUMENT.id).where(text("dirty"), ~LIVE, _DOCUMENT.invoices.is_not(None), ~_IS_COPY)
+# Asking for the length keeps the planner off the index of all invoices.
+_JUST_ENDED = select(_DOCUMENT.id).where(text("dirty"), ~LIVE, func.length(_DOCUMENT.invoices) > 0, ~_IS_COPY)
 _MESSAGES = select(messages.c.document, messages.c.consumer).where(messages.c.document.in_(KEYS)).distinct()
 
 

@@ -9,7 +9,7 @@ from dedup_assets.records import Outcome, Scope
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.sql.bulk import KEYS, for_keys
-from dedup_assets.store.sql.scope import owned, rows_in
+from dedup_assets.store.sql.scope import of_owners, rows_in
 
 
 class DeliveryFacts(Struct, gc=False):
@@ -80,7 +80,7 @@ def pending_owners(connection: Connection, scope: Scope) -> dict[int, str]:
 
 def stale_documents(connection: Connection, rules: str, scope: Scope = Scope()) -> list[tuple[int, str, str]]:
     """Returns the `id`, `owner` and `judged` of the live or withdrawn documents that were judged by other rules."""
-    return list(map(tuple, connection.execute(_STALE.where(owned(documents, scope)), {"rules": rules})))
+    return list(map(tuple, connection.execute(of_owners(_STALE, documents, scope), {"rules": rules})))
 
 
 def load(connection: Connection, ids: Collection[int]) -> list[DeliveryFacts]:

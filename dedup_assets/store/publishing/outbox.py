@@ -19,7 +19,7 @@ from dedup_assets.store.schema.outbox import changes
 from dedup_assets.store.schema.similarity import placements
 from dedup_assets.store.sql import bulk
 from dedup_assets.store.sql.bulk import KEYS, for_keys
-from dedup_assets.store.sql.scope import owned
+from dedup_assets.store.sql.scope import of_owners
 
 
 class ChangeKind(StrEnum):
@@ -156,7 +156,7 @@ _SUPERSEDED = select(*documents.c["successor", "id", "state", "published"]).wher
 
 def dirty(connection: Connection, scope: Scope = Scope()) -> list[int]:
     """Live documents first, so that a consumer has a successor in hand before it drops what that replaces."""
-    rows = connection.execute(_DIRTY.where(owned(documents, scope))).all()
+    rows = connection.execute(of_owners(_DIRTY, documents, scope)).all()
     return [row[0] for row in sorted(rows, key=lambda row: (row[1] != DocumentState.LIVE, row[0]))]
 
 

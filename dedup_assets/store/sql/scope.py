@@ -32,6 +32,11 @@ def owned(table: Table, scope: Scope) -> ColumnElement[bool]:
     return true() if scope.owners is None else table.c.owner.concat("").in_(scope.owners)
 
 
+def of_owners(statement: Select[*tuple[Any, ...]], table: Table, scope: Scope) -> Select[*tuple[Any, ...]]:
+    """Narrows a statement to the scope's owners. Most scopes name none, and then it need not be built again."""
+    return statement if scope.owners is None else statement.where(owned(table, scope))
+
+
 def rows_in(connection: Connection, statement: Select[*tuple[Any, ...]], scope: Scope, **values: Any) -> list[Any]:
     """Runs a statement over `deliveries` for those in scope."""
     shape = Scope(None if scope.days is None else (), None if scope.deliveries is None else ())
