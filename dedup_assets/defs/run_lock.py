@@ -29,8 +29,14 @@ def run_lock(
     reservations: Reservations | None = None,
 ) -> Iterator[None]:
     on_wait = cache(on_wait)
+
+    def stand_back() -> None:
+        on_wait()
+        if reservations:  # A run that has the lock may be waiting for the same owners.
+            reservations.release()
+
     with ExitStack() as held:
-        held.enter_context(ledger.lock("run", on_wait, shared=reservations is not None))
+        held.enter_context(ledger.lock("run", stand_back, shared=reservations is not None))
         if reservations:
             reservations.on_wait = on_wait
             reservations.wait()

@@ -32,7 +32,7 @@ class AssetStep:
     @property
     def scope(self) -> Scope:
         scope = self._days.scope_of(self.home, self._context.partition_keys)
-        return replace(scope, owners=self.home.reservations.limit()) if self.home.reservations else scope
+        return replace(scope, owners=self.home.reservations.everyone()) if self.home.reservations else scope
 
     def query(self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         with self.home.ledger.read() as connection:

@@ -93,7 +93,7 @@ def summarise(home: Home, began: Checkpoint, selection: Selection = Selection())
     own = owned(deliveries, Scope(owners=home.reservations.everyone() if home.reservations else None))
     retried = deliveries.c.outcome == Outcome.FAILED, deliveries.c.retry_at.is_not(None), *selection.of(deliveries)
     with home.ledger.read() as connection:
-        made = RunSummary(being_retried=connection.execute(select(func.count()).where(*retried)).scalar_one())
+        made = RunSummary(being_retried=connection.execute(select(func.count()).where(own, *retried)).scalar_one())
         for row in _since(connection, began, _COUNTS.where(own)):
             _count(made, *row)
         unintended = sorted(made.skipped.keys() - _INTENDED)

@@ -11,7 +11,7 @@ from dedup_assets.stages.boilerplate.stage import learn_boilerplate
 from dedup_assets.stages.extracted_structure.stage import extract_structure
 from dedup_assets.stages.fetched_files.stage import fetch_files
 from dedup_assets.stages.loaded_documents.screening import Screening
-from dedup_assets.stages.loaded_documents.stage import load_documents
+from dedup_assets.stages.loaded_documents.stage import load_documents, mark_unscreened
 from dedup_assets.stages.near_duplicate_groups.stage import group_near_duplicates
 from dedup_assets.stages.normalised_text.stage import normalise_texts
 from dedup_assets.stages.unique_documents.stage import collapse_copies
@@ -43,6 +43,7 @@ def reserve_owners(home: Home) -> None:
     """Waits for the owners that a run has listed, and takes over what others have left and no run is at work on."""
     if home.reservations:
         home.reservations.wait()
+        mark_unscreened(home)
         with home.ledger.read() as connection:
             home.reservations.take_over(work.owners_with_work(connection, time.time()))
 

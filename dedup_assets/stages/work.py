@@ -8,7 +8,7 @@ from dedup_assets.records import Outcome
 from dedup_assets.stages.fetched_files.queries import DUE
 from dedup_assets.store.documents import LIVE
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED, documents
-from dedup_assets.store.schema.intake import deliveries
+from dedup_assets.store.schema.intake import deliveries, erasures
 from dedup_assets.store.schema.monitoring import check_failures
 from dedup_assets.store.schema.outbox import stale_parts
 
@@ -27,7 +27,7 @@ def days_with_work(connection: Connection, now: float, *, unchecked: bool) -> se
 
 def owners_with_work(connection: Connection, now: float) -> set[str]:
     found = (select(table.c.owner.concat("")).where(condition) for table, condition in _signs_of_work(unchecked=True))
-    return set(connection.scalars(union(*found), {"now": now}))
+    return set(connection.scalars(union(*found, select(erasures.c.owner)), {"now": now}))
 
 
 def days_pending(connection: Connection) -> set[date]:

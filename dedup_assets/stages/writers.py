@@ -15,6 +15,7 @@ from dedup_assets.settings import Settings
 from dedup_assets.stages.threads import thread_map
 from dedup_assets.store import origins
 from dedup_assets.store.sql.bulk import KEYS, for_keys
+from dedup_assets.store.sql.locks import HeldLocks
 from dedup_assets.workers import Failure
 
 Job = Callable[[Home], Report]
@@ -48,6 +49,11 @@ def spread(
     return in_writers(home, [partial(_on_rows, work, share) for share in shares])
 
 
+def may_have_counted(home: Home, report: Report, name: str) -> bool:
+    """Whether the ledger has to be asked for the work that `name` counts. A killed writer's count is lost."""
+    return bool(report[name]) or count_writers(home) > 1
+
+
 def in_writers(home: Home, jobs: Sequence[Job]) -> Report:
     """Runs each job in a writer process. One whose process is killed is run once more, and finds what is left."""
     if len(jobs) < 2:
@@ -59,7 +65,7 @@ def in_writers(home: Home, jobs: Sequence[Job]) -> Report:
     workers = 1 if home.settings.dask_scheduler else max(home.settings.workers // len(jobs), 1)
     settings = home.settings.model_copy(update={"writers": 1, "workers": workers, "dask_scheduler": None})
     report = Report()
-    for _, result in home.writers.map(partial(_write, settings, passwords), jobs):
+    for _, result in home.writers.map(partial(_write, settings, passwords, home.ledger.advisory.held()), jobs):
         if isinstance(result, Failure):
             raise DedupError("a writer process was killed twice: lower `writers` if memory ran out, and run again")
         report += result
@@ -94,7 +100,8 @@ def _on_rows(work: Callable[[Home, list[int]], Report], ids: list[int], home: Ho
     return work(home, ids)
 
 
-def _write(settings: Settings, passwords: dict[str, str], job: Job) -> Report:
+def _write(settings: Settings, passwords: dict[str, str], locks: HeldLocks, job: Job) -> Report:
     os.environ.update(passwords)
     with Home(settings) as home:
+        home.ledger.advisory.depend_on(locks)
         return job(home)

@@ -54,7 +54,7 @@ class Ledger:
         self.name = str(folder / FILE_NAME) if url is None else f"database {self.engine.url.database or 'by default'}"
         # SQLite's writers find their turn by sleeping and asking again. Threads need not.
         self._writing = threading.RLock()
-        self._advisory = locks.AdvisoryLocks()
+        self.advisory = locks.AdvisoryLocks()
         try:
             create_or_migrate(self)
         except BaseException:
@@ -123,7 +123,7 @@ class Ledger:
         with self.autocommit() as connection:
             locks.require_own_session(connection)
             locks.try_lock(connection, name, shared=True)
-            with self._advisory.keep(connection, name):
+            with self.advisory.keep(connection, name):
                 yield connection
 
     def create_schema(self, name: str) -> None:
@@ -147,7 +147,7 @@ class Ledger:
         with self._writing, self._transaction("BEGIN IMMEDIATE" if self.on_sqlite else opening) as connection:
             if find_owners and not self.on_sqlite:
                 write_locks.lock_owners(connection, self.with_groups(set(find_owners(connection))))
-            self._advisory.require_held(connection)
+            self.advisory.require_held(connection)
             yield connection
 
     @contextmanager
@@ -163,7 +163,7 @@ class Ledger:
 
         def lock_session() -> bool:
             if taken := locks.try_lock(connection, name, shared=shared):
-                held.enter_context(self._advisory.keep(connection, name))
+                held.enter_context(self.advisory.keep(connection, name))
             return taken
 
         with ExitStack() as held:

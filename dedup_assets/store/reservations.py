@@ -1,6 +1,6 @@
 """Lets runs on different owners go on side by side, on PostgreSQL. Each reserves its owners, and leaves the others'.
 
-Reservations only keep work from being done twice. What makes it safe is the locks of each write.
+So each owner goes through the stages and their checks in order. The rows themselves are guarded by each write's locks.
 """
 
 import threading
@@ -42,13 +42,18 @@ class Reservations:
             if self._try(self._wanted()):
                 return
         self.on_wait()
+        self.release()
         with self._guard:
             # Whoever waits holds lower slots only, so no two can wait for each other.
-            locks.unlock(self._session, map(_name, self._held))
-            self._held.clear()
             for slot in sorted(self._wanted()):
                 while not self._try([slot]):
                     time.sleep(ASK_AGAIN_SECONDS)
+
+    def release(self) -> None:
+        """Lets other runs have the wanted owners, until `wait` reserves them again."""
+        with self._guard:
+            locks.unlock(self._session, map(_name, self._held))
+            self._held.clear()
 
     def take_over(self, owners: Collection[str]) -> None:
         """Adds those of these owners that no other run has."""
@@ -57,13 +62,12 @@ class Reservations:
             self._owners.update(owner for owner in owners if self._ledger.slot_of(owner) in self._held)
 
     def everyone(self) -> tuple[str, ...]:
-        """Returns the run's owners, with their company groups."""
+        """Returns the run's owners, with their company groups. It keeps to them, also once the other runs are gone.
+
+        One that has died may have left its owners between two stages, or before their checks.
+        """
         with self._guard:
             return tuple(self._ledger.with_groups(self._owners))
-
-    def limit(self) -> tuple[str, ...] | None:
-        """Returns the owners that the run has to keep to, or None while it is alone."""
-        return self.everyone() if _reserving_runs(self._ledger) > 1 else None
 
     def _wanted(self) -> set[int]:
         return set(map(self._ledger.slot_of, self._owners))
@@ -79,13 +83,10 @@ def reserving(ledger: Ledger) -> Iterator[Reservations]:
     with ledger.session(_RESERVING) as session:
         yield Reservations(ledger, session)
     # Counting stops all writers, so runs that overlap leave it to the last of them.
-    if not _reserving_runs(ledger):
-        tallies.refresh(ledger)
-
-
-def _reserving_runs(ledger: Ledger) -> int:
     with ledger.read() as connection:
-        return locks.holders(connection, _RESERVING)
+        others = locks.holders(connection, _RESERVING)
+    if not others:
+        tallies.refresh(ledger)
 
 
 def _name(slot: int) -> str:

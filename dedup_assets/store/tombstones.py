@@ -13,11 +13,12 @@ from sqlalchemy import Connection, delete, select, update
 from toolz import groupby
 
 from dedup_assets.ids import digest
-from dedup_assets.records import PURGED, NormalisedText, Structure
+from dedup_assets.records import PURGED, NormalisedText, Scope, Structure
 from dedup_assets.store import blobs, blocking_index
 from dedup_assets.store.files import StoredFile
 from dedup_assets.store.schema.intake import contents, deliveries, erasures, inline_bytes, members, structures, texts
 from dedup_assets.store.sql import bulk
+from dedup_assets.store.sql.scope import owned
 from dedup_assets.store.sql.bulk import KEYS, for_keys, scalars_for_keys
 
 DETAIL = "It has been purged."
@@ -132,9 +133,10 @@ def queue_erasures(connection: Connection, files: Iterable[StoredFile]) -> None:
     bulk.insert(connection, erasures, ("sha256", "owner"), rows, on_conflict="ignore")
 
 
-def queued_erasures(connection: Connection, limit: int) -> list[tuple[bytes, str]]:
+def queued_erasures(connection: Connection, scope: Scope, limit: int) -> list[tuple[bytes, str]]:
     """Returns the SHA-256 and owner of files that are still to be removed from the file store."""
-    return [(sha256, owner) for sha256, owner in connection.execute(select(erasures).limit(limit))]
+    queued = select(erasures).where(owned(erasures, scope)).limit(limit)
+    return [(sha256, owner) for sha256, owner in connection.execute(queued)]
 
 
 def dequeue_erasures(connection: Connection, files: Collection[tuple[bytes, str]]) -> None:

@@ -9,25 +9,30 @@ from collections import defaultdict
 from concurrent.futures import wait
 from contextlib import ExitStack, closing, contextmanager
 
+import dagster as dg
 import pytest
 from sqlalchemy import func, select, update
 
 from dedup_assets.actions.adding import Upload, Uploader
 from dedup_assets.actions.search_index import update_index
+from dedup_assets.defs.run_lock import run_lock
+from dedup_assets.errors import LedgerError
 from dedup_assets.home import Home, open_ledger
 from dedup_assets.records import Scope
 from dedup_assets.reports import run_summary
 from dedup_assets.stages import pipeline
+from dedup_assets.stages.boilerplate import stage as boilerplate
 from dedup_assets.stages.deliveries.stage import list_feeds
 from dedup_assets.stages.near_duplicate_groups.stage import warm_up
 from dedup_assets.stages.threads import in_thread
 from dedup_assets.store import claims
 from dedup_assets.store.publishing import outbox
-from dedup_assets.store.schema.intake import deliveries
+from dedup_assets.store.schema.intake import deliveries, erasures
 from dedup_assets.store.schema.reporting import tallies
 from dedup_assets.store.schema.search import search_names
 from dedup_assets.store.sql import bulk
-from dedup_assets_tests.faults.scene import BILL, result
+from dedup_assets.store.sql.locks import lock_key
+from dedup_assets_tests.faults.scene import BILL, fill, result
 from dedup_assets_tests.harness import Harness
 from dedup_assets_tests.makers import edited, prose
 from dedup_assets_tests.postgresql_server import execute
@@ -127,6 +132,67 @@ def test_a_killed_writers_share_is_done_by_another(harness, tmp_path, monkeypatc
             each.run(each.manifest(rows(5), name="all"))
         assert (tmp_path / "killed").exists()
         assert outcome(harness) == outcome(alone)
+
+
+def test_a_writer_that_is_killed_between_two_steps_leaves_neither_undone(harness, tmp_path, monkeypatch):
+    run, learn = os.getpid(), boilerplate.new_entries
+
+    def learn_and_die_once(*arguments):
+        found = learn(*arguments)
+        if os.getpid() != run and any(found.values()) and not (tmp_path / "killed").exists():
+            (tmp_path / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return found
+
+    monkeypatch.setattr(boilerplate, "new_entries", learn_and_die_once)
+    alone = Harness(tmp_path / "alone", invoices=GROUP, workers=1)
+    harness.reopen(writers=2)
+    with alone.home:
+        for each in (harness, alone):
+            each.run(fill(each))
+        assert (tmp_path / "killed").exists()
+        assert outcome(harness) == outcome(alone)
+
+
+def test_writers_stop_when_their_run_has_lost_its_lock(harness):
+    harness.reopen(writers=2)
+    harness.list(harness.manifest(rows(1)))
+    pipeline.process(harness.home, end="normalised_text")
+    with harness.home.ledger.lock("run"):
+        ((session, _),) = harness.home.ledger.advisory.held()
+        execute(harness.home.settings.database_url.get_secret_value(), f"SELECT pg_terminate_backend({session}, 5000)")
+        with pytest.raises(LedgerError, match="`run` lock was lost"):
+            pipeline.process(harness.home, start="unique_documents")
+    assert {each.outcome for each in harness.deliveries()} == {"pending"}
+
+
+def test_a_run_that_waits_behind_a_backup_leaves_its_owners_to_the_run_ahead(harness):
+    ahead, url, waited = harness.home, harness.home.settings.database_url.get_secret_value(), threading.Event()
+
+    def run(home):
+        with run_lock(home.ledger, dg.DagsterInstance.ephemeral(), "behind", waited.set, home.reservations):
+            pass
+
+    with Home(ahead.settings) as behind, behind.beside_other_runs():
+        with ahead.beside_other_runs(), ahead.ledger.lock("run", shared=True):
+            backup = in_thread(execute, url, f"SELECT pg_advisory_lock({lock_key('run')})")
+            eventually(lambda: waiting(harness))
+            behind.reservations.want(["north"])
+            later = in_thread(run, behind)
+            assert waited.wait(60)
+            ahead.reservations.want(["north"])
+            in_thread(ahead.reservations.wait).result(20)
+        backup.result()
+        later.result()
+
+
+def test_a_run_removes_no_file_of_another_runs_owner(harness):
+    stored = harness.home.files.put("south", [b"purged, and about to be recorded again"])
+    with harness.home.ledger.write() as connection:
+        bulk.insert(connection, erasures, ("sha256", "owner"), [(stored.sha256, "south")])
+    for owner, left in (("north", 1), ("south", 0)):
+        pipeline.process(harness.home, Scope(owners=(owner,)), start="loaded_documents")
+        assert len(harness.home.storage.find("files")) == left
 
 
 @pytest.mark.parametrize(
@@ -246,7 +312,7 @@ def test_a_run_leaves_another_runs_owners_and_takes_over_what_nobody_has(harness
             list_feeds(other, [feeds["south"]])
             harness.list(feeds["north"])
             pipeline.reserve_owners(home)
-            pipeline.process(home, Scope(owners=home.reservations.limit()))
+            pipeline.process(home, Scope(owners=home.reservations.everyone()))
             assert {each.owner for each in harness.deliveries() if each.outcome == "pending"} == {"south"}
             assert run_summary.summarise(home, began).delivered == 12
 

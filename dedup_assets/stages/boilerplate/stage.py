@@ -50,11 +50,11 @@ _TO_PLACE = (
 def learn_boilerplate(home: Home, scope: Scope) -> Report:
     with home.ledger.read() as connection:
         waiting = awaiting_grouping(connection, grouping_version(home.settings), scope)
-        left = set(connection.scalars(_DUE.where(owned(sources, scope))) if scope.deliveries is None else ())
     report = spread(home, _place_and_learn, documents, waiting)
-    if left:
-        with home.ledger.read() as connection:
-            left.intersection_update(connection.scalars(_DUE))
+    if scope.deliveries is not None:
+        return report
+    with home.ledger.read() as connection:  # What a run or a writer has left that was killed.
+        left = set(connection.scalars(_DUE.where(owned(sources, scope))))
     return report + _learn_and_sweep(home, left)
 
 

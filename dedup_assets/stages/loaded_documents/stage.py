@@ -25,7 +25,7 @@ from dedup_assets.stages.loaded_documents.screening import Screening
 from dedup_assets.stages.loaded_documents.tidying import tidy
 from dedup_assets.stages.near_duplicate_groups.inputs import text_digest
 from dedup_assets.stages.threads import write_behind
-from dedup_assets.stages.writers import count_writers, in_writers, share_out, spread
+from dedup_assets.stages.writers import count_writers, in_writers, may_have_counted, share_out, spread
 from dedup_assets.store import documents, relations, schema, tallies
 from dedup_assets.store.publishing import outbox, parts, passages
 from dedup_assets.store.publishing.outbox import ChangeKind, Loadable, NewChange, Publication, Published, SourceRow
@@ -48,21 +48,22 @@ _SHOWN_IN_PARQUET = {ChangeKind.ADDED, ChangeKind.UPDATED, *outbox.ENDINGS}
 def load_documents(home: Home, scope: Scope) -> Report:
     """Takes every document that is ready, since a day's deliveries change documents of other days too."""
     if scope.deliveries is None:
-        _mark_unscreened(home)
+        mark_unscreened(home)
     report = _load_dirty(home, scope)
-    if report.pop(_AWAITING, 0):
+    if may_have_counted(home, report, _AWAITING):
         report += _load_dirty(home, scope)
-        del report[_AWAITING]
+    del report[_AWAITING]
     # Rewriting a file for each single delivery would cost more than all else, so that waits for the next run.
     if scope.deliveries is not None:
         return report
     if scope.owners is None:  # Counting stops all writers, so it is left to the last of several runs.
         tallies.refresh(home.ledger)
-    tidy(home)
+    tidy(home, scope)
     return report + write_parquet(home)
 
 
-def _mark_unscreened(home: Home) -> None:
+def mark_unscreened(home: Home) -> None:
+    """Has documents loaded again whose holds were decided under other settings."""
     with home.ledger.read() as connection:
         if Screening(connection, home.settings).is_current():
             return

@@ -7,11 +7,12 @@ from operator import attrgetter
 from sqlalchemy import Connection, func, select, text
 from toolz import groupby
 
-from dedup_assets.records import Outcome
+from dedup_assets.records import Outcome, Scope
 from dedup_assets.store.deliveries import BY_ITEM, GONE, NOT_FOUND, WITHHELD, Revision, assign, load, mark_leaving
 from dedup_assets.store.schema.documents import documents
 from dedup_assets.store.schema.intake import contents, deliveries
 from dedup_assets.store.sql.bulk import KEYS, for_keys, scalars_for_keys
+from dedup_assets.store.sql.scope import owned
 
 
 class ReadRevision(Revision):
@@ -114,8 +115,8 @@ def parts_of(connection: Connection, outer: Sequence[ReadRevision]) -> set[int]:
     return found - {each.id for each in outer}
 
 
-def leaving_items(connection: Connection) -> set[str]:
-    return set(connection.scalars(select(deliveries.c.item).where(_LEAVING)))
+def leaving_items(connection: Connection, scope: Scope) -> set[str]:
+    return set(connection.scalars(select(deliveries.c.item).where(_LEAVING, owned(deliveries, scope))))
 
 
 def left_for_good(connection: Connection) -> list[Revision]:

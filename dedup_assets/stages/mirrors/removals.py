@@ -8,7 +8,6 @@ from collections.abc import Set
 from sqlalchemy import Connection
 
 from dedup_assets.errors import FeedError
-from dedup_assets.home import Home
 from dedup_assets.records import DocumentState, Outcome, Report
 from dedup_assets.stages.mirrors import queries
 from dedup_assets.store import deliveries, documents
@@ -43,23 +42,19 @@ def remove_dead_links(connection: Connection, feed: str, share: float) -> int:
     return len(dead)
 
 
-def end_documents(home: Home) -> Report:
+def end_documents(connection: Connection) -> Report:
     """Ends each document that no delivery holds any more: it is superseded by its item's next one, or else retired."""
-    with home.ledger.read() as connection:
-        if not queries.left_for_good(connection):
-            return Report()
-    with home.ledger.write() as connection:
-        leaving = queries.left_for_good(connection)
-        left = {row.document for row in leaving if row.document}
-        live = {row.id for row in documents.rows(connection, left).values() if row.state == DocumentState.LIVE}
-        unheld = live - queries.still_held(connection, live)
-        revisions = deliveries.load(connection, Revision, BY_ITEM, keys={row.item for row in leaving})
-        heirs = {row.item: row.document for row in revisions if row.current and row.document}
-        replaced = {row.document: heirs[row.item] for row in leaving if row.document and row.item in heirs}
-        superseded = {document: heir for document, heir in replaced.items() if document in unheld}
-        retired = dict.fromkeys(unheld - superseded.keys())
-        documents.end(connection, DocumentState.SUPERSEDED, superseded)
-        documents.end(connection, DocumentState.RETIRED, retired)
-        documents.mark_dirty(connection, live)
-        deliveries.assign(connection, [row.id for row in leaving], leaving=False)
+    leaving = queries.left_for_good(connection)
+    left = {row.document for row in leaving if row.document}
+    live = {row.id for row in documents.rows(connection, left).values() if row.state == DocumentState.LIVE}
+    unheld = live - queries.still_held(connection, live)
+    revisions = deliveries.load(connection, Revision, BY_ITEM, keys={row.item for row in leaving})
+    heirs = {row.item: row.document for row in revisions if row.current and row.document}
+    replaced = {row.document: heirs[row.item] for row in leaving if row.document and row.item in heirs}
+    superseded = {document: heir for document, heir in replaced.items() if document in unheld}
+    retired = dict.fromkeys(unheld - superseded.keys())
+    documents.end(connection, DocumentState.SUPERSEDED, superseded)
+    documents.end(connection, DocumentState.RETIRED, retired)
+    documents.mark_dirty(connection, live)
+    deliveries.assign(connection, [row.id for row in leaving], leaving=False)
     return Report(superseded=len(superseded), retired=len(retired))

@@ -44,7 +44,7 @@ def withhold_replacements(home: Home, scope: Scope) -> Report:
     if scope.deliveries is not None:  # what is handed over one by one belongs to no mirror
         return Report()
     with home.ledger.read() as connection:
-        histories = queries.read_revisions(connection, queries.leaving_items(connection))
+        histories = queries.read_revisions(connection, queries.leaving_items(connection, scope))
         by_feed: dict[str, list[Replacement]] = {}
         refused: dict[tuple[str, str], list[ReadRevision]] = defaultdict(list)
         for each in _pending_replacements(histories.values()):

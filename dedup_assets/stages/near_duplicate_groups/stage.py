@@ -16,7 +16,7 @@ from dedup_assets.stages.near_duplicate_groups import queries
 from dedup_assets.stages.near_duplicate_groups.inputs import grouping_version, load_grouping_inputs
 from dedup_assets.stages.near_duplicate_groups.queries import DocumentToGroup
 from dedup_assets.stages.threads import write_behind
-from dedup_assets.stages.writers import spread
+from dedup_assets.stages.writers import count_writers, spread
 from dedup_assets.store import relations, schema
 from dedup_assets.store.sql import bulk
 
@@ -32,9 +32,13 @@ class _Prepared(NamedTuple):
 
 
 def group_near_duplicates(home: Home, scope: Scope) -> Report:
-    with home.ledger.read() as connection:
-        waiting = queries.awaiting_grouping(connection, grouping_version(home.settings), scope)
-    return spread(home, _group_in_rounds, schema.documents.documents, waiting)
+    def waiting() -> list[int]:
+        with home.ledger.read() as connection:
+            return queries.awaiting_grouping(connection, grouping_version(home.settings), scope)
+
+    report = spread(home, _group_in_rounds, schema.documents.documents, waiting())
+    # A writer that is killed takes with it the list of its next round.
+    return report + _group_in_rounds(home, waiting()) if count_writers(home) > 1 else report
 
 
 def _group_in_rounds(home: Home, waiting: list[int]) -> Report:

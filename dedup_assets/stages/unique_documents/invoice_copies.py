@@ -5,7 +5,6 @@ from operator import attrgetter
 
 from sqlalchemy import Connection, func, select, text
 
-from dedup_assets.home import Home
 from dedup_assets.invoices.invoice import FIELDS
 from dedup_assets.records import EXPORTED_PAYABLES, INVOICE_COPY
 from dedup_assets.settings import Settings
@@ -26,27 +25,28 @@ _JUST_ENDED = select(_DOCUMENT.id).where(text("dirty"), ~LIVE, func.length(_DOCU
 _MESSAGES = select(messages.c.document, messages.c.consumer).where(messages.c.document.in_(KEYS)).distinct()
 
 
-def promote_copies(home: Home, rules: MatchRules) -> list[int]:
+def just_ended(connection: Connection) -> list[int]:
+    """Finds the invoices that have ended since the last load."""
+    return list(connection.scalars(_JUST_ENDED))
+
+
+def promote_copies(connection: Connection, settings: Settings, rules: MatchRules) -> list[int]:
     """Makes a copy payable in place of an invoice that has ended, and returns such copies, to be judged again.
 
     A copy takes over if it is the successor, since consumers are then told what it replaces, or if payables never had
     the invoice. In any other case it stays held: the invoice was rejected, or has gone out and may have been paid.
     """
-    with home.ledger.read() as connection:
-        if not connection.scalars(_JUST_ENDED).all():
-            return []
-    with home.ledger.write() as connection:
-        ended = documents.rows(connection, connection.scalars(_JUST_ENDED).all())
-        sent = sent_to_payables(connection, home.settings, ended)
-        promoted: list[StoredDocument] = []
-        for row in ended.values():
-            if row.successor:
-                promoted += [copy for copy in _copies_of(connection, row, rules) if copy.id == row.successor]
-            elif row.id not in sent and not row.is_withdrawn and "baseline" not in row.flags.split():
-                promoted += _copies_of(connection, row, rules)[:1]
-        flags = {row.id: without_flag(row.flags, INVOICE_COPY) for row in promoted}
-        documents.change(connection, ("flags",), [(cleared, key) for key, cleared in flags.items()])
-        documents.mark_for_judging(connection, flags)
+    ended = documents.rows(connection, just_ended(connection))
+    sent = sent_to_payables(connection, settings, ended)
+    promoted: list[StoredDocument] = []
+    for row in ended.values():
+        if row.successor:
+            promoted += [copy for copy in _copies_of(connection, row, rules) if copy.id == row.successor]
+        elif row.id not in sent and not row.is_withdrawn and "baseline" not in row.flags.split():
+            promoted += _copies_of(connection, row, rules)[:1]
+    flags = {row.id: without_flag(row.flags, INVOICE_COPY) for row in promoted}
+    documents.change(connection, ("flags",), [(cleared, key) for key, cleared in flags.items()])
+    documents.mark_for_judging(connection, flags)
     return list(flags)
 
 

@@ -11,11 +11,11 @@ from dedup_assets.records import Report, Scope
 from dedup_assets.stages import mirrors
 from dedup_assets.stages.normalised_text.stage import normalise_contents
 from dedup_assets.stages.unique_documents import queries
-from dedup_assets.stages.unique_documents.invoice_copies import promote_copies
+from dedup_assets.stages.unique_documents.invoice_copies import just_ended, promote_copies
 from dedup_assets.stages.unique_documents.judgement import BatchJudge
 from dedup_assets.stages.unique_documents.rules import MatchRules
 from dedup_assets.stages.unique_documents.variants import VariantAssigner
-from dedup_assets.stages.writers import spread
+from dedup_assets.stages.writers import may_have_counted, spread
 from dedup_assets.store import contents
 from dedup_assets.store.payables import bank_accounts
 from dedup_assets.store.schema.base import has_flag
@@ -44,15 +44,24 @@ def collapse_copies(home: Home, scope: Scope) -> Report:
     report = mirrors.withhold_replacements(home, scope) + judge_again(home, due)
     # Of several owners' baselines, the first to come adopts an id that they have in common.
     report += spread(home, _judge_pending, deliveries, list(pending), unless=has_flag(deliveries.c.flags, "baseline"))
-    if report["taught"]:
+    if may_have_counted(home, report, "taught"):
         with home.ledger.read() as connection:
             stale = queries.stale_documents(connection, rules.version, scope)
         report += judge_again(home, [key for key, _, judged in stale if judged == AGAIN])
-    report += mirrors.end_documents(home)
-    report += judge_again(home, promote_copies(home, rules))
+    report += _end_and_promote(home, rules)
     with home.ledger.read() as connection:
         outdated = bank_accounts.outdated_holds(connection)
     return report + judge_again(home, outdated)
+
+
+def _end_and_promote(home: Home, rules: MatchRules) -> Report:
+    """Both are one write, or a load between them would publish an invoice's end, and its copy never take over."""
+    with home.ledger.read() as connection:
+        if not (mirrors.left_for_good(connection) or just_ended(connection)):
+            return Report()
+    with home.ledger.write() as connection:
+        report, promoted = mirrors.end_documents(connection), promote_copies(connection, home.settings, rules)
+    return report + judge_again(home, promoted)
 
 
 def _judge_pending(home: Home, pending: list[int]) -> Report:

@@ -12,6 +12,9 @@ from dedup_assets.store.sql.engines import SCHEMA
 
 HEARTBEAT_SECONDS = 10.0
 
+HeldLocks = dict[tuple[int, int], str]
+"""The names of locks, by session and key."""
+
 _SESSION = select(func.pg_backend_pid())
 _NO_IDLE_TIMEOUT = text("SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'")
 _GRANTED = text("SELECT pid, objid FROM pg_locks WHERE locktype = 'advisory' AND granted")
@@ -51,8 +54,14 @@ class AdvisoryLocks:
     """The locks that one process believes it holds."""
 
     def __init__(self) -> None:
-        self._held: dict[tuple[int, int], str] = {}
-        """Their names, by session and key."""
+        self._held: HeldLocks = {}
+
+    def held(self) -> HeldLocks:
+        return self._held.copy()
+
+    def depend_on(self, locks: HeldLocks) -> None:
+        """Makes a process that works for the holder of these locks stop when that one loses them."""
+        self._held |= locks
 
     @contextmanager
     def keep(self, connection: Connection, name: str) -> Iterator[None]:

@@ -13,6 +13,7 @@ from dedup_assets.invoices import reading
 from dedup_assets.invoices.comparison import files as comparison
 from dedup_assets.reports.explain import explain
 from dedup_assets.reports.queries import queue
+from dedup_assets.stages import pipeline
 from dedup_assets.stages.unique_documents import stage as unique_documents
 from dedup_assets.store import documents
 from dedup_assets_tests.harness import blocking_failures
@@ -159,6 +160,21 @@ def test_a_mirror_that_revises_or_loses_the_paid_file(harness):
     harness.run(feed)
     assert [kind for kind, _ in payables(harness)] == ["added", "added", "superseded", "retired"]
     assert harness.document("b").held == COPY
+
+
+def test_a_copy_takes_over_though_the_run_dies_as_the_invoice_ends(harness, monkeypatch):
+    feed = harness.feed(mode="mirror", max_retired_share=1)
+    for name in ("plain", "remark"):
+        harness.put(name, FILES[name])
+        harness.run(feed)
+    (harness.inbox / "plain").unlink()
+    with monkeypatch.context() as patch:
+        patch.setattr(unique_documents, "promote_copies", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            harness.run(feed)
+    pipeline.process(harness.home, start="boilerplate")
+    harness.run(feed)
+    assert payables(harness) == [("added", "remark")]
 
 
 def test_a_copy_of_an_adopted_invoice_is_never_paid(harness):
