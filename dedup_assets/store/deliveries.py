@@ -107,13 +107,13 @@ def load(connection: Connection, record: type[R], *where: Condition, keys: Colle
     """Reads the deliveries that meet the conditions, earliest first. `keys` are for a condition that has KEYS."""
     if keys is not None and not keys:
         return []
-    statement = _selecting(record.__struct_fields__, *where)
+    statement = _selecting(record.__struct_fields__, where)
     rows = connection.execute(statement) if keys is None else for_keys(connection, statement, keys)
     return sorted((record(*row) for row in rows), key=attrgetter("id"))
 
 
 @lru_cache(64)
-def _selecting(columns: tuple[str, ...], *where: Condition) -> Select[*tuple[Any, ...]]:
+def _selecting(columns: tuple[str, ...], where: tuple[Condition, ...]) -> Select[*tuple[Any, ...]]:
     """Building a statement costs more than running it for one delivery."""
     return select(*deliveries.c[columns]).where(*where)
 

@@ -18,8 +18,8 @@ from dedup_assets.store import blobs, blocking_index
 from dedup_assets.store.files import StoredFile
 from dedup_assets.store.schema.intake import contents, deliveries, erasures, inline_bytes, members, structures, texts
 from dedup_assets.store.sql import bulk
-from dedup_assets.store.sql.scope import owned
 from dedup_assets.store.sql.bulk import KEYS, for_keys, scalars_for_keys
+from dedup_assets.store.sql.scope import owned
 
 DETAIL = "It has been purged."
 
