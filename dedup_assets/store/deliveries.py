@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import astuple
-from sqlalchemy import ColumnExpressionArgument, Connection, Select, select, update
+from sqlalchemy import ColumnElement, Connection, Select, TextClause, select, update
 from toolz import groupby
 
 from dedup_assets.records import PURGED, Outcome
@@ -85,7 +85,7 @@ class LastListed(NamedTuple):
 
 
 R = TypeVar("R", bound=Revision)
-Condition = ColumnExpressionArgument[bool]
+Condition = ColumnElement[bool] | TextClause
 
 BY_ID, BY_ITEM = deliveries.c.id.in_(KEYS), deliveries.c.item.in_(KEYS)
 _WITH_PARTS = BY_ID | deliveries.c.root.in_(KEYS)
@@ -107,13 +107,13 @@ def load(connection: Connection, record: type[R], *where: Condition, keys: Colle
     """Reads the deliveries that meet the conditions, earliest first. `keys` are for a condition that has KEYS."""
     if keys is not None and not keys:
         return []
-    statement = _selecting(record.__struct_fields__, where)
+    statement = _selecting(record.__struct_fields__, *where)
     rows = connection.execute(statement) if keys is None else for_keys(connection, statement, keys)
     return sorted((record(*row) for row in rows), key=attrgetter("id"))
 
 
 @lru_cache(64)
-def _selecting(columns: tuple[str, ...], where: tuple[Condition, ...]) -> Select[*tuple[Any, ...]]:
+def _selecting(columns: tuple[str, ...], *where: Condition) -> Select[*tuple[Any, ...]]:
     """Building a statement costs more than running it for one delivery."""
     return select(*deliveries.c[columns]).where(*where)
 
