@@ -13,6 +13,7 @@ TARGET = 10
 def measure(bench: Bench) -> Iterator[Figure]:
     """`MEMORY_MEGABYTES` sets the size, and `MEMORY_KINDS` picks file names, with spaces between them."""
     size = int(float(os.environ.get("MEMORY_MEGABYTES", "20")) * 1e6)
+    list(_peaks(bench, "table.csv", SMALL))  # The first run after an installation compiles.
     idle = {what: peak for what, peak, _ in _peaks(bench, "table.csv", SMALL)}
     for name in os.environ.get("MEMORY_KINDS", "").split() or KINDS:
         for what, peak, megabytes in _peaks(bench, name, size):

@@ -260,7 +260,11 @@ def load_settings(home: Path | None = None, config: Path | None = None) -> Setti
         fault = error.errors()[0]
         message = "no such setting" if fault["type"] == "extra_forbidden" else fault["msg"]
         raise UsageError(f"{path or 'settings'}: {'.'.join(map(str, fault['loc']))}: {message}") from error
-    except (tomllib.TOMLDecodeError, UnicodeError, SettingsError) as error:
+    except SettingsError as error:
+        raise UsageError(
+            f'settings: {error}: give a list or a table in a variable as JSON, such as ["a", "b"]'
+        ) from error
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise UsageError(f"{path or 'settings'}: {error}") from error
     consumers = tuple(
         each.model_copy(update={"target": str(base / each.target)}) if each.kind == "folder" else each

@@ -12,6 +12,8 @@ from dedup_assets_tests.formats.office import sheet_files
 
 Rows = list[list[int]]
 COLUMNS = 10
+_XLS_ROWS = 65_000
+"""A sheet has room for no more."""
 
 
 def _csv(rows: Rows) -> str:
@@ -29,7 +31,7 @@ def _marked_up(rows: Rows, row: str, cell: str) -> str:
 def _xls(rows: Rows) -> bytes:
     cells = (
         sheet_files.record(0x203, "3Hd", row, column, 15, value)
-        for row, values in enumerate(rows, 3)
+        for row, values in enumerate(rows[:_XLS_ROWS], 3)
         for column, value in enumerate(values)
     )
     return _compound_file("Workbook", sheet_files.xls_stream(sheet_files.Book(), in_sheet=b"".join(cells)))

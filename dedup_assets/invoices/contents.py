@@ -11,6 +11,8 @@ from msgspec.structs import replace
 
 MAX_PIECES = 5_000
 """Of a longer file the rest is stored as a digest, which keeps two files apart but cannot say where they differ."""
+UNREAD_WRITING = "writing"
+"""Among what is unread: OCR passed over some. It is never the same as another file's."""
 LINE = "line "
 """The section of an e-invoice's line is this and its amount in hundredths."""
 _TOPICS = {

@@ -37,6 +37,6 @@ def folder_with(languages: tuple[str, ...]) -> Path:
         packages = " ".join(f"tesseract-ocr-{name.replace('_', '-')}" for name in missing)
         raise UsageError(
             f"reading.ocr_languages needs Tesseract's packs for {', '.join(missing)}: apt install {packages}, "
-            "or set TESSDATA_PREFIX to a folder with their .traineddata files"
+            "or set TESSDATA_PREFIX to a folder with their .traineddata files. Packs have codes, such as rus"
         )
     return folder

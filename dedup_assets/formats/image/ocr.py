@@ -94,7 +94,7 @@ def _read(strip: np.ndarray, languages: tuple[str, ...]) -> LineReading:
 
 
 def _marked(readings: list[LineReading], lengths: list[float]) -> list[LineReading]:
-    """Where much of a page's writing was not read, each line that has some gets a mark and no confidence."""
+    """A line with writing that was not read gets no confidence. Where a page has much of that, it also gets a mark."""
     doubtful = sum(length for each, length in zip(readings, lengths, strict=True) if not each.is_sure)
     is_doubtful = doubtful > max(DOUBTFUL_SHARE * sum(lengths), 2 * MIN_UNREAD)
     is_unread = sum(each.unread for each in readings) >= MIN_UNREAD
@@ -104,7 +104,9 @@ def _marked(readings: list[LineReading], lengths: list[float]) -> list[LineReadi
         if (is_unread and each.unread) or (is_doubtful and not each.is_sure):
             marked.append(LineReading(text if UNREAD in text else f"{text} {UNREAD}".lstrip(), 0.0))
         else:
-            marked.append(each._replace(text=" ".join(text.replace(UNREAD, "").split())))
+            marked.append(
+                LineReading(" ".join(text.replace(UNREAD, "").split()), 0.0 if each.unread else each.confidence)
+            )
     return marked
 
 

@@ -1,19 +1,21 @@
 """Reads a line in Cyrillic, Arabic, Korean or another script with Tesseract, from the `ocr-languages` extra."""
 
+import math
 import os
 import re
 from functools import cache
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
 from PIL import Image
+from rapidfuzz.distance import Levenshtein
 
+from dedup_assets.formats.base import UNREAD
 from dedup_assets.formats.image.language_packs import LATIN, folder_with
-from dedup_assets.formats.image.reading_order import is_right_to_left
-from dedup_assets.formats.image.recognition import LineReading
+from dedup_assets.formats.image.recognition import LineReading, recognise
 
 if TYPE_CHECKING:
     from tesserocr import PyTessBaseAPI
@@ -24,13 +26,33 @@ MIN_CONFIDENCE = 0.5
 SURE_WORD = 0.8
 """Only words of this confidence overrule a sure reading in Latin letters."""
 
+_MARGIN = HEIGHT // 8
 _OTHER_WORD = re.compile(r"[^\W\d_\0-\u036f\u1e00-\u2e7f]{2}")
 _LATIN_WORD = re.compile("[A-Za-z]{2}")
 _ONLY_LATIN = frozenset("DFGQRSVZdfglqsvz")
-_NUMBER = re.compile("[0-9]+(?:[.,:/-][0-9]+)*")
+_NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)*")
 _DIRECTION_MARKS = re.compile("[\u200e\u200f]")
 _SPACED_BY_SYLLABLE = ("kor", "Hangul", "chi", "jpn", "tha")
 """Tesseract puts a space after each of their characters, unless it is told to keep those of the picture."""
+
+
+class _Word(NamedTuple):
+    text: str
+    confidence: float
+    pixels: np.ndarray
+
+
+class _Line(NamedTuple):
+    text: str
+    words: list[_Word]
+
+    @property
+    def confidence(self) -> float:
+        return fmean(each.confidence for each in self.words) if self.words else 0.0
+
+    @property
+    def is_sure(self) -> bool:
+        return min((each.confidence for each in self.words), default=0) >= SURE_WORD
 
 
 def may_be_mistaken(reading: LineReading) -> bool:
@@ -50,32 +72,48 @@ def read_again(strip: np.ndarray, first: LineReading, languages: tuple[str, ...]
     has_latin = not first.is_sure and _LATIN_WORD.search(first.text)
     readings = []
     for choice in [*languages, *(f"{each}+{LATIN}" for each in languages if has_latin)]:
-        text, words = _read(_engine(folder_with(languages), choice), grey)
-        if not _OTHER_WORD.search(text) or fmean(words) < MIN_CONFIDENCE:
+        line = _read(_engine(folder_with(languages), choice), grey)
+        if not _OTHER_WORD.search(line.text) or line.confidence < MIN_CONFIDENCE:
             continue
-        if not first.is_sure or (min(words) >= SURE_WORD and _NUMBER.findall(text) == _NUMBER.findall(first.text)):
-            readings.append(LineReading(text, fmean(words), other_script=True))
+        if not first.is_sure or (line.is_sure and _NUMBER.findall(line.text) == _NUMBER.findall(first.text)):
+            readings.append(line)
     if not readings:
         return first
     names = re.findall("[A-Za-z]{3,}", first.text)
-    return _with_numbers_of(first, max(readings, key=lambda each: (sum(map(each.text.count, names)), each.confidence)))
+    best = max(readings, key=lambda each: (sum(map(each.text.count, names)), each.confidence))
+    if sorted(_NUMBER.findall(best.text)) == sorted(_NUMBER.findall(first.text)):
+        return LineReading(best.text, best.confidence, other_script=True)
+    return _with_numbers_checked(best)
 
 
-def _with_numbers_of(first: LineReading, reading: LineReading) -> LineReading:
-    """Where the readers differ on a number, the line is doubted, and the first reader's number is taken if it fits."""
-    numbers, others = _NUMBER.findall(first.text), _NUMBER.findall(reading.text)
-    if sorted(numbers) == sorted(others):
-        return reading
-    text = reading.text
-    if len(numbers) == len(others) and not first.is_doubtful:
-        in_order = reversed(numbers) if is_right_to_left(text) else iter(numbers)
-        text = _NUMBER.sub(lambda _: next(in_order), text)
-    return reading._replace(text=text, confidence=min(reading.confidence, SURE_WORD))
+def _with_numbers_checked(line: _Line) -> LineReading:
+    """Shows the network each word with a number by itself, as it drops figures beside a script that it does not know.
+
+    It settles one character. Where the two differ in more, as on Arabic-Indic digits, the word is unread.
+    """
+    done, rest = "", line.text
+    for word in line.words:
+        if not (numbers := _NUMBER.findall(word.text)) or word.text not in rest:
+            continue
+        alone = recognise(cv2.cvtColor(word.pixels, cv2.COLOR_GRAY2BGR))
+        others = _NUMBER.findall(alone.text)
+        if others == numbers:
+            checked = word.text
+        elif (
+            len(others) == len(numbers) == 1 and Levenshtein.distance(*numbers, *others) == 1 and not alone.is_doubtful
+        ):
+            checked = word.text.replace(numbers[0], others[0])
+        else:
+            checked = UNREAD
+        before, _, rest = rest.partition(word.text)
+        done += before + checked
+    text = done + rest
+    confidence = line.confidence if text == line.text else min(line.confidence, SURE_WORD)
+    return LineReading(text, confidence, math.inf if UNREAD in text else 0, other_script=True)
 
 
-def _read(engine: "PyTessBaseAPI", grey: np.ndarray) -> tuple[str, list[float]]:
-    """A line's text, and the confidence of each word."""
-    from tesserocr import PSM
+def _read(engine: "PyTessBaseAPI", grey: np.ndarray) -> _Line:
+    from tesserocr import PSM, RIL, iterate_level
 
     framed = np.pad(grey, ((HEIGHT // 8,), (HEIGHT // 4,)), constant_values=np.median(grey))
     tries = []
@@ -83,11 +121,19 @@ def _read(engine: "PyTessBaseAPI", grey: np.ndarray) -> tuple[str, list[float]]:
     for mode, pixels in ((PSM.SINGLE_LINE, framed), (PSM.RAW_LINE, grey)):
         engine.SetPageSegMode(mode)
         engine.SetImage(Image.fromarray(pixels))
-        text = " ".join(_DIRECTION_MARKS.sub("", engine.GetUTF8Text()).split())
-        tries.append((text, [each / 100 for each in engine.AllWordConfidences()] or [0.0]))
-        if min(tries[-1][1]) >= SURE_WORD:
+        line = _Line(_plain(engine.GetUTF8Text()), [])
+        for word in iterate_level(engine.GetIterator(), RIL.WORD) if line.text else ():
+            left, _, right, _ = word.BoundingBox(RIL.WORD)
+            shown = pixels[:, max(0, left - _MARGIN) : right + _MARGIN]
+            line.words.append(_Word(_plain(word.GetUTF8Text(RIL.WORD)), word.Confidence(RIL.WORD) / 100, shown))
+        tries.append(line)
+        if line.is_sure:
             break
-    return max(tries, key=lambda each: fmean(each[1]))
+    return max(tries, key=lambda each: each.confidence)
+
+
+def _plain(text: str) -> str:
+    return " ".join(_DIRECTION_MARKS.sub("", text).split())
 
 
 @cache

@@ -10,7 +10,7 @@ from msgspec import msgpack
 from dedup_assets.invoices.comparison.einvoices import compare_page_with_xml, compare_xml, unprinted_values
 from dedup_assets.invoices.comparison.pages import compare_pages
 from dedup_assets.invoices.comparison.sides import InvoiceSide
-from dedup_assets.invoices.contents import InvoiceContents
+from dedup_assets.invoices.contents import UNREAD_WRITING, InvoiceContents
 from dedup_assets.invoices.invoice import Discrepancy, Invoice
 from dedup_assets.invoices.spelling import compact, ocr_key
 from dedup_assets.invoices.stamps import is_payment_link
@@ -57,7 +57,9 @@ def _compare(a: InvoiceSide, b: InvoiceSide) -> Iterator[Discrepancy]:
             yield from map(theirs.extra_value, unprinted_values(ours, theirs))
     yield from _compare_links(a, b)
     yield from _compare_transfers(a, b)
-    if unread := {entry.partition(" ")[0] for entry in set(first.unread) ^ set(second.unread)}:
+    if UNREAD_WRITING in (*first.unread, *second.unread):
+        yield Discrepancy("A scan has writing that OCR could not read.")
+    elif unread := {entry.partition(" ")[0] for entry in set(first.unread) ^ set(second.unread)}:
         attached = "attachment" in unread
         yield Discrepancy("They have different attachments." if attached else "They differ in something besides text.")
     elif not (a.scanned or b.scanned) and _verbatim(first) == _verbatim(second):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from dedup_assets.invoices.contents import PageCell, Zone, digest, pack, unpack
+from dedup_assets.invoices.contents import UNREAD_WRITING, PageCell, Zone, digest, pack, unpack
 from dedup_assets.invoices.invoice import Invoice
 from dedup_assets.invoices.page.layout import CONFIDENT, MAX_LINE, PageLines, TextLine, shown_blocks
 from dedup_assets.invoices.page.parts import ParsedPage
@@ -56,6 +56,7 @@ def with_remainder(invoice: Invoice, structure: Structure) -> Invoice:
         doubted = {at for at, confidence in enumerate(block.confidences) if confidence < CONFIDENT}
         for at, line in enumerate(lines):
             cells.append(PageCell(line, block.page, cells[-1].row + 1 if cells else 0, zone, at not in doubted))
+    unread += [UNREAD_WRITING] * any(0 in block.confidences for block in structure.blocks)
     whole = replace(contents, cells=cells, links=sorted(set(structure.links)), unread=contents.unread + unread)
     ocr = invoice.evidence.ocr or any(block.confidences for block in structure.blocks)
     return replace(invoice, evidence=replace(invoice.evidence, ocr=ocr, wording=pack(whole)))

@@ -27,14 +27,16 @@ def small_pages(monkeypatch):
     monkeypatch.setattr(detection, "DETECTION_PIXELS", 40_000)
 
 
-def scan(lines, direction="ltr", rotation=0):
+def scan(lines, direction="ltr", rotation=0, height=80, css=CSS):
     """A PDF with a picture of these lines, in the fonts that MuPDF holds."""
-    page = pymupdf.open().new_page(width=240, height=80)
+    page = pymupdf.open().new_page(width=240, height=height)
     page.insert_htmlbox(
-        page.rect + pymupdf.Rect(8, 8, -8, 0), f"<div dir={direction}>{'<br>'.join(lines)}</div>", css=CSS
+        page.rect + pymupdf.Rect(8, 8, -8, 0), f"<div dir={direction}>{'<br>'.join(lines)}</div>", css=css
     )
     document = pymupdf.open()
-    document.new_page(width=240, height=80).insert_image(page.rect, pixmap=page.get_pixmap(dpi=200), rotate=rotation)
+    document.new_page(width=240, height=height).insert_image(
+        page.rect, pixmap=page.get_pixmap(dpi=200), rotate=rotation
+    )
     return document.tobytes()
 
 
@@ -64,6 +66,30 @@ def test_a_script_is_flagged_without_its_language(language):
     assert "\ufffd" in first
     assert structure.blocks[0].confidences[0] == 0
     assert last == "Order HT-20417"
+
+
+def test_no_figure_is_dropped_beside_another_script():
+    lines = [f"Сумма составляет {amount} рублей" for amount in ("1 000 000", "300 000", "11 000")]
+    assert lines_of(read(scan(lines, css="* {font: 11px/1.7 serif}"), with_languages("rus"))) == lines
+
+
+def test_digits_that_neither_reader_knows_are_marked():
+    structure = read(scan(["يدفع المشتري مبلغ ٤٣٤٠٥٣ إلى حساب المورد"], "rtl"), with_languages("ara"))
+    assert lines_of(structure) == ["يدفع المشتري مبلغ \ufffd إلى حساب المورد"]
+    assert "illegible" in structure.flags
+
+
+@pytest.mark.parametrize("line", ["{} Trading Ltd", "Delivered to {} by road"])
+def test_invoices_that_differ_in_an_unread_word_stay_two(harness, monkeypatch, line):
+    monkeypatch.setattr(detection, "DETECTION_PIXELS", 120_000)
+    head = ["<b>INVOICE</b>", "Invoice number: VT-4100", "Invoice date: 12 March 2026"]
+    foot = ["Subtotal: 500.00", "VAT 20%: 100.00", "Total due: EUR 600.00"]
+    for word in ("한빛", "대성"):
+        own = line.format(word)
+        lines = [own, *head, *foot] if "Ltd" in own else ["Volga Timber Ltd", *head, own, *foot]
+        harness.put(f"{word}.pdf", scan(lines, height=170))
+    harness.run()
+    assert [each.invoice["number"] for each in harness.documents()] == ["VT-4100"] * 2
 
 
 def test_leaders_and_rules_are_not_taken_for_unread_writing():
