@@ -21,13 +21,13 @@ def test_what_is_purged_while_it_is_being_read_is_not_saved(harness, monkeypatch
     harness.list()
     real = stage.write_behind
 
-    def purge_first(save, results):
+    def purge_first(save, results, **options):
         results = list(results)
         monkeypatch.setattr(stage, "write_behind", real)
         purge(harness.home, owner="default")
         if stage is extracted_structure:  # the worker stores the archive's member only now
             harness.home.files.put("default", [prose(2).encode()])
-        real(save, results)
+        real(save, results, **options)
 
     monkeypatch.setattr(stage, "write_behind", purge_first)
     pipeline.process(harness.home)
