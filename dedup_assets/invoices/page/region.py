@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from dedup_assets.invoices.currencies import OF_COUNTRY
 from dedup_assets.invoices.page.layout import TextLine
@@ -74,11 +75,14 @@ _BY_DOMAIN = re.compile(r"(?:@|www\.)[\w.-]{1,60}\.([a-z]{2})\b(?![.\w])")
 
 
 def countries_in(lines: Iterable[TextLine]) -> set[str]:
-    found: set[str | None] = set()
-    for line in lines:
-        found.update(match.lastgroup for match in _BY_WRITING.finditer(line.text))
-        found.update(match.lastgroup for match in _BY_NAME.finditer(line.folded))
-        found.update(_CODES[code] for code in _BY_PHONE.findall(line.text))
-        found.update(_BY_PREFIX.findall(line.text))
-        found.update("GB" if code == "uk" else code.upper() for code in _BY_DOMAIN.findall(line.folded) if code != "co")
-    return {country for country in found if country and country in OF_COUNTRY}
+    return {country for line in lines for country in _countries_of(line.text, line.folded)}
+
+
+@lru_cache(maxsize=4096)
+def _countries_of(text: str, folded: str) -> frozenset[str]:
+    """A line is asked about up to four times, and a supplier prints most lines on every invoice."""
+    found = {match.lastgroup for match in (*_BY_WRITING.finditer(text), *_BY_NAME.finditer(folded))}
+    found.update(_CODES[code] for code in _BY_PHONE.findall(text))
+    found.update(_BY_PREFIX.findall(text))
+    found.update("GB" if code == "uk" else code.upper() for code in _BY_DOMAIN.findall(folded) if code != "co")
+    return frozenset(country for country in found if country and country in OF_COUNTRY)
