@@ -1,5 +1,6 @@
 """What the checks ask of the ledger. None of it trusts the claims, which are what is being checked."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from dedup_assets.store.schema.base import has_flag
 from dedup_assets.store.schema.documents import AGAIN, UNCHECKED, documents, reviews
 from dedup_assets.store.schema.intake import content_leads, contents, deliveries, inline_bytes
 from dedup_assets.store.schema.outbox import changes, consumers
-from dedup_assets.store.sql.bulk import KEYS, for_keys
+from dedup_assets.store.sql.bulk import KEYS, for_keys, scalars_for_keys
 from dedup_assets.store.sql.scope import deliveries_in, documents_in
 
 # Joining an empty string keeps the planner from entering by an index that would read every document.
@@ -34,41 +35,43 @@ _twin = deliveries.alias()
 # Most files come once and share no blocking key. One look into an index says so, and spares sorting them all.
 _CAME_AGAIN = exists().where(_twin.c.content == deliveries.c.content, _twin.c.id != deliveries.c.id)
 _own, _other = content_leads.alias(), content_leads.alias()
+_WITH_LEADS = select(content_leads.c.content).where(content_leads.c.lead.in_(KEYS))
 
 
 def sharing_bytes(connection: Connection, scope: Scope) -> list[set[int]]:
     """Each set holds live documents whose deliveries have one owner and one SHA-256."""
-    suspects = select(deliveries.c.content).where(deliveries_in(scope), _CAME_AGAIN).correlate(None)
-    statement = select(deliveries.c.content).join(documents, _OF_DOCUMENT).where(_CLAIMING)
-    return _sharing(connection, statement.where(deliveries.c.content.in_(suspects)))
+    suspects = select(deliveries.c.content).where(deliveries_in(scope), _CAME_AGAIN)
+    statement = select(deliveries.c.document, deliveries.c.content).join(documents, _OF_DOCUMENT)
+    return _sharing(connection, statement, set(connection.scalars(suspects)))
 
 
 def sharing_variant(connection: Connection, scope: Scope, rules: str, normaliser: str) -> list[set[int]]:
     """Likewise for contents that are proved to be copies. Those of other versions are left out."""
-    keys = (
+    shared_keys = (
         select(_own.c.lead)
         .join_from(deliveries, _own, _own.c.content == deliveries.c.content)
         .where(deliveries_in(scope), exists().where(_other.c.lead == _own.c.lead, _other.c.content != _own.c.content))
-        .correlate(None)
     )
+    suspects = scalars_for_keys(connection, _WITH_LEADS, set(connection.scalars(shared_keys)))
     statement = (
-        select(contents.c.variant, contents.c.owner)
-        .join_from(contents, deliveries, _OF_CONTENT)
+        select(deliveries.c.document, contents.c.variant, contents.c.owner)
+        .join_from(deliveries, contents, _OF_CONTENT)
         .join(documents, _OF_DOCUMENT)
-        .where(_CLAIMING, literal(rules) == _JUDGED, contents.c.normaliser == normaliser)
-        .where(contents.c.id.in_(select(content_leads.c.content).where(content_leads.c.lead.in_(keys))))
+        .where(literal(rules) == _JUDGED, contents.c.normaliser == normaliser)
     )
-    return _sharing(connection, statement)
+    return _sharing(connection, statement, suspects)
 
 
-def _sharing(connection: Connection, keys: Select[*tuple[Any, ...]]) -> list[set[int]]:
-    document = deliveries.c.document
-    shared = (
-        keys.with_only_columns(func.aggregate_strings(document.cast(deliveries.c.day.type), " "))
-        .group_by(*keys.selected_columns)
-        .having(func.min(document) != func.max(document))
-    )
-    return [set(map(int, ids.split())) for ids in connection.scalars(shared)]
+def _sharing(connection: Connection, statement: Select[*tuple[Any, ...]], suspects: Collection[int]) -> list[set[int]]:
+    """Groups the documents that hold these contents by the statement's further columns.
+
+    The suspects are given as keys. Were they a subquery, the planner might begin with every document of all days.
+    """
+    claiming = statement.where(_CLAIMING, deliveries.c.content.in_(KEYS)).distinct()
+    holders: dict[tuple[Any, ...], set[int]] = defaultdict(set)
+    for document, *key in for_keys(connection, claiming, sorted(suspects)):
+        holders[tuple(key)].add(document)
+    return [ids for ids in holders.values() if len(ids) > 1]
 
 
 class InvoiceDocument(NamedTuple):
