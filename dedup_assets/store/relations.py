@@ -38,6 +38,7 @@ STANDING = (
 """The relations between live documents, and those of a document to one that it has superseded, but for `contains`."""
 
 OF_DOCUMENTS = or_(relations.c.document.in_(KEYS), relations.c.other.in_(KEYS))
+_ALL = select(relations).where(OF_DOCUMENTS)
 _TARGET_IS_SUPERSEDED = select(documents.c.id).filter_by(id=relations.c.other, state=DocumentState.SUPERSEDED.value)
 _OF_KINDS = relations.c.kind.in_(bindparam("kinds", expanding=True))
 _ERASE = delete(relations).where(OF_DOCUMENTS).returning(relations)
@@ -79,7 +80,7 @@ def digests(connection: Connection, document_ids: Collection[int]) -> dict[int, 
     Those that have ended count too. Their own ending says so, and the end of a book need not change each chapter.
     """
     found = defaultdict(list)
-    for row in sorted(set(map(tuple, for_keys(connection, select(relations).where(OF_DOCUMENTS), document_ids)))):
+    for row in sorted(set(map(tuple, for_keys(connection, _ALL, document_ids)))):
         found[max(row[0], row[2])].append(repr(row))
     return {key: digest(*found[key])[:16] for key in found.keys() & document_ids}
 

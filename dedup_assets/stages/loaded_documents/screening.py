@@ -47,8 +47,10 @@ class Screening:
 
     def signs(self, rows: Sequence[Loadable]) -> dict[int, BillSign]:
         """Screens those of the documents that it covers, and returns the sign of each that may be a bill."""
-        statement = self._delivered().where(deliveries.c.document.in_(KEYS))
-        expected = scalars_for_keys(self._connection, statement, [row.id for row in rows] if self._origins else [])
+        expected: set[int] = set()
+        if self._origins:
+            statement = self._delivered().where(deliveries.c.document.in_(KEYS))
+            expected = scalars_for_keys(self._connection, statement, [row.id for row in rows])
         if not (covered := [row for row in rows if row.id in expected or self._owners & {None, row.owner}]):
             return {}
         from dedup_assets.stages.loaded_documents.possible_bills import find_signs

@@ -26,6 +26,7 @@ from dedup_assets.store.sql.bulk import batched, growing_batches
 _log = logging.getLogger(__name__)
 
 _BATCH = 5_120
+_OF_BASELINE = has_flag(deliveries.c.flags, "baseline")
 
 _Loader = Callable[[Connection, Sequence[int]], list[queries.DeliveryFacts]]
 
@@ -43,7 +44,7 @@ def collapse_copies(home: Home, scope: Scope) -> Report:
     due = [key for key, owner, judged in stale if judged in marked or (owner in owners and judged != UNCHECKED)]
     report = mirrors.withhold_replacements(home, scope) + judge_again(home, due)
     # Of several owners' baselines, the first to come adopts an id that they have in common.
-    report += spread(home, _judge_pending, deliveries, list(pending), unless=has_flag(deliveries.c.flags, "baseline"))
+    report += spread(home, _judge_pending, deliveries, list(pending), unless=_OF_BASELINE)
     if may_have_counted(home, report, "taught"):
         with home.ledger.read() as connection:
             stale = queries.stale_documents(connection, rules.version, scope)

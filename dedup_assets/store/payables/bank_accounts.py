@@ -36,6 +36,8 @@ class AccountUse(NamedTuple):
 
 
 _ROW = bank_accounts.c
+_OF_DOCUMENTS = select(bank_accounts).where(_ROW.document.in_(KEYS))
+_ERASE = delete(bank_accounts).where(_ROW.document.in_(KEYS))
 _REVIEW = select(reviews.c.review_id).where(reviews.c.first == _ROW.document, reviews.c.kind == NEW_BANK_ACCOUNT)
 _CONFIRMED = _ROW.changed & _REVIEW.where(reviews.c.decision.is_not(None)).exists()
 # What a person has deleted or rejected vouches for nothing.
@@ -63,12 +65,11 @@ def add(connection: Connection, rows: Collection[StoredAccount]) -> None:
 
 
 def of_documents(connection: Connection, document_ids: Collection[int]) -> list[StoredAccount]:
-    statement = select(bank_accounts).where(_ROW.document.in_(KEYS))
-    return list(map(StoredAccount._make, for_keys(connection, statement, document_ids)))
+    return list(map(StoredAccount._make, for_keys(connection, _OF_DOCUMENTS, document_ids)))
 
 
 def erase(connection: Connection, document_ids: Collection[int]) -> None:
-    for_keys(connection, delete(bank_accounts).where(_ROW.document.in_(KEYS)), document_ids)
+    for_keys(connection, _ERASE, document_ids)
 
 
 def outdated_holds(connection: Connection) -> set[int]:

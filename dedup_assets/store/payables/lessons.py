@@ -31,7 +31,9 @@ _ERASE = delete(lessons).where(lessons.c.document.in_(KEYS)).returning(lessons)
 _CORRECTIONS = (
     select(*decisions.c["id", "first"]).filter_by(kind="correct", undone_at=None).where(decisions.c.first.in_(KEYS))
 )
-_LEARNED = select(*deliveries.c["document", "learned"]).where(text(f"({MARKED})"), deliveries.c.learned.is_not(None))
+_LEARNED = select(*deliveries.c["document", "learned"]).where(
+    text(f"({MARKED})"), deliveries.c.learned.is_not(None), deliveries.c.owner.in_(KEYS)
+)
 
 
 def of_issuers(connection: Connection, issuers: Collection[str]) -> list[StoredLesson]:
@@ -56,4 +58,4 @@ def latest_corrections(connection: Connection, document_ids: Collection[int]) ->
 
 def learned_fields(connection: Connection, owners: Collection[str]) -> list[tuple[int, str]]:
     """Returns the `document` and `learned` of these owners' deliveries that were read by a lesson."""
-    return list(map(tuple, for_keys(connection, _LEARNED.where(deliveries.c.owner.in_(KEYS)), owners)))
+    return list(map(tuple, for_keys(connection, _LEARNED, owners)))

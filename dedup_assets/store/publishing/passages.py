@@ -28,6 +28,7 @@ class Cut(NamedTuple):
     """JSON."""
 
 
+_CUTTER = select(counters.c.value).filter_by(name=CUT)
 _OF_DOCUMENTS = passage_places.c.document.in_(KEYS)
 _PLACES = select(passage_places).where(_OF_DOCUMENTS)
 _KNOWN = select(passages.c.passage_id, passages.c.id, passages.c.text.is_(None)).where(passages.c.passage_id.in_(KEYS))
@@ -39,7 +40,7 @@ _STANDING = select(passages.c.id, passages.c.cursor, _IS_HELD).where(
 
 def cutter(connection: Connection) -> int | None:
     """Returns the digest of what cuts this home's passages, or None if nobody has asked for any."""
-    return connection.scalar(select(counters.c.value).filter_by(name=CUT))
+    return connection.scalar(_CUTTER)
 
 
 def mark_due(connection: Connection, documents: Iterable[Loadable]) -> None:
