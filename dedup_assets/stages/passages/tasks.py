@@ -31,7 +31,9 @@ class CuttingTask(NamedTuple):
 def cut_documents(workers: Workers, tasks: Sequence[CuttingTask]) -> dict[int, list[Cut]]:
     """Returns each document's passages, in the tasks' order. One whose structure fails gets no pages or headings."""
     sizes = [len(task.body) for task in tasks]
-    results = workers.map(_try, tasks, sizes) if sum(sizes) > _WORTH_WORKERS else ((each, _try(each)) for each in tasks)
+    # One document is cut no sooner in a worker, and its body would be copied there and back.
+    is_shared = sum(sizes) - max(sizes, default=0) > _WORTH_WORKERS
+    results = workers.map(_try, tasks, sizes) if is_shared else ((each, _try(each)) for each in tasks)
     found = {}
     for task, result in results:
         if isinstance(result, Failure):
