@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 from pathlib import Path
 
 import hypothesis
@@ -28,6 +29,8 @@ def pytest_addoption(parser):
 
 def pytest_configure():
     collect_garbage_rarely()
+    # A job in the background ignores SIGINT, and so would its children. Dagster then ignores SIGTERM too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # Tests share cores, so an example's time on the clock says nothing.
     untimed = {"deadline": None, "suppress_health_check": [hypothesis.HealthCheck.too_slow]}
     hypothesis.settings.register_profile("untimed", hypothesis.settings(**untimed))
