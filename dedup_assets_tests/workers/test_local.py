@@ -19,12 +19,11 @@ from dedup_assets.workers import Failure, Split, Workers
 from dedup_assets_tests.workers.hazards import act, eventually, hanging, has_ended
 
 SCRIPT = """
-import multiprocessing, signal, sys, threading
+import multiprocessing, sys, threading
 from dedup_assets.settings import Settings
 from dedup_assets.workers import Workers, process
 from dedup_assets_tests.workers.hazards import act
 
-signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background ignores it.
 workers = Workers(Settings(workers=2), None)
 def work():
     print([result for _, result in workers.map(act, [sys.argv[1]], [0])])

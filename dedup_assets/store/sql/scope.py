@@ -41,8 +41,8 @@ def rows_in(connection: Connection, statement: Select[*tuple[Any, ...]], scope: 
     """Runs a statement over `deliveries` for those in scope."""
     shape = Scope(None if scope.days is None else (), None if scope.deliveries is None else ())
     narrowed = _narrowed(statement, shape)
-    if scope.owners is not None and scope.deliveries is None:
-        narrowed = narrowed.where(owned(deliveries, scope))
+    if scope.deliveries is None:
+        narrowed = of_owners(narrowed, deliveries, scope)
     return list(connection.execute(narrowed, {"scope": _values(scope), **values}).all())
 
 
