@@ -17,7 +17,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     idle = {what: peak for what, peak, _ in _peaks(bench, "table.csv", SMALL)}
     for name in os.environ.get("MEMORY_KINDS", "").split() or KINDS:
         for what, peak, megabytes in _peaks(bench, name, size):
-            yield Figure(f"{name}: {what}", max(peak - idle[what], 0) / megabytes, "x", at_most=TARGET)
+            yield Figure(f"{name}: {what}", (peak - idle[what]) / megabytes, "x", at_most=TARGET)
 
 
 def _peaks(bench: Bench, name: str, size: int) -> Iterator[tuple[str, float, float]]:
